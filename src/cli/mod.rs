@@ -1,0 +1,5 @@
+//! Arguments and output; wires the rest together.
+
+pub fn main() -> std::process::ExitCode {
+    todo!()
+}

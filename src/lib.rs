@@ -1,0 +1,19 @@
+//! Durable workflow timers that count business hours.
+
+pub mod calendar;
+pub mod cli;
+pub mod clock;
+pub mod config;
+pub mod error;
+pub mod http;
+pub mod model;
+pub mod platform;
+pub mod script;
+pub mod service;
+pub mod servicenow;
+pub mod text;
+pub mod transfer;
+pub mod tui;
+pub mod words;
+
+pub use error::{Error, ErrorKind, Result};

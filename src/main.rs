@@ -1,0 +1,4 @@
+fn main() -> std::process::ExitCode {
+    waitdeck::script::serve_if_worker();
+    waitdeck::cli::main()
+}

@@ -1,0 +1,91 @@
+//! Actions, and their deliveries through the outbox.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{DeliveryId, RunId, TimerId, named_enum};
+use crate::clock::{Duration, Timestamp};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Action {
+    pub name: String,
+    pub target: Target,
+    /// For one attempt.
+    pub timeout: Duration,
+    /// How often to try before the delivery counts as failed.
+    pub attempts: u32,
+    /// The pause after the first failure; it doubles after each further one.
+    pub backoff: Duration,
+    /// How many of its deliveries may be under way at once.
+    pub concurrency: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Runs in `folder`, with the event as JSON on stdin.
+    Command { arguments: Vec<String>, folder: PathBuf },
+    Webhook {
+        url: Setting,
+        headers: Vec<(String, Setting)>,
+        /// The environment variable that holds the key for the HMAC signature.
+        secret_env: Option<String>,
+    },
+}
+
+/// A value from the config, or a secret that is read from the environment at each attempt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Plain(String),
+    Env(String),
+}
+
+impl Action {
+    /// An action with the default limits.
+    pub fn new(name: String, target: Target) -> Self {
+        Self {
+            name,
+            target,
+            timeout: Duration::seconds(30),
+            attempts: 12,
+            backoff: Duration::seconds(1),
+            concurrency: 8,
+        }
+    }
+}
+
+named_enum! {
+    DeliveryState {
+        Pending = "pending",
+        Delivered = "delivered",
+        /// Its attempts are used up.
+        Failed = "failed",
+        Skipped = "skipped",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct Delivery {
+    pub id: DeliveryId,
+    /// What the receiver sees: unique across stores, and the same in every attempt.
+    pub delivery: String,
+    pub action: String,
+    pub state: DeliveryState,
+    pub timer: Option<TimerId>,
+    pub run: Option<RunId>,
+    pub created: Timestamp,
+    pub next_attempt: Option<Timestamp>,
+    /// The latest attempts, oldest first.
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Attempt {
+    pub at: Timestamp,
+    pub took: Duration,
+    pub succeeded: bool,
+    /// Such as `HTTP 503`, `exit 1` or `timed out`.
+    pub status: String,
+    /// The start of the reply or of the command's output.
+    pub output: String,
+}

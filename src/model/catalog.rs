@@ -1,0 +1,143 @@
+//! Everything that the config defines by name.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Workflow};
+use crate::calendar::{BusinessDays, Schedule};
+use crate::clock::Duration;
+use crate::{Error, Result, text};
+
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    pub schedules: Named<Arc<Schedule>>,
+    pub relatives: Named<Relative>,
+    pub actions: Named<Arc<Action>>,
+    pub workflows: Named<Arc<Workflow>>,
+    /// For `gs.getProperty`.
+    pub properties: BTreeMap<String, String>,
+    /// Other names of schedules, such as ServiceNow's sys_id, to the schedule's name.
+    pub schedule_aliases: Named<String>,
+    pub policy: Policy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relative {
+    Days(BusinessDays),
+    /// JavaScript that drives `calculator`.
+    Script(String),
+}
+
+/// The engine's thresholds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Policy {
+    pub script_timeout: Duration,
+    pub script_memory_mib: u64,
+    /// A timer that is overdue or executing for this long, although an engine runs, is stuck.
+    pub stuck_overdue: Duration,
+    /// A condition or manual step that has waited this long is stuck.
+    pub stuck_waiting: Duration,
+    /// The engine deletes what ended longer ago. None keeps everything.
+    pub prune_after: Option<Duration>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            script_timeout: Duration::seconds(2),
+            script_memory_mib: 256,
+            stuck_overdue: Duration::minutes(1),
+            stuck_waiting: Duration::days(7),
+            prune_after: None,
+        }
+    }
+}
+
+/// The built-in schedules and relative durations.
+impl Default for Catalog {
+    fn default() -> Self {
+        let schedules = Schedule::built_in().into_iter().map(|it| (it.name().to_owned(), it));
+        let relatives = BusinessDays::built_in().into_iter();
+        Self {
+            schedules: schedules.collect(),
+            relatives: relatives
+                .map(|(name, days)| (name.to_owned(), Relative::Days(days)))
+                .collect(),
+            actions: Named::default(),
+            workflows: Named::default(),
+            properties: BTreeMap::new(),
+            schedule_aliases: Named::default(),
+            policy: Policy::default(),
+        }
+    }
+}
+
+impl Catalog {
+    pub fn schedule(&self, name: &str) -> Result<&Arc<Schedule>> {
+        let by_alias = || self.schedules.get(self.schedule_aliases.get(name)?);
+        let found = self.schedules.get(name).or_else(by_alias);
+        found.ok_or_else(|| {
+            Error::unknown(&text!("schedule", "Zeitplan"), name, self.schedules.names())
+        })
+    }
+
+    pub fn relative(&self, name: &str) -> Result<&Relative> {
+        self.relatives.find(name, || text!("relative duration", "Relative Dauer"))
+    }
+
+    pub fn action(&self, name: &str) -> Result<&Arc<Action>> {
+        self.actions.find(name, || text!("action", "Aktion"))
+    }
+
+    pub fn workflow(&self, name: &str) -> Result<&Arc<Workflow>> {
+        self.workflows.find(name, || text!("workflow", "Workflow"))
+    }
+}
+
+/// Values by name, in alphabetical order. Lookups ignore letter case.
+#[derive(Clone, Debug)]
+pub struct Named<T>(BTreeMap<String, (String, T)>);
+
+impl<T> Default for Named<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T> Named<T> {
+    /// Returns the value that had this name before.
+    pub fn insert(&mut self, name: String, value: T) -> Option<T> {
+        self.0.insert(name.to_lowercase(), (name, value)).map(|(_, old)| old)
+    }
+
+    /// The name as it was defined, and its value.
+    pub fn entry(&self, name: &str) -> Option<(&str, &T)> {
+        let (name, value) = self.0.get(name).or_else(|| self.0.get(&name.trim().to_lowercase()))?;
+        Some((name, value))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.entry(name).map(|(_, value)| value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
+        self.0.values().map(|(name, value)| (name.as_str(), value))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.iter().map(|(name, _)| name)
+    }
+
+    fn find(&self, name: &str, what: impl Fn() -> text::Text) -> Result<&T> {
+        self.get(name).ok_or_else(|| Error::unknown(&what(), name, self.names()))
+    }
+}
+
+impl<T> FromIterator<(String, T)> for Named<T> {
+    fn from_iter<I: IntoIterator<Item = (String, T)>>(entries: I) -> Self {
+        Self(entries.into_iter().map(|entry| (entry.0.to_lowercase(), entry)).collect())
+    }
+}

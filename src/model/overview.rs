@@ -1,0 +1,129 @@
+//! What the store as a whole looks like.
+
+use serde::{Deserialize, Serialize};
+
+use super::{DeliveryId, RunId, State, TimerId, named_enum};
+use crate::clock::{Duration, Timestamp};
+use crate::text::Text;
+
+/// Cheap at any size of store.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct Summary {
+    pub timers: StateCounts,
+    /// Waiting timers whose schedule is closed now.
+    pub off_hours: u64,
+    /// Waiting timers more than a second past their due time, counted up to 10,000.
+    pub overdue: u64,
+    /// Entries of the stuck list, counted up to 10,000.
+    pub stuck: u64,
+    /// None while no engine runs.
+    pub engine: Option<EngineInfo>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct StateCounts {
+    pub error: u64,
+    pub executing: u64,
+    pub waiting: u64,
+    pub paused: u64,
+    pub finished: u64,
+    pub cancelled: u64,
+}
+
+impl StateCounts {
+    pub fn of(mut self, state: State) -> u64 {
+        *self.slot(state)
+    }
+
+    pub fn slot(&mut self, state: State) -> &mut u64 {
+        match state {
+            State::Error => &mut self.error,
+            State::Executing => &mut self.executing,
+            State::Waiting => &mut self.waiting,
+            State::Paused => &mut self.paused,
+            State::Finished => &mut self.finished,
+            State::Cancelled => &mut self.cancelled,
+        }
+    }
+
+    pub fn total(self) -> u64 {
+        State::ALL.iter().map(|state| self.of(*state)).sum()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct EngineInfo {
+    pub pid: u32,
+    /// Such as `console` or `serve`.
+    pub role: String,
+    pub since: Timestamp,
+}
+
+/// What ended in one stretch of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct Activity {
+    pub completed: u64,
+    pub cancelled: u64,
+    pub failed: u64,
+    /// The greatest lateness of a firing.
+    pub worst_late: Duration,
+}
+
+/// Something that needs an operator.
+#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct Stuck {
+    pub name: String,
+    /// Set when a delivery is what failed.
+    pub delivery: Option<DeliveryId>,
+    pub timer: Option<TimerId>,
+    pub run: Option<RunId>,
+    pub since: Timestamp,
+    /// One sentence.
+    #[serde(serialize_with = "Text::english")]
+    #[schema(value_type = String)]
+    pub cause: Text,
+    pub remedy: Remedy,
+}
+
+named_enum! {
+    /// The action that mends what is stuck.
+    Remedy {
+        RetryTimer = "retry_timer",
+        FireTimer = "fire_timer",
+        RetryDelivery = "retry_delivery",
+        RetryRun = "retry_run",
+        CancelRun = "cancel_run",
+        ChooseOutcome = "choose_outcome",
+        EditRecord = "edit_record",
+    }
+}
+
+/// A timer that would move if it were recalculated with today's config and zone rules.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct Drift {
+    pub timer: TimerId,
+    pub name: String,
+    pub schedule: Option<String>,
+    pub old: Timestamp,
+    pub new: Timestamp,
+}
+
+/// One result of checking the store.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct Finding {
+    /// Such as `integrity` or `holidays`.
+    #[schema(value_type = String)]
+    pub check: &'static str,
+    pub verdict: Verdict,
+    #[serde(serialize_with = "Text::english")]
+    #[schema(value_type = String)]
+    pub message: Text,
+}
+
+named_enum! {
+    Verdict {
+        Ok = "ok",
+        Warning = "warning",
+        Failed = "failed",
+    }
+}

@@ -1,0 +1,106 @@
+//! Order and paging of lists.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Timer, TimerId, named_enum};
+use crate::clock::Timestamp;
+use crate::{Error, Result, text};
+
+named_enum! {
+    SortKey {
+        /// By state, problems first, and then by due time. The only order that needs no scan, with `Id`.
+        Due = "due",
+        Id = "id",
+        Name = "name",
+        State = "state",
+        Started = "started",
+        /// Working time left.
+        Left = "left",
+        Progress = "progress",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sort {
+    pub key: SortKey,
+    pub descending: bool,
+    /// The instant that `Left` and `Progress` are measured at. Keep it the same from page to page.
+    pub as_of: Timestamp,
+}
+
+impl Sort {
+    pub fn by(key: SortKey) -> Self {
+        Self { key, descending: false, as_of: Timestamp::default() }
+    }
+}
+
+/// A place in a sorted list of timers. It stays valid when the timer changes or goes, and cursors
+/// compare as the ascending list runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Cursor {
+    pub text: String,
+    pub major: i64,
+    pub minor: i64,
+    pub id: TimerId,
+}
+
+impl Cursor {
+    pub fn of(timer: &Timer, sort: Sort) -> Self {
+        let mut cursor = Self { id: timer.id, ..Self::default() };
+        let progress = || timer.progress(sort.as_of);
+        match sort.key {
+            SortKey::Due => {
+                cursor.major = timer.state as i64;
+                cursor.minor = timer.due.unwrap_or(timer.since).0;
+            }
+            SortKey::Id => {}
+            SortKey::Name => cursor.text = timer.name.to_ascii_lowercase(),
+            SortKey::State => cursor.major = timer.state as i64,
+            SortKey::Started => cursor.major = timer.started.0,
+            SortKey::Left => cursor.major = progress().map_or(i64::MAX, |it| it.left.0),
+            SortKey::Progress => {
+                cursor.major = progress().map_or(-1, |it| (it.fraction() * 1e9) as i64)
+            }
+        }
+        cursor
+    }
+
+    /// Opaque text, safe in a URL.
+    pub fn encode(&self) -> String {
+        hex::encode(postcard::to_stdvec(self).unwrap_or_default())
+    }
+
+    pub fn decode(text: &str) -> Result<Self> {
+        let cursor = hex::decode(text).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        cursor.ok_or_else(|| {
+            let message = text!(
+                "The cursor is not one that a list returned.",
+                "Der Cursor stammt aus keiner Liste."
+            );
+            Error::invalid(message).at("cursor")
+        })
+    }
+}
+
+/// Which part of a list to read. Rows always come in the list's order. `K` is a [`Cursor`] for
+/// timers, and an id for runs, events and deliveries.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Page<K> {
+    First,
+    Last,
+    After(K),
+    Before(K),
+}
+
+impl<K> Page<K> {
+    pub fn is_backwards(&self) -> bool {
+        matches!(self, Self::Last | Self::Before(_))
+    }
+
+    pub fn bound(&self) -> Option<&K> {
+        match self {
+            Self::After(key) | Self::Before(key) => Some(key),
+            Self::First | Self::Last => None,
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Workflow definitions: steps, and the routes between them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Fields, TimerSpec};
+use crate::calendar::Zone;
+
+/// The outcomes that steps end with. A manual step and a script step also have their own.
+pub mod outcome {
+    pub const COMPLETED: &str = "completed";
+    pub const CANCELLED: &str = "cancelled";
+    pub const TIMEOUT: &str = "timeout";
+    pub const YES: &str = "yes";
+    pub const NO: &str = "no";
+    /// A join that fewer branches reached than lead to it.
+    pub const INCOMPLETE: &str = "incomplete";
+}
+
+/// A run starts at the first step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workflow {
+    pub name: String,
+    pub description: Option<String>,
+    pub schedule: Option<String>,
+    pub zone: Option<Zone>,
+    pub pause_when: Option<String>,
+    pub cancel_when: Option<String>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub name: String,
+    pub kind: StepKind,
+    /// Every route is explicit here. A manual step offers exactly these outcomes.
+    pub routes: Vec<Route>,
+}
+
+/// Several steps start parallel branches; none ends the branch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub outcome: String,
+    /// Indexes into the workflow's steps.
+    pub to: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    /// Ends `completed` or `cancelled`.
+    Timer(TimerSpec),
+    /// Ends `completed`, or `timeout` when its timer fires first.
+    WaitFor {
+        condition: String,
+        timeout: Option<TimerSpec>,
+    },
+    /// Puts a delivery into the outbox and moves on without waiting for it.
+    Action(String),
+    /// Ends with the script's `activity.result` if a route has that name, else `completed`.
+    Script(String),
+    Set(Fields),
+    /// `${path}` stands for a record field.
+    Log(String),
+    /// Ends `yes` or `no`.
+    If(String),
+    /// Shows this question until an operator picks an outcome.
+    Manual(String),
+    /// Does nothing but fork.
+    Parallel,
+    /// Waits until no other branch can still arrive. Without a route for `incomplete`, that
+    /// outcome takes the route for `completed`.
+    Join,
+    /// Finishes the run and cancels its other branches.
+    End,
+}
+
+impl StepKind {
+    /// Its key in the config.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Timer(_) => "timer",
+            Self::WaitFor { .. } => "wait_for",
+            Self::Action(_) => "action",
+            Self::Script(_) => "script",
+            Self::Set(_) => "set",
+            Self::Log(_) => "log",
+            Self::If(_) => "if",
+            Self::Manual(_) => "manual",
+            Self::Parallel => "parallel",
+            Self::Join => "join",
+            Self::End => "end",
+        }
+    }
+
+    /// The timer that the step starts.
+    pub fn timer(&self) -> Option<&TimerSpec> {
+        match self {
+            Self::Timer(spec) => Some(spec),
+            Self::WaitFor { timeout, .. } => timeout.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl Step {
+    pub fn route(&self, outcome: &str) -> Option<&[usize]> {
+        self.routes.iter().find(|route| route.outcome == outcome).map(|route| route.to.as_slice())
+    }
+
+    pub fn successors(&self) -> impl Iterator<Item = usize> {
+        self.routes.iter().flat_map(|route| route.to.iter().copied())
+    }
+}
+
+impl Workflow {
+    /// For each step, whether a branch at `from` can come to it without passing `barrier`.
+    pub fn reachable(&self, from: usize, barrier: Option<usize>) -> Vec<bool> {
+        let mut seen = vec![false; self.steps.len()];
+        let mut open = vec![from];
+        while let Some(index) = open.pop() {
+            if seen.get(index) == Some(&false) {
+                seen[index] = true;
+                if barrier != Some(index) {
+                    open.extend(self.steps[index].successors());
+                }
+            }
+        }
+        seen
+    }
+
+    pub fn has_guards(&self) -> bool {
+        self.pause_when.is_some() || self.cancel_when.is_some()
+    }
+}

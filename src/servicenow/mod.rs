@@ -1,0 +1,1 @@
+//! Converts ServiceNow exports into a config file.

@@ -1,0 +1,1 @@
+//! Timers and events to and from files.

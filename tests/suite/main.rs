@@ -1,0 +1,4 @@
+//! Every integration test, in one binary because each binary links boa.
+#![allow(clippy::unwrap_used)]
+
+mod support;

@@ -1,0 +1,100 @@
+//! A store in a temporary folder, for tests through the library and through the binary.
+#![allow(dead_code)]
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Output};
+
+use serde_json::Value;
+use waitdeck::clock::{Clock, Timestamp};
+use waitdeck::config::Config;
+use waitdeck::model::TimerRequest;
+use waitdeck::service::{Options, Service};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_waitdeck");
+
+pub fn at(rfc3339: &str) -> Timestamp {
+    rfc3339.parse().unwrap()
+}
+
+pub fn request(json: Value) -> TimerRequest {
+    serde_json::from_value(json).unwrap()
+}
+
+pub struct Sandbox {
+    pub folder: tempfile::TempDir,
+}
+
+impl Sandbox {
+    pub fn new(config: &str) -> Self {
+        let sandbox = Self { folder: tempfile::tempdir().unwrap() };
+        sandbox.write("config.toml", config);
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        std::fs::write(self.path(name), content).unwrap();
+        self.path(name)
+    }
+
+    pub fn service(&self, clock: &Clock) -> Service {
+        let options = Options {
+            catalog: Config::load(&self.path("config.toml")).unwrap().catalog,
+            clock: clock.clone(),
+            script_worker: Some(BINARY.into()),
+            simulate_actions: false,
+        };
+        Service::open(&self.path("store.db"), options).unwrap()
+    }
+
+    /// The binary on this store and config, in English, on a machine in UTC.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(arguments).current_dir(self.folder.path());
+        command.env("WAITDECK_DB", self.path("store.db"));
+        command.env("WAITDECK_CONFIG", self.path("config.toml"));
+        command.env("TZ", "UTC").env("LC_ALL", "C").env_remove("LANGUAGE");
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    /// The JSON lines of a command that must succeed.
+    pub fn json(&self, arguments: &[&str]) -> Vec<Value> {
+        let output = self.command(arguments).arg("--json").output().unwrap();
+        assert!(
+            output.status.success(),
+            "{arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        let lines = String::from_utf8(output.stdout).unwrap();
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+/// A process that is killed when the test ends, however it ends.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Polls until `probe` gives a value. The limit only keeps a broken build from hanging.
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = std::time::Instant::now();
+    loop {
+        if let Some(value) = probe() {
+            return value;
+        }
+        assert!(start.elapsed().as_secs() < 60, "gave up waiting for {what}");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}

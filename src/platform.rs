@@ -27,3 +27,44 @@ pub fn user_name() -> String {
         .find_map(|name| std::env::var(name).ok().filter(|user| !user.is_empty()))
         .unwrap_or_else(|| "operator".to_owned())
 }
+
+/// A path that starts this very program, even after an upgrade has replaced its file.
+pub fn own_executable() -> io::Result<std::path::PathBuf> {
+    let image = Path::new("/proc/self/exe");
+    if cfg!(target_os = "linux") && image.exists() {
+        return Ok(image.to_owned());
+    }
+    std::env::current_exe()
+}
+
+/// Starts a child under `name` and out of reach of the terminal's ctrl-c and ctrl-z.
+pub fn detach_from_terminal(command: &mut std::process::Command, name: &str) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::process::CommandExt;
+        command.process_group(0).arg0(name);
+    }
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        let _ = name;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+    }
+}
+
+/// Names this process for `top`, caps its heap and forbids core dumps, as far as the system can.
+pub fn confine_process(name: &str, heap_bytes: u64) {
+    if cfg!(target_os = "linux") {
+        let _ = std::fs::write("/proc/self/comm", name);
+    }
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, setrlimit};
+        // This fails only where a stricter limit is in force already.
+        for (resource, most) in [(Resource::Data, heap_bytes), (Resource::Core, 0)] {
+            let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+        }
+    }
+    #[cfg(not(unix))]
+    let _ = heap_bytes;
+}

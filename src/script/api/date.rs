@@ -1,0 +1,149 @@
+//! `Date`, on a clock that stands still, in the zone in force.
+//!
+//! boa turns local time into UTC with the offset of the wrong instant, which is an hour off near a
+//! change of the clocks. So whatever starts from local time is done in UTC and then converted here.
+
+use boa_engine::context::HostHooks;
+use boa_engine::context::time::{Clock, JsInstant};
+use boa_engine::object::builtins::{JsDate, JsProxy};
+use boa_engine::{
+    Context, JsArgs, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string,
+};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
+
+use super::moment::Moment;
+use super::{Method, add_function, add_hidden, add_methods, data_of, string, text_of};
+use crate::calendar::DateInput;
+use crate::clock::Timestamp;
+use crate::script::worker::host;
+
+pub struct LocalTime;
+
+impl HostHooks for LocalTime {
+    fn local_timezone_offset_seconds(&self, unix_time_seconds: i64) -> i32 {
+        (offset(unix_time_seconds as f64 * 1000.0) / 1000.0) as i32
+    }
+}
+
+impl Clock for LocalTime {
+    fn now(&self) -> JsInstant {
+        JsInstant::new(0, 0)
+    }
+
+    fn system_time_millis(&self) -> i64 {
+        host::now().0
+    }
+}
+
+const SETTERS: [&str; 7] =
+    ["FullYear", "Month", "Date", "Hours", "Minutes", "Seconds", "Milliseconds"];
+
+const FORMATTERS: &[Method] = &[
+    ("toString", |this, _, context| format(this, "%a %b %d %Y %H:%M:%S GMT%z", context)),
+    ("toTimeString", |this, _, context| format(this, "%H:%M:%S GMT%z", context)),
+    ("toLocaleString", |this, _, context| format(this, "%Y-%m-%d %H:%M:%S", context)),
+    ("toLocaleDateString", |this, _, context| format(this, "%Y-%m-%d", context)),
+    ("toLocaleTimeString", |this, _, context| format(this, "%H:%M:%S", context)),
+];
+
+pub fn class(context: &mut Context) -> JsResult<JsObject> {
+    let built_in = context.intrinsics().constructors().date().clone();
+    let (class, prototype) = (built_in.constructor(), built_in.prototype());
+    for unit in SETTERS {
+        let in_utc =
+            prototype.get(JsString::from(format!("setUTC{unit}")), context)?.to_object(context)?;
+        let setter = NativeFunction::from_copy_closure_with_captures(set_local, in_utc);
+        add_function(&prototype, &format!("set{unit}"), setter, context);
+    }
+    add_methods(&prototype, FORMATTERS, context);
+    let parse: Method = ("parse", |_, args, context| {
+        Ok(parse(&text_of(args.get_or_undefined(0), context)?, context)?.into())
+    });
+    add_methods(&class, &[parse], context);
+    let class = JsProxy::builder(class)
+        .construct(construct)
+        .apply(|_, _, context| Ok(JsValue::from(JsDate::new(context)).to_string(context)?.into()));
+    let class = JsObject::from(class.build(context)?);
+    add_hidden(&prototype, "constructor", class.clone());
+    Ok(class)
+}
+
+fn offset(millis: f64) -> f64 {
+    host::zone().offset(Timestamp(millis as i64).clamp(Timestamp::MIN, Timestamp::MAX)).0 as f64
+}
+
+/// The instant at which the wall clock shows what `wall` is in UTC.
+fn from_wall(wall: f64) -> f64 {
+    let known = Timestamp(wall as i64).clamp(Timestamp::MIN, Timestamp::MAX);
+    wall + (host::zone().instant(known.to_utc().naive_utc()) - known).0 as f64
+}
+
+fn construct(_: &JsValue, trap: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let list = trap.get_or_undefined(1).to_object(context)?;
+    let count = list.get(js_string!("length"), context)?.to_u32(context)?;
+    let args = (0..count).map(|index| list.get(index, context)).collect::<JsResult<Vec<_>>>()?;
+    let args = match args.as_slice() {
+        [] => args,
+        [only] => match (only.as_string(), data_of::<Moment>(only)) {
+            (Some(text), _) => vec![parse(&text.to_std_string_lossy(), context)?.into()],
+            (_, Some(moment)) => vec![(moment.millis()? as f64).into()],
+            _ => args,
+        },
+        parts => vec![from_wall(JsDate::utc(parts, context)?.to_number(context)?).into()],
+    };
+    let class = trap.get_or_undefined(0).to_object(context)?;
+    class.construct(&args, trap.get_or_undefined(2).as_object().as_ref(), context).map(Into::into)
+}
+
+fn set_local(
+    this: &JsValue,
+    args: &[JsValue],
+    in_utc: &JsObject,
+    context: &mut Context,
+) -> JsResult<JsValue> {
+    let date = JsDate::from_object(this.to_object(context)?)?;
+    let before = date.get_time(context)?.to_number(context)?;
+    let scratch = JsDate::new(context);
+    scratch.set_time(before + offset(before), context)?;
+    let wall = in_utc.call(&scratch.into(), args, context)?.to_number(context)?;
+    date.set_time(from_wall(wall), context)
+}
+
+fn parse(text: &str, context: &mut Context) -> JsResult<f64> {
+    let text = text.trim();
+    // A field gave this text in UTC, and `new Date(current.due)` must be the field's instant.
+    if let Some(instant) = host::with(|state| state.dates_read.get(text).copied()) {
+        return Ok(instant.0 as f64);
+    }
+    let standard = JsDate::parse(string(text), context)?.to_number(context)?;
+    // By the standard, a date alone is in UTC.
+    if text.len() <= 10 && !standard.is_nan() {
+        return Ok(standard);
+    }
+    let local = match DateInput::parse(text) {
+        Ok(DateInput::Exact(instant)) => return Ok(instant.0 as f64),
+        Ok(DateInput::Local(local)) => Some(local),
+        Err(_) => spelled_out(text),
+    };
+    Ok(local.map_or(standard, |local| from_wall(local.and_utc().timestamp_millis() as f64)))
+}
+
+/// The other local forms that JavaScript engines agree on.
+fn spelled_out(text: &str) -> Option<NaiveDateTime> {
+    ["%m/%d/%Y", "%Y/%m/%d", "%B %d, %Y", "%B %d %Y", "%d %B %Y"].iter().find_map(|format| {
+        let (date, time) = NaiveDate::parse_and_remainder(text, format).ok()?;
+        let time = time.trim_start_matches([',', ' ']);
+        Some(date.and_time(if time.is_empty() { NaiveTime::MIN } else { time.parse().ok()? }))
+    })
+}
+
+fn format(this: &JsValue, format: &str, context: &mut Context) -> JsResult<JsValue> {
+    let millis =
+        JsDate::from_object(this.to_object(context)?)?.get_time(context)?.to_number(context)?;
+    let zone = chrono::FixedOffset::east_opt((offset(millis) / 1000.0) as i32);
+    let instant = DateTime::from_timestamp_millis(millis as i64).filter(|_| millis.is_finite());
+    Ok(match instant.zip(zone) {
+        Some((instant, zone)) => string(instant.with_timezone(&zone).format(format).to_string()),
+        None => string("Invalid Date"),
+    })
+}

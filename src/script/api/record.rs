@@ -1,0 +1,197 @@
+//! `current`: a view of the record, which stays in Rust.
+
+use boa_engine::object::builtins::{JsArray, JsProxy};
+use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsValue, js_string};
+use serde_json::Value;
+
+use super::moment::{self, Moment};
+use super::{Method, Native, data_of, failed, json_of, object_with, string, text_of};
+use crate::calendar::{DateInput, TimeValue};
+use crate::model::{Fields, value_text};
+use crate::script::worker::host;
+
+/// The key under which a view gives its dotted path. No field has a dot in its name.
+const PATH_KEY: &str = ".";
+
+const METHODS: &[Method] = &[
+    ("getValue", |this, args, context| {
+        let text = text_at(&path_in(this, args, context)?, &["sys_id", "value"]);
+        Ok(if text.is_empty() { JsValue::null() } else { string(text) })
+    }),
+    ("getDisplayValue", |this, args, context| {
+        let names = ["display_value", "name", "number", "sys_id", "value"];
+        Ok(string(moment::displayed(&text_at(&path_in(this, args, context)?, &names))))
+    }),
+    ("getElement", |this, args, context| read(&path_in(this, args, context)?, context)),
+    ("getUniqueValue", |this, _, context| {
+        Ok(string(text_at(&join(&path_in(this, &[], context)?, "sys_id"), &[])))
+    }),
+    ("isValidField", |this, args, context| {
+        Ok(stored(&path_in(this, args, context)?).is_some().into())
+    }),
+    ("setValue", |this, args, context| {
+        write(&path_in(this, args, context)?, args.get_or_undefined(1), context)?;
+        Ok(JsValue::undefined())
+    }),
+    ("nil", |this, _, context| Ok(keys(&path_in(this, &[], context)?).is_empty().into())),
+    ("toString", |this, _, context| {
+        Ok(string(text_at(&path_in(this, &[], context)?, &["sys_id", "value"])))
+    }),
+    // A step's assignments are saved when it ends.
+    ("update", |_, _, _| Ok(JsValue::undefined())),
+];
+
+/// The prototype of all views in a realm.
+struct Prototype(JsObject);
+
+pub fn current(context: &mut Context) -> JsResult<JsObject> {
+    context.insert_data(Prototype(object_with(METHODS, context)));
+    view(String::new(), context)
+}
+
+fn view(path: String, context: &mut Context) -> JsResult<JsObject> {
+    let prototype = context.get_data::<Prototype>().map(|it| it.0.clone());
+    let proxy = JsProxy::builder(JsObject::from_proto_and_data(prototype, Native(path)))
+        .get(get)
+        .set(|_, args, context| {
+            if let Some(path) = trapped_path(args) {
+                write(&path, args.get_or_undefined(2), context)?;
+            }
+            Ok(true.into())
+        })
+        .delete_property(|_, args, context| {
+            trapped_path(args).map(|path| write(&path, &JsValue::null(), context)).transpose()?;
+            Ok(true.into())
+        })
+        .has(|_, args, _| Ok(trapped_path(args).and_then(|path| stored(&path)).is_some().into()))
+        .own_keys(|_, args, context| {
+            let path: String = data_of(args.get_or_undefined(0)).unwrap_or_default();
+            Ok(JsArray::from_iter(keys(&path).into_iter().map(string), context).into())
+        })
+        .get_own_property_descriptor(describe);
+    Ok(proxy.build(context)?.into())
+}
+
+fn get(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let (target, key) = (args.get_or_undefined(0), args.get_or_undefined(1));
+    let (Some(path), Some(name)) = (trapped_path(args), key.as_string()) else {
+        return Ok(JsValue::undefined());
+    };
+    if name == PATH_KEY {
+        return Ok(string(data_of::<String>(target).unwrap_or_default()));
+    }
+    let inherited = target.to_object(context)?.get(name.clone(), context)?;
+    let is_no_field = !inherited.is_undefined() || name == "toJSON";
+    if is_no_field && stored(&path).is_none() { Ok(inherited) } else { read(&path, context) }
+}
+
+fn describe(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let Some(path) = trapped_path(args).filter(|path| stored(path).is_some()) else {
+        return Ok(JsValue::undefined());
+    };
+    let descriptor = JsObject::with_null_proto();
+    descriptor.set(js_string!("value"), read(&path, context)?, true, context)?;
+    for attribute in ["writable", "enumerable", "configurable"] {
+        descriptor.set(JsString::from(attribute), true, true, context)?;
+    }
+    Ok(descriptor.into())
+}
+
+/// The path that a proxy trap was called for; None for a symbol.
+fn trapped_path(args: &[JsValue]) -> Option<String> {
+    let parent: String = data_of(args.first()?)?;
+    Some(join(&parent, &args.get(1)?.as_string()?.to_std_string_lossy()))
+}
+
+/// The path of the view `this`, or of the field in it that the first argument names.
+fn path_in(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<String> {
+    let own = this.to_object(context)?.get(JsString::from(PATH_KEY), context)?;
+    let own = text_of(&own, context)?;
+    Ok(match args.first() {
+        Some(name) => join(&own, &text_of(name, context)?),
+        None => own,
+    })
+}
+
+fn join(parent: &str, name: &str) -> String {
+    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
+}
+
+/// A field's value. An object comes without its content, which may be large.
+fn stored(path: &str) -> Option<Value> {
+    host::with(|state| match state.record.get(path)? {
+        Value::Null => None,
+        Value::Object(_) => Some(Value::Object(serde_json::Map::new())),
+        value => Some(value.clone()),
+    })
+}
+
+fn keys(path: &str) -> Vec<String> {
+    host::with(|state| {
+        let record = &state.record;
+        let fields = if path.is_empty() { Some(&record.0) } else { record.get(path)?.as_object() };
+        Some(fields?.keys().cloned().collect())
+    })
+    .unwrap_or_default()
+}
+
+fn read(path: &str, context: &mut Context) -> JsResult<JsValue> {
+    match stored(path) {
+        Some(Value::Object(_)) => view(path.to_owned(), context).map(Into::into),
+        // Scripts assign to `current.variables.x` without asking whether there are any.
+        None if path == "variables" => view(path.to_owned(), context).map(Into::into),
+        None | Some(Value::String(_)) => Ok(string(text_at(path, &[]))),
+        Some(value) => JsValue::from_json(&value, context),
+    }
+}
+
+/// A field as text. An object is a reference, and stands for the first of `names` that it has.
+fn text_at(path: &str, names: &[&str]) -> String {
+    host::with(|state| {
+        let value = state.record.get(path).unwrap_or(&Value::Null);
+        let value = names.iter().find_map(|name| value.get(name)).unwrap_or(value);
+        let text = if value.as_object().is_some_and(|it| it.is_empty()) {
+            String::new()
+        } else {
+            value_text(value)
+        };
+        if text.trim().is_empty() {
+            state.empty_field.get_or_insert_with(|| path.to_owned());
+            return String::new();
+        }
+        let could_be_date =
+            value.is_string() && text.trim_start().starts_with(|c: char| c.is_ascii_digit());
+        match could_be_date.then(|| TimeValue::parse(&text)) {
+            Some(Ok(TimeValue::Date(date))) => {
+                let instant = date.in_zone(state.zone);
+                let text = moment::utc_text(instant);
+                state.dates_read.insert(text.clone(), instant);
+                text
+            }
+            _ => text,
+        }
+    })
+}
+
+fn write(path: &str, value: &JsValue, context: &mut Context) -> JsResult<()> {
+    let value = match data_of::<Moment>(value) {
+        Some(moment) => Value::String(moment.value()?),
+        None => json_of(value, context)?,
+    };
+    // Scripts hold dates in UTC, but a record reads one without an offset in the zone in force.
+    let value = match value.as_str().and_then(moment::read_internal) {
+        Some(TimeValue::Date(DateInput::Exact(instant))) => Value::String(instant.to_string()),
+        _ => value,
+    };
+    let change = Fields([(path.to_owned(), value)].into_iter().collect());
+    host::with(|state| {
+        state.record.apply(&change)?;
+        // What was assigned below this path is overwritten, and must not be applied after it.
+        let replaces = change.0.values().any(|value| !value.is_object());
+        let below = format!("{path}.");
+        state.assigned.0.retain(|earlier, _| !(replaces && earlier.starts_with(&below)));
+        state.assigned.0.extend(change.leaves().into_iter().map(|(path, it)| (path, it.clone())));
+        Ok(())
+    })
+    .map_err(failed)
+}

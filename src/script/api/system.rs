@@ -1,0 +1,138 @@
+//! `workflow`, `activity`, `gs` and their smaller relatives.
+
+use boa_engine::{Context, JsArgs, JsObject, JsResult, JsValue, NativeFunction};
+use serde_json::Value;
+
+use super::glide_time::instant;
+use super::moment::{duration_text, local_text, utc_text};
+use super::{
+    Method, add_accessor, add_methods, failed, number_argument, object_with, string, text_argument,
+    text_of,
+};
+use crate::clock::Duration;
+use crate::model::{LogLevel, limits};
+use crate::script::protocol::Question;
+use crate::script::worker::host::{self, Lazy, State};
+
+pub const LOGGING: &[Method] = &[
+    ("debug", |_, args, context| log(LogLevel::Debug, args, context)),
+    ("info", |_, args, context| log(LogLevel::Info, args, context)),
+    ("log", |_, args, context| log(LogLevel::Info, args, context)),
+    ("warn", |_, args, context| log(LogLevel::Warn, args, context)),
+    ("error", |_, args, context| log(LogLevel::Error, args, context)),
+];
+
+pub const GS: &[Method] = &[
+    ("print", |_, args, context| log(LogLevel::Info, args, context)),
+    ("addInfoMessage", |_, args, context| log(LogLevel::Info, args, context)),
+    ("addErrorMessage", |_, args, context| log(LogLevel::Error, args, context)),
+    ("logWarning", |_, args, context| log(LogLevel::Warn, args, context)),
+    ("logError", |_, args, context| log(LogLevel::Error, args, context)),
+    ("getProperty", |_, args, context| {
+        let name = text_of(args.get_or_undefined(0), context)?;
+        let value: Option<String> = host::ask(Question::Property(name))?;
+        Ok(value.map(string).or_else(|| args.get(1).cloned()).unwrap_or_else(JsValue::null))
+    }),
+    ("dateDiff", |_, args, context| {
+        let from = instant(args.get_or_undefined(0), host::zone(), context)?;
+        let between = instant(args.get_or_undefined(1), host::zone(), context)? - from;
+        let in_seconds = args.get_or_undefined(2).to_boolean();
+        Ok(string(if in_seconds { (between.0 / 1000).to_string() } else { duration_text(between) }))
+    }),
+    ("now", |_, _, _| Ok(string(host::zone().local(host::now()).date().to_string()))),
+    ("nowDateTime", |_, _, _| Ok(string(local_text(host::now())))),
+    ("nowNoTZ", |_, _, _| Ok(string(utc_text(host::now())))),
+    ("minutesAgo", |_, args, context| ago(Duration::minutes(1), args, context)),
+    ("hoursAgo", |_, args, context| ago(Duration::hours(1), args, context)),
+    ("daysAgo", |_, args, context| ago(Duration::days(1), args, context)),
+    ("nil", |_, args, context| Ok(text_argument(args, 0, context)?.is_none().into())),
+    // Scripts run as the system user, who has every role.
+    ("hasRole", |_, _, _| Ok(true.into())),
+    ("getUserName", |_, _, _| Ok(string(crate::model::SYSTEM))),
+    // What scripts include this way, `DurationCalculator`, is there already.
+    ("include", |_, _, _| Ok(true.into())),
+];
+
+pub const JS_UTIL: &[Method] = &[
+    ("nil", |_, args, context| Ok(text_argument(args, 0, context)?.is_none().into())),
+    ("notNil", |_, args, context| Ok(text_argument(args, 0, context)?.is_some().into())),
+];
+
+pub fn gs(context: &mut Context) -> JsResult<JsObject> {
+    let gs = object_with(GS, context);
+    add_methods(&gs, LOGGING, context);
+    Ok(gs)
+}
+
+pub fn console(context: &mut Context) -> JsResult<JsObject> {
+    let log: Method = ("log", |_, args, context| {
+        let parts = args.iter().map(|it| text_of(it, context)).collect::<JsResult<Vec<_>>>()?;
+        host::log(LogLevel::Info, &parts.join(" "));
+        Ok(JsValue::undefined())
+    });
+    let console = object_with(LOGGING, context);
+    add_methods(&console, &[log], context);
+    Ok(console)
+}
+
+pub fn js_util(context: &mut Context) -> JsResult<JsObject> {
+    Ok(object_with(JS_UTIL, context))
+}
+
+pub fn workflow(context: &mut Context) -> JsResult<JsObject> {
+    let workflow = object_with(LOGGING, context);
+    add_data(&workflow, "scratchpad", |state| &mut state.scratchpad, context);
+    add_data(&workflow, "inputs", |state| &mut state.inputs, context);
+    add_data(&workflow, "variables", |state| &mut state.inputs, context);
+    Ok(workflow)
+}
+
+pub fn activity(context: &mut Context) -> JsResult<JsObject> {
+    let activity = object_with(&[], context);
+    let get = NativeFunction::from_fn_ptr(|_, _, _| {
+        let result = host::with(|state| state.result.clone().or_else(|| state.previous.clone()));
+        Ok(string(result.unwrap_or_default()))
+    });
+    let set = NativeFunction::from_fn_ptr(|_, args, context| {
+        let result = text_argument(args, 0, context)?;
+        let size = result.as_ref().map_or(0, String::len);
+        limits::check("activity.result", size, limits::NAME).map_err(failed)?;
+        host::with(|state| state.result = result);
+        Ok(JsValue::undefined())
+    });
+    add_accessor(&activity, "result", get, set, context);
+    Ok(activity)
+}
+
+fn add_data(object: &JsObject, name: &str, pick: fn(&mut State) -> &mut Lazy, context: &Context) {
+    let get = NativeFunction::from_copy_closure(move |_, _, context| {
+        if let Some(object) = host::with(|state| pick(state).object.clone()) {
+            return Ok(object);
+        }
+        let fields = Value::Object(host::with(|state| pick(state).fields.0.clone()));
+        let object = JsValue::from_json(&fields, context)?;
+        host::with(|state| pick(state).object = Some(object.clone()));
+        Ok(object)
+    });
+    let set = NativeFunction::from_copy_closure(move |_, args, _| {
+        host::with(|state| pick(state).object = args.first().cloned());
+        Ok(JsValue::undefined())
+    });
+    add_accessor(object, name, get, set, context);
+}
+
+/// Further arguments fill `{0}` to `{4}` in the first.
+fn log(level: LogLevel, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let mut message = text_of(args.get_or_undefined(0), context)?;
+    for (index, argument) in args.iter().skip(1).take(5).enumerate() {
+        let filling = host::shortened(&text_of(argument, context)?);
+        message = host::shortened(&message).replace(&format!("{{{index}}}"), &filling);
+    }
+    host::log(level, &message);
+    Ok(JsValue::undefined())
+}
+
+fn ago(unit: Duration, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let back = Duration::from_seconds(unit.as_seconds() * number_argument(args, context)?);
+    Ok(string(utc_text(host::now() - back)))
+}

@@ -1,0 +1,160 @@
+//! One worker process, seen from its parent.
+
+use std::fmt::Display;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::protocol::{self, FromWorker, Job, Outcome};
+use super::{Scope, answers};
+use crate::calendar::format_duration;
+use crate::model::{Fault, LogLine, Policy};
+use crate::text::excerpt;
+use crate::{platform, text};
+
+/// Starting does not count against a script's deadline.
+const START_WITHIN: Duration = Duration::from_secs(30);
+/// All that a worker gets of the environment: what it takes to find and load a program.
+const KEPT_VARIABLES: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "SYSTEMROOT"];
+
+#[derive(Debug)]
+pub struct Process {
+    child: Child,
+    messages: Receiver<FromWorker>,
+    pub memory_mib: u64,
+}
+
+/// Why a worker is of no further use.
+#[derive(Clone, Copy, Debug)]
+pub enum Stopped {
+    TimedOut,
+    Died,
+}
+
+impl Process {
+    pub fn start(executable: &Path, memory_mib: u64) -> Result<Self, Fault> {
+        let cannot_start = |cause: &dyn Display| Fault {
+            message: text!(
+                "The script worker {} did not start: {cause}. It must be waitdeck {}, or a program that calls script::serve_if_worker.",
+                "Der Skriptprozess {} ist nicht gestartet: {cause}. Er muss waitdeck {} sein oder script::serve_if_worker aufrufen.",
+                executable.display(),
+                protocol::VERSION
+            ),
+            line: None,
+        };
+        let process = Self::spawn(executable, memory_mib).map_err(|error| cannot_start(&error))?;
+        match process.messages.recv_timeout(START_WITHIN) {
+            Ok(FromWorker::Ready(version)) if version == protocol::VERSION => Ok(process),
+            Ok(FromWorker::Ready(version)) => Err(cannot_start(&format!("version {version}"))),
+            _ => Err(process.cause_of_death().unwrap_or_else(|cause| cannot_start(&cause))),
+        }
+    }
+
+    fn spawn(executable: &Path, memory_mib: u64) -> io::Result<Self> {
+        let kept = KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let mut command = Command::new(executable);
+        command.args([protocol::WORKER_FLAG, &memory_mib.to_string()]).env_clear().envs(kept);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        platform::detach_from_terminal(&mut command, protocol::WORKER_NAME);
+        let (sender, messages) = mpsc::channel();
+        let mut process = Self { child: command.spawn()?, messages, memory_mib };
+        let output = process.child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        // A pipe has no read with a deadline, but a channel has.
+        std::thread::Builder::new().name("script-reader".into()).spawn(move || {
+            let lines = BufReader::new(output).lines();
+            let mut messages = lines.map_while(|line| serde_json::from_str(&line.ok()?).ok());
+            messages.try_for_each(|message| sender.send(message)).ok()
+        })?;
+        Ok(process)
+    }
+
+    pub fn run(
+        &mut self,
+        job: &Job,
+        scope: &Scope,
+        log: &mut Vec<LogLine>,
+    ) -> Result<Result<Outcome, Fault>, Stopped> {
+        self.send(job)?;
+        let started = Instant::now();
+        let allowed = scope.catalog.policy.script_timeout.to_std();
+        loop {
+            let left = allowed.saturating_sub(started.elapsed());
+            match self.messages.recv_timeout(left) {
+                Ok(FromWorker::Done(ended)) => return Ok(ended),
+                Ok(FromWorker::Log(level, message)) => {
+                    log.push(LogLine { at: scope.now, level, message });
+                }
+                Ok(FromWorker::Ask(question)) if !left.is_zero() => {
+                    self.send(&answers::answer(question, scope))?;
+                }
+                Ok(FromWorker::Ask(_)) | Err(RecvTimeoutError::Timeout) => {
+                    return Err(Stopped::TimedOut);
+                }
+                Ok(FromWorker::Ready(_)) | Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Stopped::Died);
+                }
+            }
+        }
+    }
+
+    fn send(&mut self, message: &impl serde::Serialize) -> Result<(), Stopped> {
+        let input = self.child.stdin.as_mut().ok_or(Stopped::Died)?;
+        protocol::send(input, message).map_err(|_| Stopped::Died)
+    }
+
+    pub fn explain(self, stopped: Stopped, policy: &Policy) -> Fault {
+        match stopped {
+            Stopped::Died => self.cause_of_death().unwrap_or_else(broke_down),
+            Stopped::TimedOut => Fault {
+                message: text!(
+                    "The script timed out after {}. Look for an endless loop, or raise the limit for scripts in the config.",
+                    "Das Skript wurde nach {} abgebrochen. Suchen Sie nach einer Endlosschleife oder erhöhen Sie das Limit in der Konfiguration.",
+                    format_duration(policy.script_timeout)
+                ),
+                line: None,
+            },
+        }
+    }
+
+    /// The limit that the worker ran into, or else its last words.
+    fn cause_of_death(mut self) -> Result<Fault, String> {
+        let _ = self.child.kill();
+        let status = self.child.wait().map_or_else(|error| error.to_string(), |it| it.to_string());
+        let mut last_words = String::new();
+        if let Some(errors) = self.child.stderr.take() {
+            let _ = errors.take(4096).read_to_string(&mut last_words);
+        }
+        let message = if last_words.contains("overflowed its stack") {
+            text!(
+                "The script nests too deeply. Flatten its brackets, data or recursion.",
+                "Das Skript ist zu tief verschachtelt. Vereinfachen Sie Klammern, Daten oder Rekursion."
+            )
+        } else if last_words.contains("alloc") {
+            text!(
+                "The script needs more memory than its limit of {} MiB. Make it hold less, or raise the limit for scripts in the config.",
+                "Das Skript braucht mehr Speicher als die erlaubten {} MiB. Verkleinern Sie seine Daten oder erhöhen Sie das Limit in der Konfiguration.",
+                self.memory_mib
+            )
+        } else {
+            return Err(format!("{status} {}", excerpt(last_words.trim())).trim_end().to_owned());
+        };
+        Ok(Fault { message, line: None })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub fn broke_down(cause: impl Display) -> Fault {
+    let message = text!(
+        "The script's worker broke down ({cause}). Try again.",
+        "Der Skriptprozess ist ausgefallen ({cause}). Versuchen Sie es erneut."
+    );
+    Fault { message, line: None }
+}

@@ -1,0 +1,99 @@
+//! What a worker and its parent say to each other: one JSON value a line.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::calendar::{BusinessDays, Zone};
+use crate::clock::{Duration, Timestamp};
+use crate::model::{Fault, Fields, LogLevel};
+use crate::text::Text;
+
+/// The first argument of a worker. The second is its memory cap in MiB.
+pub const WORKER_FLAG: &str = "--script-worker";
+pub const WORKER_NAME: &str = "waitdeck-script";
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Purpose {
+    Duration,
+    Relative,
+    Condition,
+    Step,
+    Syntax,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Job<'a> {
+    pub purpose: Purpose,
+    pub source: Cow<'a, str>,
+    pub now: Timestamp,
+    pub zone: Zone,
+    pub record: Cow<'a, Fields>,
+    pub scratchpad: Cow<'a, Fields>,
+    pub inputs: Cow<'a, Fields>,
+    pub previous: Option<Cow<'a, str>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FromWorker {
+    /// The first message, with the worker's version.
+    Ready(String),
+    /// Sent at once, so that the line outlives a script that is killed.
+    Log(LogLevel, String),
+    /// The worker waits for a [`Reply`].
+    Ask(Question),
+    Done(Result<Outcome, Fault>),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// Its type depends on the job's purpose.
+    pub answer: Value,
+    pub scratchpad: Option<Fields>,
+    pub assigned: Fields,
+}
+
+/// The catalog stays with the parent, whose schedules are compiled already.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Question {
+    Property(String),
+    Calendar(CalendarName, Sum),
+}
+
+pub type Reply = Result<Value, Text>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CalendarName {
+    pub schedule: ScheduleName,
+    pub zone: Zone,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ScheduleName {
+    None,
+    /// That of the timer or run, if it has one.
+    InForce,
+    Named(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Sum {
+    Name,
+    Add(Timestamp, Duration),
+    Between(Timestamp, Timestamp),
+    IsOpen(Timestamp),
+    /// Null if it never opens.
+    NextOpen(Timestamp),
+    Target(Timestamp, BusinessDays),
+}
+
+/// Sends a message in one write.
+pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    to.write_all(&line)?;
+    to.flush()
+}

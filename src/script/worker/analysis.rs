@@ -1,0 +1,236 @@
+//! What can be told about a script before it runs.
+
+use std::collections::{BTreeSet, HashMap};
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
+use boa_engine::Source;
+use boa_engine::ast::expression::access::{PropertyAccess, PropertyAccessField};
+use boa_engine::ast::expression::operator::assign::{AssignOp, AssignTarget};
+use boa_engine::ast::expression::operator::binary::{BinaryOp, RelationalOp};
+use boa_engine::ast::expression::operator::unary::UnaryOp;
+use boa_engine::ast::scope::Scope;
+use boa_engine::ast::statement::{If, Switch};
+use boa_engine::ast::visitor::{VisitWith, Visitor};
+use boa_engine::ast::{Expression, Position, Spanned, Statement, StatementListItem};
+use boa_engine::interner::{Interner, Sym};
+use boa_engine::parser::Parser;
+
+use super::fault;
+use crate::model::Fault;
+
+/// Built-in functions and methods that change nothing but what they make, and call nothing back.
+const HARMLESS_CALLS: &str = "Boolean Date GlideDateTime Number String abs after before ceil \
+    compareTo dateDiff dateNumericValue endsWith floor getDisplayValue getGlideObject \
+    getNumericValue getProperty getTime getValue hasRole includes indexOf isNaN max min nil now \
+    nowDateTime nowNoTZ parse parseFloat parseInt round split startsWith toLowerCase toString \
+    toUpperCase trim";
+
+pub struct Analysis {
+    /// The source to run. Its lines are those of the original.
+    pub text: String,
+    /// It only reads, so no other script can tell that it ran in the same realm.
+    pub leaves_no_trace: bool,
+    /// Its last statement is an expression that could be meant as a condition.
+    pub ends_in_expression: bool,
+    /// It has an `if` or the like, so it may have allowed for an empty field.
+    pub decides: bool,
+    /// The lines that read each variable, in order.
+    pub reads: HashMap<String, BTreeSet<u32>>,
+}
+
+impl Analysis {
+    pub fn of(source: &str) -> Result<Self, Fault> {
+        // With one kind of line ending, the parser's positions are easy to find in the text.
+        let source = source.replace("\r\n", "\n").replace('\r', "\n");
+        let mut interner = Interner::default();
+        let script = Parser::new(Source::from_bytes(&source))
+            .parse_script(&Scope::new_global(), &mut interner)
+            .map_err(|error| fault::syntax(&error.to_string(), &source))?;
+        let mut survey = Survey {
+            interner: &interner,
+            only_reads: true,
+            decides: false,
+            reads: HashMap::new(),
+            compared_as_text: BTreeSet::new(),
+        };
+        let items = script.statements().statements();
+        for item in items {
+            let _ = match expression_of(item) {
+                Some(expression) => survey.visit_expression(survey.without_answer(expression)),
+                None => {
+                    survey.only_reads = false;
+                    survey.visit_statement_list_item(item)
+                }
+            };
+        }
+        let last = items.last().and_then(expression_of);
+        Ok(Self {
+            text: with_text_comparisons(&source, &survey.compared_as_text),
+            leaves_no_trace: survey.only_reads,
+            ends_in_expression: last
+                .is_some_and(|it| !matches!(it.flatten(), Expression::Assign(_))),
+            decides: survey.decides,
+            reads: survey.reads,
+        })
+    }
+}
+
+fn expression_of(item: &StatementListItem) -> Option<&Expression> {
+    let StatementListItem::Statement(statement) = item else { return None };
+    let Statement::Expression(expression) = statement.as_ref() else { return None };
+    Some(expression)
+}
+
+/// Turns the fields that end at `ends` into text. Else `current.active == 'true'` would be false
+/// for a boolean, and `current.count == ''` true for zero.
+fn with_text_comparisons(source: &str, ends: &BTreeSet<(u32, u32)>) -> String {
+    const TO_TEXT: &str = "+''";
+    let mut text = String::with_capacity(source.len());
+    let (mut line, mut column) = (1, 1);
+    for character in source.chars() {
+        text.push(character);
+        column += 1;
+        if fault::ends_line(character) {
+            (line, column) = (line + 1, 1);
+        } else if ends.contains(&(line, column)) {
+            text.push_str(TO_TEXT);
+        }
+    }
+    text
+}
+
+struct Survey<'a> {
+    interner: &'a Interner,
+    only_reads: bool,
+    decides: bool,
+    reads: HashMap<String, BTreeSet<u32>>,
+    compared_as_text: BTreeSet<(u32, u32)>,
+}
+
+impl<'a> Survey<'a> {
+    fn name(&self, symbol: Sym) -> &'a str {
+        self.interner.resolve(symbol).and_then(|name| name.utf8()).unwrap_or_default()
+    }
+
+    /// The right side of `answer = ...`; the worker clears `answer` itself.
+    fn without_answer<'e>(&self, expression: &'e Expression) -> &'e Expression {
+        if let Expression::Assign(assign) = expression
+            && assign.op() == AssignOp::Assign
+            && matches!(assign.lhs(), AssignTarget::Identifier(it) if self.name(it.sym()) == "answer")
+        {
+            return assign.rhs();
+        }
+        expression
+    }
+
+    fn is_harmless(&self, callee: &Expression) -> bool {
+        let name = match callee {
+            Expression::Identifier(name) => Some(name.sym()),
+            _ => member(callee).map(|(_, name, _)| name),
+        };
+        name.is_some_and(|name| HARMLESS_CALLS.split(' ').any(|known| known == self.name(name)))
+    }
+
+    fn is_record(&self, expression: &Expression) -> bool {
+        match expression {
+            Expression::Identifier(name) => self.name(name.sym()) == "current",
+            _ => member(expression).is_some_and(|(parent, ..)| self.is_record(parent)),
+        }
+    }
+
+    fn compare_as_text(&mut self, field: &Expression) {
+        if let Some((parent, _, end)) = member(field.flatten())
+            && self.is_record(parent)
+        {
+            self.compared_as_text.insert((end.line_number(), end.column_number()));
+        }
+    }
+}
+
+/// The parts of `parent.name`, and where it ends.
+fn member(expression: &Expression) -> Option<(&Expression, Sym, Position)> {
+    let Expression::PropertyAccess(PropertyAccess::Simple(access)) = expression else {
+        return None;
+    };
+    let PropertyAccessField::Const(name) = access.field() else { return None };
+    Some((access.target(), name.sym(), name.span().end()))
+}
+
+fn is_string(expression: &Expression) -> bool {
+    matches!(expression, Expression::Literal(literal) if literal.as_string().is_some())
+}
+
+impl<'ast> Visitor<'ast> for Survey<'_> {
+    type BreakTy = Infallible;
+
+    fn visit_expression(&mut self, node: &'ast Expression) -> ControlFlow<Infallible> {
+        use RelationalOp::{Equal, NotEqual, StrictEqual, StrictNotEqual};
+        match node {
+            Expression::Identifier(name) => {
+                // It holds the time and zone of the script that first read it.
+                self.only_reads &= !["calculator", "globalThis"].contains(&self.name(name.sym()));
+                let lines = self.reads.entry(self.name(name.sym()).to_owned()).or_default();
+                lines.insert(name.span().start().line_number());
+            }
+            Expression::Binary(binary) => match binary.op() {
+                BinaryOp::Logical(_) => self.decides = true,
+                BinaryOp::Relational(Equal | NotEqual | StrictEqual | StrictNotEqual) => {
+                    if is_string(binary.rhs()) {
+                        self.compare_as_text(binary.lhs());
+                    } else if is_string(binary.lhs()) {
+                        self.compare_as_text(binary.rhs());
+                    }
+                }
+                _ => {}
+            },
+            Expression::Conditional(_) => self.decides = true,
+            Expression::Call(call) => self.only_reads &= self.is_harmless(call.function()),
+            Expression::New(new) => self.only_reads &= self.is_harmless(new.constructor()),
+            Expression::Unary(unary) => self.only_reads &= unary.op() != UnaryOp::Delete,
+            Expression::Literal(_)
+            | Expression::ArrayLiteral(_)
+            | Expression::PropertyAccess(_)
+            | Expression::Parenthesized(_) => {}
+            _ => self.only_reads = false,
+        }
+        node.visit_with(self)
+    }
+
+    fn visit_if(&mut self, node: &'ast If) -> ControlFlow<Infallible> {
+        self.decides = true;
+        node.visit_with(self)
+    }
+
+    fn visit_switch(&mut self, node: &'ast Switch) -> ControlFlow<Infallible> {
+        self.decides = true;
+        if node.cases().iter().filter_map(|case| case.condition()).all(is_string) {
+            self.compare_as_text(node.val());
+        }
+        node.visit_with(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_fields_beside_a_string_become_text() {
+        let source =
+            "'ü😀' != current.a.b &&\r\n current.n == 1 && x.y == 'z' && current.c=='current.d'";
+        let text = "'ü😀' != current.a.b+'' &&\n current.n == 1 && x.y == 'z' && current.c+''=='current.d'";
+        assert_eq!(Analysis::of(source).unwrap().text, text);
+    }
+
+    #[test]
+    fn only_scripts_that_read_share_a_realm() {
+        let shares = |source| Analysis::of(source).unwrap().leaves_no_trace;
+        assert!(shares("current.state == 'on hold' && !current.owner.nil()"));
+        assert!(shares("answer = parseInt(gs.getProperty('wait')) * 60;"));
+        for source in ["x = 1", "var x", "gs.n++", "delete gs.nil", "eval('x=1')", "[].push(1)"] {
+            assert!(!shares(source), "{source}");
+        }
+        assert!(!shares("answer = String(answer = (x = 1))"));
+    }
+}

@@ -1,0 +1,150 @@
+//! The job in hand and the line to the parent, for the functions that scripts call.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::process::exit;
+use std::sync::mpsc::Receiver;
+
+use boa_engine::{JsError, JsNativeError, JsResult, JsValue};
+use serde::de::DeserializeOwned;
+
+use crate::calendar::Zone;
+use crate::clock::Timestamp;
+use crate::model::{Fields, LogLevel};
+use crate::script::protocol::{self, FromWorker, Job, Purpose, Question, Reply};
+use crate::text::Text;
+
+const LOG_LINES: usize = 100;
+const MESSAGE_CHARACTERS: usize = 2000;
+
+/// What a script has been given, and what it has done with it.
+pub struct State {
+    pub purpose: Purpose,
+    pub now: Timestamp,
+    pub zone: Zone,
+    pub record: Fields,
+    pub assigned: Fields,
+    pub scratchpad: Lazy,
+    pub inputs: Lazy,
+    pub previous: Option<String>,
+    pub result: Option<String>,
+    /// The first field that it read and found missing or blank.
+    pub empty_field: Option<String>,
+    /// The dates that it read from fields, by the text in UTC that it got for them.
+    pub dates_read: HashMap<String, Timestamp>,
+    /// The last error that the API threw, in both languages.
+    pub refusal: Option<Text>,
+    logged: usize,
+}
+
+/// Data that becomes an object only if the script asks for it.
+#[derive(Default)]
+pub struct Lazy {
+    pub fields: Fields,
+    pub object: Option<JsValue>,
+}
+
+thread_local! {
+    static LINES: OnceCell<Receiver<String>> = const { OnceCell::new() };
+    static STATE: RefCell<State> = RefCell::new(State::idle());
+}
+
+impl State {
+    fn idle() -> Self {
+        Self {
+            purpose: Purpose::Syntax,
+            now: Timestamp::default(),
+            zone: Zone::GMT,
+            record: Fields::default(),
+            assigned: Fields::default(),
+            scratchpad: Lazy::default(),
+            inputs: Lazy::default(),
+            previous: None,
+            result: None,
+            empty_field: None,
+            dates_read: HashMap::new(),
+            refusal: None,
+            logged: 0,
+        }
+    }
+}
+
+pub fn connect(lines: Receiver<String>) {
+    LINES.with(|cell| drop(cell.set(lines)));
+}
+
+pub fn begin(job: Job) {
+    STATE.set(State {
+        purpose: job.purpose,
+        now: job.now,
+        zone: job.zone,
+        record: job.record.into_owned(),
+        scratchpad: Lazy { fields: job.scratchpad.into_owned(), object: None },
+        inputs: Lazy { fields: job.inputs.into_owned(), object: None },
+        previous: job.previous.map(Into::into),
+        ..State::idle()
+    });
+}
+
+pub fn end() {
+    STATE.set(State::idle());
+}
+
+/// `visit` must not run JavaScript, which could come back here.
+pub fn with<T>(visit: impl FnOnce(&mut State) -> T) -> T {
+    STATE.with_borrow_mut(visit)
+}
+
+pub fn now() -> Timestamp {
+    with(|state| state.now)
+}
+
+pub fn zone() -> Zone {
+    with(|state| state.zone)
+}
+
+pub fn tell(message: &FromWorker) {
+    if protocol::send(&mut std::io::stdout().lock(), message).is_err() {
+        exit(0);
+    }
+}
+
+pub fn receive<T: DeserializeOwned>() -> T {
+    let Some(line) = LINES.with(|cell| cell.get()?.recv().ok()) else { exit(0) };
+    serde_json::from_str(&line).unwrap_or_else(|error| {
+        eprintln!("{error}");
+        exit(1)
+    })
+}
+
+pub fn ask<T: DeserializeOwned>(question: Question) -> JsResult<T> {
+    tell(&FromWorker::Ask(question));
+    serde_json::from_value(receive::<Reply>().map_err(refuse)?).map_err(JsError::from_rust)
+}
+
+/// An error to throw. If the script does not catch it, it becomes the fault as it is.
+pub fn refuse(message: Text) -> JsError {
+    let error = JsNativeError::error().with_message(message.en.clone());
+    with(|state| state.refusal = Some(message));
+    error.into()
+}
+
+pub fn log(level: LogLevel, message: &str) {
+    let before = with(|state| {
+        state.logged += 1;
+        state.logged - 1
+    });
+    if before < LOG_LINES {
+        tell(&FromWorker::Log(level, shortened(message)));
+    } else if before == LOG_LINES {
+        let note = format!("The script wrote more than {LOG_LINES} lines; the rest is left out.");
+        tell(&FromWorker::Log(LogLevel::Warn, note));
+    }
+}
+
+pub fn shortened(message: &str) -> String {
+    match message.char_indices().nth(MESSAGE_CHARACTERS) {
+        Some((end, _)) => format!("{}…", &message[..end]),
+        None => message.to_owned(),
+    }
+}

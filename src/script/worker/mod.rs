@@ -1,0 +1,145 @@
+//! The child process: takes jobs from stdin, one at a time.
+
+mod analysis;
+mod fault;
+pub mod host;
+mod verdict;
+
+use std::collections::HashMap;
+use std::io::BufRead;
+use std::path::Path;
+use std::process::exit;
+use std::rc::Rc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use boa_engine::{Context, JsValue, Script, Source, js_string};
+
+use super::api;
+use super::protocol::{self, FromWorker, Job, Outcome, Purpose};
+use crate::model::Fault;
+use crate::platform;
+use analysis::Analysis;
+
+/// The parser recurses once for each level of brackets.
+const STACK_MIB: u64 = 16;
+/// How much source text the worker remembers before it starts afresh.
+const REMEMBERED_BYTES: usize = 512 * 1024;
+/// After a script this slow, garbage is collected at once: boa does not count strings as garbage.
+const HEAVY: Duration = Duration::from_millis(20);
+
+pub fn serve(memory_mib: u64) -> ! {
+    let heap_bytes = memory_mib.saturating_add(STACK_MIB).saturating_mul(1 << 20);
+    platform::confine_process(protocol::WORKER_NAME, heap_bytes);
+    // A panic must end the process, so that the parent does not wait for its deadline.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!("{}", panic.payload_as_str().unwrap_or_default());
+        std::process::abort();
+    }));
+    let (sender, lines) = mpsc::channel();
+    let engine = std::thread::Builder::new().stack_size((STACK_MIB as usize) << 20);
+    if let Err(error) = engine.spawn(move || work(lines)) {
+        eprintln!("{error}");
+        exit(1);
+    }
+    // Stdin ends when the parent does, however it ends, and this thread sees that while a script spins.
+    let _ =
+        std::io::stdin().lock().lines().map_while(Result::ok).try_for_each(|it| sender.send(it));
+    exit(0)
+}
+
+fn work(lines: Receiver<String>) {
+    host::connect(lines);
+    let mut worker = Worker::default();
+    host::tell(&FromWorker::Ready(protocol::VERSION.to_owned()));
+    loop {
+        let job: Job<'static> = host::receive();
+        let started = Instant::now();
+        host::tell(&FromWorker::Done(worker.run(job)));
+        host::end();
+        worker.tidy(started.elapsed() > HEAVY);
+    }
+}
+
+#[derive(Default)]
+struct Worker {
+    analyses: HashMap<String, Rc<Analysis>>,
+    remembered_bytes: usize,
+    /// The realm for the next script that could leave traces.
+    fresh: Option<Context>,
+    wants_fresh: bool,
+    /// The realm of the scripts that cannot, with their compiled forms.
+    shared: Option<(Context, HashMap<String, Script>)>,
+}
+
+impl Worker {
+    fn run(&mut self, job: Job<'static>) -> Result<Outcome, Fault> {
+        let analysis = self.analyse(&job.source)?;
+        if job.purpose == Purpose::Syntax {
+            return Ok(Outcome::default());
+        }
+        host::begin(job);
+        if !analysis.leaves_no_trace {
+            self.wants_fresh = true;
+            let mut context = self.fresh.take().map_or_else(new_realm, Ok)?;
+            let script = compile(&analysis, &mut context)?;
+            return evaluate(&script, &analysis, &mut context);
+        }
+        let (context, scripts) = match &mut self.shared {
+            Some(shared) => shared,
+            none => none.insert((new_realm()?, HashMap::new())),
+        };
+        let script = match scripts.get(&analysis.text) {
+            Some(script) => script.clone(),
+            None => {
+                let script = compile(&analysis, context)?;
+                scripts.entry(analysis.text.clone()).or_insert(script).clone()
+            }
+        };
+        let ended = evaluate(&script, &analysis, context);
+        let global = context.global_object();
+        let cleared = global.set(js_string!("answer"), JsValue::undefined(), true, context);
+        if ended.is_err() || cleared.is_err() {
+            self.shared = None;
+        }
+        ended
+    }
+
+    fn analyse(&mut self, source: &str) -> Result<Rc<Analysis>, Fault> {
+        if let Some(known) = self.analyses.get(source) {
+            return Ok(Rc::clone(known));
+        }
+        let analysis = Rc::new(Analysis::of(source)?);
+        // Even the shortest script holds a few kilobytes once it is compiled.
+        self.remembered_bytes += source.len().max(1024);
+        self.analyses.insert(source.to_owned(), Rc::clone(&analysis));
+        Ok(analysis)
+    }
+
+    /// Does between two jobs what would else delay the next.
+    fn tidy(&mut self, was_heavy: bool) {
+        if self.remembered_bytes > REMEMBERED_BYTES {
+            *self = Self::default();
+        }
+        if was_heavy {
+            boa_gc::force_collect();
+        }
+        if std::mem::take(&mut self.wants_fresh) {
+            self.fresh = new_realm().ok();
+        }
+    }
+}
+
+fn new_realm() -> Result<Context, Fault> {
+    api::new_realm().map_err(super::process::broke_down)
+}
+
+fn compile(analysis: &Analysis, context: &mut Context) -> Result<Script, Fault> {
+    let source = Source::from_bytes(&analysis.text).with_path(Path::new(fault::SCRIPT_PATH));
+    Script::parse(source, None, context).map_err(|error| fault::thrown(&error, analysis, context))
+}
+
+fn evaluate(script: &Script, analysis: &Analysis, context: &mut Context) -> Result<Outcome, Fault> {
+    let ended = script.evaluate(context).and_then(|last| verdict::of(&last, analysis, context));
+    ended.map_err(|error| fault::thrown(&error, analysis, context))
+}

@@ -68,3 +68,22 @@ pub fn confine_process(name: &str, heap_bytes: u64) {
     #[cfg(not(unix))]
     let _ = heap_bytes;
 }
+
+/// The machine's zone, from `TZ` or else the system. A setting that names no zone, such as
+/// `CET-1CEST`, gives `Zone::UNKNOWN`, so that it is not taken for UTC.
+pub fn machine_zone() -> crate::calendar::Zone {
+    use crate::calendar::Zone;
+
+    let setting = std::env::var_os("TZ").map(|tz| tz.to_string_lossy().into_owned());
+    let name = match setting.as_deref().map(|tz| tz.trim_start_matches(':')) {
+        Some("" | "UTC0") => return Zone::UTC,
+        Some("/etc/localtime") | None => match iana_time_zone::get_timezone() {
+            Ok(name) => name,
+            // Without any setting, as in most containers, the C library uses UTC.
+            Err(_) if cfg!(unix) && !Path::new("/etc/localtime").exists() => return Zone::UTC,
+            Err(_) => return Zone::UNKNOWN,
+        },
+        Some(name) => name.to_owned(),
+    };
+    name.rsplit("zoneinfo/").next().and_then(Zone::named).unwrap_or(Zone::UNKNOWN)
+}

@@ -1,0 +1,96 @@
+//! Relative durations that count working days.
+
+use chrono::{NaiveDate, NaiveTime};
+use serde::{Deserialize, Serialize};
+
+use super::Calendar;
+use super::schedule::OFFICE;
+use super::working::in_range;
+use crate::Result;
+use crate::clock::{Duration, Timestamp};
+
+/// A number of working days and a time of day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BusinessDays {
+    pub days: u32,
+    /// None is that day's closing time.
+    pub at: Option<NaiveTime>,
+    pub cutoff: Option<NaiveTime>,
+}
+
+impl BusinessDays {
+    pub fn built_in() -> Vec<(&'static str, Self)> {
+        let hour = |hour| NaiveTime::from_hms_opt(hour, 0, 0);
+        let by_four = |days| Self { days, at: hour(16), cutoff: hour(10) };
+        vec![
+            ("End of next business day", Self { days: 1, at: None, cutoff: None }),
+            ("Next business day by 4pm", by_four(1)),
+            ("2 business days by 4pm", by_four(2)),
+            ("3 business days by 4pm", by_four(3)),
+        ]
+    }
+
+    /// With an elapsed calendar, working days are Monday to Friday and close at 17:00.
+    pub fn target(&self, start: Timestamp, calendar: &Calendar) -> Result<Timestamp> {
+        let zone = calendar.zone();
+        if calendar.is_elapsed() {
+            return self.target(start, &OFFICE.calendar(zone));
+        }
+        let today = zone.local(in_range(start)?).date();
+        let (mut day, steps) = match self.cutoff {
+            None if self.days > 0 => (WorkingDay::after(today, calendar)?, self.days - 1),
+            cutoff => {
+                let day = WorkingDay::on_or_after(today, calendar)?;
+                let is_late = cutoff.is_some_and(|it| start > zone.instant(day.date.and_time(it)));
+                (day, self.days.saturating_add(is_late.into()))
+            }
+        };
+        for _ in 0..steps {
+            day = WorkingDay::after(day.date, calendar)?;
+        }
+        let target = self.at.map_or(day.closes, |time| zone.instant(day.date.and_time(time)));
+        calendar.check_coverage(target)?;
+        in_range(target)
+    }
+}
+
+/// A day with working time of its own. A night shift belongs to the day on which it starts.
+struct WorkingDay {
+    date: NaiveDate,
+    closes: Timestamp,
+}
+
+impl WorkingDay {
+    fn after(date: NaiveDate, calendar: &Calendar) -> Result<Self> {
+        Self::on_or_after(date.succ_opt().unwrap_or(date), calendar)
+    }
+
+    fn on_or_after(date: NaiveDate, calendar: &Calendar) -> Result<Self> {
+        let mut from = calendar.extent(date).start;
+        loop {
+            let opens = calendar.next_open(from)?;
+            let date = calendar.zone().local(opens).date();
+            let day = calendar.extent(date);
+            if let Some(shift_end) = night_shift_end(day.start, calendar).filter(|end| opens < *end)
+            {
+                from = shift_end;
+                continue;
+            }
+            // Counting the day's working time off again leads to its last closing.
+            let closes = calendar.add(opens, calendar.between(opens, day.end))?;
+            return Ok(Self { date, closes: night_shift_end(day.end, calendar).unwrap_or(closes) });
+        }
+    }
+}
+
+/// The end of the working time that runs through `midnight`, unless it fills a day on either side.
+fn night_shift_end(midnight: Timestamp, calendar: &Calendar) -> Option<Timestamp> {
+    let just_before = midnight - Duration(1);
+    if calendar.between(just_before, midnight + Duration(1)) < Duration(2) {
+        return None;
+    }
+    let day_of = |at| calendar.extent(calendar.zone().local(at).date());
+    let (eve, morrow) = (day_of(just_before), day_of(midnight));
+    let is_full = |day: super::Interval| calendar.between(day.start, day.end) == day.length();
+    if is_full(eve) || is_full(morrow) { None } else { calendar.open_until(midnight) }
+}

@@ -1,0 +1,146 @@
+//! Turns a definition into the instants at which it is open.
+
+use chrono::{Datelike, NaiveDate, NaiveTime};
+
+use super::rule::days_before;
+use super::stretches::Stretches;
+use super::{Definition, Effect, Interval, LazyListing, Span, Zone};
+use crate::clock::{Duration, Timestamp};
+
+/// The working time within `window`. A schedule that floats takes `zone`.
+pub(super) fn working_time(definition: &Definition, zone: Zone, window: Interval) -> Stretches {
+    let layer = Layer::of(definition, zone, window);
+    layer.open.without(&layer.closed)
+}
+
+/// What a schedule opens and what it closes, kept apart because its closures also apply to the
+/// schedules that include it.
+#[derive(Default)]
+struct Layer {
+    open: Stretches,
+    closed: Stretches,
+}
+
+impl Layer {
+    fn of(definition: &Definition, zone: Zone, window: Interval) -> Self {
+        let zone = definition.zone.unwrap_or(zone);
+        let own = WallTimes::of(definition, window);
+        let clock = WallClock::new(zone, window);
+        let mut included = Self::default();
+        for part in &definition.include {
+            let layer = Self::of(part, zone, window);
+            included.open = included.open.union(&layer.open);
+            included.closed = included.closed.union(&layer.closed);
+        }
+
+        let special_days = clock.instants(&own.special_days);
+        let special_hours = clock.instants(&own.special_hours);
+        let open = (included.open.without(&special_days))
+            .union(&clock.instants(&own.open))
+            .union(&special_hours);
+        // Special hours beat a holiday on their own date, but not on the night after it.
+        let reopened = special_hours.without(&special_hours.without(&special_days));
+        let mut closed = (included.closed.union(&clock.instants(&own.holidays)))
+            .without(&reopened)
+            .union(&special_days.without(&open))
+            .union(&clock.instants(&own.closed));
+        for part in &definition.exclude {
+            closed = closed.union(&working_time(part, zone, window));
+        }
+
+        let valid = Interval {
+            start: definition.from.map_or(window.start, |from| midnight(from, zone)),
+            end: (definition.until.and_then(|until| until.succ_opt()))
+                .map_or(window.end, |after| midnight(after, zone)),
+        };
+        Self { open: open.within(valid), closed: closed.within(valid) }
+    }
+}
+
+/// The first instant of a local day.
+pub(super) fn midnight(date: NaiveDate, zone: Zone) -> Timestamp {
+    zone.instant(date.and_time(NaiveTime::MIN))
+}
+
+/// A schedule's own entries in wall-clock time, which is written here as if it were UTC.
+#[derive(Default)]
+struct WallTimes {
+    open: Vec<Interval>,
+    closed: Vec<Interval>,
+    holidays: Vec<Interval>,
+    special_days: Vec<Interval>,
+    special_hours: Vec<Interval>,
+}
+
+impl WallTimes {
+    fn of(definition: &Definition, window: Interval) -> Self {
+        // No zone is a whole day away from UTC.
+        let first = (window.start - Duration::days(1)).to_utc().date_naive();
+        let last = (window.end + Duration::days(1)).to_utc().date_naive();
+        let earliest_start = |spans: &mut dyn Iterator<Item = Span>| {
+            days_before(first, spans.map(Span::nights).max().unwrap_or(0))
+        };
+        let is_regular = |date: &NaiveDate| !definition.special.contains_key(date);
+        let mut times = Self::default();
+
+        let days = earliest_start(&mut definition.hours.spans()).iter_days();
+        for date in days.take_while(|date| *date <= last).filter(is_regular) {
+            times.open.extend(on(date, definition.hours.on(date.weekday())));
+        }
+        for (date, spans) in definition.special.range(days_before(first, Span::MOST_DAYS)..=last) {
+            times.special_days.extend(on(*date, &[Span::WHOLE_DAY]));
+            times.special_hours.extend(on(*date, spans));
+        }
+        for rule in &definition.rules {
+            let (target, spans, yields_to_special) = match &rule.effect {
+                Effect::Open(spans) => (&mut times.open, spans.as_slice(), true),
+                Effect::Closed(spans) => (&mut times.closed, spans.as_slice(), false),
+                Effect::Holiday => (&mut times.holidays, [Span::WHOLE_DAY].as_slice(), false),
+            };
+            let dates = rule.when.dates(earliest_start(&mut spans.iter().copied()), last);
+            for date in dates.filter(|date| !yields_to_special || is_regular(date)) {
+                target.extend(on(date, spans));
+            }
+        }
+        let listings = definition.listings.iter().map(LazyListing::get);
+        for closure in listings.flat_map(|listing| listing.between(first, last)) {
+            match closure.hours {
+                Some(hours) => times.closed.extend(on(closure.date, &[hours])),
+                None => times.holidays.extend(on(closure.date, &[Span::WHOLE_DAY])),
+            }
+        }
+        times
+    }
+}
+
+fn on(date: NaiveDate, spans: &[Span]) -> impl Iterator<Item = Interval> {
+    let midnight = Timestamp::from(date.and_time(NaiveTime::MIN).and_utc());
+    let after = move |seconds: u32| midnight + Duration::seconds(seconds.into());
+    spans.iter().map(move |span| Interval { start: after(span.start), end: after(span.end) })
+}
+
+/// A window, cut into the parts in which a zone's offset stays the same.
+struct WallClock(Vec<(Interval, Duration)>);
+
+impl WallClock {
+    fn new(zone: Zone, window: Interval) -> Self {
+        let mut parts = Vec::new();
+        let mut start = window.start;
+        let shifts = zone.shifts(window.start, window.end);
+        for end in shifts.iter().map(|shift| shift.at).chain([window.end]) {
+            parts.push((Interval { start, end }, zone.offset(start)));
+            start = end;
+        }
+        Self(parts)
+    }
+
+    /// Every instant at which the clock shows one of `wall`: none in a gap, two in a repeated hour.
+    fn instants(&self, wall: &[Interval]) -> Stretches {
+        let in_part = |&(part, offset): &(Interval, Duration)| {
+            wall.iter().filter_map(move |it| {
+                part.overlap(Interval { start: it.start - offset, end: it.end - offset })
+            })
+        };
+        self.0.iter().flat_map(in_part).collect()
+    }
+}

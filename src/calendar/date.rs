@@ -1,0 +1,379 @@
+//! Dates as people and spreadsheets write them.
+
+use std::fmt;
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+use serde::{Deserialize, Serialize};
+
+use super::scan::{Scanner, fraction, is_among};
+use super::{Zone, duration, hours};
+use crate::clock::{Duration, Timestamp};
+use crate::text::excerpt;
+use crate::{Error, Result, text};
+
+const MONTHS: [&[&str]; 12] = [
+    &["jan", "january", "januar", "jän", "jänner"],
+    &["feb", "february", "februar"],
+    &["mar", "march", "mär", "mrz", "märz", "maerz"],
+    &["apr", "april"],
+    &["may", "mai"],
+    &["jun", "june", "juni"],
+    &["jul", "july", "juli"],
+    &["aug", "august"],
+    &["sep", "sept", "september"],
+    &["oct", "october", "okt", "oktober"],
+    &["nov", "november"],
+    &["dec", "december", "dez", "dezember"],
+];
+
+/// A date as someone wrote it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum DateInput {
+    Exact(Timestamp),
+    Local(NaiveDateTime),
+}
+
+impl DateInput {
+    /// Refuses what lies outside `Timestamp::MIN..=Timestamp::MAX`.
+    pub fn parse(text: &str) -> Result<Self> {
+        read(text).map_err(|flaw| flaw.explain(text))
+    }
+
+    pub fn in_zone(self, zone: Zone) -> Timestamp {
+        match self {
+            Self::Exact(instant) => instant,
+            Self::Local(local) => zone.instant(local),
+        }
+    }
+}
+
+/// Text that `DateInput::parse` reads back.
+impl fmt::Display for DateInput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(instant) => instant.fmt(f),
+            Self::Local(local) => local.fmt(f),
+        }
+    }
+}
+
+/// A date without a time of day.
+pub fn parse_day(text: &str) -> Result<NaiveDate> {
+    match DateInput::parse(text)? {
+        DateInput::Local(local) if local.time() == NaiveTime::MIN => Ok(local.date()),
+        _ => Err(Error::invalid(text!(
+            "\"{}\" has a time or an offset. Give the day alone, like 2027-12-24.",
+            "„{}“ enthält eine Uhrzeit oder einen Versatz. Geben Sie nur den Tag an, etwa 2027-12-24.",
+            excerpt(text)
+        ))),
+    }
+}
+
+/// A length of time or a date: what a timer's source gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimeValue {
+    Duration(Duration),
+    Date(DateInput),
+}
+
+impl TimeValue {
+    /// Reads a record field, where `1970-01-02 03:00:00` is 27 hours.
+    pub fn parse(text: &str) -> Result<Self> {
+        let date_flaw = match read(text) {
+            // ServiceNow stores a duration as the epoch plus its length.
+            Ok(DateInput::Local(local)) if (1970..1980).contains(&local.year()) => {
+                return Ok(Self::Duration(Duration(local.and_utc().timestamp_millis())));
+            }
+            Ok(date) => return Ok(Self::Date(date)),
+            Err(flaw) => flaw,
+        };
+        duration::read(text).map(Self::Duration).map_err(|flaw| match (date_flaw, flaw) {
+            (Flaw::Unreadable, duration::Flaw::Unreadable) => Error::invalid(text!(
+                "\"{}\" is neither a date nor a duration. Write it like 2027-03-01 16:00 or 1d 4h.",
+                "„{}“ ist weder Datum noch Dauer. Schreiben Sie etwa 2027-03-01 16:00 oder 1d 4h.",
+                excerpt(text)
+            )),
+            (Flaw::Unreadable, _) => flaw.explain(text),
+            _ => date_flaw.explain(text),
+        })
+    }
+}
+
+/// Why a text is no date. It is put into words only when it is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Flaw {
+    Unreadable,
+    Ambiguous(NaiveDate, NaiveDate),
+    NoSuchDay,
+    NoSuchTime,
+    WrongWeekday,
+    ZoneAbbreviation,
+    OutOfRange,
+}
+
+fn read(text: &str) -> Result<DateInput, Flaw> {
+    let scanner = &mut Scanner::new(text);
+    let weekday = scanner.attempt(|it| hours::weekday(it.word()));
+    if weekday.is_some() {
+        scanner.take(|c| c == '.' || c == ',' || c.is_whitespace());
+    }
+    let day = day(scanner)?;
+    if weekday.is_some_and(|named| named != day.weekday()) {
+        return Err(Flaw::WrongWeekday);
+    }
+    let time = scanner.attempt(time_of_day).transpose()?;
+    let wall = Timestamp::from(day.and_time(NaiveTime::MIN).and_utc()) + time.unwrap_or_default();
+    scanner.spaces();
+    let instant = match scanner.is_done() {
+        true => None,
+        false if time.is_none() && scanner.rest().starts_with(['+', '-']) => {
+            return Err(Flaw::Unreadable);
+        }
+        false => Some(placed(wall, *scanner)?),
+    };
+    if !(Timestamp::MIN..=Timestamp::MAX).contains(&instant.unwrap_or(wall)) {
+        return Err(Flaw::OutOfRange);
+    }
+    Ok(instant.map_or_else(|| DateInput::Local(wall.to_utc().naive_utc()), DateInput::Exact))
+}
+
+fn day(scanner: &mut Scanner) -> Result<NaiveDate, Flaw> {
+    let date = |(year, month, day): Ymd| NaiveDate::from_ymd_opt(year as i32, month, day);
+    let certain = (scanner.attempt(year_first))
+        .or_else(|| scanner.attempt(|it| year_last(it, &['.'])))
+        .or_else(|| scanner.attempt(with_month_name));
+    if let Some(parts) = certain {
+        return date(parts).ok_or(Flaw::NoSuchDay);
+    }
+    let (year, second, first) = year_last(scanner, &['/', '-']).ok_or(Flaw::Unreadable)?;
+    match (date((year, second, first)), date((year, first, second))) {
+        (Some(one), Some(other)) if one != other => Err(Flaw::Ambiguous(one, other)),
+        (one, other) => one.or(other).ok_or(Flaw::NoSuchDay),
+    }
+}
+
+type Ymd = (u32, u32, u32);
+
+/// `2027-03-01`, `2027/3/1`, and `20270301` before a `T`.
+fn year_first(scanner: &mut Scanner) -> Option<Ymd> {
+    let Some(year) = scanner.number(4..=4) else {
+        let packed = scanner.number(8..=8).filter(|_| scanner.rest().starts_with('T'))?;
+        return Some((packed / 10_000, packed / 100 % 100, packed % 100));
+    };
+    let mark = scanner.eat_any(&['-', '/', '.'])?;
+    let month = scanner.number(1..=2).filter(|_| scanner.eat(mark))?;
+    Some((year, month, scanner.number(1..=2)?))
+}
+
+/// `1.3.2027` or `25/03/27`, read with the day first.
+fn year_last(scanner: &mut Scanner, marks: &[char]) -> Option<Ymd> {
+    let day = scanner.number(1..=2)?;
+    let mark = scanner.eat_any(marks)?;
+    scanner.spaces();
+    let month = scanner.number(1..=2).filter(|_| scanner.eat(mark))?;
+    scanner.spaces();
+    // 27-03-25 may as well start with the year.
+    let year = if mark == '-' { scanner.number(4..=4) } else { year(scanner) };
+    Some((year?, month, day))
+}
+
+/// `1 Mar 2027`, `1. März 2027`, `01-Mar-27`, `March 1st, 2027`.
+fn with_month_name(scanner: &mut Scanner) -> Option<Ymd> {
+    let gap = |it: &mut Scanner| {
+        it.take(|c| ".,-/".contains(c) || c.is_whitespace());
+    };
+    let day = |it: &mut Scanner| {
+        let day = it.number(1..=2)?;
+        it.eat_word(&["st", "nd", "rd", "th"]);
+        gap(it);
+        Some(day)
+    };
+    let leading_day = day(scanner);
+    let name = scanner.word();
+    let month = MONTHS.iter().position(|names| is_among(name, names))? as u32 + 1;
+    gap(scanner);
+    let day = leading_day.or_else(|| day(scanner))?;
+    Some((year(scanner)?, month, day))
+}
+
+fn year(scanner: &mut Scanner) -> Option<u32> {
+    let short = |year| if year < 70 { 2000 + year } else { 1900 + year };
+    let year = scanner.number(4..=4).or_else(|| scanner.number(2..=2).map(short))?;
+    // In "1 Mar 16:00" and "1.3. 16 Uhr" the year is missing; it is not 2016.
+    let mut ahead = *scanner;
+    ahead.spaces();
+    (!ahead.eat(':') && !ahead.eat_word(&["uhr", "am", "pm"])).then_some(year)
+}
+
+/// `T16:00:00.250`, `, 4:00 PM`, ` um 16 Uhr`, `T160000`.
+fn time_of_day(scanner: &mut Scanner) -> Option<Result<Duration, Flaw>> {
+    let after_t = scanner.eat_any(&['T', 't']).is_some();
+    if !after_t {
+        scanner.eat(',');
+        scanner.spaces();
+        scanner.eat_word(&["at", "um"]);
+        scanner.spaces();
+    }
+    let (mut hour, minute, second) = match scanner.number(6..=6).filter(|_| after_t) {
+        Some(packed) => (packed / 10_000, Some(packed / 100 % 100), Some(packed % 100)),
+        None => {
+            let hour = scanner.number(1..=2)?;
+            let mut part = || scanner.attempt(|it| it.eat_any(&[':', '.']).and(it.number(2..=2)));
+            (hour, part(), part())
+        }
+    };
+    let has_places = second.is_some() && scanner.eat_any(&['.', ',']).is_some();
+    let millis = if has_places { fraction(scanner.digits(), 1000) } else { 0 };
+    scanner.spaces();
+    match scanner.attempt(half_of_day) {
+        Some(_) if !(1..=12).contains(&hour) => return Some(Err(Flaw::NoSuchTime)),
+        Some(half) => hour = hour % 12 + half,
+        None if scanner.eat_word(&["uhr"]) || minute.is_some() => {}
+        None => return None,
+    }
+    let (minute, second) = (minute.unwrap_or(0), second.unwrap_or(0));
+    let time = Duration::seconds((hour * 3600 + minute * 60 + second).into()) + Duration(millis);
+    // RFC 3339 allows a leap second, and ISO 8601 allows 24:00.
+    let exists = minute < 60 && second <= 60 && (hour < 24 || time == Duration::days(1));
+    Some(exists.then_some(time).ok_or(Flaw::NoSuchTime))
+}
+
+/// The hours that `AM` or `p.m.` adds.
+fn half_of_day(scanner: &mut Scanner) -> Option<u32> {
+    let word = scanner.take(|c| c.is_alphabetic() || c == '.');
+    let says = |names| is_among(word, names);
+    says(&["am", "a.m."]).then_some(0).or_else(|| says(&["pm", "p.m."]).then_some(12))
+}
+
+/// The instant of `wall` under `Z`, `+01:00`, `UTC+1` or `Europe/Berlin`.
+fn placed(wall: Timestamp, mut scanner: Scanner) -> Result<Timestamp, Flaw> {
+    let names_utc = scanner.eat_word(&["z", "utc", "gmt"]);
+    scanner.spaces();
+    let offset = scanner.attempt(offset).or(names_utc.then_some(Duration::ZERO));
+    scanner.spaces();
+    let rest = scanner.rest();
+    let is_enclosed = |open, close| rest.starts_with(open) && rest.ends_with(close);
+    match offset {
+        // JavaScript and Java add the zone's name, which the offset makes redundant.
+        Some(offset) if rest.is_empty() || is_enclosed('(', ')') || is_enclosed('[', ']') => {
+            Ok(wall - offset)
+        }
+        None if rest.contains('/') => {
+            let zone = Zone::named(rest.trim_matches(['[', ']'])).ok_or(Flaw::Unreadable)?;
+            Ok(zone.instant(wall.to_utc().naive_utc()))
+        }
+        None if rest.len() <= 5 && rest.bytes().all(|byte| byte.is_ascii_uppercase()) => {
+            Err(Flaw::ZoneAbbreviation)
+        }
+        _ => Err(Flaw::Unreadable),
+    }
+}
+
+fn offset(scanner: &mut Scanner) -> Option<Duration> {
+    let sign = if scanner.eat_any(&['+', '-', '−'])? == '+' { 1 } else { -1 };
+    let (hours, minutes) = match scanner.number(4..=4) {
+        Some(packed) => (packed / 100, packed % 100),
+        None => (scanner.number(1..=2)?, if scanner.eat(':') { scanner.number(2..=2)? } else { 0 }),
+    };
+    // No place is further from UTC, and "09:00-17:00" is a span.
+    (hours <= 14 && minutes < 60).then(|| Duration::minutes(sign * i64::from(hours * 60 + minutes)))
+}
+
+impl Flaw {
+    fn explain(self, typed: &str) -> Error {
+        let typed = excerpt(typed.trim());
+        Error::invalid(match self {
+            Self::Unreadable => text!(
+                "\"{typed}\" is not a date. Write it like 2027-03-01 16:00, 01.03.2027 16:00 or 2027-03-01T16:00:00Z.",
+                "„{typed}“ ist kein Datum. Schreiben Sie etwa 2027-03-01 16:00, 01.03.2027 16:00 oder 2027-03-01T16:00:00Z."
+            ),
+            Self::Ambiguous(one, other) => text!(
+                "\"{typed}\" is ambiguous: the day or the month may come first. Write {one} or {other}.",
+                "„{typed}“ ist mehrdeutig: Tag oder Monat kann vorn stehen. Schreiben Sie {one} oder {other}."
+            ),
+            Self::NoSuchDay => text!(
+                "\"{typed}\" names a day that does not exist. Check the day and the month.",
+                "„{typed}“ nennt einen Tag, den es nicht gibt. Prüfen Sie Tag und Monat."
+            ),
+            Self::NoSuchTime => text!(
+                "\"{typed}\" names a time of day that does not exist. Use 00:00 to 24:00.",
+                "„{typed}“ nennt eine Uhrzeit, die es nicht gibt. Erlaubt ist 00:00 bis 24:00."
+            ),
+            Self::WrongWeekday => text!(
+                "The weekday in \"{typed}\" does not fit the date. Correct one of them.",
+                "Der Wochentag in „{typed}“ passt nicht zum Datum. Korrigieren Sie eines von beiden."
+            ),
+            Self::ZoneAbbreviation => text!(
+                "\"{typed}\" ends in an abbreviation, which can mean several zones. Write an offset such as +01:00, or a zone such as Europe/Berlin.",
+                "„{typed}“ endet mit einem Kürzel, das mehrere Zeitzonen meinen kann. Schreiben Sie einen Versatz wie +01:00 oder eine Zeitzone wie Europe/Berlin."
+            ),
+            Self::OutOfRange => text!(
+                "\"{typed}\" lies outside the years 1900 to 2399.",
+                "„{typed}“ liegt außerhalb der Jahre 1900 bis 2399."
+            ),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_people_write() {
+        let cases: &[(&str, &[&str])] = &[
+            ("2027-03-01 00:00:00", &["2027-03-01", "1.3.2027", "2027/03/01", "1 Mar 2027"]),
+            ("2027-03-01 00:00:00", &["01-Mar-27", "Mo., 1. MÄRZ 2027", "2027-02-28 24:00"]),
+            ("2027-03-01 00:00:00", &["1. 3. 2027", "Mar 1st, 2027 12:00 AM"]),
+            ("2027-03-01 16:00:00", &["2027-03-01 16:00", "2027-03-01T16:00:00", "01.03.27 16:00"]),
+            ("2027-03-01 16:00:00", &["March 1, 2027 4:00 PM", "1.3.2027, 16.00 Uhr"]),
+            (
+                "2027-03-01 16:00:00",
+                &["Monday, March 1, 2027 at 4\u{202f}p.m.", "1.3.27 um 16 Uhr"],
+            ),
+            ("2027-03-25 00:00:00", &["25/03/2027", "3/25/2027", "3/25/27", "25-03-2027"]),
+            ("2027-03-03 00:00:00", &["03/03/2027"]),
+            ("2027-03-01T15:00:00Z", &["2027-03-01T16:00:00+01:00", "2027-03-01 15:00 UTC"]),
+            ("2027-03-01T15:00:00Z", &["20270301T150000Z", "Mon, 01 Mar 2027 10:00:00 -0500"]),
+            ("2027-03-01T15:00:00Z", &["1.3.2027 16:00 Europe/Berlin", "2027-03-01 16:00:00+01"]),
+            ("2027-03-01T15:00:00Z", &["Mon Mar 01 2027 16:00:00 GMT+0100 (CET)"]),
+            ("2027-03-01T15:00:00.250Z", &["2027-03-01t15:00:00.250000z"]),
+        ];
+        for (expected, texts) in cases {
+            for text in *texts {
+                assert_eq!(read(text).map(|it| it.to_string()).as_deref(), Ok(*expected), "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn refuses_with_the_reason() {
+        let cases: &[(Flaw, &[&str])] = &[
+            (Flaw::NoSuchDay, &["2027-02-29", "31.4.2027", "13/13/2027", "3.25.2027"]),
+            (Flaw::NoSuchTime, &["2027-03-01 24:01", "2027-03-01 16:60", "1.3.2027 13:00 PM"]),
+            (Flaw::WrongWeekday, &["Tue 2027-03-01"]),
+            (Flaw::ZoneAbbreviation, &["2027-03-01 16:00 CST"]),
+            (Flaw::OutOfRange, &["1899-12-31", "2400-01-01", "2399-12-31T23:30:00-01:00"]),
+            (Flaw::Unreadable, &["", "46447", "1 Mar 16:00", "1.3. 16 Uhr", "27-03-25", "16:00"]),
+            (Flaw::Unreadable, &["2027-03-01 09:00-17:00", "2027-03-01 16", "2027-03-01-05"]),
+        ];
+        for (flaw, texts) in cases {
+            for text in *texts {
+                assert_eq!(read(text), Err(*flaw), "{text}");
+            }
+        }
+        let message = DateInput::parse("03/04/2027").unwrap_err().to_string();
+        assert!(message.contains("2027-04-03 or 2027-03-04"), "{message}");
+    }
+
+    #[test]
+    fn a_field_holds_a_date_or_a_duration() {
+        for text in ["1970-01-02 03:00:00", "27h", "1 03:00:00"] {
+            assert_eq!(TimeValue::parse(text), Ok(TimeValue::Duration(Duration::hours(27))));
+        }
+        assert!(matches!(TimeValue::parse("1.3.2027"), Ok(TimeValue::Date(_))));
+        for (text, reason) in [("03/04/2027", "ambiguous"), ("90", "unit"), ("soon", "neither")] {
+            assert!(TimeValue::parse(text).unwrap_err().to_string().contains(reason), "{text}");
+        }
+    }
+}

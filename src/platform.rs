@@ -87,3 +87,35 @@ pub fn machine_zone() -> crate::calendar::Zone {
     };
     name.rsplit("zoneinfo/").next().and_then(Zone::named).unwrap_or(Zone::UNKNOWN)
 }
+
+/// What a service manager or a terminal asks of a server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ServerSignal {
+    Stop,
+    Reload,
+}
+
+/// SIGTERM and SIGINT stop, and SIGHUP reloads. They are caught from this call on.
+#[cfg(unix)]
+pub fn server_signals() -> io::Result<impl AsyncFnMut() -> ServerSignal> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move || {
+        tokio::select! {
+            _ = terminate.recv() => ServerSignal::Stop,
+            _ = interrupt.recv() => ServerSignal::Stop,
+            _ = hangup.recv() => ServerSignal::Reload,
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn server_signals() -> io::Result<impl AsyncFnMut() -> ServerSignal> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move || {
+        interrupt.recv().await;
+        ServerSignal::Stop
+    })
+}

@@ -1,1 +1,17 @@
-//! The HTTP API.
+//! The HTTP API: routes over [`Service`](crate::service::Service), and the server that carries them.
+
+mod api;
+mod creations;
+mod details;
+mod input;
+pub mod limits;
+mod metrics;
+mod paging;
+mod problem;
+mod routes;
+mod server;
+mod tokens;
+
+pub use details::{RunDetails, TimerDetails};
+pub use server::{Server, bind};
+pub use tokens::Tokens;

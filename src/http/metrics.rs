@@ -1,0 +1,90 @@
+//! Prometheus metrics. They are read from the store at each scrape and cost the engine nothing.
+
+use parking_lot::Mutex;
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+
+use crate::Result;
+use crate::calendar::Zone;
+use crate::model::{DeliveryState, EventId, Filter, Page, State, Subject};
+use crate::service::Service;
+
+pub const METRICS_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+const LATENESS_BUCKETS: [f64; 13] =
+    [0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 60.0, 600.0, 3600.0];
+/// One scrape reads no more events than this, however long ago the last one was.
+const EVENTS_PER_SCRAPE: EventId = 1_000_000;
+const EVENTS_PER_READ: usize = 4096;
+
+type ByState = Family<[(&'static str, &'static str); 1], Gauge>;
+
+pub struct Metrics {
+    requests: Family<[(&'static str, u16); 1], Counter>,
+    lateness: Histogram,
+    /// The last event that `lateness` has seen.
+    seen: Mutex<EventId>,
+}
+
+impl Metrics {
+    /// Lateness counts the firings that follow the event `after`.
+    pub fn new(after: EventId) -> Self {
+        Self {
+            requests: Family::default(),
+            lateness: Histogram::new(LATENESS_BUCKETS),
+            seen: Mutex::new(after),
+        }
+    }
+
+    pub fn count_request(&self, status: u16) {
+        self.requests.get_or_create(&[("status", status)]).inc();
+    }
+
+    pub fn render(&self, service: &Service, healthy: bool) -> Result<String> {
+        self.observe_firings(service)?;
+        let summary = service.summary()?;
+        let (timers, deliveries) = (ByState::default(), ByState::default());
+        for &state in State::ALL {
+            timers.get_or_create(&[("state", state.name())]).set(summary.timers.of(state) as i64);
+        }
+        for &state in DeliveryState::ALL {
+            let count = service.count_deliveries(state)?;
+            deliveries.get_or_create(&[("state", state.name())]).set(count as i64);
+        }
+        let mut registry = Registry::with_prefix("waitdeck");
+        registry.register("timers", "Timers by state", timers);
+        registry.register("deliveries", "Deliveries of actions by state", deliveries);
+        for (name, help, value) in [
+            ("stuck", "Things that need an operator, counted up to 10,000", summary.stuck),
+            ("overdue", "Timers over a second past due, counted up to 10,000", summary.overdue),
+            ("engine_up", "1 while an engine ticks on this store", healthy.into()),
+        ] {
+            registry.register(name, help, ConstGauge::new(value as i64));
+        }
+        registry.register("lateness_seconds", "From due time to firing", self.lateness.clone());
+        registry.register("http_requests", "Requests by status", self.requests.clone());
+        let mut text = String::new();
+        // Writing to a String cannot fail.
+        let _ = encode(&mut text, &registry);
+        Ok(text)
+    }
+
+    fn observe_firings(&self, service: &Service) -> Result<()> {
+        let firings = Filter::parse("to:finished", Subject::Events, Zone::UTC)?;
+        let mut seen = self.seen.lock();
+        let newest = service.last_event()?;
+        *seen = (*seen).max(newest - EVENTS_PER_SCRAPE);
+        while *seen < newest {
+            let events = service.events(&firings, &Page::After(*seen), EVENTS_PER_READ)?;
+            for late in events.iter().filter_map(|event| event.late) {
+                self.lateness.observe(late.as_seconds());
+            }
+            *seen = events.last().map_or(newest, |event| event.id);
+        }
+        Ok(())
+    }
+}

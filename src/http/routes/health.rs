@@ -1,0 +1,70 @@
+//! The routes for monitoring. They need no token, so they hold no text of users and no paths.
+
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde::Serialize;
+use tokio::task::block_in_place;
+use utoipa::ToSchema;
+
+use crate::Result;
+use crate::calendar::Zone;
+use crate::http::api::{Api, App};
+use crate::http::metrics::METRICS_TYPE;
+use crate::http::problem::{Problem, Reply, json};
+use crate::model::{Filter, Page, Sort, SortKey, Subject};
+use crate::service::{EngineStatus, Service};
+
+pub fn add_to(api: Api) -> Api {
+    api.route(__path_get_health, get_health).route(__path_get_metrics, get_metrics)
+}
+
+#[derive(Serialize, ToSchema)]
+struct Health {
+    /// Always `ok`.
+    status: &'static str,
+    /// `here`, or `elsewhere` while this process stands by.
+    engine: &'static str,
+}
+
+/// Tell whether an engine is ticking on this store
+#[utoipa::path(get, path = "/healthz",
+    responses((status = 200, body = Health, description = "It is.")))]
+async fn get_health(State(app): State<App>) -> Reply {
+    let engine = block_in_place(|| ticking_engine(&app)).ok_or_else(|| {
+        unavailable("The engine has stopped ticking. See the log, or run `waitdeck doctor`.")
+    })?;
+    Ok(json(StatusCode::OK, &Health { status: "ok", engine }))
+}
+
+/// Read the Prometheus metrics
+#[utoipa::path(get, path = "/metrics", responses((status = 200, body = String,
+    content_type = "application/openmetrics-text", description = "The metrics.")))]
+async fn get_metrics(State(app): State<App>) -> Reply {
+    let text = block_in_place(|| app.metrics.render(&app.service, ticking_engine(&app).is_some()));
+    let text = text.map_err(|error| {
+        tracing::error!(%error, "cannot read the metrics");
+        unavailable("The store cannot be read. See the log.")
+    })?;
+    Ok(([(header::CONTENT_TYPE, METRICS_TYPE)], text).into_response())
+}
+
+fn unavailable(detail: &str) -> Problem {
+    Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail)
+}
+
+fn ticking_engine(app: &App) -> Option<&'static str> {
+    match app.engine.status() {
+        EngineStatus::Running => Some("here"),
+        EngineStatus::Standby => (keeps_up(&app.service) == Ok(true)).then_some("elsewhere"),
+        EngineStatus::Failing(_) => None,
+    }
+}
+
+/// Another process's ticks show only in their effect: a suspended console still holds the lock.
+fn keeps_up(service: &Service) -> Result<bool> {
+    let waiting = Filter::parse("state:waiting", Subject::Timers, Zone::UTC)?;
+    let next = service.timers(&waiting, Sort::by(SortKey::Due), &Page::First, 1)?;
+    let long_ago = service.now() - service.catalog().policy.stuck_overdue;
+    Ok(next.iter().filter_map(|timer| timer.due).all(|due| due > long_ago))
+}

@@ -1,0 +1,188 @@
+//! The store as a whole, and housekeeping.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::calendar::Zone;
+use crate::clock::{Duration, Timestamp};
+use crate::http::api::Api;
+use crate::http::input::{self, Body, Query};
+use crate::http::limits;
+use crate::http::paging::page_size;
+use crate::http::problem::{Problem, Reply};
+use crate::http::tokens::Caller;
+use crate::model::{Activity, Drift, Finding, Stuck, Summary};
+use crate::service::Pruned;
+
+pub fn add_to(api: Api) -> Api {
+    api.route(__path_get_summary, get_summary)
+        .route(__path_list_stuck, list_stuck)
+        .route(__path_list_drift, list_drift)
+        .route(__path_get_forecast, get_forecast)
+        .route(__path_get_activity, get_activity)
+        .route(__path_list_warnings, list_warnings)
+        .route(__path_run_doctor, run_doctor)
+        .route(__path_prune, prune)
+}
+
+/// Count timers by state, and tell who runs the engine
+#[utoipa::path(get, path = "/v1/summary",
+    responses((status = 200, body = Summary, description = "The counts.")))]
+async fn get_summary(caller: Caller) -> Reply {
+    caller.reply(|service| Ok(service.summary()?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct LimitQuery {
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct StuckList {
+    items: Vec<Stuck>,
+}
+
+/// List what needs an operator, with its cause and remedy
+#[utoipa::path(get, path = "/v1/stuck", params(LimitQuery),
+    responses((status = 200, body = StuckList, description = "The first entries.")))]
+async fn list_stuck(caller: Caller, Query(query): Query<LimitQuery>) -> Reply {
+    caller.reply(|service| Ok(StuckList { items: service.stuck(page_size(query.limit)?)? }))
+}
+
+#[derive(Serialize, ToSchema)]
+struct DriftList {
+    /// How many would move. The filter `is:outdated` selects them.
+    count: u64,
+    items: Vec<Drift>,
+}
+
+/// List the timers that a recalculation would move
+#[utoipa::path(get, path = "/v1/drift", params(LimitQuery),
+    responses((status = 200, body = DriftList, description = "The first of them.")))]
+async fn list_drift(caller: Caller, Query(query): Query<LimitQuery>) -> Reply {
+    caller.reply(|service| {
+        let (count, items) = service.drift(page_size(query.limit)?)?;
+        Ok(DriftList { count, items })
+    })
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct ChartQuery {
+    /// A date, in GMT if it has no offset. By default a forecast starts now, and activity ends now.
+    from: Option<String>,
+    /// The length of a stretch, in whole minutes.
+    #[param(default = "1h")]
+    each: Option<String>,
+    #[param(minimum = 1, maximum = 1000, default = 24)]
+    count: Option<usize>,
+}
+
+impl ChartQuery {
+    /// `default_start` is given the length of the whole chart.
+    fn stretches(
+        &self,
+        default_start: impl FnOnce(Duration) -> Timestamp,
+    ) -> Reply<(Timestamp, Duration, usize)> {
+        let each = input::duration("each", self.each.as_deref().unwrap_or("1h"))?;
+        let count = input::count("count", self.count, 24, limits::STRETCHES)?;
+        let length = Duration(each.0.saturating_mul(count as i64));
+        if each == Duration::ZERO || each.0 % Duration::minutes(1).0 != 0 || length > Duration::MAX
+        {
+            let detail = "\"each\" must be whole minutes, and the chart at most 100 years long.";
+            return Err(Problem::invalid("each", detail));
+        }
+        let from = match &self.from {
+            Some(date) => input::date("from", date, Zone::GMT)?,
+            None => default_start(length),
+        };
+        Ok((from, each, count))
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+struct Forecast {
+    from: Timestamp,
+    each: Duration,
+    items: Vec<u64>,
+}
+
+/// Count the waiting timers that are due in each stretch of time
+#[utoipa::path(get, path = "/v1/forecast", params(ChartQuery),
+    responses((status = 200, body = Forecast, description = "One count for each stretch.")))]
+async fn get_forecast(caller: Caller, Query(query): Query<ChartQuery>) -> Reply {
+    caller.reply(|service| {
+        let (from, each, count) = query.stretches(|_| service.now())?;
+        Ok(Forecast { from, each, items: service.forecast(from, each, count)? })
+    })
+}
+
+#[derive(Serialize, ToSchema)]
+struct ActivityChart {
+    from: Timestamp,
+    each: Duration,
+    items: Vec<Activity>,
+}
+
+/// Count what ended in each stretch of time
+#[utoipa::path(get, path = "/v1/activity", params(ChartQuery),
+    responses((status = 200, body = ActivityChart, description = "One entry for each stretch.")))]
+async fn get_activity(caller: Caller, Query(query): Query<ChartQuery>) -> Reply {
+    caller.reply(|service| {
+        // Activity is kept by the minute, so the chart runs to the end of this one.
+        let (now, minute) = (service.now(), Duration::minutes(1));
+        let end = now - Duration(now.0.rem_euclid(minute.0)) + minute;
+        let (from, each, count) = query.stretches(|length| end - length)?;
+        Ok(ActivityChart { from, each, items: service.activity(from, each, count)? })
+    })
+}
+
+#[derive(Serialize, ToSchema)]
+struct Warnings {
+    items: Vec<String>,
+}
+
+/// List holiday sources that end soon, and syntax errors in the config's scripts
+#[utoipa::path(get, path = "/v1/warnings",
+    responses((status = 200, body = Warnings, description = "One message for each.")))]
+async fn list_warnings(caller: Caller) -> Reply {
+    caller.reply(|service| {
+        let scripts = service.check_scripts().into_iter().map(|error| error.message);
+        let warnings = service.coverage_warnings().into_iter().chain(scripts);
+        Ok(Warnings { items: warnings.map(|text| text.en).collect() })
+    })
+}
+
+#[derive(Serialize, ToSchema)]
+struct Findings {
+    items: Vec<Finding>,
+}
+
+/// Check the store, the engine, the zone rules and holiday coverage
+///
+/// It reads the whole store.
+#[utoipa::path(get, path = "/v1/doctor",
+    responses((status = 200, body = Findings, description = "One finding for each check.")))]
+async fn run_doctor(caller: Caller) -> Reply {
+    caller.reply(|service| Ok(Findings { items: service.doctor()? }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PruneOrder {
+    /// A duration.
+    #[schema(example = "90d")]
+    older_than: String,
+}
+
+/// Delete timers and runs that ended long ago, with their history
+#[utoipa::path(post, path = "/v1/prune", request_body = PruneOrder,
+    responses((status = 200, body = Pruned, description = "How many were deleted.")))]
+async fn prune(caller: Caller, Body(order): Body<PruneOrder>) -> Reply {
+    let older_than = input::duration("older_than", &order.older_than)?;
+    caller.reply(|service| Ok(service.prune(older_than)?))
+}

@@ -1,0 +1,192 @@
+//! Creating and reading timers.
+
+use axum::http::StatusCode;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::clock::Timestamp;
+use crate::http::api::Api;
+use crate::http::details::TimerDetails;
+use crate::http::input::{self, Body, BulkBody, Path, Query, parse_json};
+use crate::http::limits;
+use crate::http::paging::{Count, CountQuery, cut, foreign_cursor, list_page, list_query};
+use crate::http::problem::{Problem, Reply, created, json};
+use crate::http::tokens::Caller;
+use crate::model::{Cursor, LogLine, Page, Sort, SortKey, Subject, Timer, TimerId, TimerRequest};
+use crate::service::{ImportOptions, Imported};
+use crate::text::Language;
+use crate::words::{self, Account};
+
+pub fn add_to(api: Api) -> Api {
+    api.route(__path_create_timer, create_timer)
+        .route(__path_create_timers, create_timers)
+        .route(__path_import_timers, import_timers)
+        .route(__path_preview_timer, preview_timer)
+        .route(__path_list_timers, list_timers)
+        .route(__path_count_timers, count_timers)
+        .route(__path_get_timer, get_timer)
+        .route(__path_inspect_timer, inspect_timer)
+}
+
+/// Create a timer
+///
+/// A timer whose script fails or whose field is empty is created in the state `error`.
+#[utoipa::path(post, path = "/v1/timers",
+    request_body(content = TimerRequest, example = json!({"name": "Call back", "duration": "2h"})),
+    responses(
+        (status = 201, body = Timer, description = "The new timer."),
+        (status = 200, body = Timer, description = "The first timer with this key.")))]
+async fn create_timer(caller: Caller, Body(request): Body<TimerRequest>) -> Reply {
+    let outcome = caller.creations.create(&caller.service, request).await?;
+    if !outcome.is_new {
+        return Ok(json(StatusCode::OK, &outcome.timer));
+    }
+    Ok(created(format!("/v1/timers/{}", outcome.timer.id), &outcome.timer))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Batch {
+    /// In the order of the request.
+    items: Vec<Timer>,
+}
+
+/// Create up to 10,000 timers, all or none
+#[utoipa::path(post, path = "/v1/timers/batch",
+    request_body(content = Vec<TimerRequest>, example = json!([{"name": "Call", "duration": "2h"}])),
+    responses(
+        (status = 201, body = Batch, description = "At least one timer is new."),
+        (status = 200, body = Batch, description = "No timer is new.")))]
+async fn create_timers(caller: Caller, BulkBody(bytes): BulkBody) -> Reply {
+    caller.call(|service| {
+        // Counting first takes no memory, however many there are.
+        let count = parse_json::<Vec<IgnoredAny>>(&bytes)?.len();
+        if count > limits::BATCH {
+            let most = limits::BATCH;
+            let detail = format!("The batch has {count} timers; the limit is {most}. Split it, or use /v1/timers/import.");
+            return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
+        }
+        let requests = parse_json::<Vec<Body<TimerRequest>>>(&bytes)?;
+        let requests: Vec<_> = requests.into_iter().map(|body| body.0).collect();
+        let outcomes = service.create_all(&requests)?;
+        let any_is_new = outcomes.iter().any(|outcome| outcome.is_new);
+        let items = outcomes.into_iter().map(|outcome| outcome.timer).collect();
+        Ok(json(if any_is_new { StatusCode::CREATED } else { StatusCode::OK }, &Batch { items }))
+    })
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct ImportQuery {
+    /// A changed line with a known key moves its timer, and is no conflict.
+    update: bool,
+    /// Checks every line and stores nothing.
+    dry_run: bool,
+}
+
+/// Import timers from JSON Lines, all or none
+///
+/// Each line is what `POST /v1/timers` takes. A refusal's `field` starts with the line's number.
+#[utoipa::path(post, path = "/v1/timers/import", params(ImportQuery),
+    request_body(content = String, content_type = "text/plain",
+        example = json!("{\"name\": \"Call back\", \"duration\": \"2h\"}")),
+    responses((status = 200, body = Imported, description = "What became of the lines.")))]
+async fn import_timers(
+    caller: Caller,
+    Query(ImportQuery { update, dry_run }): Query<ImportQuery>,
+    BulkBody(bytes): BulkBody,
+) -> Reply {
+    caller.reply(|service| {
+        let mut import = service.import(ImportOptions { update, dry_run })?;
+        let lines = (1..).zip(bytes.split(|byte| *byte == b'\n'));
+        for (number, line) in lines.filter(|(_, line)| !line.trim_ascii().is_empty()) {
+            let pushed = parse_json(line).and_then(|Body(request)| Ok(import.push(&request)?));
+            pushed.map_err(|problem| problem.inside(number))?;
+        }
+        Ok(import.commit(|_| {})?)
+    })
+}
+
+#[derive(Serialize, ToSchema)]
+struct Preview {
+    #[serde(flatten)]
+    explanation: Account,
+    log: Vec<LogLine>,
+}
+
+/// Compute and explain a due time, storing nothing
+#[utoipa::path(post, path = "/v1/timers/preview",
+    request_body(content = TimerRequest, example = json!({"relative": "End of next business day"})),
+    responses((status = 200, body = Preview, description = "The due time and the way to it.")))]
+async fn preview_timer(caller: Caller, Body(request): Body<TimerRequest>) -> Reply {
+    caller.reply(|service| {
+        let preview = service.preview(&request)?;
+        let explanation = words::account(&preview.explanation, Language::English);
+        Ok(Preview { explanation, log: preview.log })
+    })
+}
+
+list_query!(TimerQuery {
+    /// Terms that must all hold, such as `invoice state:waiting due:<2h`.
+    filter: String,
+    /// For dates in the filter that have no offset. GMT by default.
+    zone: String,
+    /// `due` by default: problems first, and then by due time.
+    sort: SortKey,
+    /// Lists from the other end.
+    reverse: bool,
+});
+list_page!(TimerPage of Timer);
+
+/// List timers
+#[utoipa::path(get, path = "/v1/timers", params(TimerQuery),
+    responses((status = 200, body = TimerPage, description = "One page.")))]
+async fn list_timers(caller: Caller, Query(query): Query<TimerQuery>) -> Reply {
+    caller.reply(|service| {
+        let filter =
+            input::filter(query.filter.as_deref(), Subject::Timers, query.zone.as_deref())?;
+        let key = query.sort.unwrap_or(SortKey::Due);
+        let (as_of, page) = match &query.cursor {
+            Some(cursor) => decode_cursor(cursor, key).ok_or_else(foreign_cursor)?,
+            None => (service.now(), Page::First),
+        };
+        let sort = Sort { key, descending: query.reverse.unwrap_or_default(), as_of };
+        let read = |size| service.timers(&filter, sort, &page, size);
+        cut(query.limit, read, |last| encode_cursor(last, sort)).map(TimerPage::from)
+    })
+}
+
+/// It carries the instant that the order is measured at, which must hold from page to page.
+fn encode_cursor(last: &Timer, sort: Sort) -> String {
+    format!("{}.{}.{}", sort.key.name(), sort.as_of.0, Cursor::of(last, sort).encode())
+}
+
+fn decode_cursor(text: &str, key: SortKey) -> Option<(Timestamp, Page<Cursor>)> {
+    let (as_of, place) = text.strip_prefix(key.name())?.strip_prefix('.')?.split_once('.')?;
+    let as_of = Timestamp(as_of.parse().ok()?).clamp(Timestamp::MIN, Timestamp::MAX);
+    Some((as_of, Page::After(Cursor::decode(place).ok()?)))
+}
+
+/// Count timers
+#[utoipa::path(get, path = "/v1/timers/count", params(CountQuery),
+    responses((status = 200, body = Count, description = "How many match.")))]
+async fn count_timers(caller: Caller, Query(query): Query<CountQuery>) -> Reply {
+    caller.reply(|service| {
+        Ok(Count { count: service.count_timers(&query.filter(Subject::Timers)?)? })
+    })
+}
+
+/// Read a timer
+#[utoipa::path(get, path = "/v1/timers/{id}", params(("id" = i64, Path)),
+    responses((status = 200, body = Timer, description = "The timer.")))]
+async fn get_timer(caller: Caller, Path(id): Path<TimerId>) -> Reply {
+    caller.reply(|service| Ok(service.timer(id)?))
+}
+
+/// Read a timer with its explanation, history, log and deliveries
+#[utoipa::path(get, path = "/v1/timers/{id}/inspect", params(("id" = i64, Path)),
+    responses((status = 200, body = TimerDetails, description = "Everything around it.")))]
+async fn inspect_timer(caller: Caller, Path(id): Path<TimerId>) -> Reply {
+    caller.call(|service| Ok(json(StatusCode::OK, &TimerDetails::from(&service.inspect(id)?))))
+}

@@ -1,5 +1,75 @@
 //! Arguments and output; wires the rest together.
 
-pub fn main() -> std::process::ExitCode {
-    todo!()
+mod arguments;
+mod config;
+mod console;
+mod context;
+mod deliveries;
+mod events;
+mod failure;
+mod housekeeping;
+mod operate;
+mod options;
+mod output;
+mod overview;
+mod paging;
+mod records;
+mod schedules;
+mod sections;
+mod serve;
+mod table;
+mod timers;
+mod workflows;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use context::Context;
+use failure::Outcome;
+
+use crate::model::Operation;
+
+pub fn main() -> ExitCode {
+    let Arguments { globals, command } = Arguments::from_process();
+    let mut context = Context::new(globals);
+    match run(command, &mut context) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(&context),
+    }
+}
+
+fn run(command: Option<Command>, context: &mut Context) -> Outcome {
+    if command.as_ref().is_none_or(Command::reads_config) {
+        context.load_config()?;
+    }
+    let Some(command) = command else { return console::open(context) };
+    match command {
+        Command::When(args) => timers::when(args, context),
+        Command::Add(args) => timers::add(args, context),
+        Command::List(args) => timers::list(args, context),
+        Command::Show { id } => timers::show(id, context),
+        Command::Wait(args) => timers::wait(args, context),
+        Command::Cancel(targets) => operate::timers(Operation::Cancel, targets, context),
+        Command::Pause(targets) => operate::timers(Operation::Pause, targets, context),
+        Command::Resume(targets) => operate::timers(Operation::Resume, targets, context),
+        Command::Fire(targets) => operate::timers(Operation::Fire, targets, context),
+        Command::Retry(targets) => operate::timers(Operation::Retry, targets, context),
+        Command::Recalculate(targets) => operate::timers(Operation::Recalculate, targets, context),
+        Command::Reschedule(args) => operate::reschedule(args, context),
+        Command::Events(args) => events::run(args, context),
+        Command::Status => overview::status(context),
+        Command::Stuck { limit } => overview::stuck(limit, context),
+        Command::Forecast(args) => overview::forecast(args, context),
+        Command::Record(command) => records::run(command, context),
+        Command::Workflow(command) => workflows::run(command, context),
+        Command::Delivery(command) => deliveries::run(command, context),
+        Command::Schedule(command) => schedules::run(command, context),
+        Command::Serve(args) => Ok(serve::run(args, context)?),
+        Command::Config(command) => config::run(command, context),
+        Command::Doctor => housekeeping::doctor(context),
+        Command::Backup { file } => housekeeping::backup(&file, context),
+        Command::Prune { older_than } => housekeeping::prune(&older_than, context),
+        Command::Completions { shell } => housekeeping::completions(shell, context),
+        Command::Man { out } => housekeeping::man(out.as_deref(), context),
+    }
 }

@@ -1,0 +1,73 @@
+//! `events`.
+
+use std::time::Duration;
+
+use super::failure::Outcome;
+use super::{Context, paging, sections};
+use crate::model::{Event, EventId, Filter, Page, Subject};
+use crate::service::Service;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Such as: timer:42 to:error -actor:system
+    filter: Vec<String>,
+    /// Go on printing new events as they commit
+    #[arg(long, short)]
+    follow: bool,
+    /// Start with only the latest N
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Start after the event with this id
+    #[arg(long, value_name = "ID", default_value_t = 0, hide_default_value = true)]
+    after: EventId,
+}
+
+pub fn run(args: Args, context: &Context) -> Outcome {
+    let filter = context.filter(&args.filter, Subject::Events)?;
+    let service = if args.follow { context.service() } else { context.existing_service() }?;
+    let style = context.style();
+    let headings =
+        style.language.pick("TIME|OF|EVENT|ACTOR|DETAIL", "ZEIT|ZU|EREIGNIS|AKTEUR|DETAIL");
+    let mut list = context.output().list(headings);
+    let mut changes = args.follow.then(|| service.changes());
+    let mut seen = match args.limit {
+        Some(limit) => before_latest(&service, &filter, limit)?.max(args.after),
+        None => args.after,
+    };
+    let mut limit = args.limit.filter(|_| !args.follow);
+    loop {
+        // Events that the filter passes over need not be looked at again.
+        let newest = service.last_event()?;
+        each_after(&service, &filter, seen, limit.take(), |event| {
+            seen = event.id;
+            Ok(list.push(event, || sections::event_cells(event, style))?)
+        })?;
+        seen = seen.max(newest);
+        let Some(changes) = &mut changes else { break };
+        list.flush()?;
+        changes.wait(Duration::from_secs(60));
+    }
+    list.finish(style.language.pick("No event matches.", "Kein Ereignis passt."))
+}
+
+pub fn each_after(
+    service: &Service,
+    filter: &Filter,
+    after: EventId,
+    limit: Option<usize>,
+    visit: impl FnMut(&Event) -> Outcome,
+) -> Outcome {
+    let fetch = |page: &Page<EventId>, count| service.events(filter, page, count);
+    paging::each(Page::After(after), limit, fetch, |event| event.id, visit)
+}
+
+/// The id just before the latest `count` matches.
+fn before_latest(service: &Service, filter: &Filter, mut count: usize) -> Outcome<EventId> {
+    let mut first = service.last_event()? + 1;
+    while count > 0 {
+        let events = service.events(filter, &Page::Before(first), count.min(paging::PAGE))?;
+        let Some(oldest) = events.first() else { break };
+        (first, count) = (oldest.id, count - events.len());
+    }
+    Ok(first - 1)
+}

@@ -1,0 +1,123 @@
+//! `doctor`, `backup`, `prune`, `completions` and `man`.
+
+use std::io::Write;
+use std::path::Path;
+
+use clap::CommandFactory;
+use serde_json::json;
+
+use super::Context;
+use super::arguments::Arguments;
+use super::failure::{Outcome, cannot_write};
+use super::options::naming_the_option;
+use crate::calendar::parse_duration;
+use crate::model::{Finding, Verdict};
+use crate::text::Text;
+use crate::{Error, Result, text, tr};
+
+pub fn doctor(context: &mut Context) -> Outcome {
+    let mut findings = examine_config(context).unwrap_or_else(|error| failed("config", error));
+    findings.extend(examine_store(context).unwrap_or_else(|error| failed("store", error)));
+    let failures: Vec<&str> =
+        findings.iter().filter(|it| it.verdict == Verdict::Failed).map(|it| it.check).collect();
+    let json = json!({ "ok": failures.is_empty(), "findings": findings });
+    let printed = context.output().one(&json, |out| {
+        let language = out.style.language;
+        let rows = findings.iter().map(|finding| {
+            let verdict = match finding.verdict {
+                Verdict::Ok => "ok",
+                Verdict::Warning => language.pick("warning", "Warnung"),
+                Verdict::Failed => language.pick("FAILED", "FEHLER"),
+            };
+            [verdict, finding.check, finding.message.get(language)].map(str::to_owned)
+        });
+        out.rows(0, rows)
+    });
+    match findings.iter().find(|finding| finding.verdict == Verdict::Failed) {
+        None => printed,
+        Some(first) => {
+            let checks = failures.join(", ");
+            let place = text!("Failed checks: {checks}.", "Fehlgeschlagene Prüfungen: {checks}.");
+            Err(Error::unavailable(place.then(&first.message)).into())
+        }
+    }
+}
+
+fn failed(check: &'static str, error: Error) -> Vec<Finding> {
+    vec![Finding { check, verdict: Verdict::Failed, message: error.message }]
+}
+
+fn examine_config(context: &mut Context) -> Result<Vec<Finding>> {
+    context.load_config()?;
+    let finding = |verdict, message| Finding { check: "config", verdict, message };
+    let path = context.config_path()?;
+    let loaded = if path.exists() {
+        text!("{} loads.", "{} lässt sich laden.", path.display())
+    } else {
+        text!(
+            "There is no {}; the built-in defaults apply.",
+            "{} existiert nicht; es gelten die Voreinstellungen.",
+            path.display()
+        )
+    };
+    let problems = super::config::problems(context)?.into_iter();
+    let warnings = problems.map(|problem| finding(Verdict::Warning, problem));
+    Ok(std::iter::once(finding(Verdict::Ok, loaded)).chain(warnings).collect())
+}
+
+fn examine_store(context: &Context) -> Result<Vec<Finding>> {
+    let (verdict, message, service) = if context.has_store()? {
+        let path = Text::verbatim(context.store_path()?.display().to_string());
+        (Verdict::Ok, path.then(&text!("opens.", "lässt sich öffnen.")), context.service()?)
+    } else {
+        (Verdict::Warning, context.no_store()?, context.scratch_service()?)
+    };
+    Ok(std::iter::once(Finding { check: "store", verdict, message })
+        .chain(service.doctor()?)
+        .collect())
+}
+
+pub fn backup(file: &Path, context: &Context) -> Outcome {
+    if !context.has_store()? {
+        return Err(Error::not_found(context.no_store()?).into());
+    }
+    context.service()?.backup(file)?;
+    let path = file.display().to_string();
+    context.output().one(&json!({ "path": path }), |out| {
+        out.line(&tr!(out.style.language, "Wrote {path}.", "{path} wurde geschrieben."))
+    })
+}
+
+pub fn prune(older_than: &str, context: &Context) -> Outcome {
+    let age = parse_duration(older_than).map_err(|it| naming_the_option(it.at("older_than")))?;
+    let pruned = context.existing_service()?.prune(age)?;
+    context.output().one(&pruned, |out| {
+        out.line(&tr!(
+            out.style.language,
+            "Deleted timers: {}, runs: {}.",
+            "Gelöschte Timer: {}, Läufe: {}.",
+            pruned.timers,
+            pruned.runs
+        ))
+    })
+}
+
+pub fn completions(shell: clap_complete::Shell, context: &Context) -> Outcome {
+    // The generator panics when a write fails, as it does in a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "waitdeck", &mut script);
+    let mut out = context.output();
+    out.write_all(&script)?;
+    Ok(out.flush()?)
+}
+
+pub fn man(folder: Option<&Path>, context: &Context) -> Outcome {
+    if let Some(folder) = folder {
+        let written = std::fs::create_dir_all(folder)
+            .and_then(|()| clap_mangen::generate_to(Arguments::command(), folder));
+        return Ok(written.map_err(|error| cannot_write(folder, &error))?);
+    }
+    let mut out = context.output();
+    clap_mangen::Man::new(Arguments::command()).render(&mut out)?;
+    Ok(out.flush()?)
+}

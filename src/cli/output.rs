@@ -1,0 +1,179 @@
+//! Standard output, for people or for scripts.
+
+use std::borrow::Cow;
+use std::io::{self, BufWriter, StdoutLock, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::failure::{Outcome, cannot_write};
+use super::table::Table;
+use crate::calendar::Zone;
+use crate::clock::Timestamp;
+use crate::text::{Language, printable};
+use crate::{Result, words};
+
+/// How the reader wants things put.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    pub language: Language,
+    pub zone: Zone,
+    pub ascii: bool,
+}
+
+impl Style {
+    pub fn instant(self, at: Timestamp) -> String {
+        words::instant(at, self.zone, self.language)
+    }
+
+    /// Of one width, for columns: `2027-03-01 16:00:00 CET`.
+    pub fn stamp(self, at: Timestamp) -> String {
+        let whole_second = Timestamp(at.0 - at.0.rem_euclid(1000));
+        format!("{} {}", self.zone.local(whole_second), self.zone.abbreviation(at))
+    }
+
+    /// One line that is safe in a terminal, with our own symbols in ASCII if asked.
+    pub fn plain(self, text: &str) -> Cow<'_, str> {
+        const SYMBOLS: [(char, &str); 7] = [
+            ('→', "->"),
+            ('…', "..."),
+            ('·', "-"),
+            ('█', "#"),
+            ('„', "\""),
+            ('“', "\""),
+            ('–', "-"),
+        ];
+        let text = printable(text);
+        if !self.ascii || text.is_ascii() {
+            return text;
+        }
+        let replace = |text: String, (symbol, ascii): &(char, &str)| text.replace(*symbol, ascii);
+        SYMBOLS.iter().fold(text.into_owned(), replace).into()
+    }
+}
+
+pub struct Output {
+    pub json: bool,
+    pub style: Style,
+    writer: BufWriter<StdoutLock<'static>>,
+}
+
+impl Output {
+    pub fn new(json: bool, style: Style) -> Self {
+        Self { json, style, writer: BufWriter::with_capacity(64 * 1024, io::stdout().lock()) }
+    }
+
+    pub fn line(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.writer, "{}", self.style.plain(text))
+    }
+
+    pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.writer, value)?;
+        self.writer.write_all(b"\n")
+    }
+
+    /// A command's whole answer: `value` for scripts, or what `describe` writes for people.
+    pub fn one(
+        mut self,
+        value: &impl Serialize,
+        describe: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> Outcome {
+        if self.json { self.json_line(value) } else { describe(&mut self) }?;
+        Ok(self.flush()?)
+    }
+
+    /// Starts a list. `headings` are separated by `|`.
+    pub fn list(self, headings: &str) -> List {
+        List { table: Table::with_headings(headings, self.style), output: self, count: 0 }
+    }
+
+    /// Aligned rows without headings.
+    pub fn rows<const N: usize>(
+        &mut self,
+        indent: usize,
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> io::Result<()> {
+        let mut table = Table::indented(indent, self.style);
+        rows.into_iter().try_for_each(|row| table.push(&row, &mut self.writer))?;
+        table.flush(&mut self.writer)
+    }
+
+    /// Rows under a title; nothing at all if there are none.
+    pub fn section<const N: usize>(
+        &mut self,
+        title: &str,
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> io::Result<()> {
+        let mut rows = rows.into_iter().peekable();
+        if rows.peek().is_some() {
+            self.line("")?;
+            self.line(title)?;
+        }
+        self.rows(2, rows)
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+/// JSON Lines or a table, written as the items come.
+pub struct List {
+    output: Output,
+    table: Table,
+    pub count: usize,
+}
+
+impl List {
+    pub fn push<const N: usize>(
+        &mut self,
+        value: &impl Serialize,
+        cells: impl FnOnce() -> [String; N],
+    ) -> io::Result<()> {
+        self.count += 1;
+        if self.output.json {
+            self.output.json_line(value)
+        } else {
+            self.table.push(&cells(), &mut self.output)
+        }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.table.flush(&mut self.output)?;
+        self.output.flush()
+    }
+
+    /// People read `if_empty` in place of a table without rows.
+    pub fn finish(mut self, if_empty: &str) -> Outcome {
+        if self.count == 0 && !self.output.json {
+            self.output.line(if_empty)?;
+        }
+        Ok(self.flush()?)
+    }
+}
+
+/// A cell that may have no value.
+pub fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+}
+
+/// Writes a whole file or none of it, and replaces an existing one only if `force`.
+pub fn write_file(path: &Path, content: &str, force: bool) -> Result<()> {
+    let write = || {
+        let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+        let folder = folder.unwrap_or(Path::new("."));
+        crate::platform::create_private_folder(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content.as_bytes())?;
+        file.as_file().sync_all()?;
+        if force { file.persist(path) } else { file.persist_noclobber(path) }?;
+        Ok(())
+    };
+    write().map_err(|error| cannot_write(path, &error))
+}

@@ -1,0 +1,107 @@
+//! `status`, `stuck` and `forecast`.
+
+use serde_json::json;
+
+use super::failure::Outcome;
+use super::output::or_dash;
+use super::{Context, sections};
+use crate::clock::Duration;
+use crate::model::State;
+use crate::{tr, words};
+
+#[derive(Debug, clap::Args)]
+pub struct ForecastArgs {
+    /// How far to look ahead
+    #[arg(value_enum, default_value_t = Span::Day)]
+    span: Span,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Span {
+    Hour,
+    Day,
+    Week,
+}
+
+pub fn status(context: &Context) -> Outcome {
+    let summary = context.existing_service()?.summary()?;
+    let (store, config) = (context.store_path()?, context.config_path()?);
+    context.output().one(&summary, |out| {
+        let language = out.style.language;
+        let engine = match &summary.engine {
+            Some(engine) => {
+                let (role, pid, since) =
+                    (&engine.role, engine.pid, out.style.instant(engine.since));
+                tr!(
+                    language,
+                    "{role}, process {pid}, since {since}",
+                    "{role}, Prozess {pid}, seit {since}"
+                )
+            }
+            None => super::context::no_engine().get(language).to_owned(),
+        };
+        let places = [
+            (language.pick("Store", "Speicher"), store.display().to_string()),
+            (language.pick("Config", "Konfiguration"), config.display().to_string()),
+            ("Engine", engine),
+        ];
+        out.rows(0, places.map(|(label, value)| [label.to_owned(), value]))?;
+        let states =
+            State::ALL.iter().map(|it| (words::state(*it, language), summary.timers.of(*it)));
+        let row = |(label, count): (&str, u64)| [label.to_owned(), count.to_string()];
+        out.section(language.pick("Timers", "Timer"), states.map(row))?;
+        let watched = [
+            (language.pick("off-hours", "außer Arbeitszeit"), summary.off_hours),
+            (language.pick("overdue", "überfällig"), summary.overdue),
+            (language.pick("stuck", "festgefahren"), summary.stuck),
+        ];
+        out.section(language.pick("To watch", "Zu beachten"), watched.map(row))
+    })
+}
+
+pub fn stuck(limit: usize, context: &Context) -> Outcome {
+    let service = context.existing_service()?;
+    let language = context.language();
+    let mut list = context.output().list(
+        language.pick("TIMER|RUN|NAME|FOR|REMEDY|CAUSE", "TIMER|LAUF|NAME|SEIT|ABHILFE|URSACHE"),
+    );
+    for stuck in service.stuck(limit)? {
+        list.push(&stuck, || {
+            [
+                or_dash(stuck.timer),
+                or_dash(stuck.run),
+                stuck.name.clone(),
+                words::countdown(service.now() - stuck.since),
+                sections::remedy(&stuck),
+                stuck.cause.get(language).to_owned(),
+            ]
+        })?;
+    }
+    list.finish(language.pick("Nothing is stuck.", "Nichts ist festgefahren."))?;
+    context.note_missing_engine(&service);
+    Ok(())
+}
+
+pub fn forecast(args: ForecastArgs, context: &Context) -> Outcome {
+    const LONGEST_BAR: u64 = 40;
+    let (each, stretches) = match args.span {
+        Span::Hour => (Duration::minutes(5), 12),
+        Span::Day => (Duration::hours(1), 24),
+        Span::Week => (Duration::hours(6), 28),
+    };
+    let service = context.existing_service()?;
+    let (style, now) = (context.style(), service.now());
+    // Stretches start at round times on the reader's clock.
+    let mut from = now - Duration((now + style.zone.offset(now)).0.rem_euclid(each.0));
+    let counts = service.forecast(from, each, stretches + 1)?;
+    let most = counts.iter().copied().max().unwrap_or_default().max(1);
+    let mut list = context.output().list(style.language.pick("FROM|TIMERS|", "AB|TIMER|"));
+    for count in counts {
+        list.push(&json!({ "from": from, "to": from + each, "timers": count }), || {
+            let bar = "█".repeat((count * LONGEST_BAR).div_ceil(most) as usize);
+            [style.stamp(from), count.to_string(), bar]
+        })?;
+        from = from + each;
+    }
+    Ok(list.flush()?)
+}

@@ -1,0 +1,49 @@
+//! Walks the service's lists in constant memory.
+
+use super::failure::Outcome;
+use crate::Result;
+use crate::model::{Filter, Page, Sort, Timer};
+use crate::service::Service;
+
+pub const PAGE: usize = 2000;
+
+/// Visits up to `limit` items from `page` on. `key` gives the place after which the next page starts.
+pub fn each<T, K>(
+    mut page: Page<K>,
+    limit: Option<usize>,
+    fetch: impl Fn(&Page<K>, usize) -> Result<Vec<T>>,
+    key: impl Fn(&T) -> K,
+    mut visit: impl FnMut(&T) -> Outcome,
+) -> Outcome {
+    let mut left = limit.unwrap_or(usize::MAX);
+    while left > 0 {
+        let wanted = left.min(PAGE);
+        let items = fetch(&page, wanted)?;
+        items.iter().try_for_each(&mut visit)?;
+        match items.last() {
+            Some(last) if items.len() == wanted => page = Page::After(key(last)),
+            _ => break,
+        }
+        left -= wanted;
+    }
+    Ok(())
+}
+
+/// Visits up to `limit` matches, all from one snapshot.
+pub fn each_timer(
+    service: &Service,
+    (filter, sort): (&Filter, Sort),
+    limit: Option<usize>,
+    mut visit: impl FnMut(&Timer) -> Outcome,
+) -> Outcome {
+    if let Some(limit @ ..=PAGE) = limit {
+        return service.timers(filter, sort, &Page::First, limit)?.iter().try_for_each(visit);
+    }
+    let (mut left, mut outcome) = (limit.unwrap_or(usize::MAX), Ok(()));
+    service.each_timer(filter, sort, |timer| {
+        outcome = visit(&timer);
+        left -= 1;
+        outcome.is_ok() && left > 0
+    })?;
+    outcome
+}

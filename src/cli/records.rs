@@ -1,0 +1,75 @@
+//! `record`.
+
+use super::failure::Outcome;
+use super::{Context, paging, sections};
+use crate::model::{Fields, Page, Record};
+use crate::text::excerpt;
+use crate::tr;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Create or change a record; the timers that follow its fields move
+    Set {
+        key: String,
+        /// Such as ticket.resolve_by=2027-03-01T16:00:00Z
+        #[arg(value_name = "PATH=VALUE", required_unless_present = "unset")]
+        values: Vec<String>,
+        /// Remove a field (repeatable)
+        #[arg(long, value_name = "PATH")]
+        unset: Vec<String>,
+    },
+    /// Show a record's fields
+    Show { key: String },
+    /// List records
+    List {
+        /// Only those whose key contains this
+        containing: Option<String>,
+        /// List at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+}
+
+pub fn run(command: Command, context: &Context) -> Outcome {
+    match command {
+        Command::Set { key, values, unset } => {
+            let mut changes = Fields::from_assignments(values)?;
+            changes.0.extend(unset.into_iter().map(|path| (path, serde_json::Value::Null)));
+            show(&context.service()?.set_record(&key, &changes)?, context)
+        }
+        Command::Show { key } => show(&context.existing_service()?.record(&key)?, context),
+        Command::List { containing, limit } => {
+            list(&containing.unwrap_or_default(), limit, context)
+        }
+    }
+}
+
+fn show(record: &Record, context: &Context) -> Outcome {
+    context.output().one(record, |out| {
+        let (key, at) = (&record.key, out.style.instant(record.updated));
+        out.line(&tr!(
+            out.style.language,
+            "Record {key}, changed {at}",
+            "Datensatz {key}, geändert am {at}"
+        ))?;
+        out.rows(2, sections::field_rows(&record.fields))
+    })
+}
+
+fn list(containing: &str, limit: Option<usize>, context: &Context) -> Outcome {
+    let (service, style) = (context.existing_service()?, context.style());
+    let headings = style.language.pick("KEY|CHANGED|FIELDS", "SCHLÜSSEL|GEÄNDERT|FELDER");
+    let mut list = context.output().list(headings);
+    let fetch = |page: &Page<String>, count| {
+        service.records(containing, page.bound().map(String::as_str), count)
+    };
+    let visit = |record: &Record| {
+        Ok(list.push(record, || {
+            let fields: Vec<_> =
+                sections::field_rows(&record.fields).map(|it| it.join("=")).collect();
+            [record.key.clone(), style.stamp(record.updated), excerpt(&fields.join(", "))]
+        })?)
+    };
+    paging::each(Page::First, limit, fetch, |record| record.key.clone(), visit)?;
+    list.finish(style.language.pick("No record matches.", "Kein Datensatz passt."))
+}

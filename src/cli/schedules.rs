@@ -1,0 +1,238 @@
+//! `schedule`.
+
+use chrono::{Months, NaiveDate};
+use serde_json::json;
+
+use super::failure::Outcome;
+use super::output::{Style, or_dash};
+use super::{Context, options};
+use crate::calendar::{Calendar, DateInput, Day, Schedule, Zone};
+use crate::clock::{Clock, Timestamp};
+use crate::text::{Language, excerpt};
+use crate::{Error, Result, platform, text, tr, words};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// List the schedules, and whether each is open now
+    List,
+    /// Show a schedule's coming week, and its closed days with their source
+    Show {
+        name: String,
+        /// List this year's closed days [default: those of the next twelve months]
+        #[arg(long, value_parser = clap::value_parser!(i32).range(1900..2400))]
+        year: Option<i32>,
+        /// The zone for a schedule that has none [default: GMT]
+        #[arg(long, value_name = "NAME")]
+        zone: Option<String>,
+    },
+    /// Measure the working time between two dates; negative if TO is earlier
+    Between {
+        name: String,
+        from: String,
+        to: String,
+        /// The zone for dates without an offset, and for a schedule that has none
+        #[arg(long, value_name = "NAME")]
+        zone: Option<String>,
+    },
+    /// List the timers that a changed schedule or zone rule would move
+    Changes {
+        /// List at most this many
+        #[arg(long, value_name = "N", default_value_t = 10_000)]
+        limit: usize,
+    },
+}
+
+pub fn run(command: Command, context: &Context) -> Outcome {
+    let catalog = &context.config.catalog;
+    match command {
+        Command::List => list(context),
+        Command::Show { name, year, zone } => {
+            show(catalog.schedule(&name)?, year, options::zone(zone.as_deref())?, context)
+        }
+        Command::Between { name, from, to, zone } => between(
+            catalog.schedule(&name)?,
+            [&from, &to],
+            options::zone(zone.as_deref())?,
+            context,
+        ),
+        Command::Changes { limit } => changes(limit, context),
+    }
+}
+
+fn list(context: &Context) -> Outcome {
+    let (language, now) = (context.language(), Clock::system().now());
+    let headings = language.pick("SCHEDULE|ZONE|NOW|HOURS", "ZEITPLAN|ZEITZONE|JETZT|ZEITEN");
+    let mut list = context.output().list(headings);
+    for (name, schedule) in context.config.catalog.schedules.iter() {
+        let calendar = schedule.calendar(Zone::GMT);
+        list.push(&summary_json(schedule, &calendar, now), || {
+            let zone =
+                schedule.zone().map_or(language.pick("the timer's", "die des Timers"), Zone::name);
+            [
+                name.to_owned(),
+                zone.to_owned(),
+                openness(&calendar, now, language),
+                schedule.summary(language),
+            ]
+        })?;
+    }
+    Ok(list.flush()?)
+}
+
+fn summary_json(schedule: &Schedule, calendar: &Calendar, now: Timestamp) -> serde_json::Value {
+    json!({
+        "name": schedule.name(),
+        "zone": schedule.zone(),
+        "hours": schedule.summary(Language::English),
+        "open": calendar.is_open(now),
+        "coverage": schedule.coverage(),
+    })
+}
+
+fn openness(calendar: &Calendar, now: Timestamp, language: Language) -> String {
+    let (state, until) = if calendar.is_open(now) {
+        (language.pick("open", "geöffnet"), calendar.open_until(now))
+    } else {
+        (language.pick("closed", "geschlossen"), calendar.next_open(now).ok())
+    };
+    match until.map(|at| words::instant(at, calendar.zone(), language)) {
+        Some(until) => tr!(language, "{state} until {until}", "{state} bis {until}"),
+        None => state.to_owned(),
+    }
+}
+
+fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Context) -> Outcome {
+    let now = Clock::system().now();
+    let calendar = schedule.calendar(zone.unwrap_or(Zone::GMT));
+    let zone = calendar.zone();
+    let today = zone.local(now).date();
+    let first = year.and_then(|year| NaiveDate::from_ymd_opt(year, 1, 1)).unwrap_or(today);
+    let last = (first + Months::new(12)).pred_opt().unwrap_or(first);
+    let holidays = schedule.holidays(first, last);
+    let week: Vec<Day> = today.iter_days().take(7).map(|date| calendar.day(date)).collect();
+
+    let mut json = summary_json(schedule, &calendar, now);
+    json["week"] = week.iter().map(|day| json!({ "date": day.date, "open": day.open })).collect();
+    json["holidays"] = json!(holidays);
+    context.output().one(&json, |out| {
+        let language = out.style.language;
+        out.line(&format!("{}: {}", schedule.name(), schedule.summary(language)))?;
+        let floats = language
+            .pick(" (it takes each timer's zone)", " (er übernimmt die Zeitzone des Timers)");
+        let floats = if schedule.zone().is_none() { floats } else { "" };
+        let origin = context.config.schedule_origin(schedule.name());
+        let coverage = schedule.coverage().map(|it| format!("{} ({})", it.last_year, it.source));
+        let facts = [
+            (language.pick("Zone", "Zeitzone"), Some(format!("{}{floats}", zone.name()))),
+            (language.pick("Now", "Jetzt"), Some(openness(&calendar, now, language))),
+            (language.pick("Holidays known to", "Feiertage bekannt bis"), coverage),
+            (
+                language.pick("Defined in", "Definiert in"),
+                origin.map(|(file, line)| format!("{}:{line}", file.display())),
+            ),
+        ];
+        out.rows(2, facts.into_iter().filter_map(|(label, value)| Some([label.into(), value?])))?;
+        let days = week.iter().map(|day| {
+            let note = day.note.as_ref().map_or("", |note| note.get(language));
+            [words::day(day.date, language), hours(day, zone, language), note.to_owned()]
+        });
+        out.section(language.pick("The next seven days", "Die nächsten sieben Tage"), days)?;
+        let closed = holidays.iter().map(|holiday| {
+            let date = format!("{} {}", words::weekday(holiday.date, language), holiday.date);
+            let hours = hours(&calendar.day(holiday.date), zone, language);
+            [date, hours, holiday.name.clone(), holiday.source.clone()]
+        });
+        let title = tr!(
+            language,
+            "Closed and shortened days, {first} to {last}",
+            "Geschlossene und verkürzte Tage, {first} bis {last}"
+        );
+        out.section(&title, closed)
+    })
+}
+
+fn hours(day: &Day, zone: Zone, language: Language) -> String {
+    let time = |at: Timestamp| {
+        if at == day.extent.end {
+            "24:00".to_owned()
+        } else {
+            zone.local(at).format("%H:%M").to_string()
+        }
+    };
+    let spans: Vec<_> =
+        day.open.iter().map(|it| format!("{}-{}", time(it.start), time(it.end))).collect();
+    if spans.is_empty() {
+        language.pick("closed", "geschlossen").to_owned()
+    } else {
+        spans.join(", ")
+    }
+}
+
+fn between(
+    schedule: &Schedule,
+    dates: [&str; 2],
+    zone: Option<Zone>,
+    context: &Context,
+) -> Outcome {
+    let zone = zone.or(schedule.zone());
+    let [from, to] = dates.map(|date| instant(date, zone));
+    let (from, to) = (from?, to?);
+    let calendar = schedule.calendar(zone.unwrap_or(Zone::GMT));
+    calendar.check_coverage(from)?;
+    calendar.check_coverage(to)?;
+    let amount = calendar.between(from, to);
+    let json = json!({ "schedule": schedule.name(), "from": from, "to": to, "seconds": amount });
+    context.output().one(&json, |out| {
+        let style = Style { zone: calendar.zone(), ..out.style };
+        let sign = if amount.0 < 0 { "-" } else { "" };
+        let (time, seconds) = (words::working_time(amount.abs()), amount.as_seconds());
+        let (name, from, to) = (schedule.name(), style.instant(from), style.instant(to));
+        out.line(&tr!(
+            style.language,
+            "{sign}{time} ({seconds} s) of working time in {name}, from {from} to {to}",
+            "{sign}{time} ({seconds} s) Arbeitszeit in {name}, von {from} bis {to}"
+        ))
+    })
+}
+
+fn instant(text: &str, zone: Option<Zone>) -> Result<Timestamp> {
+    match (DateInput::parse(text)?, zone) {
+        (DateInput::Local(_), None) if !platform::machine_zone().is_utc() => {
+            Err(Error::invalid(text!(
+                "\"{}\" has no offset and the schedule has no zone. Name one with --zone.",
+                "„{}“ hat keinen UTC-Versatz und der Zeitplan keine Zeitzone. Geben Sie eine mit --zone an.",
+                excerpt(text)
+            )))
+        }
+        (date, _) => Ok(date.in_zone(zone.unwrap_or(Zone::GMT))),
+    }
+}
+
+fn changes(limit: usize, context: &Context) -> Outcome {
+    let (total, drifts) = context.existing_service()?.drift(limit)?;
+    let style = context.style();
+    let mut list = context.output().list(style.language.pick(
+        "ID|TIMER|SCHEDULE|FIRES AT|WOULD FIRE AT",
+        "ID|TIMER|ZEITPLAN|LÖST AUS AM|NEU WÄRE",
+    ));
+    for drift in drifts {
+        list.push(&drift, || {
+            let [old, new] = [drift.old, drift.new].map(|at| style.stamp(at));
+            [
+                drift.timer.to_string(),
+                drift.name.clone(),
+                or_dash(drift.schedule.as_ref()),
+                old,
+                new,
+            ]
+        })?;
+    }
+    list.finish(style.language.pick("No timer would move.", "Kein Timer würde sich verschieben."))?;
+    if total > 0 {
+        context.note(&text!(
+            "Timers that would move: {total}. `waitdeck recalculate --filter is:outdated --yes` moves them.",
+            "Timer, die sich verschieben würden: {total}. `waitdeck recalculate --filter is:outdated --yes` verschiebt sie."
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,294 @@
+//! `workflow`.
+
+use std::io;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::arguments::id;
+use super::failure::Outcome;
+use super::operate::{self, Reason, Targets};
+use super::options::naming_the_option;
+use super::output::{Output, Style, or_dash};
+use super::{Context, paging, sections};
+use crate::clock::Timestamp;
+use crate::model::*;
+use crate::service::RunInspection;
+use crate::text::Language;
+use crate::{tr, words};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Start a run of a configured workflow
+    Start(StartArgs),
+    /// List runs, newest first
+    List {
+        /// Such as: workflow:incident state:running is:stuck
+        filter: Vec<String>,
+        /// List at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Show a run's steps, timers, record and history
+    Show {
+        #[arg(value_parser = id)]
+        id: RunId,
+    },
+    /// Cancel runs and their timers
+    Cancel(Targets),
+    /// Pause runs and their timers
+    Pause(Targets),
+    /// Resume paused runs
+    Resume(Targets),
+    /// Try the failed steps and timers of runs again
+    Retry(Targets),
+    /// End a manual step with one of its outcomes
+    Choose {
+        #[arg(value_parser = id)]
+        id: RunId,
+        outcome: String,
+        /// Needed only while the run waits at several manual steps
+        #[arg(long, value_name = "NAME")]
+        step: Option<String>,
+        #[command(flatten)]
+        why: Reason,
+    },
+    /// List the configured workflows, or one's steps
+    Definitions { name: Option<String> },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct StartArgs {
+    name: String,
+    /// The record that the run reads [default: a new one of its own]
+    #[arg(long, value_name = "KEY")]
+    record: Option<String>,
+    /// Write a value to the record (repeatable)
+    #[arg(long, value_name = "PATH=VALUE")]
+    set: Vec<String>,
+    /// A value for `workflow.inputs` (repeatable)
+    #[arg(long, value_name = "PATH=VALUE")]
+    input: Vec<String>,
+    /// In place of the workflow's schedule
+    #[arg(long, value_name = "NAME")]
+    schedule: Option<String>,
+    /// In place of the workflow's zone
+    #[arg(long, value_name = "NAME")]
+    zone: Option<String>,
+}
+
+pub fn run(command: Command, context: &Context) -> Outcome {
+    match command {
+        Command::Start(args) => start(args, context),
+        Command::List { filter, limit } => list(&filter, limit, context),
+        Command::Show { id } => show(id, context),
+        Command::Cancel(targets) => operate::runs(RunOperation::Cancel, targets, context),
+        Command::Pause(targets) => operate::runs(RunOperation::Pause, targets, context),
+        Command::Resume(targets) => operate::runs(RunOperation::Resume, targets, context),
+        Command::Retry(targets) => operate::runs(RunOperation::Retry, targets, context),
+        Command::Choose { id, outcome, step, why } => {
+            let service = context.existing_service()?;
+            let run = service.choose(id, step.as_deref(), &outcome, why.reason.as_deref())?;
+            context.output().one(&run, |out| out.line(&headline(&run, out.style)))
+        }
+        Command::Definitions { name: None } => definitions(context),
+        Command::Definitions { name: Some(name) } => definition(&name, context),
+    }
+}
+
+fn start(args: StartArgs, context: &Context) -> Outcome {
+    let request = RunRequest {
+        workflow: args.name,
+        record: args.record,
+        set: Fields::from_assignments(args.set)?,
+        inputs: Fields::from_assignments(args.input)?,
+        schedule: args.schedule,
+        zone: args.zone,
+    };
+    let service = context.service()?;
+    let run = service.start_run(&request).map_err(naming_the_option)?;
+    let printed = context.output().one(&run, |out| out.line(&headline(&run, out.style)));
+    // The run exists and can be mended, so this is a warning and not a failure.
+    for stuck in service.inspect_run(run.id)?.stuck {
+        context.note(&stuck.cause);
+    }
+    context.note_missing_engine(&service);
+    printed
+}
+
+fn headline(run: &Run, style: Style) -> String {
+    let (id, name, record) = (run.id, run.name(), &run.record);
+    let state = state(run, style.language);
+    let place = match place(run) {
+        Some(place) => tr!(style.language, " at {place}", " bei {place}"),
+        None => String::new(),
+    };
+    tr!(
+        style.language,
+        "Run {id} of {name} on record {record}: {state}{place}",
+        "Lauf {id} von {name} mit Datensatz {record}: {state}{place}"
+    )
+}
+
+fn state(run: &Run, language: Language) -> &'static str {
+    if run.is_paused() {
+        words::state(State::Paused, language)
+    } else {
+        words::run_state(run.state, language)
+    }
+}
+
+/// The steps at which its branches stand.
+fn place(run: &Run) -> Option<String> {
+    let steps = run.place.branches.iter().filter_map(|branch| run.step_of(branch));
+    let names: Vec<&str> = steps.map(|step| step.name.as_str()).collect();
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
+    let filter = context.filter(terms, Subject::Runs)?;
+    let (service, style) = (context.existing_service()?, context.style());
+    let language = style.language;
+    let mut list = context.output().list(language.pick(
+        "ID|WORKFLOW|STATE|RECORD|STARTED|AT|NOTE",
+        "ID|WORKFLOW|STATUS|DATENSATZ|GESTARTET|BEI|HINWEIS",
+    ));
+    let fetch = |page: &Page<RunId>, count| service.runs(&filter, page, count);
+    let visit = |run: &Run| {
+        Ok(list.push(run, || {
+            [
+                run.id.to_string(),
+                run.name().to_owned(),
+                state(run, language).to_owned(),
+                run.record.clone(),
+                style.stamp(run.started),
+                or_dash(place(run)),
+                run.fault().map_or("", |fault| fault.message.get(language)).to_owned(),
+            ]
+        })?)
+    };
+    paging::each(Page::First, limit, fetch, |run| run.id, visit)?;
+    list.finish(language.pick("No run matches.", "Kein Lauf passt."))
+}
+
+fn show(id: RunId, context: &Context) -> Outcome {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        #[serde(flatten)]
+        run: &'a Run,
+        timers: &'a [Timer],
+        fields: Option<&'a Fields>,
+        inputs: &'a Fields,
+        scratchpad: &'a Fields,
+        history: &'a [Event],
+        log: &'a [LogLine],
+        deliveries: &'a [Delivery],
+        stuck: &'a [Stuck],
+    }
+
+    let service = context.existing_service()?;
+    let found = service.inspect_run(id)?;
+    let json = Json {
+        run: &found.run,
+        timers: &found.timers,
+        fields: found.record.as_ref().map(|record| &record.fields),
+        inputs: &found.run.place.inputs,
+        scratchpad: &found.run.place.scratchpad,
+        history: &found.history,
+        log: &found.run.place.log,
+        deliveries: &found.deliveries,
+        stuck: &found.stuck,
+    };
+    context.output().one(&json, |out| page(out, &found, service.now()))
+}
+
+fn page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<()> {
+    let (run, style) = (&found.run, out.style);
+    let language = style.language;
+    out.line(&headline(run, style))?;
+    sections::attention(out, &found.stuck)?;
+    let steps = run.workflow.steps.iter().enumerate().map(|(index, step)| {
+        let branch = run.place.branches.iter().find(|branch| branch.step == Some(index));
+        let (mark, progress) = match (branch, run.place.visits.get(&index)) {
+            (Some(branch), _) => {
+                (">", tr!(language, "since {}", "seit {}", style.stamp(branch.since)))
+            }
+            (None, Some(visit)) => (" ", format!("{}, {}", visit.outcome, style.stamp(visit.at))),
+            (None, None) => (" ", "-".to_owned()),
+        };
+        [format!("{mark} {}", step.name), progress, words::step(step, language)]
+    });
+    out.section(language.pick("Steps", "Schritte"), steps)?;
+    let timers = found.timers.iter().map(|timer| [sections::headline(timer, now, style)]);
+    out.section(language.pick("Timers", "Timer"), timers)?;
+    sections::record(out, found.record.as_ref())?;
+    out.section(language.pick("Inputs", "Eingaben"), sections::field_rows(&run.place.inputs))?;
+    out.section("Scratchpad", sections::field_rows(&run.place.scratchpad))?;
+    sections::history(out, &found.history)?;
+    sections::deliveries(out, &found.deliveries)?;
+    sections::log(out, &run.place.log)
+}
+
+fn definitions(context: &Context) -> Outcome {
+    let language = context.language();
+    let mut list = context.output().list(
+        language
+            .pick("WORKFLOW|STEPS|SCHEDULE|DESCRIPTION", "WORKFLOW|SCHRITTE|ZEITPLAN|BESCHREIBUNG"),
+    );
+    for (name, workflow) in context.config.catalog.workflows.iter() {
+        list.push(&definition_json(workflow), || {
+            [
+                name.to_owned(),
+                workflow.steps.len().to_string(),
+                or_dash(workflow.schedule.as_ref()),
+                workflow.description.clone().unwrap_or_default(),
+            ]
+        })?;
+    }
+    list.finish(language.pick(
+        "The config defines no workflow. `waitdeck config init` writes an example.",
+        "Die Konfiguration enthält keinen Workflow. `waitdeck config init` schreibt ein Beispiel.",
+    ))
+}
+
+fn definition(name: &str, context: &Context) -> Outcome {
+    let workflow = context.config.catalog.workflow(name)?;
+    context.output().one(&definition_json(workflow), |out| {
+        let language = out.style.language;
+        out.line(&workflow.name)?;
+        let settings = [
+            ("description", workflow.description.as_deref()),
+            ("schedule", workflow.schedule.as_deref()),
+            ("zone", workflow.zone.map(|zone| zone.name())),
+            ("pause_when", workflow.pause_when.as_deref()),
+            ("cancel_when", workflow.cancel_when.as_deref()),
+        ];
+        out.rows(2, settings.into_iter().filter_map(|(key, it)| Some([key.into(), it?.into()])))?;
+        let steps = workflow.steps.iter().flat_map(|step| {
+            let routes = step.routes.iter().filter(|route| !route.to.is_empty()).map(|route| {
+                let next = successors(workflow, route).join(", ");
+                [String::new(), format!("  {} → {next}", route.outcome)]
+            });
+            std::iter::once([step.name.clone(), words::step(step, language)]).chain(routes)
+        });
+        out.section(language.pick("Steps", "Schritte"), steps)
+    })
+}
+
+fn definition_json(workflow: &Workflow) -> serde_json::Value {
+    let steps = workflow.steps.iter().map(|step| {
+        let next = step.routes.iter().map(|it| (it.outcome.clone(), json!(successors(workflow, it))));
+        json!({ "name": step.name, "kind": step.kind.name(), "next": next.collect::<serde_json::Map<_, _>>() })
+    });
+    json!({
+        "name": workflow.name,
+        "description": workflow.description,
+        "schedule": workflow.schedule,
+        "zone": workflow.zone,
+        "steps": steps.collect::<Vec<_>>(),
+    })
+}
+
+fn successors<'a>(workflow: &'a Workflow, route: &Route) -> Vec<&'a str> {
+    route.to.iter().filter_map(|index| Some(workflow.steps.get(*index)?.name.as_str())).collect()
+}

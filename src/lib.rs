@@ -1,9 +1,12 @@
 //! Durable workflow timers that count business hours.
 
+mod actions;
 pub mod calendar;
 pub mod cli;
 pub mod clock;
 pub mod config;
+mod due;
+mod engine;
 pub mod error;
 pub mod http;
 pub mod model;
@@ -11,6 +14,7 @@ pub mod platform;
 pub mod script;
 pub mod service;
 pub mod servicenow;
+mod store;
 pub mod text;
 pub mod transfer;
 pub mod tui;

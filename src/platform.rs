@@ -119,3 +119,28 @@ pub fn server_signals() -> io::Result<impl AsyncFnMut() -> ServerSignal> {
         ServerSignal::Stop
     })
 }
+
+/// Makes a child lead a process group, and on Linux die with the thread that starts it.
+pub fn lead_group_until_we_die(command: &mut std::process::Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Signal, set_parent_process_death_signal};
+        let bind = || Ok(set_parent_process_death_signal(Some(Signal::KILL))?);
+        // SAFETY: between fork and exec the closure makes one system call and allocates nothing.
+        unsafe { std::os::unix::process::CommandExt::pre_exec(command, bind) };
+    }
+    #[cfg(not(unix))]
+    let _ = command;
+}
+
+/// Kills the process group that `leader` leads.
+pub fn kill_group(leader: u32) {
+    #[cfg(unix)]
+    if let Some(leader) = rustix::process::Pid::from_raw(leader.cast_signed()) {
+        let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+    }
+    #[cfg(not(unix))]
+    let _ = leader;
+}

@@ -75,6 +75,8 @@ pub struct Delivery {
     pub run: Option<RunId>,
     pub created: Timestamp,
     pub next_attempt: Option<Timestamp>,
+    /// Failed attempts since it was created or last retried.
+    pub failures: u32,
     /// The latest attempts, oldest first.
     pub attempts: Vec<Attempt>,
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 
 use super::{Relative, TimerSpec, named_enum};
@@ -44,6 +45,8 @@ pub enum Reading {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reckoning {
     pub reading: Reading,
+    /// A field's date as it was written, if it had no offset. New zone rules give it a new instant.
+    pub local: Option<NaiveDateTime>,
     /// The reading as working time from the start.
     pub whole: Duration,
     /// The same after the Wait adjustment.

@@ -1,8 +1,10 @@
 //! One filter grammar for the console, the CLI and HTTP.
-#![allow(unused_variables)]
-use super::Catalog;
-use crate::Result;
-use crate::calendar::Zone;
+
+use super::{Catalog, Event, EventKind, RunState, SourceKind, State, limits, named_enum};
+use crate::calendar::{DateInput, Zone, parse_duration};
+use crate::clock::{Duration, Timestamp};
+use crate::text::excerpt;
+use crate::{Error, Result, text};
 
 /// What a filter selects from; it decides which keys are valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,26 +14,317 @@ pub enum Subject {
     Events,
 }
 
+named_enum! {
+    FilterKey {
+        Id = "id",
+        State = "state",
+        Due = "due",
+        Started = "started",
+        Ended = "ended",
+        Schedule = "schedule",
+        Zone = "zone",
+        Source = "source",
+        Action = "action",
+        Key = "key",
+        Record = "record",
+        Run = "run",
+        Workflow = "workflow",
+        Is = "is",
+        Timer = "timer",
+        Kind = "kind",
+        From = "from",
+        To = "to",
+        Actor = "actor",
+        At = "at",
+    }
+}
+
+named_enum! {
+    Flag {
+        Stuck = "stuck",
+        Overdue = "overdue",
+        Outdated = "outdated",
+        OffHours = "off-hours",
+        Paused = "paused",
+        Live = "live",
+        Ended = "ended",
+    }
+}
+
 /// Terms that must all hold. The default matches everything.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Filter {}
+pub struct Filter {
+    pub terms: Vec<Term>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    pub negated: bool,
+    pub test: Test,
+}
+
+/// A test with a list holds if any entry does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test {
+    Word(String),
+    Number(FilterKey, Vec<i64>),
+    Name(FilterKey, Vec<String>),
+    State(FilterKey, Vec<State>),
+    RunState(Vec<RunState>),
+    Kind(Vec<EventKind>),
+    /// From the first moment up to, but not including, the second.
+    Time(FilterKey, Option<Moment>, Option<Moment>),
+    Is(Vec<Flag>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    At(Timestamp),
+    FromNow(Duration),
+}
+
+impl Moment {
+    pub fn seen_at(self, now: Timestamp) -> Timestamp {
+        match self {
+            Self::At(instant) => instant,
+            Self::FromNow(offset) => now + offset,
+        }
+    }
+}
+
+impl Subject {
+    fn keys(self) -> &'static [FilterKey] {
+        use FilterKey::*;
+        match self {
+            Self::Timers => &[
+                State, Is, Due, Schedule, Workflow, Record, Run, Started, Ended, Zone, Source,
+                Action, Key, Id,
+            ],
+            Self::Runs => &[State, Is, Workflow, Record, Started, Ended, Id],
+            Self::Events => &[Timer, Run, To, From, Kind, Actor, At],
+        }
+    }
+
+    /// The values of a key that has a fixed set of them.
+    fn choices(self, key: FilterKey) -> &'static [&'static str] {
+        match (key, self) {
+            (FilterKey::State, Self::Runs) => RunState::NAMES,
+            (FilterKey::State | FilterKey::From | FilterKey::To, _) => State::NAMES,
+            (FilterKey::Is, Self::Runs) => &["stuck", "paused", "live", "ended"],
+            (FilterKey::Is, _) => Flag::NAMES,
+            (FilterKey::Kind, _) => EventKind::NAMES,
+            (FilterKey::Source, _) => SourceKind::NAMES,
+            _ => &[],
+        }
+    }
+}
 
 impl Filter {
-    /// Dates without an offset are read in `zone`.
-    ///
-    /// Timers: words, `id:`, `state:`, `due:`, `started:`, `ended:`, `schedule:`, `zone:`, `source:`,
-    /// `action:`, `key:`, `record:`, `run:`, `workflow:`, `is:stuck|overdue|outdated|off-hours|live|ended`.
-    /// Runs: words, `id:`, `state:`, `workflow:`, `record:`, `started:`, `ended:`, `is:stuck|paused|live|ended`.
-    /// Events: words, `timer:`, `run:`, `kind:`, `from:`, `to:`, `actor:`, `at:`.
-    /// Times are `<2h`, `>1d`, `<DATE`, `>DATE` or `DATE..DATE` (half open). Commas mean or, `-` negates.
+    /// Dates without an offset are read in `zone`. `docs/filters.md` has the grammar.
     pub fn parse(text: &str, subject: Subject, zone: Zone) -> Result<Self> {
-        todo!()
+        limits::check("filter", text.len(), limits::FILTER)?;
+        let words = split_outside_quotes(text, char::is_whitespace);
+        if words.len() > limits::FILTER_TERMS {
+            let message = text!(
+                "A filter may have {} terms at most.",
+                "Ein Filter darf höchstens {} Begriffe haben.",
+                limits::FILTER_TERMS
+            );
+            return Err(Error::too_large(message).at("filter"));
+        }
+        let terms = words.into_iter().map(|word| parse_term(word, subject, zone));
+        Ok(Self { terms: terms.collect::<Result<_>>().map_err(|error| error.at("filter"))? })
     }
+
+    pub fn of(test: Test) -> Self {
+        Self { terms: vec![Term { negated: false, test }] }
+    }
+
     /// Whole filter texts that complete the last term of `text`.
     pub fn complete(text: &str, subject: Subject, catalog: &Catalog) -> Vec<String> {
-        todo!()
+        let term =
+            text.rsplit(char::is_whitespace).next().unwrap_or_default().trim_start_matches('-');
+        let (typed, candidates): (&str, Vec<String>) = match term.split_once(':') {
+            None => (term, subject.keys().iter().map(|key| format!("{}:", key.name())).collect()),
+            Some((key, values)) => {
+                let names: Vec<&str> = match FilterKey::named(key) {
+                    Some(FilterKey::Schedule) => catalog.schedules.names().collect(),
+                    Some(FilterKey::Workflow) => catalog.workflows.names().collect(),
+                    Some(FilterKey::Action) => catalog.actions.names().collect(),
+                    Some(FilterKey::Zone) => Zone::names().collect(),
+                    Some(
+                        FilterKey::Due | FilterKey::Started | FilterKey::Ended | FilterKey::At,
+                    ) => {
+                        vec!["<1h", "<1d", "<7d", ">7d"]
+                    }
+                    Some(key) => subject.choices(key).to_vec(),
+                    None => Vec::new(),
+                };
+                (
+                    values.rsplit(',').next().unwrap_or_default(),
+                    names.into_iter().map(Self::quote).collect(),
+                )
+            }
+        };
+        let (kept, typed) = (&text[..text.len() - typed.len()], typed.to_lowercase());
+        let fits = |name: &String| {
+            name.to_lowercase().trim_matches('"').starts_with(typed.trim_matches('"'))
+        };
+        candidates.into_iter().filter(fits).map(|name| format!("{kept}{name}")).collect()
     }
+
+    /// A value as it must be written after a key.
+    pub fn quote(value: &str) -> String {
+        let is_plain = !value.contains(|c: char| c.is_whitespace() || c == ',');
+        if is_plain { value.to_owned() } else { format!("\"{value}\"") }
+    }
+
     pub fn is_empty(&self) -> bool {
-        todo!()
+        self.terms.is_empty()
     }
+
+    /// The tests that must hold, without the negated ones.
+    pub fn required(&self) -> impl Iterator<Item = &Test> {
+        self.terms.iter().filter(|term| !term.negated).map(|term| &term.test)
+    }
+
+    pub fn mentions(&self, flag: Flag) -> bool {
+        self.terms.iter().any(|term| matches!(&term.test, Test::Is(flags) if flags.contains(&flag)))
+    }
+
+    pub fn matches_event(&self, event: &Event, now: Timestamp) -> bool {
+        self.terms.iter().all(|term| term.negated != term.test.holds_for(event, now))
+    }
+}
+
+impl Test {
+    fn holds_for(&self, event: &Event, now: Timestamp) -> bool {
+        let has = |text: &str, word: &str| text.to_lowercase().contains(&word.to_lowercase());
+        match self {
+            Self::Word(word) => {
+                let in_reason =
+                    event.reason.iter().any(|it| has(&it.en, word) || has(&it.de, word));
+                in_reason
+                    || has(&event.actor, word)
+                    || event.timer.is_some_and(|id| word.parse() == Ok(id))
+            }
+            Self::Number(key, ids) => {
+                let id = if *key == FilterKey::Run { event.run } else { event.timer };
+                id.is_some_and(|id| ids.contains(&id))
+            }
+            Self::State(key, states) => {
+                let state = if *key == FilterKey::From { event.from } else { event.to };
+                state.is_some_and(|state| states.contains(&state))
+            }
+            Self::Name(_, actors) => actors.iter().any(|actor| has(&event.actor, actor)),
+            Self::Kind(kinds) => kinds.contains(&event.kind),
+            Self::Time(_, from, to) => {
+                from.is_none_or(|from| event.at >= from.seen_at(now))
+                    && to.is_none_or(|to| event.at < to.seen_at(now))
+            }
+            Self::RunState(_) | Self::Is(_) => false,
+        }
+    }
+}
+
+fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
+    let mut quoted = false;
+    let parts = text.split(|c| {
+        quoted ^= c == '"';
+        !quoted && is_separator(c)
+    });
+    parts.filter(|part| !part.is_empty()).collect()
+}
+
+fn parse_term(word: &str, subject: Subject, zone: Zone) -> Result<Term> {
+    let (negated, word) = match word.strip_prefix('-') {
+        Some(rest) if !rest.is_empty() => (true, rest),
+        _ => (false, word),
+    };
+    let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic());
+    let test = match (word.split_once(':'), word.strip_prefix('#').map(str::parse)) {
+        (Some((key, value)), _) if is_key(key) => parse_test(key, value, subject, zone)?,
+        (_, Some(Ok(id))) => Test::Number(FilterKey::Id, vec![id]),
+        _ => Test::Word(word.replace('"', "")),
+    };
+    Ok(Term { negated, test })
+}
+
+fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<Test> {
+    let Some(key) = FilterKey::named(name).filter(|key| subject.keys().contains(key)) else {
+        let keys = subject.keys().iter().map(|key| key.name());
+        return Err(Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys));
+    };
+    let values: Vec<String> =
+        split_outside_quotes(value, |c| c == ',').iter().map(|it| it.replace('"', "")).collect();
+    if values.is_empty() {
+        return Err(Error::invalid(text!(
+            "\"{name}:\" needs a value.",
+            "„{name}:“ braucht einen Wert."
+        )));
+    }
+    let choices = subject.choices(key);
+    let is_choice = |value: &String| choices.iter().any(|it| it.eq_ignore_ascii_case(value));
+    if let Some(wrong) = values.iter().find(|value| !choices.is_empty() && !is_choice(value)) {
+        return Err(Error::unknown(
+            &text!("value for {name}:", "Der Wert für {name}:"),
+            wrong,
+            choices,
+        ));
+    }
+    fn all<T>(values: &[String], named: fn(&str) -> Option<T>) -> Vec<T> {
+        values.iter().filter_map(|value| named(value)).collect()
+    }
+    use FilterKey as Key;
+    Ok(match key {
+        Key::State if subject == Subject::Runs => Test::RunState(all(&values, RunState::named)),
+        Key::State | Key::From | Key::To => Test::State(key, all(&values, State::named)),
+        Key::Kind => Test::Kind(all(&values, EventKind::named)),
+        Key::Is => Test::Is(all(&values, Flag::named)),
+        Key::Id | Key::Run | Key::Timer => {
+            Test::Number(key, values.iter().map(|value| parse_id(value)).collect::<Result<_>>()?)
+        }
+        Key::Due | Key::Started | Key::Ended | Key::At => {
+            parse_time(key, &value.replace('"', ""), zone)?
+        }
+        Key::Zone => {
+            let zones = values.iter().map(|name| Ok(Zone::parse(name)?.name().to_owned()));
+            Test::Name(key, zones.collect::<Result<_>>()?)
+        }
+        _ => Test::Name(key, values),
+    })
+}
+
+fn parse_id(text: &str) -> Result<i64> {
+    text.trim_start_matches('#').parse().map_err(|_| {
+        Error::invalid(text!("\"{}\" is not an id.", "„{}“ ist keine ID.", excerpt(text)))
+    })
+}
+
+/// A duration looks ahead for `due`, and back for the rest: `ended:<2h` is the last two hours.
+fn parse_time(key: FilterKey, text: &str, zone: Zone) -> Result<Test> {
+    let looks_ahead = key == FilterKey::Due;
+    let moment = |text: &str| match (parse_duration(text), DateInput::parse(text)) {
+        (Ok(offset), _) => Ok(Moment::FromNow(if looks_ahead { offset } else { -offset })),
+        (_, Ok(date)) => Ok(Moment::At(date.in_zone(zone))),
+        (Err(as_duration), Err(as_date)) => {
+            Err(if text.contains(['-', '/']) { as_date } else { as_duration })
+        }
+    };
+    let (from, to) = if let Some(bound) = text.strip_prefix('<') {
+        (None, Some(moment(bound)?))
+    } else if let Some(bound) = text.strip_prefix('>') {
+        (Some(moment(bound)?), None)
+    } else if let Some((from, to)) = text.split_once("..") {
+        (Some(moment(from)?), Some(moment(to)?))
+    } else {
+        let name = key.name();
+        return Err(Error::invalid(text!(
+            "Write {name}:<2h, {name}:>2027-03-01 or {name}:2027-03-01..2027-03-08.",
+            "Schreiben Sie {name}:<2h, {name}:>2027-03-01 oder {name}:2027-03-01..2027-03-08."
+        )));
+    };
+    let is_age =
+        !looks_ahead && [from, to].iter().flatten().all(|it| matches!(it, Moment::FromNow(_)));
+    Ok(if is_age { Test::Time(key, to, from) } else { Test::Time(key, from, to) })
 }

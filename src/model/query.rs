@@ -6,6 +6,9 @@ use super::{Timer, TimerId, named_enum};
 use crate::clock::Timestamp;
 use crate::{Error, Result, text};
 
+/// Stands for a missing due time in sort orders: before every real one.
+pub const NO_DUE: Timestamp = Timestamp(Timestamp::MIN.0 - 1);
+
 named_enum! {
     SortKey {
         /// By state, problems first, and then by due time. The only order that needs no scan, with `Id`.
@@ -51,7 +54,7 @@ impl Cursor {
         match sort.key {
             SortKey::Due => {
                 cursor.major = timer.state as i64;
-                cursor.minor = timer.due.unwrap_or(timer.since).0;
+                cursor.minor = timer.due.unwrap_or(NO_DUE).0;
             }
             SortKey::Id => {}
             SortKey::Name => cursor.text = timer.name.to_ascii_lowercase(),

@@ -8,6 +8,9 @@ use crate::clock::Timestamp;
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
+/// Starts the key of a record that was made for one timer or run.
+pub const UNNAMED: char = '@';
+
 /// A JSON object, addressed by dotted paths.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(transparent)]

@@ -55,8 +55,6 @@ pub struct Place {
     pub fault: Option<Fault>,
     /// When each field that a timer counting from the run's start reads was last changed.
     pub field_changes: BTreeMap<String, Timestamp>,
-    /// Steps taken since the run last waited.
-    pub spins: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +69,8 @@ pub struct Branch {
     pub fired: Option<TimerId>,
     /// How the step before ended; scripts see it as `activity.result`.
     pub previous: Option<String>,
+    /// Steps taken since it last waited.
+    pub spins: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,6 +91,20 @@ pub struct Visit {
     pub outcome: String,
     pub at: Timestamp,
     pub count: u32,
+}
+
+impl Branch {
+    pub fn ready(step: Option<usize>, since: Timestamp) -> Self {
+        Self {
+            step,
+            status: BranchStatus::Ready,
+            since,
+            timer: None,
+            fired: None,
+            previous: None,
+            spins: 0,
+        }
+    }
 }
 
 impl BranchStatus {
@@ -124,6 +138,21 @@ impl Run {
     /// The zone in force for its scripts.
     pub fn zone_in_force(&self) -> Zone {
         self.zone.or_else(|| self.schedule.as_ref()?.zone()).unwrap_or(Zone::GMT)
+    }
+
+    /// The branch that has waited longest for a condition with no timeout, or for an operator.
+    pub fn longest_idle(&self) -> Option<&Branch> {
+        let idle = self.place.branches.iter().filter(|branch| {
+            matches!(branch.status, BranchStatus::Condition | BranchStatus::Manual)
+                && branch.timer.is_none()
+        });
+        idle.min_by_key(|branch| branch.since).filter(|_| !self.is_paused())
+    }
+
+    /// The first branch whose script is to be run now.
+    pub fn next_script(&self) -> Option<usize> {
+        let scripted = |branch: &Branch| branch.status == BranchStatus::Script;
+        self.place.branches.iter().position(scripted).filter(|_| !self.is_paused())
     }
 
     /// The first failure that holds it up, not counting its timers'.

@@ -83,15 +83,6 @@ impl Wait {
             Self::After(time) => whole + time,
         }
     }
-
-    /// Whether it leaves every duration as it is.
-    pub fn is_neutral(self) -> bool {
-        match self {
-            Self::Whole => true,
-            Self::Percent(percent) => percent == Percent::new(100.0),
-            Self::Before(time) | Self::After(time) => time == Duration::ZERO,
-        }
-    }
 }
 
 /// Where a timer's schedule or zone comes from.

@@ -1,0 +1,339 @@
+//! All or none, without holding the store for long.
+//!
+//! Rows are checked first and staged in the store, a part at a time. One small commit then accepts
+//! them all, and they are applied in short transactions between which timers fire. If the importer
+//! dies before that commit the parts are dropped; if after, the next process applies the rest.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::prepare::{Draft, Preparer, fingerprint, key_conflict};
+use super::timers::completes_at_once;
+use super::{By, Core, Work, refusable};
+use crate::clock::{Duration, Timestamp};
+use crate::model::{Catalog, State, Timer, TimerId, TimerRequest};
+use crate::store::{Lock, Pace, SeenKeys, Snapshot, TimerRow};
+use crate::text::{Text, excerpt};
+use crate::{Error, Result, text};
+
+/// A part takes about 10 ms to apply, which is the longest that a due timer waits for it.
+const PART_ROWS: usize = 4096;
+const PART_BYTES: usize = 4 << 20;
+/// While no timer comes due, parts share a transaction for this long: fewer commits write the
+/// index's pages fewer times.
+const TURN: std::time::Duration = std::time::Duration::from_millis(100);
+const PART_TIME: Duration = Duration(15);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ImportOptions {
+    /// A changed row with a known key moves its timer, and is no conflict.
+    pub update: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct Imported {
+    pub created: u64,
+    pub updated: u64,
+    /// Rows whose key was known with the same options.
+    pub unchanged: u64,
+    /// Changed rows whose timer had already ended, and was left alone.
+    pub ended: u64,
+    /// Of the created and updated, those in `error`: their script failed or their field is empty.
+    pub failed: u64,
+    /// Of the created and updated, those whose time had passed, and which completed at once.
+    pub completed: u64,
+}
+
+impl Imported {
+    fn count(&mut self, timer: &Timer, is_update: bool, now: Timestamp) {
+        *(if is_update { &mut self.updated } else { &mut self.created }) += 1;
+        self.failed += u64::from(timer.state == State::Error);
+        self.completed +=
+            u64::from(timer.state == State::Finished || completes_at_once(timer, now));
+    }
+}
+
+/// A draft at rest. Its changes are JSON, which a compact format could not read back.
+#[derive(Serialize, Deserialize)]
+struct Staged {
+    row: TimerRow,
+    changes: Option<String>,
+    replaces: Option<TimerId>,
+}
+
+/// An import under way. Dropping it stores nothing.
+#[derive(Debug)]
+pub struct Import {
+    core: Arc<Core>,
+    catalog: Arc<Catalog>,
+    by: By,
+    options: ImportOptions,
+    needs_zones: bool,
+    /// Every row without a start of its own starts here.
+    began: Timestamp,
+    snapshot: Snapshot,
+    seen: Option<SeenKeys>,
+    part: Vec<Draft>,
+    part_bytes: usize,
+    /// Held from the first staged part on.
+    lock: Option<Lock>,
+    has_bad_rows: bool,
+    progress: Progress,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Progress {
+    counts: Imported,
+    /// Rows that another writer made impossible after they were checked, and the first one's reason.
+    refused: Option<(u64, Error)>,
+}
+
+impl Import {
+    pub(crate) fn begin(
+        core: Arc<Core>,
+        options: ImportOptions,
+        needs_zones: bool,
+        by: By,
+    ) -> Result<Self> {
+        Ok(Self {
+            catalog: core.catalog(),
+            began: core.store.clock().now(),
+            snapshot: core.store.snapshot()?,
+            core,
+            by,
+            options,
+            needs_zones,
+            seen: None,
+            part: Vec::new(),
+            part_bytes: 0,
+            lock: None,
+            has_bad_rows: false,
+            progress: Progress::default(),
+        })
+    }
+
+    /// An error of kind `Unavailable` ends the import. Any other is about this row: go on to
+    /// find the other bad rows, but `commit` will then refuse.
+    pub fn push(&mut self, request: &TimerRequest) -> Result<()> {
+        let pushed =
+            self.check(request).and_then(|draft| draft.map_or(Ok(()), |draft| self.keep(draft)));
+        self.has_bad_rows |= pushed.is_err();
+        pushed
+    }
+
+    /// None if the row leaves nothing to do.
+    fn check(&mut self, request: &TimerRequest) -> Result<Option<Draft>> {
+        let spec = request.spec()?;
+        let fingerprint = fingerprint(request, &spec);
+        let mut old = None;
+        if let (Some(key), Some(fingerprint)) = (&request.key, fingerprint) {
+            let seen = match &mut self.seen {
+                Some(seen) => seen,
+                none => none.insert(SeenKeys::new()?),
+            };
+            let earlier = seen.insert(key, fingerprint)?;
+            if earlier.is_some_and(|earlier| earlier != fingerprint) {
+                let message = text!(
+                    "An earlier row has the key \"{}\" with other options.",
+                    "Eine frühere Zeile hat den Schlüssel „{}“ mit anderen Optionen.",
+                    excerpt(key)
+                );
+                return Err(Error::conflict(message).at("key"));
+            }
+            old = self.snapshot.read(|view| view.timer_with_key(key))?;
+            let counts = &mut self.progress.counts;
+            let skipped = match &old {
+                _ if earlier.is_some() => Some(&mut counts.unchanged),
+                Some(old) if old.fingerprint == Some(fingerprint) => Some(&mut counts.unchanged),
+                Some(old) if !self.options.update || old.run != request.run => {
+                    return Err(key_conflict(key, old.id));
+                }
+                Some(old) if old.state.has_ended() => Some(&mut counts.ended),
+                _ => None,
+            };
+            if let Some(count) = skipped {
+                *count += 1;
+                return Ok(None);
+            }
+        }
+        let (catalog, import) = (&*self.catalog, Some(&self.snapshot));
+        let preparer = Preparer {
+            core: &self.core,
+            catalog,
+            now: self.began,
+            needs_zones: self.needs_zones,
+            import,
+        };
+        preparer.draft(request, spec, fingerprint, old.as_ref()).map(Some)
+    }
+
+    fn keep(&mut self, draft: Draft) -> Result<()> {
+        if self.options.dry_run || self.has_bad_rows {
+            self.progress.counts.count(&draft.timer, draft.replaces.is_some(), self.began);
+            return Ok(());
+        }
+        self.part_bytes += draft.bytes;
+        self.part.push(draft);
+        if self.part.len() >= PART_ROWS || self.part_bytes >= PART_BYTES {
+            self.stage(false)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn stage(&mut self, is_last: bool) -> Result<()> {
+        if self.lock.is_none() {
+            let lock = self.core.store.lock_imports()?;
+            self.core.clear_staged(&|| false)?;
+            self.lock = Some(lock);
+        }
+        self.part_bytes = 0;
+        self.core.store.write(Pace::Alone, |tx| {
+            let mut staged = Vec::with_capacity(self.part.len());
+            for Draft { timer, changes, fingerprint, replaces, .. } in self.part.drain(..) {
+                let changes =
+                    (!changes.is_empty()).then(|| changes.to_checked_json("set")).transpose()?;
+                staged.push(Staged { row: tx.pack(timer, fingerprint)?, changes, replaces });
+            }
+            tx.stage(&staged)?;
+            if is_last { tx.accept_staged(&self.by.actor) } else { Ok(()) }
+        })?;
+        // An old snapshot would keep the write-ahead log growing.
+        self.snapshot = self.core.store.snapshot()?;
+        Ok(())
+    }
+
+    /// `progress` hears how many rows are stored so far.
+    pub fn commit(mut self, mut progress: impl FnMut(u64)) -> Result<Imported> {
+        if self.has_bad_rows {
+            return Err(Error::invalid(text!(
+                "Nothing was imported, because of the bad rows.",
+                "Wegen fehlerhafter Zeilen wurde nichts importiert."
+            )));
+        }
+        if self.lock.is_none() {
+            let (drafts, mut done) = (std::mem::take(&mut self.part), self.progress.clone());
+            if !drafts.is_empty() {
+                self.core.change(Pace::Alone, |work| {
+                    work.apply_drafts(drafts, &self.by, &mut done)?;
+                    done.refused.take().map_or(Ok(()), |(_, error)| Err(error))
+                })?;
+            }
+            progress(done.counts.created + done.counts.updated);
+            return Ok(done.counts);
+        }
+        self.stage(true)?;
+        let (core, by, mut done, _lock) =
+            (self.core.clone(), self.by.clone(), self.progress.clone(), self.lock.take());
+        drop(self);
+        let accepted = || {
+            text!(
+                "The import is accepted but not all applied; the rest follows as soon as the store can be written.",
+                "Der Import ist angenommen, aber nicht ganz ausgeführt; der Rest folgt, sobald der Speicher beschreibbar ist."
+            )
+        };
+        while core.apply_staged(&by, &mut done).map_err(|error| error.within(accepted()))? {
+            progress(done.counts.created + done.counts.updated);
+        }
+        match done.refused {
+            None => Ok(done.counts),
+            Some((rows, error)) => Err(error.within(text!(
+                "All rows but {rows} were imported; another writer got in the way of those.",
+                "Bis auf {rows} wurden alle Zeilen importiert; diesen kam ein anderer Prozess zuvor."
+            ))),
+        }
+    }
+}
+
+impl Drop for Import {
+    fn drop(&mut self) {
+        if self.lock.is_some() {
+            // What cannot be dropped now is dropped by the next process.
+            let _ = self.core.clear_staged(&|| false);
+        }
+    }
+}
+
+impl Core {
+    /// Completes or drops the import of a process that died.
+    pub fn finish_abandoned_import(&self, is_stopping: &dyn Fn() -> bool) -> Result<()> {
+        if !self.store.read(|view| view.has_staged())? {
+            return Ok(());
+        }
+        self.store.try_lock_imports()?.map_or(Ok(()), |_lock| self.clear_staged(is_stopping))
+    }
+
+    /// The caller holds the lock on imports.
+    fn clear_staged(&self, is_stopping: &dyn Fn() -> bool) -> Result<()> {
+        let (has_staged, actor) =
+            self.store.read(|view| Ok((view.has_staged()?, view.staged_by()?)))?;
+        let by = actor.map(|actor| By { actor: actor.into(), reason: None });
+        let mut has_more = has_staged;
+        while has_more && !is_stopping() {
+            has_more = match &by {
+                Some(by) => self.apply_staged(by, &mut Progress::default())?,
+                None => self.store.write(Pace::Bulk, |tx| tx.drop_staged(16))?,
+            };
+        }
+        Ok(())
+    }
+
+    /// One transaction's worth. Tells whether more is left.
+    fn apply_staged(&self, by: &By, done: &mut Progress) -> Result<bool> {
+        let (began, clock) = (std::time::Instant::now(), self.store.clock());
+        self.change(Pace::Bulk, |work| {
+            while let Some(part) = work.tx.take_staged::<Vec<Staged>>()? {
+                let drafts =
+                    part.into_iter().map(|staged| work.restore(staged)).collect::<Result<_>>()?;
+                work.apply_drafts(drafts, by, done)?;
+                let is_wanted =
+                    work.tx.next_due(work.tx.now)?.is_some_and(|due| due < clock.now() + PART_TIME);
+                if is_wanted || began.elapsed() > TURN {
+                    break;
+                }
+            }
+            work.tx.has_staged()
+        })
+    }
+}
+
+impl Work<'_, '_> {
+    fn restore(&self, staged: Staged) -> Result<Draft> {
+        let held = self.tx.unpack(staged.row)?;
+        let changes = staged.changes.as_deref().map(serde_json::from_str).transpose();
+        let changes = changes
+            .map_err(|error| Error::unavailable(Text::verbatim(error.to_string())))?
+            .unwrap_or_default();
+        Ok(Draft {
+            fingerprint: held.fingerprint,
+            timer: held.into_timer(),
+            changes,
+            replaces: staged.replaces,
+            bytes: 0,
+        })
+    }
+
+    fn apply_drafts(&mut self, mut drafts: Vec<Draft>, by: &By, done: &mut Progress) -> Result<()> {
+        let mut refuse = |error| done.refused.get_or_insert((0, error)).0 += 1;
+        let updates: Vec<Draft> = drafts.extract_if(.., |draft| draft.replaces.is_some()).collect();
+        for draft in updates {
+            match refusable(self.replace(draft, by))? {
+                Ok(Some(timer)) => done.counts.count(&timer, true, self.tx.now),
+                Ok(None) => done.counts.ended += 1,
+                Err(error) => refuse(error),
+            }
+        }
+        for created in self.create(drafts, by)? {
+            match created {
+                Ok(created) if created.is_new => {
+                    done.counts.count(&created.timer, false, self.tx.now)
+                }
+                Ok(_) => done.counts.unchanged += 1,
+                Err(error) => refuse(error),
+            }
+        }
+        Ok(())
+    }
+}

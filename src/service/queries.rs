@@ -1,0 +1,294 @@
+//! Timers, runs, records, events and deliveries, singly and in lists.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+
+use super::Service;
+use crate::model::{
+    Cursor, Delivery, DeliveryId, DeliveryState, Drift, Event, EventId, Filter, FilterKey, Flag,
+    Operation, Page, Record, Run, RunId, Sort, Stuck, Test, Timer, TimerId, outcome,
+};
+use crate::store::{Facts, View};
+use crate::text::excerpt;
+use crate::{Error, Result, text};
+
+/// Entries in each list of an inspection.
+const INSPECTED: usize = 1000;
+
+/// One timer with everything around it. Lists hold the latest 1,000 entries, oldest first.
+#[derive(Clone, Debug)]
+pub struct Inspection {
+    pub timer: Timer,
+    pub history: Vec<Event>,
+    pub deliveries: Vec<Delivery>,
+    pub run: Option<Run>,
+    pub record: Option<Record>,
+    pub stuck: Vec<Stuck>,
+    pub drift: Option<Drift>,
+}
+
+/// One run with everything around it. Lists hold the latest 1,000 entries, oldest first.
+#[derive(Clone, Debug)]
+pub struct RunInspection {
+    pub run: Run,
+    pub timers: Vec<Timer>,
+    /// Its own events and its timers'.
+    pub history: Vec<Event>,
+    pub deliveries: Vec<Delivery>,
+    pub record: Option<Record>,
+    pub stuck: Vec<Stuck>,
+}
+
+/// What else a cancellation would take with it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct Consequences {
+    /// The live timers of the runs that are to be cancelled.
+    pub timers: u64,
+    /// Runs that end as cancelled because their last timer is.
+    pub runs: u64,
+    /// Runs that go on, on another branch or by a route for `cancelled`.
+    pub runs_continuing: u64,
+}
+
+impl Service {
+    pub(super) fn read<T>(&self, query: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        self.core.store.read(query)
+    }
+
+    /// Reads with what `filter` needs to know.
+    fn select<T>(
+        &self,
+        filter: &Filter,
+        query: impl FnOnce(View, &Facts) -> Result<T>,
+    ) -> Result<T> {
+        let mut facts =
+            self.facts(filter.mentions(Flag::Stuck).then(|| self.engine()).flatten().as_ref());
+        self.read(|view| {
+            if filter.mentions(Flag::Outdated) {
+                self.each_drift(view, |drift| facts.outdated.push(drift.timer))?;
+            }
+            query(view, &facts)
+        })
+    }
+
+    pub fn timer(&self, id: TimerId) -> Result<Timer> {
+        self.read(|view| Ok(view.timer(id)?.into_timer()))
+    }
+
+    pub fn inspect(&self, id: TimerId) -> Result<Inspection> {
+        let facts = self.facts(self.engine().as_ref());
+        self.read(|view| {
+            let timer = view.timer(id)?.into_timer();
+            let deliveries = view.deliveries_of_timer(id, INSPECTED)?;
+            Ok(Inspection {
+                history: view.history(&timer, INSPECTED)?,
+                run: timer.run.map(|run| view.run(run)).transpose()?,
+                record: timer.record.as_ref().map(|key| view.record(key)).transpose()?.flatten(),
+                stuck: super::stuck::among(
+                    view,
+                    &facts,
+                    std::slice::from_ref(&timer),
+                    None,
+                    &deliveries,
+                )?,
+                drift: self.drift_of(&timer),
+                deliveries,
+                timer,
+            })
+        })
+    }
+
+    pub fn timers(
+        &self,
+        filter: &Filter,
+        sort: Sort,
+        page: &Page<Cursor>,
+        limit: usize,
+    ) -> Result<Vec<Timer>> {
+        self.select(filter, |view, facts| view.timers(filter, facts, sort, page, limit))
+    }
+
+    /// Visits every match, from one snapshot, until `visit` returns false.
+    pub fn each_timer(
+        &self,
+        filter: &Filter,
+        sort: Sort,
+        mut visit: impl FnMut(Timer) -> bool,
+    ) -> Result<()> {
+        self.select(filter, |view, facts| {
+            view.each_timer(filter, facts, sort, None, usize::MAX, &mut visit)
+        })
+    }
+
+    /// Instant for a filter on states alone; others may scan.
+    pub fn count_timers(&self, filter: &Filter) -> Result<u64> {
+        self.select(filter, |view, facts| view.count_timers(filter, facts))
+    }
+
+    /// The matches to operate on. For `Recalculate`, rescheduled timers are left out.
+    pub fn select_timers(
+        &self,
+        filter: &Filter,
+        operation: Option<Operation>,
+    ) -> Result<Vec<TimerId>> {
+        self.select(filter, |view, facts| {
+            view.timer_ids(filter, facts, operation == Some(Operation::Recalculate))
+        })
+    }
+
+    pub fn cancel_consequences(&self, timers: &[TimerId], runs: &[RunId]) -> Result<Consequences> {
+        self.read(|view| {
+            let mut consequences = Consequences::default();
+            for id in runs {
+                let branches =
+                    view.find_run(*id)?.map(|run| run.place.branches).unwrap_or_default();
+                consequences.timers +=
+                    branches.iter().filter(|branch| branch.timer.is_some()).count() as u64;
+            }
+            let mut by_run: BTreeMap<RunId, HashSet<TimerId>> = BTreeMap::new();
+            for (timer, run) in view.live_timers_in_runs(timers)? {
+                by_run.entry(run).or_default().insert(timer);
+            }
+            for (id, cancelled) in by_run {
+                let run = view.run(id)?;
+                let goes_on = run.place.branches.iter().any(|branch| {
+                    let has_route = run
+                        .step_of(branch)
+                        .is_some_and(|step| step.route(outcome::CANCELLED).is_some());
+                    has_route || branch.timer.is_none_or(|timer| !cancelled.contains(&timer))
+                });
+                *(if goes_on {
+                    &mut consequences.runs_continuing
+                } else {
+                    &mut consequences.runs
+                }) += 1;
+            }
+            Ok(consequences)
+        })
+    }
+
+    /// Oldest first.
+    pub fn events(
+        &self,
+        filter: &Filter,
+        page: &Page<EventId>,
+        limit: usize,
+    ) -> Result<Vec<Event>> {
+        let (now, backwards) = (self.now(), page.is_backwards());
+        let bound = page.bound().copied().unwrap_or(if backwards { EventId::MAX } else { 0 });
+        let mut events = Vec::new();
+        let mut visit = |event: Event| {
+            if events.len() < limit && filter.matches_event(&event, now) {
+                events.push(event);
+            }
+            events.len() < limit
+        };
+        self.read(|view| {
+            let Some(mut named) = named_events(view, filter)? else {
+                return view.each_event(bound, backwards, visit);
+            };
+            named.retain(|event| if backwards { event.id < bound } else { event.id > bound });
+            named.sort_unstable_by_key(|event| if backwards { -event.id } else { event.id });
+            named.dedup_by_key(|event| event.id);
+            named.into_iter().all(&mut visit);
+            Ok(())
+        })?;
+        if backwards {
+            events.reverse();
+        }
+        Ok(events)
+    }
+
+    /// Zero in an empty store.
+    pub fn last_event(&self) -> Result<EventId> {
+        self.read(|view| view.last_event())
+    }
+
+    pub fn record(&self, key: &str) -> Result<Record> {
+        let missing = || {
+            Error::not_found(text!(
+                "There is no record \"{}\".",
+                "Es gibt keinen Datensatz „{}“.",
+                excerpt(key)
+            ))
+        };
+        self.read(|view| view.record(key))?.ok_or_else(missing)
+    }
+
+    /// In the order of their keys, from the first above `after`.
+    pub fn records(
+        &self,
+        containing: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Record>> {
+        crate::model::limits::check("filter", containing.len(), crate::model::limits::FILTER)?;
+        self.read(|view| view.records(containing, after.unwrap_or_default(), limit))
+    }
+
+    pub fn run(&self, id: RunId) -> Result<Run> {
+        self.read(|view| view.run(id))
+    }
+
+    pub fn inspect_run(&self, id: RunId) -> Result<RunInspection> {
+        let facts = self.facts(self.engine().as_ref());
+        self.read(|view| {
+            let run = view.run(id)?;
+            let (timers, deliveries) =
+                (view.timers_of_run(id, INSPECTED)?, view.deliveries_of_run(id, INSPECTED)?);
+            Ok(RunInspection {
+                history: view.run_history(id, INSPECTED)?,
+                record: view.record(&run.record)?,
+                stuck: super::stuck::among(view, &facts, &timers, Some(&run), &deliveries)?,
+                run,
+                timers,
+                deliveries,
+            })
+        })
+    }
+
+    /// Newest first.
+    pub fn runs(&self, filter: &Filter, page: &Page<RunId>, limit: usize) -> Result<Vec<Run>> {
+        self.select(filter, |view, facts| view.runs(filter, facts, page, limit))
+    }
+
+    pub fn select_runs(&self, filter: &Filter) -> Result<Vec<RunId>> {
+        self.select(filter, |view, facts| view.run_ids(filter, facts))
+    }
+
+    pub fn count_runs(&self, filter: &Filter) -> Result<u64> {
+        self.select(filter, |view, facts| view.count_runs(filter, facts))
+    }
+
+    /// Oldest first.
+    pub fn deliveries(
+        &self,
+        state: Option<DeliveryState>,
+        page: &Page<DeliveryId>,
+        limit: usize,
+    ) -> Result<Vec<Delivery>> {
+        self.read(|view| view.deliveries(state, page, limit))
+    }
+
+    pub fn count_deliveries(&self, state: DeliveryState) -> Result<u64> {
+        self.read(|view| view.count_deliveries(state))
+    }
+}
+
+/// The histories of the timers or runs that a filter names, which spares reading the whole log.
+fn named_events(view: View, filter: &Filter) -> Result<Option<Vec<Event>>> {
+    let named = filter
+        .required()
+        .find_map(|test| if let Test::Number(key, ids) = test { Some((*key, ids)) } else { None });
+    let Some((key, ids)) = named else { return Ok(None) };
+    let mut events = Vec::new();
+    for &id in ids {
+        if key == FilterKey::Run {
+            events.extend(if id > 0 { view.run_history(id, usize::MAX)? } else { Vec::new() });
+        } else if let Some(timer) = view.find_timer(id)? {
+            events.extend(view.history(&timer, usize::MAX)?);
+        }
+    }
+    Ok(Some(events))
+}

@@ -1,0 +1,192 @@
+//! What needs an operator, each with its cause and its remedy.
+
+use super::Service;
+use crate::calendar::format_duration;
+use crate::clock::{Duration, Timestamp};
+use crate::model::{
+    BranchStatus, Delivery, DeliveryState, EngineInfo, Page, Remedy, Run, RunState, State, Stuck,
+    Timer, UNNAMED,
+};
+use crate::store::{Facts, View};
+use crate::{Result, text};
+
+impl Service {
+    pub(super) fn facts(&self, engine: Option<&EngineInfo>) -> Facts {
+        let (now, catalog) = (self.now(), self.catalog());
+        let limit = now - catalog.policy.stuck_overdue;
+        Facts {
+            now,
+            // An engine that has just started is still catching up.
+            overdue_before: engine.filter(|engine| engine.since < limit).map(|_| limit),
+            idle_before: now - catalog.policy.stuck_waiting,
+            outdated: Vec::new(),
+        }
+    }
+
+    /// Timers, then runs, then deliveries.
+    pub fn stuck(&self, limit: usize) -> Result<Vec<Stuck>> {
+        let facts = self.facts(self.engine().as_ref());
+        self.read(|view| {
+            let (timers, runs) = view.stuck(&facts, limit)?;
+            let mut stuck = Vec::new();
+            for id in timers {
+                stuck.extend(of_timer(&*view.timer(id)?, &facts));
+            }
+            for id in runs {
+                stuck.extend(of_run(&view.run(id)?, &facts));
+            }
+            let failed = view.deliveries(
+                Some(DeliveryState::Failed),
+                &Page::First,
+                limit.saturating_sub(stuck.len()),
+            )?;
+            stuck.extend(among(view, &facts, &[], None, &failed)?);
+            stuck.truncate(limit);
+            Ok(stuck)
+        })
+    }
+}
+
+pub fn among(
+    view: View,
+    facts: &Facts,
+    timers: &[Timer],
+    run: Option<&Run>,
+    deliveries: &[Delivery],
+) -> Result<Vec<Stuck>> {
+    let mut stuck: Vec<Stuck> = timers.iter().filter_map(|timer| of_timer(timer, facts)).collect();
+    stuck.extend(run.and_then(|run| of_run(run, facts)));
+    for delivery in deliveries.iter().filter(|delivery| delivery.state == DeliveryState::Failed) {
+        stuck.push(of_delivery(view, delivery)?);
+    }
+    Ok(stuck)
+}
+
+/// To the second below an hour, and to the hour above a day.
+fn age(since: Timestamp, now: Timestamp) -> String {
+    let age = now - since;
+    let unit = match age {
+        _ if age < Duration::hours(1) => Duration::seconds(1),
+        _ if age < Duration::days(1) => Duration::minutes(1),
+        _ => Duration::hours(1),
+    };
+    format_duration(Duration(age.0 / unit.0 * unit.0))
+}
+
+fn of_timer(timer: &Timer, facts: &Facts) -> Option<Stuck> {
+    let is_old = |instant: Timestamp| Some(instant) < facts.overdue_before;
+    let (since, cause, remedy) = match (timer.state, timer.due) {
+        (State::Error, _) => (
+            timer.since,
+            timer.extras.fault.clone().map(|it| it.message).unwrap_or_default(),
+            Remedy::RetryTimer,
+        ),
+        (State::Executing, _) if is_old(timer.since) => {
+            let age = age(timer.since, facts.now);
+            let cause = text!(
+                "Its due time has been computing for {age}, although an engine runs.",
+                "Seine Fälligkeit wird seit {age} berechnet, obwohl eine Engine läuft."
+            );
+            (timer.since, cause, Remedy::FireTimer)
+        }
+        (State::Waiting, Some(due)) if is_old(due) && is_old(timer.since) => {
+            let age = age(due, facts.now);
+            let cause = text!(
+                "It is {age} overdue, although an engine runs.",
+                "Er ist seit {age} überfällig, obwohl eine Engine läuft."
+            );
+            (due, cause, Remedy::FireTimer)
+        }
+        _ => return None,
+    };
+    Some(Stuck {
+        name: timer.name.clone(),
+        delivery: None,
+        timer: Some(timer.id),
+        run: timer.run,
+        since,
+        cause,
+        remedy,
+    })
+}
+
+fn title(run: &Run) -> String {
+    if run.record.starts_with(UNNAMED) {
+        run.name().to_owned()
+    } else {
+        format!("{} {}", run.name(), run.record)
+    }
+}
+
+fn of_run(run: &Run, facts: &Facts) -> Option<Stuck> {
+    let step = |branch| run.step_of(branch).map_or("", |step| step.name.as_str());
+    let failed =
+        run.place.branches.iter().find(|branch| matches!(branch.status, BranchStatus::Failed(_)));
+    let (since, cause, remedy) = match (run.fault(), failed.filter(|_| run.place.fault.is_none())) {
+        _ if run.state != RunState::Running => return None,
+        (Some(fault), Some(branch)) => (
+            branch.since,
+            text!("Step {} failed:", "Schritt {} schlug fehl:", step(branch)).then(&fault.message),
+            Remedy::RetryRun,
+        ),
+        (Some(fault), None) => (
+            run.place.pauses.last().map_or(run.started, |it| it.from),
+            fault.message.clone(),
+            Remedy::RetryRun,
+        ),
+        _ if run.place.branches.is_empty() => (
+            run.started,
+            text!("The run has no live step.", "Der Lauf hat keinen aktiven Schritt."),
+            Remedy::CancelRun,
+        ),
+        _ => {
+            let branch = run.longest_idle().filter(|branch| branch.since < facts.idle_before)?;
+            let (name, age) = (step(branch), age(branch.since, facts.now));
+            if branch.status == BranchStatus::Manual {
+                let cause = text!(
+                    "Step {name} has waited {age} for an operator.",
+                    "Schritt {name} wartet seit {age} auf eine Entscheidung."
+                );
+                (branch.since, cause, Remedy::ChooseOutcome)
+            } else {
+                let cause = text!(
+                    "Step {name} has waited {age} for its condition.",
+                    "Schritt {name} wartet seit {age} auf seine Bedingung."
+                );
+                (branch.since, cause, Remedy::EditRecord)
+            }
+        }
+    };
+    Some(Stuck {
+        name: title(run),
+        delivery: None,
+        timer: None,
+        run: Some(run.id),
+        since,
+        cause,
+        remedy,
+    })
+}
+
+fn of_delivery(view: View, delivery: &Delivery) -> Result<Stuck> {
+    let name = match (delivery.timer, delivery.run) {
+        (Some(timer), _) => view.timer(timer)?.into_timer().name,
+        (None, Some(run)) => title(&view.run(run)?),
+        (None, None) => delivery.action.clone(),
+    };
+    let last = delivery.attempts.last();
+    let (action, failures, status) =
+        (&delivery.action, delivery.failures, last.map_or("", |it| &it.status));
+    Ok(Stuck {
+        name,
+        delivery: Some(delivery.id),
+        timer: delivery.timer,
+        run: delivery.run,
+        since: last.map_or(delivery.created, |it| it.at),
+        cause: text!(
+            "The action {action} gave up after attempt {failures}: {status}.",
+            "Die Aktion {action} hat nach Versuch {failures} aufgegeben: {status}."
+        ),
+        remedy: Remedy::RetryDelivery,
+    })
+}

@@ -1,0 +1,226 @@
+//! Filters as SQL. Users' text is always a parameter.
+
+use std::fmt;
+
+use rusqlite::{Params, ToSql, params_from_iter};
+
+use super::View;
+use super::tx::array;
+use crate::Result;
+use crate::clock::{Duration, Timestamp};
+use crate::model::{Filter, FilterKey, Flag, Moment, NO_DUE, Test, TimerId};
+
+/// What a filter needs to know that the store does not.
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub now: Timestamp,
+    /// A timer that should have moved on before this is stuck. None unless an engine has run since.
+    pub overdue_before: Option<Timestamp>,
+    /// A run that has been idle since before this is stuck.
+    pub idle_before: Timestamp,
+    /// Filled in only for a filter that asks for them.
+    pub outdated: Vec<TimerId>,
+}
+
+impl Facts {
+    /// A timer that is less late than this is just being fired.
+    pub fn overdue_mark(&self) -> Timestamp {
+        self.now - Duration::seconds(1)
+    }
+
+    /// A query for the ids of timers that are stuck by themselves.
+    pub(super) fn stuck_timers(&self) -> String {
+        let before = self.overdue_before.unwrap_or(NO_DUE).0;
+        format!(
+            "SELECT id, run FROM timers WHERE state = 0
+             UNION ALL SELECT id, run FROM timers WHERE state = 1 AND since < {before}
+             UNION ALL SELECT id, run FROM timers WHERE state = 2 AND due < {before} AND since < {before}"
+        )
+    }
+
+    /// A query for the ids of runs that are stuck by themselves.
+    pub(super) fn stuck_runs(&self) -> String {
+        format!(
+            "SELECT id FROM runs WHERE failed UNION ALL SELECT id FROM runs WHERE idle_since < {} AND NOT failed",
+            self.idle_before.0
+        )
+    }
+}
+
+/// Clauses that must all hold, with their parameters. It displays as SQL.
+#[derive(Default)]
+pub struct Condition {
+    clauses: Vec<String>,
+    params: Vec<Box<dyn ToSql>>,
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.clauses.is_empty() {
+            f.write_str("1")
+        } else {
+            write!(f, "({})", self.clauses.join(") AND ("))
+        }
+    }
+}
+
+fn numbers(values: impl IntoIterator<Item = i64>) -> String {
+    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+fn any(clauses: impl IntoIterator<Item = String>) -> String {
+    format!("({})", clauses.into_iter().collect::<Vec<_>>().join(") OR ("))
+}
+
+impl Condition {
+    pub fn of(clause: Option<String>) -> Self {
+        Self { clauses: clause.into_iter().collect(), params: Vec::new() }
+    }
+
+    pub fn equal(column: &str, value: i64) -> Self {
+        Self { clauses: vec![format!("{column} = ?1")], params: vec![Box::new(value)] }
+    }
+
+    pub fn and(&mut self, clause: String) {
+        self.clauses.push(clause);
+    }
+
+    /// The placeholder for `value`.
+    pub fn bind(&mut self, value: impl ToSql + 'static) -> String {
+        self.params.push(Box::new(value));
+        format!("?{}", self.params.len())
+    }
+
+    pub fn params(&self) -> impl Params {
+        params_from_iter(&self.params)
+    }
+
+    /// Whether any of `columns` contains `word`, in any letter case.
+    pub fn contains(&mut self, columns: &[&str], word: &str) -> String {
+        // LIKE is the faster, but knows the cases of ASCII letters only.
+        let test = if word.is_ascii() {
+            let escaped = word.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
+            format!("LIKE {} ESCAPE '\\'", self.bind(format!("%{escaped}%")))
+        } else {
+            let cases = word.chars().map(|c| match c {
+                '^' => c.to_string(),
+                _ => {
+                    let others = [c.to_lowercase().to_string(), c.to_uppercase().to_string()];
+                    let others =
+                        others.into_iter().filter(|it| it.chars().count() == 1 && !it.contains(c));
+                    format!("[{c}{}]", others.collect::<String>())
+                }
+            });
+            format!("GLOB {}", self.bind(format!("*{}*", cases.collect::<String>())))
+        };
+        format!("({})", any(columns.iter().map(|column| format!("{column} {test}"))))
+    }
+
+    fn word(&mut self, columns: &[&str], word: &str) -> String {
+        let id = word.parse::<i64>().map(|id| format!(" OR +id = {id}")).unwrap_or_default();
+        self.contains(columns, word) + &id
+    }
+
+    fn one_of(&mut self, column: &str, names: &[String]) -> String {
+        let placeholders: Vec<String> = names.iter().map(|name| self.bind(name.clone())).collect();
+        format!("{column} IN ({})", placeholders.join(", "))
+    }
+
+    fn within(
+        &mut self,
+        column: &str,
+        from: Option<Moment>,
+        to: Option<Moment>,
+        now: Timestamp,
+    ) -> String {
+        let from =
+            self.bind(from.map_or(Timestamp::MIN, |from| from.seen_at(now).max(Timestamp::MIN)).0);
+        let to = self.bind(to.map_or(i64::MAX, |to| to.seen_at(now).0));
+        format!("{column} >= {from} AND {column} < {to}")
+    }
+
+    fn term(&mut self, negated: bool, clause: String) {
+        // A comparison with a missing value fails, so its negation holds.
+        self.and(if negated { format!("({clause}) IS NOT TRUE") } else { clause });
+    }
+
+    pub fn for_runs(filter: &Filter, facts: &Facts) -> Self {
+        let mut condition = Self::default();
+        for term in &filter.terms {
+            let clause = match &term.test {
+                Test::Word(word) => condition.word(&["name", "record"], word),
+                Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
+                Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
+                Test::Name(_, names) => condition.one_of("name", names),
+                Test::RunState(states) => format!("state IN ({})", numbers(states.iter().map(|it| *it as i64))),
+                Test::Time(key, from, to) => {
+                    condition.within(if *key == FilterKey::Ended { "ended" } else { "started" }, *from, *to, facts.now)
+                }
+                Test::Is(flags) => any(flags.iter().map(|flag| match flag {
+                    Flag::Stuck => format!(
+                        "+state = 0 AND id IN ({} UNION ALL SELECT run FROM ({}) WHERE run IS NOT NULL
+                                               UNION ALL SELECT run FROM deliveries WHERE state = 2 AND +run IS NOT NULL)",
+                        facts.stuck_runs(),
+                        facts.stuck_timers()
+                    ),
+                    Flag::Paused => "state = 0 AND paused".to_owned(),
+                    Flag::Live => "state = 0".to_owned(),
+                    Flag::Ended => "state > 0".to_owned(),
+                    Flag::Overdue | Flag::Outdated | Flag::OffHours => "0".to_owned(),
+                })),
+                Test::State(..) | Test::Kind(_) => "0".to_owned(),
+            };
+            condition.term(term.negated, clause);
+        }
+        condition
+    }
+}
+
+impl View<'_> {
+    /// No clause on `state` can choose an index by itself: `lists` decides how to search.
+    pub(super) fn timer_condition(&self, filter: &Filter, facts: &Facts) -> Result<Condition> {
+        let closed =
+            if filter.mentions(Flag::OffHours) { self.off_hours(facts.now)? } else { Vec::new() };
+        let mut condition = Condition::default();
+        for term in &filter.terms {
+            let clause = match &term.test {
+                Test::Word(word) => condition.word(&["name", "key", "record"], word),
+                Test::Number(FilterKey::Run, ids) => format!("run IN ({})", numbers(ids.iter().copied())),
+                Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
+                Test::Name(key @ (FilterKey::Key | FilterKey::Record), names) => condition.one_of(key.name(), names),
+                Test::Name(FilterKey::Workflow, names) => {
+                    format!("run IN (SELECT id FROM runs WHERE {})", condition.one_of("name", names))
+                }
+                Test::Name(key, names) => {
+                    format!("plan IN (SELECT id FROM plans WHERE {})", condition.one_of(key.name(), names))
+                }
+                Test::State(_, states) => format!("+state IN ({})", numbers(states.iter().map(|it| *it as i64))),
+                Test::Time(FilterKey::Due, from, to) => {
+                    format!("+state != 3 AND {}", condition.within("due", *from, *to, facts.now))
+                }
+                Test::Time(FilterKey::Ended, from, to) => {
+                    format!("+state >= 4 AND {}", condition.within("since", *from, *to, facts.now))
+                }
+                Test::Time(_, from, to) => condition.within("started", *from, *to, facts.now),
+                Test::Is(flags) => any(flags.iter().map(|flag| match flag {
+                    Flag::Stuck => format!(
+                        "id IN (SELECT id FROM ({}) UNION ALL SELECT timer FROM deliveries WHERE state = 2 AND +timer IS NOT NULL)",
+                        facts.stuck_timers()
+                    ),
+                    Flag::Overdue => format!("+state = 2 AND due < {}", condition.bind(facts.overdue_mark().0)),
+                    Flag::Outdated => format!("id IN rarray({})", condition.bind(array(facts.outdated.iter().copied()))),
+                    Flag::OffHours => format!(
+                        "+state = 2 AND plan IN (SELECT id FROM plans WHERE setup IN ({}))",
+                        numbers(closed.iter().map(|usage| usage.setup_id))
+                    ),
+                    Flag::Paused => "+state = 3".to_owned(),
+                    Flag::Live => "+state < 4".to_owned(),
+                    Flag::Ended => "+state >= 4".to_owned(),
+                })),
+                Test::RunState(_) | Test::Kind(_) => "0".to_owned(),
+            };
+            condition.term(term.negated, clause);
+        }
+        Ok(condition)
+    }
+}

@@ -1,0 +1,173 @@
+//! Pins definitions under the hash of their content, and keeps them parsed.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use rusqlite::params;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::tx::{from_json, to_json};
+use super::{Tx, View, failure};
+use crate::Result;
+use crate::calendar::{Schedule, Zone};
+use crate::model::{Relative, Setup, TimerSpec, Workflow};
+
+const CACHED: usize = 4096;
+
+/// An id always means the same content, so no entry ever goes stale.
+#[derive(Debug, Default)]
+pub struct Definitions(RwLock<HashMap<i64, Arc<dyn Any + Send + Sync>>>);
+
+/// What timers share. The duration or date of `shape` is blank, because each timer has its own.
+#[derive(Debug)]
+pub struct Plan {
+    pub shape: TimerSpec,
+    pub setup: Arc<Setup>,
+    pub setup_id: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlanIds {
+    pub plan: i64,
+    pub setup: i64,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct SetupBody {
+    schedule: Option<i64>,
+    zone: Zone,
+    relative: Option<Relative>,
+    tzdb: Arc<str>,
+}
+
+/// What one transaction has pinned already.
+#[derive(Default)]
+pub struct Interned {
+    plans: HashMap<(TimerSpec, SetupBody), PlanIds>,
+    workflows: Vec<(Arc<Workflow>, i64)>,
+}
+
+/// The first eight bytes of a hash. Among a million definitions, two collide once in 30 million stores.
+fn id_of(hash: &[u8]) -> i64 {
+    hash.first_chunk().copied().map_or(0, i64::from_be_bytes)
+}
+
+fn hash(body: &str) -> i64 {
+    id_of(&Sha256::digest(body))
+}
+
+pub fn schedule_id(schedule: &Schedule) -> i64 {
+    id_of(&schedule.fingerprint())
+}
+
+impl View<'_> {
+    fn cached<T: Any + Send + Sync>(
+        &self,
+        id: i64,
+        load: impl FnOnce() -> Result<Option<T>>,
+    ) -> Result<Arc<T>> {
+        let known = self.definitions.0.read().get(&id).cloned();
+        if let Some(value) = known.and_then(|value| value.downcast().ok()) {
+            return Ok(value);
+        }
+        let value = Arc::new(load()?.ok_or_else(|| failure::damaged("a definition is missing"))?);
+        let mut cache = self.definitions.0.write();
+        if cache.len() >= CACHED {
+            cache.clear();
+        }
+        cache.insert(id, value.clone());
+        Ok(value)
+    }
+
+    fn body<T: DeserializeOwned>(&self, id: i64) -> Result<Option<T>> {
+        self.first("SELECT body FROM definitions WHERE id = ?", [id], |row| from_json(row, 0))
+    }
+
+    pub(super) fn schedule(&self, id: i64) -> Result<Arc<Schedule>> {
+        self.cached(id, || self.body(id))
+    }
+
+    pub(super) fn workflow(&self, id: i64) -> Result<Arc<Workflow>> {
+        self.cached(id, || self.body(id))
+    }
+
+    pub(super) fn setup(&self, id: i64) -> Result<Arc<Setup>> {
+        self.cached(id, || {
+            let Some(body) = self.body::<SetupBody>(id)? else { return Ok(None) };
+            let schedule = body.schedule.map(|id| self.schedule(id)).transpose()?;
+            Ok(Some(Setup { tzdb: body.tzdb, ..Setup::new(schedule, body.zone, body.relative) }))
+        })
+    }
+
+    pub(super) fn plan(&self, id: i64) -> Result<Arc<Plan>> {
+        self.cached(id, || {
+            self.first("SELECT setup, spec FROM plans WHERE id = ?", [id], |row| {
+                let setup_id = row.get(0)?;
+                Ok(Plan { shape: from_json(row, 1)?, setup: self.setup(setup_id)?, setup_id })
+            })
+        })
+    }
+}
+
+impl Tx<'_> {
+    fn pin(&self, id: i64, body: impl FnOnce() -> Result<String>) -> Result<i64> {
+        if self.value::<i64>("SELECT 1 FROM definitions WHERE id = ?", [id])?.is_none() {
+            self.execute("INSERT INTO definitions VALUES (?, ?)", params![id, body()?])?;
+        }
+        Ok(id)
+    }
+
+    pub(super) fn pin_schedule(&self, schedule: &Schedule) -> Result<i64> {
+        self.pin(schedule_id(schedule), || to_json(schedule))
+    }
+
+    pub(super) fn pin_workflow(&mut self, workflow: &Arc<Workflow>) -> Result<i64> {
+        if let Some((_, id)) =
+            self.interned.workflows.iter().find(|(known, _)| Arc::ptr_eq(known, workflow))
+        {
+            return Ok(*id);
+        }
+        let body = to_json(workflow)?;
+        let id = self.pin(hash(&body), || Ok(body))?;
+        self.interned.workflows.push((workflow.clone(), id));
+        Ok(id)
+    }
+
+    pub(super) fn pin_plan(&mut self, shape: TimerSpec, setup: &Setup) -> Result<PlanIds> {
+        let body = SetupBody {
+            schedule: setup.schedule.as_deref().map(schedule_id),
+            zone: setup.zone,
+            relative: setup.relative.clone(),
+            tzdb: setup.tzdb.clone(),
+        };
+        let key = (shape, body);
+        if let Some(ids) = self.interned.plans.get(&key) {
+            return Ok(*ids);
+        }
+        let (spec, body) = (to_json(&key.0)?, to_json(&key.1)?);
+        let ids = PlanIds { setup: hash(&body), plan: hash(&format!("{body}{spec}")) };
+        if self.value::<i64>("SELECT 1 FROM plans WHERE id = ?", [ids.plan])?.is_none() {
+            setup.schedule.as_deref().map(|schedule| self.pin_schedule(schedule)).transpose()?;
+            self.pin(ids.setup, || Ok(body))?;
+            let (source, action) = (key.0.source.kind().name(), &key.0.action);
+            self.execute(
+                "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    ids.plan,
+                    ids.setup,
+                    spec,
+                    setup.schedule_name(),
+                    setup.zone.name(),
+                    source,
+                    action
+                ],
+            )?;
+        }
+        self.interned.plans.insert(key, ids);
+        Ok(ids)
+    }
+}

@@ -1,0 +1,261 @@
+//! The event log. Consecutive events that differ only in their timer share a row.
+
+use std::sync::Arc;
+
+use rusqlite::{Row, params};
+
+use super::tx::{sql_limit, variant};
+use super::{Tx, View, failure};
+use crate::Result;
+use crate::clock::{Duration, Timestamp};
+use crate::model::{Event, EventId, EventKind, RunId, State, Timer, TimerId};
+use crate::text::Text;
+
+/// Bounds what reading one event has to decode.
+const ROW_SIZE: usize = 512;
+const COLUMNS: &str = "id, at, kind, was, became, fired, actor, reason, reason_de, members";
+
+/// What an event says, apart from whom it is about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub kind: EventKind,
+    pub from: Option<State>,
+    pub to: Option<State>,
+    /// The engine fired it, so that it has a lateness.
+    pub fired: bool,
+    pub actor: Arc<str>,
+    pub reason: Option<Arc<Text>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Member {
+    /// 0 for none.
+    pub timer: TimerId,
+    pub run: Option<RunId>,
+    /// The row that holds the timer's event before this one; 0 for none.
+    pub previous: EventId,
+    pub due: Option<Timestamp>,
+}
+
+/// Each number is a difference, so that most take a byte or two: from the member before, from the
+/// row's id, and from the row's time.
+type Packed = (i64, Option<RunId>, Option<i64>, Option<i64>);
+
+#[derive(Default)]
+pub struct Journal {
+    next_id: Option<EventId>,
+    open: Option<EventRow>,
+    /// `events.run` of the open row.
+    owner: Option<RunId>,
+}
+
+pub(super) struct EventRow {
+    pub id: EventId,
+    at: Timestamp,
+    note: Note,
+    pub members: Vec<Member>,
+}
+
+impl EventRow {
+    fn read(row: &Row) -> Result<Self> {
+        let (id, at): (EventId, i64) = (row.get(0)?, row.get(1)?);
+        let state = |column| {
+            row.get::<_, Option<i64>>(column)?.map(|it| variant(State::ALL, it)).transpose()
+        };
+        let text = |column| row.get_ref(column)?.as_str().map_err(failure::damaged);
+        let german: Option<String> = row.get(8)?;
+        let reason = row
+            .get::<_, Option<String>>(7)?
+            .map(|en| Text { de: german.unwrap_or_else(|| en.clone()), en });
+        let note = Note {
+            kind: EventKind::named(text(2)?)
+                .ok_or_else(|| failure::damaged("unknown kind of event"))?,
+            from: state(3)?,
+            to: state(4)?,
+            fired: row.get(5)?,
+            actor: text(6)?.into(),
+            reason: reason.map(Arc::new),
+        };
+        let packed: Vec<Packed> =
+            postcard::from_bytes(row.get_ref(9)?.as_blob().map_err(failure::damaged)?)
+                .map_err(failure::damaged)?;
+        let mut timer = 0_i64;
+        let members = packed.into_iter().map(|(step, run, back, due)| {
+            timer = timer.wrapping_add(step);
+            let previous = back.map_or(0, |back| id.wrapping_sub(back));
+            Member { timer, run, previous, due: due.map(|due| Timestamp(at) + Duration(due)) }
+        });
+        Ok(Self { id, at: Timestamp(at), note, members: members.collect() })
+    }
+
+    fn packed(&self) -> Result<Vec<u8>> {
+        let mut before = 0;
+        let packed = self.members.iter().map(|member| -> Packed {
+            let step = member.timer - std::mem::replace(&mut before, member.timer);
+            let back = (member.previous != 0).then_some(self.id - member.previous);
+            (step, member.run, back, member.due.map(|due| (due - self.at).0))
+        });
+        postcard::to_stdvec(&packed.collect::<Vec<_>>()).map_err(failure::damaged)
+    }
+
+    pub fn event(&self, index: usize) -> Event {
+        let (member, note) = (&self.members[index], &self.note);
+        Event {
+            id: self.id + index as i64,
+            at: self.at,
+            kind: note.kind,
+            timer: Some(member.timer).filter(|id| *id != 0),
+            run: member.run,
+            from: note.from,
+            to: note.to,
+            actor: note.actor.clone(),
+            reason: note.reason.clone(),
+            due: member.due,
+            late: member.due.filter(|_| note.fired).map(|due| self.at - due),
+        }
+    }
+}
+
+impl Tx<'_> {
+    /// Adds to the timer's history. The timer must be saved afterwards.
+    pub fn log(&mut self, note: &Note, timer: &mut Timer) -> Result<()> {
+        let due = timer.due.filter(|_| note.to != Some(State::Executing));
+        timer.last_event = self.append(
+            note,
+            None,
+            Member { timer: timer.id, run: timer.run, previous: timer.last_event, due },
+        )?;
+        Ok(())
+    }
+
+    /// An event that is about no timer.
+    pub fn log_general(&mut self, note: &Note, run: Option<RunId>) -> Result<()> {
+        self.append(note, Some(run.unwrap_or(0)), Member { timer: 0, run, previous: 0, due: None })
+            .map(drop)
+    }
+
+    /// Returns the id of the row that takes the event.
+    pub(super) fn append(
+        &mut self,
+        note: &Note,
+        owner: Option<RunId>,
+        member: Member,
+    ) -> Result<EventId> {
+        let fits = |row: &EventRow| row.members.len() < ROW_SIZE && row.note == *note;
+        if self.journal.owner != owner || !self.journal.open.as_ref().is_some_and(fits) {
+            self.flush_events()?;
+        }
+        let id = self.journal.next_id.map_or_else(|| self.last_event().map(|last| last + 1), Ok)?;
+        self.journal.next_id = Some(id + 1);
+        self.journal.owner = owner;
+        if let Some(to) = note.to {
+            self.tally.transition(to, member.due.filter(|_| note.fired).map(|due| self.now - due));
+        }
+        let at = self.now;
+        let row = self.journal.open.get_or_insert_with(|| EventRow {
+            id,
+            at,
+            note: note.clone(),
+            members: Vec::new(),
+        });
+        row.members.push(member);
+        Ok(row.id)
+    }
+
+    pub(super) fn flush_events(&mut self) -> Result<()> {
+        let Some(row) = self.journal.open.take() else { return Ok(()) };
+        let Note { kind, from, to, fired, actor, reason } = &row.note;
+        let [from, to] = [from, to].map(|state| state.map(|it| it as i64));
+        let english = reason.as_ref().map(|it| &it.en);
+        let german = reason.as_ref().map(|it| &it.de).filter(|de| Some(*de) != english);
+        self.execute(
+            "INSERT INTO events VALUES (?1, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+            params![
+                row.id,
+                row.members.len() as i64,
+                row.at.0,
+                kind.name(),
+                from,
+                to,
+                fired,
+                actor,
+                english,
+                german,
+                self.journal.owner,
+                row.packed()?
+            ],
+        )?;
+        Ok(())
+    }
+}
+
+impl View<'_> {
+    pub fn last_event(&self) -> Result<EventId> {
+        Ok(self
+            .value("SELECT id + size - 1 FROM events ORDER BY id DESC LIMIT 1", [])?
+            .unwrap_or(0))
+    }
+
+    /// Visits the events after `bound`, or backwards those before it, until `visit` returns false.
+    pub fn each_event(
+        &self,
+        bound: EventId,
+        backwards: bool,
+        mut visit: impl FnMut(Event) -> bool,
+    ) -> Result<()> {
+        let range = if backwards {
+            "id < ?1 ORDER BY id DESC"
+        } else {
+            "id >= ifnull((SELECT max(id) FROM events WHERE id <= ?1), 0) AND id + size - 1 > ?1 ORDER BY id"
+        };
+        self.each(&format!("SELECT {COLUMNS} FROM events WHERE {range}"), [bound], |row| {
+            let row = EventRow::read(row)?;
+            let ids = row.id..row.id + row.members.len() as i64;
+            let mut show = |id: EventId| visit(row.event((id - row.id) as usize));
+            Ok(if backwards {
+                ids.rev().filter(|id| *id < bound).all(&mut show)
+            } else {
+                ids.filter(|id| *id > bound).all(&mut show)
+            })
+        })?;
+        Ok(())
+    }
+
+    pub(super) fn event_row(&self, id: EventId) -> Result<Option<EventRow>> {
+        self.first(&format!("SELECT {COLUMNS} FROM events WHERE id = ?"), [id], EventRow::read)
+    }
+
+    /// The latest `limit` events of a timer, oldest first.
+    pub fn history(&self, timer: &Timer, limit: usize) -> Result<Vec<Event>> {
+        let mut history = Vec::new();
+        let mut next = timer.last_event;
+        while next != 0 && history.len() < limit {
+            let row =
+                self.event_row(next)?.ok_or_else(|| failure::damaged("an event is missing"))?;
+            next = 0;
+            for (index, member) in
+                row.members.iter().enumerate().rev().filter(|(_, it)| it.timer == timer.id)
+            {
+                history.push(row.event(index));
+                next = if member.previous < row.id { member.previous } else { 0 };
+            }
+        }
+        history.reverse();
+        Ok(history)
+    }
+
+    /// The latest `limit` events of a run and its timers, oldest first.
+    pub fn run_history(&self, run: RunId, limit: usize) -> Result<Vec<Event>> {
+        let sql = format!("SELECT {COLUMNS} FROM events WHERE run = ? ORDER BY id DESC LIMIT ?");
+        let mut history = Vec::new();
+        for row in self.all(&sql, [run, sql_limit(limit)], EventRow::read)? {
+            history.extend((0..row.members.len()).map(|index| row.event(index)));
+        }
+        for timer in self.timers_of_run(run, limit)? {
+            history.extend(self.history(&timer, limit)?);
+        }
+        history.sort_unstable_by_key(|event| event.id);
+        history.drain(..history.len().saturating_sub(limit));
+        Ok(history)
+    }
+}

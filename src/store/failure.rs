@@ -1,0 +1,58 @@
+//! Failures of SQLite and the file system, in words that name the way out.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use rusqlite::ErrorCode;
+
+use crate::{Error, text};
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::unavailable(match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => text!(
+                "The store is locked by another process. Let it finish, or end it, and try again.",
+                "Der Speicher ist von einem anderen Prozess gesperrt. Warten Sie auf ihn oder beenden Sie ihn."
+            ),
+            Some(ErrorCode::DiskFull) => text!(
+                "The disk that holds the store is full. Free some space and try again.",
+                "Der Datenträger des Speichers ist voll. Schaffen Sie Platz und versuchen Sie es erneut."
+            ),
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+                text!(
+                    "The store is read-only or cannot be opened ({error}). Check the permissions of the file and its folder.",
+                    "Der Speicher ist schreibgeschützt oder lässt sich nicht öffnen ({error}). Prüfen Sie die Rechte von Datei und Ordner."
+                )
+            }
+            Some(ErrorCode::NotADatabase) => return foreign(),
+            Some(ErrorCode::DatabaseCorrupt) => return damaged(error),
+            Some(ErrorCode::SystemIoFailure) => text!(
+                "Reading or writing the store failed ({error}). Check the disk's free space, quota and health.",
+                "Lesen oder Schreiben des Speichers schlug fehl ({error}). Prüfen Sie Platz, Kontingent und Zustand des Datenträgers."
+            ),
+            _ => text!("The store failed: {error}.", "Der Speicher meldet einen Fehler: {error}."),
+        })
+    }
+}
+
+pub fn foreign() -> Error {
+    Error::unavailable(text!(
+        "The file is not a waitdeck store, and was left as it is. Name another with --db.",
+        "Die Datei ist kein Speicher von waitdeck und bleibt unverändert. Nennen Sie mit --db eine andere."
+    ))
+}
+
+pub fn damaged(detail: impl Display) -> Error {
+    Error::unavailable(text!(
+        "The store is damaged or truncated ({detail}). Restore it from a backup.",
+        "Der Speicher ist beschädigt oder abgeschnitten ({detail}). Stellen Sie eine Sicherung wieder her."
+    ))
+}
+
+pub fn file(path: &Path, error: impl Display) -> Error {
+    Error::unavailable(text!(
+        "Cannot use {}: {error}.",
+        "{} ist nicht nutzbar: {error}.",
+        path.display()
+    ))
+}

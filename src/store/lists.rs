@@ -1,0 +1,333 @@
+//! Lists of timers, filtered, sorted and paged by cursor.
+
+use std::collections::BTreeSet;
+
+use rusqlite::Row;
+
+use super::View;
+use super::conditions::{Condition, Facts};
+use super::timers::COLUMNS;
+use super::tx::{array, sql_limit};
+use crate::Result;
+use crate::model::{
+    Cursor, Filter, FilterKey, Flag, Page, RunId, Sort, SortKey, State, Term, Test, Timer, TimerId,
+};
+
+/// How a filter's timers are best found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    /// A term names its timers through an index of its own.
+    Named,
+    /// Everything that it asks is in the index on state and due time.
+    Indexed,
+    /// Rows must be read to tell.
+    Scan,
+}
+
+/// The states that a term admits, and whether that is all it says.
+fn states_of(term: &Term) -> (Vec<State>, bool) {
+    let of_flag = |flag: &Flag| match flag {
+        Flag::Live => (State::LIVE, true),
+        Flag::Ended => (&[State::Finished, State::Cancelled][..], true),
+        Flag::Paused => (&[State::Paused][..], true),
+        Flag::Overdue | Flag::OffHours => (&[State::Waiting][..], false),
+        Flag::Stuck | Flag::Outdated => (State::ALL, false),
+    };
+    let (states, is_exact) = match &term.test {
+        Test::State(_, states) => (states.clone(), true),
+        Test::Is(flags) => (
+            flags.iter().flat_map(|it| of_flag(it).0).copied().collect(),
+            flags.iter().all(|it| of_flag(it).1),
+        ),
+        Test::Time(FilterKey::Ended, ..) => (of_flag(&Flag::Ended).0.to_vec(), false),
+        _ => (State::ALL.to_vec(), false),
+    };
+    let admits = |state: &State| {
+        if term.negated { !is_exact || !states.contains(state) } else { states.contains(state) }
+    };
+    (State::ALL.iter().copied().filter(admits).collect(), is_exact)
+}
+
+fn possible_states(filter: &Filter) -> Vec<State> {
+    let admitted: Vec<_> = filter.terms.iter().map(|term| states_of(term).0).collect();
+    State::ALL
+        .iter()
+        .copied()
+        .filter(|state| admitted.iter().all(|it| it.contains(state)))
+        .collect()
+}
+
+fn access(filter: &Filter) -> Access {
+    let names = |test: &Test| match test {
+        Test::Number(..) | Test::Name(FilterKey::Key | FilterKey::Record, _) => true,
+        Test::Is(flags) => flags.iter().all(|flag| matches!(flag, Flag::Stuck | Flag::Outdated)),
+        _ => false,
+    };
+    let is_indexed = |term: &Term| {
+        states_of(term).1
+            || matches!(term.test, Test::Time(FilterKey::Due, ..))
+            || term.test == Test::Is(vec![Flag::Overdue])
+    };
+    if filter.required().any(names) {
+        Access::Named
+    } else if filter.terms.iter().all(is_indexed) {
+        Access::Indexed
+    } else {
+        Access::Scan
+    }
+}
+
+fn direction(descending: bool) -> (&'static str, &'static str) {
+    if descending { ("<", "DESC") } else { (">", "ASC") }
+}
+
+impl View<'_> {
+    pub fn timers(
+        &self,
+        filter: &Filter,
+        facts: &Facts,
+        sort: Sort,
+        page: &Page<Cursor>,
+        limit: usize,
+    ) -> Result<Vec<Timer>> {
+        let sort = Sort { descending: sort.descending != page.is_backwards(), ..sort };
+        let mut timers = Vec::new();
+        self.each_timer(filter, facts, sort, page.bound(), limit, &mut |timer| {
+            timers.push(timer);
+            true
+        })?;
+        if page.is_backwards() {
+            timers.reverse();
+        }
+        Ok(timers)
+    }
+
+    /// Visits up to `limit` timers that come after `bound`, until `visit` returns false.
+    pub fn each_timer(
+        &self,
+        filter: &Filter,
+        facts: &Facts,
+        sort: Sort,
+        bound: Option<&Cursor>,
+        limit: usize,
+        visit: &mut dyn FnMut(Timer) -> bool,
+    ) -> Result<()> {
+        let mut left = limit;
+        let mut counted = |timer| {
+            left -= 1;
+            visit(timer) && left > 0
+        };
+        let keys: &[&str] = match sort.key {
+            _ if limit == 0 => return Ok(()),
+            SortKey::Due if access(filter) == Access::Indexed => {
+                return self.walk_index(filter, facts, sort, bound, &mut counted);
+            }
+            SortKey::Left | SortKey::Progress => {
+                return self.rank(filter, facts, sort, bound, limit, &mut counted);
+            }
+            SortKey::Due => &["+state", "+due", "+id"],
+            SortKey::Id => &["id"],
+            SortKey::Name => &["name COLLATE NOCASE", "id"],
+            SortKey::State => &["+state", "+id"],
+            SortKey::Started => &["started", "id"],
+        };
+        let (beyond, order) = direction(sort.descending);
+        let mut condition = self.narrowed(filter, facts)?;
+        if let Some(bound) = bound {
+            let mut values = match sort.key {
+                SortKey::Id => vec![],
+                SortKey::Name => vec![condition.bind(bound.text.clone())],
+                SortKey::Due => vec![condition.bind(bound.major), condition.bind(bound.minor)],
+                _ => vec![condition.bind(bound.major)],
+            };
+            values.push(condition.bind(bound.id));
+            condition.and(format!("({}) {beyond} ({})", keys.join(", "), values.join(", ")));
+        }
+        let order: Vec<String> = keys.iter().map(|key| format!("{key} {order}")).collect();
+        let limit = condition.bind(sql_limit(limit));
+        // Only ids pass through the sorter, which keeps it small.
+        let sql = format!(
+            "SELECT id FROM timers WHERE {condition} ORDER BY {} LIMIT {limit}",
+            order.join(", ")
+        );
+        self.each(&sql, condition.params(), |row| {
+            Ok(counted(self.timer(row.get(0)?)?.into_timer()))
+        })?;
+        Ok(())
+    }
+
+    /// Reads the default order straight from its index, one search for each state.
+    fn walk_index(
+        &self,
+        filter: &Filter,
+        facts: &Facts,
+        sort: Sort,
+        bound: Option<&Cursor>,
+        visit: &mut dyn FnMut(Timer) -> bool,
+    ) -> Result<()> {
+        let (beyond, order) = direction(sort.descending);
+        let mut states: Vec<i64> =
+            possible_states(filter).into_iter().map(|state| state as i64).collect();
+        if sort.descending {
+            states.reverse();
+        }
+        for state in states {
+            // The cursor's own due time is searched apart: a burst may have 100,000 timers at it.
+            let stretches = match bound {
+                Some(bound) if bound.major == state => {
+                    vec![(Some(bound.minor), Some(bound.id)), (Some(bound.minor), None)]
+                }
+                Some(bound) if (state < bound.major) != sort.descending => continue,
+                _ => vec![(None, None)],
+            };
+            for (due, id) in stretches {
+                // SQLite seeks by the first bound that it finds, so the cursor's comes first.
+                let mut condition = self.timer_condition(filter, facts)?;
+                let stretch = match (due, id) {
+                    (Some(due), Some(id)) => format!(
+                        "due = {} AND id {beyond} {}",
+                        condition.bind(due),
+                        condition.bind(id)
+                    ),
+                    (Some(due), None) => format!("due {beyond} {}", condition.bind(due)),
+                    (None, _) => "1".to_owned(),
+                };
+                let state = condition.bind(state);
+                let sql = format!(
+                    "SELECT {COLUMNS} FROM timers INDEXED BY timers_by_state
+                     WHERE state = {state} AND {stretch} AND {condition} ORDER BY due {order}, id {order}"
+                );
+                if !self.each(&sql, condition.params(), |row| {
+                    Ok(visit(self.read_timer(row)?.into_timer()))
+                })? {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sorts by what only the calendar can tell, keeping no more than `limit` cursors.
+    fn rank(
+        &self,
+        filter: &Filter,
+        facts: &Facts,
+        sort: Sort,
+        bound: Option<&Cursor>,
+        limit: usize,
+        visit: &mut dyn FnMut(Timer) -> bool,
+    ) -> Result<()> {
+        let sign = if sort.descending { -1 } else { 1 };
+        let rank =
+            |cursor: &Cursor| (cursor.major.saturating_mul(sign), cursor.id.saturating_mul(sign));
+        let bound = bound.map(rank);
+        let mut best = BTreeSet::new();
+        self.scan(self.narrowed(filter, facts)?, |timer| {
+            let rank = rank(&Cursor::of(&timer, sort));
+            if Some(rank) > bound && (best.len() < limit || Some(&rank) < best.last()) {
+                best.insert(rank);
+                if best.len() > limit {
+                    best.pop_last();
+                }
+            }
+        })?;
+        for (_, id) in best {
+            if !visit(self.timer(id * sign)?.into_timer()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn scan(&self, condition: Condition, mut visit: impl FnMut(Timer)) -> Result<()> {
+        self.each(
+            &format!("SELECT {COLUMNS} FROM timers WHERE {condition}"),
+            condition.params(),
+            |row| {
+                visit(self.read_timer(row)?.into_timer());
+                Ok(true)
+            },
+        )?;
+        Ok(())
+    }
+
+    /// The filter, through the index on state where that leaves few rows. Reading a row through
+    /// an index costs about as much as passing ten in a scan.
+    fn narrowed(&self, filter: &Filter, facts: &Facts) -> Result<Condition> {
+        let mut condition = self.timer_condition(filter, facts)?;
+        let (states, counts) = (possible_states(filter), self.state_counts()?);
+        let are_few =
+            states.iter().map(|state| counts.of(*state)).sum::<u64>() * 10 < counts.total();
+        let has_due_range =
+            filter.required().any(|test| matches!(test, Test::Time(FilterKey::Due, ..)));
+        if access(filter) != Access::Named && (are_few || has_due_range) {
+            let states: Vec<String> =
+                states.iter().map(|state| (*state as i64).to_string()).collect();
+            condition.and(format!("state IN ({})", states.join(", ")));
+        }
+        Ok(condition)
+    }
+
+    pub fn count_timers(&self, filter: &Filter, facts: &Facts) -> Result<u64> {
+        if filter.terms.iter().all(|term| states_of(term).1) {
+            let counts = self.state_counts()?;
+            return Ok(possible_states(filter).into_iter().map(|state| counts.of(state)).sum());
+        }
+        let condition = self.narrowed(filter, facts)?;
+        self.count(&format!("SELECT count(*) FROM timers WHERE {condition}"), condition.params())
+    }
+
+    pub fn timer_ids(
+        &self,
+        filter: &Filter,
+        facts: &Facts,
+        without_rescheduled: bool,
+    ) -> Result<Vec<TimerId>> {
+        let mut condition = self.narrowed(filter, facts)?;
+        if without_rescheduled {
+            condition.and("extras ->> 'rescheduled' IS NULL".to_owned());
+        }
+        let mut ids =
+            self.column(&format!("SELECT id FROM timers WHERE {condition}"), condition.params())?;
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// Visits the waiting and paused timers that have one of `setups`.
+    pub fn each_timer_with_setup(&self, setups: Vec<i64>, visit: impl FnMut(Timer)) -> Result<()> {
+        let mut condition = Condition::of(Some("+state IN (2, 3)".to_owned()));
+        let setups = condition.bind(array(setups));
+        condition.and(format!("plan IN (SELECT id FROM plans WHERE setup IN rarray({setups}))"));
+        self.scan(condition, visit)
+    }
+
+    /// The timers that are stuck by themselves, and the runs that are.
+    pub fn stuck(&self, facts: &Facts, limit: usize) -> Result<(Vec<TimerId>, Vec<RunId>)> {
+        let ids = |query: String| self.column(&format!("{query} LIMIT ?"), [sql_limit(limit)]);
+        Ok((ids(facts.stuck_timers())?, ids(facts.stuck_runs())?))
+    }
+
+    /// One page of `SELECT source`, a list in the order of its ids.
+    pub(super) fn page_by_id<T>(
+        &self,
+        source: &str,
+        mut condition: Condition,
+        newest_first: bool,
+        page: &Page<i64>,
+        limit: usize,
+        read: impl FnMut(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let (beyond, order) = direction(newest_first != page.is_backwards());
+        if let Some(bound) = page.bound() {
+            let bound = condition.bind(*bound);
+            condition.and(format!("id {beyond} {bound}"));
+        }
+        let limit = condition.bind(sql_limit(limit));
+        let sql = format!("SELECT {source} WHERE {condition} ORDER BY id {order} LIMIT {limit}");
+        let mut rows = self.all(&sql, condition.params(), read)?;
+        if page.is_backwards() {
+            rows.reverse();
+        }
+        Ok(rows)
+    }
+}

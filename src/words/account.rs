@@ -1,0 +1,304 @@
+//! Why a timer is due when it is, step by step.
+
+use serde::Serialize;
+
+use super::days::{AccountDay, walk};
+use super::terms::wait;
+use super::time::{day, exact_hours, instant};
+use crate::calendar::format_duration;
+use crate::clock::{Duration, Timestamp};
+use crate::model::{Explanation, Origin, Reading, Source, Wait};
+use crate::text::Language;
+use crate::tr;
+
+/// An explanation in words. Users' text in it is not yet made printable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct Account {
+    pub due: Timestamp,
+    /// The zone in force, in which the steps give their times.
+    pub zone: String,
+    /// One sentence.
+    pub summary: String,
+    pub steps: Vec<AccountStep>,
+    /// How the working time was spent, day by day; long stretches are folded. Empty without a schedule.
+    pub days: Vec<AccountDay>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct AccountStep {
+    /// Such as `Start` or `Wait 50%`.
+    pub label: String,
+    pub text: String,
+}
+
+pub fn account(explanation: &Explanation, language: Language) -> Account {
+    let telling = Telling { it: explanation, language };
+    let (setup, reckoned) = (&explanation.setup, explanation.reckoning.due);
+    let counts_days = setup.schedule.is_some() && reckoned > explanation.start;
+    Account {
+        due: explanation.due,
+        zone: setup.zone.name().to_owned(),
+        summary: telling.summary(),
+        steps: telling.steps(),
+        days: if counts_days {
+            walk(&setup.calendar, explanation.start, reckoned, language)
+        } else {
+            Vec::new()
+        },
+        warnings: telling.warnings(),
+    }
+}
+
+struct Telling<'a> {
+    it: &'a Explanation,
+    language: Language,
+}
+
+impl Telling<'_> {
+    fn at(&self, at: Timestamp) -> String {
+        instant(at, self.it.setup.zone, self.language)
+    }
+
+    /// Working time is in hours, because its days would be mistaken for working days.
+    fn amount(&self, amount: Duration) -> String {
+        if self.it.setup.schedule.is_some() { exact_hours(amount) } else { format_duration(amount) }
+    }
+
+    fn counted(&self, amount: Duration) -> String {
+        match self.it.setup.schedule {
+            Some(_) => tr!(self.language, "{} of work time", "{} Arbeitszeit", self.amount(amount)),
+            None => self.amount(amount),
+        }
+    }
+
+    fn summary(&self) -> String {
+        let (it, language) = (self.it, self.language);
+        if let Some(at) = it.rescheduled {
+            return tr!(
+                language,
+                "Rescheduled by an operator to {}.",
+                "Von Hand auf {} verlegt.",
+                self.at(at)
+            );
+        }
+        let whole = self.amount(it.reckoning.whole);
+        let source = match (&it.spec.source, it.reckoning.reading) {
+            (Source::Field(path), Reading::Date(_)) => {
+                tr!(language, "{whole} until {path}", "{whole} bis {path}")
+            }
+            (Source::Field(path), _) => tr!(language, "{whole} from {path}", "{whole} aus {path}"),
+            (Source::Relative(name), _) => {
+                tr!(language, "{whole} until \"{name}\"", "{whole} bis „{name}“")
+            }
+            (Source::Script(_), _) => {
+                tr!(language, "{whole} from the script", "{whole} aus dem Skript")
+            }
+            (_, Reading::Date(date)) => {
+                tr!(language, "{whole} until {}", "{whole} bis {}", self.at(date))
+            }
+            _ => whole,
+        };
+        let adjusted = match it.spec.wait {
+            Wait::Whole => source,
+            Wait::Percent(percent) => {
+                tr!(language, "{percent}% of the {source}", "{percent}% von {source}")
+            }
+            Wait::Before(time) => {
+                tr!(language, "{source}, less {}", "{source}, abzüglich {}", self.amount(time))
+            }
+            Wait::After(time) => {
+                tr!(language, "{source}, plus {}", "{source}, zuzüglich {}", self.amount(time))
+            }
+        };
+        match it.setup.schedule_name() {
+            Some(name) => {
+                tr!(language, "{adjusted}, counted in {name}.", "{adjusted}, gezählt in {name}.")
+            }
+            None => {
+                tr!(language, "{adjusted}, in elapsed time.", "{adjusted}, in verstrichener Zeit.")
+            }
+        }
+    }
+
+    fn steps(&self) -> Vec<AccountStep> {
+        let (it, language) = (self.it, self.language);
+        let mut steps = Vec::new();
+        let mut step = |english: &str, german: &str, text: String| {
+            steps.push(AccountStep { label: language.pick(english, german).to_owned(), text });
+        };
+        let of_run = if it.spec.from_run {
+            language.pick(", when the run started", ", Beginn des Laufs")
+        } else {
+            ""
+        };
+        step("Start", "Start", format!("{}{of_run}", self.at(it.start)));
+        let whole = self.counted(it.reckoning.whole);
+        let reading = match it.reckoning.reading {
+            Reading::Date(date) => format!("{} = {whole}", self.at(date)),
+            Reading::Duration(duration) if self.amount(duration) != format_duration(duration) => {
+                format!("{} = {whole}", format_duration(duration))
+            }
+            Reading::Duration(_) => whole,
+        };
+        match &it.spec.source {
+            Source::Duration(_) => step("Duration", "Dauer", reading),
+            Source::At(_) => step("Date", "Datum", reading),
+            Source::Relative(name) => step("Relative", "Relativ", format!("{name}: {reading}")),
+            Source::Field(path) => step("Field", "Feld", format!("{path}: {reading}")),
+            Source::Script(_) => {
+                step(
+                    "Script",
+                    "Skript",
+                    format!("answer = {}: {reading}", it.reckoning.whole.as_seconds()),
+                );
+            }
+        }
+        if it.spec.wait != Wait::Whole {
+            let change = format!(
+                "{} → {}",
+                self.amount(it.reckoning.whole),
+                self.amount(it.reckoning.amount)
+            );
+            step("Wait", "Warten", format!("{}: {change}", wait(it.spec.wait, language)));
+        }
+        step("Schedule", "Zeitplan", self.schedule());
+        step("Zone", "Zeitzone", self.zone());
+        step("Due", "Fällig", self.outcome());
+        if let Some(at) = it.rescheduled {
+            step("Rescheduled", "Verlegt", self.at(at));
+        }
+        if let Some(pauses) = self.pauses() {
+            step("Paused", "Angehalten", pauses);
+        }
+        steps
+    }
+
+    fn provenance<T>(&self, origin: &Origin<T>) -> String {
+        match origin {
+            Origin::Workflow => tr!(self.language, ", the workflow's", ", vom Workflow"),
+            Origin::Field(path) => {
+                tr!(self.language, ", from the field {path}", ", aus dem Feld {path}")
+            }
+            Origin::None | Origin::Named(_) => String::new(),
+        }
+    }
+
+    fn schedule(&self) -> String {
+        let (setup, language) = (&self.it.setup, self.language);
+        let Some(schedule) = &setup.schedule else {
+            return tr!(language, "none, so all time counts", "keiner, also zählt jede Stunde");
+        };
+        let own_zone = schedule.zone().filter(|zone| *zone != setup.zone);
+        let own_zone = own_zone.map_or_else(String::new, |zone| format!(" {}", zone.name()));
+        let provenance = self.provenance(&self.it.spec.schedule);
+        format!("{} ({}{own_zone}){provenance}", schedule.name(), schedule.summary(language))
+    }
+
+    fn zone(&self) -> String {
+        let (setup, language) = (&self.it.setup, self.language);
+        let is_schedules = setup.schedule.as_ref().is_some_and(|it| it.zone() == Some(setup.zone));
+        let provenance = match &self.it.spec.zone {
+            Origin::None if is_schedules => tr!(language, ", the schedule's", ", vom Zeitplan"),
+            Origin::None => tr!(language, ", the default", ", Standard"),
+            origin => self.provenance(origin),
+        };
+        format!("{}{provenance} (tzdb {})", setup.zone.name(), setup.tzdb)
+    }
+
+    fn outcome(&self) -> String {
+        let (reckoning, language) = (self.it.reckoning, self.language);
+        let due = self.at(reckoning.due);
+        match reckoning.reading {
+            _ if reckoning.due == self.it.start => tr!(
+                language,
+                "at once, because the time to wait is {}",
+                "sofort, denn die Wartezeit beträgt {}",
+                self.amount(reckoning.amount)
+            ),
+            Reading::Date(date) if reckoning.amount == reckoning.whole && reckoning.due > date => {
+                tr!(
+                    language,
+                    "{due}, the next opening, because the schedule is closed at that date",
+                    "{due}, zur nächsten Öffnung, denn der Zeitplan ist zu diesem Datum geschlossen"
+                )
+            }
+            _ => due,
+        }
+    }
+
+    fn pauses(&self) -> Option<String> {
+        let (it, language) = (self.it, self.language);
+        let ended = it
+            .pauses
+            .iter()
+            .filter_map(|pause| Some(it.setup.calendar.between(pause.from, pause.to?)));
+        let ended = ended.reduce(|sum, paused| sum + paused).map(|paused| {
+            tr!(
+                language,
+                "for {}, which moves it to {}",
+                "für {}, daher nun {}",
+                self.counted(paused),
+                self.at(it.due)
+            )
+        });
+        let open = it.pauses.last().filter(|pause| pause.to.is_none());
+        let open = open.map(|pause| tr!(language, "since {}", "seit {}", self.at(pause.from)));
+        [ended, open].into_iter().flatten().reduce(|first, second| format!("{first}; {second}"))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let (it, language) = (self.it, self.language);
+        let (zone, reckoned) = (it.setup.calendar.zone(), it.reckoning.due);
+        let mut warnings = Vec::new();
+        for shift in zone.shifts(it.start, it.due).iter().take(2) {
+            let (by, date) =
+                (format_duration(shift.by.abs()), day(zone.local(shift.at).date(), language));
+            warnings.push(if shift.by > Duration::ZERO {
+                tr!(
+                    language,
+                    "Clocks go forward {by} on {date}.",
+                    "Die Uhren werden am {date} um {by} vorgestellt."
+                )
+            } else {
+                tr!(
+                    language,
+                    "Clocks go back {by} on {date}.",
+                    "Die Uhren werden am {date} um {by} zurückgestellt."
+                )
+            });
+        }
+        if reckoned == it.start && it.rescheduled.is_none() {
+            warnings.push(tr!(
+                language,
+                "No time is left to wait: it completes at once.",
+                "Es bleibt keine Wartezeit: Der Timer ist sofort abgeschlossen."
+            ));
+        }
+        let closed = reckoned - it.start - it.setup.calendar.between(it.start, reckoned);
+        if closed > Duration::ZERO {
+            let given = match (it.spec.wait, it.reckoning.reading) {
+                (Wait::Before(time) | Wait::After(time), _) | (_, Reading::Duration(time)) => time,
+                _ => Duration::ZERO,
+            };
+            if given >= Duration::days(1) {
+                warnings.push(tr!(
+                    language,
+                    "A day is 24 hours, not a working day: {} is {} of work time.",
+                    "Ein Tag hat 24 Stunden und ist kein Arbeitstag: {} sind {} Arbeitszeit.",
+                    format_duration(given),
+                    exact_hours(given)
+                ));
+            }
+        }
+        let closed_days = closed.0 / Duration::days(1).0;
+        if closed_days >= 2 && it.reckoning.reading != Reading::Date(reckoned) {
+            warnings.push(tr!(
+                language,
+                "Closed time adds {closed_days} days or more.",
+                "Geschlossene Zeiten verlängern um mindestens {closed_days} Tage."
+            ));
+        }
+        warnings
+    }
+}

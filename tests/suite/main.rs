@@ -1,4 +1,5 @@
 //! Every integration test, in one binary because each binary links boa.
 #![allow(clippy::unwrap_used)]
 
+mod http;
 mod support;

@@ -65,7 +65,9 @@ fn the_documented_walk_through_works() {
     // The stream and the replies share the screen, so a reply may stand before an event's line.
     let screen = eventually("the last event", || {
         let screen = fs::read_to_string(sandbox.path("screen")).unwrap();
-        screen.contains(r#""timer":2,"run":null,"from":"waiting","to":"cancelled""#).then_some(screen)
+        screen
+            .contains(r#""timer":2,"run":null,"from":"waiting","to":"cancelled""#)
+            .then_some(screen)
     });
     assert!(!screen.contains("about:blank"), "{screen}");
     let events = screen.lines().filter_map(|line| line.strip_prefix("data: "));
@@ -90,7 +92,9 @@ fn a_timer_is_created_once_and_cancelled_once() {
     assert_eq!(timer["due"], "2127-03-04T08:00:00Z");
     assert_eq!(client.get(reply.headers["location"].to_str().unwrap()).json(200), timer);
     assert_eq!(client.post("/v1/timers", request).json(200), timer);
-    client.post("/v1/timers", json!({"name": "Call", "duration": "3h", "key": "k"})).problem(409, "key");
+    client
+        .post("/v1/timers", json!({"name": "Call", "duration": "3h", "key": "k"}))
+        .problem(409, "key");
 
     assert_eq!(client.send("POST", "/v1/timers/1/cancel", "").json(200)["result"], "cancelled");
     client.send("POST", "/v1/timers/1/cancel", "").json(409);
@@ -112,13 +116,16 @@ fn concurrent_creations_each_get_their_own_answer_and_survive_a_kill() {
                 for name in (0..10).map(|turn| format!("{thread}-{turn}")) {
                     assert_eq!(client.post("/v1/timers", hour(&name)).json(201)["name"], name);
                     let wrong = json!({"name": name, "duration": format!("x{name}")});
-                    assert!(client.post("/v1/timers", wrong).problem(400, "duration").contains(&name));
+                    assert!(
+                        client.post("/v1/timers", wrong).problem(400, "duration").contains(&name)
+                    );
                 }
             });
         }
     });
     serve.stop(Signal::KILL);
-    let names: BTreeSet<_> = sandbox.json(&["list"]).iter().map(|it| it["name"].to_string()).collect();
+    let names: BTreeSet<_> =
+        sandbox.json(&["list"]).iter().map(|it| it["name"].to_string()).collect();
     assert_eq!(names.len(), 320);
 }
 
@@ -145,9 +152,14 @@ fn batches_and_imports_are_all_or_none() {
     let (good, bad) = (hour("a"), json!({"name": "b", "duration": "soon"}));
     client.post("/v1/timers/batch", json!([good, bad])).problem(400, "1.duration");
     client.post("/v1/timers/batch", json!([good, {"nme": "b"}])).problem(400, "1.nme");
-    client.send("POST", "/v1/timers/import", &format!("{good}\n\n{bad}")).problem(400, "3.duration");
+    client
+        .send("POST", "/v1/timers/import", &format!("{good}\n\n{bad}"))
+        .problem(400, "3.duration");
     let lines = format!("\u{feff}{good}\r\n{good}\r\n");
-    assert_eq!(client.send("POST", "/v1/timers/import?dry_run=true", &lines).json(200)["created"], 2);
+    assert_eq!(
+        client.send("POST", "/v1/timers/import?dry_run=true", &lines).json(200)["created"],
+        2
+    );
     assert_eq!(count(), 0);
 
     client.send("POST", "/v1/timers/import", &lines).json(200);
@@ -203,12 +215,18 @@ fn the_operators_tools_work_singly_and_in_bulk() {
     assert_eq!(report["done"], json!([2]));
     assert_eq!(report["refused"][0]["state"], "finished");
     assert_eq!(report["refused"][1]["problem"]["status"], 404);
-    let report = client.post("/v1/bulk/timers/cancel", json!({"filter": "state:waiting"})).json(200);
+    let report =
+        client.post("/v1/bulk/timers/cancel", json!({"filter": "state:waiting"})).json(200);
     assert_eq!(report, json!({"done": [3], "refused": []}));
 
     let sum = |path: &str, key: &str| -> u64 {
         let chart = client.get(path).json(200);
-        chart["items"].as_array().unwrap().iter().map(|it| it.pointer(key).unwrap().as_u64().unwrap()).sum()
+        chart["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it.pointer(key).unwrap().as_u64().unwrap())
+            .sum()
     };
     assert_eq!(sum("/v1/activity", "/cancelled"), 1);
     client.post("/v1/timers/2/resume", json!({})).json(200);
@@ -307,7 +325,8 @@ fn the_stream_starts_now_and_resumes_without_gap_or_repeat() {
     // This reader takes nothing while far more is committed than one chunk holds.
     let resumed = client.stream("?after=0", Some(last_seen));
     client.post("/v1/timers/batch", json!(vec![hour("many"); 5000])).json(201);
-    let newest = client.get("/v1/events?reverse=true").json(200)["items"][0]["id"].as_i64().unwrap();
+    let newest =
+        client.get("/v1/events?reverse=true").json(200)["items"][0]["id"].as_i64().unwrap();
     let ids = resumed.map(|event| event["id"].as_i64().unwrap());
     assert!(ids.take((newest - last_seen) as usize).eq(last_seen + 1..=newest));
     client.get(&format!("/v1/events/stream?after={}", newest + 1)).problem(409, "after");

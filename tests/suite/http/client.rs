@@ -107,7 +107,12 @@ impl Reply {
 }
 
 impl Client {
-    fn open(&self, request: ureq::http::request::Builder, path: &str, body: &str) -> Response<ureq::Body> {
+    fn open(
+        &self,
+        request: ureq::http::request::Builder,
+        path: &str,
+        body: &str,
+    ) -> Response<ureq::Body> {
         let request = request
             .uri(format!("http://{}{path}", self.address))
             .header("authorization", format!("Bearer {}", self.token));
@@ -115,7 +120,8 @@ impl Client {
     }
 
     pub fn send(&self, method: &str, path: &str, body: &str) -> Reply {
-        let (head, mut body) = self.open(Request::builder().method(method), path, body).into_parts();
+        let (head, mut body) =
+            self.open(Request::builder().method(method), path, body).into_parts();
         let text = body.read_to_string().unwrap();
         Reply { status: head.status.as_u16(), headers: head.headers, text }
     }
@@ -130,7 +136,8 @@ impl Client {
 
     /// The events of a stream, each checked against its message's id.
     pub fn stream(&self, query: &str, last_id: Option<i64>) -> impl Iterator<Item = Value> + use<> {
-        let request = last_id.iter().fold(Request::builder(), |it, id| it.header("last-event-id", *id));
+        let request =
+            last_id.iter().fold(Request::builder(), |it, id| it.header("last-event-id", *id));
         let response = self.open(request, &format!("/v1/events/stream{query}"), "");
         assert_eq!(response.headers()["content-type"], "text/event-stream");
         let lines = BufReader::new(response.into_body().into_reader()).lines().map(Result::unwrap);

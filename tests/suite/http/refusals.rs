@@ -24,7 +24,9 @@ fn until_closed(mut stream: TcpStream) -> String {
 }
 
 fn head(more: &str) -> String {
-    format!("POST /v1/timers HTTP/1.1\r\nhost: test\r\nauthorization: bearer {TOKEN}\r\n{more}\r\n\r\n")
+    format!(
+        "POST /v1/timers HTTP/1.1\r\nhost: test\r\nauthorization: bearer {TOKEN}\r\n{more}\r\n\r\n"
+    )
 }
 
 #[test]
@@ -70,7 +72,8 @@ fn wrong_input_names_its_field_and_stores_nothing() {
 fn input_past_a_limit_is_refused() {
     let sandbox = Sandbox::new("");
     let (_serve, client) = Serve::listening(&sandbox);
-    let padded = |size: usize| r#"{"name": "a", "duration": "1h"}"#.to_owned() + &" ".repeat(size - 31);
+    let padded =
+        |size: usize| r#"{"name": "a", "duration": "1h"}"#.to_owned() + &" ".repeat(size - 31);
     client.send("POST", "/v1/timers", &padded(limits::BODY)).json(201);
     // The client sends all of it before it reads, and must still get the answer.
     client.send("POST", "/v1/timers", &padded(limits::BODY * 4)).problem(413, "");
@@ -85,7 +88,11 @@ fn input_past_a_limit_is_refused() {
     client.post("/v1/timers/batch", json!(vec![json!({}); limits::BATCH + 1])).problem(413, "");
     for depth in [33, 10_000] {
         let nested = format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
-        assert!(client.send("PATCH", "/v1/records/deep", &nested).json(413)["detail"].to_string().contains("32"));
+        assert!(
+            client.send("PATCH", "/v1/records/deep", &nested).json(413)["detail"]
+                .to_string()
+                .contains("32")
+        );
     }
     assert_eq!(client.get("/v1/timers/count").json(200)["count"], 1);
 }

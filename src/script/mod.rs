@@ -7,6 +7,7 @@ mod api;
 mod pool;
 mod process;
 mod protocol;
+mod scan;
 mod worker;
 
 use std::borrow::Cow;
@@ -21,6 +22,7 @@ use crate::model::{Catalog, Fault, Fields, LogLevel, LogLine, limits};
 use crate::platform;
 use pool::Pool;
 use protocol::{Job, Outcome, Purpose};
+pub use scan::{is_blank, properties_read, unsupported_apis};
 
 static OWN_EXECUTABLE: OnceLock<PathBuf> = OnceLock::new();
 

@@ -1,1 +1,176 @@
-//! Converts ServiceNow exports into a config file.
+//! Converts ServiceNow exports into a config file and a report.
+
+mod activity;
+mod exits;
+mod export;
+mod query;
+mod report;
+mod schedule;
+mod span;
+mod step;
+mod timer;
+mod workflow;
+mod writer;
+mod xml;
+mod zone;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::text::printable;
+use crate::{Error, Result, script, text};
+use activity::Needs;
+use export::Export;
+use report::Notes;
+pub use report::{Finding, FindingKind, Report};
+use schedule::Schedules;
+use workflow::{Shared, Workflows};
+use writer::{Names, Toml, quoted};
+
+#[derive(Clone, Debug)]
+pub struct Conversion {
+    /// TOML that loads by itself, or through `include`.
+    pub config: String,
+    pub report: Report,
+}
+
+/// Each path is an export file, or a folder whose XML files are read.
+pub fn convert(paths: &[PathBuf]) -> Result<Conversion> {
+    let export = Export::read(paths)?;
+    let mut report =
+        Report { files: export.files, other_records: export.other_records, ..Report::default() };
+    let mut needs = Needs::default();
+    let mut schedules = Schedules::new(&export, Clock::system().now().to_utc().date_naive());
+    let mut relative_tables = Toml::default();
+    let relatives = write_relatives(&export, &mut needs, &mut relative_tables, &mut report);
+    let mut shared = Shared {
+        schedules: &mut schedules,
+        relatives: &relatives,
+        needs: &mut needs,
+        report: &mut report,
+    };
+    let workflows = Workflows::new(&export).convert(&mut shared);
+
+    let mut toml = Toml::default();
+    toml.comment("Converted from a ServiceNow export. The comments say what to check or mend.");
+    toml.comment("Use it with --config, or name it under `include` in your config.toml.");
+    write_properties(&export, &needs, &mut toml, &mut report);
+    schedules.write(&mut toml, &mut report);
+    toml.0 += &relative_tables.0;
+    if export.has_flows {
+        let message = text!(
+            "Its flows are not converted, only classic workflows.",
+            "Seine Flows werden nicht umgewandelt, nur klassische Workflows."
+        );
+        report.add(FindingKind::LeftOut, "Flow Designer", message);
+    }
+    if workflows.is_empty() && report.schedules.is_empty() && relatives.is_empty() {
+        let nothing = text!(
+            "The export holds no classic workflow, schedule or relative duration to convert.",
+            "Der Export enthält keinen klassischen Workflow, keinen Zeitplan und keine relative Dauer."
+        );
+        let findings = report.findings.iter().take(3);
+        let reasons =
+            findings.map(|it| text!("{}:", "{}:", printable(&it.place)).then(&it.message));
+        return Err(Error::invalid(reasons.fold(nothing, |all, reason| all.then(&reason))));
+    }
+    let config = with_workflows(toml, workflows, &mut report)?;
+    Ok(Conversion { config, report })
+}
+
+/// A workflow that does not load is written as comments, so that it cannot hold up the others.
+fn with_workflows(
+    mut toml: Toml,
+    workflows: Vec<(String, Toml)>,
+    report: &mut Report,
+) -> Result<String> {
+    let load = |text: &str| Config::parse(text, Path::new(".")).map(drop);
+    // A workflow needs only the names of what it refers to, and those load fast.
+    let mut names = Toml::default();
+    for name in &report.schedules {
+        names.0 += &format!("[schedules.{}]\n", quoted(name));
+    }
+    for name in &report.relative_durations {
+        names.0 += &format!("[relative.{}]\ndays = 1\n", quoted(name));
+    }
+    load(&toml.0).map_err(|error| {
+        error.within(text!(
+            "The converted schedules do not load:",
+            "Die umgewandelten Zeitpläne lassen sich nicht laden:"
+        ))
+    })?;
+    for (name, workflow) in workflows {
+        match load(&format!("{}{}", workflow.0, names.0)) {
+            Ok(()) => {
+                toml.0 += &workflow.0;
+                report.workflows.push(name);
+            }
+            Err(error) => {
+                let message = text!(
+                    "It is commented out, because it does not load:",
+                    "Er ist auskommentiert, weil er sich nicht laden lässt:"
+                )
+                .then(&error.message);
+                toml.blank_line();
+                toml.comment(&message.en);
+                toml.0.extend(workflow.0.lines().map(|line| format!("# {}\n", printable(line))));
+                report.add(FindingKind::Missing, &name, message);
+            }
+        }
+    }
+    Ok(toml.0)
+}
+
+/// Gives their names by id.
+fn write_relatives<'a>(
+    export: &'a Export,
+    needs: &mut Needs,
+    toml: &mut Toml,
+    report: &mut Report,
+) -> HashMap<&'a str, String> {
+    let mut names = Names::default();
+    let mut by_id = HashMap::new();
+    for record in export.all("cmn_relative_duration") {
+        let (name, code) = (names.claim(record.get("name")), record.verbatim("script"));
+        if script::is_blank(code) {
+            let message = text!(
+                "This relative duration has no script.",
+                "Diese relative Dauer hat kein Skript."
+            );
+            report.add(FindingKind::LeftOut, &name, message);
+            continue;
+        }
+        let mut notes = Notes::default();
+        needs.of(code, &mut notes);
+        report.note(&name, &notes);
+        toml.header(&format!("[relative.{}]", quoted(&name)), &notes);
+        toml.entry("script", code);
+        report.relative_durations.push(name.clone());
+        by_id.insert(record.id(), name);
+    }
+    by_id
+}
+
+/// Only those that scripts read are carried over, and no password.
+fn write_properties(export: &Export, needs: &Needs, toml: &mut Toml, report: &mut Report) {
+    let properties = export.index("sys_properties", "name");
+    for name in &needs.properties {
+        let Some(record) =
+            properties.of(name).iter().find(|it| !it.get("type").starts_with("password"))
+        else {
+            let message = text!(
+                "A script reads this property, but the export lacks it or it is a password. Set it under [properties].",
+                "Ein Skript liest diese Eigenschaft, doch sie fehlt im Export oder ist ein Passwort. Setzen Sie sie unter [properties]."
+            );
+            report.add(FindingKind::Missing, name, message);
+            continue;
+        };
+        if report.properties.is_empty() {
+            toml.header("[properties]", &Notes::default());
+        }
+        toml.entry(&quoted(name), record.get("value"));
+        report.properties.push(name.clone());
+    }
+}

@@ -13,6 +13,7 @@ use crate::text;
 
 const METHODS: &[Method] = &[
     ("nil", |this, _, context| Ok(text_of(this, context)?.is_empty().into())),
+    super::record::SET_VALUE_OF,
     ("getValue", |this, _, context| Ok(this.to_string(context)?.into())),
     ("getDisplayValue", |this, _, context| Ok(string(moment::displayed(&text_of(this, context)?)))),
     ("dateNumericValue", |this, _, context| match text_of(this, context)?.as_str() {
@@ -50,7 +51,12 @@ fn walk(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValu
         name.to_std_string_lossy().starts_with(|c: char| c.is_alphabetic() || c == '_')
     });
     let walks = found.is_undefined() && names_a_field && args.get_or_undefined(2).is_string();
-    Ok(if walks { string("") } else { found })
+    Ok(match key.as_string() {
+        // A reference that is held as text is the id of what it refers to.
+        Some(name) if walks && name == "sys_id" => args.get_or_undefined(2).clone(),
+        _ if walks => string(""),
+        _ => found,
+    })
 }
 
 /// JavaScript drops an assignment to a property of a string without a word.

@@ -16,7 +16,7 @@ use crate::script::protocol::{CalendarName, Question, ScheduleName, Sum};
 use crate::script::worker::host::{self, refuse};
 use crate::text;
 
-pub const SCHEDULE: &[Method] = &[
+const SCHEDULE: &[Method] = &[
     ("add", |this, args, context| {
         let amount = length(args.get(1..).unwrap_or_default(), context)?;
         let sum = Sum::Add(date(args, 0, context)?, amount);

@@ -14,7 +14,7 @@ use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::script::worker::host;
 
-pub const COMMON: &[Method] = &[
+const COMMON: &[Method] = &[
     ("getValue", value),
     ("toString", value),
     ("toJSON", value),
@@ -35,7 +35,7 @@ pub const COMMON: &[Method] = &[
     ("getByFormat", by_format),
 ];
 
-pub const DATE_TIME: &[Method] = &[
+const DATE_TIME: &[Method] = &[
     ("add", |this, args, context| shift(this, length(args, context)?)),
     ("subtract", |this, args, context| shift(this, -length(args, context)?)),
     ("addSeconds", |this, args, context| {
@@ -51,7 +51,7 @@ pub const DATE_TIME: &[Method] = &[
     ("setGlideDateTime", |this, args, context| set(this, args, Zone::UTC, context)),
 ];
 
-pub const DURATION: &[Method] = &[
+const DURATION: &[Method] = &[
     ("getDurationValue", display_value),
     ("getDayPart", |this, _, _| Ok(((moment(this)?.millis()? / DAY) as f64).into())),
     ("getRoundedDayPart", |this, _, _| {
@@ -65,10 +65,10 @@ type Getter = fn(NaiveDateTime) -> u32;
 type Changer = fn(NaiveDateTime, i32) -> Option<NaiveDateTime>;
 
 /// Each name of `GETTERS` and `CHANGERS` exists with each of these endings.
-pub const ENDINGS: [(&str, bool); 4] =
+const ENDINGS: [(&str, bool); 4] =
     [("", true), ("LocalTime", true), ("UTC", false), ("NoTZ", false)];
 
-pub const GETTERS: &[(&str, Getter)] = &[
+const GETTERS: &[(&str, Getter)] = &[
     ("getYear", |at| at.year().unsigned_abs()),
     ("getMonth", |at| at.month()),
     ("getDayOfMonth", |at| at.day()),
@@ -80,7 +80,7 @@ pub const GETTERS: &[(&str, Getter)] = &[
     ("getSeconds", |at| at.second()),
 ];
 
-pub const CHANGERS: &[(&str, Changer)] = &[
+const CHANGERS: &[(&str, Changer)] = &[
     ("addDays", |at, count| at.checked_add_signed(TimeDelta::try_days(count.into())?)),
     ("addWeeks", |at, count| at.checked_add_signed(TimeDelta::try_weeks(count.into())?)),
     ("addMonths", add_months),

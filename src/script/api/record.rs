@@ -1,7 +1,9 @@
 //! `current`: a view of the record, which stays in Rust.
 
 use boa_engine::object::builtins::{JsArray, JsProxy};
-use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsValue, js_string};
+use boa_engine::{
+    Context, JsArgs, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string,
+};
 use serde_json::Value;
 
 use super::moment::{self, Moment};
@@ -13,7 +15,7 @@ use crate::script::worker::host;
 /// The key under which a view gives its dotted path. No field has a dot in its name.
 const PATH_KEY: &str = ".";
 
-const METHODS: &[Method] = &[
+pub const METHODS: &[Method] = &[
     ("getValue", |this, args, context| {
         let text = text_at(&path_in(this, args, context)?, &["sys_id", "value"]);
         Ok(if text.is_empty() { JsValue::null() } else { string(text) })
@@ -33,6 +35,7 @@ const METHODS: &[Method] = &[
         write(&path_in(this, args, context)?, args.get_or_undefined(1), context)?;
         Ok(JsValue::undefined())
     }),
+    SET_VALUE_OF,
     ("nil", |this, _, context| Ok(keys(&path_in(this, &[], context)?).is_empty().into())),
     ("toString", |this, _, context| {
         Ok(string(text_at(&path_in(this, &[], context)?, &["sys_id", "value"])))
@@ -40,6 +43,17 @@ const METHODS: &[Method] = &[
     // A step's assignments are saved when it ends.
     ("update", |_, _, _| Ok(JsValue::undefined())),
 ];
+
+/// What the analysis makes of `current.path.setValue(value)`.
+pub const SET_VALUE_OF: Method = ("setValueOf", |_, args, context| {
+    let set = |_: &JsValue, args: &[JsValue], path: &String, context: &mut Context| {
+        write(path, args.get_or_undefined(0), context).map(|()| JsValue::undefined())
+    };
+    let path = text_of(args.get_or_undefined(0), context)?;
+    Ok(NativeFunction::from_copy_closure_with_captures(set, path)
+        .to_js_function(context.realm())
+        .into())
+});
 
 /// The prototype of all views in a realm.
 struct Prototype(JsObject);

@@ -55,6 +55,9 @@ pub const GS: &[Method] = &[
 
 pub const JS_UTIL: &[Method] = &[
     ("nil", |_, args, context| Ok(text_argument(args, 0, context)?.is_none().into())),
+    ("toBoolean", |_, args, context| {
+        Ok((text_of(args.get_or_undefined(0), context)? == "true").into())
+    }),
     ("notNil", |_, args, context| Ok(text_argument(args, 0, context)?.is_some().into())),
 ];
 

@@ -1,10 +1,11 @@
 //! What can be told about a script before it runs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
 use boa_engine::Source;
+use boa_engine::ast::expression::Call;
 use boa_engine::ast::expression::access::{PropertyAccess, PropertyAccessField};
 use boa_engine::ast::expression::operator::assign::{AssignOp, AssignTarget};
 use boa_engine::ast::expression::operator::binary::{BinaryOp, RelationalOp};
@@ -52,7 +53,7 @@ impl Analysis {
             only_reads: true,
             decides: false,
             reads: HashMap::new(),
-            compared_as_text: BTreeSet::new(),
+            insertions: Insertions::new(),
         };
         let items = script.statements().statements();
         for item in items {
@@ -66,7 +67,7 @@ impl Analysis {
         }
         let last = items.last().and_then(expression_of);
         Ok(Self {
-            text: with_text_comparisons(&source, &survey.compared_as_text),
+            text: with_insertions(&source, &survey.insertions),
             leaves_no_trace: survey.only_reads,
             ends_in_expression: last
                 .is_some_and(|it| !matches!(it.flatten(), Expression::Assign(_))),
@@ -82,10 +83,10 @@ fn expression_of(item: &StatementListItem) -> Option<&Expression> {
     Some(expression)
 }
 
-/// Turns the fields that end at `ends` into text. Else `current.active == 'true'` would be false
-/// for a boolean, and `current.count == ''` true for zero.
-fn with_text_comparisons(source: &str, ends: &BTreeSet<(u32, u32)>) -> String {
-    const TO_TEXT: &str = "+''";
+/// Text to put before a line and column.
+type Insertions = BTreeMap<(u32, u32), String>;
+
+fn with_insertions(source: &str, insertions: &Insertions) -> String {
     let mut text = String::with_capacity(source.len());
     let (mut line, mut column) = (1, 1);
     for character in source.chars() {
@@ -93,8 +94,8 @@ fn with_text_comparisons(source: &str, ends: &BTreeSet<(u32, u32)>) -> String {
         column += 1;
         if fault::ends_line(character) {
             (line, column) = (line + 1, 1);
-        } else if ends.contains(&(line, column)) {
-            text.push_str(TO_TEXT);
+        } else if let Some(insertion) = insertions.get(&(line, column)) {
+            text.push_str(insertion);
         }
     }
     text
@@ -105,7 +106,7 @@ struct Survey<'a> {
     only_reads: bool,
     decides: bool,
     reads: HashMap<String, BTreeSet<u32>>,
-    compared_as_text: BTreeSet<(u32, u32)>,
+    insertions: Insertions,
 }
 
 impl<'a> Survey<'a> {
@@ -132,18 +133,40 @@ impl<'a> Survey<'a> {
         name.is_some_and(|name| HARMLESS_CALLS.split(' ').any(|known| known == self.name(name)))
     }
 
-    fn is_record(&self, expression: &Expression) -> bool {
-        match expression {
-            Expression::Identifier(name) => self.name(name.sym()) == "current",
-            _ => member(expression).is_some_and(|(parent, ..)| self.is_record(parent)),
+    /// `a.b` for `current.a.b`.
+    fn field_path(&self, expression: &Expression) -> Option<String> {
+        let (parent, name, _) = member(expression)?;
+        match parent {
+            Expression::Identifier(root) if self.name(root.sym()) == "current" => {
+                Some(self.name(name).to_owned())
+            }
+            _ => Some(format!("{}.{}", self.field_path(parent)?, self.name(name))),
         }
     }
 
+    fn insert(&mut self, at: Position, text: String) {
+        self.insertions.insert((at.line_number(), at.column_number()), text);
+    }
+
+    /// Else `current.active == 'true'` would be false for a boolean, and `current.count == ''`
+    /// true for zero.
     fn compare_as_text(&mut self, field: &Expression) {
-        if let Some((parent, _, end)) = member(field.flatten())
-            && self.is_record(parent)
+        if let Some((.., end)) = member(field.flatten())
+            && self.field_path(field.flatten()).is_some()
         {
-            self.compared_as_text.insert((end.line_number(), end.column_number()));
+            self.insert(end, "+''".to_owned());
+        }
+    }
+
+    /// A plain value does not know its field, so `current.a.setValue(1)` becomes
+    /// `current.a.setValueOf('a')(1)`.
+    fn name_the_field_to_set(&mut self, call: &Call) {
+        if let Some((field, method, end)) = member(call.function())
+            && self.name(method) == "setValue"
+            && call.args().len() == 1
+            && let Some(path) = self.field_path(field)
+        {
+            self.insert(end, format!("Of('{path}')"));
         }
     }
 }
@@ -185,7 +208,10 @@ impl<'ast> Visitor<'ast> for Survey<'_> {
                 _ => {}
             },
             Expression::Conditional(_) => self.decides = true,
-            Expression::Call(call) => self.only_reads &= self.is_harmless(call.function()),
+            Expression::Call(call) => {
+                self.only_reads &= self.is_harmless(call.function());
+                self.name_the_field_to_set(call);
+            }
             Expression::New(new) => self.only_reads &= self.is_harmless(new.constructor()),
             Expression::Unary(unary) => self.only_reads &= unary.op() != UnaryOp::Delete,
             Expression::Literal(_)

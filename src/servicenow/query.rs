@@ -1,0 +1,254 @@
+//! Encoded queries, such as `active=false^ORstate!=5^EQ`, as JavaScript.
+
+use crate::text;
+use crate::text::{Text, excerpt};
+
+/// Where one is the start of another, the longer comes first. Those after `BETWEEN` need the
+/// instance or a record's history, and are listed so that they are not taken for part of a name.
+const OPERATORS: &str = "!=,>=,<=,=,>,<,ISNOTEMPTY,ISEMPTY,EMPTYSTRING,ANYTHING,NOT LIKE,NOTLIKE,\
+    LIKE,STARTSWITH,ENDSWITH,NSAMEAS,SAMEAS,GT_OR_EQUALS_FIELD,LT_OR_EQUALS_FIELD,GT_FIELD,\
+    LT_FIELD,INSTANCEOF,IN_HIERARCHY,NOT IN,IN,BETWEEN,VALCHANGES,CHANGESFROM,CHANGESTO,NOTON,ON,\
+    DYNAMIC,RELATIVE,DATEPART,MORETHAN,LESSTHAN";
+/// Marks a value that is code.
+pub const CODE: &str = "javascript:";
+
+/// The query as an expression; None if it has no terms. `^OR` binds tighter than `^`, and that
+/// tighter than `^NQ`.
+pub fn to_script(query: &str) -> Result<Option<String>, Text> {
+    let mut alternatives: Vec<Vec<Vec<String>>> = vec![Vec::new()];
+    for term in terms(query) {
+        if let Some(term) = term.strip_prefix("NQ") {
+            alternatives.push(vec![vec![test(term)?]]);
+            continue;
+        }
+        let Some(all) = alternatives.last_mut() else { continue };
+        match (term.strip_prefix("OR"), all.last_mut()) {
+            (Some(term), Some(any)) => any.push(test(term)?),
+            (alone, _) => all.push(vec![test(alone.unwrap_or(&term))?]),
+        }
+    }
+    let all_of = |all: &Vec<Vec<String>>| {
+        let bracketed = |any: &Vec<String>| match any.join(" || ") {
+            text if any.len() > 1 && all.len() > 1 => format!("({text})"),
+            text => text,
+        };
+        all.iter().map(bracketed).collect::<Vec<_>>().join(" && ")
+    };
+    let alternatives: Vec<_> =
+        alternatives.iter().filter(|all| !all.is_empty()).map(all_of).collect();
+    Ok(Some(alternatives.join(" || ")).filter(|script| !script.is_empty()))
+}
+
+/// The fields and values of a template, such as `stage=4^EQ`.
+pub fn assignments(template: &str) -> Result<Vec<(String, String)>, Text> {
+    let assignment = |term: String| match term.split_once('=') {
+        Some((path, value)) if is_path(path) => Ok((path.to_owned(), value.to_owned())),
+        _ => Err(unsupported(&term)),
+    };
+    terms(template).map(assignment).collect()
+}
+
+/// A JavaScript string.
+pub fn literal(text: &str) -> String {
+    let escaped = text.chars().map(|c| match c {
+        '\'' | '\\' => format!("\\{c}"),
+        '\n' => "\\n".to_owned(),
+        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        _ => c.to_string(),
+    });
+    format!("'{}'", escaped.collect::<String>())
+}
+
+/// A value as an expression.
+pub fn value(text: &str) -> String {
+    text.strip_prefix(CODE).map_or_else(|| literal(text), bracketed)
+}
+
+/// Code that stays one operand, even if it ends in a semicolon or a comment.
+pub fn bracketed(code: &str) -> String {
+    let code = code.trim().trim_end_matches(';');
+    if code.contains("//") { format!("({code}\n)") } else { format!("({code})") }
+}
+
+/// Splits at `^`. Two of them are one within a value.
+fn terms(query: &str) -> impl Iterator<Item = String> {
+    let mut terms = vec![String::new()];
+    let mut characters = query.trim().chars().peekable();
+    while let Some(character) = characters.next() {
+        if character == '^' && characters.next_if_eq(&'^').is_none() {
+            terms.push(String::new());
+        } else if let Some(term) = terms.last_mut() {
+            term.push(character);
+        }
+    }
+    let is_noise = |term: &str| {
+        matches!(term, "" | "EQ") || term.starts_with("ORDERBY") || term.starts_with("GROUPBY")
+    };
+    terms.into_iter().filter(move |term| !is_noise(term))
+}
+
+fn is_path(path: &str) -> bool {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
+    };
+    path.split('.').all(is_name)
+}
+
+fn field(path: &str) -> String {
+    if path.split('.').any(|name| name.starts_with(|c: char| c.is_ascii_digit())) {
+        return format!("String(current.getElement('{path}'))");
+    }
+    format!("current.{path}")
+}
+
+fn test(term: &str) -> Result<String, Text> {
+    let split = term.char_indices().skip(1).find_map(|(at, _)| {
+        let operator = OPERATORS.split(',').find(|operator| term[at..].starts_with(operator))?;
+        Some((&term[..at], operator, &term[at + operator.len()..]))
+    });
+    let (path, operator, operand) =
+        split.filter(|(path, ..)| is_path(path)).ok_or_else(|| unsupported(term))?;
+    let (own, given) = (field(path), value(operand));
+    let other =
+        || Some(operand).filter(|path| is_path(path)).map(field).ok_or_else(|| unsupported(term));
+    let list = || match operand.starts_with(CODE) {
+        true => format!("String({given}).split(',')"),
+        false => format!(
+            "[{}]",
+            operand.split(',').map(|it| literal(it.trim())).collect::<Vec<_>>().join(", ")
+        ),
+    };
+    // An empty field would count as zero.
+    let ordered = |sign: &str, bound: &str| format!("!{own}.nil() && {own} {sign} {bound}");
+    Ok(match operator {
+        "=" => format!("{own} == {given}"),
+        "!=" => format!("{own} != {given}"),
+        ">" | "<" | ">=" | "<=" => ordered(operator, &bound(operand)),
+        "ISEMPTY" | "EMPTYSTRING" => format!("{own}.nil()"),
+        "ISNOTEMPTY" => format!("!{own}.nil()"),
+        "ANYTHING" => "true".to_owned(),
+        "IN" => format!("{}.includes(String({own}))", list()),
+        "NOT IN" => format!("!{}.includes(String({own}))", list()),
+        "LIKE" => format!("String({own}).includes({given})"),
+        "NOT LIKE" | "NOTLIKE" => format!("!String({own}).includes({given})"),
+        "STARTSWITH" => format!("String({own}).startsWith({given})"),
+        "ENDSWITH" => format!("String({own}).endsWith({given})"),
+        "SAMEAS" => format!("String({own}) == String({})", other()?),
+        "NSAMEAS" => format!("String({own}) != String({})", other()?),
+        "GT_FIELD" => ordered(">", &other()?),
+        "LT_FIELD" => ordered("<", &other()?),
+        "GT_OR_EQUALS_FIELD" => ordered(">=", &other()?),
+        "LT_OR_EQUALS_FIELD" => ordered("<=", &other()?),
+        "BETWEEN" => {
+            let (low, high) = operand.split_once('@').ok_or_else(|| unsupported(term))?;
+            format!("{} && {own} <= {}", ordered(">=", &bound(low)), bound(high))
+        }
+        _ => return Err(unsupported(term)),
+    })
+}
+
+/// A number compares as a number, even with a field that is text.
+fn bound(operand: &str) -> String {
+    operand
+        .parse::<f64>()
+        .ok()
+        .filter(|it| it.is_finite())
+        .map_or_else(|| value(operand), |it| it.to_string())
+}
+
+fn unsupported(term: &str) -> Text {
+    text!(
+        "The term \"{}\" cannot be converted.",
+        "Der Ausdruck „{}“ lässt sich nicht umwandeln.",
+        excerpt(term)
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use boa_engine::{Context, Source};
+
+    use super::*;
+
+    #[test]
+    fn or_binds_tighter_than_and() {
+        let script =
+            to_script("a=1^ORb!=x^^y^c.dISNOTEMPTY^NQeINp,q^ORDERBYa^EQ").unwrap().unwrap();
+        let expected = "(current.a == '1' || current.b != 'x^y') && !current.c.d.nil() || ['p', 'q'].includes(String(current.e))";
+        assert_eq!(script, expected);
+        assert_eq!(to_script("^EQ"), Ok(None));
+    }
+
+    #[test]
+    fn what_needs_the_instance_is_refused() {
+        for query in [
+            "stateCHANGESTO3",
+            "dueONToday@a@b",
+            "ownerDYNAMIC90d1",
+            "sys_class_nameINSTANCEOFtask",
+            "state",
+            "a b=1",
+        ] {
+            assert!(to_script(query).is_err(), "{query}");
+        }
+    }
+
+    /// Whatever the text, the result is an error or a script in which no value has become code.
+    #[test]
+    fn no_text_breaks_out_of_its_string() {
+        const PIECES: [&str; 22] = [
+            "a",
+            "a",
+            "b.c",
+            "9",
+            ".",
+            "^",
+            "^",
+            "^OR",
+            "^NQ",
+            "^EQ",
+            "'",
+            "\\",
+            "\n",
+            "\u{2028}",
+            "é",
+            ",",
+            "@",
+            "=",
+            "=",
+            "');escaped();('",
+            "//",
+            "-",
+        ];
+        let operators: Vec<_> = OPERATORS.split(',').collect();
+        let mut context = Context::default();
+        let setting = "Object.prototype.nil = () => false; \
+            var current = new Proxy({}, { get: (_, key) => key == Symbol.toPrimitive || key == 'nil' || key == 'getElement' ? () => '' : current });";
+        context.eval(Source::from_bytes(setting)).unwrap();
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut converted = 0;
+        for _ in 0..3000 {
+            let mut query = format!("a{}", random.choice(&operators).unwrap());
+            for _ in 0..random.usize(0..8) {
+                query += if random.u8(0..6) == 0 {
+                    random.choice(&operators)
+                } else {
+                    random.choice(&PIECES)
+                }
+                .unwrap();
+            }
+            let _ = assignments(&query);
+            if let Ok(Some(script)) = to_script(&query) {
+                let verdict = context.eval(Source::from_bytes(&script));
+                assert!(
+                    verdict.as_ref().is_ok_and(|it| it.is_boolean()),
+                    "{query:?}: {script}: {verdict:?}"
+                );
+                converted += 1;
+            }
+        }
+        assert!(converted > 500, "{converted}");
+    }
+}

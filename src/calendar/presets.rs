@@ -1,0 +1,211 @@
+//! Public holidays by ISO 3166 code. `assets/holidays/generate.py` describes and writes the data.
+
+use std::io::Read;
+
+use chrono::{Datelike, NaiveDate};
+
+use super::{Closure, LazyListing, Listing};
+use crate::text::{Text, excerpt, nearest};
+use crate::{Error, Result, text};
+
+const INDEX: &str = include_str!("../../assets/holidays/index.tsv");
+const DAYS: &[u8] = include_bytes!("../../assets/holidays/days.gz");
+const WHOLE_COUNTRY: &str = "*";
+
+/// The public holidays of a country, or of a region together with its country's.
+#[derive(Clone, Copy, Debug)]
+pub struct Preset {
+    country: &'static str,
+    region: &'static str,
+    last_year: i32,
+    packed: &'static [u8],
+}
+
+/// A line of the index.
+struct Country {
+    code: &'static str,
+    name: &'static str,
+    packed: &'static [u8],
+    regions: &'static str,
+}
+
+impl Country {
+    fn read(line: &'static str) -> Option<Self> {
+        let [code, name, start, end, regions] = columns(line)?;
+        Some(Self {
+            code,
+            name,
+            packed: DAYS.get(start.parse().ok()?..end.parse().ok()?)?,
+            regions,
+        })
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        INDEX.lines().filter_map(Self::read)
+    }
+
+    fn presets(self) -> impl Iterator<Item = Preset> {
+        self.regions.split(',').filter_map(move |entry| {
+            let (region, last_year) = entry.split_once(':')?;
+            let last_year = last_year.parse().ok()?;
+            Some(Preset { country: self.code, region, last_year, packed: self.packed })
+        })
+    }
+}
+
+fn columns<const N: usize>(line: &str) -> Option<[&str; N]> {
+    line.split('\t').collect::<Vec<_>>().try_into().ok()
+}
+
+impl Preset {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Country::all().flat_map(Country::presets)
+    }
+
+    /// `DE` or `DE-BY`, in any letter case.
+    pub fn find(code: &str) -> Result<Self> {
+        let (country, region) = code.trim().split_once('-').unwrap_or((code.trim(), WHOLE_COUNTRY));
+        let prefix = format!("{}\t", country.to_uppercase());
+        let line = INDEX.lines().find(|line| line.starts_with(&prefix));
+        let country = line.and_then(Country::read).ok_or_else(|| unknown_country(code))?;
+        let presets: Vec<_> = country.presets().collect();
+        let region = region.to_lowercase();
+        presets.iter().copied().find(|it| it.region.to_lowercase() == region).ok_or_else(|| {
+            // Codes are too short for the nearest one to mean anything.
+            let codes: Vec<_> = presets.iter().map(Self::code).collect();
+            Error::invalid(text!(
+                "Unknown holiday preset \"{}\". Choose from: {}.",
+                "Die Feiertagsvorlage „{}“ ist unbekannt. Zur Auswahl stehen: {}.",
+                excerpt(code),
+                codes.join(", ")
+            ))
+        })
+    }
+
+    pub fn code(&self) -> String {
+        match self.region {
+            WHOLE_COUNTRY => self.country.to_owned(),
+            region => format!("{}-{region}", self.country),
+        }
+    }
+
+    /// The English name of the holiday that `typed` names in either language.
+    pub fn holiday(&self, typed: &str) -> Result<String> {
+        let names = self.load(&[]).names;
+        let wanted = typed.trim().to_lowercase();
+        let is_wanted =
+            |name: &&Text| [&name.en, &name.de].iter().any(|it| it.to_lowercase() == wanted);
+        let known = names.iter().flat_map(|name| [&name.en, &name.de]);
+        let unknown = || Error::unknown(&text!("holiday", "Feiertag"), typed, known);
+        names.iter().find(is_wanted).map(|name| name.en.clone()).ok_or_else(unknown)
+    }
+
+    /// Leaves out the holidays with the English names `except`, and their observed days.
+    pub fn listing(self, except: Vec<String>) -> LazyListing {
+        LazyListing::new(move || self.load(&except))
+    }
+
+    fn load(&self, except: &[String]) -> Listing {
+        let mut lines = String::new();
+        let unpacked = flate2::read::GzDecoder::new(self.packed).read_to_string(&mut lines);
+        unpacked.expect("a test unpacks every country");
+        let is_left_out = |name: &str| {
+            let mut suffixes = except.iter().filter_map(|it| name.strip_prefix(it.as_str()));
+            suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with(" ("))
+        };
+        let mut listing =
+            Listing { source: self.code(), last_year: Some(self.last_year), ..Listing::default() };
+        for [english, german, regions, steps] in lines.lines().filter_map(columns) {
+            if !regions.split(',').any(|region| region == self.region) || is_left_out(english) {
+                continue;
+            }
+            let german = if german.is_empty() { english } else { german };
+            let title = Text { en: english.to_owned(), de: german.to_owned() };
+            // Lines are sorted by name, so equal names follow each other.
+            if listing.names.last() != Some(&title) {
+                listing.names.push(title);
+            }
+            let name = listing.names.len() - 1;
+            let dates = steps.split(' ').scan(0, |day, step| {
+                *day += step.parse::<i32>().ok()?;
+                NaiveDate::from_epoch_days(*day).filter(|date| date.year() <= self.last_year)
+            });
+            listing.closures.extend(dates.map(|date| Closure { date, name, hours: None }));
+        }
+        listing.closures.sort_unstable();
+        listing
+    }
+}
+
+/// Whether `name` is a country's English name, however it is spaced.
+pub fn is_country(name: &str) -> bool {
+    let name = name.replace(' ', "");
+    Country::all().any(|country| country.name.eq_ignore_ascii_case(&name))
+}
+
+fn unknown_country(typed: &str) -> Error {
+    let quoted = excerpt(typed);
+    let message = text!(
+        "\"{quoted}\" is neither a date nor a holiday preset. Write an ISO 3166 code such as DE, DE-BY or GB-ENG, or a date.",
+        "„{quoted}“ ist weder Datum noch Feiertagsvorlage. Schreiben Sie einen Code nach ISO 3166 wie DE, DE-BY oder GB-ENG oder ein Datum."
+    );
+    let name = nearest(typed, Country::all().map(|country| country.name));
+    Error::invalid(match Country::all().find(|country| Some(country.name) == name) {
+        Some(Country { code, .. }) => {
+            message.then(&text!("Did you mean \"{code}\"?", "Meinten Sie „{code}“?"))
+        }
+        None => message,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn days(code: &str, year: i32) -> String {
+        let closures = Preset::find(code).unwrap().load(&[]).closures.into_iter();
+        let days = closures.map(|it| it.date).filter(|date| date.year() == year);
+        days.map(|date| format!("{}.{}", date.day(), date.month())).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn every_country_unpacks_and_has_holidays_to_its_last_year() {
+        assert_eq!(Country::all().count(), INDEX.lines().count());
+        assert!(Country::all().count() > 240);
+        for preset in Preset::all().filter(|preset| preset.region == WHOLE_COUNTRY) {
+            let last = preset.load(&[]).closures.pop().unwrap();
+            // Martial law has suspended Ukraine's days off.
+            let expected = if preset.country == "UA" { 2022 } else { preset.last_year };
+            assert_eq!(last.date.year(), expected, "{}", preset.code());
+        }
+    }
+
+    #[test]
+    fn munich_has_assumption_day_and_berlin_has_not() {
+        assert_eq!(
+            days("de-by", 2027),
+            "1.1 6.1 26.3 29.3 1.5 6.5 17.5 27.5 15.8 3.10 1.11 25.12 26.12"
+        );
+        assert_eq!(days("DE-BE", 2027), "1.1 8.3 26.3 29.3 1.5 6.5 17.5 3.10 25.12 26.12");
+    }
+
+    #[test]
+    fn observed_days_count_and_leave_with_their_holiday() {
+        assert_eq!(days("GB-ENG", 2027), "1.1 26.3 29.3 3.5 31.5 30.8 25.12 26.12 27.12 28.12");
+        let preset = Preset::find("GB-ENG").unwrap();
+        let names = preset.load(&[preset.holiday("boxing day").unwrap()]).names;
+        assert!(names.iter().all(|name| !name.en.contains("Boxing")));
+    }
+
+    #[test]
+    fn coverage_ends_where_a_table_runs_out() {
+        let last_year = |code| Preset::find(code).unwrap().last_year;
+        assert_eq!(["DE", "NZ", "IN", "LK"].map(last_year), [2075, 2052, 2035, 2027]);
+    }
+
+    #[test]
+    fn unknown_codes_name_the_choices() {
+        assert!(Preset::find("Germany").unwrap_err().to_string().contains("mean \"DE\""));
+        assert!(Preset::find("DE-XX").unwrap_err().to_string().contains("DE-BB, DE-BE"));
+    }
+}

@@ -1,0 +1,97 @@
+//! `[actions.NAME]`. No message here quotes a URL or a header's value: it may hold a secret.
+
+use std::collections::HashMap;
+
+use ureq::http::{HeaderName, HeaderValue, Uri};
+
+use super::node::{Node, Table, duplicate};
+use crate::clock::Duration;
+use crate::model::{Action, Setting, Target};
+use crate::text::excerpt;
+use crate::{Result, text};
+
+const TARGET_KEYS: &[&str] = &["command", "webhook", "webhook_env"];
+const WEBHOOK_KEYS: &[&str] = &["headers", "headers_env", "secret_env"];
+const LIMIT_KEYS: &[&str] = &["timeout", "attempts", "backoff", "concurrency"];
+
+pub fn read(node: Node) -> Result<Action> {
+    let table = node.table(&[TARGET_KEYS, WEBHOOK_KEYS, LIMIT_KEYS].concat())?;
+    let target = table.one_of(TARGET_KEYS)?;
+    let target = match target.key {
+        "command" => table.refuse_beside(target, WEBHOOK_KEYS).and_then(|()| command(target))?,
+        "webhook" => webhook(Setting::Plain(url(target)?), &table)?,
+        _ => webhook(Setting::Env(target.variable()?), &table)?,
+    };
+    let usual = Action::new(node.key.to_owned(), target);
+    let duration = |key| table.read(key, |it| it.duration(Duration::days(1)));
+    let concurrency = table.read("concurrency", |it| it.integer(1..=256))?;
+    Ok(Action {
+        timeout: duration("timeout")?.unwrap_or(usual.timeout),
+        backoff: duration("backoff")?.unwrap_or(usual.backoff),
+        attempts: table.read("attempts", |it| it.integer(1..=1000))?.unwrap_or(usual.attempts),
+        concurrency: concurrency.unwrap_or(usual.concurrency),
+        ..usual
+    })
+}
+
+fn command(node: Node) -> Result<Target> {
+    let items = node.list().unwrap_or_default().into_iter();
+    let arguments: Vec<_> =
+        items.map(|it| it.scalar().map(str::to_owned)).collect::<Result<_>>()?;
+    if arguments.first().is_none_or(|program| program.trim().is_empty()) {
+        return Err(node.must_be(&text!(
+            "a list of a program and its arguments, such as [\"sh\", \"-c\", \"cat >> fired.jsonl\"]",
+            "eine Liste aus Programm und Argumenten wie [\"sh\", \"-c\", \"cat >> fired.jsonl\"]"
+        )));
+    }
+    let beside_file = node.file.folder().join(".");
+    Ok(Target::Command {
+        arguments,
+        folder: std::path::absolute(&beside_file).unwrap_or(beside_file),
+    })
+}
+
+fn url(node: Node) -> Result<String> {
+    let url = node.text()?.trim();
+    let is_web = |uri: Uri| {
+        matches!(uri.scheme_str(), Some("http" | "https"))
+            && uri.host().is_some_and(|it| !it.is_empty())
+    };
+    if !url.parse().is_ok_and(is_web) {
+        return Err(node.must_be(&text!(
+            "a URL that starts with http:// or https://",
+            "eine URL mit http:// oder https://"
+        )));
+    }
+    Ok(url.to_owned())
+}
+
+fn webhook(url: Setting, table: &Table) -> Result<Target> {
+    let plain = table.entries_of("headers")?.into_iter().map(|it| (it, header_value(it)));
+    let from_environment = table.entries_of("headers_env")?.into_iter();
+    let from_environment = from_environment.map(|it| (it, it.variable().map(Setting::Env)));
+    let mut seen = HashMap::new();
+    let mut headers = Vec::new();
+    for (node, value) in plain.chain(from_environment) {
+        let Ok(name) = HeaderName::try_from(node.key) else {
+            return Err(node.key_error(text!(
+                "\"{}\" is not the name of a header. Use letters, digits and dashes.",
+                "„{}“ ist kein Name eines Headers. Verwenden Sie Buchstaben, Ziffern und Bindestriche.",
+                excerpt(node.key)
+            )));
+        };
+        if let Some(first) = seen.insert(name, node) {
+            return Err(duplicate(node.key, first, node));
+        }
+        headers.push((node.key.to_owned(), value?));
+    }
+    Ok(Target::Webhook { url, headers, secret_env: table.read("secret_env", Node::variable)? })
+}
+
+fn header_value(node: Node) -> Result<Setting> {
+    let value = node.scalar()?;
+    if HeaderValue::from_str(value).is_err() {
+        return Err(node.must_be(&text!("one line of text", "eine Zeile Text")));
+    }
+    Ok(Setting::Plain(value.to_owned()))
+}

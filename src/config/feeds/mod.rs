@@ -1,0 +1,45 @@
+//! A schedule's `feeds`: days off from iCalendar files.
+
+mod events;
+mod expand;
+mod select;
+
+use super::node::Node;
+use super::{Sources, files};
+use crate::calendar::{LazyListing, Zone};
+use crate::text::Text;
+use crate::{Result, text};
+
+/// `zone` is the schedule's own. The file is checked now, and its rules are expanded on first use.
+pub fn read(
+    node: Node,
+    zone: Option<Zone>,
+    sources: &mut Sources,
+    warnings: &mut Vec<Text>,
+) -> Result<LazyListing> {
+    let table = node.table(&["file", "region", "only", "except", "open_ended"])?;
+    let name = table.require("file")?;
+    if name.text()?.contains("://") {
+        return Err(name.must_be(&text!(
+            "a file on this machine, since feeds are never downloaded",
+            "eine Datei auf diesem Rechner"
+        )));
+    }
+    let file = sources.read(&name.path()?).map_err(|error| name.blame(error))?;
+    let source = files::shown(name.text()?.as_ref());
+    let in_feed =
+        |error: crate::Error| name.blame(error.within(Text::verbatim(format!("{source}:"))));
+
+    let feed = events::read(&file.text).map_err(in_feed)?;
+    let days_off = select::days_off(feed.events, &table, warnings)?;
+    let is_open_ended = table.flag("open_ended")?;
+    if days_off.is_empty() && !is_open_ended {
+        return Err(name.error(text!(
+            "{source} gives no day off. Check the file and its filters, or set open_ended = true if that is right.",
+            "{source} ergibt keinen freien Tag. Prüfen Sie Datei und Filter oder setzen Sie open_ended = true, wenn das so stimmt."
+        )));
+    }
+    expand::check(&days_off).map_err(in_feed)?;
+    let zone = zone.or(feed.zone);
+    Ok(LazyListing::new(move || expand::listing(source, &days_off, zone, is_open_ended)))
+}

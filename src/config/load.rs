@@ -1,0 +1,175 @@
+//! Follows includes, and joins the files into one config.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::DeValue;
+
+use super::files::{File, shown};
+use super::node::{Node, Table, document, duplicate};
+use super::{Config, Sources, actions, relatives, schedules, settings, workflows};
+use crate::model::Catalog;
+use crate::{Error, Result, text};
+
+const KEYS: &[&str] = &[
+    "include",
+    "language",
+    "schedules",
+    "relative",
+    "properties",
+    "actions",
+    "workflows",
+    "engine",
+    "console",
+    "tokens",
+];
+const MOST_FILES: usize = 1000;
+const MOST_DEPTH: usize = 16;
+
+pub fn from_path(path: &Path, sources: &mut Sources) -> Result<Config> {
+    let file = sources.read(path)?;
+    from_file(&file, sources)
+}
+
+pub fn from_file(main: &File, sources: &mut Sources) -> Result<Config> {
+    let main_document = document(main)?;
+    let main_root = Node::root(main, &main_document).table(KEYS)?;
+    let mut includes = Includes { sources, chain: vec![identity(&main.path)], files: Vec::new() };
+    includes.follow(&main_root)?;
+
+    let files = includes.files;
+    let documents: Vec<Spanned<DeValue>> =
+        files.iter().map(|(_, file)| document(file)).collect::<Result<_>>()?;
+    let mut roots = vec![main_root];
+    for ((_, file), document) in files.iter().zip(&documents) {
+        roots.push(Node::root(file, document).table(KEYS)?);
+    }
+    assemble(&Roots(roots), sources)
+}
+
+fn assemble(roots: &Roots, sources: &mut Sources) -> Result<Config> {
+    let mut catalog = Catalog::default();
+    let mut warnings = Vec::new();
+    schedules::read(&roots.named("schedules")?, &mut catalog, sources, &mut warnings)?;
+    for node in roots.named("relative")? {
+        catalog.relatives.insert(node.key.to_owned(), relatives::read(node)?);
+    }
+    for node in roots.named("actions")? {
+        catalog.actions.insert(node.key.to_owned(), Arc::new(actions::read(node)?));
+    }
+    for node in roots.named("workflows")? {
+        let workflow = workflows::read(node, &catalog, &mut warnings)?;
+        catalog.workflows.insert(node.key.to_owned(), Arc::new(workflow));
+    }
+    catalog.properties = roots.properties()?;
+    catalog.policy = roots.single("engine", settings::policy)?.unwrap_or_default();
+    Ok(Config {
+        catalog: Arc::new(catalog),
+        language: roots.single("language", settings::language)?,
+        console: roots.single("console", settings::console)?.unwrap_or_default(),
+        tokens: roots.named("tokens")?.into_iter().map(settings::token).collect::<Result<_>>()?,
+        warnings,
+        sources: sources.clone(),
+    })
+}
+
+/// The same for every path to a file.
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+struct Includes<'a> {
+    sources: &'a mut Sources,
+    /// The files whose includes are being followed.
+    chain: Vec<PathBuf>,
+    /// Each with its identity.
+    files: Vec<(PathBuf, File)>,
+}
+
+impl Includes<'_> {
+    fn follow(&mut self, root: &Table) -> Result<()> {
+        for node in root.items("include") {
+            let path = node.path()?;
+            let id = identity(&path);
+            if self.chain.contains(&id) {
+                return Err(node.error(text!(
+                    "The includes form a cycle through {}. Remove this one.",
+                    "Die Einbindungen bilden über {} einen Kreis. Entfernen Sie diese.",
+                    shown(&path)
+                )));
+            }
+            if self.files.iter().any(|(known, _)| *known == id) {
+                continue;
+            }
+            if self.chain.len() > MOST_DEPTH || self.files.len() >= MOST_FILES {
+                return Err(node.blame(Error::too_large(text!(
+                    "A config may include {MOST_FILES} files, nested {MOST_DEPTH} deep.",
+                    "Eine Konfiguration darf {MOST_FILES} Dateien in {MOST_DEPTH} Ebenen einbinden."
+                ))));
+            }
+            let file = self.sources.read(&path).map_err(|error| node.blame(error))?;
+            // Most included files include nothing, and so need not be parsed twice.
+            if file.text.contains("include") {
+                self.chain.push(id.clone());
+                self.follow(&Node::root(&file, &document(&file)?).table(KEYS)?)?;
+                self.chain.pop();
+            }
+            self.files.push((id, file));
+        }
+        Ok(())
+    }
+}
+
+/// The top-level table of each file.
+struct Roots<'a>(Vec<Table<'a>>);
+
+impl<'a> Roots<'a> {
+    /// What at most one file may set.
+    fn single<T>(&self, key: &str, read: impl Fn(Node<'a>) -> Result<T>) -> Result<Option<T>> {
+        let mut found = self.0.iter().filter_map(|root| root.get(key));
+        match (found.next(), found.next()) {
+            (Some(first), Some(second)) => Err(duplicate(key, first, second)),
+            (only, _) => only.map(read).transpose(),
+        }
+    }
+
+    fn entries(&self, key: &str) -> Result<Vec<Node<'a>>> {
+        let each_file = self.0.iter().map(|root| root.entries_of(key));
+        Ok(each_file.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The `[key.NAME]` tables of all files, whose names differ in more than letter case.
+    fn named(&self, key: &str) -> Result<Vec<Node<'a>>> {
+        let entries = self.entries(key)?;
+        let mut seen = HashMap::new();
+        for &entry in &entries {
+            if let Some(first) = seen.insert(entry.key_name()?.to_lowercase(), entry) {
+                return Err(duplicate(entry.key, first, entry));
+            }
+        }
+        Ok(entries)
+    }
+
+    /// `retry.wait = 30` without quotes is a nested table to TOML, but one name to a script.
+    fn properties(&self) -> Result<BTreeMap<String, String>> {
+        let mut found = BTreeMap::new();
+        let mut open: Vec<_> = self
+            .entries("properties")?
+            .into_iter()
+            .rev()
+            .map(|it| (it.key.to_owned(), it))
+            .collect();
+        while let Some((name, node)) = open.pop() {
+            if node.is_table() {
+                open.extend(
+                    node.entries()?.into_iter().map(|it| (format!("{name}.{}", it.key), it)),
+                );
+            } else if let Some(first) = found.insert(name.clone(), node) {
+                return Err(duplicate(&name, first, node));
+            }
+        }
+        found.into_iter().map(|(name, node)| Ok((name, node.scalar()?.to_owned()))).collect()
+    }
+}

@@ -1,0 +1,257 @@
+//! `[schedules.NAME]`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+
+use super::node::{Node, Table, duplicate};
+use super::{Sources, feeds, rules};
+use crate::calendar::{Definition, Effect, Preset, Rule, Schedule, Span, Week, Weekdays, Zone};
+use crate::model::{Catalog, Named, WORKFLOW, limits};
+use crate::text::{Text, excerpt, printable};
+use crate::{Error, Result, text};
+
+const KEYS: &[&str] = &[
+    "zone",
+    "hours",
+    "holidays",
+    "special",
+    "rules",
+    "feeds",
+    "include",
+    "exclude",
+    "from",
+    "until",
+    "aliases",
+    "incomplete",
+];
+const MOST_DEPTH: usize = 16;
+/// A schedule is pinned with all that it includes and excludes, each time that it is named.
+const MOST_PARTS: usize = 256;
+const MOST_SPECIAL_DATES: usize = 20_000;
+
+pub fn read(
+    nodes: &[Node],
+    catalog: &mut Catalog,
+    sources: &mut Sources,
+    warnings: &mut Vec<Text>,
+) -> Result<()> {
+    let mut tables = Named::default();
+    for node in nodes {
+        check_not_reserved(node.key).map_err(|error| node.blame_key(error))?;
+        tables.insert(node.key.to_owned(), node.table(KEYS)?);
+        sources.schedules.insert(node.key.to_owned(), (node.file.path.clone(), node.line()));
+    }
+    catalog.schedule_aliases = aliases(&tables)?;
+    let mut reader = Reader {
+        tables: &tables,
+        catalog,
+        sources,
+        warnings,
+        chain: Vec::new(),
+        done: HashMap::new(),
+    };
+    let built: Vec<_> =
+        tables.iter().map(|(_, table)| reader.definition(table)).collect::<Result<_>>()?;
+    for definition in built {
+        catalog.schedules.insert(definition.name.clone(), Arc::new(Schedule::new(definition)));
+    }
+    Ok(())
+}
+
+fn check_not_reserved(name: &str) -> Result<()> {
+    if !name.eq_ignore_ascii_case(WORKFLOW) {
+        return Ok(());
+    }
+    Err(Error::invalid(text!(
+        "The name \"{WORKFLOW}\" stands for a workflow's own schedule. Choose another.",
+        "Der Name „{WORKFLOW}“ steht für den Zeitplan eines Workflows. Wählen Sie einen anderen."
+    )))
+}
+
+fn aliases(tables: &Named<Table>) -> Result<Named<String>> {
+    let mut taken: Named<Node> =
+        tables.iter().map(|(name, it)| (name.to_owned(), it.node)).collect();
+    let mut aliases = Named::default();
+    for (name, table) in tables.iter() {
+        for node in table.items("aliases") {
+            let alias = node.name()?;
+            check_not_reserved(&alias).map_err(|error| node.blame(error))?;
+            if let Some(first) = taken.insert(alias.clone(), node) {
+                return Err(duplicate(&alias, first, node));
+            }
+            aliases.insert(alias, name.to_owned());
+        }
+    }
+    Ok(aliases)
+}
+
+struct Reader<'a> {
+    tables: &'a Named<Table<'a>>,
+    /// Holds the aliases and the built-in schedules.
+    catalog: &'a Catalog,
+    sources: &'a mut Sources,
+    warnings: &'a mut Vec<Text>,
+    /// The schedules that wait for their parts.
+    chain: Vec<&'a str>,
+    done: HashMap<&'a str, Arc<Definition>>,
+}
+
+impl<'a> Reader<'a> {
+    fn definition(&mut self, table: &Table<'a>) -> Result<Arc<Definition>> {
+        let name = table.node.key;
+        if let Some(definition) = self.done.get(name) {
+            return Ok(definition.clone());
+        }
+        let mut definition = own_entries(table)?;
+        for node in table.items("feeds") {
+            definition.listings.push(feeds::read(
+                node,
+                definition.zone,
+                self.sources,
+                self.warnings,
+            )?);
+        }
+        self.chain.push(name);
+        for node in table.items("include") {
+            definition.include.push(self.part(node)?);
+        }
+        for node in table.items("exclude") {
+            let part = self.part(node)?;
+            if !part.has_hours() && part.incomplete.is_none() {
+                self.warnings.push(node.warning(&text!(
+                    "\"{}\" has no hours, so excluding it closes nothing. To take over its holidays, use include.",
+                    "„{}“ hat keine Zeiten, der Ausschluss schließt also nichts. Seine Feiertage übernehmen Sie mit include.",
+                    part.name
+                )));
+            }
+            definition.exclude.push(part);
+        }
+        self.chain.pop();
+        let (depth, parts) = extent(&definition);
+        if depth > MOST_DEPTH || parts > MOST_PARTS {
+            return Err(table.node.blame_key(too_many_parts()));
+        }
+        if let Some(reason) = &definition.incomplete {
+            self.warnings.push(table.require("incomplete")?.warning(&text!(
+                "The schedule \"{name}\" is incomplete, so timers cannot use it: {}",
+                "Der Zeitplan „{name}“ ist unvollständig, Timer können ihn nicht verwenden: {}",
+                printable(reason)
+            )));
+        }
+        Ok(self.done.entry(name).or_insert(Arc::new(definition)).clone())
+    }
+
+    fn part(&mut self, node: Node) -> Result<Arc<Definition>> {
+        let typed = node.text()?;
+        let name = self.catalog.schedule_aliases.get(typed).map_or(typed, String::as_str);
+        let Some(table) = self.tables.get(name) else {
+            let built_in = self.catalog.schedules.get(name).map(|it| it.definition().clone());
+            let known = self.tables.names().chain(self.catalog.schedules.names());
+            let unknown = || Error::unknown(&text!("schedule", "Zeitplan"), typed, known);
+            return built_in.ok_or_else(|| node.blame(unknown()));
+        };
+        if let Some(start) = self.chain.iter().position(|name| *name == table.node.key) {
+            let cycle = [&self.chain[start..], &[table.node.key]].concat().join(" > ");
+            return Err(node.error(text!(
+                "The schedules form a cycle: {cycle}. Remove one of these links.",
+                "Die Zeitpläne bilden einen Kreis: {cycle}. Entfernen Sie einen dieser Verweise."
+            )));
+        }
+        if self.chain.len() > MOST_DEPTH {
+            return Err(node.blame(too_many_parts()));
+        }
+        self.definition(table)
+    }
+}
+
+/// How deep its parts nest, and how many there are.
+fn extent(definition: &Definition) -> (usize, usize) {
+    let parts = definition.include.iter().chain(&definition.exclude).map(|part| extent(part));
+    parts.fold((0, 0), |(depth, count), part| (depth.max(part.0 + 1), count + part.1 + 1))
+}
+
+fn too_many_parts() -> Error {
+    Error::too_large(text!(
+        "A schedule may include and exclude {MOST_PARTS} others in all, nested {MOST_DEPTH} deep.",
+        "Ein Zeitplan darf insgesamt {MOST_PARTS} andere in {MOST_DEPTH} Ebenen ein- und ausschließen."
+    ))
+}
+
+fn own_entries(table: &Table) -> Result<Definition> {
+    let (from, until) = rules::validity(table)?;
+    let mut definition = Definition {
+        name: table.node.key.to_owned(),
+        zone: table.read("zone", |it| it.parse(Zone::parse))?,
+        hours: week(&table.entries_of("hours")?)?,
+        special: special(&table.entries_of("special")?)?,
+        rules: table.read("rules", |it| it.each(rules::read))?.unwrap_or_default(),
+        incomplete: table.read("incomplete", |it| it.filled(limits::REASON))?,
+        from,
+        until,
+        ..Definition::default()
+    };
+    for node in table.items("holidays") {
+        if node.is_table() {
+            definition.listings.push(adjusted_preset(node)?);
+        } else if node.scalar()?.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
+            let when = node.parse(rules::days)?;
+            definition.rules.push(Rule { name: None, effect: Effect::Holiday, when });
+        } else {
+            definition.listings.push(node.parse(Preset::find)?.listing(Vec::new()));
+        }
+    }
+    Ok(definition)
+}
+
+/// `{ preset = "DE-BY", except = ["Assumption Day"] }`.
+fn adjusted_preset(node: Node) -> Result<crate::calendar::LazyListing> {
+    let table = node.table(&["preset", "except"])?;
+    let preset = table.require("preset")?.parse(Preset::find)?;
+    let except =
+        table.read("except", |list| list.each(|it| it.parse(|name| preset.holiday(name))))?;
+    Ok(preset.listing(except.unwrap_or_default()))
+}
+
+fn week(entries: &[Node]) -> Result<Week> {
+    let mut week = Week::default();
+    let mut seen = HashMap::new();
+    for &entry in entries {
+        let days = Weekdays::parse(entry.key).map_err(|error| entry.blame_key(error))?;
+        if let Some(first) = days.iter().find_map(|day| seen.insert(day, entry)) {
+            return Err(overlap(first, entry));
+        }
+        week.set(days, &rules::spans(entry)?);
+    }
+    Ok(week)
+}
+
+fn special(entries: &[Node]) -> Result<BTreeMap<NaiveDate, Vec<Span>>> {
+    let mut dates = BTreeMap::new();
+    for &entry in entries {
+        let (first, last) = rules::date_range(entry.key).map_err(|error| entry.blame_key(error))?;
+        let spans = rules::spans(entry)?;
+        for date in first.iter_days().take_while(|date| *date <= last) {
+            if let Some((earlier, _)) = dates.insert(date, (entry, spans.clone())) {
+                return Err(overlap(earlier, entry));
+            }
+            if dates.len() > MOST_SPECIAL_DATES {
+                return Err(entry.blame_key(Error::too_large(text!(
+                    "A schedule may have {MOST_SPECIAL_DATES} special dates. Use rules for more.",
+                    "Ein Zeitplan darf {MOST_SPECIAL_DATES} Sondertage haben. Verwenden Sie für mehr „rules“."
+                ))));
+            }
+        }
+    }
+    Ok(dates.into_iter().map(|(date, (_, spans))| (date, spans)).collect())
+}
+
+fn overlap(first: Node, second: Node) -> Error {
+    second.key_error(text!(
+        "\"{}\" and \"{}\" share a day. Name each day once, with all of its spans.",
+        "„{}“ und „{}“ haben einen Tag gemeinsam. Nennen Sie jeden Tag einmal mit allen Zeitspannen.",
+        excerpt(first.key),
+        excerpt(second.key)
+    ))
+}

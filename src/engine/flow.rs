@@ -2,13 +2,14 @@
 
 use super::records::ask_for_check;
 use super::timers::{
-    adopt, append_log, completes_at_once, drop_pauses_before, executing, log_fault, transition,
+    adopt, append_log, completes_at_once, executing, fault_reason, log_fault, transition,
 };
 use super::{By, Work, refusable};
 use crate::calendar::DateInput;
+use crate::clock::Timestamp;
 use crate::due::{self, Inputs, Resolution};
 use crate::model::{
-    Branch, BranchStatus, EventKind, Fault, Fields, LogLevel, LogLine, Reading, Run, RunState,
+    Branch, BranchStatus, EventKind, Fault, Fields, LogLevel, LogLine, Pause, Reading, Run, RunState,
     State, StepKind, Timer, TimerSpec, UNNAMED, Visit, limits, outcome,
 };
 use crate::store::Held;
@@ -142,7 +143,7 @@ impl Work<'_, '_> {
         inherit_pauses(&mut timer, run, &resolution);
         timer.state = adopt(&mut timer, resolution, self.tx.now);
         let mut resolved = transition(&By::system(), Some(State::Executing), timer.state);
-        resolved.reason = super::timers::fault_reason(&timer);
+        resolved.reason = fault_reason(&timer);
         self.tx.log(&resolved, &mut timer)?;
         let mut timer = self.tx.insert_timer(timer, None)?;
         self.proceed_in(run, &mut timer)
@@ -307,15 +308,12 @@ pub fn inherit_pauses(timer: &mut Timer, run: &Run, resolution: &Resolution) {
         .source_field()
         .and_then(|path| run.place.field_changes.get(path))
         .filter(|_| has_date);
-    timer.extras.pauses =
-        run.place.pauses.iter().filter(|pause| pause.to.is_some()).copied().collect();
-    drop_pauses_before(
-        &mut timer.extras.pauses,
-        date_set.map_or(resolution.start, |set| resolution.start.max(*set)),
-    );
+    let from = date_set.map_or(resolution.start, |set| resolution.start.max(*set));
+    let later = run.place.pauses.iter().filter(|pause| pause.to > Some(from));
+    timer.extras.pauses = later.map(|pause| Pause { from: pause.from.max(from), ..*pause }).collect();
 }
 
-fn visit(run: &mut Run, index: usize, outcome: &str, at: crate::clock::Timestamp) {
+fn visit(run: &mut Run, index: usize, outcome: &str, at: Timestamp) {
     if let Some(step) = run.place.branches[index].step {
         let count = run.place.visits.get(&step).map_or(0, |visit| visit.count).saturating_add(1);
         run.place.visits.insert(step, Visit { outcome: outcome.to_owned(), at, count });

@@ -1,7 +1,7 @@
 //! What operators do to one timer.
 
 use super::flow::branch_of;
-use super::timers::{adopt, drop_pauses_before, note_new_reading, reckon_due};
+use super::timers::{adopt, forget_pauses, note_new_reading, reckon_due};
 use super::{By, Work};
 use crate::due;
 use crate::model::{Operation, State, Timer, outcome};
@@ -51,7 +51,7 @@ impl Work<'_, '_> {
                 let was_in_error = timer.state == State::Error;
                 self.retime(timer, &by.doing(text!("rescheduled", "verlegt")), |timer, now| {
                     timer.extras.rescheduled = Some(date.in_zone(timer.setup.zone));
-                    drop_pauses_before(&mut timer.extras.pauses, now);
+                    forget_pauses(timer, now);
                     reckon_due(timer, now)
                 })?;
                 if was_in_error { self.proceed(timer) } else { Ok(()) }

@@ -56,11 +56,11 @@ pub fn log_fault(log: &mut Vec<LogLine>, fault: &Fault, now: Timestamp) {
     }
 }
 
-/// Forgets the time paused before `instant`.
-pub fn drop_pauses_before(pauses: &mut Vec<Pause>, instant: Timestamp) {
-    pauses.retain(|pause| pause.to.is_none_or(|to| to > instant));
-    for pause in pauses {
-        pause.from = pause.from.max(instant);
+/// Forgets the time paused so far. A pause that is under way counts from now.
+pub fn forget_pauses(timer: &mut Timer, now: Timestamp) {
+    timer.extras.pauses.retain(|pause| pause.to.is_none());
+    for pause in &mut timer.extras.pauses {
+        pause.from = now.max(timer.started);
     }
 }
 
@@ -115,7 +115,7 @@ pub fn note_new_reading(timer: &mut Timer, resolution: &Resolution, now: Timesta
         && new.reading != old.reading
         && timer.extras.rescheduled.is_none()
     {
-        drop_pauses_before(&mut timer.extras.pauses, now);
+        forget_pauses(timer, now);
     }
 }
 

@@ -7,7 +7,8 @@ use std::process::{Child, Command, Output};
 use serde_json::Value;
 use waitdeck::clock::{Clock, Timestamp};
 use waitdeck::config::Config;
-use waitdeck::model::TimerRequest;
+use waitdeck::calendar::Zone;
+use waitdeck::model::{Filter, Operation, State, Subject, TimerRequest, Verdict};
 use waitdeck::service::{Options, Service};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_waitdeck");
@@ -96,5 +97,76 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         }
         assert!(start.elapsed().as_secs() < 60, "gave up waiting for {what}");
         std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}
+
+/// A service on a clock that stands at Monday, 1 March 2027, 10:00 GMT until it is moved.
+pub struct Desk {
+    pub sandbox: Sandbox,
+    pub clock: Clock,
+    pub service: Service,
+}
+
+impl Desk {
+    pub fn new(config: &str) -> Self {
+        let (sandbox, clock) = (Sandbox::new(config), Clock::manual(at("2027-03-01T10:00:00Z")));
+        Self { service: sandbox.service(&clock).acting_as("ops"), sandbox, clock }
+    }
+
+    /// Creates a timer, named `timer` unless `options` name it, and returns its id.
+    pub fn add(&self, options: Value) -> i64 {
+        let mut request = request(options);
+        request.name.get_or_insert_with(|| "timer".to_owned());
+        self.service.create(&request).unwrap().timer.id
+    }
+
+    pub fn start(&self, workflow: &str, set: Value) -> i64 {
+        let request = serde_json::json!({ "workflow": workflow, "record": "R", "set": set });
+        self.service.start_run(&serde_json::from_value(request).unwrap()).unwrap().id
+    }
+
+    /// Changes the record `R`.
+    pub fn set(&self, changes: Value) {
+        self.service.set_record("R", &serde_json::from_value(changes).unwrap()).unwrap();
+    }
+
+    pub fn tick_at(&self, rfc3339: &str) {
+        self.clock.set(at(rfc3339));
+        self.service.tick().unwrap();
+    }
+
+    pub fn operate(&self, operation: Operation, id: i64) {
+        assert_eq!(self.service.operate(operation, &[id], None).unwrap().refused, []);
+    }
+
+    pub fn state(&self, id: i64) -> State {
+        self.service.timer(id).unwrap().state
+    }
+
+    pub fn due(&self, id: i64) -> String {
+        self.service.timer(id).unwrap().due.unwrap().to_string()
+    }
+
+    pub fn reload(&self, config: &str) {
+        self.service.set_catalog(Config::load(&self.sandbox.write("config.toml", config)).unwrap().catalog);
+    }
+
+    pub fn matching(&self, filter: &str) -> Vec<i64> {
+        let filter = Filter::parse(filter, Subject::Timers, Zone::UTC).unwrap();
+        self.service.select_timers(&filter, None).unwrap()
+    }
+}
+
+pub fn assert_sound(service: &Service) {
+    let findings = service.doctor().unwrap();
+    assert!(findings.iter().all(|finding| finding.verdict != Verdict::Failed), "{findings:#?}");
+}
+
+/// Every test that uses a desk also checks the store's invariants.
+impl Drop for Desk {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            assert_sound(&self.service);
+        }
     }
 }

@@ -1,0 +1,271 @@
+//! Drives the real service and store beside a simple model, with random operations, restarts and
+//! jumps of the clock, and compares them after each step.
+//!
+//! `WAITDECK_SIMULATE=1000000` sets the number of operations.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+use waitdeck::calendar::DateInput;
+use waitdeck::clock::{Duration, Timestamp};
+use waitdeck::model::{DeliveryState, Filter, Operation, Page, RunOperation, RunState, Sort, SortKey, State};
+use waitdeck::service::ImportOptions;
+
+use crate::support::{Desk, assert_sound, request};
+
+const EPISODE: usize = 250;
+const HOUR: i64 = 3_600_000;
+const CONFIG: &str = "
+    [actions.note]
+    command = ['true']
+    [workflows.pair]
+    steps = [{ name = 'a', timer = { duration = '2h' } }, { name = 'b', timer = { duration = '3h', action = 'note' } }]";
+
+/// Monday to Friday, 08:00-17:00 GMT, an hour at a time and without the product's calendar.
+fn is_office_hour(at: i64) -> bool {
+    let hour = at.div_euclid(HOUR);
+    (hour / 24 + 3) % 7 < 5 && (8..17).contains(&(hour % 24))
+}
+
+fn between(in_office: bool, from: i64, to: i64) -> i64 {
+    let hours = (from / HOUR..=to / HOUR).map(|hour| hour * HOUR).filter(|hour| !in_office || is_office_hour(*hour));
+    hours.map(|hour| (to.min(hour + HOUR) - from.max(hour)).max(0)).sum()
+}
+
+fn add(in_office: bool, mut at: i64, mut amount: i64) -> i64 {
+    while amount > 0 {
+        let counts = !in_office || is_office_hour(at);
+        let step = (HOUR - at % HOUR).min(if counts { amount } else { HOUR });
+        (at, amount) = (at + step, amount - if counts { step } else { 0 });
+    }
+    at
+}
+
+#[derive(Clone, Debug)]
+struct Expected {
+    state: State,
+    in_office: bool,
+    start: i64,
+    /// The due time without pauses.
+    base: i64,
+    paused_for: i64,
+    paused_at: i64,
+    /// Whether it reads the deadline in the record `R`.
+    follows: bool,
+    has_action: bool,
+    /// Its run, and whether it is the run's first step.
+    step: Option<(i64, bool)>,
+}
+
+impl Expected {
+    fn new(in_office: bool, start: i64, amount: i64) -> Self {
+        let base = add(in_office, start, amount);
+        Self { state: State::Waiting, in_office, start, base, paused_for: 0, paused_at: 0, follows: false, has_action: false, step: None }
+    }
+
+    fn due(&self) -> i64 {
+        add(self.in_office, self.base, self.paused_for)
+    }
+
+    fn move_to(&mut self, base: i64, now: i64) {
+        (self.base, self.paused_for, self.paused_at) = (base, 0, now.max(self.start));
+    }
+}
+
+struct Simulation {
+    desk: Desk,
+    random: fastrand::Rng,
+    timers: BTreeMap<i64, Expected>,
+    runs: Vec<RunState>,
+    deadline: i64,
+    deliveries: u64,
+    /// Each timer's state by the events seen so far, and the last of those.
+    replayed: (BTreeMap<i64, State>, i64),
+}
+
+impl Simulation {
+    fn new(seed: u64) -> Self {
+        let desk = Desk::new(CONFIG);
+        let deadline = desk.clock.now() + Duration::days(1);
+        desk.set(json!({ "deadline": deadline }));
+        let random = fastrand::Rng::with_seed(seed);
+        Self { desk, random, timers: BTreeMap::new(), runs: Vec::new(), deadline: deadline.0, deliveries: 0, replayed: Default::default() }
+    }
+
+    fn now(&self) -> i64 {
+        self.desk.clock.now().0
+    }
+
+    fn expect(&mut self, timer: Expected) -> i64 {
+        let id = self.timers.len() as i64 + 1;
+        let at_once = timer.base == timer.start;
+        self.timers.insert(id, timer);
+        if at_once {
+            self.end(id, State::Finished);
+        }
+        id
+    }
+
+    fn end(&mut self, id: i64, state: State) {
+        let timer = self.timers.get_mut(&id).unwrap();
+        timer.state = state;
+        self.deliveries += u64::from(state == State::Finished && timer.has_action);
+        match (timer.step, state) {
+            (Some((run, true)), State::Finished) => {
+                self.expect(Expected { step: Some((run, false)), has_action: true, ..Expected::new(false, self.now(), 3 * HOUR) });
+            }
+            (Some((run, _)), State::Finished) => self.runs[run as usize - 1] = RunState::Finished,
+            (Some((run, _)), _) => self.runs[run as usize - 1] = RunState::Cancelled,
+            (None, _) => {}
+        }
+    }
+
+    fn step(&mut self) {
+        let now = self.now();
+        match self.random.u32(0..100) {
+            0..20 => self.create(),
+            20..25 => {
+                let id = self.desk.add(json!({ "field": "deadline", "record": "R" }));
+                assert_eq!(id, self.expect(Expected { follows: true, ..Expected::new(false, now, self.deadline - now) }));
+            }
+            25..30 => {
+                self.runs.push(RunState::Running);
+                let run = self.desk.start("pair", json!({}));
+                self.expect(Expected { step: Some((run, true)), ..Expected::new(false, now, 2 * HOUR) });
+            }
+            30..62 => self.operate(),
+            62..66 => {
+                self.deadline = now + self.random.i64(-HOUR..48 * HOUR);
+                self.desk.set(json!({ "deadline": Timestamp(self.deadline) }));
+                for timer in self.timers.values_mut().filter(|it| it.follows && !it.state.has_ended()) {
+                    timer.move_to(self.deadline.max(timer.start), now);
+                }
+            }
+            66..68 => {
+                let run = self.random.i64(1..=self.runs.len() as i64 + 1);
+                let live = self.timers.iter().find(|(_, it)| it.step.is_some_and(|step| step.0 == run) && !it.state.has_ended());
+                let report = self.desk.service.operate_runs(RunOperation::Cancel, &[run], None).unwrap();
+                assert_eq!(report.done.len(), usize::from(live.is_some()));
+                if let Some((&id, _)) = live {
+                    self.end(id, State::Cancelled);
+                }
+            }
+            68..80 => self.desk.clock.advance(Duration(self.random.i64(0..6 * HOUR))),
+            80..83 => self.desk.clock.advance(Duration(self.random.i64(-12 * HOUR..12 * HOUR))),
+            83..87 => {
+                // To the very edge of a due time.
+                let next = self.timers.values().filter(|it| it.state == State::Waiting).map(Expected::due).min();
+                self.desk.clock.set(Timestamp(next.unwrap_or(now) - self.random.i64(0..2)));
+                self.tick();
+            }
+            87..98 => self.tick(),
+            _ => self.desk.service = self.desk.sandbox.service(&self.desk.clock),
+        }
+    }
+
+    /// One timer, or an import of a few that may have a bad row.
+    fn create(&mut self) {
+        let mut import = self.random.bool().then(|| self.desk.service.import(ImportOptions::default()).unwrap());
+        let mut made = Vec::new();
+        for _ in 0..if import.is_some() { 2 } else { 1 } {
+            let (in_office, has_action) = (self.random.bool(), self.random.bool());
+            let amount = self.random.i64(-HOUR..10 * HOUR).max(0);
+            let options = json!({
+                "name": "timer",
+                "duration": format!("{}s", amount as f64 / 1000.0),
+                "schedule": in_office.then_some("office"),
+                "action": has_action.then_some("note"),
+            });
+            match &mut import {
+                Some(import) => import.push(&request(options)).unwrap(),
+                None => drop(self.desk.add(options)),
+            }
+            made.push(Expected { has_action, ..Expected::new(in_office, self.now(), amount) });
+        }
+        if let Some(mut import) = import {
+            if self.random.u32(0..4) == 0 {
+                import.push(&request(json!({ "name": "bad", "duration": "soon" }))).unwrap_err();
+                made.clear();
+            }
+            assert_eq!(import.commit(drop).is_ok(), !made.is_empty());
+        }
+        made.into_iter().for_each(|timer| drop(self.expect(timer)));
+    }
+
+    fn operate(&mut self) {
+        let (now, count) = (self.now(), self.timers.len() as i64);
+        let id = self.random.i64((count - 12).max(0)..=count);
+        let target = now + self.random.i64(-HOUR..9 * HOUR);
+        let reschedule = Operation::Reschedule(DateInput::Exact(Timestamp(target)));
+        let choices = [Operation::Cancel, Operation::Fire, Operation::Pause, Operation::Pause, Operation::Resume, Operation::Resume, reschedule];
+        let operation = self.random.choice(choices).unwrap();
+        let done = self.desk.service.operate(operation, &[id], None).unwrap().done;
+        let Some(timer) = self.timers.get_mut(&id).filter(|it| !it.state.has_ended()) else { return assert_eq!(done, [0; 0]) };
+        match (operation, timer.state) {
+            (Operation::Cancel, _) => self.end(id, State::Cancelled),
+            (Operation::Fire, _) => self.end(id, State::Finished),
+            (Operation::Pause, State::Waiting) => (timer.state, timer.paused_at) = (State::Paused, now.max(timer.start)),
+            (Operation::Resume, State::Paused) => {
+                timer.paused_for += between(timer.in_office, timer.paused_at, now);
+                timer.state = State::Waiting;
+            }
+            (Operation::Reschedule(_), _) => {
+                timer.move_to(target, now);
+                timer.follows = false;
+            }
+            _ => return assert_eq!(done, [0; 0]),
+        }
+        assert_eq!(done, [id]);
+    }
+
+    fn tick(&mut self) {
+        let before = self.desk.service.last_event().unwrap();
+        self.desk.service.tick().unwrap();
+        let waiting = self.timers.iter().filter(|(_, it)| it.state == State::Waiting);
+        let mut due: Vec<_> = waiting.map(|(id, it)| (it.due(), *id)).filter(|(due, _)| *due <= self.now()).collect();
+        due.sort_unstable();
+        let events = self.desk.service.events(&Filter::default(), &Page::After(before), usize::MAX).unwrap();
+        let fired: Vec<_> = events.iter().filter_map(|it| Some((self.now() - it.late?.0, it.timer?))).collect();
+        assert_eq!(fired, due, "exactly what is due fires, in due order");
+        due.into_iter().for_each(|(_, id)| self.end(id, State::Finished));
+    }
+
+    fn compare(&mut self) {
+        let (service, everything) = (&self.desk.service, Filter::default());
+        let (states, last) = &mut self.replayed;
+        for event in service.events(&everything, &Page::After(*last), usize::MAX).unwrap() {
+            assert_eq!(event.id, *last + 1);
+            *last = event.id;
+            if let (Some(timer), Some(to)) = (event.timer, event.to) {
+                assert_eq!(states.insert(timer, to), event.from, "each transition happens once");
+            }
+        }
+        let stored = service.timers(&everything, Sort::by(SortKey::Id), &Page::First, usize::MAX).unwrap();
+        assert_eq!(stored.len(), self.timers.len());
+        for (timer, (id, expected)) in stored.iter().zip(&self.timers) {
+            let found = (timer.id, timer.state, states[id], timer.due);
+            assert_eq!(found, (*id, expected.state, expected.state, Some(Timestamp(expected.due()))), "{expected:?}");
+        }
+        let runs = service.runs(&everything, &Page::First, usize::MAX).unwrap();
+        assert_eq!(runs.iter().rev().map(|run| run.state).collect::<Vec<_>>(), self.runs);
+        assert_eq!(service.count_deliveries(DeliveryState::Pending), Ok(self.deliveries));
+        let counts = service.summary().unwrap().timers;
+        for state in State::ALL {
+            assert_eq!(counts.of(*state), self.timers.values().filter(|it| it.state == *state).count() as u64);
+        }
+    }
+}
+
+#[test]
+fn the_service_agrees_with_the_model() {
+    let operations: usize = std::env::var("WAITDECK_SIMULATE").map_or(2000, |count| count.parse().unwrap());
+    for seed in 0..operations.div_ceil(EPISODE) {
+        println!("seed {seed}");
+        let mut simulation = Simulation::new(seed as u64);
+        for _ in 0..EPISODE {
+            simulation.step();
+            simulation.compare();
+        }
+        assert_sound(&simulation.desk.service);
+    }
+}

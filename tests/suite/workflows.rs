@@ -1,0 +1,236 @@
+//! Runs, through the library.
+
+use serde_json::json;
+use waitdeck::calendar::Zone;
+use waitdeck::clock::Duration;
+use waitdeck::model::{Filter, Operation, Page, Remedy, RunOperation, RunState, State, Subject};
+
+use crate::support::Desk;
+
+/// A workflow `w` with these keys and steps, each step an inline table's content.
+fn workflow(keys: &str, steps: &[&str]) -> String {
+    let steps: Vec<String> = steps.iter().map(|step| format!("{{ {step} }}")).collect();
+    format!("[actions.note]\ncommand = ['true']\n[workflows.w]\n{keys}\nsteps = [{}]", steps.join(",\n"))
+}
+
+/// Where each branch stands, or the run's state once it has ended.
+fn place(desk: &Desk, run: i64) -> String {
+    let run = desk.service.run(run).unwrap();
+    let branches = run.place.branches.iter().map(|it| format!("{}:{}", run.step_of(it).map_or("", |step| &step.name), it.status.name()));
+    if run.state == RunState::Running { branches.collect::<Vec<_>>().join(" ") } else { run.state.name().to_owned() }
+}
+
+fn stuck_runs(desk: &Desk) -> Vec<i64> {
+    desk.service.select_runs(&Filter::parse("is:stuck", Subject::Runs, Zone::UTC).unwrap()).unwrap()
+}
+
+fn deliveries(desk: &Desk) -> usize {
+    desk.service.deliveries(None, &Page::First, 10_000).unwrap().len()
+}
+
+const TWO_TIMERS: &[&str] = &["name = 'a', timer = { duration = '1h' }", "name = 'b', timer = { duration = '2h' }"];
+
+#[test]
+fn a_finished_timer_starts_the_next_step_by_the_definition_that_the_run_began_with() {
+    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let run = desk.start("w", json!({}));
+    desk.reload("");
+    desk.tick_at("2027-03-01T11:00:00Z");
+    assert_eq!((place(&desk, run).as_str(), desk.due(2).as_str()), ("b:timer", "2027-03-01T13:00:00Z"));
+    desk.tick_at("2027-03-01T13:00:00Z");
+    assert_eq!(place(&desk, run), "finished");
+}
+
+#[test]
+fn cancelling_a_run_cancels_its_timers_and_its_last_timer_cancels_the_run() {
+    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let [first, second] = [(); 2].map(|()| desk.start("w", json!({})));
+    let attached = desk.add(json!({ "duration": "1d", "run": first }));
+    assert_eq!(desk.service.cancel_consequences(&[], &[first]).unwrap().timers, 2);
+    let of_timers = desk.service.cancel_consequences(&[1, 2], &[]).unwrap();
+    assert_eq!((of_timers.runs, of_timers.runs_continuing), (1, 1));
+
+    desk.service.operate_runs(RunOperation::Cancel, &[first], Some("withdrawn")).unwrap();
+    desk.operate(Operation::Cancel, 2);
+    assert_eq!(desk.matching("state:cancelled"), [1, 2, attached]);
+    assert_eq!([first, second].map(|run| place(&desk, run)), ["cancelled"; 2]);
+}
+
+#[test]
+fn a_cancelled_timer_takes_its_route() {
+    let steps = ["name = 'a', timer = { duration = '1h' }, next = [], on = { cancelled = 'b' }", TWO_TIMERS[1]];
+    let desk = Desk::new(&workflow("", &steps));
+    let run = desk.start("w", json!({}));
+    desk.operate(Operation::Cancel, 1);
+    assert_eq!(place(&desk, run), "b:timer");
+}
+
+const MILESTONES: &[&str] = &[
+    "name = 'half', timer = { field = 'by', percent = 50, from = 'run' }",
+    "name = 'most', timer = { field = 'by', percent = 75, from = 'run' }",
+];
+const GUARDS: &str = "pause_when = \"current.state == 'hold'\"\ncancel_when = \"current.state == 'closed'\"";
+
+#[test]
+fn a_later_milestone_keeps_the_pauses_of_its_run_unless_the_date_moved() {
+    for (moves_date, due) in [(false, "2027-03-01T17:00:00Z"), (true, "2027-03-01T19:00:00Z")] {
+        let desk = Desk::new(&workflow(GUARDS, MILESTONES));
+        let run = desk.start("w", json!({ "by": "2027-03-01T18:00:00Z" }));
+        desk.set(json!({ "state": "hold" }));
+        desk.tick_at("2027-03-01T11:00:00Z");
+        assert_eq!(desk.state(1), State::Paused);
+        desk.set(json!({ "state": "open" }));
+        assert_eq!(desk.due(1), "2027-03-01T15:00:00Z");
+        if moves_date {
+            desk.set(json!({ "by": "2027-03-01T22:00:00Z" }));
+        }
+        desk.tick_at("2027-03-01T16:00:00Z");
+        assert_eq!(desk.due(2), due);
+        desk.set(json!({ "state": "closed" }));
+        assert_eq!((place(&desk, run).as_str(), desk.state(2)), ("cancelled", State::Cancelled));
+    }
+}
+
+#[test]
+fn a_condition_that_fails_holds_the_run_and_releases_nothing() {
+    let desk = Desk::new(&workflow("cancel_when = 'current.n > 0 && typo'", TWO_TIMERS));
+    let run = desk.start("w", json!({ "n": 0 }));
+    desk.set(json!({ "n": 1 }));
+    desk.tick_at("2027-03-02T10:00:00Z");
+    assert_eq!((desk.state(1), stuck_runs(&desk)), (State::Paused, vec![run]));
+    assert!(desk.service.stuck(9).unwrap()[0].cause.en.contains("typo"));
+    desk.set(json!({ "n": 0 }));
+    assert_eq!((desk.state(1), stuck_runs(&desk)), (State::Waiting, vec![]));
+}
+
+#[test]
+fn a_change_by_one_run_is_checked_before_the_overdue_timer_of_another_fires() {
+    let closer = "[workflows.closer]\nsteps = [{ name = 'a', timer = { duration = '30m' } }, { name = 'b', set = { state = 'closed' } }]\n";
+    let desk = Desk::new(&(closer.to_owned() + &workflow(GUARDS, &[TWO_TIMERS[0], "name = 'page', action = 'note'"])));
+    let run = desk.start("w", json!({}));
+    desk.start("closer", json!({}));
+    desk.tick_at("2027-03-02T10:00:00Z");
+    assert_eq!((place(&desk, run).as_str(), deliveries(&desk)), ("cancelled", 0));
+}
+
+#[test]
+fn a_condition_is_checked_on_entry_and_on_change_and_may_time_out() {
+    let config = workflow(
+        "",
+        &["name = 'ok', wait_for = 'current.ok == true', timeout = '1h', next = [], on = { timeout = 'late' }", "name = 'late', manual = 'What now?'"],
+    );
+    let desk = Desk::new(&config);
+    let at_once = desk.start("w", json!({ "ok": true }));
+    assert_eq!((place(&desk, at_once).as_str(), desk.matching("")), ("finished", vec![]));
+
+    let later = desk.start("w", json!({ "ok": false }));
+    assert_eq!(place(&desk, later), "ok:condition");
+    desk.set(json!({ "ok": true }));
+    assert_eq!((place(&desk, later).as_str(), desk.state(1)), ("finished", State::Cancelled));
+
+    let never = desk.start("w", json!({ "ok": false }));
+    desk.tick_at("2027-03-01T11:00:00Z");
+    assert_eq!((place(&desk, never).as_str(), stuck_runs(&desk)), ("late:manual", vec![]));
+    desk.clock.advance(Duration::days(8));
+    assert_eq!(desk.service.stuck(9).unwrap()[0].remedy, Remedy::ChooseOutcome);
+    assert!(desk.service.choose(never, None, "don", None).unwrap_err().to_string().contains("\"done\""));
+    assert_eq!(desk.service.choose(never, None, "done", None).unwrap().state, RunState::Finished);
+}
+
+#[test]
+fn scripts_share_the_scratchpad_and_write_the_record() {
+    let steps = [
+        "name = 'count', script = 'workflow.scratchpad.n = (workflow.scratchpad.n || 0) + 1; current.rounds = workflow.scratchpad.n'",
+        "name = 'wait', timer = { script = 'answer = workflow.scratchpad.n * 3600' }",
+        "name = 'again', if = 'workflow.scratchpad.n < 2', on = { yes = 'count', no = 'tell' }",
+        "name = 'tell', log = 'took ${rounds} rounds'",
+    ];
+    let desk = Desk::new(&workflow("", &steps));
+    let run = desk.start("w", json!({}));
+    desk.tick_at("2027-03-01T11:00:00Z");
+    assert_eq!(desk.due(2), "2027-03-01T13:00:00Z");
+    desk.tick_at("2027-03-01T13:00:00Z");
+    assert_eq!(desk.service.run(run).unwrap().place.log.pop().unwrap().message, "took 2 rounds");
+}
+
+#[test]
+fn a_failed_step_waits_for_a_retry() {
+    let desk = Desk::new(&workflow("", &["name = 'a', script = 'if (current.bad == true) throw new Error(\"no\")'"]));
+    let run = desk.start("w", json!({ "bad": true }));
+    assert_eq!((place(&desk, run).as_str(), stuck_runs(&desk)), ("a:failed", vec![run]));
+    desk.set(json!({ "bad": false }));
+    desk.service.operate_runs(RunOperation::Retry, &[run], None).unwrap();
+    assert_eq!(place(&desk, run), "finished");
+}
+
+const FORK: &[&str] = &[
+    "name = 'fork', parallel = ['a', 'b']",
+    "name = 'a', timer = { duration = '1h' }, next = 'meet'",
+    "name = 'b', timer = { duration = '2h' }, next = 'meet'",
+    "name = 'meet', join = true, on = { incomplete = 'partly' }",
+    "name = 'whole', action = 'note', next = []",
+    "name = 'partly', manual = 'One was cancelled.'",
+];
+
+#[test]
+fn a_join_goes_on_once_when_no_branch_can_still_arrive() {
+    let desk = Desk::new(&workflow("", FORK));
+    let [whole, partly] = [(); 2].map(|()| desk.start("w", json!({})));
+    desk.tick_at("2027-03-01T11:00:00Z");
+    assert_eq!(place(&desk, whole), "meet:join b:timer");
+    desk.operate(Operation::Cancel, 4);
+    assert_eq!(place(&desk, partly), "partly:manual");
+    desk.tick_at("2027-03-01T12:00:00Z");
+    assert_eq!((place(&desk, whole).as_str(), deliveries(&desk)), ("finished", 1));
+}
+
+#[test]
+fn after_downtime_an_end_still_cancels_the_branch_that_was_due_later() {
+    let steps = [
+        "name = 'fork', parallel = ['a', 'late']",
+        "name = 'a', timer = { duration = '1h' }",
+        "name = 'b', timer = { duration = '2h', from = 'run' }",
+        "name = 'stop', end = true",
+        "name = 'late', timer = { duration = '3h' }",
+        "name = 'page', action = 'note'",
+    ];
+    let desk = Desk::new(&workflow("", &steps));
+    let run = desk.start("w", json!({}));
+    desk.tick_at("2027-03-02T10:00:00Z");
+    assert_eq!((place(&desk, run).as_str(), desk.state(2), deliveries(&desk)), ("finished", State::Cancelled, 0));
+}
+
+#[test]
+fn a_loop_that_never_waits_is_stopped() {
+    let bodies = ["log = 'round'", "timer = { duration = '0s' }", "parallel = ['a', 'b']", "wait_for = 'true'"];
+    for body in bodies {
+        let desk = Desk::new(&workflow("", &[&format!("name = 'a', {body}{}", if body.starts_with("par") { "" } else { ", next = 'b'" }), "name = 'b', log = 'x', next = 'a'"]));
+        let run = desk.start("w", json!({}));
+        desk.service.tick().unwrap();
+        assert_eq!(stuck_runs(&desk), [run], "{body}");
+    }
+}
+
+#[test]
+fn an_operator_pauses_a_run_and_its_own_pause_of_a_timer_outlasts_that() {
+    let desk = Desk::new(&workflow("", FORK));
+    let run = desk.start("w", json!({}));
+    desk.operate(Operation::Pause, 1);
+    desk.service.operate_runs(RunOperation::Pause, &[run], None).unwrap();
+    desk.tick_at("2027-03-01T15:00:00Z");
+    desk.service.operate_runs(RunOperation::Resume, &[run], None).unwrap();
+    assert_eq!((desk.state(1), desk.due(2).as_str()), (State::Paused, "2027-03-01T17:00:00Z"));
+}
+
+#[test]
+fn pruning_keeps_live_runs_and_undelivered_actions() {
+    let desk = Desk::new(&workflow("", &[TWO_TIMERS[0], "name = 'page', action = 'note'"]));
+    let run = desk.start("w", json!({}));
+    desk.tick_at("2027-03-01T11:00:00Z");
+    desk.clock.advance(Duration::days(2));
+    assert_eq!(desk.service.prune(Duration::days(1)).unwrap().runs, 0);
+    desk.service.deliver().unwrap();
+    let pruned = desk.service.prune(Duration::days(1)).unwrap();
+    assert_eq!((pruned.runs, pruned.timers, deliveries(&desk)), (1, 1, 0));
+    assert_eq!(desk.start("w", json!({})), run + 1);
+}

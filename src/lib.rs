@@ -1,4 +1,6 @@
 //! Durable workflow timers that count business hours.
+//!
+#![doc = include_str!("../docs/library.md")]
 
 mod actions;
 pub mod calendar;

@@ -9,8 +9,8 @@ use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::due::{self, Inputs, Resolution};
 use crate::model::{
-    Branch, BranchStatus, EventKind, Fault, Fields, LogLevel, LogLine, Pause, Reading, Run, RunState,
-    State, StepKind, Timer, TimerSpec, UNNAMED, Visit, limits, outcome,
+    Branch, BranchStatus, EventKind, Fault, Fields, LogLevel, LogLine, Pause, Reading, Run,
+    RunState, State, StepKind, Timer, TimerSpec, UNNAMED, Visit, limits, outcome,
 };
 use crate::store::Held;
 use crate::text::{Text, excerpt};
@@ -310,7 +310,8 @@ pub fn inherit_pauses(timer: &mut Timer, run: &Run, resolution: &Resolution) {
         .filter(|_| has_date);
     let from = date_set.map_or(resolution.start, |set| resolution.start.max(*set));
     let later = run.place.pauses.iter().filter(|pause| pause.to > Some(from));
-    timer.extras.pauses = later.map(|pause| Pause { from: pause.from.max(from), ..*pause }).collect();
+    timer.extras.pauses =
+        later.map(|pause| Pause { from: pause.from.max(from), ..*pause }).collect();
 }
 
 fn visit(run: &mut Run, index: usize, outcome: &str, at: Timestamp) {

@@ -14,7 +14,9 @@ fn stocked() -> Desk {
     desk.add(json!({ "name": "Invoice 100%", "duration": "1h" }));
     desk.add(json!({ "name": "Überweisung", "duration": "3h", "schedule": "office", "key": "k2" }));
     desk.add(json!({ "name": "invoice_b", "field": "none", "record": "INC-7" }));
-    desk.add(json!({ "name": "tokyo", "duration": "1h", "schedule": "office", "zone": "Asia/Tokyo" }));
+    desk.add(
+        json!({ "name": "tokyo", "duration": "1h", "schedule": "office", "zone": "Asia/Tokyo" }),
+    );
     desk.operate(Operation::Pause, desk.add(json!({ "name": "held", "duration": "30m" })));
     desk.operate(Operation::Cancel, desk.add(json!({ "name": "gone", "duration": "30m" })));
     desk
@@ -48,7 +50,13 @@ fn filters_select_what_they_say() {
         let filter = Filter::parse(text, Subject::Timers, Zone::UTC).unwrap();
         assert_eq!(desk.matching(text), expected, "{text}");
         assert_eq!(desk.service.count_timers(&filter).unwrap(), expected.len() as u64, "{text}");
-        let mut listed: Vec<_> = desk.service.timers(&filter, Sort::by(SortKey::Due), &Page::First, 9).unwrap().iter().map(|it| it.id).collect();
+        let mut listed: Vec<_> = desk
+            .service
+            .timers(&filter, Sort::by(SortKey::Due), &Page::First, 9)
+            .unwrap()
+            .iter()
+            .map(|it| it.id)
+            .collect();
         listed.sort_unstable();
         assert_eq!(listed, expected, "{text}");
     }
@@ -81,7 +89,11 @@ fn every_order_pages_both_ways_without_gap_or_repeat() {
                 let timers = desk.service.timers(&filter, sort, &page, 4).unwrap();
                 timers.iter().map(|timer| Cursor::of(timer, sort)).collect::<Vec<_>>()
             };
-            let mut expected: Vec<_> = desk.matching(text).iter().map(|id| Cursor::of(&desk.service.timer(*id).unwrap(), sort)).collect();
+            let mut expected: Vec<_> = desk
+                .matching(text)
+                .iter()
+                .map(|id| Cursor::of(&desk.service.timer(*id).unwrap(), sort))
+                .collect();
             expected.sort_by(|a, b| if descending { b.cmp(a) } else { a.cmp(b) });
 
             let (mut forwards, mut backwards) = (page(Page::First), page(Page::Last));
@@ -102,7 +114,12 @@ fn events_page_through_shared_rows() {
     desk.tick_at("2027-03-01T11:00:00Z");
     let ids = |text, page| {
         let filter = Filter::parse(text, Subject::Events, Zone::UTC).unwrap();
-        desk.service.events(&filter, &page, 3).unwrap().iter().map(|event| event.id).collect::<Vec<_>>()
+        desk.service
+            .events(&filter, &page, 3)
+            .unwrap()
+            .iter()
+            .map(|event| event.id)
+            .collect::<Vec<_>>()
     };
     assert_eq!(ids("", Page::After(511)), [512, 513, 514]);
     assert_eq!(ids("", Page::Before(514)), [511, 512, 513]);
@@ -117,7 +134,12 @@ fn any_filter_is_refused_or_runs() {
     let desk = stocked();
     let term = "-?((state|is|due|started|ended|id|run|zone|key|workflow|timer|at|actor):)?\
                 ([<>\"#,%_\\\\'*\\[\\]^ä.]|waiting|stuck|off-hours|outdated|2h|2027-03-01|9{1,22}|\\PC){0,4}";
-    let config = Config { cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    };
     proptest!(config, |(terms in prop::collection::vec(term, 0..4))| {
         let text = terms.join(" ");
         if let Ok(filter) = Filter::parse(&text, Subject::Timers, Zone::UTC) {

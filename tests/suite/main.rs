@@ -2,5 +2,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod config;
+mod deliveries;
 mod http;
+mod lists;
+mod simulation;
+mod staging;
 mod support;
+mod timers;
+mod workflows;

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use waitdeck::calendar::DateInput;
 use waitdeck::clock::{Duration, Timestamp};
-use waitdeck::model::{DeliveryState, Filter, Operation, Page, RunOperation, RunState, Sort, SortKey, State};
+use waitdeck::model::{
+    DeliveryState, Filter, Operation, Page, RunOperation, RunState, Sort, SortKey, State,
+};
 use waitdeck::service::ImportOptions;
 
 use crate::support::{Desk, assert_sound, request};
@@ -28,7 +30,9 @@ fn is_office_hour(at: i64) -> bool {
 }
 
 fn between(in_office: bool, from: i64, to: i64) -> i64 {
-    let hours = (from / HOUR..=to / HOUR).map(|hour| hour * HOUR).filter(|hour| !in_office || is_office_hour(*hour));
+    let hours = (from / HOUR..=to / HOUR)
+        .map(|hour| hour * HOUR)
+        .filter(|hour| !in_office || is_office_hour(*hour));
     hours.map(|hour| (to.min(hour + HOUR) - from.max(hour)).max(0)).sum()
 }
 
@@ -60,7 +64,17 @@ struct Expected {
 impl Expected {
     fn new(in_office: bool, start: i64, amount: i64) -> Self {
         let base = add(in_office, start, amount);
-        Self { state: State::Waiting, in_office, start, base, paused_for: 0, paused_at: 0, follows: false, has_action: false, step: None }
+        Self {
+            state: State::Waiting,
+            in_office,
+            start,
+            base,
+            paused_for: 0,
+            paused_at: 0,
+            follows: false,
+            has_action: false,
+            step: None,
+        }
     }
 
     fn due(&self) -> i64 {
@@ -89,7 +103,15 @@ impl Simulation {
         let deadline = desk.clock.now() + Duration::days(1);
         desk.set(json!({ "deadline": deadline }));
         let random = fastrand::Rng::with_seed(seed);
-        Self { desk, random, timers: BTreeMap::new(), runs: Vec::new(), deadline: deadline.0, deliveries: 0, replayed: Default::default() }
+        Self {
+            desk,
+            random,
+            timers: BTreeMap::new(),
+            runs: Vec::new(),
+            deadline: deadline.0,
+            deliveries: 0,
+            replayed: Default::default(),
+        }
     }
 
     fn now(&self) -> i64 {
@@ -112,7 +134,11 @@ impl Simulation {
         self.deliveries += u64::from(state == State::Finished && timer.has_action);
         match (timer.step, state) {
             (Some((run, true)), State::Finished) => {
-                self.expect(Expected { step: Some((run, false)), has_action: true, ..Expected::new(false, self.now(), 3 * HOUR) });
+                self.expect(Expected {
+                    step: Some((run, false)),
+                    has_action: true,
+                    ..Expected::new(false, self.now(), 3 * HOUR)
+                });
             }
             (Some((run, _)), State::Finished) => self.runs[run as usize - 1] = RunState::Finished,
             (Some((run, _)), _) => self.runs[run as usize - 1] = RunState::Cancelled,
@@ -126,25 +152,39 @@ impl Simulation {
             0..20 => self.create(),
             20..25 => {
                 let id = self.desk.add(json!({ "field": "deadline", "record": "R" }));
-                assert_eq!(id, self.expect(Expected { follows: true, ..Expected::new(false, now, self.deadline - now) }));
+                assert_eq!(
+                    id,
+                    self.expect(Expected {
+                        follows: true,
+                        ..Expected::new(false, now, self.deadline - now)
+                    })
+                );
             }
             25..30 => {
                 self.runs.push(RunState::Running);
                 let run = self.desk.start("pair", json!({}));
-                self.expect(Expected { step: Some((run, true)), ..Expected::new(false, now, 2 * HOUR) });
+                self.expect(Expected {
+                    step: Some((run, true)),
+                    ..Expected::new(false, now, 2 * HOUR)
+                });
             }
             30..62 => self.operate(),
             62..66 => {
                 self.deadline = now + self.random.i64(-HOUR..48 * HOUR);
                 self.desk.set(json!({ "deadline": Timestamp(self.deadline) }));
-                for timer in self.timers.values_mut().filter(|it| it.follows && !it.state.has_ended()) {
+                for timer in
+                    self.timers.values_mut().filter(|it| it.follows && !it.state.has_ended())
+                {
                     timer.move_to(self.deadline.max(timer.start), now);
                 }
             }
             66..68 => {
                 let run = self.random.i64(1..=self.runs.len() as i64 + 1);
-                let live = self.timers.iter().find(|(_, it)| it.step.is_some_and(|step| step.0 == run) && !it.state.has_ended());
-                let report = self.desk.service.operate_runs(RunOperation::Cancel, &[run], None).unwrap();
+                let live = self.timers.iter().find(|(_, it)| {
+                    it.step.is_some_and(|step| step.0 == run) && !it.state.has_ended()
+                });
+                let report =
+                    self.desk.service.operate_runs(RunOperation::Cancel, &[run], None).unwrap();
                 assert_eq!(report.done.len(), usize::from(live.is_some()));
                 if let Some((&id, _)) = live {
                     self.end(id, State::Cancelled);
@@ -154,7 +194,12 @@ impl Simulation {
             80..83 => self.desk.clock.advance(Duration(self.random.i64(-12 * HOUR..12 * HOUR))),
             83..87 => {
                 // To the very edge of a due time.
-                let next = self.timers.values().filter(|it| it.state == State::Waiting).map(Expected::due).min();
+                let next = self
+                    .timers
+                    .values()
+                    .filter(|it| it.state == State::Waiting)
+                    .map(Expected::due)
+                    .min();
                 self.desk.clock.set(Timestamp(next.unwrap_or(now) - self.random.i64(0..2)));
                 self.tick();
             }
@@ -165,7 +210,8 @@ impl Simulation {
 
     /// One timer, or an import of a few that may have a bad row.
     fn create(&mut self) {
-        let mut import = self.random.bool().then(|| self.desk.service.import(ImportOptions::default()).unwrap());
+        let mut import =
+            self.random.bool().then(|| self.desk.service.import(ImportOptions::default()).unwrap());
         let mut made = Vec::new();
         for _ in 0..if import.is_some() { 2 } else { 1 } {
             let (in_office, has_action) = (self.random.bool(), self.random.bool());
@@ -178,7 +224,7 @@ impl Simulation {
             });
             match &mut import {
                 Some(import) => import.push(&request(options)).unwrap(),
-                None => drop(self.desk.add(options)),
+                None => _ = self.desk.add(options),
             }
             made.push(Expected { has_action, ..Expected::new(in_office, self.now(), amount) });
         }
@@ -189,7 +235,9 @@ impl Simulation {
             }
             assert_eq!(import.commit(drop).is_ok(), !made.is_empty());
         }
-        made.into_iter().for_each(|timer| drop(self.expect(timer)));
+        for timer in made {
+            self.expect(timer);
+        }
     }
 
     fn operate(&mut self) {
@@ -197,14 +245,26 @@ impl Simulation {
         let id = self.random.i64((count - 12).max(0)..=count);
         let target = now + self.random.i64(-HOUR..9 * HOUR);
         let reschedule = Operation::Reschedule(DateInput::Exact(Timestamp(target)));
-        let choices = [Operation::Cancel, Operation::Fire, Operation::Pause, Operation::Pause, Operation::Resume, Operation::Resume, reschedule];
+        let choices = [
+            Operation::Cancel,
+            Operation::Fire,
+            Operation::Pause,
+            Operation::Pause,
+            Operation::Resume,
+            Operation::Resume,
+            reschedule,
+        ];
         let operation = self.random.choice(choices).unwrap();
         let done = self.desk.service.operate(operation, &[id], None).unwrap().done;
-        let Some(timer) = self.timers.get_mut(&id).filter(|it| !it.state.has_ended()) else { return assert_eq!(done, [0; 0]) };
+        let Some(timer) = self.timers.get_mut(&id).filter(|it| !it.state.has_ended()) else {
+            return assert_eq!(done, [0; 0]);
+        };
         match (operation, timer.state) {
             (Operation::Cancel, _) => self.end(id, State::Cancelled),
             (Operation::Fire, _) => self.end(id, State::Finished),
-            (Operation::Pause, State::Waiting) => (timer.state, timer.paused_at) = (State::Paused, now.max(timer.start)),
+            (Operation::Pause, State::Waiting) => {
+                (timer.state, timer.paused_at) = (State::Paused, now.max(timer.start))
+            }
             (Operation::Resume, State::Paused) => {
                 timer.paused_for += between(timer.in_office, timer.paused_at, now);
                 timer.state = State::Waiting;
@@ -222,10 +282,13 @@ impl Simulation {
         let before = self.desk.service.last_event().unwrap();
         self.desk.service.tick().unwrap();
         let waiting = self.timers.iter().filter(|(_, it)| it.state == State::Waiting);
-        let mut due: Vec<_> = waiting.map(|(id, it)| (it.due(), *id)).filter(|(due, _)| *due <= self.now()).collect();
+        let mut due: Vec<_> =
+            waiting.map(|(id, it)| (it.due(), *id)).filter(|(due, _)| *due <= self.now()).collect();
         due.sort_unstable();
-        let events = self.desk.service.events(&Filter::default(), &Page::After(before), usize::MAX).unwrap();
-        let fired: Vec<_> = events.iter().filter_map(|it| Some((self.now() - it.late?.0, it.timer?))).collect();
+        let events =
+            self.desk.service.events(&Filter::default(), &Page::After(before), usize::MAX).unwrap();
+        let fired: Vec<_> =
+            events.iter().filter_map(|it| Some((self.now() - it.late?.0, it.timer?))).collect();
         assert_eq!(fired, due, "exactly what is due fires, in due order");
         due.into_iter().for_each(|(_, id)| self.end(id, State::Finished));
     }
@@ -240,25 +303,34 @@ impl Simulation {
                 assert_eq!(states.insert(timer, to), event.from, "each transition happens once");
             }
         }
-        let stored = service.timers(&everything, Sort::by(SortKey::Id), &Page::First, usize::MAX).unwrap();
+        let stored =
+            service.timers(&everything, Sort::by(SortKey::Id), &Page::First, usize::MAX).unwrap();
         assert_eq!(stored.len(), self.timers.len());
         for (timer, (id, expected)) in stored.iter().zip(&self.timers) {
             let found = (timer.id, timer.state, states[id], timer.due);
-            assert_eq!(found, (*id, expected.state, expected.state, Some(Timestamp(expected.due()))), "{expected:?}");
+            assert_eq!(
+                found,
+                (*id, expected.state, expected.state, Some(Timestamp(expected.due()))),
+                "{expected:?}"
+            );
         }
         let runs = service.runs(&everything, &Page::First, usize::MAX).unwrap();
         assert_eq!(runs.iter().rev().map(|run| run.state).collect::<Vec<_>>(), self.runs);
         assert_eq!(service.count_deliveries(DeliveryState::Pending), Ok(self.deliveries));
         let counts = service.summary().unwrap().timers;
         for state in State::ALL {
-            assert_eq!(counts.of(*state), self.timers.values().filter(|it| it.state == *state).count() as u64);
+            assert_eq!(
+                counts.of(*state),
+                self.timers.values().filter(|it| it.state == *state).count() as u64
+            );
         }
     }
 }
 
 #[test]
 fn the_service_agrees_with_the_model() {
-    let operations: usize = std::env::var("WAITDECK_SIMULATE").map_or(2000, |count| count.parse().unwrap());
+    let operations: usize =
+        std::env::var("WAITDECK_SIMULATE").map_or(2000, |count| count.parse().unwrap());
     for seed in 0..operations.div_ceil(EPISODE) {
         println!("seed {seed}");
         let mut simulation = Simulation::new(seed as u64);

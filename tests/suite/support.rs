@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Output};
 
 use serde_json::Value;
+use waitdeck::calendar::Zone;
 use waitdeck::clock::{Clock, Timestamp};
 use waitdeck::config::Config;
-use waitdeck::calendar::Zone;
 use waitdeck::model::{Filter, Operation, State, Subject, TimerRequest, Verdict};
 use waitdeck::service::{Options, Service};
 
@@ -148,7 +148,8 @@ impl Desk {
     }
 
     pub fn reload(&self, config: &str) {
-        self.service.set_catalog(Config::load(&self.sandbox.write("config.toml", config)).unwrap().catalog);
+        self.service
+            .set_catalog(Config::load(&self.sandbox.write("config.toml", config)).unwrap().catalog);
     }
 
     pub fn matching(&self, filter: &str) -> Vec<i64> {

@@ -39,10 +39,19 @@ fn each_source_and_wait_gives_its_due_time() {
         (json!({ "script": "answer = 8 * 3600" }), "03-02T09:00"),
     ];
     for (options, due) in cases {
-        let preview = desk.service.preview(&request(in_office(options.clone()))).unwrap().explanation;
-        let stored = desk.service.timer(desk.add(in_office(options.clone()))).unwrap().explanation().unwrap();
+        let preview =
+            desk.service.preview(&request(in_office(options.clone()))).unwrap().explanation;
+        let stored = desk
+            .service
+            .timer(desk.add(in_office(options.clone())))
+            .unwrap()
+            .explanation()
+            .unwrap();
         assert_eq!(stored.due, at(&format!("2027-{due}:00Z")), "{options}");
-        assert_eq!(words::account(&stored, Language::English), words::account(&preview, Language::English));
+        assert_eq!(
+            words::account(&stored, Language::English),
+            words::account(&preview, Language::English)
+        );
     }
 }
 
@@ -59,7 +68,11 @@ fn an_explanation_walks_through_holidays_and_a_clock_change() {
     let explanation = desk.service.preview(&request(options)).unwrap().explanation;
     let account = words::account(&explanation, Language::English);
     assert_eq!(account.summary, "50% of the 4h until by, counted in de.");
-    let days: Vec<_> = account.days.iter().map(|it| format!("{} | {} | {}", it.days, it.hours, it.counted)).collect();
+    let days: Vec<_> = account
+        .days
+        .iter()
+        .map(|it| format!("{} | {} | {}", it.days, it.hours, it.counted))
+        .collect();
     assert_eq!(
         days,
         [
@@ -71,7 +84,10 @@ fn an_explanation_walks_through_holidays_and_a_clock_change() {
         ]
     );
     assert_eq!(account.warnings[0], "Clocks go forward 1h on Sun 28 Mar.");
-    assert_eq!(words::account(&explanation, Language::German).summary, "50% von 4h bis by, gezählt in de.");
+    assert_eq!(
+        words::account(&explanation, Language::German).summary,
+        "50% von 4h bis by, gezählt in de."
+    );
 }
 
 #[test]
@@ -82,7 +98,8 @@ fn a_timer_fires_at_its_millisecond_and_not_before() {
     assert_eq!(desk.state(id), State::Waiting);
     desk.tick_at("2027-03-01T11:00:00Z");
     let history = desk.service.inspect(id).unwrap().history;
-    let told: Vec<_> = history.iter().map(|event| (event.from, event.to.unwrap(), &*event.actor)).collect();
+    let told: Vec<_> =
+        history.iter().map(|event| (event.from, event.to.unwrap(), &*event.actor)).collect();
     assert_eq!(
         told,
         [
@@ -100,15 +117,22 @@ fn after_downtime_each_fires_once_in_due_order_with_its_lateness() {
     desk.tick_at("2027-03-01T14:00:00Z");
     desk.tick_at("2027-03-01T15:00:00Z");
     let events = desk.service.events(&Filter::default(), &Page::First, 100).unwrap();
-    let fired: Vec<_> = events.iter().filter_map(|event| Some((event.timer?, event.late?))).collect();
-    assert_eq!(fired, [(ids[1], Duration::hours(3)), (ids[2], Duration::hours(2)), (ids[0], Duration::hours(1))]);
+    let fired: Vec<_> =
+        events.iter().filter_map(|event| Some((event.timer?, event.late?))).collect();
+    assert_eq!(
+        fired,
+        [(ids[1], Duration::hours(3)), (ids[2], Duration::hours(2)), (ids[0], Duration::hours(1))]
+    );
 }
 
 #[test]
 fn no_time_to_wait_completes_at_once_unless_the_start_is_ahead() {
     let desk = Desk::new("");
     assert_eq!(desk.state(desk.add(json!({ "at": "2027-02-01T00:00:00Z" }))), State::Finished);
-    assert_eq!(desk.state(desk.add(json!({ "duration": "0s", "start": "2027-04-01T00:00:00Z" }))), State::Waiting);
+    assert_eq!(
+        desk.state(desk.add(json!({ "duration": "0s", "start": "2027-04-01T00:00:00Z" }))),
+        State::Waiting
+    );
 }
 
 #[test]
@@ -146,7 +170,9 @@ fn a_date_without_a_zone_is_refused_off_utc() {
     let service = desk.service.at_machine_in(Zone::parse("Europe/Berlin").unwrap());
     let error = service.preview(&request(json!({ "at": "2027-03-02 16:00" }))).unwrap_err();
     assert!(error.to_string().contains("--zone"), "{error}");
-    let zoned = service.preview(&request(json!({ "at": "2027-03-02 16:00", "zone": "Asia/Tokyo" }))).unwrap();
+    let zoned = service
+        .preview(&request(json!({ "at": "2027-03-02 16:00", "zone": "Asia/Tokyo" })))
+        .unwrap();
     assert_eq!(zoned.explanation.due, at("2027-03-02T07:00:00Z"));
 }
 
@@ -159,7 +185,10 @@ fn a_key_returns_the_first_timer_or_conflicts() {
     assert_eq!(results[1].as_ref().unwrap_err().kind, ErrorKind::Conflict);
     assert!(!results[2].as_ref().unwrap().is_new);
     desk.clock.advance(Duration::minutes(5));
-    assert_eq!(desk.service.create(&keyed("1h")).unwrap().timer.due, Some(at("2027-03-01T11:00:00Z")));
+    assert_eq!(
+        desk.service.create(&keyed("1h")).unwrap().timer.due,
+        Some(at("2027-03-01T11:00:00Z"))
+    );
     assert_eq!(desk.matching(""), [1]);
 }
 
@@ -183,7 +212,10 @@ fn a_pause_moves_the_due_time_by_the_working_time_paused() {
     desk.tick_at("2027-03-01T16:00:00Z");
     desk.operate(Operation::Pause, id);
     desk.tick_at("2027-03-02T09:00:00Z");
-    assert_eq!(desk.service.timer(id).unwrap().progress(desk.clock.now()).unwrap().left, Duration::hours(1));
+    assert_eq!(
+        desk.service.timer(id).unwrap().progress(desk.clock.now()).unwrap().left,
+        Duration::hours(1)
+    );
     desk.operate(Operation::Resume, id);
     assert_eq!(desk.due(id), "2027-03-02T10:00:00Z");
 }
@@ -192,11 +224,16 @@ fn a_pause_moves_the_due_time_by_the_working_time_paused() {
 fn a_new_date_supersedes_pauses_and_a_new_duration_keeps_them() {
     let desk = Desk::new("");
     desk.set(json!({ "date": "2027-03-02T10:00:00Z", "length": "5h" }));
-    let [date, length, fixed, moved] = [json!({ "field": "date" }), json!({ "field": "length" }), json!({ "field": "date", "follow": false }), json!({ "field": "date" })]
-        .map(|mut options| {
-            options["record"] = json!("R");
-            desk.add(options)
-        });
+    let [date, length, fixed, moved] = [
+        json!({ "field": "date" }),
+        json!({ "field": "length" }),
+        json!({ "field": "date", "follow": false }),
+        json!({ "field": "date" }),
+    ]
+    .map(|mut options| {
+        options["record"] = json!("R");
+        desk.add(options)
+    });
     desk.service.operate(Operation::Pause, &[date, length], None).unwrap();
     desk.clock.advance(Duration::hours(1));
     desk.service.operate(Operation::Resume, &[date, length], None).unwrap();
@@ -218,17 +255,28 @@ fn a_new_date_supersedes_pauses_and_a_new_duration_keeps_them() {
 
 #[test]
 fn a_changed_schedule_flags_timers_and_moves_none_until_asked() {
-    let config = |holidays| format!("[schedules.desk]\nhours = {{ mon-fri = ['08:00-17:00'] }}\nholidays = [{holidays}]");
+    let config = |holidays| {
+        format!(
+            "[schedules.desk]\nhours = {{ mon-fri = ['08:00-17:00'] }}\nholidays = [{holidays}]"
+        )
+    };
     let desk = Desk::new(&config(""));
-    let [_today, tomorrow, scripted] = [json!({ "duration": "1h" }), json!({ "duration": "8h" }), json!({ "script": "answer = 9 * 3600" })]
-        .map(|mut options| {
-            options["schedule"] = json!("desk");
-            desk.add(options)
-        });
+    let [_today, tomorrow, scripted] = [
+        json!({ "duration": "1h" }),
+        json!({ "duration": "8h" }),
+        json!({ "script": "answer = 9 * 3600" }),
+    ]
+    .map(|mut options| {
+        options["schedule"] = json!("desk");
+        desk.add(options)
+    });
     desk.reload(&config("'2027-03-02'"));
     assert_eq!(desk.matching("is:outdated"), [tomorrow, scripted]);
     let (count, first) = desk.service.drift(1).unwrap();
-    assert_eq!((count, first[0].old, first[0].new), (2, at("2027-03-02T09:00:00Z"), at("2027-03-03T09:00:00Z")));
+    assert_eq!(
+        (count, first[0].old, first[0].new),
+        (2, at("2027-03-02T09:00:00Z"), at("2027-03-03T09:00:00Z"))
+    );
     assert_eq!(desk.due(tomorrow), "2027-03-02T09:00:00Z");
 
     desk.service.operate(Operation::Recalculate, &[tomorrow, scripted], None).unwrap();
@@ -241,10 +289,15 @@ fn an_operation_reports_each_refusal() {
     let desk = Desk::new("");
     let [fired, waiting] = ["1m", "1h"].map(|duration| desk.add(json!({ "duration": duration })));
     desk.tick_at("2027-03-01T10:30:00Z");
-    let report = desk.service.operate(Operation::Cancel, &[fired, waiting, 99], Some("done")).unwrap();
+    let report =
+        desk.service.operate(Operation::Cancel, &[fired, waiting, 99], Some("done")).unwrap();
     assert_eq!(report.done, [waiting]);
-    let refused: Vec<_> = report.refused.iter().map(|it| (it.id, it.state, it.error.kind)).collect();
-    assert_eq!(refused, [(fired, Some(State::Finished), ErrorKind::Conflict), (99, None, ErrorKind::NotFound)]);
+    let refused: Vec<_> =
+        report.refused.iter().map(|it| (it.id, it.state, it.error.kind)).collect();
+    assert_eq!(
+        refused,
+        [(fired, Some(State::Finished), ErrorKind::Conflict), (99, None, ErrorKind::NotFound)]
+    );
     let denied = desk.service.read_only().operate(Operation::Cancel, &[waiting], None);
     assert_eq!(denied.unwrap_err().kind, ErrorKind::ReadOnly);
 }
@@ -260,7 +313,10 @@ fn overdue_timers_are_stuck_only_while_an_engine_has_had_time_for_them() {
     let frozen = waitdeck::clock::Clock::manual(at("2027-03-01T10:00:00Z"));
     let _engine = desk.sandbox.service(&frozen).start_engine("test").unwrap();
     assert_eq!(desk.matching("is:stuck"), [id]);
-    assert_eq!(desk.service.stuck(9).unwrap()[0].cause.en, "It is 59m overdue, although an engine runs.");
+    assert_eq!(
+        desk.service.stuck(9).unwrap()[0].cause.en,
+        "It is 59m overdue, although an engine runs."
+    );
 }
 
 #[test]
@@ -285,7 +341,8 @@ fn writers_that_share_a_commit_fail_alone() {
 #[test]
 fn pruning_takes_old_timers_with_their_history_and_never_reuses_an_id() {
     let desk = Desk::new("");
-    let requests = ["1h", "30d", "1h"].map(|duration| request(json!({ "name": "a", "duration": duration, "set": { "a": 1 } })));
+    let requests = ["1h", "30d", "1h"]
+        .map(|duration| request(json!({ "name": "a", "duration": duration, "set": { "a": 1 } })));
     desk.service.create_all(&requests).unwrap();
     desk.tick_at("2027-03-02T00:00:00Z");
     desk.clock.advance(Duration::days(7));

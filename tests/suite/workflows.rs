@@ -10,14 +10,23 @@ use crate::support::Desk;
 /// A workflow `w` with these keys and steps, each step an inline table's content.
 fn workflow(keys: &str, steps: &[&str]) -> String {
     let steps: Vec<String> = steps.iter().map(|step| format!("{{ {step} }}")).collect();
-    format!("[actions.note]\ncommand = ['true']\n[workflows.w]\n{keys}\nsteps = [{}]", steps.join(",\n"))
+    format!(
+        "[actions.note]\ncommand = ['true']\n[workflows.w]\n{keys}\nsteps = [{}]",
+        steps.join(",\n")
+    )
 }
 
 /// Where each branch stands, or the run's state once it has ended.
 fn place(desk: &Desk, run: i64) -> String {
     let run = desk.service.run(run).unwrap();
-    let branches = run.place.branches.iter().map(|it| format!("{}:{}", run.step_of(it).map_or("", |step| &step.name), it.status.name()));
-    if run.state == RunState::Running { branches.collect::<Vec<_>>().join(" ") } else { run.state.name().to_owned() }
+    let branches = run.place.branches.iter().map(|it| {
+        format!("{}:{}", run.step_of(it).map_or("", |step| &step.name), it.status.name())
+    });
+    if run.state == RunState::Running {
+        branches.collect::<Vec<_>>().join(" ")
+    } else {
+        run.state.name().to_owned()
+    }
 }
 
 fn stuck_runs(desk: &Desk) -> Vec<i64> {
@@ -28,7 +37,8 @@ fn deliveries(desk: &Desk) -> usize {
     desk.service.deliveries(None, &Page::First, 10_000).unwrap().len()
 }
 
-const TWO_TIMERS: &[&str] = &["name = 'a', timer = { duration = '1h' }", "name = 'b', timer = { duration = '2h' }"];
+const TWO_TIMERS: &[&str] =
+    &["name = 'a', timer = { duration = '1h' }", "name = 'b', timer = { duration = '2h' }"];
 
 #[test]
 fn a_finished_timer_starts_the_next_step_by_the_definition_that_the_run_began_with() {
@@ -36,7 +46,10 @@ fn a_finished_timer_starts_the_next_step_by_the_definition_that_the_run_began_wi
     let run = desk.start("w", json!({}));
     desk.reload("");
     desk.tick_at("2027-03-01T11:00:00Z");
-    assert_eq!((place(&desk, run).as_str(), desk.due(2).as_str()), ("b:timer", "2027-03-01T13:00:00Z"));
+    assert_eq!(
+        (place(&desk, run).as_str(), desk.due(2).as_str()),
+        ("b:timer", "2027-03-01T13:00:00Z")
+    );
     desk.tick_at("2027-03-01T13:00:00Z");
     assert_eq!(place(&desk, run), "finished");
 }
@@ -58,7 +71,10 @@ fn cancelling_a_run_cancels_its_timers_and_its_last_timer_cancels_the_run() {
 
 #[test]
 fn a_cancelled_timer_takes_its_route() {
-    let steps = ["name = 'a', timer = { duration = '1h' }, next = [], on = { cancelled = 'b' }", TWO_TIMERS[1]];
+    let steps = [
+        "name = 'a', timer = { duration = '1h' }, next = [], on = { cancelled = 'b' }",
+        TWO_TIMERS[1],
+    ];
     let desk = Desk::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     desk.operate(Operation::Cancel, 1);
@@ -69,7 +85,8 @@ const MILESTONES: &[&str] = &[
     "name = 'half', timer = { field = 'by', percent = 50, from = 'run' }",
     "name = 'most', timer = { field = 'by', percent = 75, from = 'run' }",
 ];
-const GUARDS: &str = "pause_when = \"current.state == 'hold'\"\ncancel_when = \"current.state == 'closed'\"";
+const GUARDS: &str =
+    "pause_when = \"current.state == 'hold'\"\ncancel_when = \"current.state == 'closed'\"";
 
 #[test]
 fn a_later_milestone_keeps_the_pauses_of_its_run_unless_the_date_moved() {
@@ -106,7 +123,10 @@ fn a_condition_that_fails_holds_the_run_and_releases_nothing() {
 #[test]
 fn a_change_by_one_run_is_checked_before_the_overdue_timer_of_another_fires() {
     let closer = "[workflows.closer]\nsteps = [{ name = 'a', timer = { duration = '30m' } }, { name = 'b', set = { state = 'closed' } }]\n";
-    let desk = Desk::new(&(closer.to_owned() + &workflow(GUARDS, &[TWO_TIMERS[0], "name = 'page', action = 'note'"])));
+    let desk = Desk::new(
+        &(closer.to_owned()
+            + &workflow(GUARDS, &[TWO_TIMERS[0], "name = 'page', action = 'note'"])),
+    );
     let run = desk.start("w", json!({}));
     desk.start("closer", json!({}));
     desk.tick_at("2027-03-02T10:00:00Z");
@@ -117,7 +137,10 @@ fn a_change_by_one_run_is_checked_before_the_overdue_timer_of_another_fires() {
 fn a_condition_is_checked_on_entry_and_on_change_and_may_time_out() {
     let config = workflow(
         "",
-        &["name = 'ok', wait_for = 'current.ok == true', timeout = '1h', next = [], on = { timeout = 'late' }", "name = 'late', manual = 'What now?'"],
+        &[
+            "name = 'ok', wait_for = 'current.ok == true', timeout = '1h', next = [], on = { timeout = 'late' }",
+            "name = 'late', manual = 'What now?'",
+        ],
     );
     let desk = Desk::new(&config);
     let at_once = desk.start("w", json!({ "ok": true }));
@@ -133,7 +156,9 @@ fn a_condition_is_checked_on_entry_and_on_change_and_may_time_out() {
     assert_eq!((place(&desk, never).as_str(), stuck_runs(&desk)), ("late:manual", vec![]));
     desk.clock.advance(Duration::days(8));
     assert_eq!(desk.service.stuck(9).unwrap()[0].remedy, Remedy::ChooseOutcome);
-    assert!(desk.service.choose(never, None, "don", None).unwrap_err().to_string().contains("\"done\""));
+    assert!(
+        desk.service.choose(never, None, "don", None).unwrap_err().to_string().contains("\"done\"")
+    );
     assert_eq!(desk.service.choose(never, None, "done", None).unwrap().state, RunState::Finished);
 }
 
@@ -155,7 +180,10 @@ fn scripts_share_the_scratchpad_and_write_the_record() {
 
 #[test]
 fn a_failed_step_waits_for_a_retry() {
-    let desk = Desk::new(&workflow("", &["name = 'a', script = 'if (current.bad == true) throw new Error(\"no\")'"]));
+    let desk = Desk::new(&workflow(
+        "",
+        &["name = 'a', script = 'if (current.bad == true) throw new Error(\"no\")'"],
+    ));
     let run = desk.start("w", json!({ "bad": true }));
     assert_eq!((place(&desk, run).as_str(), stuck_runs(&desk)), ("a:failed", vec![run]));
     desk.set(json!({ "bad": false }));
@@ -197,14 +225,31 @@ fn after_downtime_an_end_still_cancels_the_branch_that_was_due_later() {
     let desk = Desk::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     desk.tick_at("2027-03-02T10:00:00Z");
-    assert_eq!((place(&desk, run).as_str(), desk.state(2), deliveries(&desk)), ("finished", State::Cancelled, 0));
+    assert_eq!(
+        (place(&desk, run).as_str(), desk.state(2), deliveries(&desk)),
+        ("finished", State::Cancelled, 0)
+    );
 }
 
 #[test]
 fn a_loop_that_never_waits_is_stopped() {
-    let bodies = ["log = 'round'", "timer = { duration = '0s' }", "parallel = ['a', 'b']", "wait_for = 'true'"];
+    let bodies = [
+        "log = 'round'",
+        "timer = { duration = '0s' }",
+        "parallel = ['a', 'b']",
+        "wait_for = 'true'",
+    ];
     for body in bodies {
-        let desk = Desk::new(&workflow("", &[&format!("name = 'a', {body}{}", if body.starts_with("par") { "" } else { ", next = 'b'" }), "name = 'b', log = 'x', next = 'a'"]));
+        let desk = Desk::new(&workflow(
+            "",
+            &[
+                &format!(
+                    "name = 'a', {body}{}",
+                    if body.starts_with("par") { "" } else { ", next = 'b'" }
+                ),
+                "name = 'b', log = 'x', next = 'a'",
+            ],
+        ));
         let run = desk.start("w", json!({}));
         desk.service.tick().unwrap();
         assert_eq!(stuck_runs(&desk), [run], "{body}");

@@ -1,0 +1,86 @@
+//! Imports through the library, large enough to be staged.
+
+use serde_json::{Value, json};
+use waitdeck::ErrorKind;
+use waitdeck::clock::Duration;
+use waitdeck::model::{Operation, State};
+use waitdeck::service::{Import, ImportOptions, Imported};
+
+use crate::support::{Desk, request};
+
+const MANY: u64 = 9000;
+
+fn begin(desk: &Desk, options: ImportOptions, rows: impl IntoIterator<Item = Value>) -> Import {
+    let mut import = desk.service.import(options).unwrap();
+    rows.into_iter().for_each(|row| import.push(&request(row)).unwrap());
+    import
+}
+
+fn many() -> impl Iterator<Item = Value> {
+    (1..=MANY).map(
+        |n| json!({ "name": "row", "field": "wait", "key": n, "set": { "wait": format!("{n}m") } }),
+    )
+}
+
+#[test]
+fn nothing_shows_before_the_commit_and_timers_fire_meanwhile() {
+    let desk = Desk::new("");
+    let waiting = desk.add(json!({ "duration": "30s" }));
+    let import = begin(&desk, ImportOptions::default(), many());
+    desk.clock.advance(Duration::seconds(30));
+    desk.sandbox.service(&desk.clock).tick().unwrap();
+    assert_eq!((desk.matching(""), desk.state(waiting)), (vec![waiting], State::Finished));
+
+    assert_eq!(import.commit(drop).unwrap(), Imported { created: MANY, ..Imported::default() });
+    assert_eq!(desk.due(desk.matching("key:60")[0]), "2027-03-01T11:00:00Z");
+    let again = begin(&desk, ImportOptions::default(), many()).commit(drop).unwrap();
+    assert_eq!(again, Imported { unchanged: MANY, ..Imported::default() });
+}
+
+#[test]
+fn a_bad_last_row_stores_nothing() {
+    let desk = Desk::new("");
+    let mut import = begin(&desk, ImportOptions::default(), many());
+    let error =
+        import.push(&request(json!({ "name": "row", "duration": "1h", "key": 1 }))).unwrap_err();
+    assert_eq!((error.kind, import.commit(drop).is_err()), (ErrorKind::Conflict, true));
+    assert_eq!(desk.sandbox.service(&desk.clock).summary().unwrap().timers.total(), 0);
+    assert_eq!(desk.service.records("", None, 1).unwrap(), []);
+}
+
+#[test]
+fn an_update_moves_live_timers_from_their_first_start_and_leaves_ended_ones() {
+    let desk = Desk::new("");
+    let rows = |duration| {
+        ["live", "ended"].map(|key| json!({ "name": key, "duration": duration, "key": key }))
+    };
+    begin(&desk, ImportOptions::default(), rows("1h")).commit(drop).unwrap();
+    desk.operate(Operation::Cancel, 2);
+    desk.clock.advance(Duration::minutes(10));
+    let conflict = desk
+        .service
+        .import(ImportOptions::default())
+        .unwrap()
+        .push(&request(rows("2h")[0].clone()));
+    assert_eq!(conflict.unwrap_err().kind, ErrorKind::Conflict);
+
+    for (dry_run, due) in [(true, "2027-03-01T11:00:00Z"), (false, "2027-03-01T12:00:00Z")] {
+        let imported =
+            begin(&desk, ImportOptions { update: true, dry_run }, rows("2h")).commit(drop).unwrap();
+        assert_eq!(imported, Imported { updated: 1, ended: 1, ..Imported::default() });
+        assert_eq!(desk.due(1), due);
+    }
+}
+
+#[test]
+fn rows_on_one_record_all_see_its_last_value() {
+    let desk = Desk::new("");
+    let reader = json!({ "name": "reads", "field": "wait", "record": "R" });
+    let writer =
+        |wait| json!({ "name": "writes", "field": "wait", "record": "R", "set": { "wait": wait } });
+    let imported = begin(&desk, ImportOptions::default(), [reader, writer("1h"), writer("2h")])
+        .commit(drop)
+        .unwrap();
+    assert_eq!(imported.failed, 0);
+    assert_eq!([1, 2, 3].map(|id| desk.due(id)), ["2027-03-01T12:00:00Z"; 3]);
+}

@@ -231,9 +231,11 @@ fn turnstile(name: &str, count: &str) -> Result<Work, Text> {
             excerpt(count)
         )
     })?;
-    let passes = format!("workflow.scratchpad[{}]", query::literal(&format!("passes of {name}")));
+    let key = query::literal(&format!("passes of {name}"));
     let code = format!(
-        "{passes} = ({passes} || 0) + 1;\nactivity.result = {passes} <= {count} ? 'continue' : 'cancel';\n"
+        "var key = {key};\n\
+         workflow.scratchpad[key] = (workflow.scratchpad[key] || 0) + 1;\n\
+         activity.result = workflow.scratchpad[key] <= {count} ? 'continue' : 'cancel';\n"
     );
     Ok(Work::new("script", code, &["continue", "cancel"]))
 }

@@ -225,7 +225,7 @@ mod tests {
         let operators: Vec<_> = OPERATORS.split(',').collect();
         let mut context = Context::default();
         let setting = "Object.prototype.nil = () => false; \
-            var current = new Proxy({}, { get: (_, key) => key == Symbol.toPrimitive || key == 'nil' || key == 'getElement' ? () => '' : current });";
+            var current = new Proxy({}, { get: (_, key) => key == Symbol.toPrimitive || key == 'nil' || key == 'getElement' ? () => false : current });";
         context.eval(Source::from_bytes(setting)).unwrap();
         let mut random = fastrand::Rng::with_seed(7);
         let mut converted = 0;

@@ -170,7 +170,9 @@ impl<'a> Schedules<'a> {
                     toml.entry(key, names);
                 }
             }
-            toml.entry("aliases", Array::from_iter([id]));
+            if !id.is_empty() && !id.eq_ignore_ascii_case(name) {
+                toml.entry("aliases", Array::from_iter([id]));
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Converts the published version of each workflow.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::activity::{self, Needs, Variables};
 use super::exits::{self, Exit, Test};
@@ -129,21 +129,29 @@ impl<'a> Workflows<'a> {
         Some(toml)
     }
 
-    /// The activities' ids and labels in the order in which a run meets them, then the others.
+    /// The activities' ids and names, each after those that lead to it, and how many of them a
+    /// run can reach. Those come first.
     fn order(&self, version: &Record, start: &'a Record) -> (Vec<(&'a str, &'a str)>, usize) {
         let mut order = Vec::new();
         let mut seen = HashSet::new();
         let mut reached = None;
         for root in std::iter::once(&start).chain(self.activities.of(version.id())) {
-            let mut open = VecDeque::from([(root.id(), root.get("name"))]);
-            while let Some((id, label)) = open.pop_front() {
-                if seen.insert(id) {
-                    order.push((id, self.activity(id).map_or(label, |it| it.get("name"))));
+            let mut finished = Vec::new();
+            let mut open = vec![(root.id(), root.get("name"), false)];
+            while let Some((id, label, is_finished)) = open.pop() {
+                if is_finished {
+                    finished.push((id, self.activity(id).map_or(label, |it| it.get("name"))));
+                } else if seen.insert(id) {
+                    open.push((id, label, true));
                     open.extend(
-                        self.transitions.of(id).iter().map(|it| (it.get("to"), it.label("to"))),
+                        self.transitions
+                            .of(id)
+                            .iter()
+                            .map(|it| (it.get("to"), it.label("to"), false)),
                     );
                 }
             }
+            order.extend(finished.into_iter().rev());
             reached.get_or_insert(order.len());
         }
         (order, reached.unwrap_or_default())

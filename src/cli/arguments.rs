@@ -8,7 +8,8 @@ use clap::{Parser, Subcommand};
 
 use super::operate::Targets;
 use super::{
-    config, deliveries, events, operate, overview, records, schedules, serve, timers, workflows,
+    config, deliveries, events, export, import, operate, overview, records, schedules, serve,
+    servicenow, timers, workflows,
 };
 use crate::model::TimerId;
 use crate::text::Language;
@@ -17,7 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   waitdeck                                  open the console
   waitdeck demo                             try it on a throwaway store
-  waitdeck when --duration 4h --schedule \"8-5 weekdays\" --zone Europe/Berlin
+  waitdeck when --duration 4h --schedule office --zone Europe/Berlin
   waitdeck add \"Call back\" --duration 30m
   waitdeck list state:waiting 'due:<2h'
 
@@ -58,10 +59,17 @@ pub struct Globals {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Open the console on a throwaway store with lifelike, moving data
+    Demo,
     /// Compute and explain a due time; store nothing
     When(timers::WhenArgs),
     /// Create a timer
     Add(timers::AddArgs),
+    /// Create timers from CSV or JSON Lines, all or none; timer options apply to every row
+    Import(import::Args),
+    /// Write timers, events or a calendar of firings
+    #[command(subcommand)]
+    Export(export::Command),
     /// List timers
     List(timers::ListArgs),
     /// Show one timer with its explanation, history and log
@@ -109,6 +117,9 @@ pub enum Command {
     /// Working hours and holidays
     #[command(subcommand)]
     Schedule(schedules::Command),
+    /// Move from ServiceNow
+    #[command(subcommand)]
+    Servicenow(servicenow::Command),
     /// Run the engine without a screen; with --listen, the HTTP API too
     Serve(serve::Args),
     /// Write or check the config file
@@ -140,6 +151,7 @@ impl Command {
         !matches!(
             self,
             Self::Config(config::Command::Init { .. })
+                | Self::Servicenow(_)
                 | Self::Doctor
                 | Self::Backup { .. }
                 | Self::Completions { .. }
@@ -150,7 +162,10 @@ impl Command {
     fn takes_filter_terms(&self) -> bool {
         matches!(
             self,
-            Self::List(_) | Self::Events(_) | Self::Workflow(workflows::Command::List { .. })
+            Self::List(_)
+                | Self::Export(_)
+                | Self::Events(_)
+                | Self::Workflow(workflows::Command::List { .. })
         )
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Context;
 use super::failure::{Failure, Outcome};
-use super::output::write_file;
+use super::output::{write_file, wrote};
 use crate::text::Text;
 use crate::{Result, tr, tui};
 
@@ -22,15 +22,12 @@ pub enum Command {
 
 pub fn run(command: Command, context: &Context) -> Outcome {
     let file = context.config_path()?;
-    let path = file.display().to_string();
     match command {
         Command::Init { force } => {
-            write_file(&file, crate::config::EXAMPLE, force)?;
-            context.output().one(&json!({ "path": path }), |out| {
-                out.line(&tr!(out.style.language, "Wrote {path}.", "{path} wurde geschrieben."))
-            })
+            write_file(&file, force, |out| Ok(out.write_all(crate::config::EXAMPLE.as_bytes())?))?;
+            wrote(&file, context.output())
         }
-        Command::Check => check(&path, context),
+        Command::Check => check(&file.display().to_string(), context),
     }
 }
 

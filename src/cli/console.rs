@@ -5,20 +5,41 @@ use std::io::{self, IsTerminal};
 use super::Context;
 use super::context::for_user;
 use super::failure::Outcome;
+use crate::config::Config;
+use crate::demo::Demo;
+use crate::service::{Options, Service};
 use crate::tui::{self, Launch};
 use crate::{Error, Result, text};
 
 pub fn open(context: &Context) -> Outcome {
     require_terminal()?;
+    Ok(tui::run(launch(&context.open_store()?, context)?)?)
+}
+
+pub fn demo(context: &Context) -> Outcome {
+    require_terminal()?;
+    let demo = Demo::start(Options::default())?;
+    // A read-only console runs no engine, and the demo would stand still.
+    let _engine =
+        context.globals.read_only.then(|| demo.service.start_engine("demo")).transpose()?;
     Ok(tui::run(Launch {
-        service: for_user(&context.open_store()?, "console"),
+        config: Config { console: context.config.console.clone(), ..demo.config.clone() },
+        config_path: demo.config_path(),
+        is_demo: true,
+        ..launch(&context.guarded(demo.service.clone()), context)?
+    })?)
+}
+
+fn launch(service: &Service, context: &Context) -> Result<Launch> {
+    Ok(Launch {
+        service: for_user(service, "console"),
         config: context.config.clone(),
         config_path: context.config_path()?,
         language: context.language(),
         viewer_zone: context.viewer_zone(),
         ascii: context.ascii(),
         is_demo: false,
-    })?)
+    })
 }
 
 fn require_terminal() -> Result<()> {

@@ -139,7 +139,8 @@ impl Context {
         Options { catalog: self.config.catalog.clone(), ..Options::default() }
     }
 
-    fn guarded(&self, service: Service) -> Service {
+    /// Read-only, if that was asked for.
+    pub fn guarded(&self, service: Service) -> Service {
         if self.globals.read_only { service.read_only() } else { service }
     }
 }

@@ -82,10 +82,7 @@ pub fn backup(file: &Path, context: &Context) -> Outcome {
         return Err(Error::not_found(context.no_store()?).into());
     }
     context.service()?.backup(file)?;
-    let path = file.display().to_string();
-    context.output().one(&json!({ "path": path }), |out| {
-        out.line(&tr!(out.style.language, "Wrote {path}.", "{path} wurde geschrieben."))
-    })
+    super::output::wrote(file, context.output())
 }
 
 pub fn prune(older_than: &str, context: &Context) -> Outcome {

@@ -6,8 +6,10 @@ mod console;
 mod context;
 mod deliveries;
 mod events;
+mod export;
 mod failure;
 mod housekeeping;
+mod import;
 mod operate;
 mod options;
 mod output;
@@ -17,6 +19,7 @@ mod records;
 mod schedules;
 mod sections;
 mod serve;
+mod servicenow;
 mod table;
 mod timers;
 mod workflows;
@@ -44,8 +47,11 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
     }
     let Some(command) = command else { return console::open(context) };
     match command {
+        Command::Demo => console::demo(context),
         Command::When(args) => timers::when(args, context),
         Command::Add(args) => timers::add(args, context),
+        Command::Import(args) => import::run(args, context),
+        Command::Export(command) => export::run(command, context),
         Command::List(args) => timers::list(args, context),
         Command::Show { id } => timers::show(id, context),
         Command::Wait(args) => timers::wait(args, context),
@@ -64,6 +70,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Workflow(command) => workflows::run(command, context),
         Command::Delivery(command) => deliveries::run(command, context),
         Command::Schedule(command) => schedules::run(command, context),
+        Command::Servicenow(command) => servicenow::run(command, context),
         Command::Serve(args) => Ok(serve::run(args, context)?),
         Command::Config(command) => config::run(command, context),
         Command::Doctor => housekeeping::doctor(context),

@@ -1,17 +1,18 @@
 //! Standard output, for people or for scripts.
 
 use std::borrow::Cow;
+use std::fs::File;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::failure::{Outcome, cannot_write};
+use super::failure::{Failure, Outcome, cannot_write};
 use super::table::Table;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::text::{Language, printable};
-use crate::{Result, words};
+use crate::{tr, words};
 
 /// How the reader wants things put.
 #[derive(Clone, Copy, Debug)]
@@ -67,18 +68,13 @@ impl Output {
         writeln!(self.writer, "{}", self.style.plain(text))
     }
 
-    pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
-        serde_json::to_writer(&mut self.writer, value)?;
-        self.writer.write_all(b"\n")
-    }
-
     /// A command's whole answer: `value` for scripts, or what `describe` writes for people.
     pub fn one(
         mut self,
         value: &impl Serialize,
         describe: impl FnOnce(&mut Self) -> io::Result<()>,
     ) -> Outcome {
-        if self.json { self.json_line(value) } else { describe(&mut self) }?;
+        if self.json { write_json_line(&mut self.writer, value) } else { describe(&mut self) }?;
         Ok(self.flush()?)
     }
 
@@ -138,7 +134,7 @@ impl List {
     ) -> io::Result<()> {
         self.count += 1;
         if self.output.json {
-            self.output.json_line(value)
+            write_json_line(&mut self.output.writer, value)
         } else {
             self.table.push(&cells(), &mut self.output)
         }
@@ -163,17 +159,48 @@ pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }
 
+pub fn write_json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
 /// Writes a whole file or none of it, and replaces an existing one only if `force`.
-pub fn write_file(path: &Path, content: &str, force: bool) -> Result<()> {
+pub fn write_file(
+    path: &Path,
+    force: bool,
+    content: impl FnOnce(&mut dyn Write) -> Outcome,
+) -> Outcome {
     let write = || {
+        // Renaming would replace a link, or a device such as /dev/stdout, and not write to it.
+        let path = path.canonicalize().unwrap_or(path.to_owned());
+        match path.metadata() {
+            Ok(found) if !found.is_file() => {
+                let mut out = BufWriter::new(File::options().write(true).open(path)?);
+                return content(&mut out).and_then(|()| Ok(out.flush()?));
+            }
+            Ok(_) if !force => return Err(io::Error::from(io::ErrorKind::AlreadyExists).into()),
+            _ => {}
+        }
         let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
         crate::platform::create_private_folder(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(content.as_bytes())?;
+        let mut out = BufWriter::new(tempfile::NamedTempFile::new_in(folder)?);
+        content(&mut out)?;
+        let file = out.into_inner().map_err(io::Error::from)?;
         file.as_file().sync_all()?;
-        if force { file.persist(path) } else { file.persist_noclobber(path) }?;
-        Ok(())
+        let kept = if force { file.persist(&path) } else { file.persist_noclobber(&path) };
+        Ok(kept.map(drop).map_err(io::Error::from)?)
     };
-    write().map_err(|error| cannot_write(path, &error))
+    write().map_err(|failure| match failure {
+        Failure::Output(error) => cannot_write(path, &error).into(),
+        other => other,
+    })
+}
+
+/// Reports a file that a command has written.
+pub fn wrote(path: &Path, output: Output) -> Outcome {
+    let path = path.display().to_string();
+    output.one(&serde_json::json!({ "path": path }), |out| {
+        out.line(&tr!(out.style.language, "Wrote {path}.", "{path} wurde geschrieben."))
+    })
 }

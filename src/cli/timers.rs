@@ -13,6 +13,7 @@ use super::output::{Output, Style, or_dash};
 use super::{Context, paging, sections};
 use crate::calendar::parse_duration;
 use crate::clock::Timestamp;
+use crate::http::TimerDetails;
 use crate::model::*;
 use crate::service::{Created, Inspection};
 use crate::text::Language;
@@ -185,34 +186,9 @@ fn cells(timer: &Timer, drift: Option<Drift>, now: Timestamp, style: Style) -> [
 }
 
 pub fn show(id: TimerId, context: &Context) -> Outcome {
-    #[derive(Serialize)]
-    struct Json<'a> {
-        #[serde(flatten)]
-        timer: &'a Timer,
-        definition: TimerRequest,
-        explanation: Option<Account>,
-        fields: Option<&'a Fields>,
-        history: &'a [Event],
-        log: &'a [LogLine],
-        deliveries: &'a [Delivery],
-        stuck: &'a [Stuck],
-        outdated: Option<&'a Drift>,
-    }
-
     let service = context.existing_service()?;
     let found = service.inspect(id)?;
-    let json = Json {
-        timer: &found.timer,
-        definition: TimerRequest::from(&found.timer.spec),
-        explanation: found.timer.explanation().map(|it| words::account(&it, Language::English)),
-        fields: found.record.as_ref().map(|record| &record.fields),
-        history: &found.history,
-        log: &found.timer.extras.log,
-        deliveries: &found.deliveries,
-        stuck: &found.stuck,
-        outdated: found.drift.as_ref(),
-    };
-    context.output().one(&json, |out| page(out, &found, service.now()))
+    context.output().one(&TimerDetails::from(&found), |out| page(out, &found, service.now()))
 }
 
 fn page(out: &mut Output, found: &Inspection, now: Timestamp) -> io::Result<()> {

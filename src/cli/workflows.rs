@@ -2,7 +2,6 @@
 
 use std::io;
 
-use serde::Serialize;
 use serde_json::json;
 
 use super::arguments::id;
@@ -12,6 +11,7 @@ use super::options::naming_the_option;
 use super::output::{Output, Style, or_dash};
 use super::{Context, paging, sections};
 use crate::clock::Timestamp;
+use crate::http::RunDetails;
 use crate::model::*;
 use crate::service::RunInspection;
 use crate::text::Language;
@@ -172,34 +172,9 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
 }
 
 fn show(id: RunId, context: &Context) -> Outcome {
-    #[derive(Serialize)]
-    struct Json<'a> {
-        #[serde(flatten)]
-        run: &'a Run,
-        timers: &'a [Timer],
-        fields: Option<&'a Fields>,
-        inputs: &'a Fields,
-        scratchpad: &'a Fields,
-        history: &'a [Event],
-        log: &'a [LogLine],
-        deliveries: &'a [Delivery],
-        stuck: &'a [Stuck],
-    }
-
     let service = context.existing_service()?;
     let found = service.inspect_run(id)?;
-    let json = Json {
-        run: &found.run,
-        timers: &found.timers,
-        fields: found.record.as_ref().map(|record| &record.fields),
-        inputs: &found.run.place.inputs,
-        scratchpad: &found.run.place.scratchpad,
-        history: &found.history,
-        log: &found.run.place.log,
-        deliveries: &found.deliveries,
-        stuck: &found.stuck,
-    };
-    context.output().one(&json, |out| page(out, &found, service.now()))
+    context.output().one(&RunDetails::from(&found), |out| page(out, &found, service.now()))
 }
 
 fn page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<()> {

@@ -1,16 +1,21 @@
 //! Every integration test, in one binary because each binary links boa.
 #![allow(clippy::unwrap_used)]
 
+mod cli;
 mod config;
 mod deliveries;
+mod demo;
+#[cfg(target_os = "linux")]
+mod faults;
 mod http;
+mod import;
 mod lists;
-mod simulation;
-mod staging;
 mod script_workers;
 mod scripts;
 mod servicenow;
 mod servicenow_timers;
+mod simulation;
+mod staging;
 mod support;
 mod timers;
 mod workflows;

@@ -1,0 +1,97 @@
+//! What spreadsheets do to a cell's text.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::model::TimerRequest;
+
+/// How to read `03/04/2027`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+impl DateOrder {
+    /// Rewrites the row's dates, and its fields', with the year first.
+    pub(super) fn apply(self, row: &mut TimerRequest) {
+        let fields = row.set.0.values_mut().filter_map(|value| match value {
+            Value::String(text) => Some(text),
+            _ => None,
+        });
+        for text in row.at.iter_mut().chain(&mut row.start).chain(fields) {
+            if let Some(date) = self.year_first(text) {
+                *text = date;
+            }
+        }
+    }
+
+    /// Whether `text` is a date that the order decides.
+    pub(super) fn matters_to(text: &str) -> bool {
+        let readings = Self::DayFirst.year_first(text).zip(Self::MonthFirst.year_first(text));
+        readings.is_some_and(|(one, other)| one != other)
+    }
+
+    fn year_first(self, text: &str) -> Option<String> {
+        let (date, time) = text.split_at(text.find([' ', ',', 'T']).unwrap_or(text.len()));
+        let mut parts = date.split(if date.contains('/') { '/' } else { '-' });
+        let [first, second, year] = [parts.next()?, parts.next()?, parts.next()?];
+        let century = match year.len() {
+            // 27-03-04 may as well start with the year.
+            2 if date.contains('/') => 2000,
+            4 => 0,
+            _ => return None,
+        };
+        let (day, month) = if self == Self::DayFirst { (first, second) } else { (second, first) };
+        let year = year.parse::<i32>().ok()? + century;
+        let date = chrono::NaiveDate::from_ymd_opt(year, month.parse().ok()?, day.parse().ok()?)?;
+        parts.next().is_none().then(|| format!("{date}{}", time.trim_start_matches(',')))
+    }
+}
+
+/// Whether a spreadsheet would run `text`. Apostrophes and blanks in front do not hide a formula,
+/// so that [`as_typed`] can undo [`as_inert`] exactly.
+fn is_formula(text: &str) -> bool {
+    text.starts_with(['\t', '\r'])
+        || text
+            .trim_start_matches(|c: char| c == '\'' || c.is_whitespace())
+            .starts_with(['=', '+', '-', '@'])
+}
+
+/// Text that a spreadsheet shows and never runs.
+pub(super) fn as_inert(text: &str) -> Cow<'_, str> {
+    if is_formula(text) { format!("'{text}").into() } else { text.into() }
+}
+
+/// A cell without its padding, and without the wrappers that keep text from being converted.
+pub(super) fn as_typed(cell: &str) -> &str {
+    let cell = cell.trim();
+    let protected = cell.strip_prefix('\'').filter(|text| is_formula(text));
+    let quoted = || cell.strip_prefix("=\"")?.strip_suffix('"').filter(|text| !text.contains('"'));
+    protected.or_else(quoted).unwrap_or(cell)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_decides_which_number_is_the_day() {
+        let read = |order: DateOrder, text| order.year_first(text);
+        assert_eq!(read(DateOrder::DayFirst, "03/04/2027 9:30").unwrap(), "2027-04-03 9:30");
+        assert_eq!(read(DateOrder::MonthFirst, "3/4/27").unwrap(), "2027-03-04");
+        for untouched in ["2027-03-04", "13/13/2027", "1/2/2027/4", "a/b/2027", "03.04.2027"] {
+            assert_eq!(read(DateOrder::MonthFirst, untouched), None);
+        }
+    }
+
+    #[test]
+    fn protected_text_reads_back_as_it_was() {
+        for text in ["=1+1", "'=1+1", "-5", "@home", "'tis", "=\"007\"", "plain"] {
+            assert!(!as_inert(text).starts_with(['=', '+', '-', '@']));
+            assert_eq!(as_typed(&as_inert(text)), text);
+        }
+        assert_eq!(as_typed("=\"007\""), "007");
+    }
+}

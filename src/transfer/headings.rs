@@ -1,0 +1,136 @@
+//! What a column's heading says, however it is spelt.
+
+use crate::model::TimerRequest;
+
+/// Other names that can only mean an option.
+const SYNONYMS: [(&str, &str); 6] = [
+    ("timezone", "zone"),
+    ("time_zone", "zone"),
+    ("tz", "zone"),
+    ("zeitzone", "zone"),
+    ("zeitplan", "schedule"),
+    ("dauer", "duration"),
+];
+
+/// Names that may mean an option or mere data, so that the user has to say which.
+const DOUBTFUL: [(&str, &str); 4] = [
+    ("percentage", "percent"),
+    ("pct", "percent"),
+    ("prozent", "percent"),
+    ("prozentsatz", "percent"),
+];
+
+/// Words that are no slip, although one away from an option.
+const ORDINARY: [&str; 6] = ["donation", "form", "related", "relation", "smart", "star"];
+
+/// Columns that name a timer in a file without a `name` column, the best first.
+pub const NAMES: [&str; 14] = [
+    "number",
+    "nummer",
+    "ticket",
+    "issue_key",
+    "title",
+    "titel",
+    "summary",
+    "subject",
+    "betreff",
+    "bezeichnung",
+    "short_description",
+    "kurzbeschreibung",
+    "id",
+    "description",
+];
+
+/// Columns that give the due time in a file that has no other source for it.
+pub const DUE_DATES: [&str; 9] = [
+    "due",
+    "due_date",
+    "due_at",
+    "deadline",
+    "resolve_by",
+    "fällig",
+    "fällig_am",
+    "fälligkeit",
+    "fälligkeitsdatum",
+];
+
+/// A heading as a field path: `Due date` is `due_date`. One written as code, `dueDate`, stays.
+pub fn path(heading: &str) -> String {
+    let heading = heading.trim();
+    let is_code = heading.starts_with(char::is_lowercase) && !heading.contains(char::is_whitespace);
+    let heading = if is_code { heading.to_owned() } else { heading.to_lowercase() };
+    let parts = heading.split('.').map(|part| {
+        let words = part.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.collect::<Vec<_>>().join("_")
+    });
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
+}
+
+/// What two spellings of one heading have in common.
+pub fn gist(heading: &str) -> String {
+    heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub fn is_among(names: &[&str], wanted: &str) -> bool {
+    names.iter().any(|name| gist(name) == wanted)
+}
+
+pub fn option(wanted: &str) -> Option<&'static str> {
+    TimerRequest::KEYS.iter().copied().find(|key| gist(key) == wanted)
+}
+
+pub fn synonym(wanted: &str) -> Option<&'static str> {
+    SYNONYMS.iter().find(|(name, _)| gist(name) == wanted).map(|(_, option)| *option)
+}
+
+/// The option that a heading, which is none, was probably meant to be.
+pub fn misspelt(typed: &str) -> Option<&'static str> {
+    const LONGEST: usize = 20;
+    if typed.len() > LONGEST || ORDINARY.contains(&typed) {
+        return None;
+    }
+    let sorted = |word: &str| {
+        let mut letters: Vec<char> = word.chars().collect();
+        letters.sort_unstable();
+        letters
+    };
+    let is_slip_of = |key: &&str| {
+        let key = gist(key);
+        let slips = match key.len() {
+            ..=3 => 0,
+            4..=7 => 1,
+            _ => 2,
+        };
+        // Another first letter makes another word: `done` is not `zone`.
+        let starts_alike = key.get(..1) == typed.get(..1) || key.ends_with(typed);
+        sorted(&key) == sorted(typed)
+            || starts_alike && strsim::damerau_levenshtein(&key, typed) <= slips
+    };
+    let doubtful = DOUBTFUL.iter().find(|(name, _)| *name == typed).map(|(_, option)| *option);
+    doubtful.or_else(|| TimerRequest::KEYS.iter().copied().find(is_slip_of))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headings_become_paths() {
+        let paths =
+            ["Due date", "DUE_DATE", "dueDate", "caller_id.name", " Nr. ", "Größe (m²)"].map(path);
+        assert_eq!(paths, ["due_date", "due_date", "dueDate", "caller_id.name", "nr", "größe_m²"]);
+    }
+
+    #[test]
+    fn slips_are_told_from_other_words() {
+        for slip in ["shedule", "schedual", "duraton", "zoen", "kye", "precent", "chedule", "befor"]
+        {
+            assert!(misspelt(slip).is_some(), "{slip}");
+        }
+        for word in
+            ["state", "date", "done", "parent", "active", "started", "status", "location", "note"]
+        {
+            assert_eq!(misspelt(word), None, "{word}");
+        }
+    }
+}

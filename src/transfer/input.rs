@@ -1,0 +1,142 @@
+//! A file's bytes as UTF-8 with plain line ends, in rows of bounded size.
+
+use std::io::{self, Read};
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::text::excerpt;
+use crate::{Error, Result, text};
+
+/// The most that one row may hold: a full record and a full script, with room for quoting.
+pub const ROW_BYTES: usize = 4 * 1024 * 1024;
+/// What readers take at a time, and so may have read past a row's end.
+pub const BUFFER: usize = 64 * 1024;
+/// The part of a file that its format and its header are looked for in.
+const HEAD_BYTES: u64 = 256 * 1024;
+
+pub fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Error::invalid(text!(
+            "Unknown encoding \"{}\". Common ones are utf-8, windows-1252 and utf-16le.",
+            "Die Kodierung „{}“ ist unbekannt. Üblich sind utf-8, windows-1252 und utf-16le.",
+            excerpt(label)
+        ))
+    })
+}
+
+pub struct Input<'a> {
+    head: io::Cursor<Vec<u8>>,
+    rest: PlainLineEnds<Box<dyn Read + 'a>>,
+    /// The decoder marks what it cannot decode; UTF-8 passes through unchecked.
+    pub is_transcoded: bool,
+    /// How many bytes the current row may still take.
+    allowance: usize,
+}
+
+impl<'a> Input<'a> {
+    /// A byte order mark overrides `encoding`, which is UTF-8 by default.
+    pub fn new(mut bytes: impl Read + 'a, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let mut mark = Vec::new();
+        bytes.by_ref().take(3).read_to_end(&mut mark).map_err(unreadable)?;
+        let encoding = Encoding::for_bom(&mark).map(|(marked, _)| marked).or(encoding);
+        let encoding = encoding.filter(|encoding| *encoding != UTF_8);
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(encoding)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(io::Cursor::new(mark).chain(bytes));
+        let mut rest = PlainLineEnds { inner: Box::new(decoded) as Box<dyn Read>, after_cr: false };
+        let mut head = Vec::new();
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
+        let is_transcoded = encoding.is_some();
+        Ok(Self { head: io::Cursor::new(head), rest, is_transcoded, allowance: ROW_BYTES })
+    }
+
+    pub fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+
+    pub fn start_row(&mut self) {
+        self.allowance = ROW_BYTES + BUFFER;
+    }
+}
+
+impl Read for Input<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.head.by_ref().chain(&mut self.rest).read(buffer)?;
+        self.allowance = self.allowance.checked_sub(count).ok_or(io::ErrorKind::FileTooLarge)?;
+        Ok(count)
+    }
+}
+
+/// Turns CRLF and CR into LF, so that lines count alike however the file was saved.
+struct PlainLineEnds<R> {
+    inner: R,
+    after_cr: bool,
+}
+
+impl<R: Read> Read for PlainLineEnds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.inner.read(buffer)?;
+            if count == 0 || !(self.after_cr || buffer[..count].contains(&b'\r')) {
+                return Ok(count);
+            }
+            let mut kept = 0;
+            for index in 0..count {
+                let byte = buffer[index];
+                if !(std::mem::replace(&mut self.after_cr, byte == b'\r') && byte == b'\n') {
+                    buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                    kept += 1;
+                }
+            }
+            if kept > 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}
+
+/// One row's bytes as text. NUL is what UTF-16 without a mark, or a binary file, looks like.
+pub fn as_text(bytes: &[u8], is_transcoded: bool) -> Result<&str> {
+    let is_garbled = |text: &str| bytes.contains(&0) || is_transcoded && text.contains('\u{fffd}');
+    str::from_utf8(bytes).ok().filter(|text| !is_garbled(text)).ok_or_else(undecodable)
+}
+
+pub fn undecodable() -> Error {
+    Error::invalid(text!(
+        "These bytes are not text in the expected encoding. Name the file's with --encoding, such as windows-1252 or utf-16le, or save it as UTF-8.",
+        "Diese Bytes sind in der erwarteten Kodierung kein Text. Geben Sie die Kodierung mit --encoding an, etwa windows-1252 oder utf-16le, oder speichern Sie die Datei als UTF-8."
+    ))
+}
+
+pub fn unreadable(error: io::Error) -> Error {
+    if error.kind() == io::ErrorKind::FileTooLarge {
+        return Error::too_large(text!(
+            "The row is longer than the limit of {ROW_BYTES} bytes. Is a quotation mark left open?",
+            "Die Zeile ist länger als die erlaubten {ROW_BYTES} Bytes. Fehlt ein schließendes Anführungszeichen?"
+        ));
+    }
+    Error::unavailable(text!(
+        "Cannot read the file: {error}.",
+        "Die Datei lässt sich nicht lesen: {error}."
+    ))
+}
+
+/// For what ends the reading, as opposed to one bad row.
+pub fn on_line(line: u64) -> impl Fn(Error) -> Error {
+    move |error| error.within(text!("Line {line}:", "Zeile {line}:"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_end_split_between_two_reads_counts_once() {
+        let inner = b"a\r".chain(&b"\n"[..]).chain(&b"b\rc\r\n\r\nd"[..]);
+        let text = io::read_to_string(PlainLineEnds { inner, after_cr: false }).unwrap();
+        assert_eq!(text, "a\nb\nc\n\nd");
+    }
+}

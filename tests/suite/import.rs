@@ -1,0 +1,254 @@
+//! Files as people have them, into timers and out again.
+
+use std::process::Output;
+
+use serde_json::{Value, json};
+
+use crate::cli::{failure, piped, stdout};
+use crate::support::Sandbox;
+
+const START: [&str; 2] = ["--start", "2097-03-01T10:00:00Z"];
+
+fn fixture(name: &str) -> String {
+    format!("{}/tests/fixtures/import/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The sandbox after a successful import.
+fn imported(file: &str, options: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new("");
+    sandbox.json(&[&["import", file], &START[..], options].concat());
+    sandbox
+}
+
+fn attempt(sandbox: &Sandbox, name: &str, content: impl AsRef<[u8]>, options: &[&str]) -> Output {
+    sandbox.write(name, content);
+    sandbox.run(&[&["import", name], options].concat())
+}
+
+/// The message of an import that must store nothing.
+fn refusal(name: &str, content: impl AsRef<[u8]>, options: &[&str]) -> String {
+    let sandbox = Sandbox::new("");
+    let message = failure(&attempt(&sandbox, name, content, options), 1);
+    assert_eq!(sandbox.json(&["list"]), [] as [Value; 0], "{message}");
+    message
+}
+
+fn column(sandbox: &Sandbox, key: &str) -> Vec<Value> {
+    sandbox.json(&["list", "--sort", "id"]).iter().map(|timer| timer[key].clone()).collect()
+}
+
+fn fields(sandbox: &Sandbox, id: &str) -> Value {
+    sandbox.json(&["show", id])[0]["fields"].clone()
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_timers() {
+    let files: [(&str, &[&str]); 6] = [
+        ("plain.csv", &[]),
+        ("plain.jsonl", &[]),
+        ("libreoffice.csv", &[]),
+        ("excel-german.csv", &[]),
+        ("excel-unicode.txt", &[]),
+        ("excel-1252.csv", &["--encoding", "windows-1252"]),
+    ];
+    for (file, options) in files {
+        let sandbox = imported(&fixture(file), options);
+        assert_eq!(column(&sandbox, "name"), ["Invoice 17", "Müller, callback"], "{file}");
+        assert_eq!(
+            column(&sandbox, "due"),
+            ["2097-03-03T00:30:00Z", "2097-03-04T09:48:45Z"],
+            "{file}"
+        );
+        assert_eq!(fields(&sandbox, "2"), json!({ "team": "Sales\nNorth" }), "{file}");
+    }
+}
+
+#[test]
+fn a_ticket_export_becomes_timers_in_one_command() {
+    let sandbox = imported(&fixture("servicenow.csv"), &["--field", "Due date", "--percent", "75"]);
+    assert_eq!(column(&sandbox, "name"), ["INC0010001", "INC0010002"]);
+    assert_eq!(column(&sandbox, "due"), ["2097-03-04T10:00:00Z", "2097-03-07T10:00:00Z"]);
+    let expected = json!({
+        "number": "INC0010001", "short_description": "Mail is slow", "state": "In Progress",
+        "due_date": "2097-03-05 10:00:00", "duration": "1970-01-02 03:00:00",
+        "caller_id": { "value": "desk", "department": "Finance" },
+        "notes": "first", "notes_9": "second", "column_10": "loose",
+    });
+    assert_eq!(fields(&sandbox, "1"), expected);
+}
+
+#[test]
+fn columns_can_be_mapped_and_servicenow_durations_read() {
+    let options = ["--map", "name=Short description", "--map", "number=key", "--field", "duration"];
+    let sandbox = imported(&fixture("servicenow.csv"), &options);
+    assert_eq!(column(&sandbox, "name"), ["Mail is slow", "VPN \"drops\""]);
+    assert_eq!(column(&sandbox, "key"), ["INC0010001", "INC0010002"]);
+    assert_eq!(column(&sandbox, "due"), ["2097-03-02T13:00:00Z", "2097-03-01T14:00:00Z"]);
+}
+
+#[test]
+fn a_rows_own_option_wins_over_the_command_line() {
+    let sandbox = Sandbox::new("");
+    let rows = "name,at,zone\na,2097-07-01 12:00,Asia/Tokyo\nb,2097-07-01 12:00,\n";
+    stdout(&attempt(&sandbox, "in.csv", rows, &["--zone", "Europe/Berlin"]));
+    assert_eq!(column(&sandbox, "due"), ["2097-07-01T03:00:00Z", "2097-07-01T10:00:00Z"]);
+}
+
+#[test]
+fn bad_rows_are_named_by_line_and_column() {
+    let rows =
+        "Name,Duration,Zone\r\n\"two\r\nlines\",1h,\r\n\r\nb,soon,\r\nc,1h,Berln\r\nd,1,5h,UTC\r\n";
+    let message = refusal("in.csv", rows, &[]);
+    for expected in
+        ["Line 5, column \"Duration\"", "Line 6, column \"Zone\"", "Europe/Berlin", "Line 7:"]
+    {
+        assert!(message.contains(expected), "{expected}: {message}");
+    }
+    let rows =
+        "{\"name\":\"a\",\"duration\":\"1h\"}\n\n{\"name\":\"b\",\"duraton\":\"1h\"}\n{\"name\":\n";
+    let message = refusal("in.jsonl", rows, &[]);
+    for expected in ["Line 3", "Did you mean \"duration\"", "Line 4"] {
+        assert!(message.contains(expected), "{expected}: {message}");
+    }
+}
+
+#[test]
+fn what_cannot_be_read_for_sure_is_refused_with_its_cause() {
+    let long = format!("name,duration\n{},1h\n", "x".repeat(5 << 20));
+    let cases: [(&str, &[u8], &str); 12] = [
+        ("a.csv", b"name,duration,shedule\na,1h,office\n", "\"schedule\""),
+        ("a.csv", b"name,duration,Duration\na,1h,2h\n", "both give"),
+        ("a.csv", b"name,duration\nM\xfcller,1h\n", "--encoding"),
+        ("a.csv", b"n\0a\0m\0e\0,\0a\0t\0\n\0", "--encoding"),
+        (
+            "a.csv",
+            b"name,duration,note\na,1h,ok\nb,1h,\"open\nc,1h,x\n",
+            "Line 3: A quotation mark",
+        ),
+        ("a.csv", b"name,due\na,03/04/2097\n", "--date-order"),
+        ("a.csv", b"name,duration,start\na,1h,morning shift\n", "set.start=start"),
+        ("a.csv", b"name,team\na,b\n", "--field"),
+        ("a.csv", b"a,1h\nb,2h\n", "No header"),
+        ("a.csv", long.as_bytes(), "longer than the limit"),
+        ("a.json", b"[\n  {\"name\": \"a\"}\n]\n", "jq -c"),
+        ("a.xlsx", b"PK", "Save the sheet as CSV"),
+    ];
+    for (name, content, cause) in cases {
+        let message = refusal(name, content, &[]);
+        assert!(message.contains(cause), "{cause}: {message}");
+    }
+}
+
+#[test]
+fn the_date_order_settles_slashes() {
+    for (order, due) in [("dmy", "2097-04-03T16:00:00Z"), ("mdy", "2097-03-04T16:00:00Z")] {
+        let sandbox = Sandbox::new("");
+        stdout(&attempt(
+            &sandbox,
+            "in.csv",
+            "Title,Due date\na,3/4/2097 4:00 PM\n",
+            &["--date-order", order],
+        ));
+        assert_eq!(column(&sandbox, "due"), [due]);
+    }
+}
+
+#[test]
+fn away_from_utc_a_files_dates_need_a_zone() {
+    let sandbox = Sandbox::new("");
+    for rows in ["name,at\na,2097-03-01 16:00\n", "name,due\na,2097-03-01 16:00\n"] {
+        sandbox.write("in.csv", rows);
+        let output = sandbox.command(&["import", "in.csv"]).env("TZ", "Europe/Berlin").output();
+        assert!(failure(&output.unwrap(), 1).contains("--zone"), "{rows}");
+    }
+}
+
+#[test]
+fn keys_make_an_import_repeatable() {
+    let sandbox = Sandbox::new("");
+    sandbox.write("in.csv", "name,key,at\na,k1,2097-03-01\nb,k2,2097-03-02\n");
+    assert_eq!(sandbox.json(&["import", "in.csv", "--dry-run"])[0]["created"], 2);
+    assert!(!sandbox.path("store.db").exists());
+    assert_eq!(sandbox.json(&["import", "in.csv"])[0]["created"], 2);
+    assert_eq!(sandbox.json(&["import", "in.csv"])[0]["unchanged"], 2);
+
+    let changed = "name,key,at\nc,k3,2097-03-03\nb,k2,2097-04-02\n";
+    assert!(failure(&attempt(&sandbox, "in.csv", changed, &[]), 1).contains("Line 3"));
+    assert_eq!(column(&sandbox, "key"), ["k1", "k2"]);
+    assert_eq!(sandbox.json(&["import", "in.csv", "--update"])[0]["updated"], 1);
+    assert_eq!(column(&sandbox, "due")[1], "2097-04-02T00:00:00Z");
+}
+
+#[test]
+fn standard_input_is_json_lines() {
+    let sandbox = Sandbox::new("");
+    stdout(&piped(
+        sandbox.command(&["import", "-"]),
+        "{\"name\":\"a\",\"script\":\"answer = 3600\"}",
+    ));
+    assert_eq!(column(&sandbox, "state"), ["waiting"]);
+}
+
+#[test]
+fn an_export_keeps_formulas_as_text_and_imports_again() {
+    let source = Sandbox::new("");
+    for name in ["=HYPERLINK(\"x\")", "a;b, \"c\"", "cancelled"] {
+        source.json(&[
+            "add",
+            name,
+            "--duration",
+            "30h",
+            "--schedule",
+            "office",
+            "--zone",
+            "Asia/Tokyo",
+        ]);
+    }
+    source.json(&["cancel", "3", "--reason", "@all"]);
+    assert!(stdout(&source.run(&["export", "timers"])).contains("\"'=HYPERLINK(\"\"x\"\")\""));
+    assert!(stdout(&source.run(&["export", "events", "to:cancelled"])).contains(",'@all,"));
+
+    for file in ["out.csv", "out.jsonl"] {
+        stdout(&source.run(&["export", "timers", "--out", file, "--delimiter", ";", "--bom"]));
+        assert!(failure(&source.run(&["export", "timers", "--out", file]), 1).contains("--force"));
+        let copy = Sandbox::new("");
+        assert_eq!(copy.json(&["import", source.path(file).to_str().unwrap()])[0]["skipped"], 1);
+        for key in ["name", "started", "due", "schedule", "zone"] {
+            assert_eq!(column(&copy, key), column(&source, key)[..2], "{file}: {key}");
+        }
+    }
+}
+
+#[test]
+fn csv_has_a_column_for_each_key_of_the_json() {
+    let sandbox = Sandbox::new("");
+    sandbox.json(&["add", "a", "--duration", "1h"]);
+    for what in ["timers", "events"] {
+        let csv = stdout(&sandbox.run(&["export", what]));
+        let mut columns: Vec<&str> = csv.lines().next().unwrap().split(',').collect();
+        let json = sandbox.json(&["export", what]).remove(0);
+        let mut keys: Vec<&String> = json.as_object().unwrap().keys().collect();
+        columns.sort_unstable();
+        keys.sort_unstable();
+        assert_eq!(columns, keys);
+    }
+}
+
+#[test]
+fn the_calendar_holds_the_waiting_timers() {
+    let sandbox = Sandbox::new("");
+    let name = format!("a;b,c\nEND:VEVENT {}", "ü".repeat(90));
+    sandbox.json(&["add", &name, "--at", "2097-03-01T16:00:00+01:00"]);
+    sandbox.json(&["add", "past", "--at", "2020-03-01T16:00:00Z"]);
+    let text = stdout(&sandbox.run(&["export", "calendar"]));
+    assert!(text.split("\r\n").all(|line| line.len() <= 75));
+    assert!(text.contains("\r\nDTSTART:20970301T150000Z\r\n"));
+    let parsed = calcard::icalendar::ICalendar::parse(&text).unwrap();
+    let summary = calcard::icalendar::ICalendarProperty::Summary;
+    let names: Vec<_> = parsed
+        .components
+        .iter()
+        .filter_map(|it| it.property(&summary)?.values[0].as_text())
+        .collect();
+    assert_eq!(names, [name.replace('\n', " ")]);
+}

@@ -50,7 +50,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     }
 }
 
-/// A JSON object, whatever the content type says. No body at all counts as `{}`.
+/// A JSON object, whatever the content type says. No body, or null, counts as `{}`.
 pub struct Body<T>(pub T);
 
 impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
@@ -58,7 +58,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
 
     async fn from_request(request: Request, _: &S) -> Reply<Self> {
         let bytes = read_body(request, limits::BODY).await?;
-        parse_json(if bytes.trim_ascii().is_empty() { b"{}" } else { &bytes })
+        parse_json(if matches!(bytes.trim_ascii(), b"" | b"null") { b"{}" } else { &bytes })
     }
 }
 
@@ -161,6 +161,7 @@ fn misfit(error: &serde_path_to_error::Error<impl fmt::Display>) -> Problem {
             format!("\"{key}\" is {fault}.")
         }
         _ => match complaint.rsplit_once(", expected ") {
+            Some((found, "i64")) => format!("Expected a whole number ({}).", excerpt(found)),
             Some((found, wanted)) => format!("Expected {wanted} ({}).", excerpt(found)),
             None => format!("The value does not fit: {}.", excerpt(complaint)),
         },

@@ -29,7 +29,7 @@ attempts = 1
 [[workflows.approval.steps]]
 name = "decide"
 manual = "Approve?"
-outcomes = ["approved", "rejected"]
+on = { approved = [], rejected = [] }
 "#;
 
 fn hour(name: &str) -> Value {
@@ -219,6 +219,9 @@ fn the_operators_tools_work_singly_and_in_bulk() {
         client.post("/v1/bulk/timers/cancel", json!({"filter": "state:waiting"})).json(200);
     assert_eq!(report, json!({"done": [3], "refused": []}));
 
+    let order = json!({"ids": [2], "at": "2127-01-01"});
+    assert_eq!(client.post("/v1/bulk/timers/reschedule", order).json(200)["done"], json!([2]));
+
     let sum = |path: &str, key: &str| -> u64 {
         let chart = client.get(path).json(200);
         chart["items"]
@@ -230,7 +233,7 @@ fn the_operators_tools_work_singly_and_in_bulk() {
     };
     assert_eq!(sum("/v1/activity", "/cancelled"), 1);
     client.post("/v1/timers/2/resume", json!({})).json(200);
-    assert_eq!(sum("/v1/forecast", ""), 1);
+    assert_eq!(sum("/v1/forecast?from=2126-12-31+12:00", ""), 1);
     eventually("the pruning", || {
         client.post("/v1/prune", json!({"older_than": "0s"})).json(200);
         (client.column("/v1/timers?", "id") == [2]).then_some(())
@@ -249,7 +252,8 @@ fn runs_and_deliveries_can_be_steered() {
     let run = client.post("/v1/runs/1/choose", json!({"outcome": "approved"})).json(200);
     assert_eq!(run["state"], "finished");
     assert_eq!(client.post("/v1/runs/2/pause", json!({})).json(200)["paused"], true);
-    assert_eq!(client.post("/v1/bulk/consequences", json!({"runs": [2]})).json(200)["runs"], 1);
+    client.post("/v1/timers", json!({"name": "a", "duration": "1h", "run": 2})).json(201);
+    assert_eq!(client.post("/v1/bulk/consequences", json!({"runs": [2]})).json(200)["timers"], 1);
     client.post("/v1/bulk/runs/cancel", json!({"filter": "is:live"})).json(200);
     assert_eq!(client.column("/v1/runs?", "state"), ["cancelled", "finished"]);
 

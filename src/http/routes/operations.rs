@@ -16,15 +16,13 @@ use crate::model::{
 };
 use crate::service::{Consequences, Report};
 
-/// `None` stands for rescheduling, which the body's `at` completes.
-const ON_TIMERS: [(&str, Option<Operation>); 7] = [
-    ("cancel", Some(Operation::Cancel)),
-    ("pause", Some(Operation::Pause)),
-    ("resume", Some(Operation::Resume)),
-    ("fire", Some(Operation::Fire)),
-    ("retry", Some(Operation::Retry)),
-    ("recalculate", Some(Operation::Recalculate)),
-    ("reschedule", None),
+const ON_TIMERS: [(&str, Operation); 6] = [
+    ("cancel", Operation::Cancel),
+    ("pause", Operation::Pause),
+    ("resume", Operation::Resume),
+    ("fire", Operation::Fire),
+    ("retry", Operation::Retry),
+    ("recalculate", Operation::Recalculate),
 ];
 
 pub fn add_to(api: Api) -> Api {
@@ -32,6 +30,8 @@ pub fn add_to(api: Api) -> Api {
     let on_deliveries = || DeliveryOperation::ALL.iter().map(|it| (it.name(), *it));
     api.route_each(__path_operate_timer, operate_timer, ON_TIMERS)
         .route_each(__path_operate_timers, operate_timers, ON_TIMERS)
+        .route(__path_reschedule_timer, reschedule_timer)
+        .route(__path_reschedule_timers, reschedule_timers)
         .route_each(__path_operate_run, operate_run, on_runs())
         .route_each(__path_operate_runs, operate_runs, on_runs())
         .route_each(__path_operate_delivery, operate_delivery, on_deliveries())
@@ -44,8 +44,6 @@ pub fn add_to(api: Api) -> Api {
 struct Order {
     /// Goes into the history.
     reason: Option<String>,
-    /// The new due time, for `reschedule` alone. Without an offset it is in the timer's zone.
-    at: Option<String>,
 }
 
 /// It needs either `ids` or `filter`.
@@ -59,8 +57,6 @@ struct BulkOrder {
     zone: Option<String>,
     /// Goes into the history.
     reason: Option<String>,
-    /// The new due time, for `reschedule` alone. Without an offset it is in each timer's zone.
-    at: Option<String>,
 }
 
 impl BulkOrder {
@@ -83,18 +79,30 @@ impl BulkOrder {
     }
 }
 
-fn timer_operation(fixed: Option<Operation>, at: Option<&str>) -> Reply<Operation> {
-    match (fixed, at) {
-        (Some(operation), at) => without_date(at).map(|()| operation),
-        (None, Some(at)) => {
-            Ok(Operation::Reschedule(DateInput::parse(at).map_err(|e| e.at("at"))?))
-        }
-        (None, None) => Err(Problem::invalid("at", "\"at\" is missing. Give the new due time.")),
-    }
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Move {
+    /// The new due time. Without an offset it is in the timer's zone.
+    #[schema(example = "2027-03-01T16:00:00Z")]
+    at: String,
+    /// Goes into the history.
+    reason: Option<String>,
 }
 
-fn without_date(at: Option<&str>) -> Reply<()> {
-    at.map_or(Ok(()), |_| Err(Problem::invalid("at", "Only reschedule takes \"at\".")))
+/// A `BulkOrder` with the new due time. Without an offset that is in each timer's zone.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct BulkMove {
+    at: String,
+    ids: Option<Vec<i64>>,
+    filter: Option<String>,
+    zone: Option<String>,
+    reason: Option<String>,
+}
+
+fn move_to(date: &str) -> Result<Extension<Operation>> {
+    let date = DateInput::parse(date).map_err(|error| error.at("at"))?;
+    Ok(Extension(Operation::Reschedule(date)))
 }
 
 /// Each succeeds or is refused by itself.
@@ -135,11 +143,10 @@ fn sole(mut report: Report) -> Result<Outcomes> {
     responses((status = 200, body = Timer, description = "The timer afterwards.")))]
 async fn operate_timer(
     caller: Caller,
-    Extension(fixed): Extension<Option<Operation>>,
+    Extension(operation): Extension<Operation>,
     Path(id): Path<TimerId>,
     Body(order): Body<Order>,
 ) -> Reply {
-    let operation = timer_operation(fixed, order.at.as_deref())?;
     caller.reply(|service| {
         sole(service.operate(operation, &[id], order.reason.as_deref())?)?;
         Ok(service.timer(id)?)
@@ -151,15 +158,30 @@ async fn operate_timer(
     responses((status = 200, body = Outcomes, description = "What became of each.")))]
 async fn operate_timers(
     caller: Caller,
-    Extension(fixed): Extension<Option<Operation>>,
+    Extension(operation): Extension<Operation>,
     Body(order): Body<BulkOrder>,
 ) -> Reply {
-    let operation = timer_operation(fixed, order.at.as_deref())?;
     caller.reply(|service| {
         let select = |filter: &_| service.select_timers(filter, Some(operation));
         let ids = order.ids(Subject::Timers, select)?;
         Ok(Outcomes::from(service.operate(operation, &ids, order.reason.as_deref())?))
     })
+}
+
+/// Move a timer to another time
+#[utoipa::path(post, path = "/v1/timers/{id}/reschedule", params(("id" = i64, Path)),
+    request_body = Move,
+    responses((status = 200, body = Timer, description = "The timer afterwards.")))]
+async fn reschedule_timer(caller: Caller, id: Path<TimerId>, Body(order): Body<Move>) -> Reply {
+    operate_timer(caller, move_to(&order.at)?, id, Body(Order { reason: order.reason })).await
+}
+
+/// Move timers to another time, by ids or by filter
+#[utoipa::path(post, path = "/v1/bulk/timers/reschedule", request_body = BulkMove,
+    responses((status = 200, body = Outcomes, description = "What became of each.")))]
+async fn reschedule_timers(caller: Caller, Body(order): Body<BulkMove>) -> Reply {
+    let BulkMove { at, ids, filter, zone, reason } = order;
+    operate_timers(caller, move_to(&at)?, Body(BulkOrder { ids, filter, zone, reason })).await
 }
 
 /// Operate on a workflow run
@@ -172,7 +194,6 @@ async fn operate_run(
     Path(id): Path<RunId>,
     Body(order): Body<Order>,
 ) -> Reply {
-    without_date(order.at.as_deref())?;
     caller.reply(|service| {
         sole(service.operate_runs(operation, &[id], order.reason.as_deref())?)?;
         Ok(service.run(id)?)
@@ -187,7 +208,6 @@ async fn operate_runs(
     Extension(operation): Extension<RunOperation>,
     Body(order): Body<BulkOrder>,
 ) -> Reply {
-    without_date(order.at.as_deref())?;
     caller.reply(|service| {
         let ids = order.ids(Subject::Runs, |filter| service.select_runs(filter))?;
         Ok(Outcomes::from(service.operate_runs(operation, &ids, order.reason.as_deref())?))
@@ -204,7 +224,6 @@ async fn operate_delivery(
     Path(id): Path<DeliveryId>,
     Body(order): Body<Order>,
 ) -> Reply {
-    without_date(order.at.as_deref())?;
     let reason = order.reason.as_deref();
     caller.reply(|service| Ok(sole(service.operate_deliveries(operation, &[id], reason)?)?))
 }

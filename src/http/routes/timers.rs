@@ -89,7 +89,7 @@ struct ImportQuery {
 ///
 /// Each line is what `POST /v1/timers` takes. A refusal's `field` starts with the line's number.
 #[utoipa::path(post, path = "/v1/timers/import", params(ImportQuery),
-    request_body(content = String, content_type = "text/plain",
+    request_body(content = Option<String>, content_type = "text/plain",
         example = json!("{\"name\": \"Call back\", \"duration\": \"2h\"}")),
     responses((status = 200, body = Imported, description = "What became of the lines.")))]
 async fn import_timers(

@@ -1,10 +1,12 @@
 //! Every integration test, in one binary because each binary links boa.
 #![allow(clippy::unwrap_used)]
 
+mod calendar;
 mod cli;
 mod config;
 mod deliveries;
 mod demo;
+mod examples;
 #[cfg(target_os = "linux")]
 mod faults;
 mod http;

@@ -15,9 +15,11 @@ pub const WORKFLOW: &str = "workflow";
 #[serde(default, deny_unknown_fields)]
 pub struct TimerRequest {
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
     pub name: Option<String>,
     /// Such as `90s`, `1d 4h` or `PT2H`.
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
     pub duration: Option<String>,
     /// A date, such as `2027-03-01T16:00:00Z`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,10 +34,13 @@ pub struct TimerRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
     pub percent: Option<String>,
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
     pub before: Option<String>,
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
     pub after: Option<String>,
     /// A schedule's name, or `workflow`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,6 +54,7 @@ pub struct TimerRequest {
     pub zone_field: Option<String>,
     /// The key of the record that the timer reads.
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
     pub record: Option<String>,
     /// Values to write to the record, by dotted path.
     #[serde(skip_serializing_if = "Fields::is_empty")]
@@ -67,6 +73,7 @@ pub struct TimerRequest {
     pub action: Option<String>,
     /// Makes the request repeatable: the same key returns the first timer.
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
     pub key: Option<String>,
     /// The workflow run to attach the timer to, as a branch of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -258,6 +265,18 @@ fn parse_percent(text: &str) -> Result<Percent> {
             excerpt(text),
             limits::PERCENT
         ))),
+    }
+}
+
+/// Text or a number.
+struct Scalar;
+
+impl utoipa::ToSchema for Scalar {}
+
+impl utoipa::PartialSchema for Scalar {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        use utoipa::openapi::{ObjectBuilder, Type, schema::SchemaType};
+        ObjectBuilder::new().schema_type(SchemaType::from_iter([Type::String, Type::Number])).into()
     }
 }
 

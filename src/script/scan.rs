@@ -43,13 +43,15 @@ pub fn unsupported_apis(source: &str) -> Vec<(String, u32)> {
             _ => None,
         })
         .collect();
-    let is_foreign = |name: &str| {
-        (name.starts_with(|c: char| c.is_ascii_uppercase())
-            || name.starts_with("sn_")
-            || name == "global")
-            && !api::has_global(name)
+    let is_unknown = |name: &str| {
+        !api::has_global(name)
             && !declared.contains(name)
             && !STANDARD_CLASSES.split(' ').any(|class| class == name)
+    };
+    // Classes and the scopes of applications.
+    let is_foreign = |name: &str| {
+        let is_scope = name == "global" || name.starts_with("sn_") || name.starts_with("x_");
+        (is_scope || name.starts_with(|c: char| c.is_ascii_uppercase())) && is_unknown(name)
     };
     let mut seen = HashSet::new();
     let mut found = Vec::new();
@@ -65,7 +67,11 @@ pub fn unsupported_apis(source: &str) -> Vec<(String, u32)> {
             {
                 format!("{object}.{method}")
             }
-            [Word(class), Sign('('), ..] if is_foreign(class) => (*class).to_owned(),
+            [Word(class), Sign('('), ..]
+                if is_foreign(class) || (before == Some(Word("new")) && is_unknown(class)) =>
+            {
+                (*class).to_owned()
+            }
             _ => continue,
         };
         if seen.insert(name.clone()) {
@@ -115,8 +121,9 @@ mod tests {
         let source = "// new GlideAjax()\nvar note = 'gs.sleep(1) \\' GlideX()', e = '';\n/* a\nb */\
             var task = new GlideRecord('task'); new GlideRecord('user');\n\
             gs.eventQueue(gs.getProperty(\"queue\"), new GlideDateTime(), Math.abs(1));\n\
-            function Own() {} new Own(); new sn_ws.RESTMessageV2(); task.current.insert();";
-        let expected = [("GlideRecord", 4), ("gs.eventQueue", 5), ("sn_ws.RESTMessageV2", 6)];
+            function Own() {} new Own(); new sn_ws.RESTMessageV2(); task.current.insert(); new my_Util()";
+        let expected =
+            [("GlideRecord", 4), ("gs.eventQueue", 5), ("sn_ws.RESTMessageV2", 6), ("my_Util", 6)];
         assert_eq!(unsupported_apis(source), expected.map(|(name, line)| (name.to_owned(), line)));
         assert_eq!(properties_read(source), ["queue"]);
         assert!(is_blank("// answer = 1;\n/* é */ "));

@@ -35,6 +35,9 @@ const WAIT_QUERY: &str = "c35dc4cd0a0a0ba96248a70990c1ac54";
 const WAIT_SCRIPT: &str = "c35debce0a0a0ba96248a709440cf31a";
 const LOG: &str = "396807940a0a0b5c00afd9f67d9fd7a2";
 const LOG_MESSAGE: &str = "c35dbd1a0a0a0ba96248a7092864142d";
+const SWITCH: &str = "f84eda480a0a3c1800a6fa8c7badf346";
+const SWITCH_TYPE: &str = "f85385830a0a3c18008599b17b971cbd";
+const SWITCH_FIELD: &str = "f8575c7d0a0a3c1800b8f4d25403c852";
 const TURNSTILE: &str = "29bdded40a0a0b1d0062a5b4bdf81dd7";
 const TURNSTILE_COUNT: &str = "c35db95c0a0a0ba96248a709389c5a86";
 
@@ -88,6 +91,13 @@ impl Needs {
     }
 }
 
+/// An activity's name, or else that of its kind.
+pub fn name(activity: &Record) -> &str {
+    Some(activity.get("name"))
+        .filter(|name| !name.is_empty())
+        .unwrap_or(activity.label("activity_definition"))
+}
+
 /// `name` is the step's. What cannot be converted becomes a manual step.
 pub fn convert(
     activity: &Record,
@@ -117,13 +127,14 @@ pub fn convert(
         IF => decide(variables),
         SET_VALUES => set_values(variables.get(SET_VALUES_TEMPLATE)),
         WAIT => wait(variables, notes),
-        LOG => Ok(match variables.get(LOG_MESSAGE) {
-            "" => Work::fork(),
-            code if code.starts_with(CODE) => {
-                Work::plain("script", format!("workflow.info{};", query::value(code)))
-            }
-            message => Work::plain("log", message),
-        }),
+        LOG => Ok(log(variables.get(LOG_MESSAGE))),
+        SWITCH if variables.get(SWITCH_TYPE) == "field" => {
+            let code = format!(
+                "activity.result = current.getValue({});",
+                query::literal(variables.get(SWITCH_FIELD))
+            );
+            Ok(Work { outcomes: Outcomes::OfScript, ..run(Some(&code)) })
+        }
         TURNSTILE => turnstile(name, variables.get(TURNSTILE_COUNT)),
         _ => Err(text!(
             "\"{}\" needs the instance.",
@@ -143,6 +154,32 @@ pub fn convert(
 
 fn run(code: Option<&str>) -> Work {
     Work::plain("script", code.unwrap_or("// Nothing to do."))
+}
+
+fn log(message: &str) -> Work {
+    if message.starts_with(CODE) {
+        return Work::plain("script", format!("workflow.info{};", query::value(message)));
+    }
+    if !message.contains("${workflow.") {
+        return if message.is_empty() { Work::fork() } else { Work::plain("log", message) };
+    }
+    // A log step fills in only the record's fields.
+    let mut pieces = message.split("${");
+    let mut parts = vec![query::literal(pieces.next().unwrap_or_default())];
+    for piece in pieces {
+        let Some((path, rest)) = piece.split_once('}').filter(|(path, _)| query::is_path(path))
+        else {
+            parts.push(query::literal(&format!("${{{piece}")));
+            continue;
+        };
+        parts.push(if path.starts_with("workflow.") {
+            format!("({} ?? '')", path.replace('.', "?."))
+        } else {
+            query::field(path)
+        });
+        parts.extend((!rest.is_empty()).then(|| query::literal(rest)));
+    }
+    Work::plain("script", format!("workflow.info({});", parts.join(" + ")))
 }
 
 fn decide(variables: &Variables) -> Result<Work, Text> {

@@ -1,11 +1,15 @@
 //! An activity's conditions and transitions as routes.
 //!
 //! ServiceNow takes every exit whose condition holds, and the `else` exits if none does. A
-//! condition that only looks at `activity.result` is decided here; any other needs an `if` step.
+//! condition that only looks at `activity.result` is decided here; any other needs a step.
 
-use super::query::bracketed;
-use super::step::{DONE, Outcomes, Routes};
+use super::query::{bracketed, literal};
+use super::report::FindingKind;
+use super::step::{DONE, Outcomes, Routes, Step, Work};
+use super::writer::Names;
 use crate::model::outcome;
+use crate::text;
+use crate::text::excerpt;
 
 /// A `wf_condition`, and the steps that its transitions lead to.
 pub struct Exit<'a> {
@@ -21,21 +25,22 @@ pub enum Test<'a> {
     Results(Vec<&'a str>),
     Script(&'a str),
     Else,
+    /// The activity failed, which here stops the run at its step.
+    Faulted,
 }
 
-/// An `if` step that a condition needs.
-pub struct Check {
-    pub name: String,
-    pub condition: String,
-    pub yes: Vec<String>,
-    pub no: Vec<String>,
-}
+/// Each combination of this many scripted exits gets a route.
+const MOST_COMBINED: usize = 4;
 
 impl<'a> Test<'a> {
     pub fn of(condition: &'a str) -> Self {
         let condition = condition.trim().trim_end_matches(';').trim_end();
-        if matches!(condition, "" | "true") {
-            return Self::Always;
+        match condition.replace(' ', "").replace('"', "'").as_str() {
+            "" | "true" | "true&&activity.state!='faulted'" | "activity.state!='faulted'" => {
+                return Self::Always;
+            }
+            "activity.state=='faulted'" => return Self::Faulted,
+            _ => {}
         }
         let whole = |part| compared_result(part).filter(|(_, rest)| rest.trim().is_empty());
         let results = condition
@@ -52,7 +57,7 @@ impl<'a> Test<'a> {
                 .skip(1)
                 .filter_map(|after| Some(compared_result(after)?.0))
                 .collect(),
-            Self::Always | Self::Else => Vec::new(),
+            Self::Always | Self::Else | Self::Faulted => Vec::new(),
         }
     }
 
@@ -74,66 +79,103 @@ fn compared_result(text: &str) -> Option<(&str, &str)> {
     (!value.is_empty() && !value.contains('\\')).then_some((value, rest))
 }
 
-/// `name_check` gives the name for the `if` step of an exit.
-pub fn route(
-    outcomes: &Outcomes,
-    exits: &[Exit],
-    mut name_check: impl FnMut(&str) -> String,
-) -> (Routes, Vec<Check>) {
+/// Gives `step` its routes, and returns the steps that its scripted conditions need.
+pub fn route(step: &mut Step, exits: &[Exit], names: &mut Names) -> Vec<Step> {
     let named = || exits.iter().flat_map(|exit| exit.test.results());
-    let outcomes = match outcomes {
-        Outcomes::OfOperator => return (offered(exits), Vec::new()),
+    let outcomes = match &step.work.outcomes {
+        Outcomes::OfOperator => {
+            step.routes = offered(exits);
+            return Vec::new();
+        }
         Outcomes::OfScript => distinct(named().chain([outcome::COMPLETED])),
         // Cancelling a timer ends its branch, unless an exit asks for that result.
-        Outcomes::Fixed(all) => all
-            .iter()
-            .copied()
+        Outcomes::Fixed(all) => (all.iter().copied())
             .filter(|it| *it != outcome::CANCELLED || named().any(|name| name == *it))
             .collect(),
     };
-    let mut checks: Vec<Check> = Vec::new();
-    let mut scripted = Vec::new();
-    for exit in exits {
-        if let Test::Script(condition) = exit.test {
-            scripted.push(condition);
-            checks.push(Check {
-                name: name_check(exit.name),
-                condition: condition.to_owned(),
-                yes: exit.to.clone(),
-                no: Vec::new(),
-            });
-        }
+    for exit in exits.iter().filter(|exit| exit.test == Test::Faulted && !exit.to.is_empty()) {
+        step.notes.add(FindingKind::LeftOut, text!(
+            "Its exit \"{}\" is never taken: a step that fails holds the run until it is retried.",
+            "Sein Ausgang „{}“ wird nie genommen: Ein gescheiterter Schritt hält den Lauf bis zur Wiederholung an.",
+            excerpt(exit.name)
+        ));
     }
-    let asked: Vec<String> = checks.iter().map(|check| check.name.clone()).collect();
-    let holds = |exit: &Exit, outcome| exit.test == Test::Always || exit.test.names(outcome);
-    let is_decided = |outcome| exits.iter().any(|exit| holds(exit, outcome));
-    let mut otherwise = targets(exits, |exit| exit.test == Test::Else);
-    if !checks.is_empty() && !otherwise.is_empty() && !outcomes.iter().all(|it| is_decided(it)) {
-        if let [only] = checks.as_mut_slice()
-            && !outcomes.iter().any(|it| is_decided(it))
-        {
-            only.no = std::mem::take(&mut otherwise);
+    let scripted = scripted(step, exits);
+    let mut checks: Vec<(Vec<String>, Step)> = Vec::new();
+    for outcome in outcomes {
+        let holds = |exit: &Exit| exit.test == Test::Always || exit.test.names(outcome);
+        let mut to = targets(exits, holds);
+        let otherwise = targets(exits, |exit| exit.test == Test::Else && !exits.iter().any(holds));
+        if scripted.is_empty() {
+            to.extend(otherwise);
+        } else if let Some((_, check)) = checks.iter().find(|(known, _)| *known == otherwise) {
+            to.insert(0, check.name.clone());
         } else {
-            let none = scripted.iter().map(|code| format!("!{}", bracketed(code)));
-            let name = name_check("Else");
-            let yes = std::mem::replace(&mut otherwise, vec![name.clone()]);
-            checks.push(Check {
-                name,
-                condition: none.collect::<Vec<_>>().join(" && "),
-                yes,
-                no: Vec::new(),
-            });
+            let name = names.claim(&format!("{}: which exit?", step.name));
+            to.insert(0, name.clone());
+            checks.push((otherwise.clone(), check(name, &scripted, otherwise)));
         }
+        step.routes.push((outcome.to_owned(), to));
     }
-    let routes = outcomes.iter().map(|outcome| {
-        let decided = if is_decided(outcome) {
-            targets(exits, |exit| holds(exit, outcome))
-        } else {
-            otherwise.clone()
-        };
-        ((*outcome).to_owned(), [asked.clone(), decided].concat())
+    checks.into_iter().map(|(_, check)| check).collect()
+}
+
+/// The exits whose condition is a script, with that script.
+fn scripted<'a>(step: &mut Step, exits: &'a [Exit]) -> Vec<(&'a Exit<'a>, String)> {
+    // In ServiceNow a condition sees the `answer` of the activity's script.
+    let reads_answer =
+        |exit: &Exit| matches!(exit.test, Test::Script(code) if code.contains("answer"));
+    let kept = format!("workflow.scratchpad[{}]", literal(&format!("answer of {}", step.name)));
+    let is_kept =
+        exits.iter().any(reads_answer) && step.work.append_to_script(&format!("{kept} = answer;"));
+    let with_code = |exit: &'a Exit| match exit.test {
+        Test::Script(code) if is_kept => {
+            Some((exit, format!("(answer => {})({kept})", bracketed(code))))
+        }
+        Test::Script(code) => Some((exit, code.to_owned())),
+        _ => None,
+    };
+    exits.iter().filter_map(with_code).collect()
+}
+
+/// One step tests all conditions, so that no exit's steps can change what another's condition sees.
+fn check(name: String, scripted: &[(&Exit, String)], otherwise: Vec<String>) -> Step {
+    if let [(exit, code)] = scripted {
+        let mut step = Step::new(name, Work::new("if", code, &[outcome::YES, outcome::NO]));
+        step.routes =
+            vec![(outcome::YES.to_owned(), exit.to.clone()), (outcome::NO.to_owned(), otherwise)];
+        return step;
+    }
+    let mut names = Names::default();
+    names.claim(outcome::COMPLETED);
+    let labels: Vec<_> =
+        scripted.iter().map(|(exit, _)| names.claim(&exit.name.replace('+', " "))).collect();
+    let tests = scripted.iter().zip(&labels).map(|((_, code), label)| {
+        format!("if {} exits.push({});\n", bracketed(code), literal(label))
     });
-    (routes.collect(), checks)
+    let combines = scripted.len() <= MOST_COMBINED;
+    let result = if combines { "exits.join(' + ')" } else { "exits[0]" };
+    let code =
+        format!("var exits = [];\n{}activity.result = {result};\n", tests.collect::<String>());
+    let mut step = Step::new(name, Work::plain("script", code));
+    let combinations: Vec<Vec<usize>> = if combines {
+        let members =
+            |set: usize| (0..scripted.len()).filter(|index| set >> index & 1 == 1).collect();
+        (1..1 << scripted.len()).map(members).collect()
+    } else {
+        step.notes.add(FindingKind::Assumed, text!(
+            "Its conditions are taken to exclude each other: only the first that holds leads on.",
+            "Seine Bedingungen gelten als einander ausschließend: Nur die erste zutreffende führt weiter."
+        ));
+        (0..scripted.len()).map(|index| vec![index]).collect()
+    };
+    for members in combinations {
+        let outcome: Vec<_> = members.iter().map(|index| labels[*index].as_str()).collect();
+        let to = members.iter().flat_map(|index| scripted[*index].0.to.iter().cloned());
+        step.routes.push((outcome.join(" + "), distinct(to)));
+    }
+    step.routes.push((outcome::COMPLETED.to_owned(), otherwise));
+    step
 }
 
 /// A manual step offers each result that an exit names, and each other exit by its own name,
@@ -142,8 +184,10 @@ fn offered(exits: &[Exit]) -> Routes {
     let choices = |exit: &Exit| match &exit.test {
         Test::Always => Vec::new(),
         Test::Results(results) => results.iter().map(|result| (*result).to_owned()).collect(),
-        Test::Script(_) | Test::Else if exit.name.is_empty() => vec!["other".to_owned()],
-        Test::Script(_) | Test::Else => vec![exit.name.to_lowercase()],
+        Test::Script(_) | Test::Else | Test::Faulted if exit.name.is_empty() => {
+            vec!["other".to_owned()]
+        }
+        Test::Script(_) | Test::Else | Test::Faulted => vec![exit.name.to_lowercase()],
     };
     let mut outcomes = distinct(exits.iter().flat_map(choices));
     let is_always = |exit: &Exit| exit.test == Test::Always;
@@ -174,6 +218,7 @@ mod tests {
     #[test]
     fn only_plain_comparisons_are_results() {
         assert_eq!(Test::of(" true; "), Test::Always);
+        assert_eq!(Test::of("true && activity.state != 'faulted'"), Test::Always);
         assert_eq!(
             Test::of("activity.result=='a' || activity.result === 3"),
             Test::Results(vec!["a", "3"])

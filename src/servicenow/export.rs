@@ -18,7 +18,7 @@ const TABLES: [(&str, &str); 10] = [
         "wf_workflow_version",
         "name description workflow start published schedule timezone table condition on_cancel",
     ),
-    ("wf_activity", "name activity_definition workflow_version parent"),
+    ("wf_activity", "name activity_definition workflow_version"),
     ("wf_condition", "activity name condition order else_flag"),
     ("wf_transition", "from to condition"),
     ("sys_variable_value", "document document_key variable value"),

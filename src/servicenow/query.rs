@@ -89,14 +89,15 @@ fn terms(query: &str) -> impl Iterator<Item = String> {
     terms.into_iter().filter(move |term| !is_noise(term))
 }
 
-fn is_path(path: &str) -> bool {
+pub fn is_path(path: &str) -> bool {
     let is_name = |name: &str| {
         !name.is_empty() && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_')
     };
     path.split('.').all(is_name)
 }
 
-fn field(path: &str) -> String {
+/// A field as an expression.
+pub fn field(path: &str) -> String {
     if path.split('.').any(|name| name.starts_with(|c: char| c.is_ascii_digit())) {
         return format!("String(current.getElement('{path}'))");
     }

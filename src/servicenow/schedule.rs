@@ -28,6 +28,8 @@ pub struct Schedules<'a> {
     today: NaiveDate,
     names: Names,
     by_id: HashMap<String, Schedule>,
+    /// Those that are converted only if something refers to them.
+    personal: BTreeSet<&'a str>,
     /// The schedules being converted, outermost first.
     path: Vec<String>,
 }
@@ -59,16 +61,23 @@ impl<'a> Schedules<'a> {
             today,
             names: Names::default(),
             by_id: HashMap::new(),
+            personal: BTreeSet::new(),
             path: Vec::new(),
         };
         schedules.names.claim("workflow");
-        for record in export.all("cmn_schedule") {
-            schedules.name(record.id(), record.id());
-        }
-        for part in export.all("cmn_schedule_span").chain(export.all("cmn_other_schedule")) {
-            let id = part.get("schedule");
-            if !id.is_empty() && !export.is_deleted("cmn_schedule", id) {
-                schedules.name(id, part.label("schedule"));
+        let own = export.all("cmn_schedule").map(|record| (record.id(), record.get("name")));
+        let parts = export.all("cmn_schedule_span").chain(export.all("cmn_other_schedule"));
+        for (id, name) in
+            own.chain(parts.map(|part| (part.get("schedule"), part.label("schedule"))))
+        {
+            // An instance makes one for each user, under that user's name.
+            if name.ends_with(" Personal Schedule") {
+                schedules.personal.insert(id);
+            } else if !id.is_empty()
+                && !schedules.personal.contains(id)
+                && !export.is_deleted("cmn_schedule", id)
+            {
+                schedules.name(id, name);
             }
         }
         schedules
@@ -156,6 +165,14 @@ impl<'a> Schedules<'a> {
     }
 
     pub fn write(&self, toml: &mut Toml, report: &mut Report) {
+        let unused = self.personal.iter().filter(|id| !self.by_id.contains_key(**id)).count();
+        if unused > 0 {
+            let message = text!(
+                "Personal schedules that nothing refers to: {unused}.",
+                "Persönliche Zeitpläne, auf die nichts verweist: {unused}."
+            );
+            report.add(FindingKind::LeftOut, "cmn_schedule", message);
+        }
         let by_name: BTreeMap<_, _> =
             self.by_id.iter().map(|(id, it)| (&it.name, (id, it))).collect();
         for (name, (id, schedule)) in by_name {

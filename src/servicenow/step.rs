@@ -47,6 +47,13 @@ impl Work {
         Self { entries: Vec::new(), outcomes: Outcomes::Fixed(vec![outcome::COMPLETED]) }
     }
 
+    /// False if it is no script step.
+    pub fn append_to_script(&mut self, line: &str) -> bool {
+        let [("script", code)] = self.entries.as_mut_slice() else { return false };
+        *code = format!("{}\n{line}\n", code.as_str().unwrap_or_default().trim_end()).into();
+        true
+    }
+
     /// The JavaScript in it.
     pub fn scripts(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().filter_map(|(key, value)| match *key {
@@ -62,6 +69,10 @@ impl Work {
 }
 
 impl Step {
+    pub fn new(name: String, work: Work) -> Self {
+        Self { name, work, routes: Vec::new(), notes: Notes::default() }
+    }
+
     pub fn leads_to(&self, other: &Self) -> bool {
         self.routes.iter().any(|(_, to)| to.contains(&other.name))
     }

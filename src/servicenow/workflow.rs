@@ -11,7 +11,6 @@ use super::step::{Outcomes, Step, Work};
 use super::timer::Timers;
 use super::writer::{Names, Toml, quoted};
 use super::zone;
-use crate::model::outcome;
 use crate::text::excerpt;
 use crate::{script, text};
 
@@ -140,7 +139,7 @@ impl<'a> Workflows<'a> {
             let mut open = vec![(root.id(), root.get("name"), false)];
             while let Some((id, label, is_finished)) = open.pop() {
                 if is_finished {
-                    finished.push((id, self.activity(id).map_or(label, |it| it.get("name"))));
+                    finished.push((id, self.activity(id).map_or(label, activity::name)));
                 } else if seen.insert(id) {
                     open.push((id, label, true));
                     open.extend(
@@ -193,7 +192,6 @@ impl<'a> Workflows<'a> {
                     Work::manual(&name)
                 }
             };
-            work.scripts().for_each(|code| shared.needs.of(code, &mut notes));
             let exits = self.exits(id, &name_of, &mut notes);
             let has_outcomes = !matches!(&work.outcomes, Outcomes::Fixed(all) if all.is_empty());
             if place >= reached {
@@ -213,18 +211,13 @@ impl<'a> Workflows<'a> {
                     ),
                 );
             }
-            let (routes, checks) = exits::route(&work.outcomes, &exits, |exit| {
-                names.claim(&format!("{name}: {exit}?"))
-            });
-            steps.push(Step { name, work, routes, notes });
-            for check in checks {
-                let mut notes = Notes::default();
-                shared.needs.of(&check.condition, &mut notes);
-                let work = Work::new("if", check.condition, &[outcome::YES, outcome::NO]);
-                let routes =
-                    vec![(outcome::YES.to_owned(), check.yes), (outcome::NO.to_owned(), check.no)];
-                steps.push(Step { name: check.name, work, routes, notes });
-            }
+            let mut step = Step { notes, ..Step::new(name, work) };
+            let checks = exits::route(&mut step, &exits, &mut names);
+            steps.push(step);
+            steps.extend(checks);
+        }
+        for Step { work, notes, .. } in &mut steps {
+            work.scripts().for_each(|code| shared.needs.of(code, notes));
         }
         // A run starts at the first step, so a Begin that only leads to the second says nothing.
         if let [begin, second, ..] = steps.as_slice()
@@ -293,10 +286,9 @@ fn remarks(version: &Record, other_versions: usize) -> Notes {
     }
     if !version.get("condition").is_empty() {
         notes.add(FindingKind::LeftOut, text!(
-            "It started by itself for records of {} that match {}. Here, start it with \"workflow start\".",
-            "Er startete von selbst für Datensätze in {}, auf die {} zutrifft. Starten Sie ihn hier mit „workflow start“.",
-            excerpt(version.get("table")),
-            excerpt(version.get("condition"))
+            "It started by itself for certain records of {}. Here, start it with \"workflow start\".",
+            "Er startete von selbst für bestimmte Datensätze in {}. Starten Sie ihn hier mit „workflow start“.",
+            excerpt(version.get("table"))
         ));
     }
     if !script::is_blank(version.get("on_cancel")) {

@@ -133,7 +133,12 @@ fn gaps_in_a_workflow_are_reported_and_it_still_loads() {
     let kinds: Vec<_> = steps.iter().map(|step| (step.name.as_str(), step.kind.name())).collect();
     assert_eq!(
         kinds,
-        [("Twin", "script"), ("Twin: lost?", "if"), ("twin 2", "manual"), ("absent", "manual")]
+        [
+            ("Twin", "script"),
+            ("Twin: which exit?", "if"),
+            ("twin 2", "manual"),
+            ("absent", "manual")
+        ]
     );
     assert!(findings(&conversion, FindingKind::UnsupportedApi)[0].contains("GlideRecord (line 2)"));
     assert!(findings(&conversion, FindingKind::Manual)[0].contains("stateCHANGESTO3"));
@@ -211,4 +216,96 @@ fn an_imported_workflow_runs_to_its_end() {
     let record = service.record("INC1").unwrap().fields;
     let texts = ["reminders", "escalated", "vetted"].map(|path| record.text(path).unwrap());
     assert_eq!(texts, ["2", "true", "true"]);
+}
+
+/// The log of a run through one activity, whose exits each lead to a step that logs the exit's name.
+fn exits_taken(definition: &str, variables: &[(&str, &str)], exits: &[&str]) -> Vec<String> {
+    let activity = |id: &str, definition: &str| {
+        record(
+            "wf_activity",
+            &format!("sys_id={id}|name={id}|workflow_version=v|activity_definition={definition}"),
+        )
+    };
+    let variable = |id: &str, (variable, value): (&str, &str)| {
+        record(
+            "sys_variable_value",
+            &format!("document_key={id}|variable={variable}|value={value}"),
+        )
+    };
+    let mut records =
+        vec![record("wf_workflow_version", "sys_id=v|name=w|start=a"), activity("a", definition)];
+    records.extend(variables.iter().map(|it| variable("a", *it)));
+    for (index, exit) in exits.iter().enumerate() {
+        let id = format!("e{index}");
+        let code = format!("gs.info('{id}'); current.n = 0;");
+        records.extend([
+            record(
+                "wf_condition",
+                &format!(
+                    "sys_id={id}|name={id}|activity=a|order={index}|else_flag={}|condition={exit}",
+                    *exit == "else"
+                ),
+            ),
+            record("wf_transition", &format!("from=a|to={id}|condition={id}")),
+            activity(&id, RUN_SCRIPT.0),
+            variable(&id, (RUN_SCRIPT.1, &code)),
+        ]);
+    }
+    let sandbox = Sandbox::new(&convert_records(&records).0.config);
+    let service = sandbox.service(&Clock::manual(at("2027-03-01T10:00:00Z")));
+    let set = Fields::from_assignments(["n=5"]).unwrap();
+    let request =
+        RunRequest { workflow: "w".into(), inputs: set.clone(), set, ..RunRequest::default() };
+    let id = service.start_run(&request).unwrap().id;
+    service.tick().unwrap();
+    let run = service.run(id).unwrap();
+    assert_eq!(run.state, RunState::Finished, "{:?}", run.fault());
+    let mut log: Vec<_> = run.place.log.into_iter().map(|line| line.message).collect();
+    log.sort();
+    log
+}
+
+const RUN_SCRIPT: (&str, &str) =
+    ("db8c65aec0a8016501d00259bc7203a4", "c35ddef20a0a0ba96248a7090eccd518");
+
+#[test]
+fn every_exit_that_holds_is_taken() {
+    let script = [(RUN_SCRIPT.1, "answer = true; activity.result = 'odd';")];
+    let cases: [(&[&str], &[&str]); 8] = [
+        (&["current.n > 1", "current.n > 2", "current.n == 0", "else"], &["e0", "e1"]),
+        (&["current.n > 8", "current.n > 9", "else"], &["e2"]),
+        (&["activity.result == 'odd'", "current.n > 9", "else"], &["e0"]),
+        (&["activity.result == 'even'", "current.n > 9", "else"], &["e2"]),
+        (&["true", "activity.result == 'odd' && current.n == 5 // both"], &["e0", "e1"]),
+        (&["answer==false", "answer==true"], &["e1"]),
+        (&["true && activity.state != 'faulted'", "activity.state == 'faulted'"], &["e0"]),
+        (&["false", "false", "false", "current.n == 5", "false"], &["e3"]),
+    ];
+    for (exits, expected) in cases {
+        assert_eq!(exits_taken(RUN_SCRIPT.0, &script, exits), expected, "{exits:?}");
+    }
+}
+
+#[test]
+fn a_switch_and_a_log_message_read_their_data() {
+    let switch =
+        [("f85385830a0a3c18008599b17b971cbd", "field"), ("f8575c7d0a0a3c1800b8f4d25403c852", "n")];
+    let exits = ["activity.result == '4'", "activity.result == '5'"];
+    assert_eq!(exits_taken("f84eda480a0a3c1800a6fa8c7badf346", &switch, &exits), ["e1"]);
+    let message = [(
+        "c35dbd1a0a0a0ba96248a7092864142d",
+        "it's ${n}, ${workflow.inputs.n}${workflow.scratchpad.a.b} ${",
+    )];
+    assert_eq!(exits_taken("396807940a0a0b5c00afd9f67d9fd7a2", &message, &[]), ["it's 5, 5 ${"]);
+}
+
+#[test]
+fn personal_schedules_are_counted_but_not_named() {
+    let (conversion, _) = convert_records(&[
+        record("cmn_schedule", "sys_id=a|name=Some User Personal Schedule"),
+        record("cmn_schedule_span", "schedule=a|start_date_time=20270104|end_date_time=20270105"),
+        record("cmn_schedule", "sys_id=b|name=Desk"),
+    ]);
+    assert!(!format!("{conversion:?}").contains("Some User"));
+    assert!(findings(&conversion, FindingKind::LeftOut)[0].ends_with(": 1."));
 }

@@ -40,8 +40,10 @@ pub const METHODS: &[Method] = &[
     ("toString", |this, _, context| {
         Ok(string(text_at(&path_in(this, &[], context)?, &["sys_id", "value"])))
     }),
-    // A step's assignments are saved when it ends.
+    // A step's assignments are saved when it ends, and there are no business rules to switch off.
     ("update", |_, _, _| Ok(JsValue::undefined())),
+    ("setWorkflow", |_, _, _| Ok(JsValue::undefined())),
+    ("autoSysFields", |_, _, _| Ok(JsValue::undefined())),
 ];
 
 /// What the analysis makes of `current.path.setValue(value)`.

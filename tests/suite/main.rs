@@ -9,6 +9,7 @@ mod demo;
 mod examples;
 #[cfg(target_os = "linux")]
 mod faults;
+mod format;
 mod http;
 mod import;
 mod lists;

@@ -144,3 +144,46 @@ pub fn kill_group(leader: u32) {
     #[cfg(not(unix))]
     let _ = leader;
 }
+
+/// What ends a console.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConsoleSignal {
+    /// It may have been meant for an editor that shares the terminal.
+    Interrupt,
+    End,
+}
+
+/// SIGINT and SIGQUIT interrupt, and SIGTERM and SIGHUP end. They are caught from this call on.
+#[cfg(unix)]
+pub fn console_signals() -> io::Result<impl AsyncFnMut() -> ConsoleSignal> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut quit) = (signal(SignalKind::interrupt())?, signal(SignalKind::quit())?);
+    let (mut terminate, mut hangup) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    Ok(async move || {
+        tokio::select! {
+            _ = interrupt.recv() => ConsoleSignal::Interrupt,
+            _ = quit.recv() => ConsoleSignal::Interrupt,
+            _ = terminate.recv() => ConsoleSignal::End,
+            _ = hangup.recv() => ConsoleSignal::End,
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn console_signals() -> io::Result<impl AsyncFnMut() -> ConsoleSignal> {
+    let mut close = tokio::signal::windows::ctrl_close()?;
+    Ok(async move || {
+        close.recv().await;
+        ConsoleSignal::End
+    })
+}
+
+/// Stops this job as ctrl-z would, and returns when the shell resumes it.
+pub fn suspend_job() {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
+}
+
+/// The editor to use when neither `VISUAL` nor `EDITOR` names one.
+pub const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };

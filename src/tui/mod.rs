@@ -1,5 +1,20 @@
-//! The console.
-#![allow(unused_variables)]
+//! The console. `update` changes the model and `view` draws it; neither does I/O or reads a clock.
+//! `runtime` owns the terminal and carries out the effects that `update` asks for.
+
+mod command;
+mod confirm;
+mod effect;
+mod entry;
+mod forecast;
+mod form;
+mod keys;
+mod list;
+mod model;
+mod picker;
+mod runtime;
+mod theme;
+mod update;
+mod view;
 
 use std::path::PathBuf;
 
@@ -23,10 +38,11 @@ pub struct Launch {
 
 /// Runs the console until the operator quits, and the engine unless another process does.
 pub fn run(launch: Launch) -> Result<()> {
-    todo!()
+    runtime::run(launch)
 }
 
 /// Unknown commands, keys and colours, and keys that are bound twice.
 pub fn check_settings(settings: &ConsoleSettings) -> Result<()> {
-    todo!()
+    keys::Keymap::new(settings)?;
+    theme::Theme::new(settings).map(drop)
 }

@@ -1,0 +1,59 @@
+//! Carries out jobs on the service. Calls block.
+
+use super::{Job, Outcome, rows};
+use crate::Result;
+use crate::model::{Cursor, Operation};
+use crate::service::{Report, Service};
+use crate::tui::confirm::{Batch, Deed};
+use crate::tui::list::{Kind, Source};
+
+impl Job {
+    pub fn perform(&self, service: &Service) -> Result<Outcome> {
+        Ok(match self {
+            Self::Create(request) => {
+                // What would only put the timer into `error` is better shown at its field.
+                service.preview(request)?;
+                Outcome::Created(Box::new(service.create(request)?.timer))
+            }
+            Self::StartRun(request) => Outcome::Started(Box::new(service.start_run(request)?)),
+            Self::SetRecord(key, changes) => Outcome::RecordSet(service.set_record(key, changes)?),
+            Self::Operate { plan, reason } => {
+                let reports = plan.iter().map(|batch| {
+                    Ok((batch.deed.clone(), operate(service, batch, reason.as_deref())?))
+                });
+                Outcome::Operated(reports.collect::<Result<_>>()?)
+            }
+            Self::Select(source, operation) => {
+                Outcome::Selected(select(service, source, *operation)?)
+            }
+            Self::Range { source, after, to } => {
+                Outcome::Range(rows::ids_between(service, source, after, to)?)
+            }
+        })
+    }
+}
+
+fn operate(service: &Service, Batch { deed, ids }: &Batch, reason: Option<&str>) -> Result<Report> {
+    match deed {
+        Deed::Timers(operation) => service.operate(*operation, ids, reason),
+        Deed::Runs(operation) => service.operate_runs(*operation, ids, reason),
+        Deed::Deliveries(operation) => service.operate_deliveries(*operation, ids, reason),
+        Deed::Choose { step, outcome } => {
+            for run in ids {
+                service.choose(*run, Some(step), outcome, reason)?;
+            }
+            Ok(Report { done: ids.clone(), refused: Vec::new() })
+        }
+    }
+}
+
+fn select(service: &Service, source: &Source, operation: Option<Operation>) -> Result<Vec<i64>> {
+    match source.kind {
+        Kind::Runs => service.select_runs(&source.filter),
+        Kind::Deliveries => {
+            let newest = Cursor { id: i64::MAX, ..Cursor::default() };
+            rows::ids_between(service, source, &newest, &Cursor::default())
+        }
+        _ => service.select_timers(&source.filter, operation),
+    }
+}

@@ -1,0 +1,80 @@
+//! Answers queries from the service. Calls block.
+
+use super::{Answer, Query, rows};
+use crate::calendar::Zone;
+use crate::clock::Duration;
+use crate::model::{DeliveryState, Filter, Page, Subject};
+use crate::service::Service;
+use crate::tui::forecast::{CHARTS, Chart, RECENT_MINUTES};
+use crate::tui::list::{Kind, Source};
+use crate::{ErrorKind, Result};
+
+const FEED_LENGTH: usize = 16;
+const MOST_OFFERS: usize = 200;
+
+impl Query {
+    pub fn answer(&self, service: &Service) -> Result<Answer> {
+        Ok(match self {
+            Self::Rows { source, anchor, reach } => {
+                Answer::Rows(rows::window(service, source, anchor, *reach)?)
+            }
+            Self::Count(source) => Answer::Count(count(service, source)?),
+            Self::Timer(id) => Answer::Timer(Box::new(service.inspect(*id)?)),
+            Self::Run(id) => Answer::Run(Box::new(service.inspect_run(*id)?)),
+            Self::Summary => Answer::Summary(service.summary()?),
+            Self::Activity { midnight, recent_from } => Answer::Activity {
+                // The longest day has 25 hours.
+                today: service
+                    .activity(*midnight, Duration::hours(25), 1)?
+                    .pop()
+                    .unwrap_or_default(),
+                recent: service.activity(*recent_from, Duration::minutes(1), RECENT_MINUTES)?,
+            },
+            Self::Feed => {
+                let filter =
+                    Filter::parse("kind:transition -to:executing", Subject::Events, Zone::UTC)?;
+                let events = service.events(&filter, &Page::Last, FEED_LENGTH)?.into_iter();
+                Answer::Feed(events.rev().map(|event| rows::named(service, event)).collect())
+            }
+            Self::Outdated => Answer::Outdated(service.drift(0)?.0),
+            Self::Coverage { .. } => Answer::Coverage(service.coverage_warnings()),
+            Self::Forecast(starts) => {
+                let charts = starts.iter().zip(CHARTS).map(|(&from, (each, bars))| {
+                    Ok(Chart { from, each, counts: service.forecast(from, each, bars)? })
+                });
+                Answer::Forecast(charts.collect::<Result<_>>()?)
+            }
+            Self::Preview(request) => Answer::Preview(Box::new(service.preview(request)?)),
+            Self::FormRecord { key, run } => {
+                let key = run.map_or_else(|| Ok(key.clone()), |id| Ok(service.run(id)?.record));
+                match key.and_then(|key| service.record(&key)) {
+                    Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
+                    record => Answer::FormRecord(record.ok()),
+                }
+            }
+            Self::FindRecords(text) => Answer::Records(service.records(text, None, MOST_OFFERS)?),
+            Self::FindRuns(text) => {
+                let is_id = text.parse::<u32>().is_ok();
+                let filter = format!("is:live {}{text}", if is_id { "id:" } else { "" });
+                let filter = Filter::parse(&filter, Subject::Runs, Zone::UTC)?;
+                Answer::Runs(service.runs(&filter, &Page::First, MOST_OFFERS)?)
+            }
+            Self::Consequences { timers, runs } => {
+                Answer::Consequences(service.cancel_consequences(timers, runs)?)
+            }
+        })
+    }
+}
+
+fn count(service: &Service, source: &Source) -> Result<u64> {
+    match source.kind {
+        Kind::Runs => service.count_runs(&source.filter),
+        Kind::Deliveries => {
+            let states = DeliveryState::ALL.iter().copied();
+            let states =
+                states.filter(|state| source.delivery_state.is_none_or(|only| only == *state));
+            states.map(|state| service.count_deliveries(state)).sum()
+        }
+        _ => service.count_timers(&source.filter),
+    }
+}

@@ -1,0 +1,30 @@
+//! The stretches of time that the forecast counts in.
+
+use crate::calendar::Zone;
+use crate::clock::{Duration, Timestamp};
+
+/// How many minutes of recent firings the sparklines cover.
+pub const RECENT_MINUTES: usize = 60;
+
+/// The length and number of the bars for the next hour, day and week.
+pub const CHARTS: [(Duration, usize); 3] =
+    [(Duration::minutes(2), 30), (Duration::hours(1), 24), (Duration::hours(6), 28)];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chart {
+    pub from: Timestamp,
+    pub each: Duration,
+    pub counts: Vec<u64>,
+}
+
+impl Chart {
+    pub fn bar(&self, index: usize) -> (Timestamp, Timestamp) {
+        let start = self.from + Duration(self.each.0 * index as i64);
+        (start, start + self.each)
+    }
+}
+
+/// The start of the stretch that holds `now`, on a round time of the wall clock.
+pub fn round_down(now: Timestamp, each: Duration, zone: Zone) -> Timestamp {
+    now - Duration((now + zone.offset(now)).0.rem_euclid(each.0))
+}

@@ -1,0 +1,161 @@
+//! The terminal: its modes, its input, and frames written as differences. It is never asked
+//! anything, so one that answers no queries will do.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, stdin, stdout};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    Event,
+};
+use crossterm::style::Print;
+use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute, queue};
+
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Size};
+use tokio::sync::{Mutex, MutexGuard};
+
+/// Whether the terminal is in the console's modes. The panic hook has to know too.
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+pub struct Terminal {
+    output: CrosstermBackend<BufWriter<Stdout>>,
+    shown: Buffer,
+    cursor: Option<Position>,
+    mouse: bool,
+}
+
+impl Terminal {
+    pub fn take(mouse: bool) -> io::Result<Self> {
+        let previous = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            give_back();
+            previous(panic);
+        }));
+        let output = CrosstermBackend::new(BufWriter::with_capacity(64 * 1024, stdout()));
+        let mut terminal = Self { output, shown: Buffer::default(), cursor: None, mouse };
+        terminal.take_again()?;
+        Ok(terminal)
+    }
+
+    pub fn take_again(&mut self) -> io::Result<()> {
+        terminal::enable_raw_mode()?;
+        IS_TAKEN.store(true, Ordering::SeqCst);
+        execute!(self.output, EnterAlternateScreen, EnableBracketedPaste, cursor::Hide)?;
+        self.forget_screen();
+        if self.mouse { self.set_mouse(true) } else { Ok(()) }
+    }
+
+    pub fn set_mouse(&mut self, mouse: bool) -> io::Result<()> {
+        self.mouse = mouse;
+        if mouse {
+            execute!(self.output, EnableMouseCapture)
+        } else {
+            execute!(self.output, DisableMouseCapture)
+        }
+    }
+
+    /// By OSC 52, which also works over SSH.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(self.output, CopyToClipboard::to_clipboard_from(text))
+    }
+
+    pub fn ring(&mut self) -> io::Result<()> {
+        execute!(self.output, Print('\x07'))
+    }
+
+    /// The next frame is written whole.
+    pub fn forget_screen(&mut self) {
+        self.shown = Buffer::default();
+    }
+
+    pub fn show(&mut self, frame: Buffer, cursor: Option<Position>) -> io::Result<()> {
+        if self.shown.area != frame.area {
+            queue!(self.output, Clear(ClearType::All))?;
+            self.shown = Buffer::empty(frame.area);
+        }
+        let changes = self.shown.diff(&frame);
+        if changes.is_empty() && cursor == self.cursor {
+            return Ok(());
+        }
+        if self.cursor.is_some() {
+            queue!(self.output, cursor::Hide)?;
+        }
+        self.output.draw(changes.into_iter())?;
+        if let Some(Position { x, y }) = cursor {
+            queue!(self.output, cursor::MoveTo(x, y), cursor::Show)?;
+        }
+        (self.shown, self.cursor) = (frame, cursor);
+        Backend::flush(&mut self.output)
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+/// Leaves the terminal as it was found. It may be gone, so failures are ignored.
+pub fn give_back() {
+    if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        let _ = execute!(
+            stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// False after a panic on any thread.
+pub fn is_taken() -> bool {
+    IS_TAKEN.load(Ordering::SeqCst)
+}
+
+/// A terminal that has closed stops being one.
+pub fn is_present() -> bool {
+    stdin().is_terminal() && stdout().is_terminal()
+}
+
+/// A pseudo-terminal that nobody has sized reports zero.
+pub fn size() -> Size {
+    let size = terminal::size().ok().filter(|(width, height)| *width > 0 && *height > 0);
+    size.unwrap_or((80, 24)).into()
+}
+
+/// Reads events on a thread of its own, until it is dropped.
+pub struct Input(Arc<Mutex<()>>);
+
+impl Input {
+    /// `deliver` gets None when the terminal has closed.
+    pub fn start(deliver: impl Fn(Option<Event>) + Send + 'static) -> Self {
+        let input = Self(Arc::default());
+        let gate = Arc::downgrade(&input.0);
+        std::thread::spawn(move || {
+            while let Some(gate) = gate.upgrade() {
+                let _reading = gate.blocking_lock();
+                match event::poll(Duration::from_millis(200))
+                    .and_then(|ready| ready.then(event::read).transpose())
+                {
+                    Ok(Some(event)) => deliver(Some(event)),
+                    Ok(None) if is_present() => {}
+                    _ => return deliver(None),
+                }
+            }
+        });
+        input
+    }
+
+    /// Leaves the keys to another program for as long as the guard lives.
+    pub async fn pause(&self) -> MutexGuard<'_, ()> {
+        self.0.lock().await
+    }
+}

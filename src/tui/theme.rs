@@ -1,0 +1,105 @@
+//! Colours by role. Views name roles, never colours.
+
+use ratatui::style::{Color, Style};
+
+use crate::config::ConsoleSettings;
+use crate::text::excerpt;
+use crate::{Error, Result, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    Strong,
+    Muted,
+    Border,
+    Accent,
+    /// Titles and keys: the accent, in bold.
+    Title,
+    Good,
+    Warning,
+    Error,
+    Paused,
+}
+
+const COLOURS: [&str; 8] =
+    ["muted", "border", "accent", "good", "warning", "error", "paused", "selection"];
+
+/// In the order of `COLOURS`. None leaves the role to dimming, bold or reverse video.
+type Palette = [Option<Color>; COLOURS.len()];
+
+const fn indexed(numbers: [u8; COLOURS.len()]) -> Palette {
+    let mut palette = [None; COLOURS.len()];
+    let mut index = 0;
+    while index < numbers.len() {
+        palette[index] = Some(Color::Indexed(numbers[index]));
+        index += 1;
+    }
+    palette
+}
+
+const THEMES: [(&str, Palette); 4] = [
+    ("terminal", {
+        use Color::*;
+        [None, None, Some(Cyan), Some(Green), Some(Yellow), Some(Red), Some(Magenta), None]
+    }),
+    ("dark", indexed([246, 240, 75, 114, 221, 203, 176, 237])),
+    ("light", indexed([242, 249, 25, 28, 130, 160, 90, 254])),
+    ("mono", [None; COLOURS.len()]),
+];
+
+/// The default has no colours.
+#[derive(Clone, Debug, Default)]
+pub struct Theme(Palette);
+
+impl Theme {
+    pub fn new(settings: &ConsoleSettings) -> Result<Self> {
+        let name = settings.theme.as_deref().unwrap_or(THEMES[0].0);
+        let Some((_, mut palette)) = THEMES.into_iter().find(|it| it.0.eq_ignore_ascii_case(name))
+        else {
+            let error = Error::unknown(&text!("theme", "Farbschema"), name, THEMES.map(|it| it.0));
+            return Err(error.at("console.theme"));
+        };
+        for (role, colour) in &settings.colors {
+            let Some(index) = COLOURS.iter().position(|known| known == role) else {
+                let error = Error::unknown(&text!("colour role", "Farbrolle"), role, COLOURS);
+                return Err(error.at("console.colors"));
+            };
+            palette[index] = Some(colour.parse().map_err(|_| {
+                let message = text!(
+                    "\"{}\" is not a colour for {role}. Write a name such as blue, a number up to 255, or #rrggbb.",
+                    "„{}“ ist keine Farbe für {role}. Schreiben Sie einen Namen wie blue, eine Zahl bis 255 oder #rrggbb.",
+                    excerpt(colour)
+                );
+                Error::invalid(message).at("console.colors")
+            })?);
+        }
+        Ok(Self(palette))
+    }
+
+    pub fn style(&self, role: Role) -> Style {
+        let [muted, border, accent, good, warning, error, paused, _] = self.0;
+        let plain = Style::new();
+        let paint = |colour: Option<Color>, otherwise| colour.map_or(otherwise, |it| plain.fg(it));
+        match role {
+            Role::Plain => plain,
+            Role::Strong => plain.bold(),
+            Role::Muted => paint(muted, plain.dim()),
+            Role::Border => paint(border, plain.dim()),
+            Role::Accent => paint(accent, plain),
+            Role::Title => paint(accent, plain).bold(),
+            Role::Good => paint(good, plain),
+            Role::Warning => paint(warning, plain),
+            Role::Error => paint(error, plain.bold()),
+            Role::Paused => paint(paused, plain),
+        }
+    }
+
+    /// Laid over the selected row. Without a colour for it, reverse video suits any background.
+    pub fn selection(&self) -> Style {
+        let [.., selection] = self.0;
+        match selection {
+            Some(colour) => Style::new().bg(colour).bold(),
+            None => self.style(Role::Accent).not_dim().reversed(),
+        }
+    }
+}

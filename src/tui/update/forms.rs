@@ -1,0 +1,200 @@
+//! Opens, edits and submits forms.
+
+use crossterm::event::{KeyCode, KeyEvent};
+
+use super::{commands, tools};
+use crate::tui::command::{self, Command};
+use crate::tui::effect::{Effect, Job};
+use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, command_line};
+use crate::tui::keys::Key;
+use crate::tui::list::Item;
+use crate::tui::model::{Dialog, Model, Page};
+use crate::tui::theme::Role;
+use crate::{Error, Result};
+
+pub fn open(model: &mut Model, command: Command) {
+    let (zone, place) = (model.settings.viewer_zone, model.place());
+    let selected = model.selected().filter(|_| model.shows_list());
+    let form = match (command, selected) {
+        (Command::Edit, Some(Item::Schedule(schedule, _))) => {
+            let origin = model.config.schedule_origin(schedule.name());
+            let (path, line) =
+                origin.map_or((model.settings.config_path.clone(), None), |it| (it.0, Some(it.1)));
+            return model.emit(Effect::EditFile { path, line });
+        }
+        (Command::Edit, Some(Item::Record(record))) => Some(Form::of_record(record)),
+        (Command::Edit, _) => {
+            let record = model
+                .timer_details()
+                .map(|it| &it.record)
+                .or(model.run_details().map(|it| &it.record));
+            record.and_then(Option::as_ref).map(Form::of_record)
+        }
+        (Command::Duplicate, _) => model.timer().map(|timer| Form::duplicate(timer, zone)),
+        (Command::New, _) if place == command::RECORDS => Some(Form::new(Purpose::NewRecord)),
+        (Command::StartRun, _) => Some(run_form(model)),
+        (Command::New, _) if place == command::RUNS => Some(run_form(model)),
+        _ => {
+            let purpose = if command == Command::WhatIf { Purpose::WhatIf } else { Purpose::Timer };
+            let mut form = Form::timer(purpose, zone);
+            if let Some(Item::Schedule(schedule, _)) = selected {
+                form.set(Field::Schedule, schedule.name());
+                form.set(Field::Zone, schedule.zone().unwrap_or(zone).name());
+                form.choose(Field::ScheduleFrom, Choice::From(Field::Schedule));
+            }
+            if let Some(run) =
+                model.run().filter(|run| place == command::RUN && run.ended.is_none())
+            {
+                form.set(Field::Run, &run.id.to_string());
+            }
+            if command == Command::WhatIf {
+                form.focus_on(Field::Duration);
+            }
+            Some(form)
+        }
+    };
+    let Some(mut form) = form else { return tools::not_here(model, command) };
+    form.mark_untouched();
+    model.pages.push(Page::Form(Box::new(form)));
+}
+
+fn run_form(model: &Model) -> Form {
+    let mut form = Form::new(Purpose::Run);
+    let first = model.config.catalog.workflows.names().next();
+    form.set(Field::Workflow, model.run().map(|run| run.name()).or(first).unwrap_or_default());
+    form
+}
+
+pub fn press(model: &mut Model, key: Key) {
+    let Some(form) = model.form_mut() else { return };
+    let before = form.values();
+    let (row, rows) = form.area().map_or((0, 1), |area| (area.cursor().0, area.lines().len()));
+    match (key.code, form.focus.control()) {
+        (KeyCode::Tab, _) | (KeyCode::Enter, Control::Text) | (KeyCode::Right, Control::Button) => {
+            form.move_focus(1)
+        }
+        (KeyCode::BackTab, _) | (KeyCode::Left, Control::Button) => form.move_focus(-1),
+        (KeyCode::Down, _) if row + 1 == rows => form.move_focus(1),
+        (KeyCode::Up, _) if row == 0 => form.move_focus(-1),
+        (KeyCode::Right | KeyCode::Char(' '), Control::Choice) => form.cycle(1),
+        (KeyCode::Left, Control::Choice) => form.cycle(-1),
+        (KeyCode::Enter, Control::Choice | Control::Lookup | Control::Button) => {
+            return activate(model);
+        }
+        (_, Control::Area) => drop(form.area().map(|area| area.input(KeyEvent::from(key)))),
+        _ => form.entry().into_iter().for_each(|entry| entry.press(key)),
+    }
+    if form.values() != before {
+        form.refusal = None;
+    }
+}
+
+pub fn click(model: &mut Model, field: Field) {
+    let Some(form) = model.form_mut() else { return };
+    let was_focused = form.focus == field;
+    form.focus_on(field);
+    if was_focused || field.control() == Control::Button {
+        activate(model);
+    }
+}
+
+fn activate(model: &mut Model) {
+    let Some(form) = model.form() else { return };
+    match (form.focus, form.focus.control()) {
+        (Field::Submit, _) => submit(model, Then::Close),
+        (Field::SubmitAndAdd, _) => submit(model, Then::AddAnother),
+        (_, Control::Choice | Control::Lookup) => {
+            let picker = form.picker(&model.config.catalog, model.now, model.language());
+            model.dialog = Some(Dialog::Picker(picker));
+        }
+        _ => {}
+    }
+}
+
+pub fn paste(model: &mut Model, text: &str) {
+    let Some(form) = model.form_mut() else { return };
+    form.refusal = None;
+    if let Some(area) = form.area() {
+        area.insert_str(text.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), ""));
+    } else if let Some(entry) = form.entry() {
+        entry.paste(text);
+    }
+}
+
+pub fn submit(model: &mut Model, then: Then) {
+    let Some(form) = model.form_mut().filter(|form| form.submitting.is_none()) else { return };
+    if then == Then::AddAnother && form.purpose != Purpose::Timer {
+        return;
+    }
+    match job_of(form) {
+        Ok(Some(job)) => {
+            form.submitting = Some(then);
+            model.emit(Effect::Do(job));
+        }
+        Ok(None) => {
+            let start = form.text(Field::Start);
+            form.set(Field::PreviewStart, &start);
+            form.purpose = Purpose::Timer;
+            form.focus_on(Field::Name);
+        }
+        Err(error) => refuse(model, error),
+    }
+}
+
+/// None for a what-if, which stores nothing.
+fn job_of(form: &Form) -> Result<Option<Job>> {
+    Ok(Some(match form.purpose {
+        Purpose::WhatIf => return Ok(None),
+        Purpose::Timer => {
+            form.required(Field::Name)?;
+            Job::Create(Box::new(form.timer_request()?))
+        }
+        Purpose::Run => Job::StartRun(form.run_request()?),
+        Purpose::NewRecord | Purpose::EditRecord(_) => {
+            let (key, changes) = form.record_changes()?;
+            Job::SetRecord(key, changes)
+        }
+    }))
+}
+
+/// Shows why the form cannot be submitted, at the field if one is at fault.
+pub fn refuse(model: &mut Model, error: Error) {
+    let Some(form) = model.form_mut() else { return };
+    form.refusal = Some(error.clone());
+    match form.field_of(&error) {
+        Some(field) => form.focus = field,
+        None => model.complain(&error),
+    }
+}
+
+pub fn copy_command(model: &mut Model) {
+    let Some(form) = model.form().filter(|form| form.purpose == Purpose::Timer) else { return };
+    match form.required(Field::Name).and_then(|_| form.timer_request()) {
+        Ok(request) => commands::to_clipboard(model, command_line(&request)),
+        Err(error) => refuse(model, error),
+    }
+}
+
+pub fn open_editor(model: &mut Model) {
+    let Some(form) = model.form_mut() else { return };
+    if form.focus.control() != Control::Area && form.fields().contains(&Field::Script) {
+        form.focus_on(Field::Script);
+    }
+    if form.focus.control() != Control::Area {
+        let text = model.language().pick(
+            "Move to a script or to values first.",
+            "Wechseln Sie zuerst zu Skript oder Werten.",
+        );
+        return model.tell(Role::Warning, text);
+    }
+    let suffix = if form.focus == Field::Script { ".js" } else { ".txt" };
+    let text = form.text(form.focus);
+    model.emit(Effect::EditText { text, suffix });
+}
+
+pub fn edited(model: &mut Model, text: &str) {
+    if let Some(form) = model.form_mut() {
+        form.set(form.focus, text);
+        form.refusal = None;
+    }
+}

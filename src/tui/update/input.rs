@@ -1,0 +1,186 @@
+//! Routes keys, pastes and clicks. A key that acts on a row waits until that row is known, so that
+//! a burst of keys does what it would do if typed slowly.
+
+use crossterm::event::{
+    Event, KeyCode, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::layout::{Position, Size};
+
+use super::{commands, dialogs, forms, navigate};
+use crate::tui::command::{CONFIRM, Command, FORM, PROMPT, Places};
+use crate::tui::confirm::Focus;
+use crate::tui::effect::Query;
+use crate::tui::form::Control;
+use crate::tui::keys::Key;
+use crate::tui::model::{Dialog, Model, Page, Target};
+use crate::tui::theme::Role;
+
+const ESCAPE: Key = Key::plain(KeyCode::Esc);
+
+pub fn receive(model: &mut Model, event: Event) {
+    match event {
+        Event::Resize(width, height) => model.size = Size::new(width, height),
+        Event::Key(key) if key.kind == KeyEventKind::Release => {}
+        Event::Key(key) => {
+            let key = Key::from(key);
+            let leaves =
+                key == ESCAPE || model.settings.keymap.command(key, PROMPT) == Some(Command::Quit);
+            if leaves && model.is_held_up() {
+                model.traffic.held.clear();
+                let text = model
+                    .language()
+                    .pick("Dropped the keys that waited.", "Wartende Tasten verworfen.");
+                model.tell(Role::Warning, text);
+            }
+            hold(model, event);
+        }
+        Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. }) => {}
+        Event::Paste(_) | Event::Mouse(_) => hold(model, event),
+        Event::FocusGained | Event::FocusLost => {}
+    }
+}
+
+fn hold(model: &mut Model, event: Event) {
+    if model.traffic.held.is_empty() {
+        model.traffic.held_since = model.now;
+    }
+    model.traffic.held.push_back(event);
+}
+
+/// Handles the oldest held event, unless it has to go on waiting.
+pub fn release(model: &mut Model) -> bool {
+    if model.traffic.held.front().is_some_and(|event| must_wait(model, event)) {
+        return false;
+    }
+    match model.traffic.held.pop_front() {
+        Some(Event::Key(key)) => press(model, key.into()),
+        Some(Event::Paste(text)) => {
+            let text = text.replace("\r\n", "\n").replace('\r', "\n");
+            if model.dialog.is_some() {
+                dialogs::paste(model, &text)
+            } else {
+                forms::paste(model, &text)
+            }
+        }
+        Some(Event::Mouse(mouse)) => point(model, mouse),
+        _ => return false,
+    }
+    true
+}
+
+/// Where keys go, and whether letters are text there.
+fn focus(model: &Model) -> (Places, bool) {
+    match &model.dialog {
+        Some(Dialog::Confirm(confirm)) if confirm.focus == Focus::Answer => (CONFIRM, false),
+        Some(Dialog::Discard) => (CONFIRM, false),
+        Some(_) => (PROMPT, true),
+        None => (model.place(), model.place() == FORM),
+    }
+}
+
+fn command_for(model: &Model, key: Key) -> Option<Command> {
+    let (place, takes_text) = focus(model);
+    model.settings.keymap.command(key, place).filter(|_| !takes_text || key.letter().is_none())
+}
+
+fn must_wait(model: &Model, event: &Event) -> bool {
+    use Command::*;
+    let is_submitting = model.form().is_some_and(|form| form.submitting.is_some());
+    let Event::Key(key) = event else { return is_submitting };
+    let key = Key::from(*key);
+    let awaits = |is_meant: fn(&Query) -> bool| {
+        let traffic = &model.traffic;
+        traffic.asked.iter().any(|query| is_meant(query) && traffic.awaited.contains(&query.slot()))
+    };
+    let lacks_row = model.traffic.jobs > 0 || !model.list().is_settled();
+    match (command_for(model, key), &model.dialog) {
+        (Some(Quit | Back | Redraw | Suspend), _) => false,
+        (_, Some(Dialog::Confirm(confirm))) => confirm.is_selecting && key != ESCAPE,
+        (_, Some(Dialog::Picker(_))) => {
+            key.code == KeyCode::Enter
+                && awaits(|it| matches!(it, Query::FindRecords(_) | Query::FindRuns(_)))
+        }
+        _ if is_submitting => true,
+        (None, None) => {
+            let picks = model.form().is_some_and(|form| form.focus.control() == Control::Lookup);
+            picks
+                && key.code == KeyCode::Enter
+                && awaits(|it| matches!(it, Query::FormRecord { .. }))
+        }
+        (Some(Open), _) if matches!(model.pages.last(), Some(Page::Forecast { .. })) => {
+            model.data.forecast.is_empty()
+        }
+        (Some(Open | Mark | MarkRange | WhatIf), _) => !model.list().is_settled(),
+        (Some(command), _)
+            if command.is_tool()
+                || matches!(command, Choose | Edit | Duplicate | Copy | ShowRun) =>
+        {
+            lacks_row
+                || awaits(|it| matches!(it, Query::Rows { .. } | Query::Timer(_) | Query::Run(_)))
+        }
+        _ => false,
+    }
+}
+
+fn press(model: &mut Model, key: Key) {
+    if let Some(command) = command_for(model, key) {
+        return commands::run(model, command);
+    }
+    // In one burst, esc and a letter look like alt and that letter.
+    let moves_by_word = focus(model).1 && matches!(key.code, KeyCode::Char('b' | 'f'));
+    if key.modifiers.contains(KeyModifiers::ALT) && key.code.as_char().is_some() && !moves_by_word {
+        let letter = Key { modifiers: key.modifiers - KeyModifiers::ALT, ..key };
+        for key in [letter, ESCAPE] {
+            model.traffic.held.push_front(Event::Key(key.into()));
+        }
+    } else if model.dialog.is_some() {
+        dialogs::press(model, key);
+    } else {
+        forms::press(model, key);
+    }
+}
+
+fn point(model: &mut Model, mouse: MouseEvent) {
+    let by = match mouse.kind {
+        MouseEventKind::ScrollDown => 1,
+        MouseEventKind::ScrollUp => -1,
+        MouseEventKind::Down(MouseButton::Left) => {
+            let at = Position::new(mouse.column, mouse.row);
+            let hit = model.drawn.targets.iter().rev().find(|(area, _)| area.contains(at));
+            return hit
+                .map(|(_, target)| *target)
+                .into_iter()
+                .for_each(|target| click(model, target));
+        }
+        _ => return,
+    };
+    match &mut model.dialog {
+        Some(Dialog::Picker(picker)) => picker.step(by),
+        Some(_) => {}
+        None => navigate::vertically(model, by),
+    }
+}
+
+fn click(model: &mut Model, target: Target) {
+    match (target, model.pages.last_mut()) {
+        (Target::Command(command), _) => commands::run(model, command),
+        (Target::Sort(key), _) => navigate::sort(model, key),
+        (Target::Field(field), _) => forms::click(model, field),
+        (Target::Offer(index), _) => dialogs::choose(model, Some(index)),
+        (Target::Section(section), Some(Page::Inspector(inspector))) => {
+            (inspector.section, inspector.scroll) = (section, 0);
+        }
+        (Target::Bar { chart, bar }, Some(page @ Page::Forecast { .. })) => {
+            *page = Page::Forecast { chart, bar }
+        }
+        (Target::Row(id), _) => {
+            let list = model.list();
+            match list.window.rows.iter().position(|row| row.key.id == id) {
+                Some(index) if index == list.cursor => commands::run(model, Command::Open),
+                Some(index) => navigate::step(model, index as isize - list.cursor as isize),
+                None => {}
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,111 @@
+//! Turns messages into changes of the model, and into effects. No I/O and no clock.
+
+mod answers;
+mod commands;
+mod dialogs;
+mod forms;
+mod input;
+mod navigate;
+mod tools;
+mod wanted;
+
+use crossterm::event::Event;
+pub use tools::applies;
+
+use super::effect::{Answer, Effect, Outcome, Query, Urgency};
+use super::keys::Keymap;
+use super::model::{Drawn, Model};
+use super::theme::{Role, Theme};
+use crate::Result;
+use crate::clock::{Duration, Timestamp};
+use crate::config::Config;
+use crate::service::EngineStatus;
+
+pub enum Message {
+    Input(Event),
+    /// A second has passed.
+    Tick,
+    StoreChanged,
+    Answered(Query, Result<Answer>),
+    Done(Result<Outcome>),
+    /// The config was loaded anew, and its console settings were checked.
+    Config(Result<Box<Config>>),
+    /// The editor has closed, with the text if it was given one.
+    Edited(Result<Option<String>>),
+    Engine(Option<EngineStatus>),
+    Drawn(Drawn),
+}
+
+/// How often to load again what time alone can change.
+const AGEING: Duration = Duration::seconds(2);
+
+pub fn update(model: &mut Model, now: Timestamp, message: Message) -> Vec<Effect> {
+    model.now = now;
+    match message {
+        Message::Input(event) => input::receive(model, event),
+        Message::Tick => tick(model),
+        Message::StoreChanged => wanted::reload(model, Urgency::StoreChanged),
+        Message::Answered(query, answer) => answers::answered(model, &query, answer),
+        Message::Done(outcome) => answers::done(model, outcome),
+        Message::Config(config) => reconfigure(model, config),
+        Message::Edited(Ok(Some(text))) => forms::edited(model, &text),
+        Message::Edited(Ok(None)) => {
+            model.traffic.shows_outdated = true;
+            wanted::forget(model);
+        }
+        Message::Edited(Err(error)) => model.complain(&error),
+        Message::Engine(status) => model.health.engine = status,
+        Message::Drawn(drawn) => {
+            if model.shows_list() {
+                let list = model.list_mut();
+                list.top = list.top_for(drawn.page);
+            }
+            model.drawn = drawn;
+        }
+    }
+    wanted::ask(model);
+    while input::release(model) {
+        wanted::ask(model);
+    }
+    std::mem::take(&mut model.traffic.effects)
+}
+
+fn tick(model: &mut Model) {
+    let now = model.now;
+    model.notice.take_if(|toast| toast.until <= now);
+    model.alert.take_if(|toast| toast.until <= now);
+    if (now - model.traffic.last_tick).abs() >= AGEING {
+        model.traffic.last_tick = now;
+        wanted::reload(model, Urgency::TimePassed);
+    }
+}
+
+fn reconfigure(model: &mut Model, config: Result<Box<Config>>) {
+    let loaded =
+        config.and_then(|it| Ok((Keymap::new(&it.console)?, Theme::new(&it.console)?, it)));
+    let (keymap, theme, config) = match loaded {
+        Ok(loaded) => loaded,
+        Err(error) => return model.health.config_error = Some(error),
+    };
+    let old = std::mem::replace(&mut model.config, *config);
+    let (settings, new) = (&mut model.settings, &model.config);
+    settings.keymap = keymap;
+    if !settings.no_color {
+        settings.theme = theme;
+    }
+    // Flags and toggles stand, unless the file now says something else than it did.
+    fn follow<T: PartialEq>(setting: &mut T, old: Option<T>, new: Option<T>) {
+        if let (true, Some(new)) = (old != new, new) {
+            *setting = new;
+        }
+    }
+    follow(&mut settings.language, old.language, new.language);
+    follow(&mut settings.viewer_zone, old.console.zone, new.console.zone);
+    follow(&mut settings.ascii, Some(old.console.ascii), Some(new.console.ascii));
+    follow(&mut settings.bell, Some(old.console.bell), Some(new.console.bell));
+    follow(&mut settings.mouse, Some(old.console.mouse), Some(new.console.mouse));
+    model.emit(Effect::Mouse(model.settings.mouse));
+    model.health.config_error = None;
+    model.tell(Role::Good, model.language().pick("Config reloaded.", "Konfiguration neu geladen."));
+    wanted::forget(model);
+}

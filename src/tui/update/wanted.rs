@@ -1,0 +1,113 @@
+//! Derives from the model what has to be loaded, so that no command needs to ask.
+
+use crate::clock::Duration;
+use crate::model::{Operation, RunOperation};
+use crate::model::{Sort, SortKey};
+use crate::tui::confirm::Deed;
+use crate::tui::effect::{Effect, Query, Urgency};
+use crate::tui::forecast::{CHARTS, RECENT_MINUTES, round_down};
+use crate::tui::form::{Field, Purpose};
+use crate::tui::list::{Anchor, Kind, Source};
+use crate::tui::model::{Dialog, Inspected, Model, Page};
+
+/// Loads what the screen now needs and has not asked for.
+pub fn ask(model: &mut Model) {
+    let wanted = wanted(model);
+    let traffic = &mut model.traffic;
+    let is_wanted = |slot: &_| wanted.iter().any(|query| query.slot() == *slot);
+    traffic.awaited.retain(is_wanted);
+    model.health.failed_reads.retain(|(slot, _)| is_wanted(slot));
+    for query in wanted.iter().filter(|query| !traffic.asked.contains(query)) {
+        if !traffic.awaited.contains(&query.slot()) {
+            traffic.awaited.push(query.slot());
+        }
+        traffic.effects.push(Effect::Load(query.clone(), Urgency::Asked));
+    }
+    traffic.asked = wanted;
+}
+
+/// Loads again what `urgency` may have changed, and what failed.
+pub fn reload(model: &mut Model, urgency: Urgency) {
+    let has_failed =
+        |query: &Query| model.health.failed_reads.iter().any(|(slot, _)| *slot == query.slot());
+    let moved = model.traffic.asked.iter().filter(|it| it.is_moved_by(urgency) || has_failed(it));
+    model.traffic.effects.extend(moved.map(|query| Effect::Load(query.clone(), urgency)));
+}
+
+/// Treats every answer as out of date.
+pub fn forget(model: &mut Model) {
+    model.traffic.asked.clear();
+}
+
+fn wanted(model: &Model) -> Vec<Query> {
+    let list = model.list();
+    let kind = list.source.kind;
+    let anchor = if kind.is_paged() { list.anchor.clone() } else { Anchor::Start };
+    let mut wanted =
+        vec![Query::Rows { source: list.source.clone(), anchor, reach: 2 * model.most_rows() }];
+    if model.inspector().is_some() || matches!(kind, Kind::Timers | Kind::Runs | Kind::Stuck) {
+        match model.inspected() {
+            Inspected::Timer(id) => wanted.push(Query::Timer(id)),
+            Inspected::Run(id) => wanted.push(Query::Run(id)),
+            Inspected::Selection => {}
+        }
+    }
+    wanted.extend([Query::Summary, Query::Feed]);
+    wanted.extend(of_page(model));
+    wanted.extend(of_dialog(model));
+    // What may be slow starts only once the store has answered at all.
+    if model.data.summary.is_some() {
+        let (midnight, minute) = (model.midnight(), Duration::minutes(1));
+        let recent_from = round_down(model.now, minute, model.zone())
+            - Duration::minutes(RECENT_MINUTES as i64 - 1);
+        wanted.extend([
+            Query::Activity { midnight, recent_from },
+            Query::Outdated,
+            Query::Coverage { midnight },
+        ]);
+        if matches!(kind, Kind::Timers | Kind::Runs | Kind::Deliveries) {
+            let sort = Sort { descending: true, ..Sort::by(SortKey::Id) };
+            wanted.push(Query::Count(Source { sort, ..list.source.clone() }));
+        }
+    }
+    wanted
+}
+
+fn of_page(model: &Model) -> Vec<Query> {
+    match model.pages.last() {
+        Some(Page::Forecast { .. }) => {
+            vec![Query::Forecast(CHARTS.map(|(each, _)| round_down(model.now, each, model.zone())))]
+        }
+        Some(Page::Form(form)) => {
+            let (key, run) = (form.text(Field::Record), form.run().ok().flatten());
+            let record =
+                (!key.is_empty() || run.is_some()).then_some(Query::FormRecord { key, run });
+            let previews = matches!(form.purpose, Purpose::Timer | Purpose::WhatIf);
+            let preview = previews.then(|| form.preview_request().ok()).flatten();
+            record
+                .into_iter()
+                .chain(preview.map(|request| Query::Preview(Box::new(request))))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn of_dialog(model: &Model) -> Option<Query> {
+    match model.dialog.as_ref()? {
+        Dialog::Picker(picker) => {
+            let typed = picker.entry.text().trim().to_owned();
+            match picker.field? {
+                Field::Record => Some(Query::FindRecords(typed)),
+                Field::Run => Some(Query::FindRuns(typed)),
+                _ => None,
+            }
+        }
+        Dialog::Confirm(confirm) if confirm.consequences.is_none() => {
+            let timers = confirm.ids_of(&Deed::Timers(Operation::Cancel));
+            let runs = confirm.ids_of(&Deed::Runs(RunOperation::Cancel));
+            (timers.len() + runs.len() > 0).then_some(Query::Consequences { timers, runs })
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,158 @@
+//! How many timers fire in the next hour, day and week, and how the last hour went.
+
+use chrono::Timelike;
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, columns, padded, rows, take_bottom, take_top};
+use super::line::{Line, blank, first_fitting, line, muted, strong};
+use super::parts::{bar_glyph, near, near_in_zone, number, sparkline};
+use super::strip::day_label;
+use crate::calendar::format_duration;
+use crate::clock::Duration;
+use crate::tr;
+use crate::tui::forecast::{CHARTS, Chart};
+use crate::tui::model::{Model, Target};
+use crate::tui::theme::Role;
+
+pub fn draw(canvas: &mut Canvas, model: &Model, (selected, bar): (usize, usize), area: Rect) {
+    let language = model.language();
+    let title = strong(language.pick("Forecast", "Prognose"));
+    let mut inside =
+        canvas.frame(area, Role::Border, title, muted(model.zone().abbreviation(model.now)));
+    if rows(inside) >= 15 {
+        let title =
+            strong(language.pick("The last hour, by minute", "Die letzte Stunde, je Minute"));
+        let pane = padded(canvas.pane_below(&mut inside, 2, title, Line::default()));
+        canvas.lines(pane, recent(model, columns(pane)));
+    }
+    let shows_all = rows(inside) >= 4 * CHARTS.len();
+    let height = if shows_all { rows(inside) / CHARTS.len() } else { rows(inside) };
+    let titles = language.pick(
+        ["Next hour", "Next day", "Next week"],
+        ["Nächste Stunde", "Nächster Tag", "Nächste Woche"],
+    );
+    for (index, (chart, title)) in model.data.forecast.iter().zip(titles).enumerate() {
+        if shows_all || index == selected {
+            let (mut place, bar) =
+                (padded(take_top(&mut inside, height)), (index == selected).then_some(bar));
+            canvas.put(take_top(&mut place, 1), heading(model, chart, title, bar, columns(place)));
+            canvas.put(take_bottom(&mut place, 1), axis(model, chart, bar, columns(place)));
+            bars(canvas, index, chart, bar, place);
+        }
+    }
+}
+
+fn heading(
+    model: &Model,
+    chart: &Chart,
+    title: &str,
+    selected: Option<usize>,
+    room: usize,
+) -> Line {
+    let (language, zone) = (model.language(), model.zone());
+    let total = number(chart.counts.iter().sum(), language);
+    let heading = line(if selected.is_some() { Role::Title } else { Role::Strong }, title)
+        .and(Role::Muted, format!("  {total}"));
+    let Some(((from, to), count)) =
+        selected.and_then(|bar| Some((chart.bar(bar), *chart.counts.get(bar)?)))
+    else {
+        return heading;
+    };
+    let (count, from) = (line(Role::Warning, number(count, language)), near(model, from, zone));
+    let span = count.clone().and(
+        Role::Plain,
+        tr!(language, " from {from} to {}", " von {from} bis {}", near_in_zone(model, to, zone)),
+    );
+    let aside = first_fitting(
+        room.saturating_sub(heading.width() + 2),
+        [span, count.and(Role::Plain, format!(" {from}"))],
+    );
+    heading.beside(aside, room)
+}
+
+/// The distance between bars, and their thickness.
+fn spacing(chart: &Chart, room: usize) -> (usize, usize) {
+    let each = (room / chart.counts.len().max(1)).max(1);
+    (each, each - usize::from(each > 1))
+}
+
+fn bars(canvas: &mut Canvas, index: usize, chart: &Chart, selected: Option<usize>, area: Rect) {
+    let most = chart.counts.iter().copied().max().unwrap_or(0).max(1);
+    let (each, thickness) = spacing(chart, columns(area));
+    for (bar, count) in chart.counts.iter().enumerate() {
+        let place = Rect { x: area.x + (bar * each) as u16, width: thickness as u16, ..area }
+            .intersection(area);
+        let eighths = (count * 8 * rows(area) as u64).div_ceil(most);
+        for (level, row) in place.rows().rev().enumerate() {
+            let (role, glyph) = match eighths.saturating_sub(8 * level as u64) {
+                0 if level == 0 => (Role::Border, "·"),
+                eighths => (Role::Accent, bar_glyph(eighths)),
+            };
+            canvas.put(
+                row,
+                line(
+                    if selected == Some(bar) { Role::Warning } else { role },
+                    glyph.repeat(thickness),
+                ),
+            );
+        }
+        canvas.clickable(place, Target::Bar { chart: index, bar });
+    }
+}
+
+fn axis(model: &Model, chart: &Chart, selected: Option<usize>, room: usize) -> Line {
+    const LABEL: usize = 8;
+    const BARS_A_DAY: usize = 4;
+    let (each, thickness) = spacing(chart, room);
+    let is_week = chart.each > Duration::hours(1);
+    let every = LABEL.div_ceil(each).next_multiple_of(if is_week { BARS_A_DAY } else { 1 });
+    let local = |bar| model.zone().local(chart.bar(bar).0);
+    let first = (0..BARS_A_DAY).find(|bar| !is_week || local(*bar).hour() < 6).unwrap_or(0);
+    let mut axis = blank(room);
+    for bar in (first..chart.counts.len()).step_by(every) {
+        let label = if is_week {
+            day_label(local(bar).date(), model.language())
+        } else {
+            local(bar).format("%H:%M").to_string()
+        };
+        let covered = bar * each..bar * each + label.len();
+        if covered.end <= room && !selected.is_some_and(|it| covered.contains(&(it * each))) {
+            axis = axis.overwrite(covered.start, muted(label));
+        }
+    }
+    selected.into_iter().fold(axis, |axis, bar| {
+        axis.overwrite(bar * each, line(Role::Warning, "▲".repeat(thickness)))
+    })
+}
+
+fn recent(model: &Model, room: usize) -> Vec<Line> {
+    const LABEL: usize = 11;
+    let (language, all) = (model.language(), &model.data.recent);
+    let shown = &all[all.len().saturating_sub(room.saturating_sub(LABEL + 18))..];
+    let fired: Vec<_> = shown.iter().map(|minute| minute.completed).collect();
+    let late: Vec<_> = shown.iter().map(|minute| minute.worst_late.0.unsigned_abs()).collect();
+    let worst = all.iter().map(|minute| minute.worst_late).max().unwrap_or_default();
+    let worst = if worst < Duration::seconds(1) {
+        format!("{} ms", worst.0)
+    } else {
+        format_duration(worst)
+    };
+    let total = number(all.iter().map(|minute| minute.completed).sum(), language);
+    let row = |label, values, role, words: String| {
+        muted(label).pad(LABEL).then(sparkline(values, role)).and(Role::Plain, format!("  {words}"))
+    };
+    vec![
+        row(
+            language.pick("Fired", "Ausgelöst"),
+            &fired,
+            Role::Accent,
+            tr!(language, "{total} in all", "{total} insgesamt"),
+        ),
+        row(
+            language.pick("Late by", "Verspätung"),
+            &late,
+            Role::Warning,
+            tr!(language, "at most {worst}", "bis zu {worst}"),
+        ),
+    ]
+}

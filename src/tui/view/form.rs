@@ -1,0 +1,251 @@
+//! A form: its fields, a preview beside them, and help below.
+
+use ratatui::layout::{Position, Rect};
+use ratatui::widgets::Widget;
+
+use super::canvas::{Canvas, columns, padded, rows, take_left, take_top};
+use super::line::{Line, blank, line, muted, plain, strong, width};
+use super::preview;
+use crate::calendar::TimeValue;
+use crate::text::Language;
+use crate::tui::form::{Control, Field, Form, Part, Purpose, command_line};
+use crate::tui::model::{Model, Target};
+use crate::tui::theme::Role;
+use crate::{Error, words};
+
+/// From this width on, the preview stands beside the fields.
+const WIDE: usize = 76;
+
+/// One line of the column of fields.
+enum Slot {
+    Text(Line),
+    /// A field, and which of its lines this is.
+    Field(Field, usize),
+}
+
+pub fn draw(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
+    let language = model.language();
+    let busy = muted(if form.submitting.is_some() {
+        language.pick("saving…", "speichert…")
+    } else {
+        ""
+    });
+    let mut inside = canvas.frame(area, Role::Border, strong(form.title(language)), busy);
+    if rows(inside) >= 12 {
+        let pane = padded(canvas.pane_below(&mut inside, 2, Line::default(), Line::default()));
+        canvas.lines(pane, help(form, language, columns(pane)));
+    }
+    let fields = if columns(inside) >= WIDE {
+        let share = (columns(inside) * 54 / 100).clamp(44, 72);
+        let fields =
+            canvas.pane_left(&mut inside, share, strong(language.pick("Preview", "Vorschau")));
+        let mut pane = padded(inside);
+        let lines = preview::lines(model, form, columns(pane));
+        take_top(&mut pane, usize::from(lines.len() < rows(inside)));
+        canvas.lines(pane, lines);
+        fields
+    } else {
+        let foot = Rect { y: area.bottom().saturating_sub(1), ..padded(area) };
+        canvas.titles(foot, preview::headline(model, form), Line::default());
+        inside
+    };
+    draw_fields(canvas, model, form, Rect { width: fields.width.saturating_sub(1), ..fields });
+}
+
+fn help(form: &Form, language: Language, room: usize) -> Vec<Line> {
+    let label = line(Role::Accent, format!("{}: ", label(form, form.focus, language)));
+    let mut lines = label.labelling(Role::Plain, form.focus.help(language), room);
+    if let (Purpose::Timer, Ok(request)) = (&form.purpose, form.timer_request()) {
+        lines.push(
+            muted(language.pick("As a command: ", "Als Befehl: "))
+                .and(Role::Muted, command_line(&request)),
+        );
+    }
+    lines
+}
+
+fn label(form: &Form, field: Field, language: Language) -> &'static str {
+    if field == Field::Submit { form.submit_label(language) } else { field.label(language) }
+}
+
+fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
+    let labelled = form.fields().into_iter().filter(|field| field.control() != Control::Button);
+    let longest = labelled.map(|field| width(field.label(model.language()))).max().unwrap_or(0);
+    let indent = (longest + 4).min(columns(area) / 2);
+    let mut slots = layout(model, form, indent, area, true);
+    if slots.len() > rows(area) {
+        slots = layout(model, form, indent, area, false);
+    }
+    let focus = if form.focus == Field::SubmitAndAdd { Field::Submit } else { form.focus };
+    let is_focus = |slot: &Slot| matches!(slot, Slot::Field(field, _) if *field == focus);
+    let (first, last) = (
+        slots.iter().position(is_focus).unwrap_or(0),
+        slots.iter().rposition(is_focus).unwrap_or(0),
+    );
+    // Three lines below the focus stay in view, for its error.
+    let top = (last + 4).min(slots.len()).saturating_sub(rows(area)).min(first);
+    canvas.more(area, top > 0, top + rows(area) < slots.len());
+    for (slot, row) in slots.into_iter().skip(top).zip(area.rows()) {
+        match slot {
+            Slot::Text(text) => canvas.lines(row, [text]),
+            Slot::Field(Field::Submit, _) => buttons(canvas, form, model.language(), row),
+            Slot::Field(field, 0) => {
+                let height = height(form, field, area).min(usize::from(area.bottom() - row.y));
+                control(canvas, model, form, field, indent, Rect { height: height as u16, ..row });
+            }
+            Slot::Field(..) => {}
+        }
+    }
+}
+
+fn layout(model: &Model, form: &Form, indent: usize, area: Rect, is_airy: bool) -> Vec<Slot> {
+    let (language, error) = (model.language(), error_at_field(form));
+    let gap = || is_airy.then(|| Slot::Text(Line::default()));
+    let mut slots = Vec::from_iter(gap());
+    for part in form.parts() {
+        let field = match part {
+            Part::Heading(english, german) => {
+                slots.extend(gap());
+                slots.push(Slot::Text(line(
+                    Role::Accent,
+                    format!(" {}", language.pick(english, german)),
+                )));
+                continue;
+            }
+            Part::Field(Field::SubmitAndAdd) => continue,
+            Part::Field(field) => field,
+        };
+        if field == Field::Submit {
+            slots.extend(gap());
+        }
+        slots.extend((0..height(form, field, area)).map(|index| Slot::Field(field, index)));
+        let under = match error.as_ref().filter(|(at, _)| *at == field) {
+            Some((_, error)) => line(Role::Error, "  × ").labelling(
+                Role::Error,
+                error.message.get(language),
+                columns(area),
+            ),
+            None => note(model, form, field)
+                .map(|it| blank(indent).then(muted(it)))
+                .into_iter()
+                .collect(),
+        };
+        slots.extend(under.into_iter().map(Slot::Text));
+    }
+    slots
+}
+
+/// A field that is still empty is only complained about once the form is submitted.
+fn error_at_field(form: &Form) -> Option<(Field, Error)> {
+    let error = form.refusal.clone().or_else(|| preview::problem(form))?;
+    let field = form.field_of(&error)?;
+    (form.refusal.is_some() || !form.text(field).is_empty()).then_some((field, error))
+}
+
+/// What a value stands for.
+fn note(model: &Model, form: &Form, field: Field) -> Option<String> {
+    let text = form.text(field);
+    match field {
+        Field::Schedule => {
+            Some(model.config.catalog.schedule(&text).ok()?.summary(model.language()))
+        }
+        Field::Source | Field::SchedulePath | Field::ZonePath => {
+            let value = form.record_fields().text(&text)?;
+            let read = match (&form.preview, TimeValue::parse(&value)) {
+                (Some(Ok(preview)), Ok(TimeValue::Date(date))) => {
+                    let zone = preview.explanation.setup.zone;
+                    words::instant(date.in_zone(zone), zone, model.language())
+                }
+                _ => value,
+            };
+            Some(format!("= {read}"))
+        }
+        _ => None,
+    }
+}
+
+fn height(form: &Form, field: Field, area: Rect) -> usize {
+    let lines = form.areas.get(&field).map_or(1, |it| it.lines().len());
+    let most = match form.purpose {
+        Purpose::EditRecord(_) | Purpose::NewRecord => rows(area).saturating_sub(5),
+        _ if form.focus == field => rows(area) / 2,
+        _ => 3,
+    };
+    let least = if field == Field::Script { 3 } else { 1 };
+    lines.max(least).min(most).max(1)
+}
+
+fn control(
+    canvas: &mut Canvas,
+    model: &Model,
+    form: &Form,
+    field: Field,
+    indent: usize,
+    area: Rect,
+) {
+    let (language, has_focus) = (model.language(), form.focus == field);
+    canvas.clickable(area, Target::Field(field));
+    let mut value = area;
+    let name = match has_focus {
+        true => line(Role::Title, format!("> {}", field.label(language))),
+        false => blank(2).then(plain(field.label(language))),
+    };
+    canvas.put(take_left(&mut value, indent), name.cut(indent.saturating_sub(1)));
+    let is_typed_in = has_focus && model.dialog.is_none();
+    if field.control() == Control::Choice {
+        let (words, role) = (
+            field.choice_label(form.choice(field), language),
+            if has_focus { Role::Title } else { Role::Border },
+        );
+        let words = line(if has_focus { Role::Strong } else { Role::Plain }, words)
+            .cut(columns(value).saturating_sub(4));
+        canvas.put(value, line(role, "‹ ").then(words).and(role, " ›"));
+    } else if let Some(text) =
+        form.areas.get(&field).filter(|it| !it.is_empty() && !value.is_empty())
+    {
+        if !has_focus {
+            return canvas.lines(value, text.lines().iter().map(plain));
+        }
+        text.render(value, canvas.buffer);
+        let (cursor, (top, left)) = (text.screen_cursor(), text.scroll_offset());
+        let offset = |at: usize, scrolled: u16| (at as u16).saturating_sub(scrolled);
+        let at = Position::new(
+            value.x.saturating_add(offset(cursor.col, left)),
+            value.y.saturating_add(offset(cursor.row, top)),
+        );
+        canvas.drawn.cursor = (is_typed_in && value.contains(at)).then_some(at);
+    } else {
+        let entry = form.entries.get(&field).cloned().unwrap_or_default();
+        if entry.text().is_empty() {
+            canvas.put(value, muted(placeholder(form, field, language)));
+        }
+        canvas.entry(value, &entry, is_typed_in);
+    }
+}
+
+fn placeholder(form: &Form, field: Field, language: Language) -> &'static str {
+    match field {
+        Field::Values | Field::Inputs => language.pick("name = value", "Name = Wert"),
+        Field::Script => "answer = 60;",
+        Field::Start | Field::PreviewStart => language.pick("now", "jetzt"),
+        Field::Schedule | Field::Zone if form.purpose == Purpose::Run => {
+            language.pick("as in the workflow", "wie im Workflow")
+        }
+        Field::Record | Field::Run | Field::Action if form.purpose != Purpose::NewRecord => {
+            "optional"
+        }
+        _ => "…",
+    }
+}
+
+fn buttons(canvas: &mut Canvas, form: &Form, language: Language, mut row: Rect) {
+    for field in form.fields().into_iter().filter(|field| field.control() == Control::Button) {
+        canvas.append(&mut row, line(Role::Title, if form.focus == field { "> " } else { "  " }));
+        let covered =
+            canvas.append(&mut row, strong(format!("[ {} ]", label(form, field, language))));
+        canvas.clickable(covered, Target::Field(field));
+        if form.focus == field {
+            canvas.select(covered);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Draws the model. No I/O and no clock; one file for each panel.
+
+mod banners;
+mod canvas;
+mod detail;
+mod dialog;
+mod events;
+mod forecast;
+mod form;
+mod header;
+mod help;
+mod hints;
+mod inspector;
+mod line;
+mod list;
+mod parts;
+mod preview;
+mod schedules;
+mod sections;
+mod steps;
+mod strip;
+mod table;
+mod tables;
+mod timers;
+mod why;
+
+use canvas::{Canvas, take_bottom, take_top};
+use ratatui::buffer::Buffer;
+
+use super::model::{Drawn, Model, Page};
+
+pub fn view(model: &Model, frame: &mut Buffer) -> Drawn {
+    let mut body = frame.area;
+    let canvas =
+        &mut Canvas { buffer: frame, theme: &model.settings.theme, drawn: Drawn::default() };
+    header::draw(canvas, model, take_top(&mut body, 1));
+    let bottom = take_bottom(&mut body, 1);
+    banners::draw(canvas, model, &mut body);
+    match model.pages.last() {
+        None | Some(Page::List(_)) => list::draw(canvas, model, body),
+        Some(Page::Inspector(page)) => inspector::draw(canvas, model, page, body),
+        Some(Page::Form(page)) => form::draw(canvas, model, page, body),
+        Some(Page::Forecast { chart, bar }) => forecast::draw(canvas, model, (*chart, *bar), body),
+        Some(Page::Help { about, scroll }) => help::draw(canvas, model, *about, *scroll, body),
+    }
+    dialog::draw(canvas, model, body);
+    dialog::toasts(canvas, model, body);
+    hints::draw(canvas, model, bottom);
+    let drawn = std::mem::take(&mut canvas.drawn);
+    if model.settings.ascii {
+        canvas::to_ascii(frame);
+    }
+    drawn
+}

@@ -1,0 +1,131 @@
+//! What a form would do if it were submitted.
+
+use super::line::{Line, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap};
+use super::parts::{near_in_zone, work};
+use super::{sections, why};
+use crate::model::value_text;
+use crate::service::Preview;
+use crate::tui::form::{Field, Form, Purpose};
+use crate::tui::model::Model;
+use crate::tui::theme::Role;
+use crate::{Error, tr, words};
+
+/// What stands between the form and its submission, as far as is known.
+pub fn problem(form: &Form) -> Option<Error> {
+    match form.purpose {
+        Purpose::Timer | Purpose::WhatIf => {
+            form.preview_request().err().or_else(|| form.preview.as_ref()?.as_ref().err().cloned())
+        }
+        Purpose::Run => form.run_request().err(),
+        Purpose::NewRecord | Purpose::EditRecord(_) => form.record_changes().err(),
+    }
+}
+
+/// The preview in one line.
+pub fn headline(model: &Model, form: &Form) -> Line {
+    match (problem(form), &form.preview) {
+        (Some(error), _) => line(Role::Warning, error.message.get(model.language())),
+        (None, Some(Ok(preview))) => {
+            let (due, zone) =
+                (preview.explanation.due, model.zone_for(preview.explanation.setup.zone));
+            plain(model.language().pick("Fires ", "Fällig "))
+                .and(Role::Good, near_in_zone(model, due, zone))
+        }
+        _ => Line::default(),
+    }
+}
+
+pub fn lines(model: &Model, form: &Form, room: usize) -> Vec<Line> {
+    if let Some(error) = problem(form) {
+        return wrap(Role::Warning, error.message.get(model.language()), room);
+    }
+    match (&form.purpose, &form.preview) {
+        (Purpose::Run, _) => workflow(model, form, room),
+        (Purpose::NewRecord | Purpose::EditRecord(_), _) => changes(model, form, room),
+        (_, Some(Ok(preview))) => due_time(model, preview, room),
+        _ => Vec::new(),
+    }
+}
+
+fn due_time(model: &Model, Preview { explanation, log }: &Preview, room: usize) -> Vec<Line> {
+    let (language, due) = (model.language(), explanation.due);
+    let (account, zone) =
+        (words::account(explanation, language), model.zone_for(explanation.setup.zone));
+    let elapsed = words::countdown(due - explanation.start);
+    let worked = explanation.setup.schedule.as_ref().map(|_| {
+        let amount = work(explanation.setup.calendar.between(explanation.start, due));
+        tr!(language, "{amount} of work", "{amount} Arbeitszeit")
+    });
+    let facts = [
+        if zone.is_utc() { String::new() } else { format!("{} UTC", due.to_utc().format("%H:%M")) },
+        tr!(language, "after {elapsed}", "nach {elapsed}"),
+        worked.unwrap_or_default(),
+    ];
+    let mut head = strong(language.pick("Fires ", "Fällig ")).labelling(
+        Role::Good,
+        &words::instant(due, zone, language),
+        room,
+    );
+    head.push(Line::join(facts.map(muted), " · "));
+    let steps = [why::steps(&account, room), why::days(&account, room)].concat();
+    paragraphs([head, steps, why::warnings(&account, room), sections::log(model, log, zone, room)])
+}
+
+fn workflow(model: &Model, form: &Form, room: usize) -> Vec<Line> {
+    let language = model.language();
+    let workflow = match model.config.catalog.workflow(&form.text(Field::Workflow)) {
+        Ok(workflow) => workflow,
+        Err(error) => return wrap(Role::Warning, error.message.get(language), room),
+    };
+    let about = workflow.description.as_ref().map(|text| wrap(Role::Plain, text, room));
+    let record = form.record_fields();
+    let mut read: Vec<_> = workflow
+        .steps
+        .iter()
+        .filter_map(|step| step.kind.timer())
+        .flat_map(|spec| spec.fields())
+        .collect();
+    read.sort_unstable();
+    read.dedup();
+    let missing = read.into_iter().filter(|path| record.text(path).is_none()).flat_map(|path| {
+        let text = tr!(
+            language,
+            "Its timers read {path}, which has no value yet.",
+            "Seine Timer lesen {path}; dafür fehlt noch ein Wert."
+        );
+        flagged(Role::Warning, &text, room)
+    });
+    let steps = workflow.steps.iter().enumerate().map(|(index, step)| {
+        why::numbered(index, &step.name)
+            .and(Role::Muted, format!("  {}", words::step(step, language)))
+    });
+    paragraphs([
+        about.unwrap_or_default(),
+        missing.collect(),
+        steps.collect(),
+        sections::fields(&record, room),
+    ])
+}
+
+fn changes(model: &Model, form: &Form, room: usize) -> Vec<Line> {
+    let language = model.language();
+    let Ok((_, changes)) = form.record_changes() else { return Vec::new() };
+    let before = match &form.purpose {
+        Purpose::EditRecord(record) => Some(record),
+        _ => form.record.as_ref(),
+    };
+    let rows = changes.0.iter().map(|(path, new)| {
+        let old = before.and_then(|record| record.fields.text(path)).map(|old| format!("{old} → "));
+        let new = if new.is_null() {
+            language.pick("removed", "entfernt").to_owned()
+        } else {
+            value_text(new)
+        };
+        (line(Role::Accent, path), old.unwrap_or_default() + &new)
+    });
+    let note = language.pick(
+        "Edit a line to change a field, or delete it to remove one. Timers that read a changed field move with it. A date without an offset is read in each timer's zone.",
+        "Ändern oder löschen Sie eine Zeile. Timer, die ein geändertes Feld lesen, verschieben sich mit. Ein Datum ohne Offset gilt in der Zeitzone des jeweiligen Timers.",
+    );
+    paragraphs([labelled_rows(rows, room), wrap(Role::Muted, note, room)])
+}

@@ -1,0 +1,200 @@
+//! A run's steps, the routes between them, and where it stands.
+
+use super::line::{Line, line, muted, plain, strong};
+use super::parts::{Look, countdown, near_in_zone};
+use super::table::{Column, aligned};
+use crate::model::{Branch, BranchStatus, Run, State, Step, Timer, outcome};
+use crate::text::Language;
+use crate::tui::model::Model;
+use crate::tui::theme::Role;
+use crate::{tr, words};
+
+pub struct Diagram {
+    pub lines: Vec<Line>,
+    /// The line of the first step at which the run stands.
+    current: usize,
+}
+
+impl Diagram {
+    pub fn around_current(self, height: usize) -> Vec<Line> {
+        let first =
+            self.current.saturating_sub(height / 2).min(self.lines.len().saturating_sub(height));
+        self.lines.into_iter().skip(first).take(height).collect()
+    }
+}
+
+pub fn title(run: &Run, language: Language) -> String {
+    tr!(language, "Run {} {}", "Lauf {} {}", run.id, run.name())
+}
+
+/// The step that started a timer.
+pub fn index_of(run: &Run, timer: &Timer) -> Option<usize> {
+    let branch = run.place.branches.iter().find(|branch| branch.timer == Some(timer.id));
+    branch.map_or_else(
+        || run.workflow.steps.iter().position(|step| step.name == timer.name),
+        |it| it.step,
+    )
+}
+
+/// The steps at which it stands.
+pub fn place(run: &Run, language: Language) -> Line {
+    let names = run.place.branches.iter().map(|branch| {
+        let role = match branch.status {
+            BranchStatus::Failed(_) => Role::Error,
+            BranchStatus::Manual => Role::Warning,
+            _ => Role::Plain,
+        };
+        line(
+            role,
+            run.step_of(branch)
+                .map_or(language.pick("attached timer", "angehängter Timer"), |step| &step.name),
+        )
+    });
+    Line::join(names, ", ")
+}
+
+/// `timers` are those of the run that are known, and `focus` is the one being inspected.
+pub fn diagram(
+    model: &Model,
+    run: &Run,
+    timers: &[Timer],
+    focus: Option<&Timer>,
+    room: usize,
+) -> Diagram {
+    let (language, steps) = (model.language(), &run.workflow.steps);
+    let focused = focus.and_then(|timer| index_of(run, timer));
+    let mut rows = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let branch = run.place.branches.iter().find(|branch| branch.step == Some(index));
+        let (glyph, role, mut status) = match (branch, run.place.visits.get(&index)) {
+            (Some(branch), _) => {
+                let (look, status) = standing(model, branch, timers);
+                (line(look.role, look.glyph), Role::Strong, status)
+            }
+            (None, Some(visit)) => {
+                let state = if visit.outcome == outcome::CANCELLED {
+                    State::Cancelled
+                } else {
+                    State::Finished
+                };
+                let look = Look::of_state(state, language);
+                let parts = [
+                    plain(if visit.outcome == outcome::COMPLETED { "" } else { &visit.outcome }),
+                    muted(near_in_zone(model, visit.at, model.zone_for(run.zone_in_force()))),
+                    muted(if visit.count > 1 {
+                        format!("{}×", visit.count)
+                    } else {
+                        String::new()
+                    }),
+                ];
+                (line(look.role, look.glyph), Role::Plain, Line::join(parts, " "))
+            }
+            (None, None) => (muted("○"), Role::Muted, Line::default()),
+        };
+        if focused == Some(index) {
+            status = line(Role::Title, language.pick("this timer", "dieser Timer"));
+        }
+        let number =
+            glyph.and(Role::Muted, format!(" {:>1$}", index + 1, steps.len().to_string().len()));
+        let what = Line::join(
+            [routes(step, index, steps.len(), language), muted(words::step(step, language))],
+            "  ",
+        );
+        rows.push(vec![number, muted(step.kind.name()), line(role, &step.name), status, what]);
+    }
+    for branch in run.place.branches.iter().filter(|branch| branch.step.is_none()) {
+        let (look, status) = standing(model, branch, timers);
+        let name = timers
+            .iter()
+            .find(|timer| Some(timer.id) == branch.timer)
+            .map_or("", |timer| &timer.name);
+        let attached = muted(language.pick("attached", "angehängt"));
+        rows.push(vec![
+            line(look.role, look.glyph),
+            muted("timer"),
+            strong(name),
+            status,
+            attached,
+        ]);
+    }
+    let columns = vec![
+        Column::new("", 3, 0),
+        Column::new("", 4, 1),
+        Column::new("", 12, 0).stretching(),
+        Column::new("", 10, 0),
+        Column::new("", 20, 2).stretching(),
+    ];
+    let current = focused.or(run.place.branches.iter().filter_map(|branch| branch.step).min());
+    Diagram { lines: aligned(columns, rows, room), current: current.unwrap_or(0) }
+}
+
+fn standing(model: &Model, branch: &Branch, timers: &[Timer]) -> (Look, Line) {
+    let language = model.language();
+    let live = Look::of_state(State::Waiting, language);
+    let waits = |english, german| (live, line(Role::Good, language.pick(english, german)));
+    match (&branch.status, timers.iter().find(|timer| Some(timer.id) == branch.timer)) {
+        (BranchStatus::Failed(fault), _) => {
+            (Look::of_state(State::Error, language), line(Role::Error, fault.message.get(language)))
+        }
+        (BranchStatus::Manual, _) => (
+            Look { role: Role::Warning, glyph: "?", ..live },
+            line(Role::Warning, language.pick("needs an outcome", "braucht ein Ergebnis")),
+        ),
+        (_, Some(timer)) => {
+            let look = Look::of_state(timer.state, language);
+            let due = timer.due.filter(|_| timer.state == State::Waiting);
+            let status = due.map_or(line(look.role, look.word), |due| {
+                muted("in ").then(countdown(due - model.now))
+            });
+            (look, muted(format!("#{} ", timer.id)).then(status))
+        }
+        (BranchStatus::Timer | BranchStatus::Condition | BranchStatus::Join, None) => {
+            waits("waiting", "wartet")
+        }
+        (BranchStatus::Ready | BranchStatus::Script, None) => waits("running", "läuft"),
+    }
+}
+
+/// The routes that do not simply lead to the next step.
+fn routes(step: &Step, index: usize, count: usize, language: Language) -> Line {
+    let next: &[usize] = if index + 1 < count { &[index + 1] } else { &[] };
+    let routes = step.routes.iter().filter_map(|route| {
+        let is_usual = route.outcome == outcome::COMPLETED;
+        if (is_usual && route.to == next)
+            || (route.outcome == outcome::CANCELLED && route.to.is_empty())
+        {
+            return None;
+        }
+        let label = if is_usual { String::new() } else { format!("{} ", route.outcome) };
+        let arrow = if route.to.iter().any(|to| *to <= index) { "↑" } else { "→" };
+        let numbers: Vec<_> = route.to.iter().map(|to| (to + 1).to_string()).collect();
+        let targets = if numbers.is_empty() {
+            language.pick("end", "Ende").to_owned()
+        } else {
+            numbers.join("+")
+        };
+        Some(line(Role::Accent, format!("{label}{arrow} {targets}")))
+    });
+    Line::join(routes, ", ")
+}
+
+/// What follows when a timer of this run ends with `result`.
+pub fn sequel(run: &Run, timer: &Timer, result: &str, language: Language) -> String {
+    let step = index_of(run, timer).and_then(|index| run.workflow.steps.get(index));
+    let is_timeout =
+        step.is_some_and(|it| result == outcome::COMPLETED && it.route(outcome::TIMEOUT).is_some());
+    let to = step
+        .and_then(|step| step.route(if is_timeout { outcome::TIMEOUT } else { result }))
+        .unwrap_or_default();
+    let names: Vec<_> = to
+        .iter()
+        .filter_map(|index| Some(format!("{} {}", index + 1, run.workflow.steps.get(*index)?.name)))
+        .collect();
+    match names.is_empty() {
+        false => tr!(language, "on to step {}", "weiter mit Schritt {}", names.join(", ")),
+        true if run.place.branches.len() > 1 => {
+            tr!(language, "this branch ends", "dieser Zweig endet")
+        }
+        true => tr!(language, "the workflow ends", "der Workflow endet"),
+    }
+}

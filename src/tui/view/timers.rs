@@ -1,0 +1,76 @@
+//! The columns of the list of timers.
+
+use super::line::{Line, line, muted, plain};
+use super::parts::{Look, countdown, in_zone, near, near_in_zone, progress_bar, work};
+use super::table::Column;
+use crate::model::{Drift, SortKey, State, Timer};
+use crate::tr;
+use crate::tui::model::{Model, TimesIn};
+use crate::tui::theme::Role;
+
+pub fn columns(model: &Model) -> Vec<Column> {
+    let language = model.language();
+    let fires_at = language.pick("FIRES AT", "FÄLLIG");
+    let fires_at = if model.settings.times_in == TimesIn::Timer {
+        fires_at.to_owned()
+    } else {
+        in_zone(model, fires_at)
+    };
+    let is_narrow = model.size.width < 56;
+    let (fires_in, least_name) =
+        if is_narrow { ("IN", 10) } else { (language.pick("FIRES IN", "FÄLLIG IN"), 16) };
+    vec![
+        Column::new("ID", 2, 1).right().sorting(SortKey::Id),
+        Column::new("TIMER", least_name, 0).stretching().sorting(SortKey::Name),
+        Column::new(language.pick("STATE", "STATUS"), 9, 0).sorting(SortKey::State),
+        Column::new(fires_in, 7, 0).right().sorting(SortKey::Due),
+        Column::new(fires_at, 14, 2).sorting(SortKey::Due),
+        Column::new(language.pick("WORK LEFT", "RESTZEIT"), 8, 3).right().sorting(SortKey::Left),
+        Column::new(language.pick("PROGRESS", "FORTSCHRITT"), bar_cells(model) + 5, 4)
+            .sorting(SortKey::Progress),
+    ]
+}
+
+fn bar_cells(model: &Model) -> usize {
+    if model.size.width < 96 { 5 } else { 10 }
+}
+
+pub fn cells(model: &Model, timer: &Timer, drift: Option<&Drift>) -> Vec<Line> {
+    let (language, look, none) = (model.language(), Look::of_timer(model, timer), || muted("-"));
+    let time = |at| match model.settings.times_in {
+        TimesIn::Timer => near_in_zone(model, at, timer.setup.zone),
+        _ => near(model, at, model.zone()),
+    };
+    let (fires_in, fires_at) = match (timer.state, timer.due) {
+        (State::Waiting, Some(due)) => (countdown(due - model.now), plain(time(due))),
+        (State::Finished, _) => (none(), muted(time(timer.since))),
+        _ => (none(), none()),
+    };
+    let progress = timer.progress(model.now).filter(|_| timer.state != State::Error);
+    let counts_work = timer.setup.schedule.is_some() || timer.state == State::Paused;
+    let left = progress.filter(|_| counts_work && !timer.state.has_ended());
+    let bar = match (progress, &timer.extras.fault) {
+        (Some(progress), _) => {
+            let fraction = progress.fraction();
+            progress_bar(fraction, bar_cells(model), look.role)
+                .and(Role::Muted, format!(" {:>3}%", (fraction * 100.0) as u8))
+        }
+        (None, Some(fault)) => {
+            let place =
+                fault.line.map(|line| tr!(language, "script, line {line}", "Skript, Zeile {line}"));
+            line(Role::Error, place.as_deref().unwrap_or(fault.message.get(language)))
+                .cut(bar_cells(model) + 5)
+        }
+        (None, None) => none(),
+    };
+    let name = if timer.state.has_ended() { muted(&timer.name) } else { plain(&timer.name) };
+    vec![
+        muted(timer.id.to_string()),
+        line(Role::Warning, if drift.is_some() { "~ " } else { "" }).then(name),
+        look.line(),
+        fires_in,
+        fires_at,
+        left.map_or_else(none, |it| plain(work(it.left))),
+        bar,
+    ]
+}

@@ -1,0 +1,79 @@
+//! A due time's explanation, for the form's preview and the inspector.
+
+use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain};
+use super::parts::work;
+use super::strip::{self, Course};
+use super::table::{Column, aligned};
+use crate::calendar::Calendar;
+use crate::clock::Duration;
+use crate::tui::model::Model;
+use crate::tui::theme::Role;
+use crate::words::Account;
+
+pub fn numbered(index: usize, label: &str) -> Line {
+    muted(format!("{} ", index + 1)).and(Role::Accent, label)
+}
+
+pub fn steps(account: &Account, room: usize) -> Vec<Line> {
+    let rows = account.steps.iter().enumerate();
+    labelled_rows(rows.map(|(index, step)| (numbered(index, &step.label), step.text.clone())), room)
+}
+
+/// Day by day, in words.
+pub fn days(account: &Account, room: usize) -> Vec<Line> {
+    let rows = account
+        .days
+        .iter()
+        .map(|day| vec![blank(2).then(plain(&day.days)), plain(&day.hours), muted(&day.counted)]);
+    let columns = vec![
+        Column::new("", 8, 0).stretching(),
+        Column::new("", 11, 0).stretching(),
+        Column::new("", 4, 0),
+    ];
+    aligned(columns, rows.collect(), room.min(56))
+}
+
+pub fn warnings(account: &Account, room: usize) -> Vec<Line> {
+    account.warnings.iter().flat_map(|warning| flagged(Role::Warning, warning, room)).collect()
+}
+
+/// Day by day, as a picture of at most `most` days.
+pub fn grid(
+    model: &Model,
+    calendar: &Calendar,
+    course: Course,
+    most: usize,
+    room: usize,
+) -> Vec<Line> {
+    const LABEL: usize = 8;
+    let language = model.language();
+    let count = if room >= 80 { 48 } else { 24 };
+    let scale = strip::hour_scale(count).and(Role::Muted, language.pick("  counts", "  zählt"));
+    let mut lines = vec![blank(LABEL).then(scale)];
+    for day in course.days(calendar, most) {
+        let Some(day) = day else {
+            lines.push(muted("…"));
+            continue;
+        };
+        let within = |from, to| {
+            calendar.between(day.extent.start.max(from), day.extent.end.min(to)).max(Duration::ZERO)
+        };
+        let paused = course.pauses.iter().filter_map(|pause| Some(within(pause.from, pause.to?)));
+        let counted =
+            paused.fold(within(course.start, course.due), |counted, paused| counted - paused);
+        let mut notes = Vec::from_iter((counted > Duration::ZERO).then(|| plain(work(counted))));
+        for (at, role, word) in strip::landmarks(model, course) {
+            notes.extend(strip::cell_of(calendar, &day, count, at).map(|_| line(role, word)));
+        }
+        notes.push(strip::note(calendar, &day, language));
+        let cells = strip::cells(calendar, &day, count, Some(course));
+        lines.push(
+            plain(strip::day_label(day.date, language))
+                .pad(LABEL)
+                .then(cells)
+                .then(blank(2))
+                .then(Line::join(notes, " ")),
+        );
+    }
+    lines
+}

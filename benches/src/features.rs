@@ -173,7 +173,7 @@ fn creations() -> Vec<Feature> {
         add.keys(&[("n", "Fires"), ("one more", "one more"), ("\x13", "Created #")]),
         importing("import-scattered-900", unkeyed.collect()),
         Feature {
-            finish: |world| poll("the scripts", || none_match(world, "state:executing")),
+            finish: |world| poll("the scripts", || none_match(world, "scripted state:executing,error")),
             ..importing("scripts-100", (0..100).map(script).collect())
         },
         Feature {

@@ -9,8 +9,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use crate::Result;
-use crate::calendar::Zone;
-use crate::model::{DeliveryState, EventId, Filter, Page, State, Subject};
+use crate::model::{DeliveryState, EventId, EventKind, Filter, Page, State};
 use crate::service::Service;
 
 pub const METRICS_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -26,16 +25,18 @@ type ByState = Family<[(&'static str, &'static str); 1], Gauge>;
 pub struct Metrics {
     requests: Family<[(&'static str, u16); 1], Counter>,
     lateness: Histogram,
-    /// The last event that `lateness` has seen.
+    delivered: Counter,
+    /// The last event that `lateness` and `delivered` have seen.
     seen: Mutex<EventId>,
 }
 
 impl Metrics {
-    /// Lateness counts the firings that follow the event `after`.
+    /// Firings and successful deliveries count from the event `after`.
     pub fn new(after: EventId) -> Self {
         Self {
             requests: Family::default(),
             lateness: Histogram::new(LATENESS_BUCKETS),
+            delivered: Counter::default(),
             seen: Mutex::new(after),
         }
     }
@@ -45,19 +46,21 @@ impl Metrics {
     }
 
     pub fn render(&self, service: &Service, healthy: bool) -> Result<String> {
-        self.observe_firings(service)?;
+        self.observe_events(service)?;
         let summary = service.summary()?;
         let (timers, deliveries) = (ByState::default(), ByState::default());
         for &state in State::ALL {
             timers.get_or_create(&[("state", state.name())]).set(summary.timers.of(state) as i64);
         }
-        for &state in DeliveryState::ALL {
+        // Counting the ended ones would grow with the history.
+        for state in [DeliveryState::Pending, DeliveryState::Failed] {
             let count = service.count_deliveries(state)?;
             deliveries.get_or_create(&[("state", state.name())]).set(count as i64);
         }
         let mut registry = Registry::with_prefix("waitdeck");
         registry.register("timers", "Timers by state", timers);
-        registry.register("deliveries", "Deliveries of actions by state", deliveries);
+        registry.register("deliveries", "Deliveries that are not done, by state", deliveries);
+        registry.register("delivered", "Deliveries that succeeded", self.delivered.clone());
         for (name, help, value) in [
             ("stuck", "Things that need an operator, counted up to 10,000", summary.stuck),
             ("overdue", "Timers over a second past due, counted up to 10,000", summary.overdue),
@@ -73,16 +76,18 @@ impl Metrics {
         Ok(text)
     }
 
-    fn observe_firings(&self, service: &Service) -> Result<()> {
-        let firings = Filter::parse("to:finished", Subject::Events, Zone::UTC)?;
+    fn observe_events(&self, service: &Service) -> Result<()> {
         let mut seen = self.seen.lock();
         let newest = service.last_event()?;
         *seen = (*seen).max(newest - EVENTS_PER_SCRAPE);
         while *seen < newest {
-            let events = service.events(&firings, &Page::After(*seen), EVENTS_PER_READ)?;
+            let events =
+                service.events(&Filter::default(), &Page::After(*seen), EVENTS_PER_READ)?;
             for late in events.iter().filter_map(|event| event.late) {
                 self.lateness.observe(late.as_seconds());
             }
+            let delivered = events.iter().filter(|event| event.kind == EventKind::Delivered);
+            self.delivered.inc_by(delivered.count() as u64);
             *seen = events.last().map_or(newest, |event| event.id);
         }
         Ok(())

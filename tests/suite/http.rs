@@ -12,6 +12,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use waitdeck::model::State;
 
 use self::client::Serve;
 use crate::support::{BINARY, Sandbox, at, eventually};
@@ -291,6 +292,7 @@ fn every_described_route_exists_and_guards_itself() {
         let pointer = format!("/{}", reference.split('"').next().unwrap());
         assert!(description.pointer(&pointer).is_some(), "{pointer}");
     }
+    assert_eq!(description["components"]["schemas"]["State"]["enum"], json!(State::NAMES));
     assert!(description["paths"]["/v1/timers/{id}/cancel"]["post"].is_object());
     for (path, operations) in description["paths"].as_object().unwrap() {
         let path = path.replace("{id}", "1").replace("{key}", "office").replace("{name}", "office");
@@ -337,21 +339,22 @@ fn the_stream_starts_now_and_resumes_without_gap_or_repeat() {
 }
 
 #[test]
-fn metrics_count_each_firing_once() {
-    let sandbox = Sandbox::new("");
+fn metrics_count_each_firing_and_delivery_once() {
+    let sandbox = Sandbox::new("[actions.pass]\ncommand = ['true']");
     let (_serve, client) = Serve::listening(&sandbox);
-    let mut firings = client.stream("?filter=to:finished", None);
-    let soon = json!({"name": "soon", "duration": "0.1s"});
+    let mut deliveries = client.stream("?filter=kind:delivered", None);
+    let soon = json!({"name": "soon", "duration": "0.1s", "action": "pass"});
     let broken = json!({"name": "broken", "script": "throw 1"});
     client.post("/v1/timers/batch", json!([soon, soon, hour("later")])).json(201);
     client.post("/v1/timers", broken).json(201);
-    firings.nth(1).unwrap();
+    deliveries.nth(1).unwrap();
     for _ in 0..2 {
         let metrics = client.get("/metrics").text;
         for line in [
             "waitdeck_timers{state=\"waiting\"} 1",
             "waitdeck_timers{state=\"finished\"} 2",
             "waitdeck_deliveries{state=\"pending\"} 0",
+            "waitdeck_delivered_total 2",
             "waitdeck_stuck 1",
             "waitdeck_engine_up 1",
             "waitdeck_lateness_seconds_count 2",

@@ -38,10 +38,16 @@ pub struct Arguments {
 #[command(next_help_heading = "Options for every command")]
 pub struct Globals {
     /// The store [default: waitdeck/waitdeck.db in the data folder]
-    #[arg(long, global = true, env = "WAITDECK_DB", value_name = "PATH")]
+    #[arg(long, global = true, env = "WAITDECK_DB", hide_env_values = true, value_name = "PATH")]
     pub db: Option<OsString>,
     /// The config file [default: waitdeck/config.toml in the config folder]
-    #[arg(long, global = true, env = "WAITDECK_CONFIG", value_name = "PATH")]
+    #[arg(
+        long,
+        global = true,
+        env = "WAITDECK_CONFIG",
+        hide_env_values = true,
+        value_name = "PATH"
+    )]
     pub config: Option<OsString>,
     /// Print JSON: one object, or one a line for lists
     #[arg(long, global = true)]

@@ -12,7 +12,7 @@ use super::arguments::one_of;
 use super::failure::{Outcome, cannot_read};
 use super::options::TimerOptions;
 use super::output::Output;
-use crate::service::ImportOptions;
+use crate::service::{ImportOptions, Imported};
 use crate::text::{Language, Text, excerpt};
 use crate::transfer::{self, BadRow, DateOrder, Format, Mapping, Settings, Summary, Verdict};
 use crate::{Error, Result, text, tr};
@@ -27,6 +27,9 @@ pub struct Args {
     /// A changed row with a known key moves its timer, and is no conflict
     #[arg(long)]
     update: bool,
+    /// Leave out the rows whose due date or duration is empty
+    #[arg(long)]
+    skip_empty: bool,
     /// OPTION=COLUMN, set.PATH=COLUMN for a record field, or skip=COLUMN (repeatable)
     #[arg(long, value_name = "TARGET=COLUMN")]
     map: Vec<String>,
@@ -64,6 +67,7 @@ pub fn run(args: Args, context: &Context) -> Outcome {
     let settings = Settings {
         format: args.format.or(by_name),
         encoding: args.encoding.as_deref().map(transfer::encoding_named).transpose()?,
+        skip_empty: args.skip_empty,
         date_order: args.date_order,
         mappings: args.map.iter().map(|it| Mapping::parse(it)).collect::<Result<_>>()?,
         defaults: args.options.into_request()?,
@@ -152,13 +156,18 @@ fn refuse(rows: &[BadRow], context: &Context) -> Outcome {
     Err(Error::invalid(message).into())
 }
 
-fn note_surprises(Summary { imported, skipped, .. }: &Summary, context: &Context) {
+fn note_surprises(summary: &Summary, context: &Context) {
+    let Summary { imported, skipped, .. } = summary;
+    if *imported == Imported::default() && *skipped == 0 {
+        context.note(&text!("The file has no rows.", "Die Datei enthält keine Zeilen."));
+    }
+    let line = summary.first_skipped_line.unwrap_or_default();
     let surprises: [(u64, Text); 4] = [
         (
             imported.failed,
             text!(
-                "Timers in error, as their field is empty or their script failed (`waitdeck stuck` says why):",
-                "Timer mit Fehler, weil ihr Feld leer ist oder ihr Skript scheiterte (`waitdeck stuck` nennt den Grund):"
+                "Timers in error, as their field is empty or their script failed (`waitdeck stuck` says why; --skip-empty leaves out empty due dates):",
+                "Timer mit Fehler, weil ihr Feld leer ist oder ihr Skript scheiterte (`waitdeck stuck` nennt den Grund; --skip-empty lässt leere Fälligkeiten aus):"
             ),
         ),
         (
@@ -178,8 +187,8 @@ fn note_surprises(Summary { imported, skipped, .. }: &Summary, context: &Context
         (
             *skipped,
             text!(
-                "Exported timers that were not waiting, and are left out:",
-                "Exportierte Timer, die nicht warteten und ausgelassen werden:"
+                "Rows left out as they give no due time (the first is on line {line}):",
+                "Ausgelassene Zeilen ohne Fälligkeit (die erste ist Zeile {line}):"
             ),
         ),
     ];

@@ -71,7 +71,7 @@ pub fn stuck(limit: usize, context: &Context) -> Outcome {
                 or_dash(stuck.timer),
                 or_dash(stuck.run),
                 stuck.name.clone(),
-                words::countdown(service.now() - stuck.since),
+                sections::length(service.now() - stuck.since),
                 sections::remedy(&stuck),
                 stuck.cause.get(language).to_owned(),
             ]

@@ -3,7 +3,8 @@
 use std::io;
 
 use super::output::{Output, Style, or_dash};
-use crate::clock::Timestamp;
+use crate::calendar::format_duration;
+use crate::clock::{Duration, Timestamp};
 use crate::model::{
     Delivery, Event, Fields, LogLine, Record, Remedy, State, Stuck, Timer, value_text,
 };
@@ -24,9 +25,15 @@ pub fn headline(timer: &Timer, now: Timestamp, style: Style) -> String {
     format!("#{} {}: {}{detail}", timer.id, timer.name, words::state(timer.state, language))
 }
 
+/// `29m 58s`, `2h 40m` or `4d 15h`. On a line that stands still, `29:58` could be hours.
+pub fn length(time: Duration) -> String {
+    let rounded = Duration::seconds(time.as_seconds().ceil() as i64);
+    if rounded < Duration::hours(1) { format_duration(rounded) } else { words::countdown(time) }
+}
+
 /// `in 2h 40m` or `2h 40m ago`.
 pub fn distance(at: Timestamp, now: Timestamp, style: Style) -> String {
-    let length = words::countdown((at - now).abs());
+    let length = length((at - now).abs());
     if at >= now {
         format!("in {length}")
     } else {

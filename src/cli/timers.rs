@@ -16,7 +16,7 @@ use crate::clock::Timestamp;
 use crate::http::TimerDetails;
 use crate::model::*;
 use crate::service::{Created, Inspection};
-use crate::text::Language;
+use crate::text::{Language, Text};
 use crate::words::{self, Account};
 use crate::{Error, text, tr};
 
@@ -126,8 +126,9 @@ pub fn refuse_error_state(timer: &Timer) -> crate::Result<()> {
         "Mend the cause and run `waitdeck retry {id}`, or `waitdeck cancel {id}`.",
         "Beheben Sie die Ursache und rufen Sie `waitdeck retry {id}` auf, oder `waitdeck cancel {id}`."
     );
-    let place = text!("Timer #{id} is in error:", "Timer #{id} hat einen Fehler:");
-    Err(Error::conflict(place.then(&fault.message).then(&way_out)))
+    let cause =
+        text!("Timer #{id} is in error:", "Timer #{id} hat einen Fehler:").then(&fault.message);
+    Err(Error::conflict(Text::each(|it| format!("{}\n{}", cause.get(it), way_out.get(it)))))
 }
 
 pub fn list(args: ListArgs, context: &Context) -> Outcome {
@@ -164,7 +165,7 @@ fn cells(timer: &Timer, drift: Option<Drift>, now: Timestamp, style: Style) -> [
     let fired = timer.ended().filter(|_| timer.state == State::Finished);
     let left = due.map(|due| {
         if due >= now {
-            words::countdown(due - now)
+            sections::length(due - now)
         } else {
             language.pick("overdue", "überfällig").into()
         }

@@ -191,7 +191,7 @@ fn page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<(
             (None, Some(visit)) => (" ", format!("{}, {}", visit.outcome, style.stamp(visit.at))),
             (None, None) => (" ", "-".to_owned()),
         };
-        [format!("{mark} {}", step.name), progress, words::step(step, language)]
+        [format!("{mark} {}", step.name), progress, what_it_does(step, language)]
     });
     out.section(language.pick("Steps", "Schritte"), steps)?;
     let timers = found.timers.iter().map(|timer| [sections::headline(timer, now, style)]);
@@ -202,6 +202,10 @@ fn page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<(
     sections::history(out, &found.history)?;
     sections::deliveries(out, &found.deliveries)?;
     sections::log(out, &run.place.log)
+}
+
+fn what_it_does(step: &Step, language: Language) -> String {
+    format!("{} {}", step.kind.name(), words::step(step, language))
 }
 
 fn definitions(context: &Context) -> Outcome {
@@ -244,7 +248,7 @@ fn definition(name: &str, context: &Context) -> Outcome {
                 let next = successors(workflow, route).join(", ");
                 [String::new(), format!("  {} → {next}", route.outcome)]
             });
-            std::iter::once([step.name.clone(), words::step(step, language)]).chain(routes)
+            std::iter::once([step.name.clone(), what_it_does(step, language)]).chain(routes)
         });
         out.section(language.pick("Steps", "Schritte"), steps)
     })

@@ -72,6 +72,31 @@ pub(super) fn as_typed(cell: &str) -> &str {
     protected.or_else(quoted).unwrap_or(cell)
 }
 
+/// `1.234,5` as `1234.5`; None for anything else.
+pub(super) fn with_decimal_point(cell: &str) -> Option<String> {
+    let (whole, fraction) = cell.split_once(',')?;
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_group_mark = |c| matches!(c, '.' | '\u{a0}' | '\u{202f}');
+    let mut groups = whole.strip_prefix('-').unwrap_or(whole).split(is_group_mark);
+    let is_number = groups.next().is_some_and(is_digits)
+        && groups.all(|group| group.len() == 3 && is_digits(group))
+        && is_digits(fraction);
+    is_number.then(|| format!("{}.{fraction}", whole.replace(is_group_mark, "")))
+}
+
+/// A number of days since 1900 that lies in this century.
+pub(super) fn is_serial_date(cell: &str) -> bool {
+    cell.replace(',', ".").parse().is_ok_and(|days: f64| (36_526.0..73_051.0).contains(&days))
+}
+
+/// Whether a row sums up those above it.
+pub(super) fn is_total<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    const LABELS: [&str; 8] =
+        ["total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "gesamtergebnis"];
+    let label = cells.map(str::trim).find(|cell| !cell.is_empty()).unwrap_or_default();
+    LABELS.iter().any(|known| known.eq_ignore_ascii_case(label.trim_end_matches(':')))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,6 +108,14 @@ mod tests {
         assert_eq!(read(DateOrder::MonthFirst, "3/4/27").unwrap(), "2027-03-04");
         for untouched in ["2027-03-04", "13/13/2027", "1/2/2027/4", "a/b/2027", "03.04.2027"] {
             assert_eq!(read(DateOrder::MonthFirst, untouched), None);
+        }
+    }
+
+    #[test]
+    fn only_numbers_lose_their_decimal_comma() {
+        assert_eq!(with_decimal_point("-1.234,5").unwrap(), "-1234.5");
+        for text in ["1,2,3", "a,1", "1, 2", "1.2,5", ",5", "12"] {
+            assert_eq!(with_decimal_point(text), None, "{text}");
         }
     }
 

@@ -28,6 +28,8 @@ pub struct Settings {
     pub encoding: Option<&'static Encoding>,
     pub date_order: Option<DateOrder>,
     pub mappings: Vec<Mapping>,
+    /// Leaves out the CSV rows that give no due time.
+    pub skip_empty: bool,
     /// Options for every row that does not give its own.
     pub defaults: TimerRequest,
     pub options: ImportOptions,
@@ -44,8 +46,9 @@ pub enum Verdict {
 pub struct Summary {
     #[serde(flatten)]
     pub imported: Imported,
-    /// Rows of an export whose timer was not waiting.
+    /// Totals, rows that `skip_empty` left out, and rows of an export whose timer was not waiting.
     pub skipped: u64,
+    pub first_skipped_line: Option<u64>,
     /// None for JSON Lines.
     pub layout: Option<Layout>,
 }
@@ -83,7 +86,8 @@ pub fn import(
         matches!(input.head().trim_ascii_start(), [b'{', ..] | [b'[', b'{' | b'\n', ..]);
     let guessed = if looks_like_json { Format::JsonLines } else { Format::Csv };
     let import = service.import(settings.options)?;
-    let mut intake = Intake { import, accepted: 0, skipped: 0, bad_rows: Vec::new() };
+    let mut intake =
+        Intake { import, accepted: 0, skipped: 0, first_skipped_line: None, bad_rows: Vec::new() };
     let layout = match settings.format.unwrap_or(guessed) {
         Format::Csv => sheet::read(input, settings, &mut intake)?,
         Format::JsonLines if settings.mappings.is_empty() => {
@@ -97,12 +101,12 @@ pub fn import(
             )));
         }
     };
-    let Intake { import, accepted, skipped, bad_rows } = intake;
+    let Intake { import, accepted, skipped, first_skipped_line, bad_rows } = intake;
     if !bad_rows.is_empty() {
         return Ok(Verdict::Refused(bad_rows));
     }
     let imported = import.commit(|count| stored(count, accepted))?;
-    Ok(Verdict::Accepted(Summary { imported, skipped, layout }))
+    Ok(Verdict::Accepted(Summary { imported, skipped, first_skipped_line, layout }))
 }
 
 /// Where the readers put their rows.
@@ -110,21 +114,29 @@ pub(super) struct Intake {
     import: Import,
     accepted: u64,
     skipped: u64,
+    first_skipped_line: Option<u64>,
     bad_rows: Vec<BadRow>,
 }
 
 impl Intake {
-    /// None is a row to skip. `locate` is asked only about a bad row.
+    /// None is a row to leave out. `explain` puts an error into the file's terms.
     pub fn take(
         &mut self,
         row: Result<Option<TimerRequest>>,
-        locate: impl FnOnce(Error) -> BadRow,
+        line: impl FnOnce() -> u64,
+        explain: impl FnOnce(Error) -> Error,
     ) -> Result<()> {
         match row.and_then(|row| row.map(|request| self.import.push(&request)).transpose()) {
             Ok(Some(())) => self.accepted += 1,
-            Ok(None) => self.skipped += 1,
+            Ok(None) => {
+                self.skipped += 1;
+                self.first_skipped_line.get_or_insert_with(line);
+            }
             Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-            Err(error) => self.bad_rows.push(locate(error)),
+            Err(error) => {
+                let Error { field: column, message, .. } = explain(error);
+                self.bad_rows.push(BadRow { line: line(), column, message });
+            }
         }
         Ok(())
     }

@@ -106,8 +106,8 @@ pub fn as_text(bytes: &[u8], is_transcoded: bool) -> Result<&str> {
 
 pub fn undecodable() -> Error {
     Error::invalid(text!(
-        "These bytes are not text in the expected encoding. Name the file's with --encoding, such as windows-1252 or utf-16le, or save it as UTF-8.",
-        "Diese Bytes sind in der erwarteten Kodierung kein Text. Geben Sie die Kodierung mit --encoding an, etwa windows-1252 oder utf-16le, oder speichern Sie die Datei als UTF-8."
+        "These bytes are not text in the expected encoding, or hold a NUL. Name the file's with --encoding, such as windows-1252 or utf-16le, or save it as UTF-8.",
+        "Diese Bytes sind in der erwarteten Kodierung kein Text oder enthalten ein NUL. Geben Sie die Kodierung mit --encoding an, etwa windows-1252 oder utf-16le, oder speichern Sie die Datei als UTF-8."
     ))
 }
 

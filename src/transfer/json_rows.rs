@@ -1,11 +1,12 @@
 //! JSON Lines: one object a line, whose keys are the options.
 
+use std::convert::identity;
 use std::io::{BufRead, BufReader};
 
 use serde_json::{Map, Value};
 
 use super::exported::Exported;
-use super::import::{BadRow, Intake, Settings, complete};
+use super::import::{Intake, Settings, complete};
 use super::input::{BUFFER, Input, as_text, on_line, unreadable};
 use crate::model::TimerRequest;
 use crate::text::Text;
@@ -32,7 +33,7 @@ pub fn read(input: Input, settings: &Settings, intake: &mut Intake) -> Result<()
             _ => return Err(on_line(line)(not_json_lines())),
         }
         let row = request(text).map(|row| row.map(|row| finished(row, settings)));
-        intake.take(row, |error| BadRow { line, column: error.field, message: error.message })?;
+        intake.take(row, || line, identity)?;
     }
     Ok(())
 }

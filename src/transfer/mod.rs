@@ -2,6 +2,7 @@
 
 mod cells;
 mod columns;
+mod csv_rows;
 mod export;
 mod exported;
 mod header;

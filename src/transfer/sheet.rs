@@ -1,24 +1,18 @@
-//! CSV, as spreadsheets and ticket systems save it.
+//! CSV as spreadsheets and ticket systems save it, turned into requests.
 
-use std::io::{self, Read};
+use std::convert::identity;
 
-use csv::{ByteRecord, StringRecord};
-
-use super::cells::{DateOrder, as_typed};
+use super::cells::{self, DateOrder, as_typed};
 use super::columns::{self, Columns, Role};
-use super::export::cause;
+use super::csv_rows::Rows;
 use super::exported::Exported;
-use super::header::{self, csv_reader};
-use super::import::{BadRow, Intake, Layout, Settings, complete};
-use super::input::{Input, as_text, on_line, undecodable, unreadable};
-use crate::calendar::TimeValue;
+use super::header;
+use super::import::{Intake, Layout, Settings, complete};
+use super::input::{Input, on_line, undecodable};
+use crate::calendar::{TimeValue, format_duration};
 use crate::model::{Fields, TimerRequest, typed_value};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
-
-/// The parser takes the rest of the file into a cell whose quotation mark is never closed, without
-/// a word. These line ends follow the file, and arrive in a cell only then.
-const END: &[u8] = b"\n\n\x03\n";
 
 /// None for a file with nothing in it, or an export of ours.
 pub fn read(input: Input, settings: &Settings, intake: &mut Intake) -> Result<Option<Layout>> {
@@ -36,8 +30,8 @@ pub fn read(input: Input, settings: &Settings, intake: &mut Intake) -> Result<Op
     }
     let columns = Columns::new(headings, settings).map_err(on_line(header_line))?;
     while intake.wants_more() && rows.advance_to_data(&columns.headings)? {
-        let row = request(&rows, &columns, settings).map(Some);
-        intake.take(row, |error| locate(error, &rows, &columns))?;
+        let row = request(&rows, &columns, settings, header.delimiter);
+        intake.take(row, || rows.line(), |error| locate(error, &rows, &columns))?;
     }
     let options = columns.roles.iter().filter_map(|(index, role)| match role {
         Role::Option(option) => Some((*option, columns.headings[*index].clone())),
@@ -76,90 +70,18 @@ fn read_export(
     while intake.wants_more() && rows.advance_to_data(headings)? {
         let mut row = Exported::request(|key| rows.cell(headings.iter().position(|it| it == key)?));
         row.iter_mut().for_each(|row| complete(row, &settings.defaults));
-        intake.take(Ok(row), |it| BadRow {
-            line: rows.line(),
-            column: it.field,
-            message: it.message,
-        })?;
+        intake.take(Ok(row), || rows.line(), identity)?;
     }
     Ok(())
 }
 
-struct Rows<'a> {
-    reader: csv::Reader<io::Chain<Input<'a>, &'static [u8]>>,
-    /// Kept for its buffers, which the next row is read into.
-    row: Option<StringRecord>,
-}
-
-impl<'a> Rows<'a> {
-    fn new(input: Input<'a>, delimiter: u8) -> Self {
-        Self { reader: csv_reader(delimiter).from_reader(input.chain(END)), row: None }
-    }
-
-    /// False at the end of the file.
-    fn advance(&mut self) -> Result<bool> {
-        let mut bytes =
-            self.row.take().map_or_else(ByteRecord::new, StringRecord::into_byte_record);
-        let input = self.reader.get_mut().get_mut().0;
-        input.start_row();
-        let is_transcoded = input.is_transcoded;
-        let first_line = self.reader.position().line();
-        let found = self
-            .reader
-            .read_byte_record(&mut bytes)
-            .map_err(|error| on_line(first_line)(unreadable(cause(error))))?;
-        if !found || bytes.as_slice() == END.trim_ascii() {
-            return Ok(false);
-        }
-        let is_unclosed = bytes.as_slice().ends_with(END);
-        if is_unclosed {
-            return Err(on_line(self.line_of(bytes.as_slice()) + 1)(Error::invalid(text!(
-                "A quotation mark opens a cell and is never closed.",
-                "Ein Anführungszeichen öffnet eine Zelle und wird nie geschlossen."
-            ))));
-        }
-        as_text(bytes.as_slice(), is_transcoded)
-            .map_err(|it| on_line(self.line_of(bytes.as_slice()))(it))?;
-        self.row = Some(
-            StringRecord::from_byte_record(bytes)
-                .map_err(|_| on_line(first_line)(undecodable()))?,
-        );
-        Ok(true)
-    }
-
-    /// Passes over empty rows, and the header where joined files or printed pages repeat it.
-    fn advance_to_data(&mut self, headings: &[String]) -> Result<bool> {
-        while self.advance()? {
-            let cells = || self.cells().map(|cell| cell.trim_start_matches('\u{feff}').trim());
-            if !cells().all(str::is_empty) && !cells().eq(headings) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn cells(&self) -> impl Iterator<Item = &str> {
-        self.row.iter().flatten()
-    }
-
-    /// None if it is empty, or the row ends before it.
-    fn cell(&self, index: usize) -> Option<&str> {
-        Some(as_typed(self.row.as_ref()?.get(index)?)).filter(|cell| !cell.is_empty())
-    }
-
-    /// The line that the row starts on.
-    fn line(&self) -> u64 {
-        self.line_of(self.row.as_ref().map_or("", StringRecord::as_slice).as_bytes())
-    }
-
-    /// Counts back from the row's end, because the parser's own figure includes empty lines before it.
-    fn line_of(&self, row: &[u8]) -> u64 {
-        let breaks = row.iter().filter(|byte| **byte == b'\n').count() as u64;
-        self.reader.position().line().saturating_sub(breaks + 1)
-    }
-}
-
-fn request(rows: &Rows, columns: &Columns, settings: &Settings) -> Result<TimerRequest> {
+/// None for a row that is not meant as a timer.
+fn request(
+    rows: &Rows,
+    columns: &Columns,
+    settings: &Settings,
+    delimiter: u8,
+) -> Result<Option<TimerRequest>> {
     let width = columns.headings.len();
     if let Some(extra) = rows.cells().skip(width).find(|cell| !cell.trim().is_empty()) {
         return Err(Error::invalid(text!(
@@ -175,7 +97,9 @@ fn request(rows: &Rows, columns: &Columns, settings: &Settings) -> Result<TimerR
                 set_option(&mut row, option, cell, columns).map_err(|error| error.at(option))?;
             }
             (Role::Field(path), Some(cell)) => {
-                row.set.0.insert(path.clone(), typed_value(cell));
+                // Spreadsheets take the semicolon where the comma is the decimal mark.
+                let number = (delimiter == b';').then(|| cells::with_decimal_point(cell)).flatten();
+                row.set.0.insert(path.clone(), typed_value(number.as_deref().unwrap_or(cell)));
             }
             _ => {}
         }
@@ -184,6 +108,13 @@ fn request(rows: &Rows, columns: &Columns, settings: &Settings) -> Result<TimerR
         order.apply(&mut row);
     }
     complete(&mut row, &columns.defaults);
+    let has_no_due_time = match &row.field {
+        Some(path) => row.set.get(path).is_none() && columns.field(path).is_some(),
+        None => [&row.duration, &row.at, &row.relative, &row.script].iter().all(|it| it.is_none()),
+    };
+    if has_no_due_time && (settings.skip_empty || cells::is_total(rows.cells())) {
+        return Ok(None);
+    }
     // A due date that cannot be read is a bad row, not a timer in `error`.
     if let Some(value) = row.field.as_ref().and_then(|path| row.set.0.get(path)?.as_str()) {
         TimeValue::parse(value).map_err(|error| error.at("field"))?;
@@ -191,22 +122,27 @@ fn request(rows: &Rows, columns: &Columns, settings: &Settings) -> Result<TimerR
     if row.name.is_none() && !columns.has_name_column {
         row.name = row.key.clone().or_else(|| Some(format!("Line {}", rows.line())));
     }
-    Ok(row)
+    Ok(Some(row))
 }
 
 fn set_option(row: &mut TimerRequest, option: &str, cell: &str, columns: &Columns) -> Result<()> {
     let text = || Some(cell.to_owned());
+    // ServiceNow exports a duration as a date in 1970.
+    let duration = || match cell.starts_with("197").then(|| TimeValue::parse(cell)) {
+        Some(Ok(TimeValue::Duration(length))) => Some(format_duration(length)),
+        _ => text(),
+    };
     let path = || Some(columns.field(cell).map_or(cell, |(_, path)| path).to_owned());
     match option {
         "name" => row.name = text(),
-        "duration" => row.duration = text(),
+        "duration" => row.duration = duration(),
         "at" => row.at = text(),
         "relative" => row.relative = text(),
         "field" => row.field = path(),
         "script" => row.script = text(),
         "percent" => row.percent = text(),
-        "before" => row.before = text(),
-        "after" => row.after = text(),
+        "before" => row.before = duration(),
+        "after" => row.after = duration(),
         "schedule" => row.schedule = text(),
         "schedule_field" => row.schedule_field = path(),
         "zone" => row.zone = text(),
@@ -242,7 +178,8 @@ fn run_id(cell: &str) -> Result<i64> {
     })
 }
 
-fn locate(error: Error, rows: &Rows, columns: &Columns) -> BadRow {
+/// Names the column in place of the option, and adds what may help with a spreadsheet.
+fn locate(error: Error, rows: &Rows, columns: &Columns) -> Error {
     let option = error.field.as_deref().unwrap_or_default();
     let read = || {
         let own = columns.column_of("field").and_then(|index| rows.cell(index));
@@ -252,7 +189,14 @@ fn locate(error: Error, rows: &Rows, columns: &Columns) -> BadRow {
     let index = read().or(columns.column_of(option));
     let column = index.map(|index| columns.headings[index].clone());
     let mut message = error.message;
-    if index.and_then(|index| rows.cell(index)).is_some_and(DateOrder::matters_to) {
+    let cell = index.and_then(|index| rows.cell(index));
+    if ["at", "start", "field"].contains(&option) && cell.is_some_and(cells::is_serial_date) {
+        message = message.then(&text!(
+            "If it is a spreadsheet's number for a day, format the column as a date and save again.",
+            "Ist es die Tageszahl einer Tabellenkalkulation, formatieren Sie die Spalte als Datum und speichern Sie erneut."
+        ));
+    }
+    if cell.is_some_and(DateOrder::matters_to) {
         message = message.then(&text!(
             "--date-order dmy or mdy settles it for the whole file.",
             "--date-order dmy oder mdy legt es für die ganze Datei fest."
@@ -267,5 +211,5 @@ fn locate(error: Error, rows: &Rows, columns: &Columns) -> BadRow {
             "Enthält diese Spalte nur Daten, nutzen Sie --map \"set.{option}={heading}\"."
         ));
     }
-    BadRow { line: rows.line(), column, message }
+    Error { kind: error.kind, field: column, message }
 }

@@ -7,6 +7,7 @@ mod stores;
 use std::collections::HashMap;
 use std::process::{Command, Stdio};
 
+use serde_json::json;
 use waitdeck::clock::Clock;
 use waitdeck::model::{EventKind, Filter, Page, Sort, SortKey, State, StateCounts, Timer};
 use waitdeck::service::Service;
@@ -38,9 +39,16 @@ fn spawn(mut command: Command) -> Running {
     Running(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
 }
 
-/// JSON Lines for `count` timers with keys. `options` gives the rest of each object.
-fn rows(count: u64, mut options: impl FnMut() -> String) -> String {
-    (0..count).map(|n| format!("{{\"name\":\"t{n}\",\"key\":\"k{n}\",{}}}\n", options())).collect()
+/// JSON Lines for `count` timers with keys.
+fn rows(count: u64, action: Option<&str>, mut seconds: impl FnMut(u64) -> f32) -> String {
+    let row = |n| {
+        let (name, duration) = (format!("t{n}"), format!("{:.3}s", seconds(n)));
+        format!(
+            "{}\n",
+            json!({ "name": name, "key": name, "duration": duration, "action": action })
+        )
+    };
+    (0..count).map(row).collect()
 }
 
 fn counts(service: &Service) -> StateCounts {

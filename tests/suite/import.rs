@@ -79,11 +79,24 @@ fn a_ticket_export_becomes_timers_in_one_command() {
 
 #[test]
 fn columns_can_be_mapped_and_servicenow_durations_read() {
-    let options = ["--map", "name=Short description", "--map", "number=key", "--field", "duration"];
+    let options = ["--map", "name=Short description", "--map", "number=key"];
     let sandbox = imported(&fixture("servicenow.csv"), &options);
     assert_eq!(column(&sandbox, "name"), ["Mail is slow", "VPN \"drops\""]);
     assert_eq!(column(&sandbox, "key"), ["INC0010001", "INC0010002"]);
     assert_eq!(column(&sandbox, "due"), ["2097-03-02T13:00:00Z", "2097-03-01T14:00:00Z"]);
+}
+
+#[test]
+fn totals_are_left_out_and_an_empty_due_date_is_never_silent() {
+    let rows = "Ticket;Fällig;Betrag\nT-1;01.03.2097;1.234,5\nT-2;;7\nSumme;;1.241,5\n";
+    let sandbox = Sandbox::new("");
+    let output = attempt(&sandbox, "in.csv", rows, &[]);
+    let notes = String::from_utf8_lossy(&output.stderr);
+    assert!(notes.contains("line 4") && notes.contains("in error"), "{notes}");
+    assert_eq!(column(&sandbox, "state"), ["waiting", "error"]);
+    assert_eq!(fields(&sandbox, "1")["betrag"], 1234.5);
+    let summary = sandbox.json(&["import", "in.csv", "--skip-empty"]).remove(0);
+    assert_eq!([&summary["created"], &summary["skipped"]], [1, 2]);
 }
 
 #[test]
@@ -115,7 +128,7 @@ fn bad_rows_are_named_by_line_and_column() {
 #[test]
 fn what_cannot_be_read_for_sure_is_refused_with_its_cause() {
     let long = format!("name,duration\n{},1h\n", "x".repeat(5 << 20));
-    let cases: [(&str, &[u8], &str); 12] = [
+    let cases: [(&str, &[u8], &str); 13] = [
         ("a.csv", b"name,duration,shedule\na,1h,office\n", "\"schedule\""),
         ("a.csv", b"name,duration,Duration\na,1h,2h\n", "both give"),
         ("a.csv", b"name,duration\nM\xfcller,1h\n", "--encoding"),
@@ -127,6 +140,7 @@ fn what_cannot_be_read_for_sure_is_refused_with_its_cause() {
         ),
         ("a.csv", b"name,due\na,03/04/2097\n", "--date-order"),
         ("a.csv", b"name,duration,start\na,1h,morning shift\n", "set.start=start"),
+        ("a.csv", b"name,at\na,46451.5\n", "format the column as a date"),
         ("a.csv", b"name,team\na,b\n", "--field"),
         ("a.csv", b"a,1h\nb,2h\n", "No header"),
         ("a.csv", long.as_bytes(), "longer than the limit"),

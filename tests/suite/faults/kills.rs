@@ -43,10 +43,7 @@ fn during_firing() {
     const ALL: u64 = TIMERS + 2 * RUNS;
     rounds("firing", |random| {
         let (sandbox, service) = store();
-        sandbox.write(
-            "in.jsonl",
-            rows(TIMERS, || format!("\"duration\":{}", random.f32() * 0.9 + 0.1)),
-        );
+        sandbox.write("in.jsonl", rows(TIMERS, None, |_| random.f32() * 0.9 + 0.1));
         sandbox.json(&["import", "in.jsonl"]);
         let run = RunRequest { workflow: "chain".into(), ..RunRequest::default() };
         (0..RUNS).for_each(|_| drop(service.start_run(&run).unwrap()));
@@ -68,7 +65,7 @@ fn during_firing() {
 #[test]
 fn during_import() {
     const ROWS: u64 = 12_000;
-    let file = rows(ROWS, || "\"duration\":\"1h\"".to_owned());
+    let file = rows(ROWS, None, |_| 3600.0);
     let (sandbox, _service) = store();
     sandbox.write("in.jsonl", &file);
     let start = Instant::now();
@@ -103,8 +100,7 @@ fn during_delivery() {
     const TIMERS: u64 = 80;
     rounds("delivery", |random| {
         let (sandbox, service) = store();
-        sandbox
-            .write("in.jsonl", rows(TIMERS, || "\"duration\":0.01,\"action\":\"note\"".to_owned()));
+        sandbox.write("in.jsonl", rows(TIMERS, Some("note"), |_| 0.01));
         sandbox.json(&["import", "in.jsonl"]);
         let delivered = || service.count_deliveries(DeliveryState::Delivered).unwrap();
 

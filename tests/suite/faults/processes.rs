@@ -82,8 +82,7 @@ fn a_cancel_racing_a_firing_has_exactly_one_winner() {
     const RACERS: u64 = 4;
     let (sandbox, service) = store();
     let _engine = serve(&sandbox);
-    let mut due = (0..).map(|n| format!("\"duration\":{}", 0.5 + f64::from(n) * 0.003));
-    sandbox.write("in.jsonl", rows(TIMERS, || due.next().unwrap()));
+    sandbox.write("in.jsonl", rows(TIMERS, None, |n| 0.5 + n as f32 * 0.003));
     sandbox.json(&["import", "in.jsonl"]);
 
     // Each racer goes for the timers that are next to fire.
@@ -126,8 +125,7 @@ fn a_suspended_engine_catches_up_in_due_order() {
     signal(engine.0.id(), Signal::STOP);
     eventually("it to stop", || status(engine.0.id(), 0).filter(|state| state == "T"));
     no_writer.execute_batch("ROLLBACK").unwrap();
-    let mut due = (1..=50).rev().map(|n| format!("\"duration\":{}", f64::from(n) * 0.01));
-    sandbox.write("in.jsonl", rows(50, || due.next().unwrap()));
+    sandbox.write("in.jsonl", rows(50, None, |n| 0.5 - n as f32 * 0.009));
     sandbox.json(&["import", "in.jsonl"]);
     std::thread::sleep(Duration::from_millis(800));
     assert_eq!(counts(&service).waiting, 50);

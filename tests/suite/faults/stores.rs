@@ -16,7 +16,7 @@ const ADD: [&str; 4] = ["add", "new", "--duration", "1h"];
 /// A store that no process has open.
 fn closed_store(timers: u64) -> Sandbox {
     let sandbox = Sandbox::new(CONFIG);
-    sandbox.write("in.jsonl", rows(timers, || "\"duration\":\"1h\"".to_owned()));
+    sandbox.write("in.jsonl", rows(timers, None, |_| 3600.0));
     sandbox.json(&["import", "in.jsonl"]);
     sandbox
 }
@@ -38,7 +38,7 @@ fn on_full_disk(blocks: u32, command: &Command) -> Command {
 #[test]
 fn a_full_disk_refuses_an_import_whole() {
     let sandbox = closed_store(10);
-    sandbox.write("in.jsonl", rows(20_000, || "\"duration\":\"1h\"".to_owned()));
+    sandbox.write("in.jsonl", rows(20_000, None, |_| 3600.0));
     let output = on_full_disk(600, &sandbox.command(&["import", "in.jsonl"])).output().unwrap();
     assert!(failure(&output, 1).contains("space"));
 
@@ -50,7 +50,7 @@ fn a_full_disk_refuses_an_import_whole() {
 #[test]
 fn an_engine_on_a_full_disk_loses_nothing() {
     let (sandbox, service) = store();
-    sandbox.write("in.jsonl", rows(2000, || "\"duration\":0.001".to_owned()));
+    sandbox.write("in.jsonl", rows(2000, None, |_| 2.0));
     sandbox.json(&["import", "in.jsonl"]);
     let mut cramped = on_full_disk(80, &sandbox.command(&["serve"]));
     let log = sandbox.path("serve.log");
@@ -135,7 +135,7 @@ fn a_backup_taken_amid_firing_restores_to_a_working_store() {
     const TIMERS: u64 = 2000;
     let (sandbox, service) = store();
     let mut random = fastrand::Rng::with_seed(1);
-    sandbox.write("in.jsonl", rows(TIMERS, || format!("\"duration\":{}", random.f32() * 2.0)));
+    sandbox.write("in.jsonl", rows(TIMERS, None, |_| random.f32() * 2.0));
     let _engine = serve(&sandbox);
     sandbox.json(&["import", "in.jsonl"]);
     await_finished(&service, 100);

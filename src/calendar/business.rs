@@ -3,9 +3,9 @@
 use chrono::{NaiveDate, NaiveTime};
 use serde::{Deserialize, Serialize};
 
-use super::Calendar;
 use super::schedule::OFFICE;
 use super::working::in_range;
+use super::{Calendar, Interval};
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
 
@@ -91,6 +91,6 @@ fn night_shift_end(midnight: Timestamp, calendar: &Calendar) -> Option<Timestamp
     }
     let day_of = |at| calendar.extent(calendar.zone().local(at).date());
     let (eve, morrow) = (day_of(just_before), day_of(midnight));
-    let is_full = |day: super::Interval| calendar.between(day.start, day.end) == day.length();
+    let is_full = |day: Interval| calendar.between(day.start, day.end) == day.length();
     if is_full(eve) || is_full(morrow) { None } else { calendar.open_until(midnight) }
 }

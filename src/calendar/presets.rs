@@ -1,6 +1,8 @@
 //! Public holidays by ISO 3166 code. `assets/holidays/generate.py` describes and writes the data.
 
+use std::collections::HashSet;
 use std::io::Read;
+use std::sync::LazyLock;
 
 use chrono::{Datelike, NaiveDate};
 
@@ -58,10 +60,6 @@ fn columns<const N: usize>(line: &str) -> Option<[&str; N]> {
 }
 
 impl Preset {
-    pub fn all() -> impl Iterator<Item = Self> {
-        Country::all().flat_map(Country::presets)
-    }
-
     /// `DE` or `DE-BY`, in any letter case.
     pub fn find(code: &str) -> Result<Self> {
         let (country, region) = code.trim().split_once('-').unwrap_or((code.trim(), WHOLE_COUNTRY));
@@ -139,8 +137,9 @@ impl Preset {
 
 /// Whether `name` is a country's English name, however it is spaced.
 pub fn is_country(name: &str) -> bool {
-    let name = name.replace(' ', "");
-    Country::all().any(|country| country.name.eq_ignore_ascii_case(&name))
+    static NAMES: LazyLock<HashSet<String>> =
+        LazyLock::new(|| Country::all().map(|country| country.name.to_lowercase()).collect());
+    NAMES.contains(&name.to_lowercase().replace(' ', ""))
 }
 
 fn unknown_country(typed: &str) -> Error {
@@ -172,7 +171,7 @@ mod tests {
     fn every_country_unpacks_and_has_holidays_to_its_last_year() {
         assert_eq!(Country::all().count(), INDEX.lines().count());
         assert!(Country::all().count() > 240);
-        for preset in Preset::all().filter(|preset| preset.region == WHOLE_COUNTRY) {
+        for preset in Country::all().map(|country| Preset::find(country.code).unwrap()) {
             let last = preset.load(&[]).closures.pop().unwrap();
             // Martial law has suspended Ukraine's days off.
             let expected = if preset.country == "UA" { 2022 } else { preset.last_year };

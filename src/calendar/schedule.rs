@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -164,7 +164,7 @@ impl Definition {
             Some(Coverage { last_year: listing.last_year?, source: listing.source.clone() })
         });
         // A source that outlasts the schedule's validity misses nothing.
-        let last_year_needed = self.until.map_or(i32::MAX, |until| chrono::Datelike::year(&until));
+        let last_year_needed = self.until.map_or(i32::MAX, |until| until.year());
         own.chain(self.parts().filter_map(Self::coverage))
             .filter(|coverage| coverage.last_year < last_year_needed)
             .min_by_key(|coverage| coverage.last_year)

@@ -1,13 +1,15 @@
 //! `[schedules.NAME]`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use chrono::NaiveDate;
 
 use super::node::{Node, Table, duplicate};
 use super::{Sources, feeds, rules};
-use crate::calendar::{Definition, Effect, Preset, Rule, Schedule, Span, Week, Weekdays, Zone};
+use crate::calendar::{
+    Definition, Effect, LazyListing, Preset, Rule, Schedule, Span, Week, Weekdays, Zone,
+};
 use crate::model::{Catalog, Named, WORKFLOW, limits};
 use crate::text::{Text, excerpt, printable};
 use crate::{Error, Result, text};
@@ -30,6 +32,8 @@ const MOST_DEPTH: usize = 16;
 /// A schedule is pinned with all that it includes and excludes, each time that it is named.
 const MOST_PARTS: usize = 256;
 const MOST_SPECIAL_DATES: usize = 20_000;
+/// Holidays and rules; a rule counts once for each of its spans.
+const MOST_RULES: usize = 20_000;
 
 pub fn read(
     nodes: &[Node],
@@ -54,7 +58,17 @@ pub fn read(
     };
     let built: Vec<_> =
         tables.iter().map(|(_, table)| reader.definition(table)).collect::<Result<_>>()?;
-    for definition in built {
+    let parts = built.iter().flat_map(|it| it.include.iter().chain(&it.exclude));
+    let parts: HashSet<_> = parts.map(|part| part.name.clone()).collect();
+    for ((name, table), definition) in tables.iter().zip(built) {
+        // Whoever writes no hours at all most likely expects some by default.
+        let says_nothing = ["hours", "incomplete"].iter().all(|key| table.get(key).is_none());
+        if says_nothing && !definition.has_hours() && !parts.contains(name) {
+            warnings.push(table.node.warning(&text!(
+            "The schedule \"{name}\" is never open. Give it hours = {{ mon-fri = [\"08:00-17:00\"] }}, or hours = {{}} if it only lists holidays.",
+            "Der Zeitplan „{name}“ ist nie geöffnet. Geben Sie ihm hours = {{ mon-fri = [\"08:00-17:00\"] }} oder, wenn er nur Feiertage nennt, hours = {{}}."
+        )));
+        }
         catalog.schedules.insert(definition.name.clone(), Arc::new(Schedule::new(definition)));
     }
     Ok(())
@@ -145,7 +159,12 @@ impl<'a> Reader<'a> {
 
     fn part(&mut self, node: Node) -> Result<Arc<Definition>> {
         let typed = node.text()?;
-        let name = self.catalog.schedule_aliases.get(typed).map_or(typed, String::as_str);
+        let alias = self
+            .catalog
+            .schedule_aliases
+            .get(typed)
+            .filter(|_| self.catalog.schedules.get(typed).is_none());
+        let name = alias.map_or(typed, String::as_str);
         let Some(table) = self.tables.get(name) else {
             let built_in = self.catalog.schedules.get(name).map(|it| it.definition().clone());
             let known = self.tables.names().chain(self.catalog.schedules.names());
@@ -202,11 +221,21 @@ fn own_entries(table: &Table) -> Result<Definition> {
             definition.listings.push(node.parse(Preset::find)?.listing(Vec::new()));
         }
     }
+    let weight = |rule: &Rule| match &rule.effect {
+        Effect::Open(spans) | Effect::Closed(spans) => spans.len(),
+        Effect::Holiday => 1,
+    };
+    if definition.rules.iter().map(weight).sum::<usize>() + definition.listings.len() > MOST_RULES {
+        return Err(table.node.blame_key(Error::too_large(text!(
+            "A schedule may have {MOST_RULES} holidays and spans in rules.",
+            "Ein Zeitplan darf {MOST_RULES} Feiertage und Zeitspannen in Regeln haben."
+        ))));
+    }
     Ok(definition)
 }
 
 /// `{ preset = "DE-BY", except = ["Assumption Day"] }`.
-fn adjusted_preset(node: Node) -> Result<crate::calendar::LazyListing> {
+fn adjusted_preset(node: Node) -> Result<LazyListing> {
     let table = node.table(&["preset", "except"])?;
     let preset = table.require("preset")?.parse(Preset::find)?;
     let except =

@@ -2,7 +2,7 @@
 
 use super::node::{Node, Table};
 use super::routes;
-use crate::calendar::Zone;
+use crate::calendar::{Zone, parse_duration};
 use crate::model::{
     Catalog, Fields, Origin, Source, StepKind, TimerRequest, TimerSpec, Workflow, limits,
 };
@@ -109,7 +109,7 @@ fn changes(node: Node) -> Result<Fields> {
 /// A table of timer options, or just a duration.
 fn timer(node: Node, catalog: &Catalog) -> Result<TimerSpec> {
     if !node.is_table() {
-        let duration = node.parse(crate::calendar::parse_duration)?;
+        let duration = node.parse(parse_duration)?;
         return Ok(TimerSpec::of(Source::Duration(duration)));
     }
     if let Some(stray) = node.entries()?.into_iter().find(|it| NOT_IN_STEPS.contains(&it.key)) {

@@ -194,7 +194,8 @@ fn likely_slips_are_warnings() {
         (workflow(steps).as_str(), "\"y\" is unreachable"),
         (zoned, "zone = \"workflow\""),
         ("[schedules.a]\nincomplete = 'no holidays'", "no holidays"),
-        ("[schedules.a]\nholidays = 'DE'\n[schedules.b]\nexclude = 'a'", "use include"),
+        ("[schedules.a]\nholidays = 'DE'\n[schedules.b]\nhours = {}\nexclude = 'a'", "use include"),
+        ("[schedules.office]\nholidays = 'DE'", "never open"),
     ] {
         let warnings = load(text).warnings;
         assert_eq!(warnings.len(), 1, "{text}");
@@ -259,8 +260,15 @@ fn limits_admit_their_size_and_refuse_one_more() {
     let spans = |count| format!("[schedules.a]\nhours.mon = [{}]", "'08:00-09:00',".repeat(count));
     let steps = |count| workflow(&repeat(count, &|n| format!("{{ name = 's{n}', log = 'a' }},")));
     let script = |size| format!("[relative.a]\nscript = '{}'", "x".repeat(size));
-    let cases: [(&dyn Fn(usize) -> String, usize); 5] =
-        [(&chain, 16), (&parts, 256), (&spans, 96), (&steps, 2000), (&script, 256 << 10)];
+    let holidays = |count| format!("[schedules.a]\nholidays = [{}]", "'12-24',".repeat(count));
+    let cases: [(&dyn Fn(usize) -> String, usize); 6] = [
+        (&holidays, 20_000),
+        (&chain, 16),
+        (&parts, 256),
+        (&spans, 96),
+        (&steps, 2000),
+        (&script, 256 << 10),
+    ];
     for (config, limit) in cases {
         load(&config(limit));
         assert_says(&refusal(&config(limit + 1)), &limit.to_string());
@@ -269,6 +277,12 @@ fn limits_admit_their_size_and_refuse_one_more() {
     assert_says(&refusal(&format!("a = {}", "[".repeat(100_000))), "not valid TOML");
 
     let sandbox = Sandbox::new("");
+    for depth in 0..17 {
+        sandbox.write(&format!("{depth}.toml"), format!("include = '{}.toml'", depth + 1));
+    }
+    sandbox.write("17.toml", "");
+    assert!(Config::load(&sandbox.path("1.toml")).is_ok());
+    assert_says(&Config::load(&sandbox.path("0.toml")).unwrap_err().to_string(), "16 deep");
     let file = std::fs::File::create(sandbox.path("config.toml")).unwrap();
     file.set_len((32 << 20) + 1).unwrap();
     assert_says(&Config::load(&sandbox.path("config.toml")).unwrap_err().to_string(), "32 MiB");

@@ -55,7 +55,8 @@ pub fn read(text: &str) -> Result<Feed> {
         )));
     }
     // Some producers append events after the end of the calendar; each is an entry of its own.
-    let mut parser = Parser::new(text);
+    let text = without_trailing_blanks(text);
+    let mut parser = Parser::new(&text);
     let mut calendar = calcard::icalendar::ICalendar::default();
     for entry in std::iter::repeat_with(|| parser.entry()).take_while(|entry| *entry != Entry::Eof)
     {
@@ -81,6 +82,19 @@ pub fn read(text: &str) -> Result<Feed> {
     }
     let zone = calendar.components.first().and_then(|it| extension(it, "X-WR-TIMEZONE"));
     Ok(Feed { zone: zone.and_then(Zone::named), events })
+}
+
+/// calcard would not know `BEGIN:VEVENT ` for an event. A blank before a fold is part of the text.
+fn without_trailing_blanks(text: &str) -> String {
+    let mut lines = text.lines().peekable();
+    let mut trimmed = String::with_capacity(text.len());
+    while let Some(line) = lines.next() {
+        let is_folded = lines
+            .peek()
+            .is_some_and(|next| next.starts_with([' ', '\t']) && !next.trim().is_empty());
+        trimmed.extend([if is_folded { line } else { line.trim_end() }, "\n"]);
+    }
+    trimmed
 }
 
 pub fn flawed(event: &str, flaw: &Text) -> Error {

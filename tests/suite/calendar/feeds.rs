@@ -115,6 +115,14 @@ fn events_after_the_end_count_and_so_do_folded_lines_after_a_bom() {
 }
 
 #[test]
+fn trailing_blanks_hide_no_event() {
+    let text = ics(&["DTSTART:20270101 |SUMMARY:New | Year", "DTSTART:20271225"]);
+    let feed = try_load(&text.replacen("BEGIN:VEVENT", "BEGIN:VEVENT  ", 1), "except = 'new year'")
+        .unwrap();
+    assert_eq!((feed.days(2027).as_str(), feed.warnings.as_str()), ("12-25", ""));
+}
+
+#[test]
 fn marked_observances_and_working_days_are_not_days_off() {
     let events = [
         "DTSTART:20270101|SUMMARY:New Year|DESCRIPTION:Public holiday",

@@ -109,8 +109,8 @@ impl Process {
             Stopped::Died => self.cause_of_death().unwrap_or_else(broke_down),
             Stopped::TimedOut => Fault {
                 message: text!(
-                    "The script timed out after {}. Look for an endless loop, or raise the limit for scripts in the config.",
-                    "Das Skript wurde nach {} abgebrochen. Suchen Sie nach einer Endlosschleife oder erhöhen Sie das Limit in der Konfiguration.",
+                    "The script timed out after {}. Look for an endless loop, or raise script_timeout under [engine] in the config.",
+                    "Das Skript wurde nach {} abgebrochen. Suchen Sie nach einer Endlosschleife oder erhöhen Sie script_timeout unter [engine] in der Konfiguration.",
                     format_duration(policy.script_timeout)
                 ),
                 line: None,
@@ -133,8 +133,8 @@ impl Process {
             )
         } else if last_words.contains("alloc") {
             text!(
-                "The script needs more memory than its limit of {} MiB. Make it hold less, or raise the limit for scripts in the config.",
-                "Das Skript braucht mehr Speicher als die erlaubten {} MiB. Verkleinern Sie seine Daten oder erhöhen Sie das Limit in der Konfiguration.",
+                "The script needs more memory than its limit of {} MiB. Make it hold less, or raise script_memory_mib under [engine] in the config.",
+                "Das Skript braucht mehr Speicher als die erlaubten {} MiB. Verkleinern Sie seine Daten oder erhöhen Sie script_memory_mib unter [engine] in der Konfiguration.",
                 self.memory_mib
             )
         } else {

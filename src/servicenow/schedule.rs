@@ -25,6 +25,7 @@ pub struct Schedules<'a> {
     export: &'a Export,
     spans: Index<'a>,
     links: Index<'a>,
+    parents: Index<'a>,
     today: NaiveDate,
     names: Names,
     by_id: HashMap<String, Schedule>,
@@ -58,6 +59,7 @@ impl<'a> Schedules<'a> {
             export,
             spans: export.index("cmn_schedule_span", "schedule"),
             links: export.index("cmn_other_schedule", "schedule"),
+            parents: export.index("cmn_other_schedule", "child_schedule"),
             today,
             names: Names::default(),
             by_id: HashMap::new(),
@@ -114,7 +116,10 @@ impl<'a> Schedules<'a> {
             Some(Err(unknown)) => schedule.lacks(unknown),
             None => {}
         }
-        for record in self.spans.of(id) {
+        let mut spans = self.spans.of(id).to_vec();
+        // By month and day, as people list holidays.
+        spans.sort_by_key(|span| span.get("start_date_time").get(4..));
+        for record in spans {
             schedule.add_span(record, self.today);
         }
         if let Some(record) = record.filter(|record| !record.get("parent").is_empty()) {
@@ -125,6 +130,7 @@ impl<'a> Schedules<'a> {
         }
 
         let has_spans = !self.spans.of(id).is_empty();
+        let gathers_holidays = schedule.closes && !self.parents.of(id).is_empty();
         if standard.is_some() {
             schedule.complete_standard(id, has_spans);
         } else if record.is_none() {
@@ -132,7 +138,12 @@ impl<'a> Schedules<'a> {
                 "The export lacks this schedule. Export it with its spans, or write its hours here.",
                 "Dieser Zeitplan fehlt im Export. Exportieren Sie ihn mit seinen Einträgen oder tragen Sie seine Zeiten ein."
             ));
-        } else if !has_spans && !schedule.opens {
+        } else if !has_spans && (schedule.opens || gathers_holidays) {
+            schedule.notes.add(FindingKind::Assumed, text!(
+                "The export has no spans for it, so it is taken to consist of what it includes.",
+                "Der Export enthält keine Einträge dafür, daher besteht er nur aus dem, was er einschließt."
+            ));
+        } else if !has_spans {
             schedule.lacks(text!(
                 "The export has none of its spans. Export its cmn_schedule_span records, or write its hours here.",
                 "Der Export enthält keinen seiner Einträge. Exportieren Sie seine cmn_schedule_span-Datensätze oder tragen Sie seine Zeiten ein."

@@ -79,10 +79,10 @@ mod on_linux {
         setting.catalog.policy.script_memory_mib = 64;
         for greedy in [
             "var s = 'x'; for (var i = 0; i < 40; i++) s += s;",
-            "var all = []; while (true) all.push(new ArrayBuffer(1e6), 'x'.repeat(1e5));",
+            "var all = [], s = 'x'.repeat(1e5); while (true) all.push(s + all.length);",
         ] {
             let fault = fault_of(&scripts, greedy, &setting);
-            assert!(fault.contains("64 MiB") || fault.contains("allocat"), "{fault}");
+            assert!(fault.contains("64 MiB"), "{fault}");
         }
         assert_works(&scripts);
     }

@@ -225,6 +225,9 @@ fn parents_and_children_apply_or_block() {
     };
     let child =
         |kind| record("cmn_other_schedule", &format!("schedule=s|child_schedule=o|type={kind}"));
+    let through_a_group = record("cmn_schedule", "sys_id=g|name=Group")
+        + &record("cmn_other_schedule", "schedule=s|child_schedule=g")
+        + &record("cmn_other_schedule", "schedule=g|child_schedule=o");
     let desk = |more| record("cmn_schedule", &format!("sys_id=s|{more}|name=Desk"));
     for (parts, expected) in [
         (vec![], "01 14:00"),
@@ -232,6 +235,7 @@ fn parents_and_children_apply_or_block() {
         (vec![other(), lunch("exclude"), child("include")], "01 15:00"),
         (vec![other(), lunch(""), child("exclude")], "01 15:00"),
         (vec![other(), lunch("exclude"), desk("parent=o")], "01 15:00"),
+        (vec![other(), lunch("exclude"), through_a_group], "01 15:00"),
     ] {
         assert_eq!(four_hours_with(&parts).as_deref(), Ok(expected), "{parts:?}");
     }

@@ -120,18 +120,28 @@ def render(screen, palette):
     return image
 
 
+def select_a_timer_that_spans_days(console):
+    for _ in range(40):
+        if sum(word in "".join(console.screen.display) for word in ("weekend", "step")) == 2:
+            return
+        console.press("j", 0.2)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=ROOT / "target/release/waitdeck")
     parser.add_argument("--out", default=ROOT / "assets/console.png")
     parser.add_argument("--background", choices=PALETTES, default="dark")
-    parser.add_argument("--size", default="110x32")
-    parser.add_argument("--keys", default="", help="pressed before the picture is taken")
+    parser.add_argument("--size", default="110x36")
+    parser.add_argument("--keys", default="", help="pressed in place of selecting a timer")
     options = parser.parse_args()
     os.environ.update(TZ="Europe/Berlin", LC_ALL="en_GB.UTF-8")
     console = Console([str(options.binary), "demo"], *map(int, options.size.split("x")))
     console.watch(4)
-    console.press(options.keys)
+    if options.keys:
+        console.press(options.keys)
+    else:
+        select_a_timer_that_spans_days(console)
     render(console.screen, options.background).save(options.out, optimize=True)
     console.close()
 

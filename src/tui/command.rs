@@ -116,8 +116,8 @@ commands! {
         "Confirm a dialog" "Dialog bestätigen";
     Palette "palette" [":"] BROWSING, LISTS, "commands" "Befehle"
         "Find a command by name" "Befehl nach Namen suchen";
-    Pause "pause" ["p"] ON_TIMER | ON_RUN, ON_TIMER | ON_RUN, "pause" "pausieren"
-        "Pause the timer or run" "Timer oder Lauf pausieren";
+    Pause "pause" ["p"] ON_TIMER | ON_RUN, ON_TIMER | ON_RUN, "pause" "anhalten"
+        "Pause the timer or run" "Timer oder Lauf anhalten";
     Duplicate "duplicate" ["d"] ON_TIMER, TIMER, "duplicate" "duplizieren"
         "Start a new timer from this one" "Neuen Timer nach diesem Vorbild anlegen";
     Copy "copy" ["y"] ON_TIMER | ON_RUN | EVENTS | RECORDS | DELIVERIES, INSPECTORS, "copy" "kopieren"
@@ -186,8 +186,8 @@ commands! {
         "Show the keys" "Tasten anzeigen";
     Redraw "redraw" ["ctrl-l"] ANYWHERE, 0, "redraw" "neu zeichnen"
         "Redraw the screen" "Bildschirm neu zeichnen";
-    Suspend "suspend" ["ctrl-z"] ANYWHERE, 0, "suspend" "anhalten"
-        "Suspend to the shell" "Anhalten und zur Shell wechseln";
+    Suspend "suspend" ["ctrl-z"] ANYWHERE, 0, "suspend" "unterbrechen"
+        "Suspend to the shell" "Unterbrechen und zur Shell wechseln";
     Quit "quit" ["q", "ctrl-c"] ANYWHERE, 0, "quit" "beenden"
         "Quit" "Beenden";
 }

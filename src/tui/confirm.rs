@@ -48,7 +48,7 @@ impl Deed {
                 (("Cancel", "cancelled"), ("abbrechen", "abgebrochen"))
             }
             Self::Timers(T::Pause) | Self::Runs(R::Pause) => {
-                (("Pause", "paused"), ("pausieren", "pausiert"))
+                (("Pause", "paused"), ("anhalten", "angehalten"))
             }
             Self::Timers(T::Resume) | Self::Runs(R::Resume) => {
                 (("Resume", "resumed"), ("fortsetzen", "fortgesetzt"))

@@ -18,6 +18,10 @@ pub struct Key {
 impl From<KeyEvent> for Key {
     fn from(event: KeyEvent) -> Self {
         let (code, mut modifiers) = (event.code, event.modifiers);
+        // A line feed, which is what enter becomes when it is typed before the console is up.
+        if (code, modifiers) == (KeyCode::Char('j'), KeyModifiers::CONTROL) {
+            return Self::plain(KeyCode::Enter);
+        }
         if matches!(code, KeyCode::Char(_) | KeyCode::BackTab) {
             modifiers -= KeyModifiers::SHIFT;
             // Windows reports AltGr as control and alt.

@@ -12,6 +12,8 @@ mod list;
 mod model;
 mod picker;
 mod runtime;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod update;
 mod view;

@@ -95,11 +95,11 @@ impl Theme {
     }
 
     /// Laid over the selected row. Without a colour for it, reverse video suits any background.
-    pub fn selection(&self) -> Style {
+    pub fn selection(&self, role: Role) -> Style {
         let [.., selection] = self.0;
         match selection {
             Some(colour) => Style::new().bg(colour).bold(),
-            None => self.style(Role::Accent).not_dim().reversed(),
+            None => self.style(role).not_dim().reversed(),
         }
     }
 }

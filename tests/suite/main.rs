@@ -4,6 +4,8 @@
 mod calendar;
 mod cli;
 mod config;
+#[cfg(unix)]
+mod console;
 mod deliveries;
 mod demo;
 mod examples;

@@ -29,7 +29,7 @@ pub enum Effect {
         text: String,
         suffix: &'static str,
     },
-    EditFile {
+    EditConfig {
         path: PathBuf,
         line: Option<usize>,
     },

@@ -83,7 +83,7 @@ fields! {
     Wait Choice "" "Wait" "Warten"
         "all of that time, a share of it, or some time less or more." "eine Anpassung der berechneten Dauer.";
     Percent Text "percent" "Percentage" "Prozentsatz"
-        "the share of the computed duration to wait. 50 is halfway; 150 is half as long again."
+        "the share of the duration to wait. 50 is halfway; 150 is half as long again."
         "der Anteil der berechneten Dauer. 50 ist die Hälfte, 150 das Anderthalbfache.";
     Before Text "before" "Time before" "Zeit davor"
         "how much counted time earlier it fires, such as 2h." "um so viel gezählte Zeit früher, etwa 2h.";

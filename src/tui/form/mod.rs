@@ -52,6 +52,7 @@ pub struct Form {
     /// The stored record that it reads.
     pub record: Option<Record>,
     pub preview: Option<Result<Box<Preview>, Error>>,
+    pub preview_scroll: usize,
     /// Why the last submission was refused. It stands until the next edit.
     pub refusal: Option<Error>,
     pub submitting: Option<Then>,
@@ -68,6 +69,7 @@ impl Form {
             choices: BTreeMap::new(),
             record: None,
             preview: None,
+            preview_scroll: 0,
             refusal: None,
             submitting: None,
             untouched: Vec::new(),

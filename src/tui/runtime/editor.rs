@@ -5,22 +5,29 @@ use std::path::Path;
 
 use tokio::process::Command;
 
-use crate::{Error, Result, platform, text};
+use crate::{Error, Result, config, platform, text};
 
 /// Editors known to take `+LINE`. Others might open a file of that name.
 const GO_TO_LINE: [&str; 9] =
     ["vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx"];
 
-pub async fn edit_file(path: &Path, line: Option<usize>) -> Result<()> {
+/// A config that does not exist yet starts as the commented example.
+pub async fn edit_config(path: &Path, line: Option<usize>) -> Result<()> {
+    if !path.exists() {
+        path.parent().map_or(Ok(()), platform::create_private_folder).map_err(file_error)?;
+        std::fs::write(path, config::EXAMPLE).map_err(file_error)?;
+    }
+    edit_file(path, line).await
+}
+
+async fn edit_file(path: &Path, line: Option<usize>) -> Result<()> {
     let setting = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
     let words = setting.filter_map(|editor| shlex::split(&editor)).find(|words| !words.is_empty());
     let mut words = words.unwrap_or_default().into_iter();
     let program = words.next().unwrap_or_else(|| platform::DEFAULT_EDITOR.to_owned());
     let name = Path::new(&program).file_stem().and_then(|name| name.to_str());
     let line = line.filter(|_| name.is_some_and(|name| GO_TO_LINE.contains(&name)));
-    if let Some(folder) = path.parent() {
-        platform::create_private_folder(folder).map_err(file_error)?;
-    }
+
     let mut command = Command::new(&program);
     command.args(words).args(line.map(|line| format!("+{line}"))).arg(path).kill_on_drop(true);
     let cause = match command.status().await {

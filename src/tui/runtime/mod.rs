@@ -223,10 +223,10 @@ impl Runtime {
                     let editing = async { editor::edit_text(&text, suffix).await.map(Some) };
                     self.hand_over(editing, signals).await?;
                 }
-                Effect::EditFile { path, line } => {
+                Effect::EditConfig { path, line } => {
                     let check = self.config_check();
                     let editing = async {
-                        editor::edit_file(&path, line).await.map(|()| check()).map(|()| None)
+                        editor::edit_config(&path, line).await.map(|()| check()).map(|()| None)
                     };
                     self.hand_over(editing, signals).await?;
                 }

@@ -1,7 +1,7 @@
 //! Carries out a command.
 
 use super::{applies, dialogs, forms, navigate, tools, wanted};
-use crate::model::SortKey;
+use crate::model::{Filter, SortKey};
 use crate::tr;
 use crate::tui::command::{self, Command, TABLE};
 use crate::tui::effect::{Effect, Job};
@@ -33,7 +33,7 @@ pub fn run(model: &mut Model, command: Command) {
         ScriptEditor => forms::open_editor(model),
         CopyForm => forms::copy_command(model),
         Confirm => dialogs::confirm(model),
-        Filter => dialogs::open_filter(model),
+        Command::Filter => dialogs::open_filter(model),
         Open => open(model),
         ShowRun => match tools::run_id(model) {
             Some(id) => inspect(model, Inspected::Run(id)),
@@ -107,11 +107,13 @@ pub fn open_list(model: &mut Model, kind: Kind, filter: &str) {
     }
 }
 
-fn set_filter(model: &mut Model, text: &str) {
-    match model.list().source.filtered(text, model.zone()) {
-        Ok(source) => model.list_mut().set_source(source),
-        Err(error) => model.complain(&error),
-    }
+/// False, with a complaint, if the text is no filter.
+pub fn set_filter(model: &mut Model, text: &str) -> bool {
+    let source = model.list().source.filtered(text, model.zone());
+    source
+        .map(|source| model.list_mut().set_source(source))
+        .map_err(|error| model.complain(&error))
+        .is_ok()
 }
 
 fn inspect(model: &mut Model, of: Inspected) {
@@ -134,11 +136,9 @@ fn open(model: &mut Model) {
         }
         (Some(Page::Inspector(_)), Inspected::Run(id), _) => format!("run:{id}"),
         (Some(Page::Inspector(_)), ..) => return,
-        (_, _, Some(Item::Schedule(schedule, _))) if schedule.name().contains([' ', ',']) => {
-            format!("is:live schedule:\"{}\"", schedule.name())
-        }
+
         (_, _, Some(Item::Schedule(schedule, _))) => {
-            format!("is:live schedule:{}", schedule.name())
+            format!("is:live schedule:{}", Filter::quote(schedule.name()))
         }
         (_, _, Some(Item::Record(_))) => return run(model, Command::Edit),
         (_, Inspected::Selection, _) => return,

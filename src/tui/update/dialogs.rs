@@ -24,10 +24,12 @@ pub fn press(model: &mut Model, key: Key) {
             model.list_mut().set_source(before);
             model.dialog = None;
         }
-        (Dialog::Filter(prompt), KeyCode::Enter) => match prompt.error.clone() {
-            Some(error) => model.complain(&error),
-            None => model.dialog = None,
-        },
+        (Dialog::Filter(prompt), KeyCode::Enter) => {
+            let text = prompt.entry.text().to_owned();
+            if commands::set_filter(model, &text) {
+                model.dialog = None;
+            }
+        }
         (Dialog::Filter(prompt), KeyCode::Tab | KeyCode::BackTab) => {
             complete(prompt, if key.code == KeyCode::Tab { 1 } else { -1 });
             let is_only = prompt.completions.len() == 1;
@@ -170,7 +172,11 @@ fn apply_filter(model: &mut Model, completes_anew: bool) {
     let text = prompt.entry.text();
     let completions = completes_anew.then(|| completions(model, text));
     let source = model.list().source.filtered(text, model.zone());
-    let error = source.map(|source| model.list_mut().set_source(source)).err();
+    let is_unfinished = text.ends_with([':', ',', '-']);
+    let error = source.as_ref().err().cloned();
+    if let (Ok(source), false) = (source, is_unfinished) {
+        model.list_mut().set_source(source);
+    }
     let Some(Dialog::Filter(prompt)) = &mut model.dialog else { return };
     prompt.error = error;
     if let Some(completions) = completions {

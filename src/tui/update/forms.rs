@@ -20,7 +20,7 @@ pub fn open(model: &mut Model, command: Command) {
             let origin = model.config.schedule_origin(schedule.name());
             let (path, line) =
                 origin.map_or((model.settings.config_path.clone(), None), |it| (it.0, Some(it.1)));
-            return model.emit(Effect::EditFile { path, line });
+            return model.emit(Effect::EditConfig { path, line });
         }
         (Command::Edit, Some(Item::Record(record))) => Some(Form::of_record(record)),
         (Command::Edit, _) => {
@@ -66,6 +66,7 @@ fn run_form(model: &Model) -> Form {
 }
 
 pub fn press(model: &mut Model, key: Key) {
+    let (page, most_scroll) = (model.drawn.page / 2, model.drawn.most_scroll);
     let Some(form) = model.form_mut() else { return };
     let before = form.values();
     let (row, rows) = form.area().map_or((0, 1), |area| (area.cursor().0, area.lines().len()));
@@ -74,6 +75,12 @@ pub fn press(model: &mut Model, key: Key) {
             form.move_focus(1)
         }
         (KeyCode::BackTab, _) | (KeyCode::Left, Control::Button) => form.move_focus(-1),
+        (KeyCode::PageDown, _) => {
+            form.preview_scroll = (form.preview_scroll + page).min(most_scroll)
+        }
+        (KeyCode::PageUp, _) => {
+            form.preview_scroll = form.preview_scroll.min(most_scroll).saturating_sub(page)
+        }
         (KeyCode::Down, _) if row + 1 == rows => form.move_focus(1),
         (KeyCode::Up, _) if row == 0 => form.move_focus(-1),
         (KeyCode::Right | KeyCode::Char(' '), Control::Choice) => form.cycle(1),

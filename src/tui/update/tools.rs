@@ -38,7 +38,11 @@ pub fn applies(model: &Model, command: Command) -> bool {
         Edit if model.place() == command::SCHEDULES => true,
         Edit => model.run().is_some() || model.timer().is_some_and(|timer| timer.record.is_some()),
         ShowRun => run_id(model).is_some(),
-        Open | Mark | MarkAll => model.selected().is_some() || !model.shows_list(),
+        MarkAll if model.place() == command::STUCK || !model.list().source.is_default() => {
+            model.selected().is_some()
+        }
+        MarkAll => model.has_marks(),
+        Open | Mark => model.selected().is_some() || !model.shows_list(),
         NextRow | PreviousRow => model.inspector().is_some_and(|it| it.of == Inspected::Selection),
         ScriptEditor => model.form().is_some_and(|form| form.focus.control() == Control::Area),
         CopyForm | SubmitAndAdd => is_timer_form,

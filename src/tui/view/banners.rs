@@ -53,7 +53,7 @@ fn counts(model: &Model, summary: &Summary, room: usize) -> Line {
             muted(tr!(language, " ({} off-hours)", " ({} in Ruhezeit)", number(count, language)))
         }
     };
-    let paused = count(language.pick("Paused", "Pausiert"), summary.timers.paused, Role::Paused);
+    let paused = count(language.pick("Paused", "Angehalten"), summary.timers.paused, Role::Paused);
     let overdue = count(language.pick("Overdue", "Überfällig"), summary.overdue, Role::Warning);
     let error = count(language.pick("Error", "Fehler"), summary.timers.error, Role::Error);
     let (completed, cancelled) = (model.data.today.completed, model.data.today.cancelled);

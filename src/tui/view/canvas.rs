@@ -101,7 +101,7 @@ impl Canvas<'_> {
     }
 
     pub fn select(&mut self, area: Rect) {
-        self.buffer.set_style(area, self.theme.selection());
+        self.buffer.set_style(area, self.theme.selection(Role::Accent));
     }
 
     pub fn clickable(&mut self, area: Rect, target: Target) {

@@ -5,7 +5,7 @@ use ratatui::style::Style;
 
 use super::canvas::{Canvas, columns, padded, rows, take_bottom, take_left, take_top};
 use super::line::{Line, line, muted, plain, strong, widest, width, wrap};
-use super::parts::{key_hint, key_of};
+use super::parts::{key_hint, key_of, near_in_zone};
 use super::steps;
 use crate::model::{DeliveryOperation, Operation, RunOperation, outcome};
 use crate::text::Language;
@@ -173,6 +173,12 @@ fn consequences(model: &Model, confirm: &Confirm) -> Vec<String> {
             run.id
         ));
     }
+    if let Some(drift) = model.timer_details().and_then(|it| it.drift.as_ref())
+        && is_about(Operation::Recalculate).is_some_and(|batch| batch.ids == [drift.timer])
+    {
+        let [old, new] = [drift.old, drift.new].map(|at| near_in_zone(model, at, confirm.zone));
+        sentences.push(format!("{old} → {new}"));
+    }
     if let Some(also) = &confirm.consequences {
         let of_timers = is_about(Operation::Cancel).is_some() && own.is_none();
         let counts = [
@@ -180,7 +186,7 @@ fn consequences(model: &Model, confirm: &Confirm) -> Vec<String> {
                 also.timers > 0,
                 tr!(
                     language,
-                    "Other timers cancelled with it: {}.",
+                    "Timers cancelled with it: {}.",
                     "Außerdem abgebrochene Timer: {}.",
                     also.timers
                 ),
@@ -252,7 +258,8 @@ fn meaning(deed: &Deed, language: Language) -> Option<&'static str> {
 fn picker(canvas: &mut Canvas, model: &Model, picker: &Picker, body: Rect) {
     let (language, matches) = (model.language(), picker.matches());
     let height = picker.offers.len().clamp(3, 14) + 1;
-    let width = if picker.offers.iter().all(|offer| offer.note.is_empty()) { 44 } else { 86 };
+    let has_notes = picker.offers.iter().any(|offer| !offer.note.is_empty());
+    let width = if has_notes { columns(body).saturating_sub(10).clamp(44, 86) } else { 44 };
     let mut inside = open(canvas, body, (width, height), Role::Accent, &picker.title);
     let mut prompt = take_top(&mut inside, 1);
     canvas.append(&mut prompt, line(Role::Title, "› "));

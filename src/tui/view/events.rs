@@ -1,7 +1,7 @@
 //! Events as rows: in the Events tab, the dashboard's feed and histories.
 
 use super::line::{Line, blank, line, muted, plain};
-use super::parts::{Look, in_zone, stamp};
+use super::parts::{Look, briefly, in_zone, stamp};
 use super::table::{Column, aligned};
 use crate::calendar::Zone;
 use crate::model::{Event, EventKind, RunId, TimerId};
@@ -82,6 +82,7 @@ pub fn owner(model: &Model, timer: Option<TimerId>, run: Option<RunId>) -> Line 
 
 fn words_of(model: &Model, event: &Event, zone: Zone) -> [Line; 4] {
     let (what, detail) = words::event(event, zone, model.language());
+    let detail = briefly(model, &detail, event.due.as_slice(), zone);
     let role = match (event.kind, event.to) {
         (EventKind::StepFailed | EventKind::DeliveryFailed, _) => Role::Error,
         (_, Some(state)) => Look::of_state(state, model.language()).role,

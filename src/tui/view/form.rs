@@ -40,9 +40,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
         let fields =
             canvas.pane_left(&mut inside, share, strong(language.pick("Preview", "Vorschau")));
         let mut pane = padded(inside);
-        let lines = preview::lines(model, form, columns(pane));
+        let lines = preview::lines(model, form, columns(pane), rows(pane));
         take_top(&mut pane, usize::from(lines.len() < rows(inside)));
-        canvas.lines(pane, lines);
+        canvas.scrolling(pane, lines, form.preview_scroll);
         fields
     } else {
         let foot = Rect { y: area.bottom().saturating_sub(1), ..padded(area) };
@@ -70,8 +70,8 @@ fn label(form: &Form, field: Field, language: Language) -> &'static str {
 
 fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
     let labelled = form.fields().into_iter().filter(|field| field.control() != Control::Button);
-    let longest = labelled.map(|field| width(field.label(model.language()))).max().unwrap_or(0);
-    let indent = (longest + 4).min(columns(area) / 2);
+    let indents = labelled.map(|field| width(field.label(model.language())) + 3);
+    let indent = indents.filter(|indent| *indent < columns(area) * 9 / 20).max().unwrap_or(0) + 1;
     let mut slots = layout(model, form, indent, area, true);
     if slots.len() > rows(area) {
         slots = layout(model, form, indent, area, false);
@@ -90,7 +90,8 @@ fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
             Slot::Text(text) => canvas.lines(row, [text]),
             Slot::Field(Field::Submit, _) => buttons(canvas, form, model.language(), row),
             Slot::Field(field, 0) => {
-                let height = height(form, field, area).min(usize::from(area.bottom() - row.y));
+                let height = height(model, form, field, indent, area)
+                    .min(usize::from(area.bottom() - row.y));
                 control(canvas, model, form, field, indent, Rect { height: height as u16, ..row });
             }
             Slot::Field(..) => {}
@@ -118,7 +119,9 @@ fn layout(model: &Model, form: &Form, indent: usize, area: Rect, is_airy: bool) 
         if field == Field::Submit {
             slots.extend(gap());
         }
-        slots.extend((0..height(form, field, area)).map(|index| Slot::Field(field, index)));
+        slots.extend(
+            (0..height(model, form, field, indent, area)).map(|index| Slot::Field(field, index)),
+        );
         let under = match error.as_ref().filter(|(at, _)| *at == field) {
             Some((_, error)) => line(Role::Error, "  × ").labelling(
                 Role::Error,
@@ -164,15 +167,26 @@ fn note(model: &Model, form: &Form, field: Field) -> Option<String> {
     }
 }
 
-fn height(form: &Form, field: Field, area: Rect) -> usize {
+fn height(model: &Model, form: &Form, field: Field, indent: usize, area: Rect) -> usize {
     let lines = form.areas.get(&field).map_or(1, |it| it.lines().len());
     let most = match form.purpose {
-        Purpose::EditRecord(_) | Purpose::NewRecord => rows(area).saturating_sub(5),
+        Purpose::EditRecord(_) | Purpose::NewRecord => rows(area).saturating_sub(3),
         _ if form.focus == field => rows(area) / 2,
         _ => 3,
     };
-    let least = if field == Field::Script { 3 } else { 1 };
-    lines.max(least).min(most).max(1)
+    let least = if field == Field::Script { 2 } else { 1 };
+    lines.max(least).min(most).max(1) + usize::from(is_below_label(model, form, field, indent))
+}
+
+/// Text of several lines gets the whole width, and so does a label that is too long for its column.
+fn is_below_label(model: &Model, form: &Form, field: Field, indent: usize) -> bool {
+    let is_long =
+        field.control() != Control::Button && width(field.label(model.language())) + 4 > indent;
+    let is_record = matches!(form.purpose, Purpose::EditRecord(_)) && field == Field::Values;
+    is_long
+        || is_record
+        || field == Field::Script
+        || form.areas.get(&field).is_some_and(|it| it.lines().len() > 1)
 }
 
 fn control(
@@ -190,7 +204,14 @@ fn control(
         true => line(Role::Title, format!("> {}", field.label(language))),
         false => blank(2).then(plain(field.label(language))),
     };
-    canvas.put(take_left(&mut value, indent), name.cut(indent.saturating_sub(1)));
+    if is_below_label(model, form, field, indent) {
+        canvas.put(take_top(&mut value, 1), name);
+        let bar = if field.control() == Control::Area { "  │ " } else { "    " };
+        let bar = line(if has_focus { Role::Accent } else { Role::Border }, bar);
+        canvas.lines(take_left(&mut value, bar.width()), std::iter::repeat(bar));
+    } else {
+        canvas.put(take_left(&mut value, indent), name.cut(indent.saturating_sub(1)));
+    }
     let is_typed_in = has_focus && model.dialog.is_none();
     if field.control() == Control::Choice {
         let (words, role) = (

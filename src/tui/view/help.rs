@@ -31,7 +31,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, about: Places, scroll: usize, ar
             } else {
                 keys.join(" ")
             };
-            (line(Role::Title, keys), spec.command.about(language).to_owned())
+            (line(Role::Title, format!("{keys:<15}")), spec.command.about(language).to_owned())
         });
         labelled_rows(rows, room)
     };

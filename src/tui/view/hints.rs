@@ -18,8 +18,13 @@ type Hint = (Line, Option<Command>);
 
 pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     let mut area = padded(area);
-    let (hints, last) = hints(model);
+    let (hints, mut last) = hints(model);
     let spaced = |hint: &Hint| hint.0.width() + 2;
+    if last.len() > 1
+        && hints.iter().take(1).chain(&last).map(spaced).sum::<usize>() > columns(area) + 2
+    {
+        last.remove(0);
+    }
     let mut room = (columns(area) + 2).saturating_sub(last.iter().map(spaced).sum());
     let fitting = hints
         .into_iter()
@@ -66,6 +71,9 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
                 after_submit..after_submit,
                 [fixed("tab", "next", "weiter")].into_iter().chain(own),
             );
+            if model.drawn.most_scroll > 0 {
+                hints.push(fixed("pagedown", "more preview", "mehr Vorschau"));
+            }
             (hints, vec![hint(model, Command::Back)])
         }
         (None, None) => {
@@ -94,11 +102,10 @@ fn of_table(model: &Model) -> Vec<Hint> {
     let hinted =
         TABLE.iter().filter(|spec| spec.hinted & model.place() != 0).map(|spec| spec.command);
     let is_bound = |command: &Command| model.settings.keymap.keys(*command).next().is_some();
-    hinted
-        .filter(is_bound)
-        .filter(|command| applies(model, *command))
-        .map(|it| hint(model, it))
-        .collect()
+    let mut commands: Vec<_> =
+        hinted.filter(is_bound).filter(|command| applies(model, *command)).collect();
+    commands.sort_by_key(|command| !model.acts_on_marks(*command));
+    commands.into_iter().map(|command| hint(model, command)).collect()
 }
 
 fn of_field(form: &Form) -> Option<(&'static str, &'static str, &'static str)> {
@@ -137,7 +144,9 @@ fn hint(model: &Model, command: Command) -> Hint {
 fn label(model: &Model, command: Command) -> String {
     let (language, list) = (model.language(), model.list());
     let words = match (command, model.place(), model.selected()) {
-        _ if model.acts_on_marks(command) => {
+        (Command::Cancel | Command::Recalculate | Command::Mend, ..)
+            if model.acts_on_marks(command) =>
+        {
             let count = list.marked_count().map(|count| number(count, language));
             let (count, verb) = (
                 count.unwrap_or_else(|| language.pick("all", "alle").to_owned()),

@@ -18,7 +18,7 @@ use crate::tui::theme::Role;
 use crate::{tr, words};
 
 /// From this width on, a timer's overview has two columns.
-const WIDE: usize = 76;
+const WIDE: usize = 90;
 
 #[derive(Clone, Copy)]
 enum Subject<'a> {
@@ -208,7 +208,7 @@ fn overview(
         language.pick("Why this time", "Warum dieser Zeitpunkt")
     };
     canvas.rule(take_top(&mut inside, 1), strong(title), Line::default());
-    if rows(inside) >= 15 {
+    if rows(inside) >= 19 {
         let height = (rows(inside) / 5).min(around.history.len()).max(1);
         let aside = muted(zone.abbreviation(model.now));
         let pane = padded(canvas.pane_below(
@@ -229,7 +229,7 @@ fn overview(
         }
         (None, record) => record_title(record, language),
     };
-    let width = (columns(inside) * 55 / 100).max(48);
+    let width = columns(inside) * 55 / 100;
     let main = padded(if has_columns {
         canvas.pane_left(&mut inside, width, side_title.clone())
     } else {
@@ -272,7 +272,7 @@ fn why_then(model: &Model, timer: &Timer, room: usize, height: usize) -> Vec<Lin
     let drift = model.timer_details().and_then(|it| it.drift.as_ref());
     let drift =
         drift.map(|drift| wrap(Role::Warning, &detail::drift_note(model, timer, drift), room));
-    let steps = why::steps(&account, room);
+    let steps = why::steps(model, &explanation, &account, room);
     let course = Course::of(timer, model.now).filter(|_| timer.setup.schedule.is_some());
     let most = height.saturating_sub(steps.len() + 2).max(7);
     let days = match course {

@@ -7,9 +7,10 @@ use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest
 use super::parts::{key_hint, key_of, number, sparkline};
 use super::table::Table;
 use super::{detail, events, tables};
+use crate::model::State;
 use crate::tr;
 use crate::tui::command::Command;
-use crate::tui::list::{Kind, List, sort_label};
+use crate::tui::list::{Item, Kind, List, sort_label};
 use crate::tui::model::{Dialog, Model, Target};
 use crate::tui::theme::Role;
 use crate::tui::update::applies;
@@ -140,7 +141,11 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
         canvas.put(place, cursor.and(Role::Warning, mark).pad(gutter).then(table.row(cells)));
         canvas.clickable(place, Target::Row(row.key.id));
         if index == list.cursor {
-            canvas.select(place);
+            // Reverse video has one colour, and a failure must still look like one.
+            let has_failed =
+                matches!(&row.item, Item::Timer(timer, _) if timer.state == State::Error);
+            let role = if has_failed { Role::Error } else { Role::Accent };
+            canvas.buffer.set_style(place, canvas.theme.selection(role));
         }
     }
     let goes_on = top + rows(area) < list.window.rows.len() || !list.window.at_end;

@@ -1,6 +1,8 @@
 //! Small things that several panels show.
 
-use super::line::{Line, line, muted, strong};
+use chrono::Datelike;
+
+use super::line::{Line, line, muted};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Delivery, DeliveryState, Run, RunState, State, Timer};
@@ -94,21 +96,19 @@ pub fn sparkline(values: &[u64], role: Role) -> Line {
 }
 
 pub fn countdown(left: Duration) -> Line {
-    match left {
-        _ if left <= Duration::seconds(-1) => {
-            line(Role::Warning, format!("-{}", words::countdown(-left)))
-        }
-        _ if left < Duration::minutes(1) => {
-            line(Role::Warning, words::countdown(left.max(Duration::ZERO)))
-        }
-        _ => strong(words::countdown(left)),
-    }
+    line(
+        if left < Duration::minutes(1) { Role::Warning } else { Role::Strong },
+        words::countdown(left),
+    )
 }
 
-/// Working time in whole minutes, or seconds in the last one, so that it does not flicker.
-pub fn work(time: Duration) -> String {
-    let unit = if time < Duration::minutes(1) { 1000 } else { 60_000 };
-    words::working_time(Duration((time.0 + unit / 2) / unit * unit))
+/// Leaves this year out of the dates in `text` that stand for one of `instants`.
+pub fn briefly(model: &Model, text: &str, instants: &[Timestamp], zone: Zone) -> String {
+    let year = format!(" {} ", zone.local(model.now).year());
+    instants.iter().fold(text.to_owned(), |text, at| {
+        let whole = words::instant(*at, zone, model.language());
+        text.replace(&whole, &whole.replacen(&year, " ", 1))
+    })
 }
 
 /// Short, for a column whose title names the zone.

@@ -1,7 +1,9 @@
 //! What a form would do if it were submitted.
 
-use super::line::{Line, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap};
-use super::parts::{near_in_zone, work};
+use super::line::{
+    Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
+};
+use super::parts::{briefly, near_in_zone};
 use super::{sections, why};
 use crate::model::value_text;
 use crate::service::Preview;
@@ -35,25 +37,31 @@ pub fn headline(model: &Model, form: &Form) -> Line {
     }
 }
 
-pub fn lines(model: &Model, form: &Form, room: usize) -> Vec<Line> {
+pub fn lines(model: &Model, form: &Form, room: usize, height: usize) -> Vec<Line> {
     if let Some(error) = problem(form) {
         return wrap(Role::Warning, error.message.get(model.language()), room);
     }
     match (&form.purpose, &form.preview) {
         (Purpose::Run, _) => workflow(model, form, room),
         (Purpose::NewRecord | Purpose::EditRecord(_), _) => changes(model, form, room),
-        (_, Some(Ok(preview))) => due_time(model, preview, room),
+        (_, Some(Ok(preview))) => due_time(model, preview, room, height),
         _ => Vec::new(),
     }
 }
 
-fn due_time(model: &Model, Preview { explanation, log }: &Preview, room: usize) -> Vec<Line> {
+fn due_time(
+    model: &Model,
+    Preview { explanation, log }: &Preview,
+    room: usize,
+    height: usize,
+) -> Vec<Line> {
     let (language, due) = (model.language(), explanation.due);
     let (account, zone) =
         (words::account(explanation, language), model.zone_for(explanation.setup.zone));
     let elapsed = words::countdown(due - explanation.start);
     let worked = explanation.setup.schedule.as_ref().map(|_| {
-        let amount = work(explanation.setup.calendar.between(explanation.start, due));
+        let amount =
+            words::working_time(explanation.setup.calendar.between(explanation.start, due));
         tr!(language, "{amount} of work", "{amount} Arbeitszeit")
     });
     let facts = [
@@ -61,14 +69,22 @@ fn due_time(model: &Model, Preview { explanation, log }: &Preview, room: usize) 
         tr!(language, "after {elapsed}", "nach {elapsed}"),
         worked.unwrap_or_default(),
     ];
-    let mut head = strong(language.pick("Fires ", "Fällig ")).labelling(
-        Role::Good,
-        &words::instant(due, zone, language),
-        room,
-    );
-    head.push(Line::join(facts.map(muted), " · "));
-    let steps = [why::steps(&account, room), why::days(&account, room)].concat();
-    paragraphs([head, steps, why::warnings(&account, room), sections::log(model, log, zone, room)])
+    let whole = words::instant(due, zone, language);
+    let fires = |time| strong(language.pick("Fires ", "Fällig ")).and(Role::Good, time);
+    let facts = [&facts[..], &facts[1..]].map(|facts| Line::join(facts.iter().map(muted), " · "));
+    let head = vec![
+        first_fitting(room, [fires(whole.clone()), fires(briefly(model, &whole, &[due], zone))]),
+        first_fitting(room, facts),
+    ];
+    let steps =
+        [why::steps(model, explanation, &account, room), why::days(&account, room)].concat();
+    let mut parts =
+        [head, steps, why::warnings(&account, room), sections::log(model, log, zone, room)];
+    // A warning must not be what falls off the end.
+    if parts[..3].iter().map(Vec::len).sum::<usize>() + 2 > height {
+        parts.swap(1, 2);
+    }
+    paragraphs(parts)
 }
 
 fn workflow(model: &Model, form: &Form, room: usize) -> Vec<Line> {

@@ -77,12 +77,25 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
         .holidays(monday + TimeDelta::weeks(1), monday + TimeDelta::days(366))
         .into_iter()
         .take(5);
-    let holidays = holidays
-        .map(|it| muted(format!("{} ", words::day(it.date, language))).and(Role::Paused, it.name));
+    let holidays = holidays.map(|it| {
+        muted(format!("{} ", words::day(it.date, language))).then(strip::note(
+            &calendar,
+            &calendar.day(it.date),
+            language,
+        ))
+    });
     let holidays = Line::join(holidays, "  ");
     lines.push(Line::default());
     if holidays.width() > 0 {
         lines.push(muted(language.pick("After that", "Danach")).pad(LABEL).then(holidays));
+    }
+    if model.config.schedule_origin(schedule.name()).is_none() {
+        let table = format!("[schedules.{}]", schedule.name());
+        lines.push(muted(tr!(
+            language,
+            "Built in. To change it, define {table} in the config.",
+            "Eingebaut. Zum Ändern definieren Sie {table} in der Konfiguration."
+        )));
     }
     lines.extend(schedule.coverage().map(|it| {
         let words = tr!(

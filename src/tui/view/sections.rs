@@ -69,7 +69,7 @@ pub fn run_definition(run: &Run, language: Language, room: usize) -> Vec<Line> {
         (Field::Record.label(language), Some(run.record.clone())),
         (Field::Schedule.label(language), run.schedule.as_ref().map(|it| it.name().to_owned())),
         (Field::Zone.label(language), Some(run.zone_in_force().name().to_owned())),
-        (language.pick("Pauses when", "Pausiert, wenn"), workflow.pause_when.clone()),
+        (language.pick("Pauses when", "Hält an, wenn"), workflow.pause_when.clone()),
         (language.pick("Cancelled when", "Abbruch, wenn"), workflow.cancel_when.clone()),
     ];
     let rows = rows.into_iter().filter_map(|(label, text)| Some((muted(label), text?)));

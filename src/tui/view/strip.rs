@@ -3,7 +3,7 @@
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta, Timelike};
 
 use super::line::{Line, blank, first_fitting, line, muted, plain, width};
-use super::parts::{Look, near_in_zone, progress_bar, work};
+use super::parts::{Look, near_in_zone, progress_bar};
 use crate::calendar::{Calendar, Day, format_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Pause, Progress, State, Timer};
@@ -194,7 +194,9 @@ fn point_at(notes: Line, mut pointers: Vec<(usize, Role, &str)>, room: usize) ->
     for (offset, role, word) in pointers {
         let taken: Vec<_> = result.text().chars().map(|it| it != ' ').collect();
         let is_free = |start: usize| {
-            taken.get(start..=start + width(word)).is_some_and(|cells| !cells.contains(&true))
+            let with_margins =
+                taken.iter().take(start + width(word) + 2).skip(start.saturating_sub(1));
+            start + width(word) < room && !with_margins.copied().any(|is_taken| is_taken)
         };
         let (start, text) = match offset.checked_sub(width(word)) {
             _ if is_free(offset) => (offset, format!("^{word}")),
@@ -225,6 +227,6 @@ fn bar(model: &Model, timer: &Timer, course: Course, aside: Line, room: usize) -
 
 /// Such as "20m of 2h counted".
 pub fn counted(progress: Progress, language: Language) -> String {
-    let [done, all] = [progress.counted, progress.counted + progress.left].map(work);
+    let [done, all] = [progress.counted, progress.counted + progress.left].map(words::working_time);
     tr!(language, "{done} of {all} counted", "{done} von {all} gezählt")
 }

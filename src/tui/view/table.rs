@@ -56,7 +56,7 @@ impl Table {
         let needed = |(index, column): (usize, &Column)| match content(index) {
             0 => None,
             _ if column.stretches => Some(column.least),
-            content => Some(column.least.max(content.min(room * 2 / 5))),
+            content => Some(column.least.max(content.min(room / 2))),
         };
         let mut widths: Vec<_> = columns.iter().enumerate().map(needed).collect();
         let used = |widths: &[Option<usize>]| {

@@ -43,7 +43,7 @@ pub fn columns(model: &Model, kind: Kind) -> Vec<Column> {
         Kind::Stuck => vec![
             column("WHAT", "WAS", 14, 0).stretching(),
             column("FOR", "SEIT", 7, 2).right(),
-            column("CAUSE", "URSACHE", 18, 0).stretching(),
+            column("CAUSE", "URSACHE", 34, 0).stretching(),
             column("REMEDY", "ABHILFE", 8, 1),
         ],
         Kind::Drift => vec![

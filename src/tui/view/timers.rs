@@ -1,12 +1,12 @@
 //! The columns of the list of timers.
 
 use super::line::{Line, line, muted, plain};
-use super::parts::{Look, countdown, in_zone, near, near_in_zone, progress_bar, work};
+use super::parts::{Look, countdown, in_zone, near, near_in_zone, progress_bar};
 use super::table::Column;
 use crate::model::{Drift, SortKey, State, Timer};
-use crate::tr;
 use crate::tui::model::{Model, TimesIn};
 use crate::tui::theme::Role;
+use crate::{tr, words};
 
 pub fn columns(model: &Model) -> Vec<Column> {
     let language = model.language();
@@ -70,7 +70,7 @@ pub fn cells(model: &Model, timer: &Timer, drift: Option<&Drift>) -> Vec<Line> {
         look.line(),
         fires_in,
         fires_at,
-        left.map_or_else(none, |it| plain(work(it.left))),
+        left.map_or_else(none, |it| plain(words::working_time(it.left))),
         bar,
     ]
 }

@@ -1,22 +1,33 @@
 //! A due time's explanation, for the form's preview and the inspector.
 
 use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain};
-use super::parts::work;
+use super::parts::briefly;
 use super::strip::{self, Course};
 use super::table::{Column, aligned};
 use crate::calendar::Calendar;
 use crate::clock::Duration;
+use crate::model::{Explanation, Reading};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::words::Account;
+use crate::words::{self, Account};
 
 pub fn numbered(index: usize, label: &str) -> Line {
     muted(format!("{} ", index + 1)).and(Role::Accent, label)
 }
 
-pub fn steps(account: &Account, room: usize) -> Vec<Line> {
+pub fn steps(
+    model: &Model,
+    explanation: &Explanation,
+    account: &Account,
+    room: usize,
+) -> Vec<Line> {
+    let mut instants = vec![explanation.start, explanation.reckoning.due, explanation.due];
+    if let Reading::Date(date) = explanation.reckoning.reading {
+        instants.push(date);
+    }
+    let brief = |text: &str| briefly(model, text, &instants, explanation.setup.zone);
     let rows = account.steps.iter().enumerate();
-    labelled_rows(rows.map(|(index, step)| (numbered(index, &step.label), step.text.clone())), room)
+    labelled_rows(rows.map(|(index, step)| (numbered(index, &step.label), brief(&step.text))), room)
 }
 
 /// Day by day, in words.
@@ -26,9 +37,9 @@ pub fn days(account: &Account, room: usize) -> Vec<Line> {
         .iter()
         .map(|day| vec![blank(2).then(plain(&day.days)), plain(&day.hours), muted(&day.counted)]);
     let columns = vec![
-        Column::new("", 8, 0).stretching(),
-        Column::new("", 11, 0).stretching(),
-        Column::new("", 4, 0),
+        Column::new("", 13, 0).stretching(),
+        Column::new("", 13, 0).stretching(),
+        Column::new("", 4, 1),
     ];
     aligned(columns, rows.collect(), room.min(56))
 }
@@ -61,7 +72,8 @@ pub fn grid(
         let paused = course.pauses.iter().filter_map(|pause| Some(within(pause.from, pause.to?)));
         let counted =
             paused.fold(within(course.start, course.due), |counted, paused| counted - paused);
-        let mut notes = Vec::from_iter((counted > Duration::ZERO).then(|| plain(work(counted))));
+        let mut notes =
+            Vec::from_iter((counted > Duration::ZERO).then(|| plain(words::working_time(counted))));
         for (at, role, word) in strip::landmarks(model, course) {
             notes.extend(strip::cell_of(calendar, &day, count, at).map(|_| line(role, word)));
         }

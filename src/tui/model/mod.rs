@@ -1,27 +1,30 @@
 //! Everything that the console knows and shows.
 
+mod page;
+
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use chrono::NaiveTime;
 use crossterm::event::Event;
-use ratatui::layout::{Position, Rect, Size};
+pub use page::*;
+use ratatui::layout::Size;
 
 use super::Launch;
 use super::command::{self, Command, Places};
-use super::confirm::Confirm;
+
 use super::effect::{Effect, Query, Slot};
-use super::entry::Entry;
+
 use super::forecast::Chart;
-use super::form::{Field, Form};
+use super::form::Form;
 use super::keys::Keymap;
 use super::list::{Item, Kind, List, NamedEvent, Source};
-use super::picker::Picker;
+
 use super::theme::{Role, Theme};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
-use crate::model::{Activity, Run, RunId, SortKey, Summary, Timer, TimerId};
+use crate::model::{Activity, Run, Summary, Timer};
 use crate::service::{EngineStatus, Inspection, RunInspection};
 use crate::text::{Language, Text};
 use crate::{Error, Result};
@@ -77,69 +80,6 @@ pub enum TimesIn {
     Utc,
 }
 
-pub enum Page {
-    List(Box<List>),
-    Inspector(Inspector),
-    Form(Box<Form>),
-    Forecast {
-        chart: usize,
-        bar: usize,
-    },
-    /// With the place whose keys it explains first.
-    Help {
-        about: Places,
-        scroll: usize,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Inspected {
-    /// Whatever the list below has selected.
-    Selection,
-    Timer(TimerId),
-    Run(RunId),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Inspector {
-    pub of: Inspected,
-    pub section: Section,
-    pub scroll: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Section {
-    Overview,
-    Definition,
-    History,
-    Log,
-    Deliveries,
-    Json,
-}
-
-impl Section {
-    pub const ALL: [Self; 6] =
-        [Self::Overview, Self::Definition, Self::History, Self::Log, Self::Deliveries, Self::Json];
-}
-
-pub enum Dialog {
-    Confirm(Box<Confirm>),
-    /// Asks before a form's changes are thrown away.
-    Discard,
-    Picker(Picker),
-    Filter(Box<FilterPrompt>),
-}
-
-pub struct FilterPrompt {
-    pub entry: Entry,
-    /// What `esc` goes back to.
-    pub before: Source,
-    pub error: Option<Error>,
-    pub completions: Vec<String>,
-    /// The completion that `tab` put in last.
-    pub completed: Option<usize>,
-}
-
 /// The latest answers from the store, other than a list's rows.
 #[derive(Default)]
 pub struct Data {
@@ -184,28 +124,6 @@ pub struct Toast {
     pub role: Role,
     pub text: String,
     pub until: Timestamp,
-}
-
-/// What the last frame found out about itself.
-#[derive(Clone, Debug, Default)]
-pub struct Drawn {
-    /// What a click does; later entries lie on top.
-    pub targets: Vec<(Rect, Target)>,
-    /// How many rows the list or the text had room for.
-    pub page: usize,
-    pub most_scroll: usize,
-    pub cursor: Option<Position>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target {
-    Command(Command),
-    Row(i64),
-    Sort(SortKey),
-    Section(Section),
-    Field(Field),
-    Offer(usize),
-    Bar { chart: usize, bar: usize },
 }
 
 /// What is under way between the model and the outside.

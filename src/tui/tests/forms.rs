@@ -1,0 +1,174 @@
+//! The forms for timers, runs and records.
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use serde_json::json;
+
+use super::Console;
+use crate::clock::Duration;
+use crate::model::{Source, State, TimerRequest};
+use crate::tui::effect::Effect;
+use crate::tui::form::{Field, command_line};
+use crate::tui::update::Message;
+
+impl Console {
+    fn go_to(&mut self, field: Field) -> &mut Self {
+        assert!(self.model.form().unwrap().fields().contains(&field), "{field:?} is hidden");
+        while self.model.form().unwrap().focus != field {
+            self.press("<tab>");
+        }
+        self
+    }
+
+    fn due(&self, id: i64) -> String {
+        self.service.timer(id).unwrap().due.unwrap().to_string()
+    }
+}
+
+#[test]
+fn a_name_is_enough_for_an_hour_and_the_new_timer_is_selected() {
+    let mut console = Console::numbered(300);
+    console.press("/timer 5<enter>4n<ctrl-s>").shows("Fill in \"Name\".").press("Tea<ctrl-s>");
+    let timer = console.service.timer(console.selected()).unwrap();
+    assert_eq!((timer.name.as_str(), timer.setup.zone.name()), ("Tea", "Europe/Berlin"));
+    assert_eq!(timer.spec.source, Source::Duration(Duration::hours(1)));
+}
+
+#[test]
+fn hidden_values_are_kept_but_not_submitted() {
+    let mut console = Console::empty();
+    console
+        .press("nx")
+        .go_to(Field::BasedOn)
+        .press("<right><tab><enter>end of<enter><tab><right><tab>25");
+    console.go_to(Field::BasedOn).press("<left>").hides("Percentage");
+    assert_eq!(console.model.form().unwrap().timer_request().unwrap().percent, None);
+    console.press("<right><ctrl-s>");
+    assert_eq!(console.due(1), "2027-03-25T21:15:00Z");
+}
+
+#[test]
+fn an_error_shows_under_its_field_and_nothing_is_stored() {
+    let mut console = Console::empty();
+    console.press("nx").go_to(Field::ScheduleFrom).press("<right><tab>ofice-de<up><up><ctrl-s>");
+    let screen = console.screen();
+    let below = screen.lines().skip_while(|line| !line.contains("> Schedule ")).nth(1).unwrap();
+    assert!(below.contains("× Unknown schedule"), "{screen}");
+    assert_eq!(console.service.summary().unwrap().timers.total(), 0);
+}
+
+#[test]
+fn escape_asks_before_it_discards() {
+    let mut console = Console::empty();
+    console.press("n<esc>").hides("New timer");
+    console.press("ndraft<esc>").shows("Discard your changes?").press("<esc>").shows("draft");
+    console.press("<esc>y").hides("draft");
+}
+
+#[test]
+fn the_preview_start_moves_only_the_preview() {
+    let mut console = Console::empty();
+    console
+        .press("nx")
+        .go_to(Field::PreviewStart)
+        .press("2027-06-01 08:00")
+        .shows("Tue 1 Jun 2027 09:00 CEST");
+    assert_eq!(console.press("<ctrl-s>").due(1), "2027-03-25T16:00:00Z");
+}
+
+#[test]
+fn create_and_add_another_keeps_all_but_the_name() {
+    let mut console = Console::empty();
+    console.press("none").go_to(Field::Duration).type_ahead("5m<ctrl-n>two<ctrl-s>");
+    console.settle();
+    assert_eq!(
+        (console.due(2), console.service.timer(2).unwrap().name),
+        (console.due(1), "two".into())
+    );
+}
+
+#[test]
+fn a_duplicate_has_the_same_definition() {
+    let mut console = Console::busy();
+    console.press("jjjjd<ctrl-s>");
+    let (original, copy) = (console.service.timer(1).unwrap(), console.service.timer(10).unwrap());
+    assert_eq!(
+        (copy.spec.source, copy.spec.wait, copy.record),
+        (original.spec.source, original.spec.wait, original.record)
+    );
+    assert_eq!((copy.setup.schedule_name(), copy.run), (Some("office-de"), None));
+}
+
+#[test]
+fn a_timer_attached_to_a_run_can_take_its_schedule() {
+    let mut console = Console::busy();
+    console.press("nextra").go_to(Field::Run).type_ahead("<enter>incident<enter>");
+    console
+        .press("")
+        .go_to(Field::ScheduleFrom)
+        .press("<right>")
+        .shows("This workflow's schedule")
+        .press("<ctrl-s>");
+    let timer = console.service.timer(10).unwrap();
+    assert_eq!((timer.run, timer.setup.schedule_name()), (Some(1), Some("office-de")));
+}
+
+#[test]
+fn altgr_characters_and_pastes_are_text() {
+    let mut console = Console::empty();
+    let altgr = KeyEvent::new(KeyCode::Char('@'), KeyModifiers::CONTROL | KeyModifiers::ALT);
+    console.press("nq?").send(Message::Input(Event::Key(altgr)));
+    console.send(Message::Input(Event::Paste("a\r\nb\u{1b}€\n".into())));
+    console.go_to(Field::Values).send(Message::Input(Event::Paste("x = 1\r\ny = 2".into())));
+    console.press("<ctrl-s>");
+    let created = console.service.inspect(1).unwrap();
+    assert_eq!(created.timer.name, "q?@a b€");
+    assert_eq!(json!(created.record.unwrap().fields), json!({ "x": 1, "y": 2 }));
+}
+
+#[test]
+fn the_command_quotes_what_a_shell_would_read() {
+    let request = json!({ "name": "-it's", "script": "answer = $x", "follow": false, "set": { "a.b": "c d" }, "zone_field": "tz" });
+    let command = command_line(&serde_json::from_value::<TimerRequest>(request).unwrap());
+    let words = [
+        "waitdeck",
+        "add",
+        "--script-text",
+        "answer = $x",
+        "--zone-field",
+        "tz",
+        "--set",
+        "a.b=c d",
+        "--no-follow",
+        "--",
+        "-it's",
+    ];
+    assert_eq!(shlex::split(&command).unwrap(), words);
+    let copied = Effect::Copy("waitdeck add Tea --duration 1h --zone Europe/Berlin".into());
+    assert_eq!(Console::empty().press("nTea<ctrl-g>").effects, [copied]);
+}
+
+#[test]
+fn a_moved_deadline_moves_its_timer_and_leaves_other_fields_alone() {
+    let mut console = Console::busy();
+    let set = |console: &Console, changes| {
+        console.service.set_record("INC-2207", &serde_json::from_value(changes).unwrap()).unwrap()
+    };
+    set(&console, json!({ "a_code": "7", "a_note": "two\nlines" }));
+    console.refresh();
+    console.press("jjjje<down><down><ctrl-a><ctrl-k><down><ctrl-e><ctrl-w><ctrl-a><ctrl-k>resolve_by = 2027-03-30 15:00");
+    set(&console, json!({ "team": "storage" }));
+    assert_eq!(console.press("<ctrl-s>").due(1), "2027-03-30T09:00:00Z");
+    let expected = json!({ "a_code": "7", "a_note": "two\nlines", "resolve_by": "2027-03-30 15:00", "team": "storage" });
+    assert_eq!(json!(console.service.record("INC-2207").unwrap().fields), expected);
+}
+
+#[test]
+fn a_run_starts_from_its_form() {
+    let mut console = Console::empty();
+    console.press("2n<enter>inc<enter>").shows("Its timers read resolve_by");
+    console.press("<tab>INC-1<tab>resolve_by = 4h<ctrl-s>").shows("Started run 1.");
+    assert_eq!(
+        (console.service.run(1).unwrap().record.as_str(), console.state(1)),
+        ("INC-1", State::Waiting)
+    );
+}

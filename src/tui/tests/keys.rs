@@ -1,0 +1,87 @@
+//! The table of commands, the settings that rebind it, and the page that documents it.
+
+use ratatui::layout::Size;
+use ratatui::style::Color;
+
+use super::{Console, config};
+use crate::model::State;
+use crate::text::Language;
+use crate::tui::check_settings;
+use crate::tui::command::TABLE;
+use crate::tui::model::Model;
+
+#[test]
+fn the_manual_lists_exactly_the_commands() {
+    let rows = TABLE.iter().map(|spec| {
+        let keys: Vec<_> = spec.keys.iter().map(|key| format!("`{key}`")).collect();
+        format!(
+            "| {} | `{}` | {} |\n",
+            keys.join(" "),
+            spec.name,
+            spec.command.about(Language::English)
+        )
+    });
+    let table = format!("| Key | Command | Does |\n|---|---|---|\n{}\n", rows.collect::<String>());
+    assert!(
+        include_str!("../../../docs/console.md").contains(&table),
+        "docs/console.md needs:\n{table}"
+    );
+}
+
+#[test]
+fn no_default_key_needs_altgr_on_a_german_keyboard() {
+    let keys = TABLE.iter().flat_map(|spec| spec.keys);
+    assert_eq!(
+        keys.filter(|key| key.contains(['@', '€', '~', '|', '\\', '[', ']', '{', '}'])).count(),
+        0
+    );
+}
+
+#[test]
+fn keys_can_be_rebound_and_unbound() {
+    let mut console = Console::with("[console.keys]\ncancel = [\"X\"]\nfire = []", |_| {});
+    console.press("none<ctrl-s>ntwo<ctrl-s>").shows("X cancel").hides("fire now").press("cyfy");
+    assert_eq!(console.count(State::Waiting), 2);
+    console.press("Xyk:fire<enter>y");
+    assert_eq!((console.state(1), console.state(2)), (State::Finished, State::Cancelled));
+}
+
+#[test]
+fn bad_settings_are_named() {
+    let cases = [
+        ("keys = { cancel = [\"n\"] }", "\"n\" is bound to both new and cancel"),
+        ("keys = { cancle = [\"x\"] }", "Did you mean \"cancel\"?"),
+        ("keys = { cancel = [\"hyper-x\"] }", "\"hyper-x\" is not a key"),
+        ("keys = { submit = [\"s\"] }", "In a form \"s\" is text"),
+        ("theme = \"ligt\"", "Did you mean \"light\"?"),
+        ("colors = { eror = \"red\" }", "Did you mean \"error\"?"),
+        ("colors = { error = \"reddish\" }", "\"reddish\" is not a colour"),
+    ];
+    for (setting, complaint) in cases {
+        let error = check_settings(&config(&format!("[console]\n{setting}")).console).unwrap_err();
+        assert!(error.to_string().contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn colours_are_the_terminals_own_unless_a_theme_or_no_color_says_otherwise() {
+    let colours = |settings: &str, no_color| {
+        let mut model = None;
+        let mut console = Console::with(settings, |launch| {
+            model = Model::new(launch, Size::new(100, 30), no_color).ok()
+        });
+        console.model.settings = model.unwrap().settings;
+        let frame = console.press("nTea<ctrl-s>").draw();
+        frame
+            .content
+            .iter()
+            .flat_map(|cell| [cell.fg, cell.bg])
+            .filter(|it| *it != Color::Reset)
+            .collect::<Vec<_>>()
+    };
+    let themed = "[console]\ntheme = \"light\"\ncolors = { good = \"#008000\" }";
+    assert!(colours("", false).contains(&Color::Green));
+    assert!(!colours("", false).iter().any(|it| matches!(it, Color::Indexed(_) | Color::Rgb(..))));
+    assert!(colours(themed, false).contains(&Color::Rgb(0, 128, 0)));
+    assert_eq!(colours(themed, true), []);
+}

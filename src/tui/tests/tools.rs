@@ -1,0 +1,169 @@
+//! The operator's tools, and the dialogs that guard them.
+
+use serde_json::json;
+
+use super::{CONFIG, Console};
+use crate::clock::Duration;
+use crate::model::{DeliveryState, RunState, State};
+use crate::tui::effect::Effect;
+use crate::tui::update::Message;
+use crate::{Error, text};
+
+#[test]
+fn only_y_confirms() {
+    let mut console = Console::numbered(2);
+    console.press("cc<enter><enter> ").shows("Cancel timer #1?");
+    assert_eq!(console.state(1), State::Waiting);
+    console.press("y").shows("Cancelled timer #1.");
+    assert_eq!((console.state(1), console.state(2)), (State::Cancelled, State::Waiting));
+}
+
+#[test]
+fn a_reason_is_optional_and_is_kept() {
+    let mut console = Console::numbered(1);
+    console.press("c<tab>they say no<enter>y");
+    let event = console.service.inspect(1).unwrap().history.pop().unwrap();
+    assert_eq!(
+        (&*event.actor, event.reason.unwrap().en.as_str()),
+        ("ops1 (console)", "they say no")
+    );
+}
+
+#[test]
+fn a_burst_of_keys_does_what_slow_keys_do() {
+    let mut console = Console::numbered(200);
+    console.type_ahead("nnew one<ctrl-s>cyGpyuy/timer 77<enter>fy<enter><alt-q>");
+    assert!(console.effects.is_empty());
+    console.settle();
+    assert_eq!(
+        [201, 200, 77].map(|id| console.state(id)),
+        [State::Cancelled, State::Waiting, State::Finished]
+    );
+    assert_eq!(console.service.inspect(200).unwrap().history.len(), 4);
+    assert_eq!(console.effects, [Effect::Quit]);
+}
+
+#[test]
+fn keys_do_not_wait_for_a_store_that_hangs() {
+    let mut console = Console::numbered(3);
+    console.type_ahead("j?");
+    console.shows("On this screen").type_ahead("<esc>cy");
+    console.clock.advance(Duration::seconds(1));
+    console.send(Message::Tick);
+    console.shows("Waiting for the store").type_ahead("q");
+    assert_eq!(console.effects, [Effect::Quit]);
+    console.settle();
+    assert_eq!(console.count(State::Cancelled), 0);
+}
+
+#[test]
+fn all_matches_are_frozen_counted_and_reported() {
+    let mut console = Console::numbered(300);
+    console.press("* c").shows("Cancel 299 timers?").press("y").shows("Type 299 first.");
+    assert_eq!(console.count(State::Cancelled), 0);
+    let latecomer = console.add(json!({ "name": "latecomer", "duration": "9h" }));
+    console.pass(Duration::minutes(3));
+    console.press("299y").shows("297 cancelled, 2 had already fired").hides("marked");
+    assert_eq!(console.state(latecomer), State::Waiting);
+}
+
+#[test]
+fn a_range_reaches_beyond_the_loaded_rows() {
+    let mut console = Console::numbered(300);
+    console.press("jj Gkv").shows("297 marked").press("p297y");
+    assert_eq!(
+        [2, 3, 299, 300].map(|id| console.state(id)),
+        [State::Waiting, State::Paused, State::Paused, State::Waiting]
+    );
+}
+
+#[test]
+fn marks_do_not_outlive_their_filter() {
+    let mut console = Console::numbered(5);
+    console.press("  ").shows("2 marked").press("/timer 4<enter>").hides("marked").press("cy");
+    assert_eq!((console.count(State::Cancelled), console.state(4)), (1, State::Cancelled));
+}
+
+#[test]
+fn a_new_time_is_a_date_in_the_zone_on_screen_or_a_duration() {
+    let mut console = Console::numbered(1);
+    let due = |console: &Console| console.service.timer(1).unwrap().due.unwrap().to_string();
+    assert_eq!(due(console.press("r2027-04-01 09:00<enter>y")), "2027-04-01T07:00:00Z");
+    assert_eq!(due(console.press("r2h<enter>y")), "2027-03-25T17:00:00Z");
+    assert_eq!(due(console.press("rsoon<enter>y").shows("New time")), "2027-03-25T17:00:00Z");
+}
+
+#[test]
+fn cancelling_a_workflow_says_what_goes_with_it() {
+    let mut console = Console::busy();
+    console.press("jjjjC").shows("Cancel run 1?").shows("Timers cancelled with it: 1.").press("y");
+    assert_eq!(
+        (console.service.run(1).unwrap().state, console.state(1)),
+        (RunState::Cancelled, State::Cancelled)
+    );
+}
+
+#[test]
+fn one_key_mends_what_is_stuck() {
+    let mut console = Console::busy();
+    console.press("!/vendor<enter>e<end><enter>due = 2h<ctrl-s>");
+    assert_eq!(console.state(9), State::Error);
+    console.press("m");
+    assert_eq!(console.state(9), State::Waiting);
+    console.press("/notify<enter>m");
+    assert_eq!(console.service.count_deliveries(DeliveryState::Pending).unwrap(), 1);
+}
+
+#[test]
+fn a_failed_delivery_can_be_skipped() {
+    let mut console = Console::busy();
+    console.press("Dxy");
+    assert_eq!(console.service.count_deliveries(DeliveryState::Skipped).unwrap(), 1);
+}
+
+#[test]
+fn an_operator_chooses_the_outcome_of_a_manual_step() {
+    let mut console = Console::busy();
+    console.press("2orej<enter>").shows("decide → reject").press("y");
+    assert_eq!(console.service.run(2).unwrap().state, RunState::Finished);
+}
+
+#[test]
+fn an_edited_schedule_shows_what_would_move_before_anything_does() {
+    let mut console = Console::busy();
+    let due = |console: &Console| console.service.timer(1).unwrap().due.unwrap().to_string();
+    assert!(matches!(
+        console.press("3jje").effects[..],
+        [Effect::EditConfig { line: Some(_), .. }]
+    ));
+    console.send(Message::Edited(Ok(None)));
+    console.reload(&CONFIG.replace(r#"["DE-BY"]"#, r#"["DE-BY", "2027-03-30"]"#));
+    assert_eq!(due(console.shows("Timers that would move")), "2027-03-30T07:00:00Z");
+    assert_eq!(due(console.press("=y").shows("2 recalculated")), "2027-03-25T15:30:00Z");
+}
+
+#[test]
+fn a_broken_config_leaves_the_last_good_one() {
+    let mut console = Console::busy();
+    console.send(Message::Config(Err(Error::invalid(text!(
+        "Line 3 is wrong.",
+        "Zeile 3 ist falsch."
+    )))));
+    console.press("3").shows("Line 3 is wrong.").shows("office-de").reload(CONFIG);
+    console.hides("Line 3 is wrong.");
+}
+
+#[test]
+fn a_read_only_console_says_so_and_offers_no_changes() {
+    let mut console = Console::with("", |launch| {
+        launch
+            .service
+            .create(&serde_json::from_value(json!({ "name": "a", "duration": "1h" })).unwrap())
+            .unwrap();
+        launch.service = launch.service.read_only();
+    });
+    console.send(Message::Engine(None));
+    console.press("").shows("READ-ONLY").shows("No engine is running").hides("c cancel");
+    console.press("c").shows("This console is read-only.").press("y");
+    assert_eq!(console.state(1), State::Waiting);
+}

@@ -48,9 +48,11 @@ pub fn unsupported_apis(source: &str) -> Vec<(String, u32)> {
             && !declared.contains(name)
             && !STANDARD_CLASSES.split(' ').any(|class| class == name)
     };
-    // Classes and the scopes of applications.
+    // Classes, the scopes of applications, and ServiceNow's other globals.
     let is_foreign = |name: &str| {
-        let is_scope = name == "global" || name.starts_with("sn_") || name.starts_with("x_");
+        let is_scope = matches!(name, "global" | "previous_activity")
+            || name.starts_with("sn_")
+            || name.starts_with("x_");
         (is_scope || name.starts_with(|c: char| c.is_ascii_uppercase())) && is_unknown(name)
     };
     let mut seen = HashSet::new();

@@ -41,12 +41,15 @@ impl Toml {
     /// `key` is written as it is.
     pub fn entry(&mut self, key: &str, value: impl Into<Value>) {
         let line = match value.into() {
+            Value::String(text) if fits_literal_block(text.value()) => {
+                format!("{key} = '''\n{}'''\n", text.value())
+            }
             Value::Array(items) if items.to_string().len() + key.len() > WIDTH => {
                 let lines = items.iter().map(|item| format!("  {},\n", item.to_string().trim()));
                 format!("{key} = [\n{}]\n", lines.collect::<String>())
             }
             Value::InlineTable(table)
-                if table.to_string().contains('\n')
+                if table.iter().any(|(_, it)| it.as_str().is_some_and(|it| it.contains('\n')))
                     || table.to_string().len() + key.len() > WIDTH =>
             {
                 for (name, value) in table {
@@ -58,6 +61,15 @@ impl Toml {
         };
         self.0 += &line;
     }
+}
+
+/// In such a block a script keeps its tabs and backslashes as they were typed.
+fn fits_literal_block(text: &str) -> bool {
+    let is_plain = |line: &str| line.split('\t').all(|part| printable(part) == part);
+    text.contains('\n')
+        && !text.contains("'''")
+        && !text.ends_with('\'')
+        && text.split('\n').all(is_plain)
 }
 
 /// A name as a key.
@@ -87,5 +99,24 @@ impl Names {
             name = format!("{wanted} {number}");
         }
         name
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scripts_read_back_as_they_were() {
+        let written = |code: &str| {
+            let mut toml = Toml::default();
+            toml.entry("timer", table([("script", code.into())]));
+            toml.0
+        };
+        for code in ["\n\ta('\\d');\n", "a\n'''", "a\n'", "a\r\n\u{1b}", "one \"line\""] {
+            let read: toml::Table = written(code).parse().unwrap();
+            assert_eq!(read["timer"]["script"].as_str(), Some(code));
+        }
+        assert!(written("a\n\tb").contains("\n\tb"));
     }
 }

@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use waitdeck::model::Timer;
 
 use crate::Result;
 use crate::figures::milliseconds;
@@ -15,6 +16,11 @@ const COLUMNS: u16 = 100;
 const PAINT_PATIENCE: Duration = Duration::from_secs(60);
 /// A person's pause between two keys, in which the console finishes what it was doing.
 const PAUSE: Duration = Duration::from_millis(50);
+
+/// How a timer's row in a list begins. The feed under the list writes it another way.
+pub fn row_of(timer: &Timer) -> String {
+    format!(" {}  {:.3}", timer.id, timer.name)
+}
 
 pub struct Console {
     child: Box<dyn Child + Send + Sync>,

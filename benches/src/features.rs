@@ -11,6 +11,7 @@ use waitdeck::model::{
 use waitdeck::service::{ImportOptions, Service};
 
 use crate::client::request;
+use crate::console::row_of;
 use crate::figures::poll;
 use crate::wide::World;
 use crate::{Result, workload};
@@ -92,7 +93,6 @@ pub fn all() -> Vec<Feature> {
 fn queries() -> Vec<Feature> {
     let preview = json!({"duration": "40h", "schedule": "team-3", "zone": "Asia/Tokyo"});
     let options: TimerRequest = serde_json::from_value(preview.clone()).unwrap_or_default();
-    let search = "broken is:ended";
     vec![
         Feature::new("start-up", "status", ("GET /v1/summary", ""), |it| Ok(it.summary()?))
             .keys(&[]),
@@ -113,7 +113,7 @@ fn queries() -> Vec<Feature> {
             ("GET /v1/timers?limit=50&filter=absent", ""),
             |it| list(it, "absent", SortKey::Due, false),
         )
-        .console(move |_| Ok(steps(&[(&filter_keys(search), "No ")]))),
+        .console(|_| Ok(steps(&[(&filter_keys("absent"), "Nothing matches")]))),
         Feature::new("stuck", "stuck", ("GET /v1/stuck", ""), |it| Ok(it.stuck(100)?))
             .keys(&[("!", "retry the timer")]),
         Feature::new(
@@ -122,14 +122,14 @@ fn queries() -> Vec<Feature> {
             ("GET /v1/forecast?each=6h&count=28", ""),
             |it| Ok(it.forecast(it.now(), Duration::hours(6), 28)?),
         )
-        .keys(&[("F", "Forecast")]),
+        .keys(&[("F", " from ")]),
         Feature::new(
             "events",
             "events --limit 50",
             ("GET /v1/events?limit=50&reverse=true", ""),
             |it| Ok(it.events(&Filter::default(), &Page::Last, PAGE)?),
         )
-        .keys(&[("4", "ACTOR")]),
+        .keys(&[("3", "team-0"), ("4", " api")]),
         Feature::new("runs", "workflow list --limit 50", ("GET /v1/runs?limit=50", ""), |it| {
             Ok(it.runs(&Filter::default(), &Page::First, PAGE)?)
         })
@@ -140,15 +140,20 @@ fn queries() -> Vec<Feature> {
 /// The first page of the live timers. Where problems come first, it is that of the reverse order.
 fn sorting(key: SortKey) -> Feature {
     let (name, reverse) =
-        (key.name(), matches!(key, SortKey::Due | SortKey::State | SortKey::Progress));
+        (key.name(), !matches!(key, SortKey::Id | SortKey::Started | SortKey::Left));
     let cli =
         format!("list is:live --limit 50 --sort {name}{}", if reverse { " --reverse" } else { "" });
     let route = format!("GET /v1/timers?filter=is:live&limit=50&sort={name}&reverse={reverse}");
     let page = move |service: &Service| list(service, "is:live", key, reverse);
     Feature::new(&format!("sort-{name}"), &cli, (&route, ""), page).console(move |world| {
-        let first = page(&world.service)?.into_iter().next().ok_or("no timers")?.name;
+        let first = row_of(page(&world.service)?.first().ok_or("no timers")?);
+        let label = match key {
+            SortKey::Due => "fire time",
+            SortKey::Started => "start",
+            _ => name,
+        };
         // Choosing the order in force reverses it.
-        let choice = format!("{name}\r{}", if reverse && key != SortKey::Due { "S" } else { "" });
+        let choice = format!("{label}\r{}", if reverse && key != SortKey::Due { "S" } else { "" });
         Ok(steps(&[("s", "Sort by"), (&choice, &first)]))
     })
 }
@@ -173,7 +178,9 @@ fn creations() -> Vec<Feature> {
         add.keys(&[("n", "Fires"), ("one more", "one more"), ("\x13", "Created #")]),
         importing("import-scattered-900", unkeyed.collect()),
         Feature {
-            finish: |world| poll("the scripts", || none_match(world, "scripted state:executing,error")),
+            finish: |world| {
+                poll("the scripts", || none_match(world, "scripted state:executing,error"))
+            },
             ..importing("scripts-100", (0..100).map(script).collect())
         },
         Feature {
@@ -247,13 +254,22 @@ fn bulk_cancel() -> Feature {
         let count = world.size / 10;
         let (question, report) = (format!("Cancel {count} timers?"), format!("{count} cancelled"));
         let confirm = format!("{count}y");
-        Ok(steps(&[(&filter_keys(DOOMED), "doomed one"), ("*c", &question), (&confirm, &report)]))
+        Ok(steps(&[
+            (&filter_keys(DOOMED), "  doomed one"),
+            ("*", " marked"),
+            ("c", &question),
+            (&confirm, &report),
+        ]))
     })
 }
 
 /// Each use follows an edit of one schedule in 24.
 fn recalculation() -> Feature {
     let prepare = |world: &World| {
+        // After a use that failed, another edit would undo the last and leave nothing to do.
+        if !none_match(world, "is:outdated")? {
+            return Ok(());
+        }
         let is_edited = !world.schedule_is_edited.get();
         world.schedule_is_edited.set(is_edited);
         let hours = || world.server.call("GET /v1/schedules/team-0", "");
@@ -264,9 +280,8 @@ fn recalculation() -> Feature {
     };
     let feature = operating("recalculate", "recalculate", Operation::Recalculate, "is:outdated");
     Feature { prepare: Box::new(prepare), ..feature }.console(|world| {
-        let (count, first) = world.service.drift(1)?;
-        let name = &first.first().ok_or("no timer would move")?.name;
+        let (count, _) = world.service.drift(1)?;
         let (confirm, report) = (format!("{count}y"), format!("{count} recalculated"));
-        Ok(steps(&[("O", name), ("*=", "timers?"), (&confirm, &report)]))
+        Ok(steps(&[("O", " marked"), ("=", "timers?"), (&confirm, &report)]))
     })
 }

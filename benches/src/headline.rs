@@ -9,7 +9,7 @@ use waitdeck::clock::Duration;
 use waitdeck::model::{Filter, Operation, Page, Sort, SortKey};
 
 use crate::client::{request, send_all};
-use crate::console::Console;
+use crate::console::{Console, row_of};
 use crate::figures::{figure, medians, per_second, percentile, table_head};
 use crate::lateness::{self, GAP, now, since};
 use crate::peers::{BullMq, sqlite_rate};
@@ -216,19 +216,17 @@ fn console(bench: &Bench) -> Result<()> {
         let rows = read(Page::First)?;
         // Far down the list, so that only the jump and the filter bring them to the screen.
         let (last, paused) = (&rows[99], &rows[98]);
-        service.operate(Operation::Pause, &[paused.id], None)?;
-        service.operate(Operation::Pause, &[last.id], None)?;
-        let name = |timer: &waitdeck::model::Timer| format!("{} ", timer.name);
+        service.operate(Operation::Pause, &[paused.id, last.id], None)?;
         let figures = medians(bench.runs * 5, || {
-            let (mut console, first_frame) = Console::open(store, &name(&rows[0]))?;
+            let (mut console, first_frame) = Console::open(store, &row_of(&rows[0]))?;
             let screen = console.screen();
-            let below = rows.iter().map(name).find(|it| !screen.contains(it)).ok_or("no row")?;
+            let below = rows.iter().map(row_of).find(|it| !screen.contains(it)).ok_or("no row")?;
             let scroll = console.press("\x1b[6~", &below)?;
-            let jump = console.press("G", &name(last))?;
-            console.press("g", &name(&rows[0]))?;
+            let jump = console.press("G", &row_of(last))?;
+            console.press("g", &row_of(&rows[0]))?;
             let inspect = console.press("\r", "Why this time")?;
-            console.press("\x1b", &name(&rows[1]))?;
-            let filter = console.press("/\x15state:paused\r", &name(paused))?;
+            console.press("\x1b", &row_of(&rows[1]))?;
+            let filter = console.press("/\x15state:paused\r", &row_of(paused))?;
             Ok([first_frame, scroll, jump, inspect, filter])
         });
         service.operate(Operation::Resume, &[paused.id, last.id], None)?;

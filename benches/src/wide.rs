@@ -114,7 +114,7 @@ impl World {
         let took = match (interface, &feature.console) {
             ("console", Some(steps)) => {
                 let steps = steps(self)?;
-                let (mut console, mut took) = Console::open(&self.store, "broken")?;
+                let (mut console, mut took) = Console::open(&self.store, "  broken ")?;
                 for (keys, awaited) in steps {
                     took = console.press(&keys, &awaited)?;
                 }

@@ -45,10 +45,11 @@ impl Problem {
         self
     }
 
-    /// Puts the place of the object that holds the field before it, as in `3.duration`.
+    /// For a line of an import: the field becomes such as `3.duration`.
     #[must_use]
-    pub fn inside(self, place: usize) -> Self {
-        let field = self.field.as_ref().map_or(place.to_string(), |it| format!("{place}.{it}"));
+    pub fn on_line(mut self, line: usize) -> Self {
+        self.detail = format!("Line {line}: {}", self.detail.replace(" at line 1 ", " at "));
+        let field = self.field.as_ref().map_or(line.to_string(), |it| format!("{line}.{it}"));
         self.at(&field)
     }
 }

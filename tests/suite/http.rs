@@ -156,6 +156,9 @@ fn batches_and_imports_are_all_or_none() {
     client
         .send("POST", "/v1/timers/import", &format!("{good}\n\n{bad}"))
         .problem(400, "3.duration");
+    let detail =
+        client.send("POST", "/v1/timers/import", &format!("{good}\n{{x")).problem(400, "2");
+    assert!(detail.starts_with("Line 2: ") && detail.ends_with(" at column 2."), "{detail}");
     let lines = format!("\u{feff}{good}\r\n{good}\r\n");
     assert_eq!(
         client.send("POST", "/v1/timers/import?dry_run=true", &lines).json(200)["created"],

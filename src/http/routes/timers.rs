@@ -102,7 +102,7 @@ async fn import_timers(
         let lines = (1..).zip(bytes.split(|byte| *byte == b'\n'));
         for (number, line) in lines.filter(|(_, line)| !line.trim_ascii().is_empty()) {
             let pushed = parse_json(line).and_then(|Body(request)| Ok(import.push(&request)?));
-            pushed.map_err(|problem| problem.inside(number))?;
+            pushed.map_err(|problem| problem.on_line(number))?;
         }
         Ok(import.commit(|_| {})?)
     })

@@ -19,10 +19,15 @@ use crate::{Error, Result, text};
 
 /// A part takes about 10 ms to apply, which is the longest that a due timer waits for it.
 const PART_ROWS: usize = 4096;
+/// Rows are applied this many at a time, which keeps them in the processor's cache.
+const SLICE_ROWS: usize = 256;
 const PART_BYTES: usize = 4 << 20;
 /// While no timer comes due, parts share a transaction for this long: fewer commits write the
 /// index's pages fewer times.
 const TURN: std::time::Duration = std::time::Duration::from_millis(100);
+/// The disk space that applying takes, in the store and its log, for each staged byte. An import
+/// that filled the disk would stop timers from firing.
+const GROWTH: u64 = 6;
 const PART_TIME: Duration = Duration(15);
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,6 +82,7 @@ pub struct Import {
     seen: Option<SeenKeys>,
     part: Vec<Draft>,
     part_bytes: usize,
+    staged_bytes: u64,
     /// Held from the first staged part on.
     lock: Option<Lock>,
     has_bad_rows: bool,
@@ -108,6 +114,7 @@ impl Import {
             seen: None,
             part: Vec::new(),
             part_bytes: 0,
+            staged_bytes: 0,
             lock: None,
             has_bad_rows: false,
             progress: Progress::default(),
@@ -190,14 +197,16 @@ impl Import {
             self.lock = Some(lock);
         }
         self.part_bytes = 0;
-        self.core.store.write(Pace::Alone, |tx| {
+        let store = &self.core.store;
+        store.write(Pace::Alone, |tx| {
             let mut staged = Vec::with_capacity(self.part.len());
             for Draft { timer, changes, fingerprint, replaces, .. } in self.part.drain(..) {
                 let changes =
                     (!changes.is_empty()).then(|| changes.to_checked_json("set")).transpose()?;
                 staged.push(Staged { row: tx.pack(timer, fingerprint)?, changes, replaces });
             }
-            tx.stage(&staged)?;
+            self.staged_bytes += tx.stage(&staged)?;
+            store.check_room(self.staged_bytes.saturating_mul(GROWTH))?;
             if is_last { tx.accept_staged(&self.by.actor) } else { Ok(()) }
         })?;
         // An old snapshot would keep the write-ahead log growing.
@@ -285,9 +294,14 @@ impl Core {
         let (began, clock) = (std::time::Instant::now(), self.store.clock());
         self.change(Pace::Bulk, |work| {
             while let Some(part) = work.tx.take_staged::<Vec<Staged>>()? {
-                let drafts =
-                    part.into_iter().map(|staged| work.restore(staged)).collect::<Result<_>>()?;
-                work.apply_drafts(drafts, by, done)?;
+                let mut rows = part.into_iter();
+                while rows.len() > 0 {
+                    let mut drafts = Vec::with_capacity(SLICE_ROWS);
+                    for staged in rows.by_ref().take(SLICE_ROWS) {
+                        drafts.push(work.restore(staged)?);
+                    }
+                    work.apply_drafts(drafts, by, done)?;
+                }
                 let is_wanted =
                     work.tx.next_due(work.tx.now)?.is_some_and(|due| due < clock.now() + PART_TIME);
                 if is_wanted || began.elapsed() > TURN {

@@ -48,6 +48,8 @@ struct SetupBody {
 #[derive(Default)]
 pub struct Interned {
     plans: HashMap<(TimerSpec, SetupBody), PlanIds>,
+    /// Rows of an import mostly repeat the plan before, and comparing is cheaper than hashing.
+    last: Option<((TimerSpec, SetupBody), PlanIds)>,
     workflows: Vec<(Arc<Workflow>, i64)>,
 }
 
@@ -145,9 +147,16 @@ impl Tx<'_> {
             tzdb: setup.tzdb.clone(),
         };
         let key = (shape, body);
-        if let Some(ids) = self.interned.plans.get(&key) {
-            return Ok(*ids);
-        }
+        let ids = match &self.interned.last {
+            Some((last, ids)) if *last == key => return Ok(*ids),
+            _ => self.interned.plans.get(&key).copied(),
+        };
+        let ids = ids.map_or_else(|| self.store_plan(key.clone(), setup), Ok)?;
+        self.interned.last = Some((key, ids));
+        Ok(ids)
+    }
+
+    fn store_plan(&mut self, key: (TimerSpec, SetupBody), setup: &Setup) -> Result<PlanIds> {
         let (spec, body) = (to_json(&key.0)?, to_json(&key.1)?);
         let ids = PlanIds { setup: hash(&body), plan: hash(&format!("{body}{spec}")) };
         if self.value::<i64>("SELECT 1 FROM plans WHERE id = ?", [ids.plan])?.is_none() {

@@ -4,8 +4,24 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Tx, View, failure};
-use crate::Result;
+use super::{Store, Tx, View, failure};
+use crate::{Error, Result, platform, text};
+
+/// Free disk space that an import leaves for the engine.
+const RESERVE: u64 = 1 << 20;
+
+impl Store {
+    pub fn check_room(&self, bytes: u64) -> Result<()> {
+        match self.path.as_deref().and_then(platform::free_space) {
+            Some(free) if free < bytes.saturating_add(RESERVE) => Err(Error::unavailable(text!(
+                "The disk that holds the store is too full for this import ({} KiB free). Free some space and try again.",
+                "Der Datenträger des Speichers ist für diesen Import zu voll ({} KiB frei). Schaffen Sie Platz und versuchen Sie es erneut.",
+                free / 1024
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
 
 impl View<'_> {
     pub fn has_staged(&self) -> Result<bool> {
@@ -19,12 +35,11 @@ impl View<'_> {
 }
 
 impl Tx<'_> {
-    pub fn stage(&mut self, part: &impl Serialize) -> Result<()> {
-        self.execute(
-            "INSERT INTO staged (body) VALUES (?)",
-            [postcard::to_stdvec(part).map_err(failure::damaged)?],
-        )?;
-        Ok(())
+    /// Returns its size in bytes.
+    pub fn stage(&mut self, part: &impl Serialize) -> Result<u64> {
+        let body = postcard::to_stdvec(part).map_err(failure::damaged)?;
+        self.execute("INSERT INTO staged (body) VALUES (?)", [&body])?;
+        Ok(body.len() as u64)
     }
 
     /// From this commit on, all that is staged will be applied, by whoever comes to it.

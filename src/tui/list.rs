@@ -66,6 +66,11 @@ impl Kind {
         if matches!(self, Self::Timers | Self::Runs) { "is:live" } else { "" }
     }
 
+    /// The most that it holds, if it is not paged.
+    pub fn limit(self) -> usize {
+        if self == Self::Stuck { 10_000 } else { 1000 }
+    }
+
     /// Whether it is read page by page. The others are read whole, up to a limit.
     pub fn is_paged(self) -> bool {
         self.subject().is_some() || self == Self::Deliveries
@@ -126,7 +131,8 @@ pub struct NamedEvent {
 pub enum Item {
     /// With where it would move to, if its schedule has changed.
     Timer(Box<Timer>, Option<Drift>),
-    Run(Box<Run>),
+    /// With whether it is stuck.
+    Run(Box<Run>, bool),
     /// With the number of live timers that use it.
     Schedule(Arc<Schedule>, u64),
     Event(NamedEvent),
@@ -144,14 +150,14 @@ impl Item {
             Self::Stuck(stuck) => stuck.timer,
             Self::Drift(drift) => Some(drift.timer),
             Self::Delivery(delivery) => delivery.timer,
-            Self::Run(_) | Self::Schedule(..) | Self::Record(_) => None,
+            Self::Run(..) | Self::Schedule(..) | Self::Record(_) => None,
         }
     }
 
     pub fn run_id(&self) -> Option<RunId> {
         match self {
             Self::Timer(timer, _) => timer.run,
-            Self::Run(run) => Some(run.id),
+            Self::Run(run, _) => Some(run.id),
             Self::Event(named) => named.event.run,
             Self::Stuck(stuck) => stuck.run,
             Self::Delivery(delivery) => delivery.run,
@@ -162,7 +168,7 @@ impl Item {
     fn has_ended(&self) -> bool {
         match self {
             Self::Timer(timer, _) => timer.state.has_ended(),
-            Self::Run(run) => run.state != RunState::Running,
+            Self::Run(run, _) => run.state != RunState::Running,
             _ => false,
         }
     }

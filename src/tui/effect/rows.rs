@@ -3,13 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::Result;
-use crate::model::{Cursor, Event, Page};
+use crate::calendar::Zone;
+use crate::model::{Cursor, Event, Filter, Page, Run, RunId, Stuck, Subject};
 use crate::service::Service;
 use crate::tui::list::{Anchor, Item, Kind, NamedEvent, Row, Source, Window};
-
-/// The most that the lists without paging show.
-const MOST_STUCK: usize = 10_000;
-const MOST_OTHERS: usize = 1000;
 
 pub fn window(service: &Service, source: &Source, anchor: &Anchor, reach: usize) -> Result<Window> {
     let read = |page| read(service, source, &page, reach);
@@ -82,8 +79,10 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
             rows.collect()
         }
         Kind::Runs => {
-            let runs = service.runs(&source.filter, &by_id, limit)?.into_iter();
-            runs.map(|run| row(run.id, Item::Run(Box::new(run)))).collect()
+            let runs = service.runs(&source.filter, &by_id, limit)?;
+            let stuck = stuck_among(service, &runs)?;
+            let marked = runs.into_iter().map(|run| (run.id, stuck.contains(&run.id), run));
+            marked.map(|(id, is_stuck, run)| row(id, Item::Run(Box::new(run), is_stuck))).collect()
         }
         Kind::Events => {
             let events = service.events(&source.filter, &from_the_other_end, limit)?.into_iter();
@@ -104,23 +103,35 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
             rows.collect()
         }
         Kind::Stuck => {
-            let stuck = service.stuck(MOST_STUCK)?.into_iter();
+            let stuck = service.stuck(source.kind.limit())?.into_iter();
             let stuck = stuck.filter(|it| matches(&[&it.name, &it.cause.en, &it.cause.de]));
-            let id =
-                |it: &crate::model::Stuck| identity((it.delivery, it.timer, it.run, it.remedy));
+            let id = |it: &Stuck| identity((it.delivery, it.timer, it.run, it.remedy));
             stuck.map(|it| row(id(&it), Item::Stuck(it))).collect()
         }
         Kind::Drift => {
-            let drift = service.drift(MOST_OTHERS)?.1.into_iter();
+            let drift = service.drift(source.kind.limit())?.1.into_iter();
             let drift =
                 drift.filter(|it| matches(&[&it.name, it.schedule.as_deref().unwrap_or("")]));
             drift.map(|it| row(it.timer, Item::Drift(it))).collect()
         }
         Kind::Records => {
-            let records = service.records(&source.text, None, MOST_OTHERS)?.into_iter();
+            let records = service.records(&source.text, None, source.kind.limit())?.into_iter();
             records.map(|it| row(identity(&it.key), Item::Record(it))).collect()
         }
     })
+}
+
+fn stuck_among(service: &Service, runs: &[Run]) -> Result<Vec<RunId>> {
+    /// Keeps a filter within its limit of length.
+    const AT_ONCE: usize = 150;
+    let mut stuck = Vec::new();
+    for runs in runs.chunks(AT_ONCE) {
+        let ids: Vec<_> = runs.iter().map(|run| run.id.to_string()).collect();
+        let filter =
+            Filter::parse(&format!("id:{} is:stuck", ids.join(",")), Subject::Runs, Zone::UTC)?;
+        stuck.extend(service.select_runs(&filter)?);
+    }
+    Ok(stuck)
 }
 
 /// An id for a row that has none of its own.

@@ -13,7 +13,7 @@ pub use request::{command_line, request_of};
 
 use super::entry::Entry;
 use crate::Error;
-use crate::calendar::Zone;
+use crate::calendar::{BusinessDays, Zone};
 use crate::model::Record;
 use crate::service::Preview;
 use crate::text::Language;
@@ -82,6 +82,7 @@ impl Form {
     pub fn timer(purpose: Purpose, zone: Zone) -> Self {
         let mut form = Self::new(purpose);
         form.set(Field::Duration, "1h");
+        form.set(Field::Relative, BusinessDays::built_in().first().map_or("", |(name, _)| name));
         form.set(Field::Percent, "50");
         form.set(Field::Zone, zone.name());
         form.choose(Field::ZoneFrom, Choice::From(Field::Zone));
@@ -217,6 +218,7 @@ impl Form {
             // The terminal's own cursor is used.
             area.set_cursor_style(Style::new());
             area.set_cursor_line_style(Style::new());
+            area.set_selection_style(Style::new().reversed());
             area.move_cursor(CursorMove::End);
             self.areas.insert(field, area);
         } else {

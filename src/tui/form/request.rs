@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use ratatui_textarea::CursorMove;
 use serde_json::Value;
 
 use super::{Choice, Field, Form, Purpose};
-use crate::calendar::Zone;
+use crate::calendar::{TimeValue, Zone};
 use crate::model::{
     Fields, Origin, Record, RunId, RunRequest, Timer, TimerRequest, WORKFLOW, value_text,
 };
@@ -65,10 +66,42 @@ impl Form {
         form
     }
 
-    pub fn of_record(record: &Record) -> Self {
+    /// The value at `path` is selected, so that typing replaces it.
+    pub fn of_record(record: &Record, path: Option<&str>) -> Self {
         let mut form = Self::new(Purpose::EditRecord(record.clone()));
-        form.set(Field::Values, &lines_of(&record.fields).join("\n"));
+        let mut lines = lines_of(&record.fields);
+        let label = path.map(|path| format!("{path} = "));
+        let row = label.as_ref().map(|label| {
+            lines.iter().position(|line| line.starts_with(label)).unwrap_or_else(|| {
+                lines.push(label.clone());
+                lines.len() - 1
+            })
+        });
+        form.set(Field::Values, &lines.join("\n"));
+        if let (Some(area), Some(row), Some(label)) = (form.area(), row, label) {
+            area.move_cursor(CursorMove::Jump(row as u16, label.chars().count() as u16));
+            area.start_selection();
+            area.move_cursor(CursorMove::End);
+        }
         form
+    }
+
+    /// A date or duration that has been edited into something else, which would fail its timers.
+    pub fn likely_typo(&self) -> Option<Error> {
+        let Purpose::EditRecord(record) = &self.purpose else { return None };
+        let was_time = |path: &str| {
+            record
+                .fields
+                .get(path)
+                .and_then(Value::as_str)
+                .is_some_and(|old| TimeValue::parse(old).is_ok())
+        };
+        let changes = self.record_changes().ok()?.1;
+        let mut edited = changes.0.iter().filter(|(path, new)| !new.is_null() && was_time(path));
+        let error = edited.find_map(|(_, new)| TimeValue::parse(&value_text(new)).err())?;
+        let way_out =
+            text!("Save again to keep it anyway.", "Erneutes Speichern übernimmt es trotzdem.");
+        Some(Error::invalid(error.message.then(&way_out)).at(Field::Values.key()))
     }
 
     pub fn timer_request(&self) -> Result<TimerRequest> {
@@ -128,6 +161,8 @@ impl Form {
                 None => changes.0.insert(path, Value::Null),
             };
         }
+        // The line that was added for a missing field may have been left empty.
+        changes.0.retain(|path, new| *new != "" || record.fields.get(path).is_some());
         Ok((record.key.clone(), changes))
     }
 

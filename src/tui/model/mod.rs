@@ -262,7 +262,7 @@ impl Model {
     /// The run that the screen is about, from its row until its details have come.
     pub fn run(&self) -> Option<&Run> {
         self.run_details().map(|it| &it.run).or(match self.selected() {
-            Some(Item::Run(run)) if self.inspected() == Inspected::Run(run.id) => Some(run),
+            Some(Item::Run(run, _)) if self.inspected() == Inspected::Run(run.id) => Some(run),
             _ => None,
         })
     }

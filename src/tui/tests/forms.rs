@@ -155,11 +155,19 @@ fn a_moved_deadline_moves_its_timer_and_leaves_other_fields_alone() {
     };
     set(&console, json!({ "a_code": "7", "a_note": "two\nlines" }));
     console.refresh();
-    console.press("jjjje<down><down><ctrl-a><ctrl-k><down><ctrl-e><ctrl-w><ctrl-a><ctrl-k>resolve_by = 2027-03-30 15:00");
+    console.press("jjjje2027-03-30 15:00<up><ctrl-a><ctrl-k>");
     set(&console, json!({ "team": "storage" }));
     assert_eq!(console.press("<ctrl-s>").due(1), "2027-03-30T09:00:00Z");
     let expected = json!({ "a_code": "7", "a_note": "two\nlines", "resolve_by": "2027-03-30 15:00", "team": "storage" });
     assert_eq!(json!(console.service.record("INC-2207").unwrap().fields), expected);
+}
+
+#[test]
+fn a_mistyped_deadline_is_questioned_once() {
+    let mut console = Console::busy();
+    assert_eq!(console.press("jjjje2027-13-01<ctrl-s>").shows("anyway").state(1), State::Waiting);
+    assert_eq!(console.press("<ctrl-s>").state(1), State::Error);
+    console.press("2").shows("! stuck");
 }
 
 #[test]

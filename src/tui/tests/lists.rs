@@ -3,7 +3,7 @@
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use serde_json::json;
 
-use super::Console;
+use super::{CONFIG, Console};
 use crate::clock::Duration;
 use crate::model::Operation;
 use crate::service::EngineStatus;
@@ -118,6 +118,15 @@ fn times_show_in_the_viewers_zone_the_timers_or_utc() {
     console.press("/tokyo<enter>").shows("FIRES AT (CET)").shows("Fri 04:00");
     console.press("z").shows("today 12:00 JST");
     console.press("z").shows("FIRES AT (UTC)").shows("Fri 03:00");
+}
+
+#[test]
+fn all_that_would_move_are_counted_and_recalculated_though_not_all_are_listed() {
+    let mut console = Console::empty();
+    let request = json!({ "name": "review", "duration": "2h", "schedule": "office-de" });
+    console.service.create_all(&vec![serde_json::from_value(request).unwrap(); 1200]).unwrap();
+    console.reload(&CONFIG.replace(r#"["DE-BY"]"#, "[]"));
+    console.press("O").shows("recalculate 1200 marked").press("=1200y").shows("1200 recalculated");
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn cancelling_a_workflow_says_what_goes_with_it() {
 #[test]
 fn one_key_mends_what_is_stuck() {
     let mut console = Console::busy();
-    console.press("!/vendor<enter>e<end><enter>due = 2h<ctrl-s>");
+    console.press("!/vendor<enter>e2h<ctrl-s>");
     assert_eq!(console.state(9), State::Error);
     console.press("m");
     assert_eq!(console.state(9), State::Waiting);

@@ -7,7 +7,7 @@ use crate::text::{Language, excerpt};
 use crate::tui::confirm::Deed;
 use crate::tui::effect::{Answer, Effect, Outcome, Query};
 use crate::tui::form::{Field, Then};
-use crate::tui::list::{Item, Kind, NamedEvent, Row};
+use crate::tui::list::{Item, Kind, NamedEvent, Row, Source};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::picker::{Offer, Pick};
 use crate::tui::theme::Role;
@@ -42,11 +42,8 @@ fn take(model: &mut Model, answer: Answer) {
     let page = model.most_rows();
     match answer {
         Answer::Rows(window) => {
-            let list = model.list_mut();
-            if !list.source.kind.is_paged() {
-                list.total = Some(window.rows.len() as u64);
-            }
-            list.receive(window, page);
+            model.list_mut().receive(window, page);
+            count_unpaged(model);
         }
         Answer::Count(count) => model.list_mut().total = Some(count),
         Answer::Timer(it) => {
@@ -58,7 +55,10 @@ fn take(model: &mut Model, answer: Answer) {
         }
         Answer::Run(it) => {
             if model.list().source.kind == Kind::Runs {
-                model.list_mut().refresh_selected(it.run.id, Item::Run(Box::new(it.run.clone())));
+                model.list_mut().refresh_selected(
+                    it.run.id,
+                    Item::Run(Box::new(it.run.clone()), !it.stuck.is_empty()),
+                );
             }
             model.data.run = Some(it);
         }
@@ -72,6 +72,7 @@ fn take(model: &mut Model, answer: Answer) {
         }
         Answer::Outdated(count) => {
             model.data.outdated = count;
+            count_unpaged(model);
             if std::mem::take(&mut model.traffic.shows_outdated) && count > 0 && model.shows_list()
             {
                 commands::open_list(model, Kind::Drift, "");
@@ -112,6 +113,18 @@ fn take(model: &mut Model, answer: Answer) {
                 confirm.consequences = Some(consequences);
             }
         }
+    }
+}
+
+/// A list that is read whole counts its own rows, unless it is cut off and the store knows better.
+fn count_unpaged(model: &mut Model) {
+    let outdated = model.data.outdated;
+    let list = model.list_mut();
+    let (Source { kind, text, .. }, loaded) = (&list.source, list.window.rows.len());
+    if *kind == Kind::Drift && text.is_empty() && loaded == kind.limit() {
+        list.total = Some(outdated.max(loaded as u64));
+    } else if !kind.is_paged() && list.is_settled() {
+        list.total = Some(loaded as u64);
     }
 }
 
@@ -170,7 +183,7 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             created(
                 model,
                 1,
-                Row { key: Cursor { id, ..Cursor::default() }, item: Item::Run(run) },
+                Row { key: Cursor { id, ..Cursor::default() }, item: Item::Run(run, false) },
             );
         }
         Ok(Outcome::RecordSet(record)) => {

@@ -143,7 +143,7 @@ fn open(model: &mut Model) {
         (_, _, Some(Item::Record(_))) => return run(model, Command::Edit),
         (_, Inspected::Selection, _) => return,
         // In other lists the row may go or change while it is being inspected.
-        (_, _, Some(Item::Timer(..) | Item::Run(_))) => {
+        (_, _, Some(Item::Timer(..) | Item::Run(..))) => {
             return inspect(model, Inspected::Selection);
         }
         (_, inspected, _) => return inspect(model, inspected),

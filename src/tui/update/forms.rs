@@ -22,13 +22,17 @@ pub fn open(model: &mut Model, command: Command) {
                 origin.map_or((model.settings.config_path.clone(), None), |it| (it.0, Some(it.1)));
             return model.emit(Effect::EditConfig { path, line });
         }
-        (Command::Edit, Some(Item::Record(record))) => Some(Form::of_record(record)),
+        (Command::Edit, Some(Item::Record(record))) => Some(Form::of_record(record, None)),
         (Command::Edit, _) => {
             let record = model
                 .timer_details()
                 .map(|it| &it.record)
                 .or(model.run_details().map(|it| &it.record));
-            record.and_then(Option::as_ref).map(Form::of_record)
+            let of_run = model
+                .run_details()
+                .and_then(|it| it.timers.iter().find(|timer| !timer.state.has_ended()));
+            let path = model.timer().or(of_run).and_then(|timer| timer.spec.source_field());
+            record.and_then(Option::as_ref).map(|record| Form::of_record(record, path))
         }
         (Command::Duplicate, _) => model.timer().map(|timer| Form::duplicate(timer, zone)),
         (Command::New, _) if place == command::RECORDS => Some(Form::new(Purpose::NewRecord)),
@@ -158,6 +162,11 @@ fn job_of(form: &Form) -> Result<Option<Job>> {
         }
         Purpose::Run => Job::StartRun(form.run_request()?),
         Purpose::NewRecord | Purpose::EditRecord(_) => {
+            if let Some(typo) =
+                form.likely_typo().filter(|typo| form.refusal.as_ref() != Some(typo))
+            {
+                return Err(typo);
+            }
             let (key, changes) = form.record_changes()?;
             Job::SetRecord(key, changes)
         }

@@ -38,7 +38,10 @@ pub fn applies(model: &Model, command: Command) -> bool {
         Edit if model.place() == command::SCHEDULES => true,
         Edit => model.run().is_some() || model.timer().is_some_and(|timer| timer.record.is_some()),
         ShowRun => run_id(model).is_some(),
-        MarkAll if model.place() == command::STUCK || !model.list().source.is_default() => {
+        MarkAll
+            if model.place() & (command::STUCK | command::DRIFT) != 0
+                || !model.list().source.is_default() =>
+        {
             model.selected().is_some()
         }
         MarkAll => model.has_marks(),
@@ -318,7 +321,7 @@ fn run_name(run: &Run) -> String {
 fn name_of(item: &Item) -> String {
     match item {
         Item::Timer(timer, _) => timer.name.clone(),
-        Item::Run(run) => run_name(run),
+        Item::Run(run, _) => run_name(run),
         Item::Stuck(stuck) => stuck.name.clone(),
         Item::Drift(drift) => drift.name.clone(),
         Item::Delivery(delivery) => delivery.action.clone(),

@@ -25,7 +25,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
                 of_timer(model, timer, drift.as_ref(), room, height),
             )
         }
-        Item::Run(run) => {
+        Item::Run(run, _) => {
             let timers = model.run_details().map_or(&[][..], |it| &it.timers);
             (
                 strong(steps::title(run, language)),

@@ -159,6 +159,9 @@ fn label(model: &Model, command: Command) -> String {
             let label = model.form().map_or("", |form| form.submit_label(language));
             return language.pick(label.to_lowercase(), label.to_owned());
         }
+        (Command::MarkAll, ..) if list.marks.all && list.marks.ids.is_empty() => {
+            language.pick("unmark all", "alle abwählen")
+        }
         (Command::New, command::RUNS, _) => Command::StartRun.hint(language),
         (Command::Open, command::SCHEDULES | command::FORECAST, _) => {
             language.pick("list its timers", "Timer auflisten")

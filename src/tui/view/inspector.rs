@@ -158,7 +158,11 @@ fn run_head(model: &Model, run: &Run, zone: Zone) -> Vec<Line> {
     let time = |label: &str, at| muted(label).and(Role::Plain, near_in_zone(model, at, zone));
     let ended = run.ended.map(|at| time(language.pick("ended ", "beendet "), at));
     let parts = [
-        state(Look::of_run(run, language)),
+        state(Look::of_run(
+            run,
+            model.run_details().is_some_and(|it| !it.stuck.is_empty()),
+            language,
+        )),
         steps::place(run, language),
         time(language.pick("started ", "gestartet "), run.started),
     ];

@@ -74,6 +74,11 @@ fn aside(model: &Model, list: &List, room: usize) -> Line {
         (Some(count), Some(all)) if count < all => {
             tr!(language, "{} of {}", "{} von {}", number(count, language), number(all, language))
         }
+        (Some(count), _)
+            if !list.source.kind.is_paged() && count == list.source.kind.limit() as u64 =>
+        {
+            format!("{}+", number(count, language))
+        }
         (Some(count), _) => number(count, language),
         (None, _) if list.source.kind == Kind::Events && list.is_settled() => String::new(),
         (None, _) => "…".to_owned(),

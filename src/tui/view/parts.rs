@@ -54,11 +54,14 @@ impl Look {
         }
     }
 
-    pub fn of_run(run: &Run, language: Language) -> Self {
+    pub fn of_run(run: &Run, is_stuck: bool, language: Language) -> Self {
         let like = |state| Self::of_state(state, language);
         let word = words::run_state(run.state, language);
         match run.state {
             RunState::Running if run.fault().is_some() => like(State::Error),
+            RunState::Running if is_stuck => {
+                Self { role: Role::Warning, glyph: "!", word: language.pick("stuck", "blockiert") }
+            }
             RunState::Running if run.is_paused() => like(State::Paused),
             RunState::Running => Self { word, ..like(State::Waiting) },
             RunState::Finished => Self { word, ..like(State::Finished) },

@@ -76,11 +76,11 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
     match item {
         Item::Timer(timer, drift) => timers::cells(model, timer, drift.as_ref()),
         Item::Event(event) => events::cells(model, event),
-        Item::Run(run) => vec![
+        Item::Run(run, is_stuck) => vec![
             id(run.id),
             plain(run.name()),
             plain(&run.record),
-            Look::of_run(run, language).line(),
+            Look::of_run(run, *is_stuck, language).line(),
             steps::place(run, language),
             muted(time(run.started)),
         ],

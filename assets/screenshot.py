@@ -8,6 +8,7 @@ import argparse
 import fcntl
 import os
 import pty
+import re
 import select
 import struct
 import termios
@@ -122,7 +123,7 @@ def render(screen, palette):
 
 def select_a_timer_that_spans_days(console):
     for _ in range(40):
-        if sum(word in "".join(console.screen.display) for word in ("weekend", "step")) == 2:
+        if any(len(re.findall(r"\b[A-Z][a-z]{2} \d+\b", line)) >= 6 for line in console.screen.display):
             return
         console.press("j", 0.2)
 
@@ -132,7 +133,7 @@ def main():
     parser.add_argument("--binary", default=ROOT / "target/release/waitdeck")
     parser.add_argument("--out", default=ROOT / "assets/console.png")
     parser.add_argument("--background", choices=PALETTES, default="dark")
-    parser.add_argument("--size", default="110x36")
+    parser.add_argument("--size", default="110x38")
     parser.add_argument("--keys", default="", help="pressed in place of selecting a timer")
     options = parser.parse_args()
     os.environ.update(TZ="Europe/Berlin", LC_ALL="en_GB.UTF-8")

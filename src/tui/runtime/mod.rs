@@ -291,7 +291,9 @@ impl Runtime {
         let paused = self.input.pause().await;
         terminal::give_back();
         self.engine = None;
-        warn_of_unattended_timers(&self.service, self.model.language());
+        if !self.model.settings.is_demo {
+            warn_of_unattended_timers(&self.service, self.model.language());
+        }
         platform::suspend_job();
         self.terminal.take_again()?;
         drop(paused);

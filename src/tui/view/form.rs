@@ -18,6 +18,8 @@ const WIDE: usize = 76;
 
 /// One line of the column of fields.
 enum Slot {
+    /// Dropped when room is short.
+    Gap,
     Text(Line),
     /// A field, and which of its lines this is.
     Field(Field, usize),
@@ -72,9 +74,11 @@ fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
     let labelled = form.fields().into_iter().filter(|field| field.control() != Control::Button);
     let indents = labelled.map(|field| width(field.label(model.language())) + 3);
     let indent = indents.filter(|indent| *indent < columns(area) * 9 / 20).max().unwrap_or(0) + 1;
-    let mut slots = layout(model, form, indent, area, true);
-    if slots.len() > rows(area) {
-        slots = layout(model, form, indent, area, false);
+    let mut slots = layout(model, form, indent, area);
+    while slots.len() > rows(area)
+        && let Some(gap) = least_needed_gap(&slots)
+    {
+        slots.remove(gap);
     }
     let focus = if form.focus == Field::SubmitAndAdd { Field::Submit } else { form.focus };
     let is_focus = |slot: &Slot| matches!(slot, Slot::Field(field, _) if *field == focus);
@@ -94,19 +98,24 @@ fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
                     .min(usize::from(area.bottom() - row.y));
                 control(canvas, model, form, field, indent, Rect { height: height as u16, ..row });
             }
-            Slot::Field(..) => {}
+            Slot::Field(..) | Slot::Gap => {}
         }
     }
 }
 
-fn layout(model: &Model, form: &Form, indent: usize, area: Rect, is_airy: bool) -> Vec<Slot> {
+/// The one at the top, and then the last.
+fn least_needed_gap(slots: &[Slot]) -> Option<usize> {
+    let is_gap = |slot: &Slot| matches!(slot, Slot::Gap);
+    if slots.first().is_some_and(is_gap) { Some(0) } else { slots.iter().rposition(is_gap) }
+}
+
+fn layout(model: &Model, form: &Form, indent: usize, area: Rect) -> Vec<Slot> {
     let (language, error) = (model.language(), error_at_field(form));
-    let gap = || is_airy.then(|| Slot::Text(Line::default()));
-    let mut slots = Vec::from_iter(gap());
+    let mut slots = vec![Slot::Gap];
     for part in form.parts() {
         let field = match part {
             Part::Heading(english, german) => {
-                slots.extend(gap());
+                slots.push(Slot::Gap);
                 slots.push(Slot::Text(line(
                     Role::Accent,
                     format!(" {}", language.pick(english, german)),
@@ -117,7 +126,7 @@ fn layout(model: &Model, form: &Form, indent: usize, area: Rect, is_airy: bool) 
             Part::Field(field) => field,
         };
         if field == Field::Submit {
-            slots.extend(gap());
+            slots.push(Slot::Gap);
         }
         slots.extend(
             (0..height(model, form, field, indent, area)).map(|index| Slot::Field(field, index)),

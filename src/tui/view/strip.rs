@@ -15,6 +15,8 @@ use crate::{tr, words};
 const COUNTED: (Role, &str) = (Role::Good, "█");
 const TO_COUNT: (Role, &str) = (Role::Accent, "▓");
 const OPEN: (Role, &str) = (Role::Muted, "░");
+/// Less than full height, so that the days of a week stay apart.
+const WORKING: (Role, &str) = (Role::Good, "▆");
 const CLOSED: (Role, &str) = (Role::Border, "·");
 const FIRES: (Role, &str) = (Role::Warning, "◆");
 const DAY_MINUTES: usize = 24 * 60;
@@ -74,7 +76,7 @@ pub fn cells(calendar: &Calendar, day: &Day, count: usize, course: Option<Course
             Some(course) if (from..to).contains(&course.due) => FIRES,
             Some(course) if is_open(course.start, course.reached) && !is_paused(&course) => COUNTED,
             Some(course) if is_open(course.reached.max(course.start), course.due) => TO_COUNT,
-            None if is_open(from, to) => COUNTED,
+            None if is_open(from, to) => WORKING,
             _ if is_open(from, to) => OPEN,
             _ => CLOSED,
         };

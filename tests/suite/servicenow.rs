@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use waitdeck::Result;
-use waitdeck::clock::Clock;
+use waitdeck::clock::{Clock, Duration};
 use waitdeck::config::Config;
-use waitdeck::model::{Fields, RunRequest, RunState, StepKind};
+use waitdeck::model::{Fields, RunRequest, RunState, Source, StepKind};
 use waitdeck::servicenow::{Conversion, FindingKind, convert};
 use waitdeck::text::Language;
 
@@ -283,6 +283,35 @@ fn every_exit_that_holds_is_taken() {
     ];
     for (exits, expected) in cases {
         assert_eq!(exits_taken(RUN_SCRIPT.0, &script, exits), expected, "{exits:?}");
+    }
+}
+
+#[test]
+fn a_wait_gets_its_timeout_only_when_that_is_switched_on() {
+    for (switch, timeout) in [("1", Some(Duration::hours(27))), ("0", None)] {
+        let variable = |id: &str, value: &str| {
+            record("sys_variable_value", &format!("document_key=a|variable={id}|value={value}"))
+        };
+        let (conversion, config) = convert_records(&[
+            record("wf_workflow_version", "sys_id=v|name=w|start=a"),
+            record(
+                "wf_activity",
+                "sys_id=a|name=a|workflow_version=v|activity_definition=d93a02ae0a0a0aa30077abad3fdac035",
+            ),
+            variable("c35dc4cd0a0a0ba96248a70990c1ac54", "state=3^EQ"),
+            variable("switch", switch),
+            variable("length", "1970-01-02 03:00:00"),
+        ]);
+        let step = &config.catalog.workflow("w").unwrap().steps[0];
+        assert_eq!(
+            step.kind.timer().map(|spec| spec.source.clone()),
+            timeout.map(Source::Duration)
+        );
+        let assumed = findings(&conversion, FindingKind::Assumed);
+        assert_eq!(
+            assumed.iter().any(|finding| finding.contains("timeout of 1d 3h")),
+            timeout.is_some()
+        );
     }
 }
 

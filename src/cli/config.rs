@@ -1,12 +1,14 @@
 //! `config`.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use super::Context;
 use super::failure::{Failure, Outcome};
 use super::output::{write_file, wrote};
 use crate::text::Text;
-use crate::{Result, tr, tui};
+use crate::{Result, text, tr, tui};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -17,7 +19,11 @@ pub enum Command {
         force: bool,
     },
     /// Find mistakes: unknown keys and names, unreachable steps, syntax errors in scripts
-    Check,
+    Check {
+        /// Fail on every warning too
+        #[arg(long)]
+        strict: bool,
+    },
 }
 
 pub fn run(command: Command, context: &Context) -> Outcome {
@@ -27,43 +33,64 @@ pub fn run(command: Command, context: &Context) -> Outcome {
             write_file(&file, force, |out| Ok(out.write_all(crate::config::EXAMPLE.as_bytes())?))?;
             wrote(&file, context.output())
         }
-        Command::Check => check(&file.display().to_string(), context),
+        Command::Check { strict } => check(&file, strict, context),
     }
 }
 
-/// What is wrong with a config that loads.
-pub fn problems(context: &Context) -> Result<Vec<Text>> {
-    let scripts = context.scratch_service()?.check_scripts();
-    let errors = scripts.into_iter().chain(tui::check_settings(&context.config.console).err());
-    Ok(context.config.warnings.iter().cloned().chain(errors.map(|error| error.message)).collect())
+pub fn loaded(file: &Path) -> Text {
+    let path = file.display();
+    if file.exists() {
+        text!("{path} loads.", "{path} lässt sich laden.")
+    } else {
+        text!(
+            "There is no {path}; the built-in defaults apply.",
+            "{path} existiert nicht; es gelten die Voreinstellungen."
+        )
+    }
 }
 
-fn check(path: &str, context: &Context) -> Outcome {
-    let problems = problems(context)?;
+/// What loads, but fails when it is used.
+pub fn errors(context: &Context) -> Result<Vec<Text>> {
+    let scripts = context.scratch_service()?.check_scripts();
+    let errors = scripts.into_iter().chain(tui::check_settings(&context.config.console).err());
+    Ok(errors.map(|error| error.message).collect())
+}
+
+fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
+    let (errors, warnings) = (errors(context)?, &context.config.warnings);
+    let english = |texts: &[Text]| texts.iter().map(Text::to_string).collect::<Vec<_>>();
     let catalog = &context.config.catalog;
+    // The other warnings are about what may well be meant; a step that can never run is not.
+    let has_dead_step =
+        catalog.workflows.iter().any(|(_, it)| it.reachable(0, None).contains(&false));
+    let is_fine = errors.is_empty() && !has_dead_step && (warnings.is_empty() || !strict);
     let schedules = catalog.schedules.names().count();
     let relatives = catalog.relatives.names().count();
     let actions = catalog.actions.names().count();
     let workflows = catalog.workflows.names().count();
     let json = json!({
-        "path": path,
-        "ok": problems.is_empty(),
-        "problems": problems.iter().map(|problem| &problem.en).collect::<Vec<_>>(),
+        "path": file.display().to_string(),
+        "ok": is_fine,
+        "errors": english(&errors),
+        "warnings": english(warnings),
         "schedules": schedules,
         "relative_durations": relatives,
         "actions": actions,
         "workflows": workflows,
     });
     let printed = context.output().one(&json, |out| {
-        if !problems.is_empty() {
+        if !is_fine {
             return Ok(());
         }
+        let verdict = loaded(file);
+        let verdict = verdict.get(out.style.language);
         out.line(&tr!(
             out.style.language,
-            "{path} is fine. Schedules: {schedules}, relative durations: {relatives}, actions: {actions}, workflows: {workflows}.",
-            "{path} ist in Ordnung. Zeitpläne: {schedules}, relative Dauern: {relatives}, Aktionen: {actions}, Workflows: {workflows}."
+            "{verdict} Schedules: {schedules}, relative durations: {relatives}, actions: {actions}, workflows: {workflows}.",
+            "{verdict} Zeitpläne: {schedules}, relative Dauern: {relatives}, Aktionen: {actions}, Workflows: {workflows}."
         ))
     });
-    problems.iter().for_each(|problem| context.complain(problem));
-    if problems.is_empty() { printed } else { Err(Failure::Explained) }
+    warnings.iter().for_each(|warning| context.warn(warning));
+    errors.iter().for_each(|error| context.complain(error));
+    if is_fine { printed } else { Err(Failure::Explained) }
 }

@@ -118,6 +118,10 @@ impl Context {
         self.say(self.language().pick("note", "Hinweis"), message);
     }
 
+    pub fn warn(&self, message: &Text) {
+        self.say(self.language().pick("warning", "Warnung"), message);
+    }
+
     pub fn complain(&self, message: &Text) {
         self.say(self.language().pick("error", "Fehler"), message);
     }

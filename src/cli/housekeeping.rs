@@ -50,19 +50,12 @@ fn failed(check: &'static str, error: Error) -> Vec<Finding> {
 fn examine_config(context: &mut Context) -> Result<Vec<Finding>> {
     context.load_config()?;
     let finding = |verdict, message| Finding { check: "config", verdict, message };
-    let path = context.config_path()?;
-    let loaded = if path.exists() {
-        text!("{} loads.", "{} lässt sich laden.", path.display())
-    } else {
-        text!(
-            "There is no {}; the built-in defaults apply.",
-            "{} existiert nicht; es gelten die Voreinstellungen.",
-            path.display()
-        )
-    };
-    let problems = super::config::problems(context)?.into_iter();
-    let warnings = problems.map(|problem| finding(Verdict::Warning, problem));
-    Ok(std::iter::once(finding(Verdict::Ok, loaded)).chain(warnings).collect())
+    let loaded = super::config::loaded(&context.config_path()?);
+    let mut findings = vec![finding(Verdict::Ok, loaded)];
+    findings.extend(context.config.warnings.iter().map(|it| finding(Verdict::Warning, it.clone())));
+    findings
+        .extend(super::config::errors(context)?.into_iter().map(|it| finding(Verdict::Failed, it)));
+    Ok(findings)
 }
 
 fn examine_store(context: &Context) -> Result<Vec<Finding>> {

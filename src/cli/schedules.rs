@@ -8,8 +8,9 @@ use super::output::{Style, or_dash};
 use super::{Context, options};
 use crate::calendar::{Calendar, DateInput, Day, Schedule, Zone};
 use crate::clock::{Clock, Timestamp};
-use crate::text::{Language, excerpt};
-use crate::{Error, Result, platform, text, tr, words};
+use crate::engine::ambiguous_date;
+use crate::text::Language;
+use crate::{Result, platform, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -197,12 +198,8 @@ fn between(
 
 fn instant(text: &str, zone: Option<Zone>) -> Result<Timestamp> {
     match (DateInput::parse(text)?, zone) {
-        (DateInput::Local(_), None) if !platform::machine_zone().is_utc() => {
-            Err(Error::invalid(text!(
-                "\"{}\" has no offset and the schedule has no zone. Name one with --zone.",
-                "„{}“ hat keinen UTC-Versatz und der Zeitplan keine Zeitzone. Geben Sie eine mit --zone an.",
-                excerpt(text)
-            )))
+        (DateInput::Local(local), None) if !platform::machine_zone().is_utc() => {
+            Err(ambiguous_date(local))
         }
         (date, _) => Ok(date.in_zone(zone.unwrap_or(Zone::GMT))),
     }

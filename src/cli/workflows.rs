@@ -110,7 +110,7 @@ fn start(args: StartArgs, context: &Context) -> Outcome {
     let printed = context.output().one(&run, |out| out.line(&headline(&run, out.style)));
     // The run exists and can be mended, so this is a warning and not a failure.
     for stuck in service.inspect_run(run.id)?.stuck {
-        context.note(&stuck.cause);
+        context.warn(&stuck.cause);
     }
     context.note_missing_engine(&service);
     printed

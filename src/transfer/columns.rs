@@ -112,8 +112,7 @@ impl Columns {
         columns.settle_fields()?;
         columns.has_name_column = columns.column_of("name").is_some();
         if !columns.has_name_column
-            && let Some(index) =
-                NAMES.iter().chain(&["key", "record"]).find_map(|it| columns.find(it))
+            && let Some(index) = columns.serving_as_name()
         {
             columns.roles.push((index, Role::Option("name")));
         }
@@ -147,6 +146,15 @@ impl Columns {
             self.gists.iter().position(|gist| !gist.is_empty() && *gist == wanted)
         };
         self.headings.iter().position(|it| it == heading).or_else(alike)
+    }
+
+    fn serving_as_name(&self) -> Option<usize> {
+        let is_free = |(index, path): &(usize, &str)| {
+            !self.headings[*index].is_empty()
+                && fields_read(&self.defaults).all(|read| read != *path)
+        };
+        let first_field = || self.fields().find(is_free).map(|(index, _)| index);
+        NAMES.iter().chain(&["key", "record"]).find_map(|it| self.find(it)).or_else(first_field)
     }
 
     fn unknown(&self, heading: &str) -> Error {

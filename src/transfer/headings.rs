@@ -21,7 +21,8 @@ const DOUBTFUL: [(&str, &str); 4] = [
 ];
 
 /// Words that are no slip, although one away from an option.
-const ORDINARY: [&str; 6] = ["donation", "form", "related", "relation", "smart", "star"];
+const ORDINARY: [&str; 10] =
+    ["donation", "est", "form", "mean", "stat", "urn", "related", "relation", "smart", "star"];
 
 /// Columns that name a timer in a file without a `name` column, the best first.
 pub const NAMES: [&str; 14] = [

@@ -288,10 +288,32 @@ fn the_config_is_written_once_and_checked() {
 
     sandbox.write("config.toml", CONFIG.replace("== 'closed'", "== ("));
     assert!(failure(&sandbox.run(&words("config check")), 1).contains("closed"));
+    sandbox.write("config.toml", CONFIG.replace("timer = { duration = \"1h\" }", "end = true"));
+    assert!(failure(&sandbox.run(&words("config check")), 1).contains("unreachable"));
+    sandbox.write("config.toml", CONFIG.replace("holidays", "incomplete = \"later\"\nholidays"));
+    assert_eq!(one(&sandbox, "config check")["warnings"].as_array().unwrap().len(), 1);
+    failure(&sandbox.run(&words("config check --strict")), 1);
     sandbox.write("config.toml", "[schedule.x]");
     let output = sandbox.run(&words("doctor"));
     failure(&output, 1);
     assert!(String::from_utf8_lossy(&output.stdout).contains("integrity"));
+}
+
+#[test]
+fn a_servicenow_export_becomes_a_config_that_is_not_overwritten() {
+    let sandbox = Sandbox::new("");
+    let export = r#"<unload><cmn_relative_duration action="INSERT_OR_UPDATE"><sys_id>r1</sys_id>
+        <name>One hour</name><script>calculator.calcDuration(3600);</script>
+        </cmn_relative_duration></unload>"#;
+    sandbox.write("export.xml", export);
+    let convert = "servicenow import export.xml --out config.toml";
+    assert!(failure(&sandbox.run(&words(convert)), 1).contains("--force"));
+    assert_eq!(
+        one(&sandbox, &format!("{convert} --force"))["relative_durations"],
+        json!(["One hour"])
+    );
+    let when = ["when", "--relative", "One hour", "--start", "2097-03-04T15:00:00Z"];
+    assert_eq!(sandbox.json(&when)[0]["due"], "2097-03-04T16:00:00Z");
 }
 
 #[cfg(target_os = "linux")]

@@ -160,10 +160,11 @@ fn the_date_order_settles_slashes() {
         stdout(&attempt(
             &sandbox,
             "in.csv",
-            "Title,Due date\na,3/4/2097 4:00 PM\n",
+            "Chore,Due date\na,3/4/2097 4:00 PM\n",
             &["--date-order", order],
         ));
         assert_eq!(column(&sandbox, "due"), [due]);
+        assert_eq!(column(&sandbox, "name"), ["a"]);
     }
 }
 

@@ -172,7 +172,11 @@ fn a_console_ends_with_its_terminal() {
     assert_eq!(service.engine(), None);
 }
 
+/// The deadline is far off, so that it is not what ends a worker.
 const SCRIPTED: &str = r#"
+[engine]
+script_timeout = "5m"
+
 [[workflows.scripted.steps]]
 name = "pause"
 timer = { duration = "0.05s" }
@@ -194,7 +198,7 @@ fn spinning_workers(sandbox: &Sandbox, engine: u32) -> Vec<u32> {
 }
 
 fn scripted_store() -> (Sandbox, Service) {
-    let sandbox = Sandbox::new(&format!("[engine]\nscript_timeout = \"50s\"\n{SCRIPTED}"));
+    let sandbox = Sandbox::new(SCRIPTED);
     let service = sandbox.service(&waitdeck::clock::Clock::system());
     (sandbox, service)
 }
@@ -213,19 +217,29 @@ fn a_dying_worker_fails_only_its_own_timer() {
 }
 
 #[test]
-fn no_worker_outlives_its_engine_and_the_next_engine_recovers_the_timer() {
-    for ending in [Signal::KILL, Signal::TERM] {
-        let (sandbox, service) = scripted_store();
-        let engine = serve(&sandbox);
-        let workers = spinning_workers(&sandbox, engine.0.id());
-        signal(engine.0.id(), ending);
-        await_exit(engine.0.id());
-        workers.into_iter().for_each(await_exit);
+fn no_worker_outlives_a_killed_engine_and_the_next_engine_recovers_the_timer() {
+    let (sandbox, service) = scripted_store();
+    let engine = serve(&sandbox);
+    let workers = spinning_workers(&sandbox, engine.0.id());
+    drop(engine);
+    workers.into_iter().for_each(await_exit);
+    assert_eq!(counts(&service).executing, 1);
 
-        let record = service.run(1).unwrap().record;
-        sandbox.json(&["record", "set", &record, "spin=false"]);
-        let _engine = spawn(sandbox.command(&["serve"]));
-        await_finished(&service, 2);
-        verify(&sandbox, &service);
-    }
+    sandbox.json(&["record", "set", &service.run(1).unwrap().record, "spin=false"]);
+    let _engine = spawn(sandbox.command(&["serve"]));
+    await_finished(&service, 2);
+    verify(&sandbox, &service);
+}
+
+#[test]
+fn an_engine_that_is_asked_to_stop_takes_its_workers_along() {
+    let (sandbox, service) = scripted_store();
+    let mut engine = serve(&sandbox);
+    sandbox.json(&["workflow", "start", "scripted", "--set", "spin=false"]);
+    await_finished(&service, 2);
+    let workers = children(engine.0.id());
+    assert!(!workers.is_empty());
+    signal(engine.0.id(), Signal::TERM);
+    assert!(engine.0.wait().unwrap().success());
+    workers.into_iter().for_each(await_exit);
 }

@@ -106,7 +106,7 @@ fn table<T: Serialize>(
 
 impl Selection {
     fn write(&self, context: &Context, content: impl FnOnce(&mut dyn Write) -> Outcome) -> Outcome {
-        if let Some(path) = &self.out {
+        if let Some(path) = self.out.as_ref().filter(|path| path.as_os_str() != "-") {
             return write_file(path, self.force, content);
         }
         let mut out = context.output();

@@ -66,10 +66,16 @@ pub(super) fn as_inert(text: &str) -> Cow<'_, str> {
 
 /// A cell without its padding, and without the wrappers that keep text from being converted.
 pub(super) fn as_typed(cell: &str) -> &str {
-    let cell = cell.trim();
+    // In `a, "b"` the blank keeps the parser from seeing that the cell is quoted.
+    let typed_quotes = cell.strip_prefix(' ').and_then(|it| unquoted(it.trim()));
+    let cell = typed_quotes.unwrap_or(cell).trim();
     let protected = cell.strip_prefix('\'').filter(|text| is_formula(text));
-    let quoted = || cell.strip_prefix("=\"")?.strip_suffix('"').filter(|text| !text.contains('"'));
+    let quoted = || unquoted(cell.strip_prefix('=')?);
     protected.or_else(quoted).unwrap_or(cell)
+}
+
+fn unquoted(cell: &str) -> Option<&str> {
+    cell.strip_prefix('"')?.strip_suffix('"').filter(|text| !text.contains('"'))
 }
 
 /// `1.234,5` as `1234.5`; None for anything else.
@@ -125,6 +131,6 @@ mod tests {
             assert!(!as_inert(text).starts_with(['=', '+', '-', '@']));
             assert_eq!(as_typed(&as_inert(text)), text);
         }
-        assert_eq!(as_typed("=\"007\""), "007");
+        assert_eq!(["=\"007\"", " \"007\"", "\"007\""].map(as_typed), ["007", "007", "\"007\""]);
     }
 }

@@ -185,6 +185,13 @@ pub fn suspend_job() {
     let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
 }
 
+/// Acts as if the window had been resized, which ends a wait for terminal events.
+pub fn announce_resize() {
+    #[cfg(unix)]
+    let _ =
+        rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::WINCH);
+}
+
 /// The editor to use when neither `VISUAL` nor `EDITOR` names one.
 pub const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };
 

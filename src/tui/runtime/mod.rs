@@ -168,6 +168,7 @@ impl Runtime {
     }
 
     fn tick(&mut self) {
+        self.has_quit |= !terminal::is_present();
         self.send(Message::Tick);
         spawn_blocking(self.config_check());
     }

@@ -20,6 +20,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Size};
 use tokio::sync::{Mutex, MutexGuard};
 
+use crate::platform;
+
+/// How long one wait for a key lasts. crossterm spins through the last millisecond of each.
+const PATIENCE: Duration = Duration::from_secs(2);
+
 /// Whether the terminal is in the console's modes. The panic hook has to know too.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -142,9 +147,7 @@ impl Input {
         std::thread::spawn(move || {
             while let Some(gate) = gate.upgrade() {
                 let _reading = gate.blocking_lock();
-                match event::poll(Duration::from_millis(200))
-                    .and_then(|ready| ready.then(event::read).transpose())
-                {
+                match event::poll(PATIENCE).and_then(|ready| ready.then(event::read).transpose()) {
                     Ok(Some(event)) => deliver(Some(event)),
                     Ok(None) if is_present() => {}
                     _ => return deliver(None),
@@ -156,6 +159,14 @@ impl Input {
 
     /// Leaves the keys to another program for as long as the guard lives.
     pub async fn pause(&self) -> MutexGuard<'_, ()> {
-        self.0.lock().await
+        let (guard, ()) = tokio::join!(self.0.lock(), async { platform::announce_resize() });
+        guard
+    }
+}
+
+impl Drop for Input {
+    fn drop(&mut self) {
+        self.0 = Arc::default();
+        platform::announce_resize();
     }
 }

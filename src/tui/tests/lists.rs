@@ -90,6 +90,18 @@ fn the_filter_completes_and_explains_its_errors() {
 }
 
 #[test]
+fn typing_a_key_searches_for_no_text() {
+    let mut console = Console::numbered(3);
+    console.type_ahead("/state:paused");
+    let filters = console.pending.iter().filter_map(|effect| match effect {
+        Effect::Load(Query::Rows { source, .. }, _) => Some(source.text.as_str()),
+        _ => None,
+    });
+    assert_eq!(filters.collect::<Vec<_>>(), ["state:paused"]);
+    assert_eq!(ids(console.press("<esc>/s<enter>")), [0; 0]);
+}
+
+#[test]
 fn an_answer_to_an_older_filter_is_ignored() {
     let mut console = Console::numbered(30);
     console.type_ahead("/timer 27<enter>");

@@ -172,7 +172,11 @@ fn apply_filter(model: &mut Model, completes_anew: bool) {
     let text = prompt.entry.text();
     let completions = completes_anew.then(|| completions(model, text));
     let source = model.list().source.filtered(text, model.zone());
-    let is_unfinished = text.ends_with([':', ',', '-']);
+    // On the way to `state:`, searching for "s" and "st" would scan the store for nothing.
+    let begins_key = completions.iter().flatten().any(|it| it.ends_with(':'))
+        && !text.is_empty()
+        && !text.ends_with(' ');
+    let is_unfinished = begins_key || text.ends_with([':', ',', '-']);
     let error = source.as_ref().err().cloned();
     if let (Ok(source), false) = (source, is_unfinished) {
         model.list_mut().set_source(source);

@@ -37,9 +37,9 @@ pub fn days(account: &Account, room: usize) -> Vec<Line> {
         .iter()
         .map(|day| vec![blank(2).then(plain(&day.days)), plain(&day.hours), muted(&day.counted)]);
     let columns = vec![
+        Column::new("", 12, 0).stretching(),
         Column::new("", 13, 0).stretching(),
-        Column::new("", 13, 0).stretching(),
-        Column::new("", 4, 1),
+        Column::new("", 10, 1).stretching(),
     ];
     aligned(columns, rows.collect(), room.min(56))
 }

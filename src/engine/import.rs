@@ -17,18 +17,17 @@ use crate::store::{Lock, Pace, SeenKeys, Snapshot, TimerRow};
 use crate::text::{Text, excerpt};
 use crate::{Error, Result, text};
 
-/// A part takes about 10 ms to apply, which is the longest that a due timer waits for it.
-const PART_ROWS: usize = 4096;
-/// Rows are applied this many at a time, which keeps them in the processor's cache.
-const SLICE_ROWS: usize = 256;
-const PART_BYTES: usize = 4 << 20;
+/// Rows are staged this many to a commit; an import with fewer is applied at once.
+const BATCH_ROWS: usize = 4096;
+const BATCH_BYTES: usize = 4 << 20;
+/// A part takes about a millisecond to apply, and stays in the processor's cache.
+const PART_ROWS: usize = 256;
 /// While no timer comes due, parts share a transaction for this long: fewer commits write the
 /// index's pages fewer times.
 const TURN: std::time::Duration = std::time::Duration::from_millis(100);
 /// The disk space that applying takes, in the store and its log, for each staged byte. An import
 /// that filled the disk would stop timers from firing.
 const GROWTH: u64 = 6;
-const PART_TIME: Duration = Duration(15);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ImportOptions {
@@ -80,8 +79,8 @@ pub struct Import {
     began: Timestamp,
     snapshot: Snapshot,
     seen: Option<SeenKeys>,
-    part: Vec<Draft>,
-    part_bytes: usize,
+    batch: Vec<Draft>,
+    batch_bytes: usize,
     staged_bytes: u64,
     /// Held from the first staged part on.
     lock: Option<Lock>,
@@ -112,8 +111,8 @@ impl Import {
             options,
             needs_zones,
             seen: None,
-            part: Vec::new(),
-            part_bytes: 0,
+            batch: Vec::new(),
+            batch_bytes: 0,
             staged_bytes: 0,
             lock: None,
             has_bad_rows: false,
@@ -181,9 +180,9 @@ impl Import {
             self.progress.counts.count(&draft.timer, draft.replaces.is_some(), self.began);
             return Ok(());
         }
-        self.part_bytes += draft.bytes;
-        self.part.push(draft);
-        if self.part.len() >= PART_ROWS || self.part_bytes >= PART_BYTES {
+        self.batch_bytes += draft.bytes;
+        self.batch.push(draft);
+        if self.batch.len() >= BATCH_ROWS || self.batch_bytes >= BATCH_BYTES {
             self.stage(false)
         } else {
             Ok(())
@@ -196,16 +195,18 @@ impl Import {
             self.core.clear_staged(&|| false)?;
             self.lock = Some(lock);
         }
-        self.part_bytes = 0;
+        self.batch_bytes = 0;
         let store = &self.core.store;
         store.write(Pace::Alone, |tx| {
-            let mut staged = Vec::with_capacity(self.part.len());
-            for Draft { timer, changes, fingerprint, replaces, .. } in self.part.drain(..) {
+            let mut staged = Vec::with_capacity(self.batch.len());
+            for Draft { timer, changes, fingerprint, replaces, .. } in self.batch.drain(..) {
                 let changes =
                     (!changes.is_empty()).then(|| changes.to_checked_json("set")).transpose()?;
                 staged.push(Staged { row: tx.pack(timer, fingerprint)?, changes, replaces });
             }
-            self.staged_bytes += tx.stage(&staged)?;
+            for part in staged.chunks(PART_ROWS) {
+                self.staged_bytes += tx.stage(&part)?;
+            }
             store.check_room(self.staged_bytes.saturating_mul(GROWTH))?;
             if is_last { tx.accept_staged(&self.by.actor) } else { Ok(()) }
         })?;
@@ -223,7 +224,7 @@ impl Import {
             )));
         }
         if self.lock.is_none() {
-            let (drafts, mut done) = (std::mem::take(&mut self.part), self.progress.clone());
+            let (drafts, mut done) = (std::mem::take(&mut self.batch), self.progress.clone());
             if !drafts.is_empty() {
                 self.core.change(Pace::Alone, |work| {
                     work.apply_drafts(drafts, &self.by, &mut done)?;
@@ -283,7 +284,7 @@ impl Core {
         while has_more && !is_stopping() {
             has_more = match &by {
                 Some(by) => self.apply_staged(by, &mut Progress::default())?,
-                None => self.store.write(Pace::Bulk, |tx| tx.drop_staged(16))?,
+                None => self.store.write(Pace::Bulk, |tx| tx.drop_staged(256))?,
             };
         }
         Ok(())
@@ -292,19 +293,19 @@ impl Core {
     /// One transaction's worth. Tells whether more is left.
     fn apply_staged(&self, by: &By, done: &mut Progress) -> Result<bool> {
         let (began, clock) = (std::time::Instant::now(), self.store.clock());
+        let has_engine = self.store.engine().is_some();
         self.change(Pace::Bulk, |work| {
             while let Some(part) = work.tx.take_staged::<Vec<Staged>>()? {
-                let mut rows = part.into_iter();
-                while rows.len() > 0 {
-                    let mut drafts = Vec::with_capacity(SLICE_ROWS);
-                    for staged in rows.by_ref().take(SLICE_ROWS) {
-                        drafts.push(work.restore(staged)?);
-                    }
-                    work.apply_drafts(drafts, by, done)?;
+                let mut drafts = Vec::with_capacity(part.len());
+                for staged in part {
+                    drafts.push(work.restore(staged)?);
                 }
-                let is_wanted =
-                    work.tx.next_due(work.tx.now)?.is_some_and(|due| due < clock.now() + PART_TIME);
-                if is_wanted || began.elapsed() > TURN {
+                work.apply_drafts(drafts, by, done)?;
+                // The commit may take as long as the work so far.
+                let committed = clock.now() + Duration::from_seconds(began.elapsed().as_secs_f64());
+                let is_in_the_way = has_engine
+                    && work.tx.next_due(work.tx.now)?.is_some_and(|due| due <= committed);
+                if is_in_the_way || began.elapsed() > TURN {
                     break;
                 }
             }

@@ -192,6 +192,15 @@ impl Filter {
         self.terms.iter().any(|term| matches!(&term.test, Test::Is(flags) if flags.contains(&flag)))
     }
 
+    /// False if no event matches that differs from this one only in its timer and run.
+    pub fn may_match_like(&self, event: &Event, now: Timestamp) -> bool {
+        self.terms.iter().all(|term| match &term.test {
+            Test::Number(..) => true,
+            Test::Word(word) if word.parse::<i64>().is_ok() => true,
+            test => term.negated != test.holds_for(event, now),
+        })
+    }
+
     pub fn matches_event(&self, event: &Event, now: Timestamp) -> bool {
         self.terms.iter().all(|term| term.negated != term.test.holds_for(event, now))
     }

@@ -94,7 +94,7 @@ impl Service {
             return Ok(());
         }
         let setups = stale.into_iter().map(|usage| usage.setup_id).collect();
-        view.each_timer_with_setup(setups, |timer| {
+        view.each_timer_with_setup(setups, &self.facts(None), |timer| {
             due::drift(&timer, &catalog).into_iter().for_each(&mut visit)
         })
     }

@@ -186,7 +186,12 @@ impl Service {
         };
         self.read(|view| {
             let Some(mut named) = named_events(view, filter)? else {
-                return view.each_event(bound, backwards, visit);
+                return view.each_event(
+                    bound,
+                    backwards,
+                    |event| filter.may_match_like(event, now),
+                    visit,
+                );
             };
             named.retain(|event| if backwards { event.id < bound } else { event.id > bound });
             named.sort_unstable_by_key(|event| if backwards { -event.id } else { event.id });

@@ -86,19 +86,23 @@ impl View<'_> {
         let mut early = 0;
         // None once a history is torn.
         let mut reached: HashMap<TimerId, Option<State>> = HashMap::new();
-        self.each_event(0, false, |event| {
-            early += u64::from(event.late.is_some_and(|late| late.0 < 0));
-            if let (Some(timer), EventKind::Transition) = (event.timer, event.kind) {
-                let follows = match reached.get(&timer) {
-                    None => event.from.is_none(),
-                    Some(state) => {
-                        state.is_some_and(|state| event.from == Some(state) && !state.has_ended())
-                    }
-                };
-                reached.insert(timer, event.to.filter(|_| follows));
-            }
-            true
-        })?;
+        self.each_event(
+            0,
+            false,
+            |_| true,
+            |event| {
+                early += u64::from(event.late.is_some_and(|late| late.0 < 0));
+                if let (Some(timer), EventKind::Transition) = (event.timer, event.kind) {
+                    let follows = match reached.get(&timer) {
+                        None => event.from.is_none(),
+                        Some(state) => state
+                            .is_some_and(|state| event.from == Some(state) && !state.has_ended()),
+                    };
+                    reached.insert(timer, event.to.filter(|_| follows));
+                }
+                true
+            },
+        )?;
         let mut torn = 0;
         self.each("SELECT id, state FROM timers", [], |row| {
             let replayed = reached.get(&row.get(0)?).copied().flatten();

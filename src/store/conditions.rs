@@ -64,7 +64,7 @@ impl fmt::Display for Condition {
     }
 }
 
-fn numbers(values: impl IntoIterator<Item = i64>) -> String {
+pub fn numbers(values: impl IntoIterator<Item = i64>) -> String {
     values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
 }
 
@@ -126,7 +126,7 @@ impl Condition {
         format!("{column} IN ({})", placeholders.join(", "))
     }
 
-    fn within(
+    pub fn within(
         &mut self,
         column: &str,
         from: Option<Moment>,

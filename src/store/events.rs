@@ -197,10 +197,12 @@ impl View<'_> {
     }
 
     /// Visits the events after `bound`, or backwards those before it, until `visit` returns false.
+    /// `may_match` sees one event of each row, and can have all of that row's skipped.
     pub fn each_event(
         &self,
         bound: EventId,
         backwards: bool,
+        may_match: impl Fn(&Event) -> bool,
         mut visit: impl FnMut(Event) -> bool,
     ) -> Result<()> {
         let range = if backwards {
@@ -210,6 +212,9 @@ impl View<'_> {
         };
         self.each(&format!("SELECT {COLUMNS} FROM events WHERE {range}"), [bound], |row| {
             let row = EventRow::read(row)?;
+            if row.members.is_empty() || !may_match(&row.event(0)) {
+                return Ok(true);
+            }
             let ids = row.id..row.id + row.members.len() as i64;
             let mut show = |id: EventId| visit(row.event((id - row.id) as usize));
             Ok(if backwards {

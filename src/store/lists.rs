@@ -3,15 +3,22 @@
 use std::collections::BTreeSet;
 
 use rusqlite::Row;
+use rusqlite::types::Value;
 
 use super::View;
-use super::conditions::{Condition, Facts};
+use super::conditions::{Condition, Facts, numbers};
 use super::timers::COLUMNS;
 use super::tx::{array, sql_limit};
 use crate::Result;
 use crate::model::{
     Cursor, Filter, FilterKey, Flag, Page, RunId, Sort, SortKey, State, Term, Test, Timer, TimerId,
 };
+
+/// How many timers are tried before a filter falls back on a scan.
+const NEARBY: usize = 2000;
+
+/// Returns whether to go on.
+type Visit<'a> = &'a mut dyn FnMut(TimerId) -> Result<bool>;
 
 /// How a filter's timers are best found.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,17 +64,28 @@ fn possible_states(filter: &Filter) -> Vec<State> {
         .collect()
 }
 
+fn is_indexed(term: &Term) -> bool {
+    states_of(term).1
+        || matches!(term.test, Test::Time(FilterKey::Due, ..))
+        || term.test == Test::Is(vec![Flag::Overdue])
+}
+
+fn visit_all(ids: impl IntoIterator<Item = TimerId>, visit: Visit) -> Result<()> {
+    for id in ids {
+        if !visit(id)? {
+            break;
+        }
+    }
+    Ok(())
+}
+
 fn access(filter: &Filter) -> Access {
     let names = |test: &Test| match test {
         Test::Number(..) | Test::Name(FilterKey::Key | FilterKey::Record, _) => true,
         Test::Is(flags) => flags.iter().all(|flag| matches!(flag, Flag::Stuck | Flag::Outdated)),
         _ => false,
     };
-    let is_indexed = |term: &Term| {
-        states_of(term).1
-            || matches!(term.test, Test::Time(FilterKey::Due, ..))
-            || term.test == Test::Is(vec![Flag::Overdue])
-    };
+
     if filter.required().any(names) {
         Access::Named
     } else if filter.terms.iter().all(is_indexed) {
@@ -113,47 +131,87 @@ impl View<'_> {
         visit: &mut dyn FnMut(Timer) -> bool,
     ) -> Result<()> {
         let mut left = limit;
-        let mut counted = |timer| {
+        let mut visit = |id| {
             left -= 1;
-            visit(timer) && left > 0
+            Ok(visit(self.timer(id)?.into_timer()) && left > 0)
         };
-        let keys: &[&str] = match sort.key {
+        match (sort.key, access(filter)) {
             _ if limit == 0 => return Ok(()),
-            SortKey::Due if access(filter) == Access::Indexed => {
-                return self.walk_index(filter, facts, sort, bound, &mut counted);
+            (SortKey::Due, Access::Indexed) => {
+                return self.walk_index(filter, facts, sort, bound, &mut visit);
             }
-            SortKey::Left | SortKey::Progress => {
-                return self.rank(filter, facts, sort, bound, limit, &mut counted);
+            (SortKey::Left | SortKey::Progress, _) => {
+                return self.rank(filter, facts, sort, bound, limit, &mut visit);
             }
-            SortKey::Due => &["+state", "+due", "+id"],
-            SortKey::Id => &["id"],
-            SortKey::Name => &["name COLLATE NOCASE", "id"],
-            SortKey::State => &["+state", "+id"],
-            SortKey::Started => &["started", "id"],
+            (SortKey::Due, Access::Scan) if limit < NEARBY => {
+                let page = self.nearby(filter, facts, sort, bound, limit)?;
+                if page.len() == limit {
+                    return visit_all(page, &mut visit);
+                }
+            }
+            _ => {}
+        }
+        self.sorted(self.narrowed(filter, facts)?, sort, bound, limit, &mut visit)
+    }
+
+    /// The matches among the next few timers. For a filter that many pass they fill the page,
+    /// which spares the scan.
+    fn nearby(
+        &self,
+        filter: &Filter,
+        facts: &Facts,
+        sort: Sort,
+        bound: Option<&Cursor>,
+        limit: usize,
+    ) -> Result<Vec<TimerId>> {
+        let (mut next, mut page) = (Vec::new(), Vec::new());
+        let by_index = Filter {
+            terms: filter.terms.iter().filter(|term| is_indexed(term)).cloned().collect(),
         };
+        self.walk_index(&by_index, facts, sort, bound, &mut |id| {
+            next.push(id);
+            Ok(next.len() < NEARBY)
+        })?;
+        let mut condition = self.timer_condition(filter, facts)?;
+        let next = condition.bind(array(next));
+        condition.and(format!("id IN rarray({next})"));
+        self.sorted(condition, sort, None, limit, &mut |id| {
+            page.push(id);
+            Ok(true)
+        })?;
+        Ok(page)
+    }
+
+    fn sorted(
+        &self,
+        mut condition: Condition,
+        sort: Sort,
+        bound: Option<&Cursor>,
+        limit: usize,
+        visit: Visit,
+    ) -> Result<()> {
+        // Each key with the cursor's value for it. The id follows, to break ties.
+        let at = bound.cloned().unwrap_or_default();
+        let mut keys: Vec<(&str, Value)> = match sort.key {
+            SortKey::Due => vec![("+state", at.major.into()), ("+due", at.minor.into())],
+            SortKey::State => vec![("+state", at.major.into())],
+            SortKey::Name => vec![("name COLLATE NOCASE", at.text.into())],
+            SortKey::Started => vec![("started", at.major.into())],
+            SortKey::Id | SortKey::Left | SortKey::Progress => vec![],
+        };
+        keys.push(("id", at.id.into()));
+        let (keys, values): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
         let (beyond, order) = direction(sort.descending);
-        let mut condition = self.narrowed(filter, facts)?;
-        if let Some(bound) = bound {
-            let mut values = match sort.key {
-                SortKey::Id => vec![],
-                SortKey::Name => vec![condition.bind(bound.text.clone())],
-                SortKey::Due => vec![condition.bind(bound.major), condition.bind(bound.minor)],
-                _ => vec![condition.bind(bound.major)],
-            };
-            values.push(condition.bind(bound.id));
+        if bound.is_some() {
+            let values: Vec<String> =
+                values.into_iter().map(|value| condition.bind(value)).collect();
             condition.and(format!("({}) {beyond} ({})", keys.join(", "), values.join(", ")));
         }
-        let order: Vec<String> = keys.iter().map(|key| format!("{key} {order}")).collect();
+        let order = keys.iter().map(|key| format!("{key} {order}")).collect::<Vec<_>>().join(", ");
         let limit = condition.bind(sql_limit(limit));
         // Only ids pass through the sorter, which keeps it small.
-        let sql = format!(
-            "SELECT id FROM timers WHERE {condition} ORDER BY {} LIMIT {limit}",
-            order.join(", ")
-        );
-        self.each(&sql, condition.params(), |row| {
-            Ok(counted(self.timer(row.get(0)?)?.into_timer()))
-        })?;
-        Ok(())
+        let sql = format!("SELECT id FROM timers WHERE {condition} ORDER BY {order} LIMIT {limit}");
+        self.each(&sql, condition.params(), |row| visit(row.get(0)?)).map(drop)
     }
 
     /// Reads the default order straight from its index, one search for each state.
@@ -163,7 +221,7 @@ impl View<'_> {
         facts: &Facts,
         sort: Sort,
         bound: Option<&Cursor>,
-        visit: &mut dyn FnMut(Timer) -> bool,
+        visit: Visit,
     ) -> Result<()> {
         let (beyond, order) = direction(sort.descending);
         let mut states: Vec<i64> =
@@ -194,12 +252,10 @@ impl View<'_> {
                 };
                 let state = condition.bind(state);
                 let sql = format!(
-                    "SELECT {COLUMNS} FROM timers INDEXED BY timers_by_state
+                    "SELECT id FROM timers INDEXED BY timers_by_state
                      WHERE state = {state} AND {stretch} AND {condition} ORDER BY due {order}, id {order}"
                 );
-                if !self.each(&sql, condition.params(), |row| {
-                    Ok(visit(self.read_timer(row)?.into_timer()))
-                })? {
+                if !self.each(&sql, condition.params(), |row| visit(row.get(0)?))? {
                     return Ok(());
                 }
             }
@@ -215,7 +271,7 @@ impl View<'_> {
         sort: Sort,
         bound: Option<&Cursor>,
         limit: usize,
-        visit: &mut dyn FnMut(Timer) -> bool,
+        visit: Visit,
     ) -> Result<()> {
         let sign = if sort.descending { -1 } else { 1 };
         let rank =
@@ -231,12 +287,7 @@ impl View<'_> {
                 }
             }
         })?;
-        for (_, id) in best {
-            if !visit(self.timer(id * sign)?.into_timer()) {
-                break;
-            }
-        }
-        Ok(())
+        visit_all(best.into_iter().map(|(_, id)| id * sign), visit)
     }
 
     fn scan(&self, condition: Condition, mut visit: impl FnMut(Timer)) -> Result<()> {
@@ -251,19 +302,23 @@ impl View<'_> {
         Ok(())
     }
 
-    /// The filter, through the index on state where that leaves few rows. Reading a row through
-    /// an index costs about as much as passing ten in a scan.
+    /// The filter, through the index on state and due time where that leaves few rows.
     fn narrowed(&self, filter: &Filter, facts: &Facts) -> Result<Condition> {
         let mut condition = self.timer_condition(filter, facts)?;
         let (states, counts) = (possible_states(filter), self.state_counts()?);
         let are_few =
-            states.iter().map(|state| counts.of(*state)).sum::<u64>() * 10 < counts.total();
-        let has_due_range =
-            filter.required().any(|test| matches!(test, Test::Time(FilterKey::Due, ..)));
-        if access(filter) != Access::Named && (are_few || has_due_range) {
-            let states: Vec<String> =
-                states.iter().map(|state| (*state as i64).to_string()).collect();
-            condition.and(format!("state IN ({})", states.join(", ")));
+            states.iter().map(|state| counts.of(*state)).sum::<u64>() * 5 < counts.total();
+        let due = filter.required().find_map(|test| match test {
+            Test::Time(FilterKey::Due, from, to) => Some((*from, *to)),
+            _ => None,
+        });
+        if access(filter) != Access::Named && (are_few || due.is_some()) {
+            let due = due
+                .map_or("1".to_owned(), |(from, to)| condition.within("due", from, to, facts.now));
+            // Through a list of ids, because that reads the table in its own order.
+            let states = numbers(states.iter().map(|state| *state as i64));
+            condition
+                .and(format!("id IN (SELECT id FROM timers WHERE state IN ({states}) AND {due})"));
         }
         Ok(condition)
     }
@@ -273,7 +328,17 @@ impl View<'_> {
             let counts = self.state_counts()?;
             return Ok(possible_states(filter).into_iter().map(|state| counts.of(state)).sum());
         }
-        let condition = self.narrowed(filter, facts)?;
+        let mut condition;
+        if access(filter) == Access::Indexed {
+            // The index alone can tell.
+            condition = self.timer_condition(filter, facts)?;
+            condition.and(format!(
+                "state IN ({})",
+                numbers(possible_states(filter).iter().map(|it| *it as i64))
+            ));
+        } else {
+            condition = self.narrowed(filter, facts)?;
+        }
         self.count(&format!("SELECT count(*) FROM timers WHERE {condition}"), condition.params())
     }
 
@@ -294,8 +359,15 @@ impl View<'_> {
     }
 
     /// Visits the waiting and paused timers that have one of `setups`.
-    pub fn each_timer_with_setup(&self, setups: Vec<i64>, visit: impl FnMut(Timer)) -> Result<()> {
-        let mut condition = Condition::of(Some("+state IN (2, 3)".to_owned()));
+    pub fn each_timer_with_setup(
+        &self,
+        setups: Vec<i64>,
+        facts: &Facts,
+        visit: impl FnMut(Timer),
+    ) -> Result<()> {
+        let counting =
+            Filter::of(Test::State(FilterKey::State, vec![State::Waiting, State::Paused]));
+        let mut condition = self.narrowed(&counting, facts)?;
         let setups = condition.bind(array(setups));
         condition.and(format!("plan IN (SELECT id FROM plans WHERE setup IN rarray({setups}))"));
         self.scan(condition, visit)

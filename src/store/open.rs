@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{Store, failure};
@@ -13,6 +14,7 @@ use crate::{Error, Result, platform, text};
 const MIGRATIONS: &[&str] = &[include_str!("migrations/001.sql")];
 /// "wdck", in the file's header.
 const APPLICATION_ID: i32 = 0x7764_636b;
+const COPY_PAGES: i32 = 512;
 
 pub fn writer(path: &Path) -> Result<(PathBuf, Connection)> {
     create_private(path)?;
@@ -136,10 +138,20 @@ fn copy(db: &Connection, to: &Path) -> Result<()> {
         tempfile::NamedTempFile::new_in(folder).map_err(|error| failure::file(folder, error))?;
     let mut target = Connection::open(partial.path())?;
     target.execute_batch("PRAGMA journal_mode = OFF")?;
-    let step = rusqlite::backup::Backup::new(db, &mut target)?.step(-1)?;
-    if step != rusqlite::backup::StepResult::Done {
-        return Err(failure::file(to, "the store is locked"));
+    // Starts the caller's snapshot, which then holds through every step.
+    db.execute_batch("SELECT count(*) FROM sqlite_schema")?;
+    let backup = Backup::new(db, &mut target)?;
+    // Flushed bit by bit, because one large flush would stall the engine's own.
+    loop {
+        match backup.step(COPY_PAGES)? {
+            StepResult::Done => break,
+            StepResult::More => {
+                partial.as_file().sync_data().map_err(|error| failure::file(to, error))?
+            }
+            _ => return Err(failure::file(to, "the store is locked")),
+        }
     }
+    drop(backup);
     target.close().map_err(|(_, error)| error)?;
     partial.as_file().sync_all().map_err(|error| failure::file(to, error))?;
     partial.persist(to).map(drop).map_err(|error| failure::file(to, error.error))

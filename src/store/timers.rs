@@ -1,6 +1,7 @@
 //! Timers to rows and back.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
 
 use chrono::NaiveDateTime;
 use rusqlite::{Row, params};
@@ -198,7 +199,9 @@ impl View<'_> {
     }
 
     pub fn find_timer(&self, id: TimerId) -> Result<Option<Held>> {
-        Ok(self.timers_where("id = ?", [id])?.pop())
+        static SQL: LazyLock<String> =
+            LazyLock::new(|| format!("SELECT {COLUMNS} FROM timers WHERE id = ?"));
+        self.first(&SQL, [id], |row| self.read_timer(row))
     }
 
     pub fn timer(&self, id: TimerId) -> Result<Held> {

@@ -18,10 +18,10 @@ use crate::{Error, Result, text};
 
 /// The longest sleep of the firing thread. It bounds how long another process's timer goes
 /// unseen, and how late a timer is after a suspend or a jump of the clock.
-const LOOK: Duration = Duration::from_millis(25);
-const STANDBY: Duration = Duration::from_millis(100);
+const LOOK: Duration = Duration::from_millis(50);
+const STANDBY: Duration = Duration::from_millis(200);
 /// The longest sleep of the other threads, and everyone's pause after a failure.
-const REST: Duration = Duration::from_millis(500);
+const REST: Duration = Duration::from_millis(1000);
 const STALLED: Duration = Duration::from_secs(5);
 /// How long deliveries under way may take to end when the engine stops. The rest are sent again.
 const GRACE: Duration = Duration::from_secs(2);

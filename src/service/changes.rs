@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use crate::store::{Probe, Store};
 
-const POLL: Duration = Duration::from_millis(25);
+const POLL: Duration = Duration::from_millis(50);
 
-/// Tells when the store has changed, by this process at once and by another within 25 ms.
+/// Tells when the store has changed, by this process at once and by another within 50 ms.
 #[derive(Debug)]
 pub struct Changes {
     store: Arc<Store>,

@@ -46,9 +46,9 @@ impl Work<'_, '_> {
         let mut results = Vec::with_capacity(admissions.len());
         for admission in admissions {
             results.extend(match admission {
-                Ok(Admission::New) => {
-                    stored.next().map(|timer| Ok(Created { timer, is_new: true }))
-                }
+                Ok(Admission::New) => stored
+                    .next()
+                    .map(|timer| Ok(Created { timer: timer.into_timer(), is_new: true })),
                 Ok(Admission::Known(id)) => {
                     Some(Ok(Created { timer: self.tx.timer(id)?.into_timer(), is_new: false }))
                 }
@@ -100,7 +100,7 @@ impl Work<'_, '_> {
         Ok(key)
     }
 
-    fn insert(&mut self, mut drafts: Vec<Draft>, by: &By) -> Result<Vec<Timer>> {
+    fn insert(&mut self, mut drafts: Vec<Draft>, by: &By) -> Result<Vec<Held>> {
         let now = self.tx.now;
         // All creations are logged before all their outcomes, so that each kind shares its rows.
         let created = transition(by, None, State::Executing);
@@ -133,7 +133,7 @@ impl Work<'_, '_> {
             *timer = self.tx.timer(timer.id)?;
             self.proceed(timer)?;
         }
-        Ok(stored.into_iter().map(Held::into_timer).collect())
+        Ok(stored)
     }
 
     fn attach(&mut self, timer: &Timer) -> Result<()> {
@@ -169,7 +169,7 @@ impl Work<'_, '_> {
     /// Gives a live timer the definition of an import's changed row. None if it has ended.
     pub(super) fn replace(&mut self, draft: Draft, by: &By) -> Result<Option<Timer>> {
         let Draft { timer: new, changes, fingerprint, replaces, .. } = draft;
-        let id = replaces.unwrap_or_default();
+        let (id, new) = (replaces.unwrap_or_default(), *new);
         if self.tx.find_timer(id)?.is_none_or(|timer| timer.state.has_ended()) {
             return Ok(None);
         }

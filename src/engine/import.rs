@@ -323,7 +323,7 @@ impl Work<'_, '_> {
             .unwrap_or_default();
         Ok(Draft {
             fingerprint: held.fingerprint,
-            timer: held.into_timer(),
+            timer: held.timer,
             changes,
             replaces: staged.replaces,
             bytes: 0,

@@ -24,7 +24,7 @@ pub struct Preview {
 #[derive(Debug)]
 pub struct Draft {
     /// Waiting or in error.
-    pub timer: Timer,
+    pub timer: Box<Timer>,
     /// To write to its record.
     pub changes: Fields,
     pub fingerprint: Option<i64>,
@@ -149,7 +149,7 @@ impl Preparer<'_> {
         request: &TimerRequest,
         mut spec: TimerSpec,
         old: Option<&Held>,
-    ) -> Result<(Timer, Option<Failure>)> {
+    ) -> Result<(Box<Timer>, Option<Failure>)> {
         if let Some(action) = &mut spec.action {
             action
                 .clone_from(&self.catalog.action(action).map_err(|error| error.at("action"))?.name);

@@ -22,8 +22,13 @@ pub fn firing() -> Note {
 }
 
 /// A timer that has no id, history or due time yet.
-pub fn executing(name: String, spec: TimerSpec, resolution: &Resolution, now: Timestamp) -> Timer {
-    Timer {
+pub fn executing(
+    name: String,
+    spec: TimerSpec,
+    resolution: &Resolution,
+    now: Timestamp,
+) -> Box<Timer> {
+    Box::new(Timer {
         id: 0,
         name,
         state: State::Executing,
@@ -38,7 +43,7 @@ pub fn executing(name: String, spec: TimerSpec, resolution: &Resolution, now: Ti
         reckoning: None,
         extras: Extras::default(),
         last_event: 0,
-    }
+    })
 }
 
 pub fn append_log(log: &mut Vec<LogLine>, lines: impl IntoIterator<Item = LogLine>) {

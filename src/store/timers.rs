@@ -26,7 +26,8 @@ pub(super) const COLUMNS: &str = "id, state, due, since, event, plan, run, name,
 /// A timer that a transaction may change and save.
 #[derive(Debug)]
 pub struct Held {
-    timer: Timer,
+    /// Boxed, because an import passes each timer through many hands.
+    pub timer: Box<Timer>,
     /// A hash of the request that made it, if it has a key.
     pub fingerprint: Option<i64>,
     /// The setup and state that it is counted under.
@@ -35,7 +36,7 @@ pub struct Held {
 
 impl Held {
     pub fn into_timer(self) -> Timer {
-        self.timer
+        *self.timer
     }
 }
 
@@ -173,7 +174,7 @@ impl View<'_> {
             .map(serde_json::from_str)
             .transpose()
             .map_err(failure::damaged)?;
-        let timer = Timer {
+        let timer = Box::new(Timer {
             id: row.id,
             name: row.name,
             state: variant(State::ALL, row.state)?,
@@ -188,7 +189,7 @@ impl View<'_> {
             reckoning: row.figures.reckoning(&plan.shape, row.due),
             extras: extras.unwrap_or_default(),
             last_event: row.event,
-        };
+        });
         Ok(Held { counted: (plan.setup_id, timer.state), fingerprint: row.fingerprint, timer })
     }
 
@@ -240,7 +241,7 @@ impl Tx<'_> {
         Ok(id)
     }
 
-    pub fn insert_timer(&mut self, timer: Timer, fingerprint: Option<i64>) -> Result<Held> {
+    pub fn insert_timer(&mut self, timer: Box<Timer>, fingerprint: Option<i64>) -> Result<Held> {
         let ids = self.put(
             "INSERT INTO timers VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)",
             &timer,
@@ -270,7 +271,7 @@ impl Tx<'_> {
     }
 
     /// Pins its plan, and gives the row that [`View::unpack`] reads back.
-    pub fn pack(&mut self, timer: Timer, fingerprint: Option<i64>) -> Result<TimerRow> {
+    pub fn pack(&mut self, timer: Box<Timer>, fingerprint: Option<i64>) -> Result<TimerRow> {
         Ok(TimerRow {
             id: timer.id,
             state: timer.state as i64,

@@ -45,12 +45,14 @@ impl Offer {
         let all = format!("{} {} {}", names[0], names[1], self.note.to_lowercase());
         let holds_every_word =
             |text: &str| typed.split_whitespace().all(|word| text.contains(word));
-        if names.iter().any(|name| name.starts_with(typed)) {
+        if !typed.is_empty() && names.iter().any(|name| name == typed) {
             Some(0)
-        } else if names.iter().any(|name| holds_every_word(name)) {
+        } else if names.iter().any(|name| name.starts_with(typed)) {
             Some(1)
+        } else if names.iter().any(|name| holds_every_word(name)) {
+            Some(2)
         } else {
-            holds_every_word(&all).then_some(2)
+            holds_every_word(&all).then_some(3)
         }
     }
 }

@@ -16,7 +16,7 @@ use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlt
 use crossterm::{cursor, execute, queue};
 
 use ratatui::backend::{Backend, CrosstermBackend};
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Size};
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -84,6 +84,7 @@ impl Terminal {
             queue!(self.output, Clear(ClearType::All))?;
             self.shown = Buffer::empty(frame.area);
         }
+        distrust_joined_symbols(&mut self.shown, &frame);
         let changes = self.shown.diff(&frame);
         if changes.is_empty() && cursor == self.cursor {
             return Ok(());
@@ -97,6 +98,17 @@ impl Terminal {
         }
         (self.shown, self.cursor) = (frame, cursor);
         Backend::flush(&mut self.output)
+    }
+}
+
+/// Terminals differ on the width of flags and joined emoji, and overwriting one can leave a piece of
+/// it behind. So a row that held one is written whole when it changes.
+fn distrust_joined_symbols(shown: &mut Buffer, frame: &Buffer) {
+    let width = usize::from(frame.area.width).max(1);
+    for (old, new) in shown.content.chunks_mut(width).zip(frame.content.chunks(width)) {
+        if old.iter().any(|cell| cell.symbol().chars().nth(1).is_some()) && old != new {
+            old.fill(Cell::new("\u{fffd}"));
+        }
     }
 }
 
@@ -168,5 +180,19 @@ impl Drop for Input {
     fn drop(&mut self) {
         self.0 = Arc::default();
         platform::announce_resize();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_cells_of_a_flag_are_overwritten_and_other_rows_are_spared() {
+        let mut shown = Buffer::with_lines(["🇯🇵 1", "🇩🇪 2", "ab 3"]);
+        let frame = Buffer::with_lines(["   1", "🇩🇪 2", "ab 4"]);
+        distrust_joined_symbols(&mut shown, &frame);
+        let written: Vec<_> = shown.diff(&frame).into_iter().map(|(x, y, _)| (x, y)).collect();
+        assert_eq!(written, [(0, 0), (1, 0), (2, 0), (3, 0), (3, 2)]);
     }
 }

@@ -180,3 +180,46 @@ fn a_run_starts_from_its_form() {
         ("INC-1", State::Waiting)
     );
 }
+
+#[test]
+fn a_long_line_leaves_the_rest_of_a_script_in_view_and_numbered() {
+    let mut console = Console::empty();
+    console.press("nx").go_to(Field::BasedOn).press("<enter>script<enter><tab>");
+    let script = format!("var a = 1;\n\n\nanswer = a; // {} end", "long ".repeat(20));
+    console.send(Message::Input(Event::Paste(script)));
+    console.shows(" 1│ var a = 1;").shows("long  end").hides("4 lines");
+    console.press("<up>").shows(" 4│ answer = a;").press("<tab>").shows("Script  4 lines");
+}
+
+#[test]
+fn the_exact_name_comes_first_in_a_picker() {
+    let mut console = Console::empty();
+    console.press("n").go_to(Field::BasedOn).press("<enter>a date<enter>").shows("‹ A date ›");
+}
+
+#[test]
+fn a_preview_from_another_start_says_so_wherever_the_focus_is() {
+    let mut console = Console::empty();
+    console.press("n").hides("if started").go_to(Field::PreviewStart).press("2027-06-01<tab>");
+    console.shows("Preview if started 2027-06-01").resize(60, 10);
+    console.shows("CEST if started 2027-06-01");
+}
+
+#[test]
+fn a_short_wait_is_previewed_with_its_unit() {
+    let mut console = Console::empty();
+    console.press("n").go_to(Field::Duration).press("35m").shows("after 35m");
+    console.press("<ctrl-u>0s").shows("UTC · at once");
+}
+
+#[test]
+fn a_field_that_has_half_scrolled_away_leaves_no_blank_lines() {
+    let mut console = Console::empty();
+    console.press("n").go_to(Field::Values).press("a = 1<enter>b = 2<enter>c = 3");
+    console.go_to(Field::PreviewStart);
+    for height in 16..=25 {
+        console.resize(60, height);
+        let screen = console.screen();
+        assert!(screen.lines().nth(2).unwrap().contains(char::is_alphabetic), "{screen}");
+    }
+}

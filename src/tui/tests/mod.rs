@@ -1,5 +1,6 @@
 //! Drives `update` and `view` against a real service on a clock that stands still.
 
+mod crash;
 mod forms;
 mod keys;
 mod lists;
@@ -74,22 +75,26 @@ fn config(text: &str) -> Config {
     Config::parse(text, Path::new(".")).unwrap()
 }
 
+fn launch(extra_config: &str, clock: &Clock) -> Launch {
+    let config = config(&format!("{CONFIG}\n{extra_config}"));
+    let options =
+        Options { catalog: config.catalog.clone(), clock: clock.clone(), ..Options::default() };
+    Launch {
+        service: Service::in_memory(options).unwrap().acting_as("ops1 (console)"),
+        config,
+        config_path: "config.toml".into(),
+        language: Language::English,
+        viewer_zone: Zone::parse("Europe/Berlin").unwrap(),
+        ascii: false,
+        is_demo: false,
+    }
+}
+
 impl Console {
     /// On an empty store, on Thursday 25 March 2027 at 16:00 in Berlin, before any query has run.
     fn with(extra_config: &str, adjust: impl FnOnce(&mut Launch)) -> Self {
         let clock = Clock::manual("2027-03-25T15:00:00Z".parse().unwrap());
-        let config = config(&format!("{CONFIG}\n{extra_config}"));
-        let options =
-            Options { catalog: config.catalog.clone(), clock: clock.clone(), ..Options::default() };
-        let mut launch = Launch {
-            service: Service::in_memory(options).unwrap().acting_as("ops1 (console)"),
-            config,
-            config_path: "config.toml".into(),
-            language: Language::English,
-            viewer_zone: Zone::parse("Europe/Berlin").unwrap(),
-            ascii: false,
-            is_demo: false,
-        };
+        let mut launch = launch(extra_config, &clock);
         adjust(&mut launch);
         let model = Model::new(&launch, Size::new(100, 30), false).unwrap();
         let mut console = Self {

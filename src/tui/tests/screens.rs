@@ -2,6 +2,7 @@
 
 use super::{CONFIG, Console};
 use crate::calendar::tzdb_version;
+use crate::clock::Duration;
 use crate::text::Language;
 
 const SIZES: [(u16, u16); 3] = [(100, 30), (80, 24), (40, 10)];
@@ -99,4 +100,31 @@ fn every_screen_survives_any_size_and_can_be_ascii() {
             }
         }
     }
+}
+
+#[test]
+fn a_wide_window_gets_more_columns() {
+    let mut console = Console::busy();
+    console.press(SLA).resize(160, 30);
+    insta::assert_snapshot!("dashboard_wide", console.screen());
+}
+
+#[test]
+fn a_note_stays_under_its_day_wherever_the_present_is() {
+    let mut console = Console::busy();
+    let mut strips = Vec::new();
+    console.press(SLA);
+    // Good Friday, early and late.
+    for hours in [10, 18] {
+        console.pass(Duration::hours(hours));
+        let screen = console.screen();
+        let strip = screen.lines().skip_while(|line| !line.contains("Sat 27")).take(4);
+        strips.extend(strip.map(str::to_owned));
+    }
+    insta::assert_snapshot!("strip_on_a_holiday", strips.join("\n"));
+}
+
+#[test]
+fn a_forecast_too_tight_for_its_counts_names_its_peak() {
+    Console::numbered(300).press("F").shows("Next week  300, peak 181");
 }

@@ -167,3 +167,14 @@ fn a_read_only_console_says_so_and_offers_no_changes() {
     console.press("c").shows("This console is read-only.").press("y");
     assert_eq!(console.state(1), State::Waiting);
 }
+
+#[test]
+fn cancelling_a_timers_workflow_names_the_run() {
+    Console::busy().press("jjjjC").shows("Cancel run 1?").shows("│ incident-sla · INC-2207");
+}
+
+#[test]
+fn a_stuck_timer_offers_its_record_for_mending() {
+    let mut console = Console::busy();
+    console.press("!/vendor<enter>").shows("e edit record").press("e").shows("Record PO-7");
+}

@@ -71,9 +71,10 @@ pub fn begin(model: &mut Model, command: Command) {
     if plan.is_empty() {
         return not_here(model, command);
     }
-    let name = match (model.timer(), model.run()) {
+    let is_on_run = plan.iter().any(|batch| matches!(batch.deed, Deed::Runs(_)));
+    let name = match (model.timer(), run_in_view(model)) {
+        (_, Some(run)) if is_on_run || model.timer().is_none() => Some(run_name(run)),
         (Some(timer), _) => Some(timer.name.clone()),
-        (_, Some(run)) => Some(run_name(run)),
         _ => model.selected().map(name_of),
     };
     let mut confirm = Confirm::new(plan, name.into_iter().collect(), zone);
@@ -155,8 +156,7 @@ pub fn not_here(model: &mut Model, command: Command) {
 }
 
 pub fn choose_outcome(model: &mut Model) {
-    let run = model.run().or_else(|| model.timer_details()?.run.as_ref());
-    let offers = run.map(outcomes).unwrap_or_default();
+    let offers = run_in_view(model).map(outcomes).unwrap_or_default();
     if offers.is_empty() {
         return not_here(model, Command::Choose);
     }
@@ -169,6 +169,11 @@ pub fn run_id(model: &Model) -> Option<RunId> {
         Inspected::Run(id) => Some(id),
         _ => model.timer()?.run,
     }
+}
+
+/// The selected run, or the selected timer's.
+fn run_in_view(model: &Model) -> Option<&Run> {
+    model.run().or_else(|| model.timer_details()?.run.as_ref())
 }
 
 fn outcomes(run: &Run) -> Vec<Offer> {

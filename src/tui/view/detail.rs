@@ -6,11 +6,12 @@ use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, muted, plain, strong, wrap};
 use super::parts::{key_hint, key_of, near_in_zone};
 use super::{events, schedules, sections, steps, strip, tables};
-use crate::model::{Drift, State, Timer};
+use crate::model::{Drift, Remedy, State, Timer};
 use crate::tui::command::Command;
 use crate::tui::list::Item;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
+use crate::tui::update::applies;
 use crate::{tr, words};
 
 pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
@@ -43,10 +44,12 @@ pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
         Item::Stuck(stuck) => {
             let mut lines = wrap(Role::Warning, stuck.cause.get(language), room);
             lines.truncate(3);
-            lines.push(key_hint(
-                &key_of(model, Command::Mend),
-                words::remedy(stuck.remedy, language),
-            ));
+            let hint = |command, words| key_hint(&key_of(model, command), words);
+            // A retry helps only once the field that it failed on is mended.
+            let edit = (stuck.remedy == Remedy::RetryTimer && applies(model, Command::Edit))
+                .then(|| hint(Command::Edit, Command::Edit.hint(language)));
+            let mend = hint(Command::Mend, words::remedy(stuck.remedy, language));
+            lines.push(Line::join(edit.into_iter().chain([mend]), "  "));
             (tables::stuck_name(model, stuck), 4, lines)
         }
         Item::Record(record) => (strong(&record.key), half, sections::fields(&record.fields, room)),

@@ -4,7 +4,7 @@ use chrono::Timelike;
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_bottom, take_top};
-use super::line::{Line, blank, first_fitting, line, muted, strong};
+use super::line::{Line, blank, first_fitting, line, muted, plain, strong};
 use super::parts::{bar_glyph, near, near_in_zone, number, sparkline};
 use super::strip::day_label;
 use crate::calendar::format_duration;
@@ -51,8 +51,12 @@ fn heading(
 ) -> Line {
     let (language, zone) = (model.language(), model.zone());
     let total = number(chart.counts.iter().sum(), language);
-    let heading = line(if selected.is_some() { Role::Title } else { Role::Strong }, title)
+    let mut heading = line(if selected.is_some() { Role::Title } else { Role::Strong }, title)
         .and(Role::Muted, format!("  {total}"));
+    if !fits_counts(chart, room) {
+        let peak = number(peak(chart), language);
+        heading = heading.and(Role::Muted, tr!(language, ", peak {peak}", ", Spitze {peak}"));
+    }
     let Some(((from, to), count)) =
         selected.and_then(|bar| Some((chart.bar(bar), *chart.counts.get(bar)?)))
     else {
@@ -76,13 +80,23 @@ fn spacing(chart: &Chart, room: usize) -> (usize, usize) {
     (each, each - usize::from(each > 1))
 }
 
+fn peak(chart: &Chart) -> u64 {
+    chart.counts.iter().copied().max().unwrap_or(0)
+}
+
+/// Whether each bar can carry its count without touching its neighbour's.
+fn fits_counts(chart: &Chart, room: usize) -> bool {
+    peak(chart) == 0 || peak(chart).to_string().len() < spacing(chart, room).0
+}
+
 fn bars(canvas: &mut Canvas, index: usize, chart: &Chart, selected: Option<usize>, area: Rect) {
-    let most = chart.counts.iter().copied().max().unwrap_or(0).max(1);
+    let has_counts = fits_counts(chart, columns(area)) && rows(area) > 1;
+    let (most, height) = (peak(chart).max(1), rows(area) - usize::from(has_counts));
     let (each, thickness) = spacing(chart, columns(area));
     for (bar, count) in chart.counts.iter().enumerate() {
         let place = Rect { x: area.x + (bar * each) as u16, width: thickness as u16, ..area }
             .intersection(area);
-        let eighths = (count * 8 * rows(area) as u64).div_ceil(most);
+        let eighths = (count * 8 * height as u64).div_ceil(most);
         for (level, row) in place.rows().rev().enumerate() {
             let (role, glyph) = match eighths.saturating_sub(8 * level as u64) {
                 0 if level == 0 => (Role::Border, "·"),
@@ -95,6 +109,10 @@ fn bars(canvas: &mut Canvas, index: usize, chart: &Chart, selected: Option<usize
                     glyph.repeat(thickness),
                 ),
             );
+        }
+        let above = place.rows().rev().nth(eighths.div_ceil(8) as usize);
+        if let Some(row) = above.filter(|_| has_counts && *count > 0) {
+            canvas.put(row, plain(count.to_string()));
         }
         canvas.clickable(place, Target::Bar { chart: index, bar });
     }

@@ -2,6 +2,7 @@
 
 use ratatui::layout::{Position, Rect};
 use ratatui::widgets::Widget;
+use ratatui_textarea::TextArea;
 
 use super::canvas::{Canvas, columns, padded, rows, take_left, take_top};
 use super::line::{Line, blank, line, muted, plain, strong, width};
@@ -11,7 +12,7 @@ use crate::text::Language;
 use crate::tui::form::{Control, Field, Form, Part, Purpose, command_line};
 use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
-use crate::{Error, words};
+use crate::{Error, tr, words};
 
 /// From this width on, the preview stands beside the fields.
 const WIDE: usize = 76;
@@ -39,8 +40,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
     }
     let fields = if columns(inside) >= WIDE {
         let share = (columns(inside) * 54 / 100).clamp(44, 72);
-        let fields =
-            canvas.pane_left(&mut inside, share, strong(language.pick("Preview", "Vorschau")));
+        let title =
+            [strong(language.pick("Preview", "Vorschau")), preview::other_start(form, language)];
+        let fields = canvas.pane_left(&mut inside, share, Line::join(title, " "));
         let mut pane = padded(inside);
         let lines = preview::lines(model, form, columns(pane), rows(pane));
         take_top(&mut pane, usize::from(lines.len() < rows(inside)));
@@ -93,8 +95,9 @@ fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
         match slot {
             Slot::Text(text) => canvas.lines(row, [text]),
             Slot::Field(Field::Submit, _) => buttons(canvas, form, model.language(), row),
-            Slot::Field(field, 0) => {
-                let height = height(model, form, field, indent, area)
+            // One whose first lines have scrolled away makes do with the rest.
+            Slot::Field(field, index) if index == 0 || row.y == area.y => {
+                let height = (height(model, form, field, indent, area) - index)
                     .min(usize::from(area.bottom() - row.y));
                 control(canvas, model, form, field, indent, Rect { height: height as u16, ..row });
             }
@@ -208,16 +211,18 @@ fn control(
 ) {
     let (language, has_focus) = (model.language(), form.focus == field);
     canvas.clickable(area, Target::Field(field));
-    let mut value = area;
+    let (mut value, mut margin, mut top) = (area, Rect::ZERO, 0);
     let name = match has_focus {
         true => line(Role::Title, format!("> {}", field.label(language))),
         false => blank(2).then(plain(field.label(language))),
     };
     if is_below_label(model, form, field, indent) {
-        canvas.put(take_top(&mut value, 1), name);
-        let bar = if field.control() == Control::Area { "  │ " } else { "    " };
-        let bar = line(if has_focus { Role::Accent } else { Role::Border }, bar);
-        canvas.lines(take_left(&mut value, bar.width()), std::iter::repeat(bar));
+        let head = take_top(&mut value, 1);
+        let count = form.areas.get(&field).map_or(0, |it| it.lines().len());
+        let hidden =
+            (count > rows(value).max(1)).then(|| tr!(language, "{count} lines", "{count} Zeilen"));
+        canvas.put(head, Line::join([name, muted(hidden.unwrap_or_default())], "  "));
+        margin = take_left(&mut value, count.to_string().len().max(2) + 2);
     } else {
         canvas.put(take_left(&mut value, indent), name.cut(indent.saturating_sub(1)));
     }
@@ -233,17 +238,11 @@ fn control(
     } else if let Some(text) =
         form.areas.get(&field).filter(|it| !it.is_empty() && !value.is_empty())
     {
-        if !has_focus {
-            return canvas.lines(value, text.lines().iter().map(plain));
+        if has_focus {
+            top = edited_text(canvas, text, is_typed_in, value);
+        } else {
+            canvas.lines(value, text.lines().iter().map(plain));
         }
-        text.render(value, canvas.buffer);
-        let (cursor, (top, left)) = (text.screen_cursor(), text.scroll_offset());
-        let offset = |at: usize, scrolled: u16| (at as u16).saturating_sub(scrolled);
-        let at = Position::new(
-            value.x.saturating_add(offset(cursor.col, left)),
-            value.y.saturating_add(offset(cursor.row, top)),
-        );
-        canvas.drawn.cursor = (is_typed_in && value.contains(at)).then_some(at);
     } else {
         let entry = form.entries.get(&field).cloned().unwrap_or_default();
         if entry.text().is_empty() {
@@ -251,6 +250,39 @@ fn control(
         }
         canvas.entry(value, &entry, is_typed_in);
     }
+    if field.control() == Control::Area {
+        // A script's errors name their line.
+        let numbered = form
+            .areas
+            .get(&field)
+            .filter(|_| field == Field::Script)
+            .map_or(0, |it| it.lines().len());
+        let bars = (top + 1..).map(|number| {
+            muted(if number <= numbered { number.to_string() } else { String::new() })
+                .pad_left(columns(margin).saturating_sub(2))
+                .and(if has_focus { Role::Accent } else { Role::Border }, "│ ")
+        });
+        canvas.lines(margin, bars);
+    }
+}
+
+/// Returns the index of the first line in view.
+fn edited_text(canvas: &mut Canvas, text: &TextArea, is_typed_in: bool, area: Rect) -> usize {
+    text.render(area, canvas.buffer);
+    let (cursor, (top, left)) = (text.screen_cursor(), text.scroll_offset());
+    // Only the cursor's line scrolls sideways, or one long line would push all others out of view.
+    for ((index, words), row) in text.lines().iter().enumerate().skip(top.into()).zip(area.rows()) {
+        if index != cursor.row && (left > 0 || width(words) > columns(row)) {
+            canvas.put(row, plain(words).pad(columns(row)));
+        }
+    }
+    let offset = |at: usize, scrolled: u16| (at as u16).saturating_sub(scrolled);
+    let at = Position::new(
+        area.x.saturating_add(offset(cursor.col, left)),
+        area.y.saturating_add(offset(cursor.row, top)),
+    );
+    canvas.drawn.cursor = (is_typed_in && area.contains(at)).then_some(at);
+    top.into()
 }
 
 fn placeholder(form: &Form, field: Field, language: Language) -> &'static str {

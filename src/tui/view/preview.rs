@@ -4,9 +4,12 @@ use super::line::{
     Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
 };
 use super::parts::{briefly, near_in_zone};
+use super::table::{Column, aligned};
 use super::{sections, why};
+use crate::clock::Duration;
 use crate::model::value_text;
 use crate::service::Preview;
+use crate::text::Language;
 use crate::tui::form::{Field, Form, Purpose};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
@@ -23,6 +26,15 @@ pub fn problem(form: &Form) -> Option<Error> {
     }
 }
 
+/// Says so if the preview starts elsewhere than the timer will, as that field may be out of view.
+pub fn other_start(form: &Form, language: Language) -> Line {
+    let start = form.text(Field::PreviewStart);
+    if start.is_empty() {
+        return Line::default();
+    }
+    line(Role::Warning, tr!(language, "if started {start}", "bei Start {start}"))
+}
+
 /// The preview in one line.
 pub fn headline(model: &Model, form: &Form) -> Line {
     match (problem(form), &form.preview) {
@@ -30,8 +42,9 @@ pub fn headline(model: &Model, form: &Form) -> Line {
         (None, Some(Ok(preview))) => {
             let (due, zone) =
                 (preview.explanation.due, model.zone_for(preview.explanation.setup.zone));
-            plain(model.language().pick("Fires ", "Fällig "))
-                .and(Role::Good, near_in_zone(model, due, zone))
+            let fires = plain(model.language().pick("Fires ", "Fällig "))
+                .and(Role::Good, near_in_zone(model, due, zone));
+            Line::join([fires, other_start(form, model.language())], " ")
         }
         _ => Line::default(),
     }
@@ -58,15 +71,23 @@ fn due_time(
     let (language, due) = (model.language(), explanation.due);
     let (account, zone) =
         (words::account(explanation, language), model.zone_for(explanation.setup.zone));
-    let elapsed = words::countdown(due - explanation.start);
-    let worked = explanation.setup.schedule.as_ref().map(|_| {
+    let wait = due - explanation.start;
+    let elapsed = match wait {
+        _ if wait <= Duration::ZERO => language.pick("at once", "sofort").to_owned(),
+        // As a countdown, 35:34 could be hours or minutes.
+        _ if wait < Duration::hours(1) => {
+            tr!(language, "after {}", "nach {}", words::working_time(wait))
+        }
+        _ => tr!(language, "after {}", "nach {}", words::countdown(wait)),
+    };
+    let worked = explanation.setup.schedule.as_ref().filter(|_| wait > Duration::ZERO).map(|_| {
         let amount =
             words::working_time(explanation.setup.calendar.between(explanation.start, due));
         tr!(language, "{amount} of work", "{amount} Arbeitszeit")
     });
     let facts = [
         if zone.is_utc() { String::new() } else { format!("{} UTC", due.to_utc().format("%H:%M")) },
-        tr!(language, "after {elapsed}", "nach {elapsed}"),
+        elapsed,
         worked.unwrap_or_default(),
     ];
     let whole = words::instant(due, zone, language);
@@ -112,13 +133,13 @@ fn workflow(model: &Model, form: &Form, room: usize) -> Vec<Line> {
         flagged(Role::Warning, &text, room)
     });
     let steps = workflow.steps.iter().enumerate().map(|(index, step)| {
-        why::numbered(index, &step.name)
-            .and(Role::Muted, format!("  {}", words::step(step, language)))
+        vec![why::numbered(index, &step.name), muted(words::step(step, language))]
     });
+    let columns = vec![Column::new("", 0, 0), Column::new("", 10, 0).stretching()];
     paragraphs([
         about.unwrap_or_default(),
         missing.collect(),
-        steps.collect(),
+        aligned(columns, steps.collect(), room),
         sections::fields(&record, room),
     ])
 }

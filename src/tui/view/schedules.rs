@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, NaiveDate, TimeDelta};
 
-use super::line::{Line, blank, line, muted, plain, strong};
+use super::line::{Line, blank, first_fitting, line, muted, plain, strong};
 use super::parts::near_in_zone;
 use super::strip;
 use crate::calendar::{Calendar, Day, Schedule};
@@ -84,7 +84,9 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
             language,
         ))
     });
-    let holidays = Line::join(holidays, "  ");
+    let holidays: Vec<_> = holidays.collect();
+    let first = |count| Line::join(holidays.iter().take(count).cloned(), "  ");
+    let holidays = first_fitting(room.saturating_sub(LABEL), (1..=holidays.len()).rev().map(first));
     lines.push(Line::default());
     if holidays.width() > 0 {
         lines.push(muted(language.pick("After that", "Danach")).pad(LABEL).then(holidays));

@@ -19,6 +19,7 @@ const OPEN: (Role, &str) = (Role::Muted, "░");
 const WORKING: (Role, &str) = (Role::Good, "▆");
 const CLOSED: (Role, &str) = (Role::Border, "·");
 const FIRES: (Role, &str) = (Role::Warning, "◆");
+const NOW: (Role, &str) = (Role::Good, "│");
 const DAY_MINUTES: usize = 24 * 60;
 
 /// A timer's way through its calendar.
@@ -135,13 +136,15 @@ pub fn landmarks(model: &Model, course: Course) -> [(Timestamp, Role, &'static s
     ]
 }
 
-fn legend(language: Language) -> Line {
+fn legend(language: Language, marks_now: bool) -> Line {
     let entries = [
         (COUNTED, language.pick("counted", "gezählt")),
         (TO_COUNT, language.pick("to count", "zu zählen")),
         (OPEN, language.pick("open", "offen")),
         (CLOSED, language.pick("closed", "geschlossen")),
     ];
+    let entries =
+        entries.into_iter().chain(marks_now.then(|| (NOW, language.pick("now", "jetzt"))));
     Line::join(
         entries.map(|((role, glyph), word)| line(role, glyph).and(Role::Muted, format!(" {word}"))),
         "  ",
@@ -167,32 +170,38 @@ pub fn across(model: &Model, timer: &Timer, aside: Line, room: usize) -> Vec<Lin
                 (labels.then(blank(GAP)), strip.and(Role::Muted, " … "), notes.then(blank(GAP)));
             continue;
         };
-        let before = pointers.len();
         for (at, role, word) in landmarks(model, course) {
             pointers.extend(
                 cell_of(calendar, day, each, at).map(|cell| (strip.width() + cell, role, word)),
             );
         }
-        let (label, note) = (plain(day_label(day.date, language)), note(calendar, day, language));
-        let (label, note) = if pointers.len() > before {
-            (Line::join([label, note], " "), Line::default())
-        } else {
-            (label, note)
-        };
-        labels = labels.then(label.cut(each - 1).pad(each));
-        notes = notes.then(note.cut(each - 1).pad(each));
+        labels = labels.then(plain(day_label(day.date, language)).cut(each - 1).pad(each));
+        notes = notes.then(note(calendar, day, language).cut(each - 1).pad(each));
         strip = strip.then(cells(calendar, day, each, Some(course)));
     }
-    let legends =
-        [Line::join([legend(language), muted(calendar.zone().name())], "   "), legend(language)];
+    // A day's note can leave no room to point at the present, which the strip then marks itself.
+    let (notes, crowded_out) = point_at(notes, pointers, room);
+    let now = crowded_out
+        .into_iter()
+        .find(|at| strip.text().chars().nth(*at).is_some_and(|it| !FIRES.1.contains(it)));
+    if let Some(offset) = now {
+        strip = strip.overwrite(offset, line(NOW.0, NOW.1));
+    }
+    let legend = legend(language, now.is_some());
+    let legends = [Line::join([legend.clone(), muted(calendar.zone().name())], "   "), legend];
     let legend = first_fitting(room.saturating_sub(aside.width() + 2), legends);
-    vec![labels, strip, point_at(notes, pointers, room), legend.beside(aside, room)]
+    vec![labels, strip, notes, legend.beside(aside, room)]
 }
 
-/// Writes `^word` at each offset, or `word^` where that would run into something.
-fn point_at(notes: Line, mut pointers: Vec<(usize, Role, &str)>, room: usize) -> Line {
+/// Writes `^word` at each offset, or `word^` where that would run into something. Also returns the
+/// offsets at which neither fits.
+fn point_at(
+    notes: Line,
+    mut pointers: Vec<(usize, Role, &str)>,
+    room: usize,
+) -> (Line, Vec<usize>) {
     pointers.sort_by_key(|pointer| std::cmp::Reverse(pointer.0));
-    let mut result = notes.pad(room);
+    let (mut result, mut crowded_out) = (notes.pad(room), Vec::new());
     for (offset, role, word) in pointers {
         let taken: Vec<_> = result.text().chars().map(|it| it != ' ').collect();
         let is_free = |start: usize| {
@@ -203,11 +212,14 @@ fn point_at(notes: Line, mut pointers: Vec<(usize, Role, &str)>, room: usize) ->
         let (start, text) = match offset.checked_sub(width(word)) {
             _ if is_free(offset) => (offset, format!("^{word}")),
             Some(start) if is_free(start) => (start, format!("{word}^")),
-            _ => continue,
+            _ => {
+                crowded_out.push(offset);
+                continue;
+            }
         };
         result = result.overwrite(start, line(role, text));
     }
-    result
+    (result, crowded_out)
 }
 
 fn bar(model: &Model, timer: &Timer, course: Course, aside: Line, room: usize) -> Vec<Line> {

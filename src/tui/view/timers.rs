@@ -6,7 +6,7 @@ use super::table::Column;
 use crate::model::{Drift, SortKey, State, Timer};
 use crate::tui::model::{Model, TimesIn};
 use crate::tui::theme::Role;
-use crate::{tr, words};
+use crate::words;
 
 pub fn columns(model: &Model) -> Vec<Column> {
     let language = model.language();
@@ -16,19 +16,34 @@ pub fn columns(model: &Model) -> Vec<Column> {
     } else {
         in_zone(model, fires_at)
     };
-    let is_narrow = model.size.width < 56;
     let (fires_in, least_name) =
-        if is_narrow { ("IN", 10) } else { (language.pick("FIRES IN", "FÄLLIG IN"), 16) };
-    vec![
+        if is_narrow(model) { ("IN", 10) } else { (language.pick("FIRES IN", "FÄLLIG IN"), 16) };
+    let mut columns = vec![
         Column::new("ID", 2, 1).right().sorting(SortKey::Id),
         Column::new("TIMER", least_name, 0).stretching().sorting(SortKey::Name),
+    ];
+    if is_wide(model) {
+        columns.push(Column::new(language.pick("RECORD", "DATENSATZ"), 12, 6));
+        columns.push(Column::new(language.pick("SCHEDULE", "ZEITPLAN"), 12, 5));
+        columns.push(Column::new(language.pick("ACTION", "AKTION"), 12, 7));
+    }
+    columns.extend([
         Column::new(language.pick("STATE", "STATUS"), 9, 0).sorting(SortKey::State),
         Column::new(fires_in, 7, 0).right().sorting(SortKey::Due),
         Column::new(fires_at, 14, 2).sorting(SortKey::Due),
         Column::new(language.pick("WORK LEFT", "RESTZEIT"), 8, 3).right().sorting(SortKey::Left),
         Column::new(language.pick("PROGRESS", "FORTSCHRITT"), bar_cells(model) + 5, 4)
             .sorting(SortKey::Progress),
-    ]
+    ]);
+    columns
+}
+
+fn is_narrow(model: &Model) -> bool {
+    model.size.width < 56
+}
+
+fn is_wide(model: &Model) -> bool {
+    model.size.width >= 150
 }
 
 fn bar_cells(model: &Model) -> usize {
@@ -36,7 +51,31 @@ fn bar_cells(model: &Model) -> usize {
 }
 
 pub fn cells(model: &Model, timer: &Timer, drift: Option<&Drift>) -> Vec<Line> {
-    let (language, look, none) = (model.language(), Look::of_timer(model, timer), || muted("-"));
+    let look = Look::of_timer(model, timer);
+    let name = if timer.state.has_ended() { muted(&timer.name) } else { plain(&timer.name) };
+    let mut cells = vec![
+        muted(timer.id.to_string()),
+        line(Role::Warning, if drift.is_some() { "~ " } else { "" }).then(name),
+    ];
+    if is_wide(model) {
+        let names =
+            [timer.record.as_deref(), timer.setup.schedule_name(), timer.spec.action.as_deref()];
+        cells.extend(names.map(|name| name.map_or_else(none, |name| plain(name).cut(20))));
+    }
+    cells.push(look.line());
+    match timer.extras.fault.as_ref().filter(|_| timer.state == State::Error && !is_narrow(model)) {
+        // It has no times, so its cause gets their columns.
+        Some(fault) => cells.push(line(Role::Error, fault.message.get(model.language()))),
+        None => cells.extend(times(model, timer, look)),
+    }
+    cells
+}
+
+fn none() -> Line {
+    muted("-")
+}
+
+fn times(model: &Model, timer: &Timer, look: Look) -> [Line; 4] {
     let time = |at| match model.settings.times_in {
         TimesIn::Timer => near_in_zone(model, at, timer.setup.zone),
         _ => near(model, at, model.zone()),
@@ -49,28 +88,10 @@ pub fn cells(model: &Model, timer: &Timer, drift: Option<&Drift>) -> Vec<Line> {
     let progress = timer.progress(model.now).filter(|_| timer.state != State::Error);
     let counts_work = timer.setup.schedule.is_some() || timer.state == State::Paused;
     let left = progress.filter(|_| counts_work && !timer.state.has_ended());
-    let bar = match (progress, &timer.extras.fault) {
-        (Some(progress), _) => {
-            let fraction = progress.fraction();
-            progress_bar(fraction, bar_cells(model), look.role)
-                .and(Role::Muted, format!(" {:>3}%", (fraction * 100.0) as u8))
-        }
-        (None, Some(fault)) => {
-            let place =
-                fault.line.map(|line| tr!(language, "script, line {line}", "Skript, Zeile {line}"));
-            line(Role::Error, place.as_deref().unwrap_or(fault.message.get(language)))
-                .cut(bar_cells(model) + 5)
-        }
-        (None, None) => none(),
-    };
-    let name = if timer.state.has_ended() { muted(&timer.name) } else { plain(&timer.name) };
-    vec![
-        muted(timer.id.to_string()),
-        line(Role::Warning, if drift.is_some() { "~ " } else { "" }).then(name),
-        look.line(),
-        fires_in,
-        fires_at,
-        left.map_or_else(none, |it| plain(words::working_time(it.left))),
-        bar,
-    ]
+    let bar = progress.map_or_else(none, |progress| {
+        let fraction = progress.fraction();
+        progress_bar(fraction, bar_cells(model), look.role)
+            .and(Role::Muted, format!(" {:>3}%", (fraction * 100.0) as u8))
+    });
+    [fires_in, fires_at, left.map_or_else(none, |it| plain(words::working_time(it.left))), bar]
 }

@@ -3,7 +3,7 @@
 use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain};
 use super::parts::briefly;
 use super::strip::{self, Course};
-use super::table::{Column, aligned};
+use super::table::{Column, wrapped};
 use crate::calendar::Calendar;
 use crate::clock::Duration;
 use crate::model::{Explanation, Reading};
@@ -32,16 +32,17 @@ pub fn steps(
 
 /// Day by day, in words.
 pub fn days(account: &Account, room: usize) -> Vec<Line> {
-    let rows = account
-        .days
-        .iter()
-        .map(|day| vec![blank(2).then(plain(&day.days)), plain(&day.hours), muted(&day.counted)]);
+    let rows = account.days.iter().map(|day| {
+        vec![(Role::Plain, &*day.days), (Role::Plain, &*day.hours), (Role::Muted, &*day.counted)]
+    });
     let columns = vec![
         Column::new("", 12, 0).stretching(),
         Column::new("", 13, 0).stretching(),
-        Column::new("", 10, 1).stretching(),
+        Column::new("", 13, 1).stretching(),
     ];
-    aligned(columns, rows.collect(), room.min(56))
+    let indent = if room >= 46 { 2 } else { 0 };
+    let lines = wrapped(columns, &rows.collect::<Vec<_>>(), (room - indent).min(60));
+    lines.into_iter().map(|line| blank(indent).then(line)).collect()
 }
 
 pub fn warnings(account: &Account, room: usize) -> Vec<Line> {

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::prepare::{Draft, key_conflict, live_run};
-use super::timers::{
-    adopt, append_log, completes_at_once, fault_reason, note_new_reading, transition,
-};
+use super::pauses::note_new_reading;
+use super::prepare::{Draft, key_conflict, live_run, take_branch};
+use super::timers::{adopt, append_log, completes_at_once, fault_reason, transition};
 use super::{By, Work, refusable};
 use crate::calendar::DateInput;
 use crate::due::{self, Inputs, Resolution};
 use crate::model::{
-    Branch, BranchStatus, Fields, Relative, Source, State, Timer, TimerId, UNNAMED,
+    Branch, BranchStatus, Fields, Relative, RunId, Source, State, Timer, TimerId, UNNAMED,
 };
 use crate::store::Held;
 use crate::{Error, Result, text};
@@ -23,6 +22,13 @@ pub struct Created {
     pub is_new: bool,
 }
 
+/// What the drafts so far have claimed.
+#[derive(Default)]
+struct Batch {
+    keys: HashMap<String, (TimerId, Option<i64>)>,
+    attached: HashMap<RunId, usize>,
+}
+
 enum Admission {
     New,
     /// The key is that of this timer, which may be earlier in the same batch.
@@ -32,16 +38,17 @@ enum Admission {
 impl Work<'_, '_> {
     /// One result for each draft. A refused draft leaves nothing behind.
     pub fn create(&mut self, drafts: Vec<Draft>, by: &By) -> Result<Vec<Result<Created>>> {
-        let mut keys = HashMap::new();
+        let mut batch = Batch::default();
         let mut admissions = Vec::with_capacity(drafts.len());
         let mut new = Vec::with_capacity(drafts.len());
         for mut draft in drafts {
-            let admission = refusable(self.admit(&mut draft, &mut keys, by))?;
+            let admission = refusable(self.admit(&mut draft, &mut batch))?;
             if matches!(admission, Ok(Admission::New)) {
                 new.push(draft);
             }
             admissions.push(admission);
         }
+        self.announce_records(None, by)?;
         let mut stored = self.insert(new, by)?.into_iter();
         let mut results = Vec::with_capacity(admissions.len());
         for admission in admissions {
@@ -59,16 +66,11 @@ impl Work<'_, '_> {
     }
 
     /// Checks what may have changed since the draft was made, and gives it its id and its record.
-    fn admit(
-        &mut self,
-        draft: &mut Draft,
-        keys: &mut HashMap<String, (TimerId, Option<i64>)>,
-        by: &By,
-    ) -> Result<Admission> {
+    fn admit(&mut self, draft: &mut Draft, batch: &mut Batch) -> Result<Admission> {
         let timer = &mut draft.timer;
         if let Some(key) = &timer.key {
             let stored = self.tx.timer_with_key(key)?.map(|known| (known.id, known.fingerprint));
-            if let Some((id, fingerprint)) = stored.or(keys.get(key).copied()) {
+            if let Some((id, fingerprint)) = stored.or(batch.keys.get(key).copied()) {
                 return if fingerprint == draft.fingerprint {
                     Ok(Admission::Known(id))
                 } else {
@@ -76,9 +78,11 @@ impl Work<'_, '_> {
                 };
             }
         }
-        timer.run.map(|run| live_run(self.tx, run)).transpose()?;
+        if let Some(run) = timer.run {
+            take_branch(&live_run(self.tx, run)?, &mut batch.attached)?;
+        }
         if let Some(key) = timer.record.as_ref().filter(|_| !draft.changes.is_empty()) {
-            self.change_record(key, &draft.changes, None, by)?;
+            self.write_record(key, &draft.changes)?;
         }
         timer.id = self.tx.new_timer_id()?;
         // One that lacks its field gets a record too, so that an operator can supply the value.
@@ -89,7 +93,7 @@ impl Work<'_, '_> {
         } else if timer.record.is_some() {
             draft.changes = Fields::default();
         }
-        keys.extend(timer.key.clone().map(|key| (key, (timer.id, draft.fingerprint))));
+        batch.keys.extend(timer.key.clone().map(|key| (key, (timer.id, draft.fingerprint))));
         Ok(Admission::New)
     }
 
@@ -110,6 +114,7 @@ impl Work<'_, '_> {
             if changes.is_empty()
                 && timer.record.is_some()
                 && timer.spec.fields().next().is_some()
+                && (timer.spec.follow || timer.state == State::Error)
                 && !failed_in_script(timer)
             {
                 let resolution = self.reread(timer)?;
@@ -167,6 +172,7 @@ impl Work<'_, '_> {
     }
 
     /// Gives a live timer the definition of an import's changed row. None if it has ended.
+    /// Its record's other readers hear of the change with the next [`Work::create`].
     pub(super) fn replace(&mut self, draft: Draft, by: &By) -> Result<Option<Timer>> {
         let Draft { timer: new, changes, fingerprint, replaces, .. } = draft;
         let (id, new) = (replaces.unwrap_or_default(), *new);
@@ -175,7 +181,7 @@ impl Work<'_, '_> {
         }
         let record = match new.record {
             Some(key) => {
-                self.change_record(&key, &changes, None, by)?;
+                self.write_record(&key, &changes)?;
                 Some(key)
             }
             None if changes.is_empty() => None,

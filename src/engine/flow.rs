@@ -1,5 +1,7 @@
 //! Moves a run's branches from step to step, as far as they go without a script or a wait.
 
+use super::joins::complete_join;
+use super::pauses::inherit_pauses;
 use super::records::ask_for_check;
 use super::timers::{
     adopt, append_log, completes_at_once, executing, fault_reason, log_fault, transition,
@@ -7,10 +9,10 @@ use super::timers::{
 use super::{By, Work, refusable};
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
-use crate::due::{self, Inputs, Resolution};
+use crate::due::{self, Inputs};
 use crate::model::{
-    Branch, BranchStatus, EventKind, Fault, Fields, LogLevel, LogLine, Pause, Reading, Run,
-    RunState, State, StepKind, Timer, TimerSpec, UNNAMED, Visit, limits, outcome,
+    Branch, BranchStatus, EventKind, Fault, Fields, LogLevel, LogLine, Run, RunState, State, Step,
+    StepKind, Timer, TimerSpec, UNNAMED, Visit, limits, outcome,
 };
 use crate::store::Held;
 use crate::text::{Text, excerpt};
@@ -35,29 +37,27 @@ impl Work<'_, '_> {
 
     fn enter_step(&mut self, run: &mut Run, index: usize) -> Result<()> {
         let workflow = run.workflow.clone();
-        let branch = &mut run.place.branches[index];
-        let Some(step) = branch.step.and_then(|step| workflow.steps.get(step)) else {
+        let Some(step) = run.place.branches[index].step.and_then(|step| workflow.steps.get(step))
+        else {
             return self.leave(run, index, outcome::COMPLETED, &By::system());
         };
-        (branch.since, branch.spins) = (self.tx.now, branch.spins + 1);
-        if branch.spins > limits::STEPS_WITHOUT_WAITING {
-            let message = text!(
-                "The run took {} steps without waiting, so a loop spins. Put a timer or a condition into it.",
-                "Der Lauf hat {} Schritte ohne Warten gemacht: Eine Schleife dreht leer. Sie braucht einen Timer oder eine Bedingung.",
-                limits::STEPS_WITHOUT_WAITING
-            );
+        run.place.spins += 1;
+        if let Some(message) = excess(run, step) {
             return self.fail_step(run, index, Fault { message, line: None });
         }
+        let branch = &mut run.place.branches[index];
+        branch.since = self.tx.now;
         match &step.kind {
             StepKind::Timer(spec) => {
                 branch.status = BranchStatus::Timer;
                 return self.start_timer(run, index, spec);
             }
             StepKind::WaitFor { .. } => {
-                (branch.status, run.place.unchecked) = (BranchStatus::Condition, true)
+                branch.status = BranchStatus::Condition;
+                ask_for_check(run, self.tx.now);
             }
             StepKind::Script(_) | StepKind::If(_) => branch.status = BranchStatus::Script,
-            StepKind::Manual(_) => (branch.status, branch.spins) = (BranchStatus::Manual, 0),
+            StepKind::Manual(_) => branch.status = BranchStatus::Manual,
             StepKind::Join => branch.status = BranchStatus::Join,
             StepKind::End => {
                 visit(run, index, outcome::COMPLETED, self.tx.now);
@@ -137,23 +137,23 @@ impl Work<'_, '_> {
             By::system().because(text!("step {step} of {}", "Schritt {step} von {}", run.name()));
         self.tx.log(&transition(&by, None, State::Executing), &mut timer)?;
         run.place.branches[index].timer = Some(timer.id);
-        if due::needs_script(spec, self.catalog) {
-            return self.tx.insert_timer(timer, None).map(drop);
-        }
         inherit_pauses(&mut timer, run, &resolution);
-        timer.state = adopt(&mut timer, resolution, self.tx.now);
-        let mut resolved = transition(&By::system(), Some(State::Executing), timer.state);
-        resolved.reason = fault_reason(&timer);
-        self.tx.log(&resolved, &mut timer)?;
+        if !due::needs_script(spec, self.catalog) {
+            timer.state = adopt(&mut timer, resolution, self.tx.now);
+            let mut resolved = transition(&By::system(), Some(State::Executing), timer.state);
+            resolved.reason = fault_reason(&timer);
+            self.tx.log(&resolved, &mut timer)?;
+        }
         let mut timer = self.tx.insert_timer(timer, None)?;
         self.proceed_in(run, &mut timer)
     }
 
-    /// A timer that has just got its due time pauses with its run, or completes if no time is left.
+    /// A timer that is new, or has just got its due time, pauses with its run, or completes if no time is left.
     pub(super) fn proceed_in(&mut self, run: &mut Run, timer: &mut Held) -> Result<()> {
-        if timer.state == State::Waiting && run.is_paused() {
+        if run.is_paused() && !timer.is_pausing() && !timer.state.has_ended() {
             self.pause(
                 timer,
+                self.tx.now,
                 true,
                 &By::system().because(text!("its run is paused", "sein Lauf ist angehalten")),
             )
@@ -175,7 +175,7 @@ impl Work<'_, '_> {
         let Some(index) = index else { return Ok(()) };
         let branch = &mut run.place.branches[index];
         if by.is_some() || timer.due > Some(branch.since) {
-            branch.spins = 0;
+            run.place.spins = 0;
         }
         (branch.timer, branch.fired) = (None, Some(timer.id));
         let is_timeout = run
@@ -224,22 +224,13 @@ impl Work<'_, '_> {
             _ => step.route(outcome),
         });
         let next = route.unwrap_or_default();
-        if run.place.branches.len() + next.len() > limits::BRANCHES + 1 {
-            let message = text!(
-                "The run would have more than {} branches at once.",
-                "Der Lauf hätte mehr als {} Zweige zugleich.",
-                limits::BRANCHES
-            );
-            return self.fail_step(run, index, Fault { message, line: None });
-        }
         visit(run, index, outcome, self.tx.now);
-        let Branch { fired, spins, previous, .. } = run.place.branches.remove(index);
+        let Branch { fired, previous, .. } = run.place.branches.remove(index);
         // An `if` only routes, so that a chain of them can all test the same result.
         let is_routing = step.is_some_and(|step| matches!(step.kind, StepKind::If(_)));
         let previous = if is_routing { previous } else { Some(outcome.to_owned()) };
         let ready = |step: &usize| Branch {
             fired,
-            spins,
             previous: previous.clone(),
             ..Branch::ready(Some(*step), self.tx.now)
         };
@@ -275,8 +266,6 @@ impl Work<'_, '_> {
                 .iter()
                 .max_by_key(|branch| (branch.fired.is_some(), branch.since))
                 .and_then(|branch| branch.fired),
-            // The loop around a fork has waited if any of its branches has.
-            spins: arrived.iter().map(|branch| branch.spins).min().unwrap_or_default(),
             ..Branch::ready(Some(join), self.tx.now)
         });
         let outcome =
@@ -287,7 +276,7 @@ impl Work<'_, '_> {
     pub(super) fn keep_scratchpad(&self, run: &mut Run, scratchpad: Option<Fields>) {
         if let Some(scratchpad) = scratchpad {
             run.place.scratchpad = scratchpad;
-            ask_for_check(run);
+            ask_for_check(run, self.tx.now);
         }
     }
 }
@@ -296,22 +285,27 @@ pub fn branch_of(run: &Run, timer: &Timer) -> Option<usize> {
     run.place.branches.iter().position(|branch| branch.timer == Some(timer.id))
 }
 
-/// A timer that starts in the past was paused whenever its run was, since its date was last set.
-pub fn inherit_pauses(timer: &mut Timer, run: &Run, resolution: &Resolution) {
-    if !timer.extras.pauses.is_empty() {
-        return;
+/// The limit that entering `step` would break.
+fn excess(run: &Run, step: &Step) -> Option<Text> {
+    let forks = step.routes.iter().map(|route| route.to.len()).max().unwrap_or_default();
+    if run.place.spins > limits::STEPS_WITHOUT_WAITING {
+        Some(text!(
+            "The run took {} steps without waiting, so a loop spins. Put a timer or a condition into it.",
+            "Der Lauf hat {} Schritte ohne Warten gemacht: Eine Schleife dreht leer. Sie braucht einen Timer oder eine Bedingung.",
+            limits::STEPS_WITHOUT_WAITING
+        ))
+    } else {
+        (forks > 1 && run.place.branches.len() + forks > limits::BRANCHES + 1)
+            .then(too_many_branches)
     }
-    let has_date =
-        resolution.reckoning.as_ref().is_ok_and(|it| matches!(it.reading, Reading::Date(_)));
-    let date_set = timer
-        .spec
-        .source_field()
-        .and_then(|path| run.place.field_changes.get(path))
-        .filter(|_| has_date);
-    let from = date_set.map_or(resolution.start, |set| resolution.start.max(*set));
-    let later = run.place.pauses.iter().filter(|pause| pause.to > Some(from));
-    timer.extras.pauses =
-        later.map(|pause| Pause { from: pause.from.max(from), ..*pause }).collect();
+}
+
+pub fn too_many_branches() -> Text {
+    text!(
+        "The run would have more than {} branches at once.",
+        "Der Lauf hätte mehr als {} Zweige zugleich.",
+        limits::BRANCHES
+    )
 }
 
 fn visit(run: &mut Run, index: usize, outcome: &str, at: Timestamp) {
@@ -319,22 +313,6 @@ fn visit(run: &mut Run, index: usize, outcome: &str, at: Timestamp) {
         let count = run.place.visits.get(&step).map_or(0, |visit| visit.count).saturating_add(1);
         run.place.visits.insert(step, Visit { outcome: outcome.to_owned(), at, count });
     }
-}
-
-/// A join that no other branch can still reach. If every branch waits at a join, as when joins
-/// lie on one loop, the earliest step goes first.
-fn complete_join(run: &Run) -> Option<usize> {
-    let branches = &run.place.branches;
-    let joins =
-        || branches.iter().filter(|it| it.status == BranchStatus::Join).filter_map(|it| it.step);
-    let is_complete = |join: &usize| {
-        let mut others =
-            branches.iter().filter_map(|branch| branch.step).filter(|step| step != join);
-        !others.any(|step| run.workflow.reachable(step, Some(*join)).get(*join) == Some(&true))
-    };
-    let all_wait =
-        || branches.iter().all(|it| it.status == BranchStatus::Join || it.step.is_none());
-    joins().find(is_complete).or_else(|| joins().min().filter(|_| all_wait()))
 }
 
 /// Replaces each `${path}` by the record's value.

@@ -4,15 +4,16 @@
 //! them all, and they are applied in short transactions between which timers fire. If the importer
 //! dies before that commit the parts are dropped; if after, the next process applies the rest.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::prepare::{Draft, Preparer, fingerprint, key_conflict};
+use super::prepare::{Draft, Preparer, fingerprint, key_conflict, live_run, take_branch};
 use super::timers::completes_at_once;
 use super::{By, Core, Work, refusable};
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Catalog, State, Timer, TimerId, TimerRequest};
+use crate::model::{Catalog, RunId, State, Timer, TimerId, TimerRequest};
 use crate::store::{Lock, Pace, SeenKeys, Snapshot, TimerRow};
 use crate::text::{Text, excerpt};
 use crate::{Error, Result, text};
@@ -79,6 +80,7 @@ pub struct Import {
     began: Timestamp,
     snapshot: Snapshot,
     seen: Option<SeenKeys>,
+    attached: HashMap<RunId, usize>,
     batch: Vec<Draft>,
     batch_bytes: usize,
     staged_bytes: u64,
@@ -111,6 +113,7 @@ impl Import {
             options,
             needs_zones,
             seen: None,
+            attached: HashMap::new(),
             batch: Vec::new(),
             batch_bytes: 0,
             staged_bytes: 0,
@@ -163,6 +166,11 @@ impl Import {
                 *count += 1;
                 return Ok(None);
             }
+        }
+        if let Some(run) = request.run.filter(|_| old.is_none()) {
+            let run =
+                self.snapshot.read(|view| live_run(&view, run)).map_err(|error| error.at("run"))?;
+            take_branch(&run, &mut self.attached)?;
         }
         let (catalog, import) = (&*self.catalog, Some(&self.snapshot));
         let preparer = Preparer {

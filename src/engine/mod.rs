@@ -6,8 +6,10 @@ mod dispatch;
 mod fire;
 mod flow;
 mod import;
+mod joins;
 mod operate;
 mod outbox;
+mod pauses;
 mod prepare;
 mod records;
 mod runs;
@@ -16,6 +18,7 @@ mod threads;
 mod timers;
 mod upkeep;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::RwLock;
@@ -46,6 +49,8 @@ pub struct Work<'w, 't> {
     catalog: &'w Catalog,
     /// Whether a record has changed, and so perhaps the due time of any timer.
     changed_records: bool,
+    /// Changes that are written, and that their records' timers and runs have yet to hear of.
+    unannounced: BTreeMap<String, records::Changed>,
 }
 
 /// Who makes a change, and why.
@@ -111,7 +116,12 @@ impl Core {
     ) -> Result<(T, Agenda)> {
         let catalog = self.catalog();
         self.store.write(pace, |tx| {
-            let value = change(&mut Work { tx, catalog: &catalog, changed_records: false })?;
+            let value = change(&mut Work {
+                tx,
+                catalog: &catalog,
+                changed_records: false,
+                unannounced: BTreeMap::new(),
+            })?;
             Ok((value, std::mem::take(&mut tx.agenda)))
         })
     }

@@ -1,7 +1,8 @@
 //! What operators do to one timer.
 
 use super::flow::branch_of;
-use super::timers::{adopt, forget_pauses, note_new_reading, reckon_due};
+use super::pauses::{forget_pauses, note_new_reading};
+use super::timers::{adopt, reckon_due};
 use super::{By, Work};
 use crate::due;
 use crate::model::{Operation, State, Timer, outcome};
@@ -42,8 +43,8 @@ impl Work<'_, '_> {
         }
         match operation {
             Operation::Cancel => self.cancel(timer, by),
-            Operation::Pause => self.pause(timer, false, by),
-            Operation::Resume => self.resume(timer, by),
+            Operation::Pause => self.pause(timer, self.tx.now, false, by),
+            Operation::Resume => self.resume(timer, self.tx.now, by),
             Operation::Fire => self.fire(timer, Some(by)),
             Operation::Retry => self.retry(timer, by),
             Operation::Recalculate => self.recalculate(timer, by),
@@ -65,8 +66,7 @@ impl Work<'_, '_> {
             return Ok(());
         };
         if let Some(index) = branch_of(&run, timer) {
-            let branch = &mut run.place.branches[index];
-            (branch.timer, branch.spins) = (None, 0);
+            (run.place.branches[index].timer, run.place.spins) = (None, 0);
             self.leave(&mut run, index, outcome::CANCELLED, by)?;
         }
         self.advance(&mut run)

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::{By, Work};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    Attempt, Delivery, DeliveryId, DeliveryOperation, DeliveryState, EventKind, Record, Run, RunId,
-    Timer,
+    Action, Attempt, Delivery, DeliveryId, DeliveryOperation, DeliveryState, EventKind, Record,
+    Run, RunId, Timer,
 };
 use crate::text::Text;
 use crate::{Error, Result, text};
@@ -87,22 +87,23 @@ impl Work<'_, '_> {
         }
         if delivery.state == DeliveryState::Pending {
             delivery.failures += 1;
-            // An action that has left the config fails for good, and so shows as stuck.
+            // The engine's config may only be behind, so an unknown action is tried again too.
             let action = self.catalog.actions.get(&delivery.action);
-            let Some(action) = action.filter(|action| delivery.failures < action.attempts) else {
+            let (attempts, backoff) =
+                action.map_or((Action::ATTEMPTS, Action::BACKOFF), |it| (it.attempts, it.backoff));
+            if delivery.failures >= attempts {
                 return self.conclude(
                     delivery,
                     DeliveryState::Failed,
                     EventKind::DeliveryFailed,
                     &by,
                 );
-            };
-            let doubled = Duration(
-                action.backoff.0.max(1).saturating_mul(1 << (delivery.failures - 1).min(32)),
-            );
+            }
+            let doubled =
+                Duration(backoff.0.max(1).saturating_mul(1 << (delivery.failures - 1).min(32)));
             let asked = tried.retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER);
             delivery.next_attempt =
-                Some(self.tx.now + doubled.min(LONGEST_BACKOFF.max(action.backoff)).max(asked));
+                Some(self.tx.now + doubled.min(LONGEST_BACKOFF.max(backoff)).max(asked));
         }
         self.tx.save_delivery(&delivery)
     }

@@ -1,14 +1,18 @@
 //! From a request to a timer that is ready to store. Scripts run here, outside any transaction.
 
+use std::collections::HashMap;
+
 use sha2::{Digest, Sha256};
 
 use super::Core;
+use super::flow::too_many_branches;
+use super::pauses::inherit_pauses;
 use super::timers::{adopt, executing};
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::due::{Cause, Failure, Inputs, Resolution};
 use crate::model::{
-    Catalog, Explanation, Fields, LogLine, Origin, Run, RunState, Source, Timer, TimerId,
+    Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, RunState, Source, Timer, TimerId,
     TimerRequest, TimerSpec, limits,
 };
 use crate::store::{Held, Snapshot, View};
@@ -48,7 +52,9 @@ pub struct Preparer<'a> {
 pub fn fingerprint(request: &TimerRequest, spec: &TimerSpec) -> Option<i64> {
     request.key.as_ref()?;
     let mut spec = spec.clone();
-    if let Origin::Named(name) = &mut spec.schedule {
+    let schedule = if let Origin::Named(name) = &mut spec.schedule { Some(name) } else { None };
+    let relative = if let Source::Relative(name) = &mut spec.source { Some(name) } else { None };
+    for name in [schedule, relative, spec.action.as_mut()].into_iter().flatten() {
         *name = name.to_lowercase();
     }
     let start = request.start.as_deref().map(|start| DateInput::parse(start).ok());
@@ -82,6 +88,16 @@ pub fn live_run(view: &View, id: i64) -> Result<Run> {
         "Workflow run {id} has already ended.",
         "Workflow-Lauf {id} ist schon beendet."
     )))
+}
+
+/// Counts one more timer attached to `run`, unless it has no room for it.
+pub fn take_branch(run: &Run, attached: &mut HashMap<RunId, usize>) -> Result<()> {
+    let count = attached.entry(run.id).or_default();
+    if run.place.branches.len() + *count >= limits::BRANCHES {
+        return Err(Error::too_large(too_many_branches()).at("run"));
+    }
+    *count += 1;
+    Ok(())
 }
 
 pub fn check_name(field: &str, name: &str) -> Result<()> {
@@ -137,6 +153,15 @@ impl Preparer<'_> {
         }
     }
 
+    /// A repeat of a request stands even if the request could not be made today.
+    pub fn repeat(&self, request: &TimerRequest, fingerprint: Option<i64>) -> Option<Draft> {
+        let known = self
+            .read(|view| view.timer_with_key(request.key.as_deref().unwrap_or_default()))
+            .ok()??;
+        let timer = Some(known).filter(|known| known.fingerprint == fingerprint)?.timer;
+        Some(Draft { timer, changes: Fields::default(), fingerprint, replaces: None, bytes: 0 })
+    }
+
     fn read<T>(&self, query: impl FnOnce(View) -> Result<T>) -> Result<T> {
         match self.import {
             Some(snapshot) => snapshot.read(query),
@@ -190,6 +215,9 @@ impl Preparer<'_> {
             executing(request.name.clone().unwrap_or_default(), spec, &resolution, self.now);
         (timer.key, timer.record, timer.run) = (request.key.clone(), key.cloned(), request.run);
         timer.extras.log = output.log;
+        if let Some(run) = &run {
+            inherit_pauses(&mut timer, run, &resolution);
+        }
         timer.state = adopt(&mut timer, resolution, self.now);
         Ok((timer, failure))
     }

@@ -1,10 +1,13 @@
 //! What a change to a record does to the timers and runs that read it.
 
+use super::pauses::note_new_reading;
 use super::prepare::check_name;
-use super::timers::{adopt, note_new_reading};
+use super::timers::adopt;
 use super::{By, Work};
+use crate::clock::Timestamp;
 use crate::model::{
-    BranchStatus, EventKind, FieldChange, Fields, Run, State, TimerId, UNNAMED, value_text,
+    BranchStatus, EventKind, FieldChange, Fields, Run, SYSTEM, TimerId, TimerSpec, UNNAMED,
+    value_text,
 };
 use crate::store::View;
 use crate::text::{Text, excerpt};
@@ -52,9 +55,16 @@ fn account(key: &str, changes: &[FieldChange]) -> Text {
 }
 
 /// Has a run's conditions checked again, if it has any.
-pub fn ask_for_check(run: &mut Run) {
+pub fn ask_for_check(run: &mut Run, now: Timestamp) {
     let waits = run.place.branches.iter().any(|branch| branch.status == BranchStatus::Condition);
     run.place.unchecked |= waits || run.workflow.has_guards();
+    run.place.changed = Some(now);
+}
+
+/// What has become of one record.
+pub struct Changed {
+    is_new: bool,
+    fields: Vec<FieldChange>,
 }
 
 impl Work<'_, '_> {
@@ -63,9 +73,15 @@ impl Work<'_, '_> {
         &mut self,
         key: &str,
         changes: &Fields,
-        mut in_hand: Option<&mut Run>,
+        in_hand: Option<&mut Run>,
         by: &By,
     ) -> Result<()> {
+        self.write_record(key, changes)?;
+        self.announce_records(in_hand, by)
+    }
+
+    /// For many changes in a row, which [`Work::announce_records`] then makes known as one.
+    pub(super) fn write_record(&mut self, key: &str, changes: &Fields) -> Result<()> {
         let before = current(self.tx, key)?;
         let is_new = before.is_none();
         let mut fields = before.unwrap_or_default();
@@ -73,34 +89,66 @@ impl Work<'_, '_> {
         if is_new || !changes.is_empty() {
             self.tx.save_record(key, &fields)?;
         }
-        if changes.is_empty() {
+        if !changes.is_empty() {
+            let changed = self
+                .unannounced
+                .entry(key.to_owned())
+                .or_insert(Changed { is_new, fields: Vec::new() });
+            changed.fields.extend(changes);
+        }
+        Ok(())
+    }
+
+    pub(super) fn announce_records(
+        &mut self,
+        mut in_hand: Option<&mut Run>,
+        by: &By,
+    ) -> Result<()> {
+        while let Some((key, changed)) = self.unannounced.pop_first() {
+            self.changed_records = true;
+            self.announce(&key, &changed, in_hand.as_deref_mut(), by)?;
+        }
+        Ok(())
+    }
+
+    fn announce(
+        &mut self,
+        key: &str,
+        changed: &Changed,
+        mut in_hand: Option<&mut Run>,
+        by: &By,
+    ) -> Result<()> {
+        let changes = &changed.fields;
+        let is_concerned = |spec: &TimerSpec| spec.fields().any(|path| touches(changes, path));
+        let (timers, runs) =
+            (self.tx.live_timers_reading(key, is_concerned)?, self.tx.live_runs_reading(key)?);
+        let is_unread = timers.is_empty() && runs.is_empty();
+        if is_unread && changed.is_new {
             return Ok(());
         }
-        self.changed_records = true;
-        let (timers, runs) = (self.tx.live_timers_reading(key)?, self.tx.live_runs_reading(key)?);
-        if is_new && timers.is_empty() && runs.is_empty() {
-            return Ok(());
-        }
-        let by = by.because(account(key, &changes));
+        let by = by.because(account(key, changes));
         let note = by.note(EventKind::RecordChanged);
-        if timers.is_empty() && runs.is_empty() {
+        if is_unread {
             self.tx.log_general(&note, None)?;
         }
         for id in runs {
             self.tx.log_general(&note, Some(id))?;
             if let Some(run) = in_hand.as_deref_mut().filter(|run| run.id == id) {
-                self.tell_run(run, &changes);
+                self.tell_run(run, changes, &by);
             } else {
                 let mut run = self.tx.run(id)?;
-                self.tell_run(&mut run, &changes);
+                self.tell_run(&mut run, changes, &by);
                 self.tx.save_run(&mut run)?;
             }
         }
-        timers.into_iter().try_for_each(|id| self.tell_timer(id, &changes, &by))
+        timers.into_iter().try_for_each(|id| self.tell_timer(id, changes, &by))
     }
 
-    fn tell_run(&self, run: &mut Run, changes: &[FieldChange]) {
-        ask_for_check(run);
+    fn tell_run(&self, run: &mut Run, changes: &[FieldChange], by: &By) {
+        ask_for_check(run, self.tx.now);
+        if *by.actor != *SYSTEM {
+            run.place.spins = 0;
+        }
         let from_start = run
             .workflow
             .steps
@@ -116,17 +164,20 @@ impl Work<'_, '_> {
 
     fn tell_timer(&mut self, id: TimerId, changes: &[FieldChange], by: &By) -> Result<()> {
         let mut timer = self.tx.timer(id)?;
-        let follows = matches!(timer.state, State::Waiting | State::Paused)
-            && timer.spec.follow
-            && timer.extras.rescheduled.is_none()
-            && timer.spec.fields().any(|path| touches(changes, path));
         let last_event = timer.last_event;
-        if follows {
+        if timer.extras.rescheduled.is_none()
+            && timer.spec.fields().any(|path| touches(changes, path))
+        {
             let resolution = self.reread(&timer)?;
-            self.retime(&mut timer, by, |timer, now| {
-                note_new_reading(timer, &resolution, now);
-                adopt(timer, resolution, now)
-            })?;
+            if timer.due.is_none() {
+                // It reads the field again when it is retried, but a new date counts from now.
+                note_new_reading(&mut timer, &resolution, self.tx.now);
+            } else if timer.spec.follow {
+                self.retime(&mut timer, by, |timer, now| {
+                    note_new_reading(timer, &resolution, now);
+                    adopt(timer, resolution, now)
+                })?;
+            }
         }
         if timer.last_event == last_event {
             self.tx.log(&by.note(EventKind::RecordChanged), &mut timer)?;

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::pauses::end_pause;
 use super::prepare::live_run;
 use super::records::ask_for_check;
-use super::timers::end_pause;
+
 use super::{By, Work};
 use crate::calendar::Zone;
+use crate::clock::Timestamp;
 use crate::model::{
     Branch, BranchStatus, EventKind, Pause, Place, Run, RunId, RunOperation, RunRequest, RunState,
     State, TimerId,
@@ -84,7 +86,7 @@ impl Work<'_, '_> {
     }
 
     /// Pauses or resumes the run and its timers, as its flags now ask.
-    pub(super) fn update_pause(&mut self, run: &mut Run, by: &By) -> Result<()> {
+    pub(super) fn update_pause(&mut self, run: &mut Run, at: Timestamp, by: &By) -> Result<()> {
         let pauses = run.place.on_hold || run.place.paused_by_operator || run.place.fault.is_some();
         if pauses == run.is_paused() {
             return Ok(());
@@ -92,18 +94,16 @@ impl Work<'_, '_> {
         let kind = if pauses { EventKind::RunPaused } else { EventKind::RunResumed };
         self.tx.log_general(&by.note(kind), Some(run.id))?;
         if pauses {
-            run.place.pauses.push(Pause { from: self.tx.now, to: None });
+            run.place.pauses.push(Pause { from: at, to: None });
         } else {
-            end_pause(&mut run.place.pauses, self.tx.now);
+            end_pause(&mut run.place.pauses, at);
         }
         for id in timers_of(run) {
             let mut timer = self.tx.timer(id)?;
-            match timer.state {
-                State::Waiting if pauses => self.pause(&mut timer, true, by)?,
-                State::Paused if !pauses && timer.extras.paused_by_run => {
-                    self.resume(&mut timer, by)?
-                }
-                _ => {}
+            if pauses && !timer.is_pausing() {
+                self.pause(&mut timer, at, true, by)?;
+            } else if !pauses && timer.extras.paused_by_run {
+                self.resume(&mut timer, at, by)?;
             }
         }
         Ok(())
@@ -138,7 +138,8 @@ impl Work<'_, '_> {
             )),
             RunOperation::Pause | RunOperation::Resume => {
                 run.place.paused_by_operator = operation == RunOperation::Pause;
-                self.update_pause(&mut run, by).map(|()| None)?
+                ask_for_check(&mut run, self.tx.now);
+                self.update_pause(&mut run, self.tx.now, by).map(|()| None)?
             }
         };
         refusal.map_or_else(|| self.advance(&mut run), |message| Err(Error::conflict(message)))
@@ -167,9 +168,9 @@ impl Work<'_, '_> {
             // A condition keeps the timeout that is running for it.
             branch.status =
                 if branch.timer.is_some() { BranchStatus::Condition } else { BranchStatus::Ready };
-            branch.spins = 0;
         }
-        ask_for_check(&mut run);
+        run.place.spins = 0;
+        ask_for_check(&mut run, self.tx.now);
         self.advance(&mut run)
     }
 
@@ -218,6 +219,7 @@ impl Work<'_, '_> {
         let chosen = chosen.ok_or_else(|| {
             Error::unknown(&text!("outcome", "Das Ergebnis"), outcome, outcomes()).at("outcome")
         })?;
+        run.place.spins = 0;
         self.complete_step(&mut run, index, chosen, by)?;
         self.advance(&mut run)
     }

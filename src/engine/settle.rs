@@ -1,10 +1,10 @@
 //! Runs the scripts that timers and runs wait for. Any process may: scripts change nothing
 //! themselves, and a result is dropped if its timer or run has moved since it was read.
 
-use super::flow::inherit_pauses;
-use super::timers::{adopt, append_log, log_fault, note_new_reading};
+use super::timers::{adopt, append_log, log_fault};
 use super::{By, Core, Work};
 use crate::calendar::DateInput;
+use crate::clock::Duration;
 use crate::due::{self, Inputs, Resolution, ScriptCall};
 use crate::model::{
     BranchStatus, Catalog, EventKind, Fault, Fields, LogLine, Reading, Run, RunId, RunState, State,
@@ -111,13 +111,7 @@ impl Core {
                 return Ok(());
             }
             append_log(&mut timer.extras.log, output.log);
-            work.retime(&mut timer, &By::system(), |timer, now| {
-                note_new_reading(timer, &resolution, now);
-                if let Some(run) = &current {
-                    inherit_pauses(timer, run, &resolution);
-                }
-                adopt(timer, resolution, now)
-            })?;
+            work.retime(&mut timer, &By::system(), |timer, now| adopt(timer, resolution, now))?;
             let Some(run) = &mut current else { return work.proceed(&mut timer) };
             work.proceed_in(run, &mut timer)?;
             work.keep_scratchpad(run, output.scratchpad);
@@ -261,7 +255,10 @@ impl Work<'_, '_> {
             self.tx.log_general(&by.note(EventKind::StepFailed), Some(run.id))?;
         }
         (run.place.fault, run.place.on_hold) = (fault, verdicts.pauses == Ok(true));
-        self.update_pause(run, &by)?;
+        self.update_pause(run, run.place.changed.unwrap_or(run.started), &by)?;
+        if run.is_paused() {
+            return Ok(());
+        }
 
         // From the last, because a branch that moves on shifts those after it.
         for (index, verdict) in verdicts.conditions.into_iter().rev() {
@@ -275,6 +272,10 @@ impl Work<'_, '_> {
     }
 
     fn condition_met(&mut self, run: &mut Run, index: usize) -> Result<()> {
+        // Loops that do nothing but wake each other have not waited.
+        if self.tx.now - run.place.branches[index].since >= Duration::seconds(1) {
+            run.place.spins = 0;
+        }
         if let Some(timeout) = run.place.branches[index].timer.take() {
             let by =
                 By::system().because(text!("its condition was met", "seine Bedingung ist erfüllt"));
@@ -290,7 +291,6 @@ impl Work<'_, '_> {
         if let Some(spec) = timeout.filter(|_| run.place.branches[index].timer.is_none()) {
             return self.start_timer(run, index, &spec);
         }
-        run.place.branches[index].spins = 0;
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::Core;
 use super::dispatch::{self, Dispatcher};
 use crate::model::EngineInfo;
-use crate::store::{Agenda, Lock, Signal};
+use crate::store::{Lock, Signal, Task};
 use crate::text::Text;
 use crate::{Error, Result, text};
 
@@ -59,11 +59,10 @@ struct Shared {
     failures: Mutex<BTreeMap<&'static str, Error>>,
 }
 
-/// Timers' scripts and runs' conditions queue apart, so that neither can starve the other.
+/// Timers' scripts, script steps and conditions queue apart, so that none can starve another.
 struct Lane {
     duty: &'static str,
-    pick: fn(Agenda) -> Vec<i64>,
-    settle: fn(&Core, i64) -> Result<Agenda>,
+    task: Task,
     /// What is next, and what a thread has in hand.
     jobs: Mutex<(VecDeque<i64>, HashSet<i64>)>,
 }
@@ -173,20 +172,9 @@ impl Shared {
             }
             lock = self.watch("election", self.stand_for_election()).flatten();
         }
-        let lanes = [
-            Lane {
-                duty: "scripts",
-                pick: |agenda| agenda.timers,
-                settle: Core::settle_timer,
-                jobs: Mutex::default(),
-            },
-            Lane {
-                duty: "conditions",
-                pick: |agenda| agenda.runs,
-                settle: Core::settle_run,
-                jobs: Mutex::default(),
-            },
-        ];
+        let lanes =
+            [("scripts", Task::Resolve), ("steps", Task::Step), ("conditions", Task::Check)]
+                .map(|(duty, task)| Lane { duty, task, jobs: Mutex::default() });
         std::thread::scope(|threads| {
             let duty = |work: &dyn Fn()| {
                 let _guard = StopOnExit(self);
@@ -246,13 +234,17 @@ impl Shared {
         let mut jobs = lane.jobs.lock();
         let (queue, in_hand) = &mut *jobs;
         if queue.is_empty() {
-            let pending = (lane.pick)(self.core.store.read(|view| view.pending_agenda(256))?);
+            let pending = self.core.store.read(|view| view.pending(lane.task, 256))?;
             queue.extend(pending.into_iter().filter(|id| !in_hand.contains(id)));
         }
         let Some(id) = queue.pop_front() else { return Ok(false) };
         in_hand.insert(id);
         drop(jobs);
-        let left = (lane.settle)(&self.core, id);
+        let left = if lane.task == Task::Resolve {
+            self.core.settle_timer(id)
+        } else {
+            self.core.settle_run(id)
+        };
         lane.jobs.lock().1.remove(&id);
         if !left?.is_empty() {
             self.scripts.raise();

@@ -7,8 +7,7 @@ use crate::Result;
 use crate::clock::Timestamp;
 use crate::due::{Resolution, after_pauses};
 use crate::model::{
-    EventKind, Extras, Fault, LogLevel, LogLine, Pause, Reading, Run, State, Timer, TimerSpec,
-    limits,
+    EventKind, Extras, Fault, LogLevel, LogLine, Run, State, Timer, TimerSpec, limits,
 };
 use crate::store::{Held, Note};
 use crate::text::Text;
@@ -61,21 +60,6 @@ pub fn log_fault(log: &mut Vec<LogLine>, fault: &Fault, now: Timestamp) {
     }
 }
 
-/// Forgets the time paused so far. A pause that is under way counts from now.
-pub fn forget_pauses(timer: &mut Timer, now: Timestamp) {
-    timer.extras.pauses.retain(|pause| pause.to.is_none());
-    for pause in &mut timer.extras.pauses {
-        pause.from = now.max(timer.started);
-    }
-}
-
-pub fn end_pause(pauses: &mut [Pause], now: Timestamp) {
-    if let Some(pause) = pauses.last_mut() {
-        // The clock may have been set back meanwhile.
-        pause.to.get_or_insert(now.max(pause.from));
-    }
-}
-
 /// Takes over a resolution's figures, and tells the state that they call for.
 pub fn adopt(timer: &mut Timer, resolution: Resolution, now: Timestamp) -> State {
     (timer.started, timer.setup) = (resolution.start, resolution.setup);
@@ -96,32 +80,16 @@ pub fn reckon_due(timer: &mut Timer, now: Timestamp) -> State {
     match after_pauses(base, &timer.extras.pauses, &timer.setup.calendar) {
         Ok(due) => {
             (timer.due, timer.extras.fault) = (Some(due), None);
-            if timer.extras.pauses.last().is_some_and(|pause| pause.to.is_none()) {
-                State::Paused
-            } else {
-                State::Waiting
-            }
+            if timer.is_pausing() { State::Paused } else { State::Waiting }
         }
         Err(error) => mark_failed(timer, error.into(), now),
     }
 }
 
 fn mark_failed(timer: &mut Timer, fault: Fault, now: Timestamp) -> State {
-    end_pause(&mut timer.extras.pauses, now);
     log_fault(&mut timer.extras.log, &fault, now);
-    (timer.due, timer.extras.fault, timer.extras.paused_by_run) = (None, Some(fault), false);
+    (timer.due, timer.extras.fault) = (None, Some(fault));
     State::Error
-}
-
-/// A new date supersedes the time paused before it; a new duration does not.
-pub fn note_new_reading(timer: &mut Timer, resolution: &Resolution, now: Timestamp) {
-    if let (Some(old), Ok(new)) = (timer.reckoning, &resolution.reckoning)
-        && matches!(new.reading, Reading::Date(_))
-        && new.reading != old.reading
-        && timer.extras.rescheduled.is_none()
-    {
-        forget_pauses(timer, now);
-    }
 }
 
 /// Whether its source left no time to wait.
@@ -169,21 +137,6 @@ impl Work<'_, '_> {
             self.tx.log(&by.note(EventKind::Moved), timer)?;
         }
         self.tx.save_timer(timer)
-    }
-
-    pub(super) fn pause(&mut self, timer: &mut Held, by_run: bool, by: &By) -> Result<()> {
-        let from = self.tx.now.max(timer.started);
-        timer.extras.pauses.push(Pause { from, to: None });
-        timer.extras.paused_by_run = by_run;
-        self.enter(timer, State::Paused, by)
-    }
-
-    pub(super) fn resume(&mut self, timer: &mut Held, by: &By) -> Result<()> {
-        self.retime(timer, by, |timer, now| {
-            end_pause(&mut timer.extras.pauses, now);
-            timer.extras.paused_by_run = false;
-            reckon_due(timer, now)
-        })
     }
 
     /// Finishes a timer and queues its action. `by` is None when its time has come.

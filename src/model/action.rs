@@ -41,14 +41,17 @@ pub enum Setting {
 }
 
 impl Action {
+    pub const ATTEMPTS: u32 = 12;
+    pub const BACKOFF: Duration = Duration::seconds(1);
+
     /// An action with the default limits.
     pub fn new(name: String, target: Target) -> Self {
         Self {
             name,
             target,
             timeout: Duration::seconds(30),
-            attempts: 12,
-            backoff: Duration::seconds(1),
+            attempts: Self::ATTEMPTS,
+            backoff: Self::BACKOFF,
             concurrency: 8,
         }
     }

@@ -51,10 +51,14 @@ pub struct Place {
     pub paused_by_operator: bool,
     /// The record changed and the conditions have not seen it yet. Its timers hold until they have.
     pub unchecked: bool,
+    /// When the conditions last had something new to see. A pause that they cause starts or ends there.
+    pub changed: Option<Timestamp>,
     /// A failure of `pause_when` or `cancel_when`. It pauses the run.
     pub fault: Option<Fault>,
     /// When each field that a timer counting from the run's start reads was last changed.
     pub field_changes: BTreeMap<String, Timestamp>,
+    /// Steps taken since the run last waited for time to pass or for someone to act.
+    pub spins: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,8 +73,6 @@ pub struct Branch {
     pub fired: Option<TimerId>,
     /// How the step before ended; scripts see it as `activity.result`.
     pub previous: Option<String>,
-    /// Steps taken since it last waited.
-    pub spins: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,15 +97,7 @@ pub struct Visit {
 
 impl Branch {
     pub fn ready(step: Option<usize>, since: Timestamp) -> Self {
-        Self {
-            step,
-            status: BranchStatus::Ready,
-            since,
-            timer: None,
-            fired: None,
-            previous: None,
-            spins: 0,
-        }
+        Self { step, status: BranchStatus::Ready, since, timer: None, fired: None, previous: None }
     }
 }
 

@@ -68,6 +68,11 @@ impl Timer {
         self.state.has_ended().then_some(self.since)
     }
 
+    /// Whether its clock is stopped, which it can also be while it is in error.
+    pub fn is_pausing(&self) -> bool {
+        self.extras.pauses.last().is_some_and(|pause| pause.to.is_none())
+    }
+
     /// None until the due time has been computed.
     pub fn explanation(&self) -> Option<Explanation> {
         Some(Explanation {

@@ -115,12 +115,17 @@ impl Step {
 impl Workflow {
     /// For each step, whether a branch at `from` can come to it without passing `barrier`.
     pub fn reachable(&self, from: usize, barrier: Option<usize>) -> Vec<bool> {
+        self.reachable_until(from, |step| barrier == Some(step))
+    }
+
+    /// The same, without passing any step that `is_barrier`.
+    pub fn reachable_until(&self, from: usize, is_barrier: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut seen = vec![false; self.steps.len()];
         let mut open = vec![from];
         while let Some(index) = open.pop() {
             if seen.get(index) == Some(&false) {
                 seen[index] = true;
-                if barrier != Some(index) {
+                if !is_barrier(index) {
                     open.extend(self.steps[index].successors());
                 }
             }

@@ -52,7 +52,8 @@ impl Service {
         let draft = |request: &TimerRequest| {
             let spec = request.spec()?;
             let fingerprint = fingerprint(request, &spec);
-            preparer.draft(request, spec, fingerprint, None)
+            let draft = preparer.draft(request, spec, fingerprint, None);
+            draft.or_else(|error| preparer.repeat(request, fingerprint).ok_or(error))
         };
         requests.iter().map(draft).collect()
     }

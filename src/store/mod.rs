@@ -31,6 +31,7 @@ pub use conditions::Facts;
 pub use deliveries::Outgoing;
 pub use events::Note;
 pub use locks::Lock;
+pub use queue::Task;
 pub use signal::Signal;
 pub use staging::SeenKeys;
 pub use timers::{Held, TimerRow};

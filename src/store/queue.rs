@@ -15,6 +15,17 @@ use crate::model::{EventId, RunId, State, TimerId};
 /// A timer holds while its run's conditions have a change to see, which may cancel or pause it.
 const IS_FREE: &str = "(run IS NULL OR (SELECT agenda FROM runs WHERE runs.id = run) < 2)";
 
+/// What waits for a script.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// A timer that is executing.
+    Resolve,
+    /// A run at a script step.
+    Step,
+    /// A run whose conditions have a change to see.
+    Check,
+}
+
 /// Just enough of a timer to fire it.
 #[derive(Debug)]
 pub struct DueTimer {
@@ -58,14 +69,23 @@ impl View<'_> {
         })
     }
 
-    /// The oldest `limit` of each.
+    /// The oldest `limit`.
+    pub fn pending(&self, task: Task, limit: usize) -> Result<Vec<i64>> {
+        let sql = match task {
+            Task::Resolve => "SELECT id FROM timers WHERE state = 1 ORDER BY due, id LIMIT ?",
+            Task::Step => {
+                "SELECT id FROM runs WHERE agenda > 0 AND +agenda = 1 ORDER BY id LIMIT ?"
+            }
+            Task::Check => {
+                "SELECT id FROM runs WHERE agenda > 0 AND +agenda = 2 ORDER BY id LIMIT ?"
+            }
+        };
+        self.column(sql, [sql_limit(limit)])
+    }
+
     pub fn pending_agenda(&self, limit: usize) -> Result<Agenda> {
-        let limit = [sql_limit(limit)];
-        Ok(Agenda {
-            timers: self
-                .column("SELECT id FROM timers WHERE state = 1 ORDER BY due, id LIMIT ?", limit)?,
-            runs: self.column("SELECT id FROM runs WHERE agenda > 0 ORDER BY id LIMIT ?", limit)?,
-        })
+        let runs = [self.pending(Task::Check, limit)?, self.pending(Task::Step, limit)?].concat();
+        Ok(Agenda { timers: self.pending(Task::Resolve, limit)?, runs })
     }
 }
 

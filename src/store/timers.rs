@@ -215,8 +215,24 @@ impl View<'_> {
         Ok(self.timers_where("key = ?", [key])?.pop())
     }
 
-    pub fn live_timers_reading(&self, record: &str) -> Result<Vec<TimerId>> {
-        self.column("SELECT id FROM timers WHERE record = ? AND +state < 4", [record])
+    /// The live timers on a record. Of many, only those that are executing or that `is_concerned`,
+    /// so that a change costs no more than what it changes.
+    pub fn live_timers_reading(
+        &self,
+        record: &str,
+        is_concerned: impl Fn(&TimerSpec) -> bool,
+    ) -> Result<Vec<TimerId>> {
+        const MANY: usize = 64;
+        let sql = "SELECT id, plan, state = 1 FROM timers WHERE record = ? AND +state < 4";
+        let timers: Vec<(TimerId, i64, bool)> =
+            self.all(sql, [record], |row| Ok(row.try_into()?))?;
+        let mut ids = Vec::new();
+        for &(id, plan, is_executing) in &timers {
+            if timers.len() <= MANY || is_executing || is_concerned(&self.plan(plan)?.shape) {
+                ids.push(id);
+            }
+        }
+        Ok(ids)
     }
 
     /// Those of `ids` that are live and in a run, each with its run.

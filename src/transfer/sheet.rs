@@ -115,6 +115,12 @@ fn request(
     if has_no_due_time && (settings.skip_empty || cells::is_total(rows.cells())) {
         return Ok(None);
     }
+    // An emptied cell must also empty the field that the timer reads from an earlier import.
+    for path in [&row.field, &row.schedule_field, &row.zone_field].into_iter().flatten() {
+        if columns.field(path).is_some() && row.set.get(path).is_none() {
+            row.set.0.entry(path).or_insert(serde_json::Value::Null);
+        }
+    }
     // A due date that cannot be read is a bad row, not a timer in `error`.
     if let Some(value) = row.field.as_ref().and_then(|path| row.set.0.get(path)?.as_str()) {
         TimeValue::parse(value).map_err(|error| error.at("field"))?;

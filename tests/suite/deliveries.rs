@@ -164,3 +164,16 @@ fn secrets_sign_the_request_and_never_reach_the_store() {
         log.contains("[secret]") && !log.contains("hidden-token") && !log.contains("signing-key")
     );
 }
+
+#[test]
+fn an_action_that_the_engine_does_not_know_yet_is_tried_again() {
+    let config = "[actions.note]\ncommand = ['true']";
+    let desk = Desk::new(config);
+    desk.add(json!({ "duration": "0s", "action": "note" }));
+    desk.reload("");
+    desk.service.deliver().unwrap();
+    desk.reload(config);
+    desk.clock.advance(Duration::seconds(1));
+    desk.service.deliver().unwrap();
+    assert_eq!(only_delivery(&desk).state, DeliveryState::Delivered);
+}

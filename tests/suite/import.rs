@@ -267,3 +267,13 @@ fn the_calendar_holds_the_waiting_timers() {
         .collect();
     assert_eq!(names, [name.replace('\n', " ")]);
 }
+
+#[test]
+fn an_update_with_an_emptied_date_puts_the_timer_into_error() {
+    let sandbox = Sandbox::new("");
+    for (date, state) in [("2099-03-01T10:00:00Z", "waiting"), ("", "error")] {
+        sandbox.write("tickets.csv", format!("name,key,deadline\nPrinter,T-1,{date}\n"));
+        sandbox.json(&["import", "tickets.csv", "--field", "deadline", "--update"]);
+        assert_eq!(sandbox.json(&["list"])[0]["state"], state);
+    }
+}

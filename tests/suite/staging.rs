@@ -84,3 +84,41 @@ fn rows_on_one_record_all_see_its_last_value() {
     assert_eq!(imported.failed, 0);
     assert_eq!([1, 2, 3].map(|id| desk.due(id)), ["2027-03-01T12:00:00Z"; 3]);
 }
+
+#[test]
+fn a_row_that_does_not_follow_keeps_its_own_value() {
+    let desk = Desk::new("");
+    let row = |wait| json!({ "name": "a", "field": "wait", "follow": false, "record": "R", "set": { "wait": wait } });
+    begin(&desk, ImportOptions::default(), [row("1h"), row("2h")]).commit(drop).unwrap();
+    assert_eq!([1, 2].map(|id| desk.due(id)), ["2027-03-01T11:00:00Z", "2027-03-01T12:00:00Z"]);
+}
+
+#[test]
+fn rows_that_change_one_record_add_few_events() {
+    let desk = Desk::new("");
+    for _ in 0..2 {
+        let rows = (0..500).map(
+            |n| json!({ "name": "a", "duration": "1h", "record": "R", "set": { "ticket": n } }),
+        );
+        begin(&desk, ImportOptions::default(), rows).commit(drop).unwrap();
+    }
+    assert_eq!(desk.service.last_event().unwrap(), 2001);
+}
+
+#[test]
+fn an_update_that_drops_the_old_field_keeps_the_pause() {
+    let desk = Desk::new("");
+    let id = desk.add(json!({ "field": "due", "key": "k", "set": { "due": "1h" } }));
+    desk.operate(Operation::Pause, id);
+    let row = json!({ "name": "timer", "duration": "5h", "key": "k", "set": { "due": null } });
+    begin(&desk, ImportOptions { update: true, dry_run: false }, [row]).commit(drop).unwrap();
+    assert_eq!((desk.state(id), desk.due(id).as_str()), (State::Paused, "2027-03-01T15:00:00Z"));
+    assert!(
+        desk.service
+            .inspect(id)
+            .unwrap()
+            .history
+            .iter()
+            .all(|event| event.to != Some(State::Error))
+    );
+}

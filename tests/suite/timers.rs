@@ -352,3 +352,27 @@ fn pruning_takes_old_timers_with_their_history_and_never_reuses_an_id() {
     assert_eq!(desk.service.records("", None, 9).unwrap().len(), 1);
     assert_eq!(desk.add(json!({ "duration": "1h" })), 4);
 }
+
+#[test]
+fn an_operators_pause_outlasts_an_error() {
+    let desk = Desk::new("");
+    let id = desk.add(json!({ "field": "due", "record": "R", "set": { "due": "1h" } }));
+    desk.operate(Operation::Pause, id);
+    desk.set(json!({ "due": "soon" }));
+    desk.set(json!({ "due": "2027-02-01T00:00:00Z" }));
+    desk.operate(Operation::Retry, id);
+    desk.tick_at("2027-03-02T10:00:00Z");
+    assert_eq!(desk.state(id), State::Paused);
+}
+
+#[test]
+fn a_repeated_key_finds_its_timer_in_any_spelling_and_after_the_config_changed() {
+    let desk = Desk::new("[actions.note]\ncommand = ['true']");
+    let id =
+        desk.add(json!({ "relative": "End of next business day", "action": "note", "key": "k" }));
+    desk.reload("");
+    assert_eq!(
+        desk.add(json!({ "relative": "end of next business day", "action": "NOTE", "key": "k" })),
+        id
+    );
+}

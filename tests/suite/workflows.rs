@@ -279,3 +279,129 @@ fn pruning_keeps_live_runs_and_undelivered_actions() {
     assert_eq!((pruned.runs, pruned.timers, deliveries(&desk)), (1, 1, 0));
     assert_eq!(desk.start("w", json!({})), run + 1);
 }
+
+#[test]
+fn joins_within_a_loop_each_go_on_once_a_round() {
+    let steps = [
+        "name = 'begin', parallel = ['aside', 'round']",
+        "name = 'aside', timer = { duration = '30d' }, next = []",
+        "name = 'round', parallel = ['a', 'b']",
+        "name = 'a', timer = { duration = '2h' }",
+        "name = 'outer', join = true",
+        "name = 'tell', action = 'note'",
+        "name = 'again', manual = 'Again?', on = { yes = 'round', no = [] }",
+        "name = 'b', parallel = ['c', 'd']",
+        "name = 'c', timer = { duration = '30m' }, next = 'inner'",
+        "name = 'd', timer = { duration = '1h' }",
+        "name = 'inner', join = true",
+        "name = 'after', timer = { duration = '2h' }, next = 'outer'",
+    ];
+    let desk = Desk::new(&workflow("", &steps));
+    let run = desk.start("w", json!({}));
+    for round in 1..=2 {
+        for expected in ["a:timer after:timer", "outer:join after:timer", "again:manual"] {
+            desk.clock.advance(Duration::hours(1));
+            desk.service.tick().unwrap();
+            assert_eq!(place(&desk, run), format!("aside:timer {expected}"));
+        }
+        assert_eq!(deliveries(&desk), round);
+        desk.service.choose(run, None, "yes", None).unwrap();
+    }
+}
+
+#[test]
+fn a_hold_counts_from_change_to_change_however_late_it_is_checked() {
+    let setter = |name, delay, set| {
+        format!(
+            "[workflows.{name}]\nsteps = [{{ name = 'a', timer = {{ duration = '{delay}' }} }}, {{ name = 'b', set = {set} }}]\n"
+        )
+    };
+    let config = setter("lift", "1h", "{ state = 'open', by = '2027-03-05T17:00:00Z' }")
+        + &workflow(GUARDS, &["name = 'due', timer = { field = 'by', schedule = 'office' }"]);
+    let desk = Desk::new(&config);
+    let run = desk.start("w", json!({ "by": "2027-03-02T12:00:00Z" }));
+    desk.set(json!({ "state": "hold" }));
+    desk.start("lift", json!({}));
+    // The process dies between the change and the check.
+    let db = rusqlite::Connection::open(desk.sandbox.path("store.db")).unwrap();
+    db.execute_batch("CREATE TRIGGER crash BEFORE UPDATE ON runs WHEN old.agenda = 2 AND old.id = 1 BEGIN SELECT raise(ABORT, 'crash'); END").unwrap();
+    desk.clock.advance(Duration::hours(1));
+    desk.service.tick().unwrap_err();
+    db.execute_batch("DROP TRIGGER crash").unwrap();
+    desk.tick_at("2027-03-01T11:05:00Z");
+    assert_eq!(
+        (place(&desk, run).as_str(), desk.due(1).as_str()),
+        ("due:timer", "2027-03-05T17:00:00Z")
+    );
+}
+
+#[test]
+fn a_timer_in_error_keeps_its_runs_pauses_until_a_new_date() {
+    for (mended, due) in
+        [("8h", "2027-03-01T20:00:00Z"), ("2027-03-08T12:00:00Z", "2027-03-08T12:00:00Z")]
+    {
+        let desk = Desk::new(&workflow(GUARDS, &["name = 'due', timer = { field = 'by' }"]));
+        desk.start("w", json!({ "by": "8h" }));
+        for changes in [json!({ "state": "hold" }), json!({ "by": "" }), json!({ "state": "open" })]
+        {
+            desk.set(changes);
+            desk.clock.advance(Duration::hours(1));
+        }
+        desk.set(json!({ "by": mended }));
+        desk.operate(Operation::Retry, 1);
+        assert_eq!((desk.state(1), desk.due(1).as_str()), (State::Waiting, due));
+    }
+}
+
+#[test]
+fn a_paused_run_takes_no_step_and_a_timer_from_its_start_counts_the_pause() {
+    let desk =
+        Desk::new(&workflow(GUARDS, &["name = 'ok', wait_for = 'current.ok == 1'", TWO_TIMERS[0]]));
+    let run = desk.start("w", json!({}));
+    desk.set(json!({ "state": "hold", "ok": 1 }));
+    assert_eq!(place(&desk, run), "ok:condition");
+    desk.clock.advance(Duration::hours(1));
+    desk.set(json!({ "state": "open" }));
+    assert_eq!(place(&desk, run), "a:timer");
+    assert_eq!(
+        desk.due(desk.add(json!({ "duration": "2h", "run": run, "from": "run" }))),
+        "2027-03-01T13:00:00Z"
+    );
+}
+
+#[test]
+fn loops_that_only_wake_each_other_and_forks_that_multiply_are_stopped() {
+    let waking = [
+        "name = 'fork', parallel = ['one', 'two']",
+        "name = 'one', wait_for = 'current.x == 1'",
+        "name = 'to two', set = { x = 2 }, next = 'one'",
+        "name = 'two', wait_for = 'current.x == 2'",
+        "name = 'to one', set = { x = 1 }, next = 'two'",
+    ]
+    .map(String::from);
+    let multiplying = (0..60).map(|n| {
+        let next: Vec<String> = (n + 1..60).take(2).map(|to| format!("'s{to}'")).collect();
+        format!("name = 's{n}', log = 'x', next = [{}]", next.join(", "))
+    });
+    for steps in [waking.to_vec(), multiplying.collect()] {
+        let desk = Desk::new(&workflow("", &steps.iter().map(String::as_str).collect::<Vec<_>>()));
+        let run = desk.start("w", json!({ "x": 1 }));
+        assert_eq!(stuck_runs(&desk), [run]);
+    }
+}
+
+#[test]
+fn a_run_refuses_more_timers_than_it_has_branches() {
+    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let run = desk.start("w", json!({}));
+    let results = desk.service.create_each(&vec![
+        crate::support::request(
+            json!({ "name": "x", "duration": "2h", "run": run })
+        );
+        300
+    ]);
+    assert_eq!(results.iter().flatten().count(), 255);
+    desk.tick_at("2027-03-01T11:00:00Z");
+    desk.tick_at("2027-03-01T13:00:00Z");
+    assert_eq!(place(&desk, run), "finished");
+}

@@ -8,7 +8,7 @@ use super::output::{Style, or_dash};
 use super::{Context, options};
 use crate::calendar::{Calendar, DateInput, Day, Schedule, Zone};
 use crate::clock::{Clock, Timestamp};
-use crate::engine::ambiguous_date;
+use crate::service::ambiguous_date;
 use crate::text::Language;
 use crate::{Result, platform, text, tr, words};
 

@@ -14,6 +14,7 @@ mod prepare;
 mod records;
 mod runs;
 mod settle;
+mod staged;
 mod threads;
 mod timers;
 mod upkeep;
@@ -24,8 +25,9 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::RwLock;
 
 pub use create::Created;
-pub use import::{Import, ImportOptions, Imported};
+pub use import::{Import, ImportOptions};
 pub use prepare::{Draft, Preparer, Preview, ambiguous_date, fingerprint};
+pub use staged::Imported;
 pub use threads::{Engine, EngineStatus};
 pub use upkeep::Pruned;
 

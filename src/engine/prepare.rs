@@ -73,8 +73,8 @@ pub fn key_conflict(key: &str, timer: TimerId) -> Error {
 
 pub fn ambiguous_date(local: chrono::NaiveDateTime) -> Error {
     let message = text!(
-        "\"{local}\" could be this machine's time or GMT. Name the zone with --zone, or add an offset such as Z or +01:00.",
-        "„{local}“ kann Ortszeit oder GMT sein. Nennen Sie die Zeitzone mit --zone, oder ergänzen Sie einen Versatz wie Z oder +01:00."
+        "\"{local}\" could be this machine's time or GMT. Choose a time zone (--zone), or add an offset such as Z or +01:00.",
+        "„{local}“ kann Ortszeit oder GMT sein. Wählen Sie eine Zeitzone (--zone), oder ergänzen Sie einen Versatz wie Z oder +01:00."
     );
     Error::invalid(message)
 }

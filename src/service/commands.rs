@@ -137,7 +137,7 @@ impl Service {
         let has_zone = timer.spec.zone != Origin::None
             || timer.setup.schedule.as_ref().is_some_and(|it| it.zone().is_some());
         if self.needs_zones && !has_zone {
-            Err(crate::engine::ambiguous_date(local).at("at"))
+            Err(super::ambiguous_date(local).at("at"))
         } else {
             Ok(())
         }

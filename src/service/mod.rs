@@ -17,6 +17,7 @@ pub use queries::{Consequences, Inspection, RunInspection};
 
 use crate::calendar::Zone;
 use crate::clock::{Clock, Timestamp};
+pub(crate) use crate::engine::ambiguous_date;
 use crate::engine::{By, Core};
 pub use crate::engine::{
     Created, Engine, EngineStatus, Import, ImportOptions, Imported, Preview, Pruned,

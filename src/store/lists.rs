@@ -1,4 +1,4 @@
-//! Lists of timers, filtered, sorted and paged by cursor.
+//! Sorted lists, paged by cursor.
 
 use std::collections::BTreeSet;
 
@@ -6,69 +6,17 @@ use rusqlite::Row;
 use rusqlite::types::Value;
 
 use super::View;
-use super::conditions::{Condition, Facts, numbers};
-use super::timers::COLUMNS;
+use super::conditions::{Condition, Facts};
+use super::search::{Access, access, is_indexed, possible_states};
 use super::tx::{array, sql_limit};
 use crate::Result;
-use crate::model::{
-    Cursor, Filter, FilterKey, Flag, Page, RunId, Sort, SortKey, State, Term, Test, Timer, TimerId,
-};
+use crate::model::{Cursor, Filter, Page, Sort, SortKey, Timer, TimerId};
 
 /// How many timers are tried before a filter falls back on a scan.
 const NEARBY: usize = 2000;
 
 /// Returns whether to go on.
 type Visit<'a> = &'a mut dyn FnMut(TimerId) -> Result<bool>;
-
-/// How a filter's timers are best found.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    /// A term names its timers through an index of its own.
-    Named,
-    /// Everything that it asks is in the index on state and due time.
-    Indexed,
-    /// Rows must be read to tell.
-    Scan,
-}
-
-/// The states that a term admits, and whether that is all it says.
-fn states_of(term: &Term) -> (Vec<State>, bool) {
-    let of_flag = |flag: &Flag| match flag {
-        Flag::Live => (State::LIVE, true),
-        Flag::Ended => (&[State::Finished, State::Cancelled][..], true),
-        Flag::Paused => (&[State::Paused][..], true),
-        Flag::Overdue | Flag::OffHours => (&[State::Waiting][..], false),
-        Flag::Stuck | Flag::Outdated => (State::ALL, false),
-    };
-    let (states, is_exact) = match &term.test {
-        Test::State(_, states) => (states.clone(), true),
-        Test::Is(flags) => (
-            flags.iter().flat_map(|it| of_flag(it).0).copied().collect(),
-            flags.iter().all(|it| of_flag(it).1),
-        ),
-        Test::Time(FilterKey::Ended, ..) => (of_flag(&Flag::Ended).0.to_vec(), false),
-        _ => (State::ALL.to_vec(), false),
-    };
-    let admits = |state: &State| {
-        if term.negated { !is_exact || !states.contains(state) } else { states.contains(state) }
-    };
-    (State::ALL.iter().copied().filter(admits).collect(), is_exact)
-}
-
-fn possible_states(filter: &Filter) -> Vec<State> {
-    let admitted: Vec<_> = filter.terms.iter().map(|term| states_of(term).0).collect();
-    State::ALL
-        .iter()
-        .copied()
-        .filter(|state| admitted.iter().all(|it| it.contains(state)))
-        .collect()
-}
-
-fn is_indexed(term: &Term) -> bool {
-    states_of(term).1
-        || matches!(term.test, Test::Time(FilterKey::Due, ..))
-        || term.test == Test::Is(vec![Flag::Overdue])
-}
 
 fn visit_all(ids: impl IntoIterator<Item = TimerId>, visit: Visit) -> Result<()> {
     for id in ids {
@@ -77,22 +25,6 @@ fn visit_all(ids: impl IntoIterator<Item = TimerId>, visit: Visit) -> Result<()>
         }
     }
     Ok(())
-}
-
-fn access(filter: &Filter) -> Access {
-    let names = |test: &Test| match test {
-        Test::Number(..) | Test::Name(FilterKey::Key | FilterKey::Record, _) => true,
-        Test::Is(flags) => flags.iter().all(|flag| matches!(flag, Flag::Stuck | Flag::Outdated)),
-        _ => false,
-    };
-
-    if filter.required().any(names) {
-        Access::Named
-    } else if filter.terms.iter().all(is_indexed) {
-        Access::Indexed
-    } else {
-        Access::Scan
-    }
 }
 
 fn direction(descending: bool) -> (&'static str, &'static str) {
@@ -288,95 +220,6 @@ impl View<'_> {
             }
         })?;
         visit_all(best.into_iter().map(|(_, id)| id * sign), visit)
-    }
-
-    fn scan(&self, condition: Condition, mut visit: impl FnMut(Timer)) -> Result<()> {
-        self.each(
-            &format!("SELECT {COLUMNS} FROM timers WHERE {condition}"),
-            condition.params(),
-            |row| {
-                visit(self.read_timer(row)?.into_timer());
-                Ok(true)
-            },
-        )?;
-        Ok(())
-    }
-
-    /// The filter, through the index on state and due time where that leaves few rows.
-    fn narrowed(&self, filter: &Filter, facts: &Facts) -> Result<Condition> {
-        let mut condition = self.timer_condition(filter, facts)?;
-        let (states, counts) = (possible_states(filter), self.state_counts()?);
-        let are_few =
-            states.iter().map(|state| counts.of(*state)).sum::<u64>() * 5 < counts.total();
-        let due = filter.required().find_map(|test| match test {
-            Test::Time(FilterKey::Due, from, to) => Some((*from, *to)),
-            _ => None,
-        });
-        if access(filter) != Access::Named && (are_few || due.is_some()) {
-            let due = due
-                .map_or("1".to_owned(), |(from, to)| condition.within("due", from, to, facts.now));
-            // Through a list of ids, because that reads the table in its own order.
-            let states = numbers(states.iter().map(|state| *state as i64));
-            condition
-                .and(format!("id IN (SELECT id FROM timers WHERE state IN ({states}) AND {due})"));
-        }
-        Ok(condition)
-    }
-
-    pub fn count_timers(&self, filter: &Filter, facts: &Facts) -> Result<u64> {
-        if filter.terms.iter().all(|term| states_of(term).1) {
-            let counts = self.state_counts()?;
-            return Ok(possible_states(filter).into_iter().map(|state| counts.of(state)).sum());
-        }
-        let mut condition;
-        if access(filter) == Access::Indexed {
-            // The index alone can tell.
-            condition = self.timer_condition(filter, facts)?;
-            condition.and(format!(
-                "state IN ({})",
-                numbers(possible_states(filter).iter().map(|it| *it as i64))
-            ));
-        } else {
-            condition = self.narrowed(filter, facts)?;
-        }
-        self.count(&format!("SELECT count(*) FROM timers WHERE {condition}"), condition.params())
-    }
-
-    pub fn timer_ids(
-        &self,
-        filter: &Filter,
-        facts: &Facts,
-        without_rescheduled: bool,
-    ) -> Result<Vec<TimerId>> {
-        let mut condition = self.narrowed(filter, facts)?;
-        if without_rescheduled {
-            condition.and("extras ->> 'rescheduled' IS NULL".to_owned());
-        }
-        let mut ids =
-            self.column(&format!("SELECT id FROM timers WHERE {condition}"), condition.params())?;
-        ids.sort_unstable();
-        Ok(ids)
-    }
-
-    /// Visits the waiting and paused timers that have one of `setups`.
-    pub fn each_timer_with_setup(
-        &self,
-        setups: Vec<i64>,
-        facts: &Facts,
-        visit: impl FnMut(Timer),
-    ) -> Result<()> {
-        let counting =
-            Filter::of(Test::State(FilterKey::State, vec![State::Waiting, State::Paused]));
-        let mut condition = self.narrowed(&counting, facts)?;
-        let setups = condition.bind(array(setups));
-        condition.and(format!("plan IN (SELECT id FROM plans WHERE setup IN rarray({setups}))"));
-        self.scan(condition, visit)
-    }
-
-    /// The timers that are stuck by themselves, and the runs that are.
-    pub fn stuck(&self, facts: &Facts, limit: usize) -> Result<(Vec<TimerId>, Vec<RunId>)> {
-        let ids = |query: String| self.column(&format!("{query} LIMIT ?"), [sql_limit(limit)]);
-        Ok((ids(facts.stuck_timers())?, ids(facts.stuck_runs())?))
     }
 
     /// One page of `SELECT source`, a list in the order of its ids.

@@ -15,6 +15,7 @@ mod prune;
 mod queue;
 mod records;
 mod runs;
+mod search;
 mod signal;
 mod staging;
 mod timers;

@@ -109,7 +109,7 @@ fn request(
     }
     complete(&mut row, &columns.defaults);
     let has_no_due_time = match &row.field {
-        Some(path) => row.set.get(path).is_none() && columns.field(path).is_some(),
+        Some(path) => !row.set.0.contains_key(path) && columns.field(path).is_some(),
         None => [&row.duration, &row.at, &row.relative, &row.script].iter().all(|it| it.is_none()),
     };
     if has_no_due_time && (settings.skip_empty || cells::is_total(rows.cells())) {
@@ -117,7 +117,7 @@ fn request(
     }
     // An emptied cell must also empty the field that the timer reads from an earlier import.
     for path in [&row.field, &row.schedule_field, &row.zone_field].into_iter().flatten() {
-        if columns.field(path).is_some() && row.set.get(path).is_none() {
+        if columns.field(path).is_some() {
             row.set.0.entry(path).or_insert(serde_json::Value::Null);
         }
     }

@@ -61,7 +61,13 @@ impl Telling<'_> {
     }
 
     /// Working time is in hours, because its days would be mistaken for working days.
-    fn amount(&self, amount: Duration) -> String {
+    fn amount(&self, mut amount: Duration) -> String {
+        // The milliseconds until a date only tell when the timer happened to start.
+        if matches!(self.it.reckoning.reading, Reading::Date(_))
+            && amount.abs() >= Duration::minutes(1)
+        {
+            amount = Duration::seconds(amount.0 / 1000);
+        }
         if self.it.setup.schedule.is_some() { exact_hours(amount) } else { format_duration(amount) }
     }
 

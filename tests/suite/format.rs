@@ -6,7 +6,7 @@ use serde_json::json;
 use waitdeck::calendar::DateInput;
 use waitdeck::clock::{Clock, Duration};
 use waitdeck::model::{
-    DeliveryOperation, Filter, Operation, Page, RunOperation, RunState, Sort, SortKey,
+    DeliveryOperation, Filter, Operation, Page, RunOperation, RunState, Sort, SortKey, Verdict,
 };
 use waitdeck::service::{ImportOptions, Service};
 
@@ -166,4 +166,32 @@ fn write_the_fixture() {
     std::fs::write(CONTENT, content(service)).unwrap();
     let _ = std::fs::remove_file(STORE);
     service.backup(STORE.as_ref()).unwrap();
+}
+
+#[test]
+fn the_doctor_finds_each_kind_of_damage() {
+    let damages = [
+        ("UPDATE counts SET timers = timers + 1", "totals differ"),
+        ("UPDATE timers SET due = -2208988800001", "no due time"),
+        ("UPDATE timers SET state = 4", "history"),
+        ("UPDATE runs SET place = '{}'", "no live step"),
+        ("DELETE FROM timers", "nothing that is live"),
+        ("UPDATE events SET fired = 1", "fired early"),
+    ];
+    for (sql, finding) in damages {
+        let sandbox = Sandbox::new(CONFIG);
+        let service = sandbox.service(&Clock::manual(at("2027-03-01T10:00:00Z")));
+        service
+            .start_run(&serde_json::from_value(json!({ "workflow": "short" })).unwrap())
+            .unwrap();
+        assert_sound(&service);
+        rusqlite::Connection::open(sandbox.path("store.db")).unwrap().execute_batch(sql).unwrap();
+        let findings = service.doctor().unwrap();
+        assert!(
+            findings
+                .iter()
+                .any(|it| it.verdict == Verdict::Failed && it.message.en.contains(finding)),
+            "{sql}: {findings:?}"
+        );
+    }
 }

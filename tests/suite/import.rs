@@ -277,3 +277,11 @@ fn an_update_with_an_emptied_date_puts_the_timer_into_error() {
         assert_eq!(sandbox.json(&["list"])[0]["state"], state);
     }
 }
+
+#[test]
+fn skipping_empty_rows_keeps_those_with_a_dotted_column() {
+    let sandbox = Sandbox::new("");
+    sandbox.write("tickets.csv", "name,request.deadline\nPrinter,2099-03-01T10:00:00Z\nMouse,\n");
+    sandbox.json(&["import", "tickets.csv", "--field", "request.deadline", "--skip-empty"]);
+    assert_eq!(column(&sandbox, "name"), ["Printer"]);
+}

@@ -14,6 +14,8 @@ mod faults;
 mod format;
 mod http;
 mod import;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lists;
 mod script_workers;
 mod scripts;

@@ -1,5 +1,4 @@
 //! A store in a temporary folder, for tests through the library and through the binary.
-#![allow(dead_code)]
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Output};

@@ -68,6 +68,12 @@ pub fn numbers(values: impl IntoIterator<Item = i64>) -> String {
     values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+pub fn within(column: &str, from: Option<Moment>, to: Option<Moment>, now: Timestamp) -> String {
+    let from = from.map_or(Timestamp::MIN, |from| from.seen_at(now).max(Timestamp::MIN));
+    let to = to.map_or(i64::MAX, |to| to.seen_at(now).0);
+    format!("{column} >= {} AND {column} < {to}", from.0)
+}
+
 fn any(clauses: impl IntoIterator<Item = String>) -> String {
     format!("({})", clauses.into_iter().collect::<Vec<_>>().join(") OR ("))
 }
@@ -126,19 +132,6 @@ impl Condition {
         format!("{column} IN ({})", placeholders.join(", "))
     }
 
-    pub fn within(
-        &mut self,
-        column: &str,
-        from: Option<Moment>,
-        to: Option<Moment>,
-        now: Timestamp,
-    ) -> String {
-        let from =
-            self.bind(from.map_or(Timestamp::MIN, |from| from.seen_at(now).max(Timestamp::MIN)).0);
-        let to = self.bind(to.map_or(i64::MAX, |to| to.seen_at(now).0));
-        format!("{column} >= {from} AND {column} < {to}")
-    }
-
     fn term(&mut self, negated: bool, clause: String) {
         // A comparison with a missing value fails, so its negation holds.
         self.and(if negated { format!("({clause}) IS NOT TRUE") } else { clause });
@@ -154,7 +147,7 @@ impl Condition {
                 Test::Name(_, names) => condition.one_of("name", names),
                 Test::RunState(states) => format!("state IN ({})", numbers(states.iter().map(|it| *it as i64))),
                 Test::Time(key, from, to) => {
-                    condition.within(if *key == FilterKey::Ended { "ended" } else { "started" }, *from, *to, facts.now)
+                    within(if *key == FilterKey::Ended { "ended" } else { "started" }, *from, *to, facts.now)
                 }
                 Test::Is(flags) => any(flags.iter().map(|flag| match flag {
                     Flag::Stuck => format!(
@@ -196,12 +189,12 @@ impl View<'_> {
                 }
                 Test::State(_, states) => format!("+state IN ({})", numbers(states.iter().map(|it| *it as i64))),
                 Test::Time(FilterKey::Due, from, to) => {
-                    format!("+state != 3 AND {}", condition.within("due", *from, *to, facts.now))
+                    format!("+state != 3 AND {}", within("due", *from, *to, facts.now))
                 }
                 Test::Time(FilterKey::Ended, from, to) => {
-                    format!("+state >= 4 AND {}", condition.within("since", *from, *to, facts.now))
+                    format!("+state >= 4 AND {}", within("since", *from, *to, facts.now))
                 }
-                Test::Time(_, from, to) => condition.within("started", *from, *to, facts.now),
+                Test::Time(_, from, to) => within("started", *from, *to, facts.now),
                 Test::Is(flags) => any(flags.iter().map(|flag| match flag {
                     Flag::Stuck => format!(
                         "id IN (SELECT id FROM ({}) UNION ALL SELECT timer FROM deliveries WHERE state = 2 AND +timer IS NOT NULL)",

@@ -83,7 +83,8 @@ impl View<'_> {
             }
             _ => {}
         }
-        self.sorted(self.narrowed(filter, facts)?, sort, bound, limit, &mut visit)
+        let needs_rows = matches!(sort.key, SortKey::Name | SortKey::Started);
+        self.sorted(self.narrowed(filter, facts, needs_rows)?, sort, bound, limit, &mut visit)
     }
 
     /// The matches among the next few timers. For a filter that many pass they fill the page,
@@ -210,7 +211,7 @@ impl View<'_> {
             |cursor: &Cursor| (cursor.major.saturating_mul(sign), cursor.id.saturating_mul(sign));
         let bound = bound.map(rank);
         let mut best = BTreeSet::new();
-        self.scan(self.narrowed(filter, facts)?, |timer| {
+        self.scan(self.narrowed(filter, facts, true)?, |timer| {
             let rank = rank(&Cursor::of(&timer, sort));
             if Some(rank) > bound && (best.len() < limit || Some(&rank) < best.last()) {
                 best.insert(rank);

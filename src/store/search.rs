@@ -1,11 +1,15 @@
 //! Finds and counts the timers that a filter matches, through the cheapest index.
 
 use super::View;
-use super::conditions::{Condition, Facts, numbers};
+use super::conditions::{Condition, Facts, numbers, within};
 use super::timers::COLUMNS;
 use super::tx::{array, sql_limit};
 use crate::Result;
 use crate::model::{Filter, FilterKey, Flag, RunId, State, Term, Test, Timer, TimerId};
+
+/// Looking a row up costs about as much as passing eight in a scan, and much more once the list
+/// of ids outgrows the page cache, as it does at this length.
+const LISTED: u64 = 100_000;
 
 /// How a filter's timers are best found.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,24 +90,42 @@ impl View<'_> {
         Ok(())
     }
 
-    /// The filter, through the index on state and due time where that leaves few rows.
-    pub(super) fn narrowed(&self, filter: &Filter, facts: &Facts) -> Result<Condition> {
+    /// The filter, narrowed by the index on state and due time as far as that pays. `needs_rows`
+    /// says that the query reads more of a timer than that index holds.
+    pub(super) fn narrowed(
+        &self,
+        filter: &Filter,
+        facts: &Facts,
+        needs_rows: bool,
+    ) -> Result<Condition> {
         let mut condition = self.timer_condition(filter, facts)?;
         let (states, counts) = (possible_states(filter), self.state_counts()?);
-        let are_few =
-            states.iter().map(|state| counts.of(*state)).sum::<u64>() * 5 < counts.total();
         let due = filter.required().find_map(|test| match test {
-            Test::Time(FilterKey::Due, from, to) => Some((*from, *to)),
+            Test::Time(FilterKey::Due, from, to) => Some(within("due", *from, *to, facts.now)),
             _ => None,
         });
-        if access(filter) != Access::Named && (are_few || due.is_some()) {
-            let due = due
-                .map_or("1".to_owned(), |(from, to)| condition.within("due", from, to, facts.now));
-            // Through a list of ids, because that reads the table in its own order.
-            let states = numbers(states.iter().map(|state| *state as i64));
-            condition
-                .and(format!("id IN (SELECT id FROM timers WHERE state IN ({states}) AND {due})"));
+        let in_states: u64 = states.iter().map(|state| counts.of(*state)).sum();
+        if access(filter) == Access::Named || (due.is_none() && in_states * 2 > counts.total()) {
+            return Ok(condition);
         }
+        let states = numbers(states.iter().map(|state| *state as i64));
+        let candidates = format!("state IN ({states}) AND {}", due.as_deref().unwrap_or("1"));
+        let count = || {
+            self.count(
+                &format!(
+                    "SELECT count(*) FROM (SELECT 1 FROM timers WHERE {candidates} LIMIT {LISTED})"
+                ),
+                [],
+            )
+        };
+        condition.and(if access(filter) == Access::Indexed && !needs_rows {
+            candidates
+        } else if count()? < LISTED.min(counts.total() / 8) {
+            format!("id IN (SELECT id FROM timers WHERE {candidates})")
+        } else {
+            // Live timers are mostly recent, so this passes over old history.
+            format!("id >= (SELECT min(+id) FROM timers WHERE {candidates})")
+        });
         Ok(condition)
     }
 
@@ -112,17 +134,7 @@ impl View<'_> {
             let counts = self.state_counts()?;
             return Ok(possible_states(filter).into_iter().map(|state| counts.of(state)).sum());
         }
-        let mut condition;
-        if access(filter) == Access::Indexed {
-            // The index alone can tell.
-            condition = self.timer_condition(filter, facts)?;
-            condition.and(format!(
-                "state IN ({})",
-                numbers(possible_states(filter).iter().map(|it| *it as i64))
-            ));
-        } else {
-            condition = self.narrowed(filter, facts)?;
-        }
+        let condition = self.narrowed(filter, facts, false)?;
         self.count(&format!("SELECT count(*) FROM timers WHERE {condition}"), condition.params())
     }
 
@@ -132,7 +144,7 @@ impl View<'_> {
         facts: &Facts,
         without_rescheduled: bool,
     ) -> Result<Vec<TimerId>> {
-        let mut condition = self.narrowed(filter, facts)?;
+        let mut condition = self.narrowed(filter, facts, without_rescheduled)?;
         if without_rescheduled {
             condition.and("extras ->> 'rescheduled' IS NULL".to_owned());
         }
@@ -151,7 +163,7 @@ impl View<'_> {
     ) -> Result<()> {
         let counting =
             Filter::of(Test::State(FilterKey::State, vec![State::Waiting, State::Paused]));
-        let mut condition = self.narrowed(&counting, facts)?;
+        let mut condition = self.narrowed(&counting, facts, true)?;
         let setups = condition.bind(array(setups));
         condition.and(format!("plan IN (SELECT id FROM plans WHERE setup IN rarray({setups}))"));
         self.scan(condition, visit)

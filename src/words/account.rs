@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::days::{AccountDay, walk};
 use super::terms::wait;
-use super::time::{day, exact_hours, instant};
+use super::time::{day, in_hours, instant, to_the_second};
 use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Explanation, Origin, Reading, Source, Wait};
@@ -61,14 +61,9 @@ impl Telling<'_> {
     }
 
     /// Working time is in hours, because its days would be mistaken for working days.
-    fn amount(&self, mut amount: Duration) -> String {
-        // The milliseconds until a date only tell when the timer happened to start.
-        if matches!(self.it.reckoning.reading, Reading::Date(_))
-            && amount.abs() >= Duration::minutes(1)
-        {
-            amount = Duration::seconds(amount.0 / 1000);
-        }
-        if self.it.setup.schedule.is_some() { exact_hours(amount) } else { format_duration(amount) }
+    fn amount(&self, amount: Duration) -> String {
+        let amount = to_the_second(amount);
+        if self.it.setup.schedule.is_some() { in_hours(amount) } else { format_duration(amount) }
     }
 
     fn counted(&self, amount: Duration) -> String {
@@ -293,7 +288,7 @@ impl Telling<'_> {
                     "A day is 24 hours, not a working day: {} is {} of work time.",
                     "Ein Tag hat 24 Stunden und ist kein Arbeitstag: {} sind {} Arbeitszeit.",
                     format_duration(given),
-                    exact_hours(given)
+                    in_hours(given)
                 ));
             }
         }

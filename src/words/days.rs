@@ -3,7 +3,7 @@
 use chrono::{Datelike, NaiveDate};
 use serde::Serialize;
 
-use super::time::{day, exact_hours, time_of_day};
+use super::time::{day, in_hours, time_of_day};
 use crate::calendar::Calendar;
 use crate::clock::{Duration, Timestamp};
 use crate::text::Language;
@@ -39,7 +39,7 @@ pub(super) fn walk(
             let counted =
                 calendar.between(calendar.day(date).extent.start, calendar.day(tail).extent.end);
             let hours = tr!(language, "{} days", "{} Tage", (tail - date).num_days() + 1);
-            rows.push((date, tail, hours, exact_hours(counted)));
+            rows.push((date, tail, hours, in_hours(counted)));
             next = tail.succ_opt();
             continue;
         }
@@ -47,8 +47,8 @@ pub(super) fn walk(
         let counted = match (counted, date == last) {
             (Duration::ZERO, false) => skipped.to_owned(),
             (Duration::ZERO, true) => tr!(language, "fires", "löst aus"),
-            (_, false) => exact_hours(counted),
-            (_, true) => tr!(language, "{}, fires", "{}, löst aus", exact_hours(counted)),
+            (_, false) => in_hours(counted),
+            (_, true) => tr!(language, "{}, fires", "{}, löst aus", in_hours(counted)),
         };
         match rows.last_mut() {
             Some(row) if counted == skipped && row.3 == skipped && row.2 == hours => row.1 = date,

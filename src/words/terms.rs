@@ -1,6 +1,6 @@
 //! States, definitions, steps and events. The German follows ServiceNow's own terms.
 
-use super::time::{exact_hours, instant};
+use super::time::{in_hours, instant};
 use crate::calendar::{Zone, format_duration};
 use crate::clock::Duration;
 use crate::model::{
@@ -197,7 +197,7 @@ pub fn step(step: &Step, language: Language) -> String {
 
 fn timer(spec: &TimerSpec, language: Language) -> String {
     let source = match &spec.source {
-        Source::Duration(duration) if spec.schedule != Origin::None => exact_hours(*duration),
+        Source::Duration(duration) if spec.schedule != Origin::None => in_hours(*duration),
         Source::Duration(duration) => format_duration(*duration),
         Source::At(date) => date.to_string(),
         Source::Relative(text) | Source::Field(text) => excerpt(text),

@@ -82,12 +82,21 @@ pub fn countdown(left: Duration) -> String {
 /// Working time, in hours and never in days: `27h 40m`. Seconds show below a minute.
 pub fn working_time(amount: Duration) -> String {
     let unit = if amount.abs() < Duration::minutes(1) { 1000 } else { 60_000 };
-    exact_hours(Duration(amount.0 / unit * unit))
+    in_hours(Duration(amount.0 / unit * unit))
 }
 
-/// In hours, down to the millisecond, so that an explanation adds up.
-pub(super) fn exact_hours(amount: Duration) -> String {
-    let millis = amount.0.unsigned_abs();
+/// From a minute up, milliseconds only tell when a timer happened to start.
+pub(super) fn to_the_second(amount: Duration) -> Duration {
+    if amount.abs() < Duration::minutes(1) {
+        amount
+    } else {
+        Duration::from_seconds(amount.as_seconds().round())
+    }
+}
+
+/// In hours, with seconds, so that an explanation adds up.
+pub(super) fn in_hours(amount: Duration) -> String {
+    let millis = to_the_second(amount).0.unsigned_abs();
     let (hours, minutes, rest) = (millis / 3_600_000, millis / 60_000 % 60, millis % 60_000);
     let parts = [
         (hours > 0).then(|| format!("{hours}h")),
@@ -112,7 +121,10 @@ mod tests {
     #[test]
     fn working_time_is_never_in_days() {
         assert_eq!(working_time(Duration::minutes(27 * 60 + 40) + Duration(900)), "27h 40m");
-        assert_eq!(exact_hours(Duration(-3_601_500)), "-1h 1.5s");
+        assert_eq!(
+            [-3_601_400, 539_898, 1500].map(|ms| in_hours(Duration(ms))),
+            ["-1h 1s", "9m", "1.5s"]
+        );
     }
 
     #[test]

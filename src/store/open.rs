@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{Store, failure};
@@ -68,6 +69,8 @@ fn connect(path: &Path) -> Result<Connection> {
 fn prepared(mut db: Connection) -> Result<Connection> {
     db.busy_handler(Some(keep_waiting))?;
     db.set_prepared_statement_cache_capacity(96);
+    // Or SQLite would plan a statement anew whenever a parameter such as its LIMIT is bound.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     rusqlite::vtab::array::load_module(&db)?;
     Ok(db)
 }

@@ -15,7 +15,7 @@ pub fn read(node: Node) -> Result<Relative> {
         return Ok(Relative::Script(basis.script()?));
     }
     let time_or_close = |text: &str| match text {
-        "close" => Ok(None),
+        word if word.trim().eq_ignore_ascii_case("close") => Ok(None),
         _ => parse_time(text).map(Some),
     };
     Ok(Relative::Days(BusinessDays {

@@ -287,3 +287,13 @@ fn limits_admit_their_size_and_refuse_one_more() {
     file.set_len((32 << 20) + 1).unwrap();
     assert_says(&Config::load(&sandbox.path("config.toml")).unwrap_err().to_string(), "32 MiB");
 }
+
+#[test]
+fn closing_time_is_read_in_any_letter_case() {
+    let relative = |at: &str| {
+        let config =
+            Config::parse(&format!("[relative.a]\ndays = 1\n{at}"), std::path::Path::new("."));
+        config.unwrap().catalog.relative("a").unwrap().clone()
+    };
+    assert_eq!(relative("at = 'CLOSE'"), relative(""));
+}

@@ -26,7 +26,7 @@ use parking_lot::RwLock;
 
 pub use create::Created;
 pub use import::{Import, ImportOptions};
-pub use prepare::{Draft, Preparer, Preview, ambiguous_date, fingerprint};
+pub use prepare::{Draft, Preparer, Preview, ambiguous_date, fingerprint, has_zone};
 pub use staged::Imported;
 pub use threads::{Engine, EngineStatus};
 pub use upkeep::Pruned;

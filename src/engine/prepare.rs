@@ -12,8 +12,8 @@ use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::due::{Cause, Failure, Inputs, Resolution};
 use crate::model::{
-    Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, RunState, Source, Timer, TimerId,
-    TimerRequest, TimerSpec, limits,
+    Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, RunState, Setup, Source, Timer,
+    TimerId, TimerRequest, TimerSpec, limits,
 };
 use crate::store::{Held, Snapshot, View};
 use crate::text::excerpt;
@@ -69,6 +69,16 @@ pub fn key_conflict(key: &str, timer: TimerId) -> Error {
         excerpt(key)
     );
     Error::conflict(message).at("key")
+}
+
+/// Whether anything names the zone in force, which is otherwise GMT by default.
+pub fn has_zone(spec: &TimerSpec, setup: &Setup, run: Option<&Run>) -> bool {
+    let has_own = match spec.zone {
+        Origin::None => false,
+        Origin::Workflow => run.is_some_and(|run| run.zone.is_some()),
+        Origin::Named(_) | Origin::Field(_) => true,
+    };
+    has_own || setup.schedule.as_ref().is_some_and(|it| it.zone().is_some())
 }
 
 pub fn ambiguous_date(local: chrono::NaiveDateTime) -> Error {
@@ -229,16 +239,8 @@ impl Preparer<'_> {
         resolution: &Resolution,
         run: Option<&Run>,
     ) -> Result<()> {
-        let has_zone = match spec.zone {
-            Origin::None => false,
-            Origin::Workflow => run.is_some_and(|run| run.zone.is_some()),
-            Origin::Named(_) | Origin::Field(_) => true,
-        };
         let Ok(reckoning) = &resolution.reckoning else { return Ok(()) };
-        if !self.needs_zones
-            || has_zone
-            || resolution.setup.schedule.as_ref().is_some_and(|it| it.zone().is_some())
-        {
+        if !self.needs_zones || has_zone(spec, &resolution.setup, run) {
             return Ok(());
         }
         let (field, local) = match (&spec.source, start, reckoning.local) {

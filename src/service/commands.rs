@@ -7,13 +7,13 @@ use crate::calendar::DateInput;
 use crate::clock::Duration;
 use crate::engine::{
     By, Created, Draft, Import, ImportOptions, Preparer, Preview, Pruned, Work, fingerprint,
-    refusable,
+    has_zone, refusable,
 };
 use crate::model::{
-    Catalog, DeliveryId, DeliveryOperation, Fields, Operation, Origin, Record, Run, RunId,
-    RunOperation, RunRequest, State, TimerId, TimerRequest,
+    Catalog, DeliveryId, DeliveryOperation, Fields, Operation, Record, Run, RunId, RunOperation,
+    RunRequest, State, TimerId, TimerRequest,
 };
-use crate::store::{Held, Pace};
+use crate::store::Pace;
 use crate::{Error, Result, text};
 
 /// Things operated on in one transaction, so that timers fire between the parts of a large operation.
@@ -126,21 +126,16 @@ impl Service {
         self.each(ids, reason, |work, id, by, obstacle| {
             let mut timer = work.tx.timer(id)?;
             *obstacle = Some(timer.state).filter(|state| !operation.applies_to(*state));
-            if let (Operation::Reschedule(DateInput::Local(local)), None) = (operation, *obstacle) {
-                self.check_zone_is_clear(&timer, local)?;
+            if let (Operation::Reschedule(DateInput::Local(local)), None) = (operation, *obstacle)
+                && self.needs_zones
+            {
+                let run = timer.run.map(|run| work.tx.run(run)).transpose()?;
+                if !has_zone(&timer.spec, &timer.setup, run.as_ref()) {
+                    return Err(super::ambiguous_date(local).at("at"));
+                }
             }
             work.operate(operation, &mut timer, by)
         })
-    }
-
-    fn check_zone_is_clear(&self, timer: &Held, local: chrono::NaiveDateTime) -> Result<()> {
-        let has_zone = timer.spec.zone != Origin::None
-            || timer.setup.schedule.as_ref().is_some_and(|it| it.zone().is_some());
-        if self.needs_zones && !has_zone {
-            Err(super::ambiguous_date(local).at("at"))
-        } else {
-            Ok(())
-        }
     }
 
     pub fn operate_runs(

@@ -1,7 +1,7 @@
 //! Runs, through the library.
 
 use serde_json::json;
-use waitdeck::calendar::Zone;
+use waitdeck::calendar::{DateInput, Zone};
 use waitdeck::clock::Duration;
 use waitdeck::model::{Filter, Operation, Page, Remedy, RunOperation, RunState, State, Subject};
 
@@ -404,4 +404,19 @@ fn a_run_refuses_more_timers_than_it_has_branches() {
     desk.tick_at("2027-03-01T11:00:00Z");
     desk.tick_at("2027-03-01T13:00:00Z");
     assert_eq!(place(&desk, run), "finished");
+}
+
+#[test]
+fn off_utc_a_local_date_for_a_reschedule_needs_a_run_that_has_a_zone() {
+    let steps = ["name = 'a', timer = { duration = '1h', zone = 'workflow' }"];
+    let date = Operation::Reschedule(DateInput::parse("2027-03-02 16:00").unwrap());
+    for (keys, due) in
+        [("", "2027-03-01T11:00:00Z"), ("zone = 'Asia/Tokyo'", "2027-03-02T07:00:00Z")]
+    {
+        let desk = Desk::new(&workflow(keys, &steps));
+        desk.start("w", json!({}));
+        let service = desk.service.at_machine_in(Zone::parse("Europe/Berlin").unwrap());
+        let refused = service.operate(date, &[1], None).unwrap().refused;
+        assert_eq!((refused.len(), desk.due(1).as_str()), (usize::from(keys.is_empty()), due));
+    }
 }

@@ -56,6 +56,11 @@ impl Error {
         Self::new(ErrorKind::Unavailable, message)
     }
 
+    /// A failure of the system, in its own words.
+    pub fn of_system(error: impl fmt::Display) -> Self {
+        Self::unavailable(Text::verbatim(error.to_string()))
+    }
+
     /// A name that is not among `known`. `what` is the kind of thing, such as "schedule".
     pub fn unknown<S: AsRef<str>>(
         what: &Text,

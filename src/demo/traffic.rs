@@ -10,7 +10,6 @@ use serde_json::json;
 use super::cast::{Cast, REASONS, errand};
 use crate::model::{Operation, TimerId};
 use crate::service::Service;
-use crate::text::Text;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -39,8 +38,7 @@ impl Traffic {
             }
         };
         let thread = std::thread::Builder::new().name("demo".into()).spawn(work);
-        let thread =
-            thread.map_err(|error| Error::unavailable(Text::verbatim(error.to_string())))?;
+        let thread = thread.map_err(Error::of_system)?;
         Ok(Self { stop, thread: Some(thread) })
     }
 }

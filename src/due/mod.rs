@@ -12,7 +12,7 @@ use crate::calendar::{Calendar, DateInput, Schedule, TimeValue, Zone};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
     Catalog, Fault, Fields, Origin, Pause, Reading, Reckoning, Relative, Run, Setup, Source,
-    TimerSpec,
+    TimerSpec, zone_in_force,
 };
 use crate::text::{excerpt, nearest};
 use crate::{Error, Result, text};
@@ -92,8 +92,7 @@ pub fn resolve(
     let (schedule, zone, relative) =
         (schedule(spec, inputs), zone(spec, inputs), relative(spec, inputs));
     let found = schedule.clone().ok().flatten();
-    let in_force =
-        zone.clone().ok().flatten().or_else(|| found.as_ref()?.zone()).unwrap_or(Zone::GMT);
+    let in_force = zone_in_force(zone.clone().ok().flatten(), found.as_deref());
     let setup = Setup::new(found, in_force, relative.clone().ok().flatten());
     let start = start.in_zone(in_force);
     let reckoning = relative.and(schedule).and(zone).and_then(|_| {
@@ -107,7 +106,7 @@ pub fn resolve(
 pub fn needs_script(spec: &TimerSpec, catalog: &Catalog) -> bool {
     match &spec.source {
         Source::Script(_) => true,
-        Source::Relative(name) => matches!(catalog.relatives.get(name), Some(Relative::Script(_))),
+        Source::Relative(name) => catalog.is_scripted(name),
         _ => false,
     }
 }

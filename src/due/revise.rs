@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Resolution, after_pauses, earlier_answer, read, reckon};
 use crate::calendar::tzdb_version;
 use crate::model::{
-    Catalog, Drift, Fields, Origin, Reading, Relative, Setup, Source, State, Timer,
+    Catalog, Drift, Fields, Origin, Reading, Relative, Setup, Source, State, Timer, zone_in_force,
 };
 
 /// Whether a timer with this setup may have been reckoned by definitions that have changed since.
@@ -29,7 +29,7 @@ pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
         .as_ref()
         .map(|pinned| catalog.schedule(pinned.name()).unwrap_or(pinned).clone());
     let zone = match (&spec.zone, &schedule) {
-        (Origin::None, Some(schedule)) => schedule.zone().unwrap_or(crate::calendar::Zone::GMT),
+        (Origin::None, Some(schedule)) => zone_in_force(None, Some(schedule)),
         _ => old.zone,
     };
     let relative = match &spec.source {

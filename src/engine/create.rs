@@ -86,9 +86,7 @@ impl Work<'_, '_> {
         }
         timer.id = self.tx.new_timer_id()?;
         // One that lacks its field gets a record too, so that an operator can supply the value.
-        if timer.record.is_none()
-            && (!draft.changes.is_empty() || timer.spec.fields().next().is_some())
-        {
+        if timer.record.is_none() && (!draft.changes.is_empty() || timer.spec.reads_record()) {
             timer.record = Some(self.unnamed_record(&timer.id.to_string(), &draft.changes)?);
         } else if timer.record.is_some() {
             draft.changes = Fields::default();
@@ -113,7 +111,7 @@ impl Work<'_, '_> {
             // in a draft that has a record to itself.
             if changes.is_empty()
                 && timer.record.is_some()
-                && timer.spec.fields().next().is_some()
+                && timer.spec.reads_record()
                 && (timer.spec.follow || timer.state == State::Error)
                 && !failed_in_script(timer)
             {

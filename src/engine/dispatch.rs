@@ -12,7 +12,6 @@ use crate::actions::{self, Client, Message, Reply};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Action, Attempt, DeliveryId};
 use crate::store::{Outgoing, Pace};
-use crate::text::Text;
 use crate::{Error, Result};
 
 pub struct Dispatcher<'a> {
@@ -27,7 +26,7 @@ pub struct Dispatcher<'a> {
 
 pub fn runtime() -> Result<tokio::runtime::Runtime> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Error::unavailable(Text::verbatim(error.to_string())))
+    runtime.map_err(Error::of_system)
 }
 
 impl<'a> Dispatcher<'a> {

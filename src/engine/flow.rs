@@ -12,7 +12,7 @@ use crate::clock::Timestamp;
 use crate::due::{self, Inputs};
 use crate::model::{
     Branch, BranchStatus, EventKind, Fault, Fields, LogLevel, LogLine, Run, RunState, State, Step,
-    StepKind, Timer, TimerSpec, UNNAMED, Visit, limits, outcome,
+    StepKind, Timer, TimerSpec, Visit, limits, outcome,
 };
 use crate::store::Held;
 use crate::text::{Text, excerpt};
@@ -114,13 +114,9 @@ impl Work<'_, '_> {
     ) -> Result<()> {
         let branch = &run.place.branches[index];
         let start = if spec.from_run { run.started } else { branch.since };
-        let step = run.step_of(branch).map_or("", |step| &step.name);
-        let name = if run.record.starts_with(UNNAMED) {
-            step.to_owned()
-        } else {
-            format!("{step} {}", run.record)
-        };
-        let record = if spec.fields().next().is_some() {
+        let step = run.step_name(branch);
+        let name = run.with_record(step);
+        let record = if spec.reads_record() {
             self.tx.fields(Some(&run.record))?
         } else {
             Fields::default()
@@ -197,7 +193,7 @@ impl Work<'_, '_> {
         outcome: &str,
         by: &By,
     ) -> Result<()> {
-        let name = run.step_of(&run.place.branches[index]).map_or("", |step| &step.name);
+        let name = run.step_name(&run.place.branches[index]);
         let what = if outcome == outcome::COMPLETED {
             name.to_owned()
         } else {
@@ -245,7 +241,7 @@ impl Work<'_, '_> {
     }
 
     pub(super) fn fail_step(&mut self, run: &mut Run, index: usize, fault: Fault) -> Result<()> {
-        let name = run.step_of(&run.place.branches[index]).map_or("", |step| &step.name);
+        let name = run.step_name(&run.place.branches[index]);
         let by = By::system().because(Text::verbatim(format!("{name}:")).then(&fault.message));
         self.tx.log_general(&by.note(EventKind::StepFailed), Some(run.id))?;
         log_fault(&mut run.place.log, &fault, self.tx.now);

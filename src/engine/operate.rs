@@ -84,7 +84,7 @@ impl Work<'_, '_> {
         // A rescheduled timer has not followed its record, and now does again.
         let rereads =
             timer.reckoning.is_none() || (timer.extras.rescheduled.is_some() && timer.spec.follow);
-        if rereads && timer.spec.fields().next().is_some() {
+        if rereads && timer.spec.reads_record() {
             resolution = self.reread(&Timer { setup: resolution.setup, ..Timer::clone(timer) })?;
         }
         if let Err(failure) = resolution.reckoning {

@@ -54,8 +54,7 @@ impl Work<'_, '_> {
     ) -> Result<()> {
         // Random, so that a restored backup or another store never repeats an id with new content.
         let mut random = [0; 16];
-        getrandom::fill(&mut random)
-            .map_err(|error| Error::unavailable(Text::verbatim(error.to_string())))?;
+        getrandom::fill(&mut random).map_err(Error::of_system)?;
         let delivery = hex::encode(random);
         let record = run.map(|run| &run.record).or(timer.and_then(|timer| timer.record.as_ref()));
         let payload = Payload {

@@ -8,7 +8,6 @@ use super::{By, Core, Work, refusable};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{State, Timer, TimerId};
 use crate::store::{Pace, TimerRow};
-use crate::text::Text;
 use crate::{Error, Result};
 
 /// While no timer comes due, parts share a transaction for this long: fewer commits write the
@@ -105,9 +104,7 @@ impl Work<'_, '_> {
     fn restore(&self, staged: Staged) -> Result<Draft> {
         let held = self.tx.unpack(staged.row)?;
         let changes = staged.changes.as_deref().map(serde_json::from_str).transpose();
-        let changes = changes
-            .map_err(|error| Error::unavailable(Text::verbatim(error.to_string())))?
-            .unwrap_or_default();
+        let changes = changes.map_err(Error::of_system)?.unwrap_or_default();
         Ok(Draft {
             fingerprint: held.fingerprint,
             timer: held.timer,

@@ -13,7 +13,6 @@ use super::Core;
 use super::dispatch::{self, Dispatcher};
 use crate::model::EngineInfo;
 use crate::store::{Lock, Signal, Task};
-use crate::text::Text;
 use crate::{Error, Result, text};
 
 /// The longest sleep of the firing thread. It bounds how long another process's timer goes
@@ -82,8 +81,7 @@ impl Engine {
         let (lock, own) = (shared.stand_for_election()?, shared.clone());
         let thread =
             std::thread::Builder::new().name("engine".to_owned()).spawn(move || own.serve(lock));
-        let thread =
-            thread.map_err(|error| Error::unavailable(Text::verbatim(error.to_string())))?;
+        let thread = thread.map_err(Error::of_system)?;
         Ok(Self { shared, thread: Some(thread) })
     }
 

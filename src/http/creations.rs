@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::task::{block_in_place, spawn_blocking};
 
-use crate::model::{Relative, TimerRequest};
+use crate::model::TimerRequest;
 use crate::service::{Created, Service};
 use crate::{Error, Result, text};
 
@@ -98,7 +98,6 @@ fn commit(service: &Service, batch: Vec<Waiting>) {
 
 /// A slow script must not hold up the others in a batch.
 fn may_run_script(service: &Service, request: &TimerRequest) -> bool {
-    let is_script =
-        |name| matches!(service.catalog().relatives.get(name), Some(Relative::Script(_)));
+    let is_script = |name| service.catalog().is_scripted(name);
     request.script.is_some() || request.relative.as_deref().is_some_and(is_script)
 }

@@ -88,6 +88,10 @@ impl Catalog {
         self.relatives.find(name, || text!("relative duration", "Relative Dauer"))
     }
 
+    pub fn is_scripted(&self, relative: &str) -> bool {
+        matches!(self.relatives.get(relative), Some(Relative::Script(_)))
+    }
+
     pub fn action(&self, name: &str) -> Result<&Arc<Action>> {
         self.actions.find(name, || text!("action", "Aktion"))
     }

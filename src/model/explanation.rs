@@ -34,6 +34,11 @@ impl Setup {
     }
 }
 
+/// The zone that is named, else the schedule's own, else GMT; never the machine's.
+pub fn zone_in_force(named: Option<Zone>, schedule: Option<&Schedule>) -> Zone {
+    named.or_else(|| schedule?.zone()).unwrap_or(Zone::GMT)
+}
+
 /// What the source gave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reading {
@@ -60,6 +65,13 @@ pub struct Pause {
     pub from: Timestamp,
     /// None while it lasts.
     pub to: Option<Timestamp>,
+}
+
+impl Pause {
+    /// The one of `pauses` that still lasts.
+    pub fn open(pauses: &[Self]) -> Option<&Self> {
+        pauses.last().filter(|pause| pause.to.is_none())
+    }
 }
 
 #[derive(Clone, Debug)]

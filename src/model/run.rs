@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Fields, LogLine, Pause, RunId, Step, TimerId, Workflow, named_enum};
+use super::{
+    Fault, Fields, LogLine, Pause, RunId, Step, TimerId, UNNAMED, Workflow, named_enum,
+    zone_in_force,
+};
 use crate::calendar::{Schedule, Zone};
 use crate::clock::Timestamp;
 
@@ -121,17 +124,30 @@ impl Run {
     }
 
     pub fn is_paused(&self) -> bool {
-        self.state == RunState::Running
-            && self.place.pauses.last().is_some_and(|it| it.to.is_none())
+        self.state == RunState::Running && Pause::open(&self.place.pauses).is_some()
     }
 
     pub fn step_of(&self, branch: &Branch) -> Option<&Step> {
         self.workflow.steps.get(branch.step?)
     }
 
+    /// Empty for an attached timer.
+    pub fn step_name(&self, branch: &Branch) -> &str {
+        self.step_of(branch).map_or("", |step| &step.name)
+    }
+
+    /// `name`, followed by the key of its record if users gave it one.
+    pub fn with_record(&self, name: &str) -> String {
+        if self.record.starts_with(UNNAMED) {
+            name.to_owned()
+        } else {
+            format!("{name} {}", self.record)
+        }
+    }
+
     /// The zone in force for its scripts.
     pub fn zone_in_force(&self) -> Zone {
-        self.zone.or_else(|| self.schedule.as_ref()?.zone()).unwrap_or(Zone::GMT)
+        zone_in_force(self.zone, self.schedule.as_deref())
     }
 
     /// The branch that has waited longest for a condition with no timeout, or for an operator.

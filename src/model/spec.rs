@@ -138,6 +138,10 @@ impl TimerSpec {
         }
     }
 
+    pub fn reads_record(&self) -> bool {
+        self.fields().next().is_some()
+    }
+
     /// The record fields that its due time depends on.
     pub fn fields(&self) -> impl Iterator<Item = &str> {
         [self.source_field(), self.schedule.field(), self.zone.field()].into_iter().flatten()

@@ -70,7 +70,7 @@ impl Timer {
 
     /// Whether its clock is stopped, which it can also be while it is in error.
     pub fn is_pausing(&self) -> bool {
-        self.extras.pauses.last().is_some_and(|pause| pause.to.is_none())
+        Pause::open(&self.extras.pauses).is_some()
     }
 
     /// None until the due time has been computed.
@@ -89,7 +89,7 @@ impl Timer {
     /// None without a due time.
     pub fn progress(&self, now: Timestamp) -> Option<Progress> {
         let (due, calendar) = (self.due?, &self.setup.calendar);
-        let open_pause = self.extras.pauses.last().filter(|pause| pause.to.is_none());
+        let open_pause = Pause::open(&self.extras.pauses);
         let until = open_pause.map(|pause| pause.from).or(self.ended()).unwrap_or(now);
         let until = until.max(self.started).min(due);
         let mut counted = calendar.between(self.started, until);

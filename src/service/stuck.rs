@@ -5,7 +5,7 @@ use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
     BranchStatus, Delivery, DeliveryState, EngineInfo, Page, Remedy, Run, RunState, State, Stuck,
-    Timer, UNNAMED,
+    Timer,
 };
 use crate::store::{Facts, View};
 use crate::{Result, text};
@@ -111,15 +111,11 @@ fn of_timer(timer: &Timer, facts: &Facts) -> Option<Stuck> {
 }
 
 fn title(run: &Run) -> String {
-    if run.record.starts_with(UNNAMED) {
-        run.name().to_owned()
-    } else {
-        format!("{} {}", run.name(), run.record)
-    }
+    run.with_record(run.name())
 }
 
 fn of_run(run: &Run, facts: &Facts) -> Option<Stuck> {
-    let step = |branch| run.step_of(branch).map_or("", |step| step.name.as_str());
+    let step = |branch| run.step_name(branch);
     let failed =
         run.place.branches.iter().find(|branch| matches!(branch.status, BranchStatus::Failed(_)));
     let (since, cause, remedy) = match (run.fault(), failed.filter(|_| run.place.fault.is_none())) {

@@ -7,7 +7,7 @@ use super::terms::wait;
 use super::time::{day, in_hours, instant, to_the_second};
 use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Explanation, Origin, Reading, Source, Wait};
+use crate::model::{Explanation, Origin, Pause, Reading, Source, Wait};
 use crate::text::Language;
 use crate::tr;
 
@@ -243,7 +243,7 @@ impl Telling<'_> {
                 self.at(it.due)
             )
         });
-        let open = it.pauses.last().filter(|pause| pause.to.is_none());
+        let open = Pause::open(&it.pauses);
         let open = open.map(|pause| tr!(language, "since {}", "seit {}", self.at(pause.from)));
         [ended, open].into_iter().flatten().reduce(|first, second| format!("{first}; {second}"))
     }

@@ -130,7 +130,7 @@ pub fn definition(spec: &TimerSpec, language: Language) -> Vec<(&'static str, St
     if spec.from_run {
         row("Counts from", "Zählt ab", tr!(language, "the start of the run", "Beginn des Laufs"));
     }
-    if spec.fields().next().is_some() {
+    if spec.reads_record() {
         let follows =
             if spec.follow { language.pick("yes", "ja") } else { language.pick("no", "nein") };
         row("Follows the record", "Folgt dem Datensatz", follows.to_owned());

@@ -12,13 +12,21 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 /// Milliseconds since 1970 in UTC. As text and in JSON it is RFC 3339.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, utoipa::ToSchema)]
 #[schema(value_type = String, format = DateTime)]
-pub struct Timestamp(pub i64);
+pub struct Timestamp(i64);
 
 impl Timestamp {
     /// The first instant that a timer may start at: 1900-01-01.
     pub const MIN: Self = Self(-2_208_988_800_000);
     /// The last instant that a timer may be due at: the end of 2399.
     pub const MAX: Self = Self(13_569_465_599_999);
+
+    pub const fn from_millis(since_1970: i64) -> Self {
+        Self(since_1970)
+    }
+
+    pub const fn as_millis(self) -> i64 {
+        self.0
+    }
 
     pub fn to_utc(self) -> DateTime<Utc> {
         let beyond = if self.0 < 0 { DateTime::<Utc>::MIN_UTC } else { DateTime::<Utc>::MAX_UTC };
@@ -76,12 +84,16 @@ impl<'de> Deserialize<'de> for Timestamp {
 /// A signed number of milliseconds. A day is always 24 hours. In JSON it is seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, utoipa::ToSchema)]
 #[schema(value_type = f64)]
-pub struct Duration(pub i64);
+pub struct Duration(i64);
 
 impl Duration {
     pub const ZERO: Self = Self(0);
     /// The longest duration that a timer accepts: 100 years.
     pub const MAX: Self = Self::days(36_525);
+
+    pub const fn millis(count: i64) -> Self {
+        Self(count)
+    }
 
     pub const fn seconds(count: i64) -> Self {
         Self(count.saturating_mul(1000))
@@ -102,6 +114,10 @@ impl Duration {
     /// Rounds to the millisecond.
     pub fn from_seconds(seconds: f64) -> Self {
         Self((seconds * 1000.0).round() as i64)
+    }
+
+    pub const fn as_millis(self) -> i64 {
+        self.0
     }
 
     pub fn as_seconds(self) -> f64 {

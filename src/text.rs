@@ -6,11 +6,14 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(strum::IntoStaticStr, strum::EnumString, strum::VariantArray)]
 pub enum Language {
     #[default]
     #[serde(rename = "en")]
+    #[strum(serialize = "en")]
     English,
     #[serde(rename = "de")]
+    #[strum(serialize = "de")]
     German,
 }
 

@@ -1,5 +1,6 @@
 //! What the wide part times: each feature as the console, the CLI, HTTP and the library reach it.
 
+use strum::VariantArray;
 use std::sync::atomic::Ordering;
 
 use serde_json::{Value, json};
@@ -84,7 +85,7 @@ fn list(service: &Service, text: &str, key: SortKey, descending: bool) -> Result
 /// Those that only read come first.
 pub fn all() -> Vec<Feature> {
     let mut features = queries();
-    features.extend(SortKey::ALL.iter().copied().map(sorting));
+    features.extend(SortKey::VARIANTS.iter().copied().map(sorting));
     features.extend(creations());
     features.extend([bulk_cancel(), recalculation()]);
     features

@@ -85,8 +85,8 @@ impl WorkingDay {
 
 /// The end of the working time that runs through `midnight`, unless it fills a day on either side.
 fn night_shift_end(midnight: Timestamp, calendar: &Calendar) -> Option<Timestamp> {
-    let just_before = midnight - Duration(1);
-    if calendar.between(just_before, midnight + Duration(1)) < Duration(2) {
+    let just_before = midnight - Duration::millis(1);
+    if calendar.between(just_before, midnight + Duration::millis(1)) < Duration::millis(2) {
         return None;
     }
     let day_of = |at| calendar.extent(calendar.zone().local(at).date());

@@ -67,7 +67,7 @@ impl TimeValue {
         let date_flaw = match read(text) {
             // ServiceNow stores a duration as the epoch plus its length.
             Ok(DateInput::Local(local)) if (1970..1980).contains(&local.year()) => {
-                return Ok(Self::Duration(Duration(local.and_utc().timestamp_millis())));
+                return Ok(Self::Duration(Duration::millis(local.and_utc().timestamp_millis())));
             }
             Ok(date) => return Ok(Self::Date(date)),
             Err(flaw) => flaw,
@@ -249,7 +249,8 @@ fn time_of_day(scanner: &mut Scanner) -> Option<Result<Duration, Flaw>> {
         None => return None,
     }
     let (minute, second) = (minute.unwrap_or(0), second.unwrap_or(0));
-    let time = Duration::seconds((hour * 3600 + minute * 60 + second).into()) + Duration(millis);
+    let time =
+        Duration::seconds((hour * 3600 + minute * 60 + second).into()) + Duration::millis(millis);
     // RFC 3339 allows a leap second, and ISO 8601 allows 24:00.
     let exists = minute < 60 && second <= 60 && (hour < 24 || time == Duration::days(1));
     Some(exists.then_some(time).ok_or(Flaw::NoSuchTime))

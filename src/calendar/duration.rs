@@ -55,7 +55,7 @@ pub fn parse_duration(text: &str) -> Result<Duration> {
 
 /// Exact text, such as `1d 4h 30s`, that `parse_duration` reads back (a negative one starts with `-`).
 pub fn format_duration(duration: Duration) -> String {
-    let mut left = duration.abs().0;
+    let mut left = duration.abs().as_millis();
     let mut parts = Vec::new();
     for (unit, name) in [(DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s"), (1, "ms")] {
         if left >= unit {
@@ -63,7 +63,7 @@ pub fn format_duration(duration: Duration) -> String {
             left %= unit;
         }
     }
-    match duration.0.signum() {
+    match duration.as_millis().signum() {
         0 => "0s".to_owned(),
         1 => parts.join(" "),
         _ => format!("-{}", parts.join(" ")),
@@ -99,8 +99,8 @@ impl<'a> Number<'a> {
     fn times(&self, unit: i64) -> Duration {
         let append =
             |sum: i64, digit: u8| sum.saturating_mul(10).saturating_add((digit - b'0').into());
-        Duration(self.whole.bytes().fold(0, append).saturating_mul(unit))
-            + Duration(fraction(self.places, unit))
+        Duration::millis(self.whole.bytes().fold(0, append).saturating_mul(unit))
+            + Duration::millis(fraction(self.places, unit))
     }
 
     /// `1,500 h` and `1.500 Stunden` may be one and a half, or fifteen hundred.
@@ -162,7 +162,7 @@ fn clock(mut scanner: Scanner, after_days: bool) -> Result<Duration, Flaw> {
     if has_seconds {
         total += Duration::seconds(sixtieths(&mut scanner)?.into());
         if scanner.eat_any(&['.', ',']).is_some() {
-            total += Duration(fraction(scanner.digits(), SECOND));
+            total += Duration::millis(fraction(scanner.digits(), SECOND));
         }
     }
     scanner.spaces();

@@ -64,7 +64,7 @@ impl Calendar {
     pub fn add(&self, from: Timestamp, amount: Duration) -> Result<Timestamp> {
         in_range(from)?;
         let Some(compiled) = &self.compiled else { return in_range(from + amount) };
-        let reached = match amount.0.signum() {
+        let reached = match amount.as_millis().signum() {
             0 => return compiled.check_complete().map(|()| from),
             1 => compiled.forward(from, amount),
             _ => compiled.backward(from, -amount),
@@ -88,12 +88,13 @@ impl Calendar {
     }
 
     pub fn is_open(&self, at: Timestamp) -> bool {
-        self.between(at, at + Duration(1)) > Duration::ZERO
+        self.between(at, at + Duration::millis(1)) > Duration::ZERO
     }
 
     /// `at` itself if open then. Fails as `add` does.
     pub fn next_open(&self, at: Timestamp) -> Result<Timestamp> {
-        self.add(at, Duration(1)).map(|first_millisecond| first_millisecond - Duration(1))
+        self.add(at, Duration::millis(1))
+            .map(|first_millisecond| first_millisecond - Duration::millis(1))
     }
 
     /// When the working time that holds `at` ends; None if closed then, or open for over a year.
@@ -152,7 +153,7 @@ pub(super) fn in_range(at: Timestamp) -> Result<Timestamp> {
 
 /// `at` lies in range.
 const fn block_of(at: Timestamp) -> usize {
-    ((at.0 - Timestamp::MIN.0) >> BLOCK_BITS) as usize
+    ((at.as_millis() - Timestamp::MIN.as_millis()) >> BLOCK_BITS) as usize
 }
 
 struct Compiled {
@@ -171,21 +172,23 @@ impl Compiled {
         let coverage = definition.coverage();
         let new_year = |it: &Coverage| NaiveDate::from_ymd_opt(it.last_year + 1, 1, 1);
         let trusted_until = match coverage.as_ref().and_then(new_year) {
-            _ if definition.gap().is_some() => Timestamp(i64::MIN),
+            _ if definition.gap().is_some() => Timestamp::from_millis(i64::MIN),
             Some(date) => midnight(date, zone),
-            None => Timestamp(i64::MAX),
+            None => Timestamp::from_millis(i64::MAX),
         };
         let coverage_start = definition.coverage_start();
-        let trusted_from =
-            coverage_start.as_ref().map_or(Timestamp(i64::MIN), |it| midnight(it.first_day, zone));
+        let trusted_from = coverage_start
+            .as_ref()
+            .map_or(Timestamp::from_millis(i64::MIN), |it| midnight(it.first_day, zone));
         let blocks = (0..BLOCKS).map(|_| OnceLock::new()).collect();
         Self { definition, zone, coverage, coverage_start, trusted_from, trusted_until, blocks }
     }
 
     fn block(&self, index: usize) -> &Block {
         self.blocks[index].get_or_init(|| {
-            let edge =
-                |index: usize| clamped(Timestamp::MIN + Duration((index as i64) << BLOCK_BITS));
+            let edge = |index: usize| {
+                clamped(Timestamp::MIN + Duration::millis((index as i64) << BLOCK_BITS))
+            };
             let window = Interval { start: edge(index), end: edge(index + 1) };
             Box::new(Block::new(&working_time(&self.definition, self.zone, window)))
         })

@@ -3,6 +3,7 @@
 
 use std::fmt;
 use std::sync::OnceLock;
+use strum::VariantArray;
 
 use chrono::NaiveDateTime;
 use chrono_tz::{TZ_VARIANTS, Tz};
@@ -164,11 +165,11 @@ impl Zone {
 
     /// The changes of offset in `from..to`.
     pub fn shifts(self, from: Timestamp, to: Timestamp) -> Vec<ClockShift> {
-        let just_before = from - Duration(1);
+        let just_before = from - Duration::millis(1);
         let mut offset = self.offset(just_before);
         let mut shifts = Vec::new();
         for transition in self.rules().following(to_jiff(just_before)) {
-            let at = Timestamp(transition.timestamp().as_millisecond());
+            let at = Timestamp::from_millis(transition.timestamp().as_millisecond());
             if at >= to {
                 break;
             }
@@ -195,8 +196,8 @@ impl Zone {
 
 /// Whole seconds, rounded down: offsets change only on whole seconds.
 fn to_jiff(at: Timestamp) -> jiff::Timestamp {
-    let beyond = if at.0 < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
-    jiff::Timestamp::from_second(at.0.div_euclid(1000)).unwrap_or(beyond)
+    let beyond = if at.as_millis() < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
+    jiff::Timestamp::from_second(at.as_millis().div_euclid(1000)).unwrap_or(beyond)
 }
 
 fn length(offset: Offset) -> Duration {

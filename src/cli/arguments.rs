@@ -59,7 +59,7 @@ pub struct Globals {
     #[arg(long, global = true)]
     pub ascii: bool,
     /// The language of messages [default: the config's, else the locale's]
-    #[arg(long, global = true, value_parser = one_of(&["en", "de"], language))]
+    #[arg(long, global = true, value_parser = one_of::<Language>())]
     pub lang: Option<Language>,
 }
 
@@ -215,15 +215,19 @@ pub fn id(text: &str) -> Result<i64, &'static str> {
 }
 
 /// Parses one of `names`, which help and completions list.
-pub fn one_of<T: Clone + Send + Sync + 'static>(
+pub fn named_by<T: Clone + Send + Sync + 'static>(
     names: &'static [&'static str],
     named: fn(&str) -> Option<T>,
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(names).try_map(move |name| named(&name).ok_or("unknown name"))
 }
 
-fn language(code: &str) -> Option<Language> {
-    Some(if code == "de" { Language::German } else { Language::English })
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantArray + std::str::FromStr<Err = strum::ParseError>,
+    T: Copy + Into<&'static str> + Send + Sync,
+{
+    PossibleValuesParser::new(crate::model::names::<T>()).try_map(|name| name.parse::<T>())
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ pub enum Command {
     /// List deliveries, oldest first
     List {
         /// Only those in this state
-        #[arg(long, value_parser = one_of(DeliveryState::NAMES, DeliveryState::named))]
+        #[arg(long, value_parser = one_of::<DeliveryState>())]
         state: Option<DeliveryState>,
         /// List at most this many
         #[arg(long, value_name = "N")]
@@ -59,7 +59,7 @@ fn list(state: Option<DeliveryState>, limit: Option<usize>, context: &Context) -
             [
                 delivery.id.to_string(),
                 delivery.action.clone(),
-                delivery.state.name().to_owned(),
+                delivery.state.into_str().to_owned(),
                 or_dash(delivery.timer),
                 or_dash(delivery.run),
                 style.stamp(delivery.created),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::arguments::one_of;
+use super::arguments::named_by;
 use super::failure::Outcome;
 use super::import::{FORMATS, format_named};
 use super::output::{write_file, write_json_line};
@@ -40,10 +40,10 @@ pub struct TableArgs {
     #[command(flatten)]
     selection: Selection,
     /// [default: jsonl with --json, else by the file's name, else csv]
-    #[arg(long, value_parser = one_of(FORMATS, format_named))]
+    #[arg(long, value_parser = named_by(FORMATS, format_named))]
     format: Option<Format>,
     /// Between the cells of CSV; a German Excel expects the semicolon
-    #[arg(long, default_value = ",", value_parser = one_of(&[",", ";", "tab"], delimiter_named))]
+    #[arg(long, default_value = ",", value_parser = named_by(&[",", ";", "tab"], delimiter_named))]
     delimiter: u8,
     /// Start CSV with a byte order mark, by which Excel knows UTF-8
     #[arg(long)]

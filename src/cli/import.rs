@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use super::Context;
-use super::arguments::one_of;
+use super::arguments::named_by;
 use super::failure::{Failure, Outcome, cannot_read};
 use super::options::TimerOptions;
 use super::output::Output;
@@ -47,13 +47,13 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// [default: by the file's name, else by its content]
-    #[arg(long, value_parser = one_of(&["csv", "json", "jsonl", "xlsx", "ods", "xls"], format_named))]
+    #[arg(long, value_parser = named_by(&["csv", "json", "jsonl", "xlsx", "ods", "xls"], format_named))]
     format: Option<Format>,
     /// Such as windows-1252 [default: UTF-8, or what a byte order mark says]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// Whether 03/04/2027 has the day or the month first [default: as its column proves]
-    #[arg(long, value_name = "ORDER", value_parser = one_of(&["dmy", "mdy"], order_named))]
+    #[arg(long, value_name = "ORDER", value_parser = named_by(&["dmy", "mdy"], order_named))]
     date_order: Option<DateOrder>,
     #[command(flatten)]
     options: TimerOptions,

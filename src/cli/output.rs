@@ -29,7 +29,7 @@ impl Style {
 
     /// Of one width, for columns: `2027-03-01 16:00:00 CET`.
     pub fn stamp(self, at: Timestamp) -> String {
-        let whole_second = Timestamp(at.0 - at.0.rem_euclid(1000));
+        let whole_second = Timestamp::from_millis(at.as_millis() - at.as_millis().rem_euclid(1000));
         format!("{} {}", self.zone.local(whole_second), self.zone.abbreviation(at))
     }
 

@@ -1,6 +1,7 @@
 //! `status`, `stuck` and `forecast`.
 
 use serde_json::json;
+use strum::VariantArray;
 
 use super::failure::Outcome;
 use super::output::or_dash;
@@ -52,7 +53,7 @@ pub fn status(context: &Context) -> Outcome {
         ];
         out.rows(0, places.map(|(label, value)| [label.to_owned(), value]))?;
         let states =
-            State::ALL.iter().map(|it| (words::state(*it, language), summary.timers.of(*it)));
+            State::VARIANTS.iter().map(|it| (words::state(*it, language), summary.timers.of(*it)));
         let row = |(label, count): (&str, u64)| [label.to_owned(), count.to_string()];
         out.section(language.pick("Timers", "Timer"), states.map(row))?;
         let watched = [
@@ -97,7 +98,8 @@ pub fn forecast(args: ForecastArgs, context: &Context) -> Outcome {
     let service = context.existing_service()?;
     let (style, now) = (context.style(), service.now());
     // Stretches start at round times on the reader's clock.
-    let mut from = now - Duration((now + style.zone.offset(now)).0.rem_euclid(each.0));
+    let mut from = now
+        - Duration::millis((now + style.zone.offset(now)).as_millis().rem_euclid(each.as_millis()));
     let counts = service.forecast(from, each, stretches + 1)?;
     let most = counts.iter().copied().max().unwrap_or_default().max(1);
     let mut list = context.output().list(style.language.pick("FROM|TIMERS|", "AB|TIMER|"));

@@ -199,7 +199,7 @@ fn between(
     let json = json!({ "schedule": schedule.name(), "from": from, "to": to, "seconds": amount });
     context.output().one(&json, |out| {
         let style = Style { zone: calendar.zone(), ..out.style };
-        let sign = if amount.0 < 0 { "-" } else { "" };
+        let sign = if amount.as_millis() < 0 { "-" } else { "" };
         let (time, seconds) = (words::working_time(amount.abs()), amount.as_seconds());
         let (name, from, to) = (schedule.name(), style.instant(from), style.instant(to));
         out.line(&tr!(

@@ -58,7 +58,7 @@ pub fn explanation(out: &mut Output, account: &Account) -> io::Result<()> {
 pub fn log(out: &mut Output, lines: &[LogLine]) -> io::Result<()> {
     let style = out.style;
     let rows =
-        lines.iter().map(|it| [style.stamp(it.at), it.level.name().into(), it.message.clone()]);
+        lines.iter().map(|it| [style.stamp(it.at), it.level.into_str().into(), it.message.clone()]);
     out.section(style.language.pick("Log", "Protokoll"), rows)
 }
 
@@ -94,7 +94,7 @@ pub fn deliveries(out: &mut Output, deliveries: &[Delivery]) -> io::Result<()> {
         let next = delivery.next_attempt.map(|at| {
             tr!(style.language, "next attempt {}", "nächster Versuch {}", style.stamp(at))
         });
-        let first = [title, delivery.state.name().to_owned(), next.unwrap_or_default()];
+        let first = [title, delivery.state.into_str().to_owned(), next.unwrap_or_default()];
         std::iter::once(first).chain(attempts)
     });
     out.section(style.language.pick("Deliveries", "Zustellungen"), rows)

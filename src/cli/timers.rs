@@ -51,7 +51,7 @@ pub struct ListArgs {
     limit: Option<usize>,
     /// `due` puts problems first
     #[arg(long, value_name = "KEY", default_value = "due")]
-    #[arg(value_parser = one_of(SortKey::NAMES, SortKey::named))]
+    #[arg(value_parser = one_of::<SortKey>())]
     sort: SortKey,
     /// Turn the order round
     #[arg(long)]

@@ -64,7 +64,8 @@ impl Cast {
     /// A date on a full minute, this long from now.
     pub fn date_in(&self, time: Duration) -> String {
         let at = self.desk.now() + time;
-        (at - Duration(at.0.rem_euclid(Duration::minutes(1).0))).to_string()
+        (at - Duration::millis(at.as_millis().rem_euclid(Duration::minutes(1).as_millis())))
+            .to_string()
     }
 }
 

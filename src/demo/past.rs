@@ -159,7 +159,7 @@ impl Past<'_> {
 
     /// Short timers, of which an operator cancels one. They share due times, as each costs commits.
     fn errands(&mut self, count: i64) -> Result<()> {
-        let span = ((self.present - self.clock.now()).0 / 1000 / 3).min(3000);
+        let span = ((self.present - self.clock.now()).as_millis() / 1000 / 3).min(3000);
         let requests: Vec<_> =
             (0..count).map(|n| errand(&mut self.random, span * (n / 2 + 1) / 4)).collect();
         let created = self.cast.desk.create_all(&requests)?;
@@ -177,7 +177,7 @@ impl Past<'_> {
             let next = self.cast.desk.tick()?;
             self.cast.desk.deliver()?;
             let Some(due) = next.filter(|due| *due < until) else { break };
-            self.clock.set(due.max(self.clock.now()) + Duration(self.random.i64(1..4)));
+            self.clock.set(due.max(self.clock.now()) + Duration::millis(self.random.i64(1..4)));
         }
         self.clock.set(until.max(self.clock.now()));
         Ok(())

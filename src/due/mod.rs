@@ -328,7 +328,7 @@ fn calculate(
     reading: Reading,
     local: Option<NaiveDateTime>,
 ) -> Result<Calculation> {
-    let at_source = |error: Error| error.at(spec.source.kind().name());
+    let at_source = |error: Error| error.at(spec.source.kind().into_str());
     let whole = match reading {
         Reading::Duration(duration) => duration,
         Reading::Date(date) => {
@@ -345,7 +345,7 @@ fn calculate(
     }
     let due = match (reading, carried) {
         (Reading::Date(date), _) if date > start && amount == whole => {
-            let is_closing_time = calendar.is_open(date - Duration(1));
+            let is_closing_time = calendar.is_open(date - Duration::millis(1));
             let stands = is_closing_time || matches!(spec.source, Source::Relative(_));
             if stands { Ok(date) } else { calendar.next_open(date) }
         }

@@ -59,7 +59,7 @@ fn timer_start(run: &Run, branch: &Branch, spec: &TimerSpec) -> Timestamp {
     }
     // Counted from the instant at which it has just fired, "until 16:30" would be over at once.
     let is_again = matches!(spec.source, Source::Relative(_)) && branch.last_firing().is_some();
-    if is_again { branch.since + Duration(1) } else { branch.since }
+    if is_again { branch.since + Duration::millis(1) } else { branch.since }
 }
 
 /// Whether a script in a loop has aimed at the instant at which its timer has just fired. It is then

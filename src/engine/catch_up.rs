@@ -206,7 +206,7 @@ fn compute(
         return Ok(false);
     }
     if run.as_ref().is_some_and(|run| branches::must_count_from_later(run, &timer, &resolution)) {
-        timer.started = timer.started + Duration(1);
+        timer.started = timer.started + Duration::millis(1);
         return work.tx.save_timer(&mut timer).map(|()| true);
     }
     timers::append_log(&mut timer.details.log, output.log);

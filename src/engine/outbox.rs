@@ -110,9 +110,9 @@ pub fn record_attempt(tx: &mut Tx, tried: &Tried) -> Result<()> {
 /// It doubles with each failure. Up to a tenth is taken off at random, so that deliveries which
 /// failed together do not all come back together.
 fn backoff(action: &Action, failures: u32) -> Duration {
-    let doubled = action.backoff.0.max(1).saturating_mul(1 << (failures - 1).min(32));
-    let pause = doubled.min(LONGEST_BACKOFF.max(action.backoff).0);
-    Duration(pause - fastrand::i64(0..=pause / 10))
+    let doubled = action.backoff.as_millis().max(1).saturating_mul(1 << (failures - 1).min(32));
+    let pause = doubled.min(LONGEST_BACKOFF.max(action.backoff).as_millis());
+    Duration::millis(pause - fastrand::i64(0..=pause / 10))
 }
 
 pub fn operate_on_delivery(

@@ -7,6 +7,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
+use strum::VariantArray;
 
 use crate::Result;
 use crate::model::{DeliveryState, EventId, EventKind, Filter, Page, State};
@@ -49,13 +50,15 @@ impl Metrics {
         self.observe_events(service)?;
         let summary = service.summary()?;
         let (timers, deliveries) = (ByState::default(), ByState::default());
-        for &state in State::ALL {
-            timers.get_or_create(&[("state", state.name())]).set(summary.timers.of(state) as i64);
+        for &state in State::VARIANTS {
+            timers
+                .get_or_create(&[("state", state.into_str())])
+                .set(summary.timers.of(state) as i64);
         }
         // Counting the ended ones would grow with the history.
         for state in [DeliveryState::Pending, DeliveryState::Failed] {
             let count = service.count_deliveries(state)?;
-            deliveries.get_or_create(&[("state", state.name())]).set(count as i64);
+            deliveries.get_or_create(&[("state", state.into_str())]).set(count as i64);
         }
         let mut registry = Registry::with_prefix("waitdeck");
         registry.register("timers", "Timers by state", timers);

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
-use super::{DeliveryId, RunId, TimerId, named_enum};
+use super::{DeliveryId, RunId, TimerId};
 use crate::clock::{Duration, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,17 +100,19 @@ impl Action {
     }
 }
 
-named_enum! {
-    DeliveryState {
-        Pending = "pending",
-        Delivered = "delivered",
-        /// Its attempts are used up.
-        Failed = "failed",
-        Skipped = "skipped",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum DeliveryState {
+    Pending,
+    Delivered,
+    /// Its attempts are used up.
+    Failed,
+    Skipped,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Delivery {
     pub id: DeliveryId,
     /// What the receiver sees: unique across stores, and the same in every attempt.
@@ -125,7 +129,7 @@ pub struct Delivery {
     pub attempts: Vec<Attempt>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Attempt {
     pub at: Timestamp,
     pub took: Duration,

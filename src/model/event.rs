@@ -2,39 +2,43 @@
 
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
-use super::{EventId, RunId, State, TimerId, named_enum};
+use super::{EventId, RunId, State, TimerId};
 use crate::clock::{Duration, Timestamp};
 use crate::text::Text;
 
-named_enum! {
-    EventKind {
-        /// A timer changed state.
-        Transition = "transition",
-        /// A timer's due time changed, and its state did not.
-        Moved = "moved",
-        RecordChanged = "record_changed",
-        RecordDeleted = "record_deleted",
-        /// The store took a config.
-        ConfigApplied = "config_applied",
-        RunStarted = "run_started",
-        RunPaused = "run_paused",
-        RunResumed = "run_resumed",
-        RunRetried = "run_retried",
-        RunFinished = "run_finished",
-        RunCancelled = "run_cancelled",
-        /// A step that is not a timer ended.
-        Step = "step",
-        StepFailed = "step_failed",
-        Delivered = "delivered",
-        DeliveryFailed = "delivery_failed",
-        DeliveryRetried = "delivery_retried",
-        DeliverySkipped = "delivery_skipped",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum EventKind {
+    /// A timer changed state.
+    Transition,
+    /// A timer's due time changed, and its state did not.
+    Moved,
+    RecordChanged,
+    RecordDeleted,
+    /// The store took a config.
+    ConfigApplied,
+    RunStarted,
+    RunPaused,
+    RunResumed,
+    RunRetried,
+    RunFinished,
+    RunCancelled,
+    /// A step that is not a timer ended.
+    Step,
+    StepFailed,
+    Delivered,
+    DeliveryFailed,
+    DeliveryRetried,
+    DeliverySkipped,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Event {
     /// Rises by one with each event, in the order of commits.
     pub id: EventId,

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
-use super::{Pause, Relative, TimerSpec, named_enum};
+use super::{Pause, Relative, TimerSpec};
 use crate::calendar::{Calendar, Schedule, Zone};
 use crate::clock::{Duration, Timestamp};
 use crate::text::Text;
@@ -114,16 +116,18 @@ impl From<crate::Error> for Fault {
     }
 }
 
-named_enum! {
-    LogLevel {
-        Debug = "debug",
-        Info = "info",
-        Warn = "warn",
-        Error = "error",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum LogLevel {
+    Debug,
+    Info,
+    Warn,
+    Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct LogLine {
     pub at: Timestamp,
     pub level: LogLevel,

@@ -1,6 +1,10 @@
 //! One filter grammar for the console, the CLI and HTTP.
 
-use super::{Catalog, Event, EventKind, RunState, SourceKind, State, limits, named_enum};
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use super::{Catalog, Event, EventKind, RunState, SourceKind, State, limits, names};
 use crate::calendar::{DateInput, Zone, parse_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::text::excerpt;
@@ -14,41 +18,45 @@ pub enum Subject {
     Events,
 }
 
-named_enum! {
-    FilterKey {
-        Id = "id",
-        State = "state",
-        Due = "due",
-        Started = "started",
-        Ended = "ended",
-        Schedule = "schedule",
-        Zone = "zone",
-        Source = "source",
-        Action = "action",
-        Key = "key",
-        Record = "record",
-        Run = "run",
-        Workflow = "workflow",
-        Is = "is",
-        Timer = "timer",
-        Kind = "kind",
-        From = "from",
-        To = "to",
-        Actor = "actor",
-        At = "at",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum FilterKey {
+    Id,
+    State,
+    Due,
+    Started,
+    Ended,
+    Schedule,
+    Zone,
+    Source,
+    Action,
+    Key,
+    Record,
+    Run,
+    Workflow,
+    Is,
+    Timer,
+    Kind,
+    From,
+    To,
+    Actor,
+    At,
 }
 
-named_enum! {
-    Flag {
-        Stuck = "stuck",
-        Overdue = "overdue",
-        Outdated = "outdated",
-        OffHours = "off-hours",
-        Paused = "paused",
-        Live = "live",
-        Ended = "ended",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive, const_into_str)]
+pub enum Flag {
+    Stuck,
+    Overdue,
+    Outdated,
+    OffHours,
+    Paused,
+    Live,
+    Ended,
 }
 
 /// Terms that must all hold. The default matches everything.
@@ -106,15 +114,15 @@ impl Subject {
     }
 
     /// The values of a key that has a fixed set of them.
-    fn choices(self, key: FilterKey) -> &'static [&'static str] {
+    fn choices(self, key: FilterKey) -> Vec<&'static str> {
         match (key, self) {
-            (FilterKey::State, Self::Runs) => RunState::NAMES,
-            (FilterKey::State | FilterKey::From | FilterKey::To, _) => State::NAMES,
-            (FilterKey::Is, Self::Runs) => &["stuck", "paused", "live", "ended"],
-            (FilterKey::Is, _) => Flag::NAMES,
-            (FilterKey::Kind, _) => EventKind::NAMES,
-            (FilterKey::Source, _) => SourceKind::NAMES,
-            _ => &[],
+            (FilterKey::State, Self::Runs) => names::<RunState>(),
+            (FilterKey::State | FilterKey::From | FilterKey::To, _) => names::<State>(),
+            (FilterKey::Is, Self::Runs) => vec!["stuck", "paused", "live", "ended"],
+            (FilterKey::Is, _) => names::<Flag>(),
+            (FilterKey::Kind, _) => names::<EventKind>(),
+            (FilterKey::Source, _) => names::<SourceKind>(),
+            _ => Vec::new(),
         }
     }
 }
@@ -145,9 +153,11 @@ impl Filter {
         let term =
             text.rsplit(char::is_whitespace).next().unwrap_or_default().trim_start_matches('-');
         let (typed, candidates): (&str, Vec<String>) = match term.split_once(':') {
-            None => (term, subject.keys().iter().map(|key| format!("{}:", key.name())).collect()),
+            None => {
+                (term, subject.keys().iter().map(|key| format!("{}:", key.into_str())).collect())
+            }
             Some((key, values)) => {
-                let names: Vec<&str> = match FilterKey::named(key) {
+                let names: Vec<&str> = match key.parse::<FilterKey>().ok() {
                     Some(FilterKey::Schedule) => catalog.schedules.names().collect(),
                     Some(FilterKey::Workflow) => catalog.workflows.names().collect(),
                     Some(FilterKey::Action) => catalog.action_names().collect(),
@@ -157,7 +167,7 @@ impl Filter {
                     ) => {
                         vec!["<1h", "<1d", "<7d", ">7d"]
                     }
-                    Some(key) => subject.choices(key).to_vec(),
+                    Some(key) => subject.choices(key),
                     None => Vec::new(),
                 };
                 (
@@ -260,8 +270,9 @@ fn parse_term(word: &str, subject: Subject, zone: Zone) -> Result<Term> {
 }
 
 fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<Test> {
-    let Some(key) = FilterKey::named(name).filter(|key| subject.keys().contains(key)) else {
-        let keys = subject.keys().iter().map(|key| key.name());
+    let Some(key) = name.parse::<FilterKey>().ok().filter(|key| subject.keys().contains(key))
+    else {
+        let keys = subject.keys().iter().map(|key| key.into_str());
         return Err(Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys));
     };
     let values: Vec<String> =
@@ -281,15 +292,12 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
             choices,
         ));
     }
-    fn all<T>(values: &[String], named: fn(&str) -> Option<T>) -> Vec<T> {
-        values.iter().filter_map(|value| named(value)).collect()
-    }
     use FilterKey as Key;
     Ok(match key {
-        Key::State if subject == Subject::Runs => Test::RunState(all(&values, RunState::named)),
-        Key::State | Key::From | Key::To => Test::State(key, all(&values, State::named)),
-        Key::Kind => Test::Kind(all(&values, EventKind::named)),
-        Key::Is => Test::Is(all(&values, Flag::named)),
+        Key::State if subject == Subject::Runs => Test::RunState(parse_each(&values)),
+        Key::State | Key::From | Key::To => Test::State(key, parse_each(&values)),
+        Key::Kind => Test::Kind(parse_each(&values)),
+        Key::Is => Test::Is(parse_each(&values)),
         Key::Id | Key::Run | Key::Timer => {
             Test::Number(key, values.iter().map(|value| parse_id(value)).collect::<Result<_>>()?)
         }
@@ -302,6 +310,11 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
         }
         _ => Test::Name(key, values),
     })
+}
+
+/// The values have been checked against their choices.
+fn parse_each<T: std::str::FromStr>(values: &[String]) -> Vec<T> {
+    values.iter().filter_map(|value| value.parse().ok()).collect()
 }
 
 fn parse_id(text: &str) -> Result<i64> {
@@ -327,7 +340,7 @@ fn parse_time(key: FilterKey, text: &str, zone: Zone) -> Result<Test> {
     } else if let Some((from, to)) = text.split_once("..") {
         (Some(moment(from)?), Some(moment(to)?))
     } else {
-        let name = key.name();
+        let name = key.into_str();
         return Err(Error::invalid(text!(
             "Write {name}:<2h, {name}:>2027-03-01 or {name}:2027-03-01..2027-03-08.",
             "Schreiben Sie {name}:<2h, {name}:>2027-03-01 oder {name}:2027-03-01..2027-03-08."

@@ -47,29 +47,7 @@ pub type DeliveryId = i64;
 /// The actor of everything that the engine does.
 pub const SYSTEM: &str = "system";
 
-/// Declares an enum whose variants have fixed names in JSON and filters.
-macro_rules! named_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:tt,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
-        pub enum $name {
-            $($(#[$doc])* #[serde(rename = $word)] $variant,)*
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-            pub const NAMES: &[&str] = &[$($word),*];
-
-            pub fn name(self) -> &'static str {
-                Self::NAMES[self as usize]
-            }
-
-            /// Ignores letter case.
-            pub fn named(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|known| known.name().eq_ignore_ascii_case(name))
-            }
-        }
-    };
+/// The words by which JSON, filters and flags name the variants of `T`.
+pub fn names<T: strum::VariantArray + Copy + Into<&'static str>>() -> Vec<&'static str> {
+    T::VARIANTS.iter().map(|variant| (*variant).into()).collect()
 }
-use named_enum;

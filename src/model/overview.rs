@@ -1,13 +1,15 @@
 //! What the store as a whole looks like.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
-use super::{DeliveryId, RunId, State, TimerId, named_enum};
+use super::{DeliveryId, RunId, State, TimerId};
 use crate::clock::{Duration, Timestamp};
 use crate::text::Text;
 
 /// Cheap at any size of store.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
 pub struct Summary {
     pub timers: StateCounts,
     /// Waiting timers whose schedule is closed now.
@@ -23,7 +25,7 @@ pub struct Summary {
 }
 
 /// Something about the config or the engine that stops work in the whole store.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Obstacle {
     /// The cause and the way out.
     #[serde(serialize_with = "Text::english")]
@@ -32,7 +34,7 @@ pub struct Obstacle {
 }
 
 /// A config that a store took.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct ConfigVersion {
     /// Counts from 1.
     pub version: i64,
@@ -42,7 +44,7 @@ pub struct ConfigVersion {
     pub file: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct StateCounts {
     pub error: u64,
     pub executing: u64,
@@ -69,11 +71,11 @@ impl StateCounts {
     }
 
     pub fn total(self) -> u64 {
-        State::ALL.iter().map(|state| self.of(*state)).sum()
+        State::VARIANTS.iter().map(|state| self.of(*state)).sum()
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct EngineInfo {
     pub pid: u32,
     /// Such as `console` or `serve`.
@@ -82,7 +84,7 @@ pub struct EngineInfo {
 }
 
 /// What ended in one stretch of time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Activity {
     pub completed: u64,
     pub cancelled: u64,
@@ -92,7 +94,7 @@ pub struct Activity {
 }
 
 /// Something that needs an operator.
-#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Stuck {
     pub name: String,
     /// Set when a delivery is what failed.
@@ -107,23 +109,25 @@ pub struct Stuck {
     pub remedy: Remedy,
 }
 
-named_enum! {
-    /// The action that mends what is stuck.
-    Remedy {
-        RetryTimer = "retry_timer",
-        FireTimer = "fire_timer",
-        RetryDelivery = "retry_delivery",
-        RetryRun = "retry_run",
-        CancelRun = "cancel_run",
-        ChooseOutcome = "choose_outcome",
-        EditRecord = "edit_record",
-        EditConfig = "edit_config",
-        CancelTimer = "cancel_timer",
-    }
+/// The action that mends what is stuck.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum Remedy {
+    RetryTimer,
+    FireTimer,
+    RetryDelivery,
+    RetryRun,
+    CancelRun,
+    ChooseOutcome,
+    EditRecord,
+    EditConfig,
+    CancelTimer,
 }
 
 /// A timer that would move if it were recalculated with today's config and zone rules.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Drift {
     pub timer: TimerId,
     pub name: String,
@@ -133,7 +137,7 @@ pub struct Drift {
 }
 
 /// One result of checking the store.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Finding {
     /// Such as `integrity` or `holidays`.
     #[schema(value_type = String)]
@@ -144,10 +148,12 @@ pub struct Finding {
     pub message: Text,
 }
 
-named_enum! {
-    Verdict {
-        Ok = "ok",
-        Warning = "warning",
-        Failed = "failed",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum Verdict {
+    Ok,
+    Warning,
+    Failed,
 }

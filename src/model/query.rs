@@ -1,27 +1,31 @@
 //! Order and paging of lists.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
-use super::{Timer, TimerId, named_enum};
+use super::{Timer, TimerId};
 use crate::clock::Timestamp;
 use crate::text::fold_case;
 use crate::{Error, Result, text};
 
 /// Stands for a missing due time in sort orders: before every real one.
-pub const NO_DUE: Timestamp = Timestamp(Timestamp::MIN.0 - 1);
+pub const NO_DUE: Timestamp = Timestamp::from_millis(Timestamp::MIN.as_millis() - 1);
 
-named_enum! {
-    SortKey {
-        /// By state, problems first, and then by due time. The only order that needs no scan, with `Id`.
-        Due = "due",
-        Id = "id",
-        Name = "name",
-        State = "state",
-        Started = "started",
-        /// Working time left.
-        Left = "left",
-        Progress = "progress",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum SortKey {
+    /// By state, problems first, and then by due time. The only order that needs no scan, with `Id`.
+    Due,
+    Id,
+    Name,
+    State,
+    Started,
+    /// Working time left.
+    Left,
+    Progress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,13 +59,13 @@ impl Cursor {
         match sort.key {
             SortKey::Due => {
                 cursor.major = timer.state as i64;
-                cursor.minor = timer.due.unwrap_or(NO_DUE).0;
+                cursor.minor = timer.due.unwrap_or(NO_DUE).as_millis();
             }
             SortKey::Id => {}
             SortKey::Name => cursor.text = fold_case(&timer.name),
             SortKey::State => cursor.major = timer.state as i64,
-            SortKey::Started => cursor.major = timer.started.0,
-            SortKey::Left => cursor.major = progress().map_or(i64::MAX, |it| it.left.0),
+            SortKey::Started => cursor.major = timer.started.as_millis(),
+            SortKey::Left => cursor.major = progress().map_or(i64::MAX, |it| it.left.as_millis()),
             SortKey::Progress => {
                 cursor.major = progress().map_or(-1, |it| (it.fraction() * 1e9) as i64)
             }

@@ -4,20 +4,24 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
 use super::{
     Branch, BranchStatus, Fault, FieldChange, FieldSet, Fields, LogLine, Pauses, Pinned, RunId,
-    Step, TimerId, UNNAMED, Workflow, complete_join, named_enum, zone_in_force,
+    Step, TimerId, UNNAMED, Workflow, complete_join, zone_in_force,
 };
 use crate::calendar::{Schedule, Zone};
 use crate::clock::Timestamp;
 
-named_enum! {
-    RunState {
-        Running = "running",
-        Finished = "finished",
-        Cancelled = "cancelled",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum RunState {
+    Running,
+    Finished,
+    Cancelled,
 }
 
 /// In JSON it is a [`RunJson`].
@@ -226,7 +230,7 @@ impl Run {
     }
 }
 
-#[derive(Serialize, utoipa::ToSchema)]
+#[derive(Serialize, ToSchema)]
 #[schema(as = Run)]
 pub struct RunJson<'a> {
     id: RunId,
@@ -244,7 +248,7 @@ pub struct RunJson<'a> {
     at: Vec<BranchJson<'a>>,
 }
 
-#[derive(Serialize, utoipa::ToSchema)]
+#[derive(Serialize, ToSchema)]
 #[schema(as = Branch)]
 pub struct BranchJson<'a> {
     step: Option<&'a str>,

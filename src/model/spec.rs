@@ -1,8 +1,9 @@
 //! A timer's definition, once its options are known to fit together.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
-use super::named_enum;
 use crate::calendar::{DateInput, Zone};
 use crate::clock::Duration;
 
@@ -16,14 +17,16 @@ pub enum Source {
     Script(String),
 }
 
-named_enum! {
-    SourceKind {
-        Duration = "duration",
-        At = "at",
-        Relative = "relative",
-        Field = "field",
-        Script = "script",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum SourceKind {
+    Duration,
+    At,
+    Relative,
+    Field,
+    Script,
 }
 
 impl Source {
@@ -56,8 +59,9 @@ impl Percent {
     /// This share of `whole`, to the nearest millisecond.
     pub fn of(self, whole: Duration) -> Duration {
         let hundred = i128::from(100 * Self::SCALE);
-        let share = (i128::from(whole.0) * i128::from(self.0) + hundred / 2).div_euclid(hundred);
-        Duration(share.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+        let share =
+            (i128::from(whole.as_millis()) * i128::from(self.0) + hundred / 2).div_euclid(hundred);
+        Duration::millis(share.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
     }
 }
 

@@ -1,25 +1,32 @@
 //! A timer's states, and what an operator may do in each.
 
-use super::named_enum;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
 use crate::calendar::DateInput;
 
-named_enum! {
-    /// In the order of the default list: problems first.
-    State {
-        Error = "error",
-        Executing = "executing",
-        Waiting = "waiting",
-        Paused = "paused",
-        Finished = "finished",
-        Cancelled = "cancelled",
-    }
+/// In the order of the default list: problems first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum State {
+    Error,
+    Executing,
+    Waiting,
+    Paused,
+    Finished,
+    Cancelled,
 }
 
-named_enum! {
-    TimerResult {
-        Completed = "completed",
-        Cancelled = "cancelled",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum TimerResult {
+    Completed,
+    Cancelled,
 }
 
 impl State {
@@ -64,21 +71,25 @@ impl Operation {
     }
 }
 
-named_enum! {
-    /// What an operator does to a run.
-    RunOperation {
-        Cancel = "cancel",
-        Pause = "pause",
-        Resume = "resume",
-        /// Tries its failed steps and timers again.
-        Retry = "retry",
-    }
+/// What an operator does to a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum RunOperation {
+    Cancel,
+    Pause,
+    Resume,
+    /// Tries its failed steps and timers again.
+    Retry,
 }
 
-named_enum! {
-    /// What an operator does to a delivery that has not succeeded.
-    DeliveryOperation {
-        Retry = "retry",
-        Skip = "skip",
-    }
+/// What an operator does to a delivery that has not succeeded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum DeliveryOperation {
+    Retry,
+    Skip,
 }

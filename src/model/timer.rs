@@ -64,9 +64,9 @@ pub struct Progress {
 impl Progress {
     /// From 0 to 1.
     pub fn fraction(&self) -> f64 {
-        match (self.counted + self.left).0 {
+        match (self.counted + self.left).as_millis() {
             0 => 1.0,
-            total => self.counted.0 as f64 / total as f64,
+            total => self.counted.as_millis() as f64 / total as f64,
         }
     }
 }

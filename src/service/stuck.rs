@@ -83,7 +83,7 @@ fn age(since: Timestamp, now: Timestamp) -> String {
         _ if age < Duration::days(1) => Duration::minutes(1),
         _ => Duration::hours(1),
     };
-    format_duration(Duration(age.0 / unit.0 * unit.0))
+    format_duration(Duration::millis(age.as_millis() / unit.as_millis() * unit.as_millis()))
 }
 
 fn of_timer(view: View, timer: &Timer, context: &FilterContext) -> Option<Stuck> {

@@ -229,7 +229,7 @@ fn differences(timer: &InlineTable) -> Vec<Text> {
 pub fn duration(text: &str) -> Result<Duration, Text> {
     let since_epoch = NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S");
     let length = match since_epoch {
-        Ok(time) => Some(Duration(time.and_utc().timestamp_millis())),
+        Ok(time) => Some(Duration::millis(time.and_utc().timestamp_millis())),
         Err(_) if text.is_empty() => Some(Duration::ZERO),
         Err(_) => parse_duration(text).ok(),
     };

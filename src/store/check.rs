@@ -106,7 +106,7 @@ impl View<'_> {
     pub fn broken_invariants(&self) -> Result<Vec<Text>> {
         let without_due = format!(
             "SELECT count(*) FROM timers WHERE state IN ({WAITING}, {PAUSED}) AND due = {}",
-            NO_DUE.0
+            NO_DUE.as_millis()
         );
         const WRONG_TOTALS: &str = formatcp!(
             "SELECT count(*) FROM (
@@ -194,7 +194,7 @@ impl View<'_> {
             false,
             |_| true,
             |event| {
-                early += u64::from(event.late.is_some_and(|late| late.0 < 0));
+                early += u64::from(event.late.is_some_and(|late| late.as_millis() < 0));
                 if let (Some(timer), EventKind::Transition) = (event.timer, event.kind) {
                     let follows = match reached.get(&timer) {
                         None => event.from.is_none(),

@@ -3,6 +3,7 @@
 use super::failure;
 use crate::Result;
 use crate::model::{DeliveryState, Move, RunState, State};
+use strum::VariantArray;
 
 // Timers. They rise in the order of the default list, which the index on state and due time gives.
 pub const ERROR: i64 = 0;
@@ -39,7 +40,7 @@ pub trait Code: Copy + 'static {
 }
 
 impl Code for State {
-    const VALUES: &[Self] = Self::ALL;
+    const VALUES: &[Self] = Self::VARIANTS;
 
     fn code(self) -> i64 {
         match self {
@@ -54,7 +55,7 @@ impl Code for State {
 }
 
 impl Code for RunState {
-    const VALUES: &[Self] = Self::ALL;
+    const VALUES: &[Self] = Self::VARIANTS;
 
     fn code(self) -> i64 {
         match self {
@@ -78,7 +79,7 @@ impl Code for Option<Move> {
 }
 
 impl Code for DeliveryState {
-    const VALUES: &[Self] = Self::ALL;
+    const VALUES: &[Self] = Self::VARIANTS;
 
     fn code(self) -> i64 {
         match self {
@@ -97,6 +98,6 @@ mod tests {
     /// A cursor holds a state's position in the list, and is compared with its code.
     #[test]
     fn a_timers_code_is_its_states_position_in_the_default_list() {
-        assert!(State::ALL.iter().all(|state| state.code() == *state as i64));
+        assert!(State::VARIANTS.iter().all(|state| state.code() == *state as i64));
     }
 }

@@ -94,7 +94,7 @@ impl View<'_> {
         self.first(sql, [], |row| {
             let version = ConfigVersion {
                 version: row.get(0)?,
-                at: Timestamp(row.get(1)?),
+                at: Timestamp::from_millis(row.get(1)?),
                 actor: row.get(2)?,
                 file: row.get(3)?,
             };
@@ -197,7 +197,7 @@ impl Tx<'_> {
         let lacks_actions = !self.missing_actions(catalog)?.is_empty();
         self.execute(
             "INSERT INTO configs (at, actor, file, digest, lacks_actions, body) VALUES (?, ?, ?, ?, ?, ?)",
-            params![self.now.0, actor, file, digest, lacks_actions, to_json(&body)?],
+            params![self.now.as_millis(), actor, file, digest, lacks_actions, to_json(&body)?],
         )?;
         // Deliveries may have waited for one of its actions.
         self.is_urgent = true;

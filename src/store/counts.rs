@@ -63,11 +63,11 @@ impl Tx<'_> {
                  SET completed = completed + ?2, cancelled = cancelled + ?3, failed = failed + ?4,
                      worst_late = max(worst_late, ?5)",
                 [
-                    self.now.0.div_euclid(MINUTE),
+                    self.now.as_millis().div_euclid(MINUTE),
                     completed,
                     cancelled,
                     failed,
-                    activity.worst_late.0,
+                    activity.worst_late.as_millis(),
                 ],
             )?;
         }
@@ -115,7 +115,7 @@ impl View<'_> {
     pub fn count_due(&self, from: Timestamp, to: Timestamp, limit: usize) -> Result<u64> {
         self.count(
             formatcp!("SELECT count(*) FROM (SELECT 1 FROM timers WHERE state = {WAITING} AND due >= ? AND due < ? LIMIT ?)"),
-            [from.0, to.0, sql_limit(limit)],
+            [from.as_millis(), to.as_millis(), sql_limit(limit)],
         )
     }
 
@@ -124,16 +124,19 @@ impl View<'_> {
         let sql =
             "SELECT total(completed), total(cancelled), total(failed), ifnull(max(worst_late), 0)
                    FROM activity WHERE minute >= ? AND minute < ?";
-        let found =
-            self.first(sql, params![from.0.div_euclid(MINUTE), to.0.div_euclid(MINUTE)], |row| {
+        let found = self.first(
+            sql,
+            params![from.as_millis().div_euclid(MINUTE), to.as_millis().div_euclid(MINUTE)],
+            |row| {
                 let (completed, cancelled, failed, late): (f64, f64, f64, i64) = row.try_into()?;
                 Ok(Activity {
                     completed: completed as u64,
                     cancelled: cancelled as u64,
                     failed: failed as u64,
-                    worst_late: Duration(late),
+                    worst_late: Duration::millis(late),
                 })
-            })?;
+            },
+        )?;
         Ok(found.unwrap_or_default())
     }
 }

@@ -219,7 +219,7 @@ impl Tx<'_> {
         if !self.exists("SELECT 1 FROM plans WHERE id = ?", [ids.plan])? {
             setup.schedule.as_deref().map(|schedule| self.pin_schedule(schedule)).transpose()?;
             self.pin(ids.setup, || Ok(body))?;
-            let (source, action) = (key.0.source.kind().name(), &key.0.action);
+            let (source, action) = (key.0.source.kind().into_str(), &key.0.action);
             self.execute(
                 "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?)",
                 params![

@@ -29,10 +29,11 @@ fn read(row: &Row) -> Result<Delivery> {
         id: row.get(0)?,
         state,
         action: row.get(2)?,
-        next_attempt: Some(Timestamp(row.get(3)?)).filter(|_| state == DeliveryState::Pending),
+        next_attempt: Some(Timestamp::from_millis(row.get(3)?))
+            .filter(|_| state == DeliveryState::Pending),
         timer: row.get(4)?,
         run: row.get(5)?,
-        created: Timestamp(row.get(6)?),
+        created: Timestamp::from_millis(row.get(6)?),
         delivery: row.get(7)?,
         // They are only a log, and no reason to hold back the delivery.
         attempts: from_json(row, 8).unwrap_or_default(),
@@ -103,7 +104,7 @@ impl View<'_> {
             |row| {
                 Ok(Outgoing {
                     id: row.get(0)?,
-                    next: Timestamp(row.get(1)?),
+                    next: Timestamp::from_millis(row.get(1)?),
                     token: row.get(2)?,
                     message: String::from_utf8_lossy(&row.get::<_, Vec<u8>>(3)?).into_owned(),
                 })
@@ -113,7 +114,9 @@ impl View<'_> {
 
     /// Until when the action's receiver has asked to be left alone.
     pub fn action_waits_until(&self, action: &str) -> Result<Option<Timestamp>> {
-        Ok(self.value("SELECT until FROM action_waits WHERE action = ?", [action])?.map(Timestamp))
+        Ok(self
+            .value("SELECT until FROM action_waits WHERE action = ?", [action])?
+            .map(Timestamp::from_millis))
     }
 
     /// Whether a pending delivery was put off by a clock that showed a time after `now`.
@@ -122,7 +125,7 @@ impl View<'_> {
             "SELECT 1 FROM deliveries WHERE state = {PENDING} AND scheduled > ?1
              UNION ALL SELECT 1 FROM action_waits WHERE scheduled > ?1"
         );
-        self.exists(SQL, [now.0])
+        self.exists(SQL, [now.as_millis()])
     }
 }
 
@@ -137,7 +140,7 @@ impl Tx<'_> {
     ) -> Result<()> {
         self.execute(
             formatcp!("INSERT INTO deliveries VALUES (NULL, {PENDING}, ?1, ?2, 0, ?3, ?4, ?2, ?5, '[]', ?6, ?2)"),
-            params![action, self.now.0, timer, run, token, message],
+            params![action, self.now.as_millis(), timer, run, token, message],
         )?;
         self.is_urgent = true;
         Ok(())
@@ -152,7 +155,15 @@ impl Tx<'_> {
             1,
             "UPDATE deliveries SET state = ?, next = ?, scheduled = ?, failures = ?, attempts = ?
              WHERE id = ? AND state = ?",
-            params![delivery.state.code(), next.0, self.now.0, failures, attempts, id, was.code()],
+            params![
+                delivery.state.code(),
+                next.as_millis(),
+                self.now.as_millis(),
+                failures,
+                attempts,
+                id,
+                was.code()
+            ],
         )?;
         self.is_urgent |= delivery.state == DeliveryState::Pending;
         Ok(())
@@ -169,7 +180,7 @@ impl Tx<'_> {
     pub fn let_action_wait(&mut self, action: &str, until: Timestamp) -> Result<()> {
         let sql = "INSERT INTO action_waits VALUES (?1, ?2, ?3)
                    ON CONFLICT DO UPDATE SET until = max(until, ?2), scheduled = ?3";
-        self.execute(sql, params![action, until.0, self.now.0]).map(drop)
+        self.execute(sql, params![action, until.as_millis(), self.now.as_millis()]).map(drop)
     }
 
     pub fn end_action_wait(&mut self, action: &str) -> Result<()> {
@@ -181,7 +192,8 @@ impl Tx<'_> {
         const SQL: &str = formatcp!(
             "UPDATE deliveries SET next = ?1, scheduled = ?1 WHERE state = {PENDING} AND scheduled > ?1"
         );
-        self.execute(SQL, [self.now.0])?;
-        self.execute("DELETE FROM action_waits WHERE scheduled > ?", [self.now.0]).map(drop)
+        self.execute(SQL, [self.now.as_millis()])?;
+        self.execute("DELETE FROM action_waits WHERE scheduled > ?", [self.now.as_millis()])
+            .map(drop)
     }
 }

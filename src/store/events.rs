@@ -74,7 +74,9 @@ impl EventRow {
             .get::<_, Option<String>>(7)?
             .map(|en| Text { de: german.unwrap_or_else(|| en.clone()), en });
         let note = NewEvent {
-            kind: EventKind::named(text(2)?)
+            kind: text(2)?
+                .parse::<EventKind>()
+                .ok()
                 .ok_or_else(|| failure::bad_row("unknown kind of event"))?,
             from: state(3)?,
             to: state(4)?,
@@ -89,9 +91,14 @@ impl EventRow {
         let members = packed.into_iter().map(|(step, run, back, due)| {
             timer = timer.wrapping_add(step);
             let previous = back.map_or(0, |back| id.wrapping_sub(back));
-            Member { timer, run, previous, due: due.map(|due| Timestamp(at) + Duration(due)) }
+            Member {
+                timer,
+                run,
+                previous,
+                due: due.map(|due| Timestamp::from_millis(at) + Duration::millis(due)),
+            }
         });
-        Ok(Self { id, at: Timestamp(at), note, members: members.collect() })
+        Ok(Self { id, at: Timestamp::from_millis(at), note, members: members.collect() })
     }
 
     fn packed(&self) -> Result<Vec<u8>> {
@@ -99,7 +106,7 @@ impl EventRow {
         let packed = self.members.iter().map(|member| -> Packed {
             let step = member.timer - std::mem::replace(&mut before, member.timer);
             let back = (member.previous != 0).then_some(self.id - member.previous);
-            (step, member.run, back, member.due.map(|due| (due - self.at).0))
+            (step, member.run, back, member.due.map(|due| (due - self.at).as_millis()))
         });
         postcard::to_stdvec(&packed.collect::<Vec<_>>()).map_err(failure::bad_row)
     }
@@ -179,8 +186,8 @@ impl Tx<'_> {
             params![
                 row.id,
                 row.members.len() as i64,
-                row.at.0,
-                kind.name(),
+                row.at.as_millis(),
+                kind.into_str(),
                 from,
                 to,
                 fired,

@@ -39,7 +39,7 @@ impl FilterContext {
 
     /// A query for the ids of timers that are stuck by themselves.
     pub(super) fn stuck_timers(&self) -> String {
-        let before = self.overdue_before.unwrap_or(NO_DUE).0;
+        let before = self.overdue_before.unwrap_or(NO_DUE).as_millis();
         format!(
             "SELECT id, run FROM timers WHERE state = {ERROR}
              UNION ALL SELECT id, run FROM timers WHERE state = {EXECUTING} AND since < {before}
@@ -51,7 +51,7 @@ impl FilterContext {
     pub(super) fn stuck_runs(&self) -> String {
         format!(
             "SELECT id FROM runs WHERE failed UNION ALL SELECT id FROM runs WHERE idle_since < {} AND NOT failed",
-            self.idle_before.0
+            self.idle_before.as_millis()
         )
     }
 }
@@ -79,8 +79,8 @@ pub fn numbers(values: impl IntoIterator<Item = i64>) -> String {
 
 pub fn within(column: &str, from: Option<Moment>, to: Option<Moment>, now: Timestamp) -> String {
     let from = from.map_or(Timestamp::MIN, |from| from.seen_at(now).max(Timestamp::MIN));
-    let to = to.map_or(i64::MAX, |to| to.seen_at(now).0);
-    format!("{column} >= {} AND {column} < {to}", from.0)
+    let to = to.map_or(i64::MAX, |to| to.seen_at(now).as_millis());
+    format!("{column} >= {} AND {column} < {to}", from.as_millis())
 }
 
 fn any(clauses: impl IntoIterator<Item = String>) -> String {
@@ -194,12 +194,12 @@ impl View<'_> {
                 Test::Word(word) => condition.word(&["name", "key", "record"], word),
                 Test::Number(FilterKey::Run, ids) => format!("run IN ({})", numbers(ids.iter().copied())),
                 Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
-                Test::Name(key @ (FilterKey::Key | FilterKey::Record), names) => condition.one_of(key.name(), names),
+                Test::Name(key @ (FilterKey::Key | FilterKey::Record), names) => condition.one_of(key.into_str(), names),
                 Test::Name(FilterKey::Workflow, names) => {
                     format!("run IN (SELECT id FROM runs WHERE {})", condition.one_of("name COLLATE folded", names))
                 }
                 Test::Name(key, names) => {
-                    let column = format!("{} COLLATE folded", key.name());
+                    let column = format!("{} COLLATE folded", key.into_str());
                     format!("plan IN (SELECT id FROM plans WHERE {})", condition.one_of(&column, names))
                 }
                 Test::State(_, states) => format!("+state IN ({})", numbers(states.iter().map(|it| it.code()))),
@@ -215,7 +215,7 @@ impl View<'_> {
                         "id IN (SELECT id FROM ({}) UNION ALL SELECT timer FROM deliveries WHERE state = {FAILED} AND +timer IS NOT NULL)",
                         context.stuck_timers()
                     ),
-                    Flag::Overdue => format!("+state = {WAITING} AND due < {}", condition.bind(context.overdue_mark().0)),
+                    Flag::Overdue => format!("+state = {WAITING} AND due < {}", condition.bind(context.overdue_mark().as_millis())),
                     Flag::Outdated => format!("id IN rarray({})", condition.bind(array(context.outdated.iter().copied()))),
                     Flag::OffHours => format!(
                         "+state = {WAITING} AND plan IN (SELECT id FROM plans WHERE setup IN ({}))",

@@ -93,7 +93,7 @@ pub fn timer_fingerprint(request: &TimerRequest, spec: &TimerSpec) -> Option<i64
     // Every option is named here, so that a new one cannot be forgotten.
     let TimerSpec { source, wait, schedule, zone, follow, from_run, action } = spec;
     let source = match source {
-        Source::Duration(duration) => HashedSource::Duration(duration.0),
+        Source::Duration(duration) => HashedSource::Duration(duration.as_millis()),
         Source::At(date) => HashedSource::At(hashed_date(*date)),
         Source::Relative(name) => HashedSource::Relative(name.to_lowercase()),
         Source::Field(path) => HashedSource::Field(path),
@@ -102,8 +102,8 @@ pub fn timer_fingerprint(request: &TimerRequest, spec: &TimerSpec) -> Option<i64
     let wait = match wait {
         Wait::Whole => HashedWait::Whole,
         Wait::Percent(percent) => HashedWait::Percent(percent.millionths()),
-        Wait::Before(time) => HashedWait::Before(time.0),
-        Wait::After(time) => HashedWait::After(time.0),
+        Wait::Before(time) => HashedWait::Before(time.as_millis()),
+        Wait::After(time) => HashedWait::After(time.as_millis()),
     };
     let schedule = hashed_origin(schedule, |name| name.to_lowercase());
     let zone = hashed_origin(zone, |zone| zone.name().to_owned());
@@ -139,7 +139,7 @@ pub fn run_fingerprint(request: &RunRequest) -> Option<i64> {
 
 fn hashed_date(date: DateInput) -> HashedDate {
     match date {
-        DateInput::Exact(instant) => HashedDate::Exact(instant.0),
+        DateInput::Exact(instant) => HashedDate::Exact(instant.as_millis()),
         DateInput::Local(local) => HashedDate::Local(local),
     }
 }

@@ -24,7 +24,7 @@ const OLD_TIMER: &str = formatcp!(
 impl View<'_> {
     pub fn old_runs(&self, before: Timestamp, after: RunId, limit: usize) -> Result<Vec<RunId>> {
         let sql = format!("SELECT id FROM runs WHERE {OLD_RUN} AND id > ?2 ORDER BY id LIMIT ?3");
-        self.column(&sql, [before.0, after, sql_limit(limit)])
+        self.column(&sql, [before.as_millis(), after, sql_limit(limit)])
     }
 
     /// Those outside runs.
@@ -36,7 +36,7 @@ impl View<'_> {
     ) -> Result<Vec<TimerId>> {
         let sql =
             format!("SELECT id FROM timers WHERE {OLD_TIMER} AND id > ?2 ORDER BY id LIMIT ?3");
-        self.column(&sql, [before.0, after, sql_limit(limit)])
+        self.column(&sql, [before.as_millis(), after, sql_limit(limit)])
     }
 }
 
@@ -44,7 +44,9 @@ impl Tx<'_> {
     /// Deletes those of `ids` that are still old, and returns how many runs and timers went.
     pub fn prune_runs(&mut self, ids: &[RunId], before: Timestamp) -> Result<(usize, usize)> {
         let sql = format!("SELECT id FROM runs WHERE {OLD_RUN} AND id IN rarray(?2)");
-        let ids = array(self.column::<RunId>(&sql, params![before.0, array(ids.iter().copied())])?);
+        let ids = array(
+            self.column::<RunId>(&sql, params![before.as_millis(), array(ids.iter().copied())])?,
+        );
         let timers = self.column("SELECT id FROM timers WHERE run IN rarray(?)", [&ids])?;
         self.delete_timers(&timers)?;
         self.keep_ids_used("runs")?;
@@ -66,18 +68,18 @@ impl Tx<'_> {
     /// Deletes those of `ids` that are still old, and returns how many.
     pub fn prune_timers(&mut self, ids: &[TimerId], before: Timestamp) -> Result<usize> {
         let sql = format!("SELECT id FROM timers WHERE {OLD_TIMER} AND id IN rarray(?2)");
-        let ids = self.column(&sql, params![before.0, array(ids.iter().copied())])?;
+        let ids = self.column(&sql, params![before.as_millis(), array(ids.iter().copied())])?;
         self.delete_timers(&ids)?;
         Ok(ids.len())
     }
 
     /// Deletes up to `limit` old events that are about no timer or run, and returns how many.
     pub fn prune_general(&mut self, before: Timestamp, limit: usize) -> Result<usize> {
-        self.execute("DELETE FROM activity WHERE minute < ? / 60000", [before.0])?;
+        self.execute("DELETE FROM activity WHERE minute < ? / 60000", [before.as_millis()])?;
         self.execute(
             "DELETE FROM events WHERE id IN (
                  SELECT id FROM events WHERE run = 0 AND at < ? AND id < (SELECT max(id) FROM events) LIMIT ?)",
-            [before.0, sql_limit(limit)],
+            [before.as_millis(), sql_limit(limit)],
         )
     }
 

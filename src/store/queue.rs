@@ -26,7 +26,7 @@ const DUE_TIMERS: &str = formatcp!(
 pub struct QueuePosition(pub Timestamp, pub TimerId);
 
 impl QueuePosition {
-    pub const START: Self = Self(Timestamp(i64::MIN), 0);
+    pub const START: Self = Self(Timestamp::from_millis(i64::MIN), 0);
 }
 
 /// Just enough of a timer to fire it.
@@ -69,7 +69,7 @@ impl View<'_> {
         const SQL: &str = formatcp!(
             "SELECT due FROM timers WHERE state = {WAITING} AND due > ? ORDER BY due LIMIT 1"
         );
-        Ok(self.value(SQL, [after.0])?.map(Timestamp))
+        Ok(self.value(SQL, [after.as_millis()])?.map(Timestamp::from_millis))
     }
 
     /// Up to `limit` of those due by `now` that come after `after`, in due order. Empty only if
@@ -88,12 +88,12 @@ impl View<'_> {
         let read = |row: &Row| self.read_due_timer(row);
         // The clock may have been set back since the position was reached.
         if due <= now {
-            let timers = self.all(AT, [due.0, id, sql_limit(limit)], read)?;
+            let timers = self.all(AT, [due.as_millis(), id, sql_limit(limit)], read)?;
             if !timers.is_empty() {
                 return Ok(timers);
             }
         }
-        self.all(LATER, [due.0, now.0, sql_limit(limit)], read)
+        self.all(LATER, [due.as_millis(), now.as_millis(), sql_limit(limit)], read)
     }
 
     fn read_due_timer(&self, row: &Row) -> Result<DueTimer> {
@@ -102,8 +102,8 @@ impl View<'_> {
         let plan = if has_runs { None } else { self.plan(row.get(4)?).ok() };
         Ok(DueTimer {
             id: row.get(0)?,
-            due: Timestamp(row.get(1)?),
-            since: Timestamp(row.get(2)?),
+            due: Timestamp::from_millis(row.get(1)?),
+            since: Timestamp::from_millis(row.get(2)?),
             last_event: row.get(3)?,
             record: row.get(5).unwrap_or_default(),
             plain_setup: plan.filter(|it| it.shape.action.is_none()).map(|it| it.setup_id),
@@ -119,7 +119,7 @@ impl View<'_> {
                  WHERE record = ? AND state = {WAITING} ORDER BY max(due, since), due, id LIMIT 1)
              WHERE due <= ?"
         );
-        self.first(SQL, params![record, now.0], read_record_timer)
+        self.first(SQL, params![record, now.as_millis()], read_record_timer)
     }
 
     /// The records that have a run with an overdue timer, but for those that wait for a script.
@@ -129,7 +129,7 @@ impl View<'_> {
              WHERE state = {WAITING} AND due <= ? AND run IS NOT NULL AND record IS NOT NULL
              EXCEPT SELECT record FROM backlog"
         );
-        self.column(SQL, [now.0])
+        self.column(SQL, [now.as_millis()])
     }
 
     pub fn first_executing_timer(&self, record: &str) -> Result<Option<RecordTimer>> {
@@ -142,7 +142,7 @@ impl View<'_> {
 }
 
 fn read_record_timer(row: &Row) -> Result<RecordTimer> {
-    Ok(RecordTimer { id: row.get(0)?, at: Timestamp(row.get(1)?) })
+    Ok(RecordTimer { id: row.get(0)?, at: Timestamp::from_millis(row.get(1)?) })
 }
 
 impl Tx<'_> {
@@ -167,7 +167,7 @@ impl Tx<'_> {
         }
         for row in rows.chunk_by(|one, next| one.0 == next.0) {
             let ids = array(row.iter().map(|(_, id)| *id));
-            self.update(row.len(), SQL, params![self.now.0, row[0].0, ids])?;
+            self.update(row.len(), SQL, params![self.now.as_millis(), row[0].0, ids])?;
         }
         Ok(())
     }

@@ -97,7 +97,7 @@ fn in_record(key: &str, error: Error) -> Error {
 fn read(row: &Row) -> Result<Record> {
     let key: String = row.get(0)?;
     let fields = from_json(row, 2).map_err(|error| in_record(&key, error))?;
-    Ok(Record { key, updated: Timestamp(row.get(1)?), fields })
+    Ok(Record { key, updated: Timestamp::from_millis(row.get(1)?), fields })
 }
 
 impl View<'_> {
@@ -147,7 +147,7 @@ impl View<'_> {
         let mut record = StoredRecord::missing(key.to_owned());
         record.is_in_backlog = self.is_in_backlog(key)?;
         self.first(sql, [key], |row| {
-            record.updated = Timestamp(row.get(0)?);
+            record.updated = Timestamp::from_millis(row.get(0)?);
             record.version = row.get(1)?;
             record.saved_version = record.version;
             record.latest = row.get(2)?;
@@ -176,7 +176,7 @@ impl View<'_> {
         );
         self.all(&sql, condition.params(), |row| {
             let fields = from_json(row, 2).unwrap_or_default();
-            Ok(Record { key: row.get(0)?, updated: Timestamp(row.get(1)?), fields })
+            Ok(Record { key: row.get(0)?, updated: Timestamp::from_millis(row.get(1)?), fields })
         })
     }
 
@@ -186,7 +186,7 @@ impl View<'_> {
         self.all(sql, params![record, sql_limit(limit)], |row| {
             Ok(QueuedChange {
                 id: row.get(0)?,
-                at: Timestamp(row.get(1)?),
+                at: Timestamp::from_millis(row.get(1)?),
                 actor: row.get(2)?,
                 patches: from_json(row, 3),
                 run: row.get(4)?,
@@ -207,11 +207,11 @@ impl Tx<'_> {
         let StoredRecord { key, updated, version, latest, saved_version, .. } = &*record;
         let watched = to_json(&record.watched)?;
         if let Some((created, creator)) = first {
-            let created = (*version > 1).then_some(created.0);
+            let created = (*version > 1).then_some(created.as_millis());
             self.execute(
                 "INSERT INTO records (key, updated, fields, version, latest, watched, created, creator)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                params![key, updated.0, fields, version, latest, watched, created, creator],
+                params![key, updated.as_millis(), fields, version, latest, watched, created, creator],
             )?;
         } else {
             self.update(
@@ -219,7 +219,7 @@ impl Tx<'_> {
                 "UPDATE records SET updated = ?2, fields = ifnull(?3, fields), version = ?4, latest = ?5,
                      watched = ?6, created = ifnull(created, updated)
                  WHERE key = ?1 AND version = ?7",
-                params![key, updated.0, fields, version, latest, watched, saved_version],
+                params![key, updated.as_millis(), fields, version, latest, watched, saved_version],
             )?;
         }
         record.saved_version = record.version;
@@ -255,7 +255,7 @@ impl Tx<'_> {
     ) -> Result<()> {
         self.execute(
             "INSERT INTO queued_changes (record, at, actor, patches, run) VALUES (?, ?, ?, ?, ?)",
-            params![record, self.now.0, actor, to_json(&patches)?, run],
+            params![record, self.now.as_millis(), actor, to_json(&patches)?, run],
         )?;
         self.add_task(Task::Record(record.to_owned()));
         Ok(())

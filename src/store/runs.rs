@@ -32,11 +32,11 @@ impl View<'_> {
             state: RunState::from_code(row.get(1)?)?,
             revision: row.get(2)?,
             needs_check: row.get::<_, i64>(3)? == CHECK,
-            clock: Timestamp(row.get(4)?),
+            clock: Timestamp::from_millis(row.get(4)?),
             record: row.get(6)?,
             key: row.get(7)?,
-            started: Timestamp(row.get(8)?),
-            ended: row.get::<_, Option<i64>>(9)?.map(Timestamp),
+            started: Timestamp::from_millis(row.get(8)?),
+            ended: row.get::<_, Option<i64>>(9)?.map(Timestamp::from_millis),
             workflow,
             pinned: Arc::default(),
             schedule: None,
@@ -125,7 +125,7 @@ impl View<'_> {
         );
         self.all(SQL, params![record, sql_limit(limit)], |row| {
             let next = Option::from_code(row.get(1)?)?.unwrap_or(Move::Step);
-            Ok((Timestamp(row.get(0)?), next, row.get(2)?))
+            Ok((Timestamp::from_millis(row.get(0)?), next, row.get(2)?))
         })
     }
 
@@ -174,7 +174,7 @@ impl Tx<'_> {
     pub fn insert_run(&mut self, run: &mut Run, fingerprint: Option<i64>) -> Result<()> {
         let workflow = self.pin_workflow(&run.workflow)?;
         let (pinned, schedule) = self.pin_run_definitions(run)?;
-        let (name, zone, started) = (run.name(), run.zone.map(Zone::name), run.started.0);
+        let (name, zone, started) = (run.name(), run.zone.map(Zone::name), run.started.as_millis());
         self.put_run(
             "INSERT INTO runs (id, revision, state, next_move, clock, paused, failed, idle_since, ended, watched,
                                progress, name, workflow, pinned, schedule, zone, record, key, fingerprint, started)
@@ -220,14 +220,14 @@ impl Tx<'_> {
         let watched = to_json(&run.watched)?;
         let (state, next_move_code) = (run.state.code(), next_move.code());
         let (is_paused, has_failed) = (run.is_paused(), run.fault().is_some() || has_no_step);
-        let idle_since = run.longest_idle().map(|branch| branch.since.0);
-        let ended = run.ended.map(|at| at.0);
+        let idle_since = run.longest_idle().map(|branch| branch.since.as_millis());
+        let ended = run.ended.map(|at| at.as_millis());
         let changing = params![
             run.id,
             run.revision,
             state,
             next_move_code,
-            run.clock.0,
+            run.clock.as_millis(),
             is_paused,
             has_failed,
             idle_since,

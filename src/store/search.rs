@@ -7,6 +7,7 @@ use super::timers::COLUMNS;
 use super::tx::{array, sql_limit};
 use crate::Result;
 use crate::model::{Filter, FilterKey, Flag, RunId, State, Term, Test, Timer, TimerId};
+use strum::VariantArray;
 
 /// Looking a row up costs about as much as passing eight in a scan, and much more once the list
 /// of ids outgrows the page cache, as it does at this length.
@@ -30,7 +31,7 @@ fn states_of(term: &Term) -> (Vec<State>, bool) {
         Flag::Ended => (&[State::Finished, State::Cancelled][..], true),
         Flag::Paused => (&[State::Paused][..], true),
         Flag::Overdue | Flag::OffHours => (&[State::Waiting][..], false),
-        Flag::Stuck | Flag::Outdated => (State::ALL, false),
+        Flag::Stuck | Flag::Outdated => (State::VARIANTS, false),
     };
     let (states, is_exact) = match &term.test {
         Test::State(_, states) => (states.clone(), true),
@@ -39,17 +40,17 @@ fn states_of(term: &Term) -> (Vec<State>, bool) {
             flags.iter().all(|it| of_flag(it).1),
         ),
         Test::Time(FilterKey::Ended, ..) => (of_flag(&Flag::Ended).0.to_vec(), false),
-        _ => (State::ALL.to_vec(), false),
+        _ => (State::VARIANTS.to_vec(), false),
     };
     let admits = |state: &State| {
         if term.negated { !is_exact || !states.contains(state) } else { states.contains(state) }
     };
-    (State::ALL.iter().copied().filter(admits).collect(), is_exact)
+    (State::VARIANTS.iter().copied().filter(admits).collect(), is_exact)
 }
 
 pub fn possible_states(filter: &Filter) -> Vec<State> {
     let admitted: Vec<_> = filter.terms.iter().map(|term| states_of(term).0).collect();
-    State::ALL
+    State::VARIANTS
         .iter()
         .copied()
         .filter(|state| admitted.iter().all(|it| it.contains(state)))

@@ -21,7 +21,7 @@ use crate::model::{
 use crate::{Error, ErrorKind, Result, text};
 
 /// The engine looks for new work this often by itself; a timer due sooner must wake it.
-const SOON: Duration = Duration(100);
+const SOON: Duration = Duration::millis(100);
 
 pub(super) const COLUMNS: &str = "id, state, due, since, event, plan, run, name, started, given, date, \
      whole, amount, calculated, key, fingerprint, record, details";
@@ -110,15 +110,15 @@ fn millis(local: NaiveDateTime) -> i64 {
 }
 
 fn local(millis: i64) -> NaiveDateTime {
-    Timestamp(millis).to_utc().naive_utc()
+    Timestamp::from_millis(millis).to_utc().naive_utc()
 }
 
 /// The definition with `given` as its duration or date.
 fn with_given(spec: &TimerSpec, given: i64) -> TimerSpec {
     let mut spec = spec.clone();
     match &mut spec.source {
-        Source::Duration(duration) => duration.0 = given,
-        Source::At(DateInput::Exact(instant)) => instant.0 = given,
+        Source::Duration(duration) => *duration = Duration::millis(given),
+        Source::At(DateInput::Exact(instant)) => *instant = Timestamp::from_millis(given),
         Source::At(DateInput::Local(date)) => *date = local(given),
         Source::Relative(_) | Source::Field(_) | Source::Script(_) => {}
     }
@@ -130,30 +130,32 @@ impl Figures {
         let calculation = timer.calculation.as_ref();
         Self {
             given: match timer.spec.source {
-                Source::Duration(duration) => Some(duration.0),
-                Source::At(DateInput::Exact(instant)) => Some(instant.0),
+                Source::Duration(duration) => Some(duration.as_millis()),
+                Source::At(DateInput::Exact(instant)) => Some(instant.as_millis()),
                 Source::At(DateInput::Local(date)) => Some(millis(date)),
                 _ => calculation.and_then(|it| it.local).map(millis),
             },
             date: calculation.and_then(|it| {
-                if let Reading::Date(date) = it.reading { Some(date.0) } else { None }
+                if let Reading::Date(date) = it.reading { Some(date.as_millis()) } else { None }
             }),
-            whole: calculation.map(|it| it.whole.0),
-            amount: calculation.filter(|it| it.amount != it.whole).map(|it| it.amount.0),
-            calculated: calculation.filter(|it| Some(it.due) != timer.due).map(|it| it.due.0),
+            whole: calculation.map(|it| it.whole.as_millis()),
+            amount: calculation.filter(|it| it.amount != it.whole).map(|it| it.amount.as_millis()),
+            calculated: calculation
+                .filter(|it| Some(it.due) != timer.due)
+                .map(|it| it.due.as_millis()),
         }
     }
 
     fn calculation(&self, spec: &TimerSpec, due: i64) -> Option<Calculation> {
-        let whole = Duration(self.whole?);
+        let whole = Duration::millis(self.whole?);
         Some(Calculation {
-            reading: self
-                .date
-                .map_or(Reading::Duration(whole), |date| Reading::Date(Timestamp(date))),
+            reading: self.date.map_or(Reading::Duration(whole), |date| {
+                Reading::Date(Timestamp::from_millis(date))
+            }),
             local: spec.source_field().and(self.given).map(local),
             whole,
-            amount: self.amount.map_or(whole, Duration),
-            due: Timestamp(self.calculated.unwrap_or(due)),
+            amount: self.amount.map_or(whole, Duration::millis),
+            due: Timestamp::from_millis(self.calculated.unwrap_or(due)),
         })
     }
 }
@@ -223,9 +225,9 @@ impl View<'_> {
             id: row.id,
             name: row.name,
             state: State::from_code(row.state)?,
-            started: Timestamp(row.started),
-            due: Some(Timestamp(row.due)).filter(|due| *due != NO_DUE),
-            since: Timestamp(row.since),
+            started: Timestamp::from_millis(row.started),
+            due: Some(Timestamp::from_millis(row.due)).filter(|due| *due != NO_DUE),
+            since: Timestamp::from_millis(row.since),
             key: row.key,
             record: row.record,
             run: row.run,
@@ -355,7 +357,7 @@ impl Tx<'_> {
         self.update(
             1,
             "UPDATE timers SET state = ?, since = ?, event = ? WHERE id = ? AND +state = ?",
-            [state, timer.since.0, timer.last_event, timer.id, saved.state.code()],
+            [state, timer.since.as_millis(), timer.last_event, timer.id, saved.state.code()],
         )?;
         self.tally.count((saved.setup, timer.state), 1);
         Ok(())
@@ -379,12 +381,12 @@ impl Tx<'_> {
         Ok(TimerRow {
             id: timer.id,
             state: timer.state.code(),
-            due: timer.due.unwrap_or(NO_DUE).0,
-            since: timer.since.0,
+            due: timer.due.unwrap_or(NO_DUE).as_millis(),
+            since: timer.since.as_millis(),
             event: timer.last_event,
             plan: self.pin_plan(with_given(&timer.spec, 0), &timer.setup)?.plan,
             run: timer.run,
-            started: timer.started.0,
+            started: timer.started.as_millis(),
             figures: Figures::of(&timer),
             details: details_json(&timer)?,
             fingerprint,
@@ -412,13 +414,13 @@ impl Tx<'_> {
         let columns = params![
             timer.id,
             state,
-            due.0,
-            timer.since.0,
+            due.as_millis(),
+            timer.since.as_millis(),
             timer.last_event,
             ids.plan,
             timer.run,
             timer.name,
-            timer.started.0,
+            timer.started.as_millis(),
             given,
             date,
             whole,

@@ -21,7 +21,7 @@ impl View<'_> {
         let sql = format!("SELECT previous, at, actor, changes {ONE_VERSION}");
         while version > 1 && versions.len() < limit {
             let found = self.first(&sql, params![latest, key, version], |row| {
-                let at = Timestamp(row.get(1)?);
+                let at = Timestamp::from_millis(row.get(1)?);
                 let found =
                     Version { version, at, actor: row.get(2)?, changes: from_json(row, 3)? };
                 Ok((row.get(0)?, found))
@@ -47,7 +47,12 @@ impl View<'_> {
             let mut changes = Fields::default().changes_to(fields);
             // Undoing a field leaves the object that was made to hold it.
             changes.retain(|change| !change.new.is_object());
-            Ok(Version { version: 1, at: Timestamp(row.get(0)?), actor: row.get(1)?, changes })
+            Ok(Version {
+                version: 1,
+                at: Timestamp::from_millis(row.get(0)?),
+                actor: row.get(1)?,
+                changes,
+            })
         })
     }
 }
@@ -70,7 +75,7 @@ impl Tx<'_> {
         if record.exists() {
             self.execute(
                 "INSERT INTO versions (record, version, previous, at, actor, changes) VALUES (?, ?, ?, ?, ?, ?)",
-                params![record.key, record.version + 1, record.latest, at.0, actor, to_json(&changes)?],
+                params![record.key, record.version + 1, record.latest, at.as_millis(), actor, to_json(&changes)?],
             )?;
             record.latest = Some(self.db.last_insert_rowid());
         } else {
@@ -97,7 +102,7 @@ impl Tx<'_> {
     pub fn prune_versions(&mut self, before: Timestamp, limit: usize) -> Result<usize> {
         self.execute(
             "DELETE FROM versions WHERE at < ? AND id IN (SELECT id FROM versions ORDER BY id LIMIT ?)",
-            [before.0, sql_limit(limit)],
+            [before.as_millis(), sql_limit(limit)],
         )
     }
 }

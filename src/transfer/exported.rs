@@ -14,7 +14,7 @@ impl Exported {
     /// and its run stay behind, as the export holds neither.
     pub fn request<'a>(cell: impl Fn(&str) -> Option<&'a str>) -> Option<TimerRequest> {
         let owned = |key| cell(key).map(str::to_owned);
-        (cell("state") == Some(State::Waiting.name())).then(|| TimerRequest {
+        (cell("state") == Some(State::Waiting.into_str())).then(|| TimerRequest {
             name: owned("name"),
             at: owned("due"),
             start: owned("started"),

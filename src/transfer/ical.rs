@@ -27,7 +27,7 @@ impl<W: Write> CalendarExport<W> {
         self.lines(&[
             "BEGIN:VEVENT",
             // The same in every export, so that a calendar moves the entry and does not add one.
-            &format!("UID:{}-{}@waitdeck", timer.id, timer.started.0),
+            &format!("UID:{}-{}@waitdeck", timer.id, timer.started.as_millis()),
             &format!("DTSTAMP:{}", instant(self.now)),
             &format!("DTSTART:{}", instant(due)),
             &format!("SUMMARY:{}", escaped(&timer.name)),

@@ -35,7 +35,7 @@ pub struct Batch {
 impl Deed {
     /// Its date is filled in from the dialog.
     pub const RESCHEDULE: Self =
-        Self::Timers(Operation::Reschedule(DateInput::Exact(Timestamp(0))));
+        Self::Timers(Operation::Reschedule(DateInput::Exact(Timestamp::from_millis(0))));
 
     pub fn is_destructive(&self) -> bool {
         matches!(

@@ -19,12 +19,12 @@ pub struct Chart {
 
 impl Chart {
     pub fn bar(&self, index: usize) -> (Timestamp, Timestamp) {
-        let start = self.from + Duration(self.each.0 * index as i64);
+        let start = self.from + Duration::millis(self.each.as_millis() * index as i64);
         (start, start + self.each)
     }
 }
 
 /// The start of the stretch that holds `now`, on a round time of the wall clock.
 pub fn round_down(now: Timestamp, each: Duration, zone: Zone) -> Timestamp {
-    now - Duration((now + zone.offset(now)).0.rem_euclid(each.0))
+    now - Duration::millis((now + zone.offset(now)).as_millis().rem_euclid(each.as_millis()))
 }

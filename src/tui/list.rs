@@ -105,8 +105,14 @@ impl Source {
             source.filter = Filter::parse(text, subject, zone)?;
         } else if self.kind == Kind::Deliveries && !text.is_empty() {
             let name = text.strip_prefix("state:").unwrap_or(text);
-            let unknown = || Error::unknown(&text!("state", "Status"), name, DeliveryState::NAMES);
-            source.delivery_state = Some(DeliveryState::named(name).ok_or_else(unknown)?);
+            let unknown = || {
+                Error::unknown(
+                    &text!("state", "Status"),
+                    name,
+                    crate::model::names::<DeliveryState>(),
+                )
+            };
+            source.delivery_state = Some(name.parse::<DeliveryState>().ok().ok_or_else(unknown)?);
         }
         Ok(source)
     }

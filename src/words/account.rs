@@ -299,7 +299,7 @@ impl Telling<'_> {
         }
         let from = it.counts_from().min(calculated);
         let closed = calculated - from - it.setup.calendar.between(from, calculated);
-        let closed_days = closed.0 / Duration::days(1).0;
+        let closed_days = closed.as_millis() / Duration::days(1).as_millis();
         if closed_days >= 2 && it.calculation.reading != Reading::Date(calculated) {
             warnings.push(tr!(
                 language,

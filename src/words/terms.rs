@@ -19,7 +19,7 @@ pub fn state(state: State, language: Language) -> &'static str {
         State::Finished => "Fertig",
         State::Cancelled => "Abgebrochen",
     };
-    language.pick(state.name(), german)
+    language.pick(state.into_str(), german)
 }
 
 pub fn run_state(state: RunState, language: Language) -> &'static str {
@@ -28,7 +28,7 @@ pub fn run_state(state: RunState, language: Language) -> &'static str {
         RunState::Finished => "Fertig",
         RunState::Cancelled => "Abgebrochen",
     };
-    language.pick(state.name(), german)
+    language.pick(state.into_str(), german)
 }
 
 /// Such as "retry the timer".
@@ -76,9 +76,9 @@ pub fn event(event: &Event, zone: Zone, language: Language) -> (String, String) 
     let fact = match (event.late, event.due) {
         (Some(late), _) => {
             let late = if late < Duration::seconds(1) {
-                format!("{} ms", late.0)
+                format!("{} ms", late.as_millis())
             } else {
-                format_duration(Duration::seconds(late.0 / 1000))
+                format_duration(Duration::seconds(late.as_millis() / 1000))
             };
             Some(tr!(
                 language,

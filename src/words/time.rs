@@ -69,8 +69,8 @@ pub fn instant_near(at: Timestamp, now: Timestamp, zone: Zone, language: Languag
 
 /// `0:42`, `40:00`, `2h 40m`, `4d 15h`. Seconds round up, so `0:00` means that the time has come.
 pub fn countdown(left: Duration) -> String {
-    let sign = if left.0 <= -1000 { "-" } else { "" };
-    let seconds = (left + Duration(999)).0.div_euclid(1000).unsigned_abs();
+    let sign = if left.as_millis() <= -1000 { "-" } else { "" };
+    let seconds = (left + Duration::millis(999)).as_millis().div_euclid(1000).unsigned_abs();
     let (minutes, hours) = (seconds / 60, seconds / 3600);
     match hours {
         0 => format!("{sign}{minutes}:{:02}", seconds % 60),
@@ -82,7 +82,7 @@ pub fn countdown(left: Duration) -> String {
 /// Working time, in hours and never in days: `27h 40m`. Seconds show below a minute.
 pub fn working_time(amount: Duration) -> String {
     let unit = if amount.abs() < Duration::minutes(1) { 1000 } else { 60_000 };
-    in_hours(Duration(amount.0 / unit * unit))
+    in_hours(Duration::millis(amount.as_millis() / unit * unit))
 }
 
 /// From a minute up, milliseconds only tell when a timer happened to start.
@@ -96,14 +96,14 @@ pub(super) fn to_the_second(amount: Duration) -> Duration {
 
 /// In hours, with seconds, so that an explanation adds up.
 pub(super) fn in_hours(amount: Duration) -> String {
-    let millis = to_the_second(amount).0.unsigned_abs();
+    let millis = to_the_second(amount).as_millis().unsigned_abs();
     let (hours, minutes, rest) = (millis / 3_600_000, millis / 60_000 % 60, millis % 60_000);
     let parts = [
         (hours > 0).then(|| format!("{hours}h")),
         (minutes > 0).then(|| format!("{minutes}m")),
         (rest > 0 || millis == 0).then(|| format!("{}s", rest as f64 / 1000.0)),
     ];
-    let sign = if amount.0 < 0 { "-" } else { "" };
+    let sign = if amount.as_millis() < 0 { "-" } else { "" };
     format!("{sign}{}", parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }
 
@@ -114,15 +114,18 @@ mod tests {
     #[test]
     fn a_countdown_reaches_zero_only_when_the_time_has_come() {
         let shown = [1, 0, -999, -1000, 42_000, 2_400_000, 9_600_000, 399_600_000]
-            .map(|ms| countdown(Duration(ms)));
+            .map(|ms| countdown(Duration::millis(ms)));
         assert_eq!(shown, ["0:01", "0:00", "0:00", "-0:01", "0:42", "40:00", "2h 40m", "4d 15h"]);
     }
 
     #[test]
     fn working_time_is_never_in_days() {
-        assert_eq!(working_time(Duration::minutes(27 * 60 + 40) + Duration(900)), "27h 40m");
         assert_eq!(
-            [-3_601_400, 539_898, 1500].map(|ms| in_hours(Duration(ms))),
+            working_time(Duration::minutes(27 * 60 + 40) + Duration::millis(900)),
+            "27h 40m"
+        );
+        assert_eq!(
+            [-3_601_400, 539_898, 1500].map(|ms| in_hours(Duration::millis(ms))),
             ["-1h 1s", "9m", "1.5s"]
         );
     }

@@ -60,10 +60,10 @@ fn a_webhook_backs_off_honours_retry_after_and_keeps_its_id() {
     for millis in [900..=1000, 120_000..=120_000, 3600..=4000] {
         assert_eq!(desk.service.deliver().unwrap(), 1);
         let wait = only_delivery(&desk).next_attempt.unwrap() - desk.clock.now();
-        assert!(millis.contains(&wait.0), "{wait:?}");
-        desk.clock.advance(wait - Duration(1));
+        assert!(millis.contains(&wait.as_millis()), "{wait:?}");
+        desk.clock.advance(wait - Duration::millis(1));
         assert_eq!(desk.service.deliver().unwrap(), 0);
-        desk.clock.advance(Duration(1));
+        desk.clock.advance(Duration::millis(1));
     }
     desk.service.deliver().unwrap();
     let delivery = only_delivery(&desk);

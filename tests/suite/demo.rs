@@ -14,7 +14,8 @@ fn the_demo_is_lifelike_on_any_day_and_leaves_nothing_behind() {
         let options = Options { clock: Clock::manual(now), script_worker, ..Options::default() };
         let demo = Demo::start(options).unwrap();
         let service = &demo.service;
-        let states = State::NAMES.iter().filter(|state| **state != "executing");
+        let states =
+            waitdeck::model::names::<State>().into_iter().filter(|state| *state != "executing");
         let sources = ["duration", "at", "relative", "field", "script"];
         let filters = (states.map(|state| format!("state:{state}")))
             .chain(sources.map(|source| format!("state:waiting source:{source}")))

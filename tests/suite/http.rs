@@ -307,7 +307,10 @@ fn every_described_route_exists_and_guards_itself() {
         let pointer = format!("/{}", reference.split('"').next().unwrap());
         assert!(description.pointer(&pointer).is_some(), "{pointer}");
     }
-    assert_eq!(description["components"]["schemas"]["State"]["enum"], json!(State::NAMES));
+    assert_eq!(
+        description["components"]["schemas"]["State"]["enum"],
+        json!(waitdeck::model::names::<State>())
+    );
     assert!(description["paths"]["/v1/timers/{id}/cancel"]["post"].is_object());
     for (path, operations) in description["paths"].as_object().unwrap() {
         let path = path.replace("{id}", "1").replace("{key}", "office").replace("{name}", "office");

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
+use strum::VariantArray;
 use waitdeck::calendar::Zone;
 use waitdeck::clock::Duration;
 use waitdeck::model::{Catalog, Cursor, Filter, Operation, Page, Sort, SortKey, Subject};
@@ -83,7 +84,9 @@ fn every_order_pages_both_ways_without_gap_or_repeat() {
     desk.clock.advance(Duration::minutes(20));
     for text in ["", "due:>30m", "-gone"] {
         let filter = Filter::parse(text, Subject::Timers, Zone::UTC).unwrap();
-        for (&key, descending) in SortKey::ALL.iter().flat_map(|key| [(key, false), (key, true)]) {
+        for (&key, descending) in
+            SortKey::VARIANTS.iter().flat_map(|key| [(key, false), (key, true)])
+        {
             let sort = Sort { key, descending, as_of: desk.clock.now() };
             let page = |page: Page<Cursor>| {
                 let timers = desk.service.timers(&filter, sort, &page, 4).unwrap();

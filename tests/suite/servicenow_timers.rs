@@ -172,7 +172,7 @@ fn open_times(span: &str, whole_year: bool) -> String {
         config.catalog.schedule("s").unwrap().calendar(Zone::GMT).intervals(day(from), day(to));
     let each = open.iter().map(|it| {
         let start = it.start.to_utc().format(if whole_year { "%m-%d" } else { "%-d" });
-        match (it.end - it.start).0 / Duration::hours(1).0 {
+        match (it.end - it.start).as_millis() / Duration::hours(1).as_millis() {
             1 => start.to_string(),
             hours => format!("{start}+{hours}h"),
         }

@@ -25,7 +25,7 @@ pub fn place(desk: &Desk, run: i64) -> String {
     if run.state == RunState::Running {
         branches.collect::<Vec<_>>().join(" ")
     } else {
-        run.state.name().to_owned()
+        run.state.into_str().to_owned()
     }
 }
 

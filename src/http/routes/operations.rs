@@ -2,6 +2,7 @@
 
 use axum::Extension;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 use utoipa::ToSchema;
 
 use crate::Result;
@@ -26,8 +27,8 @@ const ON_TIMERS: [(&str, Operation); 6] = [
 ];
 
 pub fn add_to(api: Api) -> Api {
-    let on_runs = || RunOperation::ALL.iter().map(|it| (it.name(), *it));
-    let on_deliveries = || DeliveryOperation::ALL.iter().map(|it| (it.name(), *it));
+    let on_runs = || RunOperation::VARIANTS.iter().map(|it| (it.into_str(), *it));
+    let on_deliveries = || DeliveryOperation::VARIANTS.iter().map(|it| (it.into_str(), *it));
     api.route_each(__path_operate_timer, operate_timer, ON_TIMERS)
         .route_each(__path_operate_timers, operate_timers, ON_TIMERS)
         .route(__path_reschedule_timer, reschedule_timer)

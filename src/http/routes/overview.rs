@@ -93,8 +93,10 @@ impl ChartQuery {
     ) -> Reply<(Timestamp, Duration, usize)> {
         let each = input::duration("each", self.each.as_deref().unwrap_or("1h"))?;
         let count = input::count("count", self.count, 24, limits::STRETCHES)?;
-        let length = Duration(each.0.saturating_mul(count as i64));
-        if each == Duration::ZERO || each.0 % Duration::minutes(1).0 != 0 || length > Duration::MAX
+        let length = Duration::millis(each.as_millis().saturating_mul(count as i64));
+        if each == Duration::ZERO
+            || each.as_millis() % Duration::minutes(1).as_millis() != 0
+            || length > Duration::MAX
         {
             let detail = "\"each\" must be whole minutes, and the chart at most 100 years long.";
             return Err(Problem::invalid("each", detail));
@@ -138,7 +140,7 @@ async fn get_activity(caller: Caller, Query(query): Query<ChartQuery>) -> Reply 
     caller.reply(|service| {
         // Activity is kept by the minute, so the chart runs to the end of this one.
         let (now, minute) = (service.now(), Duration::minutes(1));
-        let end = now - Duration(now.0.rem_euclid(minute.0)) + minute;
+        let end = now - Duration::millis(now.as_millis().rem_euclid(minute.as_millis())) + minute;
         let (from, each, count) = query.stretches(|length| end - length)?;
         Ok(ActivityChart { from, each, items: service.activity(from, each, count)? })
     })

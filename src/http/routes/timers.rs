@@ -182,12 +182,17 @@ async fn list_timers(caller: Caller, Query(query): Query<TimerQuery>) -> Reply {
 
 /// It carries the instant that the order is measured at, which must hold from page to page.
 fn encode_cursor(last: &Timer, sort: Sort) -> String {
-    format!("{}.{}.{}", sort.key.name(), sort.as_of.0, Cursor::of(last, sort).encode())
+    format!(
+        "{}.{}.{}",
+        sort.key.into_str(),
+        sort.as_of.as_millis(),
+        Cursor::of(last, sort).encode()
+    )
 }
 
 fn decode_cursor(text: &str, key: SortKey) -> Option<(Timestamp, Page<Cursor>)> {
-    let (as_of, place) = text.strip_prefix(key.name())?.strip_prefix('.')?.split_once('.')?;
-    let as_of = Timestamp(as_of.parse().ok()?).clamp(Timestamp::MIN, Timestamp::MAX);
+    let (as_of, place) = text.strip_prefix(key.into_str())?.strip_prefix('.')?.split_once('.')?;
+    let as_of = Timestamp::from_millis(as_of.parse().ok()?).clamp(Timestamp::MIN, Timestamp::MAX);
     Some((as_of, Page::After(Cursor::decode(place).ok()?)))
 }
 

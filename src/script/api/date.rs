@@ -63,13 +63,15 @@ pub fn class(context: &mut Context) -> JsResult<JsObject> {
 }
 
 pub fn offset(millis: f64) -> f64 {
-    host::zone().offset(Timestamp(millis as i64).clamp(Timestamp::MIN, Timestamp::MAX)).0 as f64
+    host::zone()
+        .offset(Timestamp::from_millis(millis as i64).clamp(Timestamp::MIN, Timestamp::MAX))
+        .as_millis() as f64
 }
 
 /// The instant at which the wall clock shows what `wall` is in UTC.
 fn from_wall(wall: f64) -> f64 {
-    let known = Timestamp(wall as i64).clamp(Timestamp::MIN, Timestamp::MAX);
-    wall + (host::zone().instant(known.to_utc().naive_utc()) - known).0 as f64
+    let known = Timestamp::from_millis(wall as i64).clamp(Timestamp::MIN, Timestamp::MAX);
+    wall + (host::zone().instant(known.to_utc().naive_utc()) - known).as_millis() as f64
 }
 
 fn construct(_: &JsValue, trap: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
@@ -114,7 +116,7 @@ fn set_local(
 fn parse(value: &JsValue, context: &mut Context) -> JsResult<f64> {
     // `new Date(current.due)` must be the field's instant, whatever its text would mean.
     if let Some(Origin::Field(instant) | Origin::Day(instant)) = origin::of(value) {
-        return Ok(instant.0 as f64);
+        return Ok(instant.as_millis() as f64);
     }
     let text = text_of(value, context)?;
     let text = text.trim();
@@ -127,7 +129,7 @@ fn parse(value: &JsValue, context: &mut Context) -> JsResult<f64> {
         return Ok(standard);
     }
     match date_text::read(text) {
-        Ok(DateInput::Exact(instant)) => Ok(instant.0 as f64),
+        Ok(DateInput::Exact(instant)) => Ok(instant.as_millis() as f64),
         Ok(DateInput::Local(local)) => Ok(from_wall(local.and_utc().timestamp_millis() as f64)),
         Err(Flaw::Unreadable) => Ok(standard),
         Err(Flaw::NoYear) => Err(unsupported(text!(

@@ -38,7 +38,7 @@ pub fn set_by_pattern(
     let text = text_of(args.get_or_undefined(0), context)?;
     let changed = match Pattern::new(pattern, locale).read(&text, moment.zone())? {
         Some(DateInput::Local(wall)) => moment.with_wall(wall, view),
-        Some(DateInput::Exact(instant)) => moment.with_millis(instant.0),
+        Some(DateInput::Exact(instant)) => moment.with_millis(instant.as_millis()),
         None => moment.unreadable(&text, misfit(&text, pattern)),
     };
     replace_data(this, changed.clone().trimmed());
@@ -52,7 +52,8 @@ pub fn parse_date(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsRes
     let locale = locale::of_tag(&tag.into_iter().flatten().collect::<Vec<_>>().join("-"))?;
     for pattern in locale.dates.into_iter().chain(["d MMM y"]) {
         if let Some(date) = Pattern::new(pattern, locale).read(&text, Zone::UTC)? {
-            return Moment::new(Kind::Date, date.in_zone(Zone::UTC).0).into_value(context);
+            return Moment::new(Kind::Date, date.in_zone(Zone::UTC).as_millis())
+                .into_value(context);
         }
     }
     Err(refuse(misfit(&text, locale.dates[0])))

@@ -31,7 +31,7 @@ const SCHEDULE: &[Method] = &[
     ("duration", |this, args, context| {
         let sum = Sum::Between(date(args, 0, context)?, date(args, 1, context)?);
         let between: Duration = reckon(&calendar_in(this, args, 2, context)?, sum)?;
-        Moment::new(Kind::Duration, between.0.max(0)).into_value(context)
+        Moment::new(Kind::Duration, between.as_millis().max(0)).into_value(context)
     }),
     ("isInSchedule", |this, args, context| {
         let sum = Sum::IsOpen(date(args, 0, context)?);
@@ -41,7 +41,7 @@ const SCHEDULE: &[Method] = &[
         let from = if args.is_empty() { host::now() } else { date(args, 0, context)? };
         let opens: Option<Timestamp> =
             reckon(&calendar_in(this, args, 1, context)?, Sum::NextOpen(from))?;
-        Ok(opens.map_or(-1.0, |opens| (opens - from).0 as f64).into())
+        Ok(opens.map_or(-1.0, |opens| (opens - from).as_millis() as f64).into())
     }),
     ("getName", |this, _, _| {
         Ok(string(reckon::<Option<String>>(&calendar(this)?, Sum::Name)?.unwrap_or_default()))
@@ -224,7 +224,7 @@ fn date(args: &[JsValue], index: usize, context: &mut Context) -> JsResult<Times
 
 fn time_of_day(value: &JsValue, context: &mut Context) -> JsResult<NaiveTime> {
     let millis = Moment::of(Kind::Time, value, Zone::UTC, context)?.millis()?;
-    Ok(Timestamp(millis.clamp(0, DAY - 1)).to_utc().time())
+    Ok(Timestamp::from_millis(millis.clamp(0, DAY - 1)).to_utc().time())
 }
 
 fn get(this: &JsValue, name: &str, context: &mut Context) -> JsResult<JsValue> {

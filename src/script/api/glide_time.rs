@@ -59,8 +59,8 @@ const DATE_TIME: &[Method] = &[
     ("getInternalFormattedLocalTime", local_time_text),
     ("getUserFormattedLocalTime", local_time_text),
     ("hasDate", |this, _, _| Ok(moment(this)?.is_valid().into())),
-    ("getTZOffset", |this, _, _| Ok((moment(this)?.offset()?.0 as f64).into())),
-    ("getDSTOffset", |this, _, _| Ok((daylight_saving(this)?.0 as f64).into())),
+    ("getTZOffset", |this, _, _| Ok((moment(this)?.offset()?.as_millis() as f64).into())),
+    ("getDSTOffset", |this, _, _| Ok((daylight_saving(this)?.as_millis() as f64).into())),
     ("isDST", |this, _, _| Ok((daylight_saving(this)? != Duration::ZERO).into())),
     ("getUserTimeZone", |_, _, context| time_zone::object(host::zone(), context)),
     ("setTZ", |this, args, context| {
@@ -82,12 +82,14 @@ const DATE_TIME: &[Method] = &[
     }),
     ("getSpanTime", |this, args, context| {
         let since = moment(this)?.instant()? - midnight(this, args, context)?;
-        Moment::new(Kind::Time, since.0.rem_euclid(7 * DAY)).into_value(context)
+        Moment::new(Kind::Time, since.as_millis().rem_euclid(7 * DAY)).into_value(context)
     }),
 ];
 
 const DURATION: &[Method] = &[
-    ("getDurationValue", |this, _, _| Ok(string(duration_text(Duration(moment(this)?.millis()?))))),
+    ("getDurationValue", |this, _, _| {
+        Ok(string(duration_text(Duration::millis(moment(this)?.millis()?))))
+    }),
     ("getDayPart", |this, _, _| Ok(((moment(this)?.millis()? / DAY) as f64).into())),
     // Exactly half a day is rounded down.
     ("getRoundedDayPart", |this, _, _| {
@@ -275,16 +277,19 @@ fn put(this: &JsValue, millis: i64) -> JsResult<JsValue> {
 }
 
 fn shift(this: &JsValue, by: Duration) -> JsResult<JsValue> {
-    put(this, moment(this)?.millis()?.saturating_add(by.0))
+    put(this, moment(this)?.millis()?.saturating_add(by.as_millis()))
 }
 
 fn longer(this: &JsValue, by: Duration, context: &mut Context) -> JsResult<JsValue> {
-    Moment::new(Kind::Duration, moment(this)?.millis()?.saturating_add(by.0)).into_value(context)
+    Moment::new(Kind::Duration, moment(this)?.millis()?.saturating_add(by.as_millis()))
+        .into_value(context)
 }
 
 /// The first argument as a length: a `GlideDuration`, a `GlideTime`, milliseconds or a field.
 pub fn length(args: &[JsValue], context: &mut Context) -> JsResult<Duration> {
-    Moment::of(Kind::Duration, args.get_or_undefined(0), Zone::UTC, context)?.millis().map(Duration)
+    Moment::of(Kind::Duration, args.get_or_undefined(0), Zone::UTC, context)?
+        .millis()
+        .map(Duration::millis)
 }
 
 /// A `GlideDateTime`, a `Date`, or text that is in `zone`.
@@ -309,7 +314,7 @@ fn difference(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<
         moment.instant().map(|_| moment)
     };
     let length = end(0)?.until(&end(1)?)?;
-    Moment::new(Kind::Duration, length.0).into_value(context)
+    Moment::new(Kind::Duration, length.as_millis()).into_value(context)
 }
 
 fn part_of(kind: Kind, at: NaiveDateTime) -> Moment {

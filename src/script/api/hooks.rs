@@ -75,6 +75,6 @@ impl Clock for Hooks {
     }
 
     fn system_time_millis(&self) -> i64 {
-        host::now().0
+        host::now().as_millis()
     }
 }

@@ -12,7 +12,7 @@ use crate::text;
 use crate::text::Text;
 
 const DATE_TIME: &str = "%Y-%m-%d %H:%M:%S";
-pub const DAY: i64 = Duration::days(1).0;
+pub const DAY: i64 = Duration::days(1).as_millis();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -52,18 +52,18 @@ impl Moment {
     }
 
     pub fn at(instant: Timestamp) -> Self {
-        Self::new(Kind::DateTime, instant.0)
+        Self::new(Kind::DateTime, instant.as_millis())
     }
 
     /// A field's date alone. It starts at midnight in the zone in force, as it does for a timer.
     fn day(kind: Kind, start: Timestamp) -> Self {
-        Self { is_from_day: true, ..Self::new(kind, start.0) }
+        Self { is_from_day: true, ..Self::new(kind, start.as_millis()) }
     }
 
     /// Such a date reads the same on every clock, until it is given a time of day.
     fn is_day(&self) -> bool {
         let starts_day = |at| host::zone().instant(host::zone().local(at).date().into()) == at;
-        let at = self.millis.as_ref().map(|millis| Timestamp(*millis));
+        let at = self.millis.as_ref().map(|millis| Timestamp::from_millis(*millis));
         self.is_from_day
             && self.own_zone.is_none()
             && at.is_ok_and(|at| (Timestamp::MIN..=Timestamp::MAX).contains(&at) && starts_day(at))
@@ -74,9 +74,9 @@ impl Moment {
         let is_date = |it: &Self| it.is_day() || it.kind == Kind::Date;
         if is_date(self) && is_date(other) {
             let length = other.wall(View::Utc)? - self.wall(View::Utc)?;
-            return Ok(Duration(length.num_milliseconds()));
+            return Ok(Duration::millis(length.num_milliseconds()));
         }
-        Ok(Duration(other.millis()?.saturating_sub(self.millis()?)))
+        Ok(Duration::millis(other.millis()?.saturating_sub(self.millis()?)))
     }
 
     pub fn of_this(this: &JsValue) -> JsResult<Self> {
@@ -86,7 +86,7 @@ impl Moment {
     /// A date, a date with a time, or a duration: whichever the text of a field is.
     pub fn of_field(text: &str) -> Self {
         match TimeValue::parse(text) {
-            Ok(TimeValue::Duration(length)) => Self::new(Kind::Duration, length.0),
+            Ok(TimeValue::Duration(length)) => Self::new(Kind::Duration, length.as_millis()),
             Ok(TimeValue::Date(date)) if has_time(text, date) => Self::at(date.in_zone(Zone::UTC)),
             Ok(TimeValue::Date(date)) => Self::day(Kind::Date, date.in_zone(host::zone())),
             Err(_) if text.is_empty() => Self::of_text(Kind::DateTime, text, Zone::UTC),
@@ -100,13 +100,15 @@ impl Moment {
                 "A date or duration is needed here, but the value is empty.",
                 "Hier wird ein Datum oder eine Dauer gebraucht, der Wert ist aber leer."
             )),
-            Kind::DateTime | Kind::Date => read_date(text).map(|date| date.in_zone(zone).0),
+            Kind::DateTime | Kind::Date => {
+                read_date(text).map(|date| date.in_zone(zone).as_millis())
+            }
             Kind::Time | Kind::Duration => match (internal_form(text), text.strip_prefix('-')) {
-                (Some(instant), _) => Ok(instant.0),
+                (Some(instant), _) => Ok(instant.as_millis()),
                 (_, Some(length)) => {
-                    parse_duration(length).map(|it| -it.0).map_err(|it| it.message)
+                    parse_duration(length).map(|it| -it.as_millis()).map_err(|it| it.message)
                 }
-                _ => parse_duration(text).map(|it| it.0).map_err(|it| it.message),
+                _ => parse_duration(text).map(|it| it.as_millis()).map_err(|it| it.message),
             },
         };
         match millis {
@@ -122,7 +124,7 @@ impl Moment {
         }
         let is_date = matches!(kind, Kind::DateTime | Kind::Date);
         match origin::of(value).filter(|_| is_date) {
-            Some(Origin::Field(instant)) => return Ok(Self::new(kind, instant.0)),
+            Some(Origin::Field(instant)) => return Ok(Self::new(kind, instant.as_millis())),
             Some(Origin::Day(start)) if zone == Zone::UTC || zone == host::zone() => {
                 return Ok(Self::day(kind, start));
             }
@@ -133,8 +135,10 @@ impl Moment {
             _ => value.as_number(),
         };
         Ok(match number.filter(|millis| millis.is_finite()) {
-            Some(millis) if is_date && origin::starts_a_day_read(Timestamp(millis as i64)) => {
-                Self::day(kind, Timestamp(millis as i64))
+            Some(millis)
+                if is_date && origin::starts_a_day_read(Timestamp::from_millis(millis as i64)) =>
+            {
+                Self::day(kind, Timestamp::from_millis(millis as i64))
             }
             Some(millis) => Self::new(kind, millis as i64),
             None if value.is_null_or_undefined() => Self::of_text(kind, "", zone),
@@ -184,10 +188,10 @@ impl Moment {
     pub fn with_wall(&self, wall: NaiveDateTime, view: View) -> Self {
         let as_utc = Timestamp::from(wall.and_utc());
         self.with_millis(match (view, self.kind) {
-            (View::Utc, _) if self.is_day() => self.zone().instant(wall).0,
-            (View::Utc, _) => as_utc.0,
-            (View::Local, Kind::Time) => (as_utc - self.zone().offset(host::now())).0,
-            (View::Local, _) => self.zone().instant(wall).0,
+            (View::Utc, _) if self.is_day() => self.zone().instant(wall).as_millis(),
+            (View::Utc, _) => as_utc.as_millis(),
+            (View::Local, Kind::Time) => (as_utc - self.zone().offset(host::now())).as_millis(),
+            (View::Local, _) => self.zone().instant(wall).as_millis(),
         })
     }
 
@@ -216,7 +220,7 @@ impl Moment {
 
     /// The instant, if it lies in the years that the calendar knows.
     pub fn instant(&self) -> JsResult<Timestamp> {
-        let instant = Timestamp(self.millis()?);
+        let instant = Timestamp::from_millis(self.millis()?);
         if (Timestamp::MIN..=Timestamp::MAX).contains(&instant) {
             return Ok(instant);
         }
@@ -245,7 +249,7 @@ impl Moment {
             Kind::DateTime => Ok(wall_text(self.wall(View::Local)?)),
             Kind::Date => self.value(),
             Kind::Time => Ok(self.wall(View::Local)?.format("%H:%M:%S").to_string()),
-            Kind::Duration => Ok(duration_words(Duration(self.millis()?))),
+            Kind::Duration => Ok(duration_words(Duration::millis(self.millis()?))),
         }
     }
 }
@@ -275,8 +279,8 @@ fn wall_text(wall: NaiveDateTime) -> String {
 /// `1 03:00:00`, or `03:00:00` below a day.
 pub fn duration_text(length: Duration) -> String {
     let sign = if length < Duration::ZERO { "-" } else { "" };
-    let time = Timestamp(length.abs().0 % DAY).to_utc().format("%H:%M:%S");
-    match length.abs().0 / DAY {
+    let time = Timestamp::from_millis(length.abs().as_millis() % DAY).to_utc().format("%H:%M:%S");
+    match length.abs().as_millis() / DAY {
         0 => format!("{sign}{time}"),
         days => format!("{sign}{days} {time}"),
     }
@@ -285,7 +289,7 @@ pub fn duration_text(length: Duration) -> String {
 /// `1 Day 3 Hours`. Seconds are shown only below a minute.
 fn duration_words(length: Duration) -> String {
     let sign = if length <= Duration::seconds(-1) { "-" } else { "" };
-    let seconds = length.abs().0 / 1000;
+    let seconds = length.abs().as_millis() / 1000;
     let word =
         |(count, unit): (i64, &str)| format!("{count} {unit}{}", if count == 1 { "" } else { "s" });
     if seconds < 60 {

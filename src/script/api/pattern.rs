@@ -92,8 +92,9 @@ impl Pattern {
     ) -> JsResult<String> {
         let month = at.month0() as usize;
         let weekday = at.weekday().num_days_from_monday() as usize;
-        let minutes = offset.length.0.abs() / 60_000;
-        let hours = format!("{}{:02}", if offset.length.0 < 0 { '-' } else { '+' }, minutes / 60);
+        let minutes = offset.length.as_millis().abs() / 60_000;
+        let hours =
+            format!("{}{:02}", if offset.length.as_millis() < 0 { '-' } else { '+' }, minutes / 60);
         let number = match (letter, count) {
             ('M', 3) => return Ok(self.locale.short_months[month].to_owned()),
             ('M', 4..) => return Ok(self.locale.months[month].to_owned()),

@@ -163,9 +163,9 @@ fn start(unit: Unit, ahead: i32) -> Option<Timestamp> {
         return Some(host::zone().instant(day.and_time(NaiveTime::MIN)));
     }
     // Elapsed time keeps the two halves of a repeated hour apart.
-    let length = unit.length()?.0;
+    let length = unit.length()?.as_millis();
     let millis = now.num_seconds_from_midnight() * 1000 + now.nanosecond() / 1_000_000;
-    Some(host::now() + Duration(i64::from(ahead) * length - i64::from(millis) % length))
+    Some(host::now() + Duration::millis(i64::from(ahead) * length - i64::from(millis) % length))
 }
 
 fn first_day(unit: Unit, day: NaiveDate, ahead: i32) -> Option<NaiveDate> {

@@ -97,7 +97,7 @@ fn write_millis(path: &str, value: &JsValue, context: &mut Context) -> JsResult<
     let (zone, instant) = (host::zone(), moment.instant()?);
     let old_offset = zone.offset(zone.instant(old_day.into()));
     let walls = [instant + old_offset, instant];
-    let midnight = walls.into_iter().find(|wall| wall.0 % moment::DAY == 0);
+    let midnight = walls.into_iter().find(|wall| wall.as_millis() % moment::DAY == 0);
     let day = midnight.map_or_else(|| zone.local(instant).date(), |it| it.to_utc().date_naive());
     write(path, &string(day.to_string()), context)
 }

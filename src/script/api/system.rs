@@ -87,7 +87,11 @@ fn date_diff(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<J
     });
     let between = to? - from?;
     let in_seconds = args.get_or_undefined(2).to_boolean();
-    Ok(string(if in_seconds { (between.0 / 1000).to_string() } else { duration_text(between) }))
+    Ok(string(if in_seconds {
+        (between.as_millis() / 1000).to_string()
+    } else {
+        duration_text(between)
+    }))
 }
 
 pub fn console(context: &mut Context) -> JsResult<JsObject> {

@@ -90,7 +90,7 @@ fn convert_runs(db: &Connection) -> Result<()> {
 fn run_clock(place: &Map<String, Value>) -> Option<i64> {
     let branches = place.get("branches").and_then(Value::as_array).into_iter().flatten();
     let instants = branches.filter_map(|branch| branch.get("since")).chain(place.get("changed"));
-    instants.filter_map(|at| Some(at.as_str()?.parse::<Timestamp>().ok()?.0)).max()
+    instants.filter_map(|at| Some(at.as_str()?.parse::<Timestamp>().ok()?.as_millis())).max()
 }
 
 fn run_progress(mut place: Map<String, Value>) -> String {

@@ -222,8 +222,8 @@ fn day_number(days: f64) -> Option<String> {
 }
 
 fn instant(milliseconds: f64) -> Option<String> {
-    let instant = Timestamp(milliseconds.round() as i64);
-    let first = Timestamp(0) + Duration::days(3652);
+    let instant = Timestamp::from_millis(milliseconds.round() as i64);
+    let first = Timestamp::from_millis(0) + Duration::days(3652);
     (first..=Timestamp::MAX).contains(&instant).then(|| instant.to_string())
 }
 

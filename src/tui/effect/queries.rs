@@ -8,6 +8,7 @@ use crate::service::Service;
 use crate::tui::forecast::{CHARTS, Chart, RECENT_MINUTES};
 use crate::tui::list::{Kind, Source};
 use crate::{ErrorKind, Result};
+use strum::VariantArray;
 
 const FEED_LENGTH: usize = 16;
 const MOST_OFFERS: usize = 200;
@@ -95,7 +96,7 @@ fn count(service: &Service, source: &Source) -> Result<u64> {
     match source.kind {
         Kind::Runs => service.count_runs(&source.filter),
         Kind::Deliveries => {
-            let states = DeliveryState::ALL.iter().copied();
+            let states = DeliveryState::VARIANTS.iter().copied();
             let states =
                 states.filter(|state| source.delivery_state.is_none_or(|only| only == *state));
             states.map(|state| service.count_deliveries(state)).sum()

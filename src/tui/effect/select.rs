@@ -1,6 +1,7 @@
 //! Finds the marked rows that a deed applies to. Marks reach beyond the rows that are loaded.
 
 use std::collections::HashSet;
+use strum::VariantArray;
 
 use super::{Selection, rows};
 use crate::calendar::Zone;
@@ -66,8 +67,8 @@ fn timers_that_fit(
     operation: Operation,
     marked: &[i64],
 ) -> Result<HashSet<i64>> {
-    let states = State::ALL.iter().filter(|state| operation.applies_to(**state));
-    let states: Vec<_> = states.map(|state| state.name()).collect();
+    let states = State::VARIANTS.iter().filter(|state| operation.applies_to(**state));
+    let states: Vec<_> = states.map(|state| state.into_str()).collect();
     let mut terms = format!("state:{}", states.join(","));
     if (1..=rows::IDS_IN_A_FILTER).contains(&marked.len()) {
         let ids: Vec<_> = marked.iter().map(i64::to_string).collect();

@@ -170,7 +170,9 @@ impl Runtime {
 
     fn next_second(&self) -> Instant {
         Instant::now()
-            + Duration::from_millis(1000 - self.service.now().0.rem_euclid(1000).unsigned_abs())
+            + Duration::from_millis(
+                1000 - self.service.now().as_millis().rem_euclid(1000).unsigned_abs(),
+            )
     }
 
     fn tick(&mut self) {

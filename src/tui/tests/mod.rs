@@ -164,10 +164,10 @@ impl Console {
         console.add(json!({ "name": "Vendor follow-up", "field": "due", "record": "PO-7", "set": { "vendor": "acme" } }));
         console.service.operate(Operation::Pause, &[paused], None).unwrap();
         console.service.operate(Operation::Cancel, &[cancelled], Some("customer replied")).unwrap();
-        console.clock.advance(Duration(598_012));
+        console.clock.advance(Duration::millis(598_012));
         console.service.tick().unwrap();
         console.service.deliver().unwrap();
-        console.clock.advance(Duration(1988));
+        console.clock.advance(Duration::millis(1988));
         console.refresh();
         console
     }
@@ -236,7 +236,7 @@ impl Console {
         }
         if super::update::awaits_next_letter(&self.model) {
             // The operator types no more. The clock stays, so that the screens do.
-            self.model.traffic.held_since = self.model.now - Duration(500);
+            self.model.traffic.held_since = self.model.now - Duration::millis(500);
             self.send(Message::Tick);
             self.settle();
         }

@@ -12,6 +12,7 @@ use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::picker::{Offer, Pick};
 use crate::tui::theme::Role;
 use crate::{Error, ErrorKind, Result, tr, words};
+use strum::VariantArray;
 
 pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
     if !model.traffic.asked.contains(query) {
@@ -281,7 +282,7 @@ fn report(deed: &Deed, report: &Report, language: Language) -> String {
         _ => {}
     }
     let mut parts = vec![format!("{} {verb}", report.done.len())];
-    for state in State::ALL.iter().copied().map(Some).chain([None]) {
+    for state in State::VARIANTS.iter().copied().map(Some).chain([None]) {
         let mut refused = report.refused.iter().filter(|refusal| refusal.state == state);
         let Some(first) = refused.next() else { continue };
         let count = 1 + refused.count();

@@ -12,6 +12,7 @@ use crate::tui::model::{
 };
 use crate::tui::picker::{Offer, Pick, Picker};
 use crate::tui::theme::Role;
+use strum::VariantArray;
 
 pub fn run(model: &mut Model, command: Command) {
     use Command::*;
@@ -56,7 +57,7 @@ pub fn run(model: &mut Model, command: Command) {
         Copy => copy(model),
         Palette => palette(model),
         Sort => {
-            let offers = SortKey::ALL
+            let offers = SortKey::VARIANTS
                 .iter()
                 .map(|key| Offer::new(sort_label(*key, language), "", Pick::Sort(*key)));
             let current = Pick::Sort(model.list().source.sort.key);

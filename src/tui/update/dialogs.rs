@@ -219,7 +219,9 @@ fn completions(model: &Model, text: &str) -> Vec<String> {
     let mut completions = match kind.subject() {
         Some(subject) => Filter::complete(text, subject, &model.data.catalog),
         None if kind == Kind::Deliveries => {
-            let states = DeliveryState::NAMES.iter().map(|name| format!("state:{name}"));
+            let states = crate::model::names::<DeliveryState>()
+                .into_iter()
+                .map(|name| format!("state:{name}"));
             states.filter(|state| state.contains(text)).collect()
         }
         None => Vec::new(),

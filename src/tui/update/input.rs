@@ -18,7 +18,7 @@ use crate::tui::theme::Role;
 
 const ESCAPE: Key = Key::plain(KeyCode::Esc);
 /// Someone who types a word presses its second letter within this time.
-const NEXT_LETTER: Duration = Duration(400);
+const NEXT_LETTER: Duration = Duration::millis(400);
 
 pub fn receive(model: &mut Model, event: Event) {
     match event {

@@ -148,10 +148,11 @@ fn recent(model: &Model, room: usize) -> Vec<Line> {
     let (language, all) = (model.language(), &model.data.recent);
     let shown = &all[all.len().saturating_sub(room.saturating_sub(LABEL + 18))..];
     let fired: Vec<_> = shown.iter().map(|minute| minute.completed).collect();
-    let late: Vec<_> = shown.iter().map(|minute| minute.worst_late.0.unsigned_abs()).collect();
+    let late: Vec<_> =
+        shown.iter().map(|minute| minute.worst_late.as_millis().unsigned_abs()).collect();
     let worst = all.iter().map(|minute| minute.worst_late).max().unwrap_or_default();
     let worst = if worst < Duration::seconds(1) {
-        format!("{} ms", worst.0)
+        format!("{} ms", worst.as_millis())
     } else {
         format_duration(worst)
     };

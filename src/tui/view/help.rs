@@ -1,6 +1,7 @@
 //! The keys, from the table of commands, and what the symbols and filters mean.
 
 use ratatui::layout::Rect;
+use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded};
 use super::line::{Line, labelled_rows, line, muted, paragraphs, strong, wrap};
@@ -59,8 +60,10 @@ pub fn draw(canvas: &mut Canvas, model: &Model, about: Places, scroll: usize, ar
     ];
     let filters =
         filters.map(|(example, meaning)| (line(Role::Accent, example), meaning.to_owned()));
-    let states =
-        Line::join(State::ALL.iter().map(|state| Look::of_state(*state, language).line()), "  ");
+    let states = Line::join(
+        State::VARIANTS.iter().map(|state| Look::of_state(*state, language).line()),
+        "  ",
+    );
     let marks = language.pick(
         "○ off-hours: waiting, but its schedule is closed\n~ before a name: a changed schedule would move it\n* marked",
         "○ Ruhezeit: wartet, aber sein Zeitplan ist geschlossen\n~ vor dem Namen: ein geänderter Zeitplan würde ihn verschieben\n* markiert",

@@ -103,7 +103,7 @@ pub fn log(model: &Model, log: &[LogLine], zone: Zone, room: usize) -> Vec<Line>
             LogLevel::Error => Role::Error,
         };
         let label = stamp(model, entry.at, zone, "%H:%M:%S")
-            .and(role, format!(" {:<6}", entry.level.name()));
+            .and(role, format!(" {:<6}", entry.level.into_str()));
         label.labelling(Role::Plain, &entry.message, room)
     });
     lines.collect()

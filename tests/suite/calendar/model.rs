@@ -99,7 +99,7 @@ impl Model {
     fn quarters(&self) -> Vec<Timestamp> {
         let start = at(&format!("{}T00:00:00Z", self.first));
         (0..DAYS as i64 * i64::from(QUARTERS_A_DAY))
-            .map(|n| start + Duration(n * QUARTER.0))
+            .map(|n| start + Duration::millis(n * QUARTER.as_millis()))
             .collect()
     }
 }
@@ -119,7 +119,7 @@ proptest! {
             prop_assert_eq!(calendar.between(quarter, from), -worked);
             if model.is_open(quarter) {
                 let opening = *first_opening.get_or_insert(quarter);
-                prop_assert_eq!(calendar.add(from, worked + Duration(1)), Ok(quarter + Duration(1)));
+                prop_assert_eq!(calendar.add(from, worked + Duration::millis(1)), Ok(quarter + Duration::millis(1)));
                 worked += QUARTER;
                 prop_assert_eq!(calendar.add(from, worked), Ok(quarter + QUARTER));
                 prop_assert_eq!(calendar.add(quarter + QUARTER, -worked), Ok(opening));

@@ -104,10 +104,10 @@ proptest! {
 
     #[test]
     fn every_duration_and_instant_reads_back(
-        length in 0..=Duration::MAX.0, instant in Timestamp::MIN.0..=Timestamp::MAX.0,
+        length in 0..=Duration::MAX.as_millis(), instant in Timestamp::MIN.as_millis()..=Timestamp::MAX.as_millis(),
     ) {
-        prop_assert_eq!(parse_duration(&format_duration(Duration(length))), Ok(Duration(length)));
-        let instant = Timestamp(instant);
+        prop_assert_eq!(parse_duration(&format_duration(Duration::millis(length))), Ok(Duration::millis(length)));
+        let instant = Timestamp::from_millis(instant);
         for date in [DateInput::Exact(instant), DateInput::Local(Zone::UTC.local(instant))] {
             prop_assert_eq!(DateInput::parse(&date.to_string()), Ok(date));
         }

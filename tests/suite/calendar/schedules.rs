@@ -119,9 +119,11 @@ fn what_cannot_be_known_is_an_error() {
     assert!(calendar(&gap).check_coverage(start).is_err());
     assert!(BusinessDays::built_in()[0].1.target(start, &calendar(&gap)).is_err());
     for calendar in [calendar("include = '24x7'"), Calendar::elapsed(Zone::GMT)] {
-        assert!(calendar.add(Timestamp::MAX, Duration(1)).is_err());
-        assert!(calendar.add(Timestamp(i64::MIN), Duration(i64::MAX)).is_err());
-        assert!(calendar.add(start, Duration(i64::MIN)).is_err());
+        assert!(calendar.add(Timestamp::MAX, Duration::millis(1)).is_err());
+        assert!(
+            calendar.add(Timestamp::from_millis(i64::MIN), Duration::millis(i64::MAX)).is_err()
+        );
+        assert!(calendar.add(start, Duration::millis(i64::MIN)).is_err());
     }
 }
 

@@ -35,7 +35,10 @@ fn a_new_schedule_spends_only_the_time_that_is_left() {
     desk.set(json!({ "team": "chicago" }));
     assert_eq!([desk.due(1), desk.due(plain)], ["2027-03-01T16:00:00Z"; 2]);
     let progress = desk.service.timer(1).unwrap().progress(desk.service.now()).unwrap();
-    assert_eq!((progress.counted.0, progress.left.0), (7 * 3_600_000, 3_600_000));
+    assert_eq!(
+        (progress.counted.as_millis(), progress.left.as_millis()),
+        (7 * 3_600_000, 3_600_000)
+    );
 }
 
 #[test]

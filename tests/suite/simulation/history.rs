@@ -17,7 +17,7 @@ pub const RECORDS: [&str; 2] = ["A", "B"];
 /// A store with both records, and the model of it.
 pub fn begin() -> (Desk, Model) {
     let desk = Desk::new(&config(0));
-    let mut model = Model::new(desk.clock.now().0);
+    let mut model = Model::new(desk.clock.now().as_millis());
     for record in RECORDS {
         let deadline = desk.clock.now() + Duration::hours(9);
         let values = json!({ "count": 0, "effort": "150m", "gate": "open", "deadline": deadline });
@@ -91,7 +91,10 @@ fn changes(random: &mut Rng, model: &Model, at_least: usize) -> Values {
             9 if is_removed => ("effort", Value::Null),
             9 | 10 => ("effort", json!(format!("{}m", random.i64(1..20) * 15))),
             _ if is_removed => ("deadline", Value::Null),
-            _ => ("deadline", json!(Timestamp(model.now + random.i64(-2 * HOUR..12 * HOUR)))),
+            _ => (
+                "deadline",
+                json!(Timestamp::from_millis(model.now + random.i64(-2 * HOUR..12 * HOUR))),
+            ),
         };
         values.insert(field.to_owned(), value);
     }

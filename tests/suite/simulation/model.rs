@@ -126,7 +126,7 @@ impl Model {
             return false;
         }
         record.values.extend(changes.clone());
-        record.versions.push((Timestamp(self.now), changes.clone()));
+        record.versions.push((Timestamp::from_millis(self.now), changes.clone()));
         for index in 0..self.runs.len() {
             if self.runs[index].record == key {
                 self.with_run(index, |run, world| run.see_version(world, &changes));

@@ -66,9 +66,9 @@ fn episode(seed: u64) -> BTreeSet<&'static str> {
         let now = history::next_time(random, &model);
         let before = RECORDS.map(|record| model.outcome(record));
         model.advance(now);
-        desk.clock.set(Timestamp(now));
+        desk.clock.set(Timestamp::from_millis(now));
         let act = history::next_act(random, &model);
-        println!("{} {act:?}", Timestamp(now));
+        println!("{} {act:?}", Timestamp::from_millis(now));
 
         if random.u32(0..20) == 0 {
             desk.service = desk.sandbox.service(&desk.clock);

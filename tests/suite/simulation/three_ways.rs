@@ -28,10 +28,10 @@ fn invent(random: &mut Rng) -> History {
         model.advance(history::next_time(random, &model));
         let act = history::next_act(random, &model);
         model.apply(&act);
-        println!("{} {act:?}", Timestamp(model.now));
-        acts.push((Timestamp(model.now), act));
+        println!("{} {act:?}", Timestamp::from_millis(model.now));
+        acts.push((Timestamp::from_millis(model.now), act));
     }
-    History { acts, end: Timestamp(model.now + 24 * HOUR) }
+    History { acts, end: Timestamp::from_millis(model.now + 24 * HOUR) }
 }
 
 /// An engine that wakes at each due time, until `to`.
@@ -71,8 +71,13 @@ fn with_restarts(history: &History, random: &mut Rng) -> Desk {
     let (mut desk, _) = history::begin();
     for (at, act) in &history.acts {
         if random.bool() {
-            keep_ticking(&desk, Timestamp(random.i64(desk.clock.now().0..=at.0)));
-            desk.clock.set(Timestamp(random.i64(desk.clock.now().0..=at.0)));
+            keep_ticking(
+                &desk,
+                Timestamp::from_millis(random.i64(desk.clock.now().as_millis()..=at.as_millis())),
+            );
+            desk.clock.set(Timestamp::from_millis(
+                random.i64(desk.clock.now().as_millis()..=at.as_millis()),
+            ));
             desk.service = desk.sandbox.service(&desk.clock);
         }
         // Otherwise the act comes before the engine has caught up.
@@ -145,5 +150,5 @@ fn a_history_has_one_outcome_with_an_engine_with_callers_alone_and_with_restarts
 
 fn count_late(desk: &Desk) -> usize {
     let events = desk.service.events(&Filter::default(), &Page::After(0), usize::MAX).unwrap();
-    events.iter().filter(|event| event.late.is_some_and(|late| late.0 > 0)).count()
+    events.iter().filter(|event| event.late.is_some_and(|late| late.as_millis() > 0)).count()
 }

@@ -2,6 +2,7 @@
 //! imports, restarts and jumps of the clock in both directions, and compares them after each step.
 
 use std::collections::BTreeMap;
+use strum::VariantArray;
 
 use serde_json::json;
 use waitdeck::calendar::DateInput;
@@ -97,14 +98,14 @@ impl Simulation {
             random,
             timers: BTreeMap::new(),
             runs: Vec::new(),
-            deadline: deadline.0,
+            deadline: deadline.as_millis(),
             deliveries: 0,
             replayed: Default::default(),
         }
     }
 
     fn now(&self) -> i64 {
-        self.desk.clock.now().0
+        self.desk.clock.now().as_millis()
     }
 
     fn expect(&mut self, timer: Expected) -> i64 {
@@ -186,7 +187,7 @@ impl Simulation {
             62..66 => {
                 self.fire_due(|it| it.record == Some(0));
                 self.deadline = now + self.random.i64(-HOUR..48 * HOUR);
-                self.desk.set(json!({ "deadline": Timestamp(self.deadline) }));
+                self.desk.set(json!({ "deadline": Timestamp::from_millis(self.deadline) }));
                 for timer in
                     self.timers.values_mut().filter(|it| it.follows && !it.state.has_ended())
                 {
@@ -206,8 +207,10 @@ impl Simulation {
                     self.end(id, State::Cancelled);
                 }
             }
-            68..80 => self.desk.clock.advance(Duration(self.random.i64(0..6 * HOUR))),
-            80..83 => self.desk.clock.advance(Duration(self.random.i64(-12 * HOUR..12 * HOUR))),
+            68..80 => self.desk.clock.advance(Duration::millis(self.random.i64(0..6 * HOUR))),
+            80..83 => {
+                self.desk.clock.advance(Duration::millis(self.random.i64(-12 * HOUR..12 * HOUR)))
+            }
             83..87 => {
                 // To the very edge of a due time.
                 let next = self
@@ -216,7 +219,9 @@ impl Simulation {
                     .filter(|it| it.state == State::Waiting)
                     .map(Expected::due)
                     .min();
-                self.desk.clock.set(Timestamp(next.unwrap_or(now) - self.random.i64(0..2)));
+                self.desk
+                    .clock
+                    .set(Timestamp::from_millis(next.unwrap_or(now) - self.random.i64(0..2)));
                 self.tick();
             }
             87..98 => self.tick(),
@@ -260,7 +265,7 @@ impl Simulation {
         let (now, count) = (self.now(), self.timers.len() as i64);
         let id = self.random.i64((count - 12).max(0)..=count);
         let target = now + self.random.i64(-HOUR..9 * HOUR);
-        let reschedule = Operation::Reschedule(DateInput::Exact(Timestamp(target)));
+        let reschedule = Operation::Reschedule(DateInput::Exact(Timestamp::from_millis(target)));
         let choices = [
             Operation::Cancel,
             Operation::Fire,
@@ -310,8 +315,10 @@ impl Simulation {
         let due: Vec<_> = due.into_iter().map(|id| (self.timers[&id].due(), id)).collect();
         let events =
             self.desk.service.events(&Filter::default(), &Page::After(before), usize::MAX).unwrap();
-        let fired: Vec<_> =
-            events.iter().filter_map(|it| Some((self.now() - it.late?.0, it.timer?))).collect();
+        let fired: Vec<_> = events
+            .iter()
+            .filter_map(|it| Some((self.now() - it.late?.as_millis(), it.timer?)))
+            .collect();
         assert_eq!(fired, due, "exactly what is due fires, in due order");
     }
 
@@ -332,7 +339,7 @@ impl Simulation {
             let found = (timer.id, timer.state, states[id], timer.due);
             assert_eq!(
                 found,
-                (*id, expected.state, expected.state, Some(Timestamp(expected.due()))),
+                (*id, expected.state, expected.state, Some(Timestamp::from_millis(expected.due()))),
                 "{expected:?}"
             );
         }
@@ -340,7 +347,7 @@ impl Simulation {
         assert_eq!(runs.iter().rev().map(|run| run.state).collect::<Vec<_>>(), self.runs);
         assert_eq!(service.count_deliveries(DeliveryState::Pending), Ok(self.deliveries));
         let counts = service.summary().unwrap().timers;
-        for state in State::ALL {
+        for state in State::VARIANTS {
             assert_eq!(
                 counts.of(*state),
                 self.timers.values().filter(|it| it.state == *state).count() as u64

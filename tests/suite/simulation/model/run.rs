@@ -210,7 +210,10 @@ impl Run {
             self.timers[timer].end.get_or_insert(State::Cancelled);
         }
         let count = self.visits.get(step.name).map_or(0, |visit| visit.2) + 1;
-        self.visits.insert(step.name.to_owned(), (outcome.to_owned(), Timestamp(world.now), count));
+        self.visits.insert(
+            step.name.to_owned(),
+            (outcome.to_owned(), Timestamp::from_millis(world.now), count),
+        );
         let route = step.route(outcome).or((outcome == "incomplete").then_some(step.next));
         let next = route.unwrap_or_default().iter().map(|name| Branch {
             step: self.workflow.step(name),
@@ -411,8 +414,8 @@ impl Run {
         let timers = self.timers.iter().map(|timer| TimerOutcome {
             name: format!("{} {}", timer.step, self.record),
             state: timer.state(),
-            start: Timestamp(timer.start),
-            due: timer.due().map(Timestamp),
+            start: Timestamp::from_millis(timer.start),
+            due: timer.due().map(Timestamp::from_millis),
             is_outdated: timer.is_outdated(closing),
         });
         RunOutcome {

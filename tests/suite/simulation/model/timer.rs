@@ -73,7 +73,7 @@ impl Timer {
         self.reading = match self.wait.source {
             Source::Minutes(minutes) => Some(amount(minutes)),
             Source::Script(minutes) => (text("gate") != Some(BAD)).then(|| amount(minutes)),
-            Source::Deadline => text("deadline").map(|date| Reading::Date(at(date).0)),
+            Source::Deadline => text("deadline").map(|date| Reading::Date(at(date).as_millis())),
             Source::Effort => {
                 text("effort").map(|it| amount(it.trim_end_matches('m').parse().unwrap()))
             }

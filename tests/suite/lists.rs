@@ -100,7 +100,7 @@ fn every_order_pages_both_ways_without_gap_or_repeat() {
             expected.sort_by(|a, b| if descending { b.cmp(a) } else { a.cmp(b) });
 
             let (mut forwards, mut backwards) = (page(Page::First), page(Page::Last));
-            for _ in 0..expected.len() / 4 + 1 {
+            for _ in 0..=(expected.len() / 4) {
                 forwards.extend(page(Page::After(forwards.last().unwrap().clone())));
                 backwards.splice(..0, page(Page::Before(backwards[0].clone())));
             }

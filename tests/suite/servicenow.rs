@@ -201,8 +201,14 @@ fn an_imported_workflow_runs_to_its_end() {
     };
     for due in ["2027-03-03T08:00:00Z", "2027-03-03T10:00:00Z"] {
         assert_eq!(waits_at(), ["Ask the manager", "Wait two hours"]);
-        let timer =
-            service.run(id).unwrap().progress.branches.iter().find_map(|it| it.timer()).unwrap();
+        let timer = service
+            .run(id)
+            .unwrap()
+            .progress
+            .branches
+            .iter()
+            .find_map(waitdeck::model::Branch::timer)
+            .unwrap();
         assert_eq!(service.timer(timer).unwrap().due, Some(at(due)));
         clock.set(at(due));
     }

@@ -155,7 +155,7 @@ fn what_a_script_lacks_is_found_without_running_it() {
         let mut expected: Vec<_> = expected.split_whitespace().collect();
         names = names.iter().flat_map(|it| it.split(' ')).map(Into::into).collect();
         names.sort();
-        expected.sort();
+        expected.sort_unstable();
         assert_eq!(names, expected, "{source}");
     }
 }

@@ -90,9 +90,10 @@ impl Model {
             spans(today).iter().any(|&(start, end)| start <= now && (now < end || end <= start));
         let by_last_night = spans(yesterday).iter().any(|&(start, end)| end <= start && now < end);
         let is_special = |date| self.special.contains_key(&date);
-        match self.holidays.contains(&today) {
-            false => by_today || by_last_night,
-            true => is_special(today) && (by_today || by_last_night && is_special(yesterday)),
+        if !self.holidays.contains(&today) {
+            by_today || by_last_night
+        } else {
+            is_special(today) && (by_today || by_last_night && is_special(yesterday))
         }
     }
 

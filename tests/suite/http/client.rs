@@ -61,7 +61,7 @@ impl Serve {
             .tls_certs_only([])
             .no_proxy()
             .pool_idle_timeout(Duration::from_secs(2))
-            .timeout(Duration::from_secs(120));
+            .timeout(Duration::from_mins(2));
         Client { agent: agent.build().unwrap(), address: self.address(), token: token.to_owned() }
     }
 

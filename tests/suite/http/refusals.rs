@@ -12,7 +12,7 @@ use crate::support::{Sandbox, eventually};
 
 fn connect(client: &Client, bytes: &str) -> TcpStream {
     let mut stream = TcpStream::connect(&client.address).unwrap();
-    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    stream.set_read_timeout(Some(Duration::from_mins(1))).unwrap();
     stream.write_all(bytes.as_bytes()).unwrap();
     stream
 }

@@ -209,7 +209,7 @@ impl Simulation {
             }
             68..80 => self.desk.clock.advance(Duration::millis(self.random.i64(0..6 * HOUR))),
             80..83 => {
-                self.desk.clock.advance(Duration::millis(self.random.i64(-12 * HOUR..12 * HOUR)))
+                self.desk.clock.advance(Duration::millis(self.random.i64(-12 * HOUR..12 * HOUR)));
             }
             83..87 => {
                 // To the very edge of a due time.
@@ -292,7 +292,7 @@ impl Simulation {
             (Operation::Cancel, _) => self.end(id, State::Cancelled),
             (Operation::Fire, _) => self.end(id, State::Finished),
             (Operation::Pause, State::Waiting) => {
-                (timer.state, timer.paused_at) = (State::Paused, now.max(timer.start))
+                (timer.state, timer.paused_at) = (State::Paused, now.max(timer.start));
             }
             (Operation::Resume, State::Paused) => {
                 timer.paused_for += timer.hours.between(timer.paused_at, now);

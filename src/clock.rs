@@ -9,7 +9,17 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-/// Milliseconds since 1970 in UTC. As text and in JSON it is RFC 3339.
+/// An instant, to the millisecond. As text and in JSON it is RFC 3339.
+///
+/// ```
+/// use waitdeck::clock::{Duration, Timestamp};
+///
+/// let opened: Timestamp = "2027-03-01T10:00:00+01:00".parse()?;
+/// let due = opened + Duration::hours(4);
+/// assert_eq!(due.to_string(), "2027-03-01T13:00:00Z");
+/// assert_eq!(due - opened, Duration::minutes(240));
+/// # Ok::<(), chrono::ParseError>(())
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, utoipa::ToSchema)]
 #[schema(value_type = String, format = DateTime)]
 pub struct Timestamp(i64);
@@ -111,7 +121,11 @@ impl Duration {
         Self(count.saturating_mul(86_400_000))
     }
 
-    /// Rounds to the millisecond.
+    /// Makes a duration of `seconds`, rounded to the millisecond.
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "the cast saturates, as the arithmetic does"
+    )]
     pub fn from_seconds(seconds: f64) -> Self {
         Self((seconds * 1000.0).round() as i64)
     }
@@ -129,7 +143,7 @@ impl Duration {
         Self(self.0.saturating_abs())
     }
 
-    /// A negative duration becomes zero.
+    /// Converts it for sleeping and timeouts. A negative duration becomes zero.
     pub fn to_std(self) -> std::time::Duration {
         std::time::Duration::from_millis(self.0.max(0).unsigned_abs())
     }
@@ -193,6 +207,16 @@ impl Neg for Duration {
 }
 
 /// The wall clock, or one that stands still until it is set. Clones share their time.
+///
+/// ```
+/// use waitdeck::clock::{Clock, Duration};
+///
+/// let clock = Clock::manual("2027-03-01T10:00:00Z".parse()?);
+/// let clone = clock.clone();
+/// clock.advance(Duration::days(1));
+/// assert_eq!(clone.now().to_string(), "2027-03-02T10:00:00Z");
+/// # Ok::<(), chrono::ParseError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Clock(Option<Arc<AtomicI64>>);
 
@@ -215,7 +239,7 @@ impl Clock {
         std::time::Duration::from_micros(micros.max(0).unsigned_abs())
     }
 
-    /// Moves a manual clock. The wall clock is not ours to move.
+    /// Moves a manual clock. It does nothing to the wall clock.
     pub fn set(&self, now: Timestamp) {
         if let Some(time) = &self.0 {
             time.store(now.0, Ordering::SeqCst);
@@ -227,11 +251,10 @@ impl Clock {
     }
 
     fn micros(&self) -> i64 {
-        match &self.0 {
-            Some(time) => time.load(Ordering::SeqCst).saturating_mul(1000),
-            None => {
-                SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |t| t.as_micros() as i64)
-            }
+        if let Some(time) = &self.0 {
+            return time.load(Ordering::SeqCst).saturating_mul(1000);
         }
+        let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        i64::try_from(since_1970.as_micros()).unwrap_or(i64::MAX)
     }
 }

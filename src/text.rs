@@ -42,7 +42,7 @@ pub struct Text {
 }
 
 impl Text {
-    /// For what is not ours to translate: users' words, and messages of scripts and the system.
+    /// Wraps what cannot be translated: users' words, and messages of scripts and the system.
     pub fn verbatim(words: impl Into<String>) -> Self {
         let en = words.into();
         Self { de: en.clone(), en }
@@ -52,7 +52,7 @@ impl Text {
         language.pick(&self.en, &self.de)
     }
 
-    /// This text, a space, and `more`.
+    /// Appends a space and `more`.
     #[must_use]
     pub fn then(self, more: &Text) -> Self {
         Self { en: format!("{} {}", self.en, more.en), de: format!("{} {}", self.de, more.de) }
@@ -63,7 +63,7 @@ impl Text {
         Self { en: words(Language::English), de: words(Language::German) }
     }
 
-    /// For `serialize_with`: JSON for scripts never changes with the language.
+    /// Serializes the English alone, because JSON for scripts must not change with the language.
     pub fn english<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.en)
     }
@@ -106,7 +106,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let kept = text.chars().filter_map(|c| match c {
         '\n' | '\t' => Some(' '),
-        _ => (!steers(c)).then_some(c),
+        _ if steers(c) => None,
+        _ => Some(c),
     });
     Cow::Owned(kept.collect())
 }

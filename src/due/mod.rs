@@ -29,7 +29,7 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    /// For a timer that has pinned and counted nothing yet.
+    /// Makes the inputs of a timer that has pinned and counted nothing yet.
     pub fn new(catalog: &'a Catalog, record: &'a Fields, run: Option<&'a Run>) -> Self {
         Self { catalog, record, run, pinned: None, carried: None }
     }
@@ -115,8 +115,8 @@ pub fn resolve(
     Resolution { start, setup: Arc::new(setup), calculation }
 }
 
-/// A timer that has its figures, resolved again from `record` in the setup that it has. None if that
-/// setup is from other zone rules.
+/// Resolves a timer again from `record`, in the setup that it has. Returns None if it has no
+/// figures yet, or if that setup is from other zone rules.
 pub fn resolve_in_own_setup(timer: &Timer, record: &Fields) -> Option<Resolution> {
     if timer.calculation.is_none() || *timer.setup.tzdb != *tzdb_version() {
         return None;
@@ -129,7 +129,7 @@ pub fn resolve_in_own_setup(timer: &Timer, record: &Fields) -> Option<Resolution
     Some(Resolution { start: *start, setup: setup.clone(), calculation })
 }
 
-/// As much of the setup as can be found, and the first failure to find the rest.
+/// Finds as much of the setup as it can, and returns it with the first failure.
 pub fn find_setup(spec: &TimerSpec, inputs: Inputs) -> (Setup, Option<Failure>) {
     let mut failure = None;
     let relative = or_note(relative(spec, inputs), &mut failure);
@@ -143,6 +143,7 @@ pub fn find_setup(spec: &TimerSpec, inputs: Inputs) -> (Setup, Option<Failure>) 
     (Setup { run_zone, ..Setup::new(schedule, in_force, relative) }, failure)
 }
 
+/// Keeps the first failure in `first`, so that the search can go on.
 fn or_note<T>(found: Result<Option<T>, Failure>, first: &mut Option<Failure>) -> Option<T> {
     found.unwrap_or_else(|failure| {
         first.get_or_insert(failure);
@@ -160,7 +161,7 @@ pub fn needs_script(spec: &TimerSpec, setup: &Setup) -> bool {
     matches!(spec.source, Source::Script(_)) || matches!(setup.relative, Some(Relative::Script(_)))
 }
 
-/// For [`resolve`]: the answer that the script gave before. A script runs once for each start.
+/// Gives [`resolve`] the answer that the script gave before, since a script runs once for each start.
 pub fn earlier_answer(
     calculation: Option<Calculation>,
 ) -> impl FnOnce(ScriptCall) -> Result<Reading, Fault> {
@@ -168,16 +169,16 @@ pub fn earlier_answer(
         let message = || {
             text!("The script has not given an answer.", "Das Skript hat keine Antwort geliefert.")
         };
-        calculation.map(|it| it.reading).ok_or_else(|| message().into())
+        calculation.map(|earlier| earlier.reading).ok_or_else(|| message().into())
     }
 }
 
 /// `due`, later by the pauses that have ended, counted as the timer counts.
 pub fn after_pauses(due: Timestamp, pauses: &[Pause], calendar: &Calendar) -> Result<Timestamp> {
     let ended = pauses.iter().filter_map(|pause| Some(calendar.between(pause.from, pause.to?)));
-    match ended.fold(Duration::ZERO, |sum, paused| sum + paused.max(Duration::ZERO)) {
+    match ended.fold(Duration::ZERO, |sum, length| sum + length.max(Duration::ZERO)) {
         Duration::ZERO => Ok(due),
-        paused => calendar.add(due, paused),
+        total => calendar.add(due, total),
     }
 }
 
@@ -278,8 +279,8 @@ fn field<T>(
     })
 }
 
-/// A field whose name is a slip of the pen away from `path`. Any other is no more than a guess:
-/// the field that was meant may simply be empty.
+/// Finds a field whose name is one or two typos away from `path`. A more distant one would be a
+/// guess, because the field that was meant may simply be empty.
 fn misspelt_field(record: &Fields, path: &str) -> Option<String> {
     if record.get(path).is_some() {
         return None;

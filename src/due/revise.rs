@@ -37,10 +37,10 @@ fn revised_zone(timer: &Timer, schedule: Option<&Schedule>) -> Zone {
     if has_no_own_zone { zone_in_force(None, schedule, old.run_zone) } else { old.zone }
 }
 
-/// The timer with today's definitions, but with what it read from its record or script. A
+/// Resolves the timer with today's definitions, but with what it read from its record or script. A
 /// definition that has left the config stays as it was.
 pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
-    let (spec, old) = (&timer.spec, &timer.setup);
+    let Timer { spec, setup: old, .. } = timer;
     let schedule = old
         .schedule
         .as_ref()

@@ -22,12 +22,12 @@ impl Actor {
         Self::named(NAME.clone())
     }
 
-    /// The same actor with another reason.
+    /// Returns this actor with `reason` in place of its own.
     pub fn because(&self, reason: Text) -> Self {
         Self { name: self.name.clone(), reason: Some(Arc::new(reason)) }
     }
 
-    /// What was done, followed by the actor's own reason if there is one.
+    /// Returns this actor with a reason that tells what was done, followed by its own reason.
     pub fn doing(&self, what: Text) -> Self {
         self.because(match &self.reason {
             Some(reason) => {

@@ -37,15 +37,16 @@ pub fn start_timer(
     timer.record = Some(run.record.clone());
     recount::inherit_pauses(&mut timer, run, &resolution);
     if recount::inherit_time_used(&mut timer, inputs, &resolution) {
-        resolution = resolve::again(&timer, work.catalog, &record.fields, Some(run));
+        resolution = resolve::with_pinned(&timer, work.catalog, &record.fields, Some(run));
     }
     let reason = text!("step {step} of {}", "Schritt {step} von {}", run.name());
     work.tx.log(&Actor::system().because(reason).transition(None, State::Executing), &mut timer)?;
     run.progress.branches[index].status = status(timer.id);
     if due::needs_script(spec, &timer.setup) {
-        return work.tx.insert_timer(timer, None).map(drop);
+        work.tx.insert_timer(timer, None)?;
+        return Ok(());
     }
-    let state = timers::adopt(&mut timer, resolution, run.clock);
+    let state = timers::apply_resolution(&mut timer, resolution, run.clock);
     timer.state = stop_spinning(run, &mut timer, state);
     work.tx.log(&timers::first_outcome(&timer), &mut timer)?;
     let timer = work.tx.insert_timer(timer, None)?;
@@ -68,7 +69,7 @@ pub fn must_count_from_later(run: &Run, timer: &Timer, resolution: &Resolution) 
     let Some(branch) = run.branch_of(timer.id).map(|index| &run.progress.branches[index]) else {
         return false;
     };
-    let is_at_once = resolution.calculation.as_ref().is_ok_and(|it| it.due <= timer.started);
+    let is_at_once = resolution.calculation.as_ref().is_ok_and(|found| found.due <= timer.started);
     is_at_once && branch.last_firing().is_some() && timer.started == branch.since
 }
 
@@ -82,8 +83,9 @@ pub fn stop_spinning(run: &mut Run, timer: &mut Timer, state: State) -> State {
         branch.just_fired.clear();
         return state;
     }
-    let reading = timer.calculation.map(|it| it.reading);
-    if !branch.last_firing().is_some_and(|it| it.was_at_once || Some(it.reading) == reading) {
+    let reading = timer.calculation.map(|calculation| calculation.reading);
+    let is_repeat = |last: &Firing| last.was_at_once || Some(last.reading) == reading;
+    if !branch.last_firing().is_some_and(is_repeat) {
         return state;
     }
     let message = text!(
@@ -129,11 +131,13 @@ pub fn fire(
 
 /// A step whose timer has gone into error takes its route for that. Without one it stays.
 pub fn timer_failed(tx: &mut Tx, run: &mut Run, timer: &Timer) -> Result<()> {
-    let index = run.branch_of(timer.id).filter(|index| has_error_route(run, *index));
-    match (index, timer.details.fault.clone()) {
-        (Some(index), Some(fault)) => fail_step(tx, run, index, fault),
-        _ => Ok(()),
+    if let Some(index) = run.branch_of(timer.id)
+        && let Some(fault) = &timer.details.fault
+        && has_error_route(run, index)
+    {
+        fail_step(tx, run, index, fault.clone())?;
     }
+    Ok(())
 }
 
 fn has_error_route(run: &Run, index: usize) -> bool {
@@ -225,7 +229,7 @@ pub fn note_visit(run: &mut Run, index: usize, outcome: &str) {
     run.progress.visits.insert(step, Visit { outcome: outcome.to_owned(), at: run.clock, count });
 }
 
-/// Cancels the timers that it still has.
+/// Ends a run, and cancels the timers that it still has.
 pub fn end_run(tx: &mut Tx, run: &mut Run, state: RunState, actor: &Actor) -> Result<()> {
     let is_cancelled = state == RunState::Cancelled;
     let live = if run.is_damaged { tx.live_timers_of_run(run.id)? } else { run.timers() };
@@ -263,7 +267,8 @@ pub fn change_pause(
     tx.log_general(&actor.event(kind), Some(run.id))?;
     for id in run.timers() {
         // A timer that cannot be read fails alone, when it is due.
-        let Some(mut timer) = tx.find_timer(id)?.filter(|it| it.check_readable().is_ok()) else {
+        let Some(mut timer) = tx.find_timer(id)?.filter(|timer| timer.check_readable().is_ok())
+        else {
             continue;
         };
         if was_paused {

@@ -28,18 +28,18 @@ impl<'a> ScriptCalls<'a> {
         }
     }
 
-    /// None if the script has yet to be run. It is then noted as missing.
+    /// Returns what the script gave. If it has yet to be run, notes it as missing and returns None.
     pub fn answer(&mut self, call: &Call) -> Option<Arc<Evaluation>> {
         if let Some(known) = self.scripts.recall(call) {
             return Some(known);
         }
-        let identity @ (id, _) = call.identify();
+        let (id, bytes) = call.identify();
         if let Some(given) = self.given.get(&id) {
             self.used.insert(id, given.clone());
             return Some(given.clone());
         }
         if self.missing_ids.insert(id) {
-            self.missing.push(call.to_request(identity, self.catalog));
+            self.missing.push(call.to_request((id, bytes), self.catalog));
         }
         None
     }
@@ -48,7 +48,7 @@ impl<'a> ScriptCalls<'a> {
         *self = Self { given, ..Self::new(self.scripts, self.catalog) };
     }
 
-    /// The scripts to run for the task, and the answers that it may need again beside theirs.
+    /// Returns the scripts that must be run for the task, and the answers to keep for its next turn.
     pub fn end_task(&mut self) -> (Vec<Request>, Answers) {
         let kept = if self.missing.is_empty() { &mut self.given } else { &mut self.used };
         (std::mem::take(&mut self.missing), std::mem::take(kept))

@@ -3,7 +3,9 @@
 //! What is next depends only on what is stored, so the routine may stop at any point and be taken
 //! up by any process, with the same result.
 
-use super::steps::{self, Moved};
+use std::borrow::Cow;
+
+use super::steps::{self, MoveOutcome};
 use super::{Actor, Work, branches, changes, conditions, resolve, timers};
 use crate::calendar::DateInput;
 use crate::clock::{Duration, Timestamp};
@@ -28,13 +30,13 @@ enum Turn {
     Change(QueuedChange),
 }
 
-/// Does all that happens to the record up to `until`. False if it is still behind, because a
-/// script has yet to be run or the transaction has had its time. The caller saves the record.
+/// Does all that happens to the record up to `until`, and tells whether it got that far. It stops
+/// early if a script has yet to be run or the transaction is out of time. The caller saves the record.
 pub fn catch_up(work: &mut Work, record: &mut StoredRecord, until: Timestamp) -> Result<bool> {
     let task = Task::Record(record.key.clone());
     let mut has_moved = false;
     loop {
-        let has_task = record.is_in_backlog || work.tx.has_task(&task);
+        let has_task = work.is_behind(record);
         let unfinished = if has_task { next_unfinished(work, record)? } else { None };
         if has_task && unfinished.is_none() {
             work.tx.finish_task(&task, std::mem::take(&mut record.is_in_backlog))?;
@@ -43,7 +45,7 @@ pub fn catch_up(work: &mut Work, record: &mut StoredRecord, until: Timestamp) ->
         if at > until {
             return Ok(true);
         }
-        if (has_moved && work.is_out_of_time()) || !take_alone(work, record, at, turn)? {
+        if (has_moved && work.is_out_of_time()) || !take_turn_alone(work, record, at, &turn)? {
             work.tx.add_task(task);
             return Ok(false);
         }
@@ -51,7 +53,8 @@ pub fn catch_up(work: &mut Work, record: &mut StoredRecord, until: Timestamp) ->
     }
 }
 
-/// For a record that was up to date earlier in this transaction: does what has followed since.
+/// Does what has followed since the record was last up to date in this transaction. That is mostly
+/// nothing, which this finds out without a query.
 pub fn catch_up_again(work: &mut Work, record: &mut StoredRecord) -> Result<()> {
     if work.tx.has_made_a_timer_due() || work.tx.has_task(&Task::Record(record.key.clone())) {
         catch_up(work, record, work.tx.now)?;
@@ -59,8 +62,8 @@ pub fn catch_up_again(work: &mut Work, record: &mut StoredRecord) -> Result<()> 
     Ok(())
 }
 
-/// The first of what makes a record behind. Its timers are not among that: the engine finds them
-/// by their due time.
+/// Finds the earliest work that the record has left. Due timers do not count, because the engine
+/// finds those by their due time.
 fn next_unfinished(work: &Work, record: &StoredRecord) -> Result<Option<(Timestamp, Turn)>> {
     let run = work.tx.runs_to_move(&record.key, 1)?.pop();
     if let Some((at, Move::Check, id)) = run {
@@ -76,7 +79,7 @@ fn next_unfinished(work: &Work, record: &StoredRecord) -> Result<Option<(Timesta
     Ok(turns.into_iter().flatten().min_by_key(|(at, _)| *at))
 }
 
-/// `unfinished`, unless a timer is due before it.
+/// Chooses between the `unfinished` work and the record's first due timer.
 fn next_turn(
     work: &Work,
     record: &StoredRecord,
@@ -102,45 +105,60 @@ fn next_turn(
     Ok(next.map(|(at, turn)| (at.min(now), turn)))
 }
 
-/// Takes a turn. If it fails, only its own timer, run or change does. False if it needs a script.
-fn take_alone(
+/// Takes a turn so that a failure hits only its own timer, run or change. Returns false if the
+/// turn must wait for a script.
+fn take_turn_alone(
     work: &mut Work,
     record: &mut StoredRecord,
     at: Timestamp,
-    turn: Turn,
+    turn: &Turn,
 ) -> Result<bool> {
     let before = work.has_savepoints().then(|| record.clone());
-    match work.part(|work| take(work, record, at, &turn))? {
+    match work.part(|work| take_turn(work, record, at, turn))? {
         Ok(is_taken) => Ok(is_taken),
         Err(error) => {
             if let Some(before) = before {
                 *record = before;
             }
-            set_aside(work, record, at, &turn, error).map(|()| true)
+            set_aside(work, record, at, turn, error)?;
+            Ok(true)
         }
     }
 }
 
-fn take(work: &mut Work, record: &mut StoredRecord, at: Timestamp, turn: &Turn) -> Result<bool> {
+fn take_turn(
+    work: &mut Work,
+    record: &mut StoredRecord,
+    at: Timestamp,
+    turn: &Turn,
+) -> Result<bool> {
     record.check_readable()?;
     match turn {
         Turn::Check(id) => check(work, record, *id),
         Turn::Compute(id) => compute(work, Some(record), *id, at),
-        Turn::Step(id) => {
-            let mut run = readable_run(work, *id)?;
-            let before = (run.clock, run.progress.clone());
-            let moved = steps::advance(work, record, &mut run)?;
-            if moved != Moved::NeedsScript
-                || (run.clock, &run.progress) != (before.0, &before.1)
-                || run.needs_check
-            {
-                work.tx.save_run(&mut run)?;
-            }
-            Ok(moved != Moved::NeedsScript)
+        Turn::Step(id) => take_steps(work, record, *id),
+        Turn::Fire(id) => {
+            fire(work, record, *id, at)?;
+            Ok(true)
         }
-        Turn::Fire(id) => fire(work, record, *id, at).map(|()| true),
-        Turn::Change(change) => apply_queued(work, record, change, at).map(|()| true),
+        Turn::Change(change) => {
+            apply_queued(work, record, change, at)?;
+            Ok(true)
+        }
     }
+}
+
+fn take_steps(work: &mut Work, record: &mut StoredRecord, id: RunId) -> Result<bool> {
+    let mut run = readable_run(work, id)?;
+    let clock_before = run.clock;
+    let progress_before = run.progress.clone();
+    let needs_script = steps::advance(work, record, &mut run)? == MoveOutcome::NeedsScript;
+    let has_changed =
+        run.clock != clock_before || run.progress != progress_before || run.needs_check;
+    if has_changed || !needs_script {
+        work.tx.save_run(&mut run)?;
+    }
+    Ok(!needs_script)
 }
 
 fn readable_run(work: &Work, id: RunId) -> Result<Run> {
@@ -153,13 +171,14 @@ fn check(work: &mut Work, record: &mut StoredRecord, id: RunId) -> Result<bool> 
     let mut run = readable_run(work, id)?;
     conditions::check(work, record, &mut run)?;
     if !run.needs_check {
-        return work.tx.save_run(&mut run).map(|()| true);
+        work.tx.save_run(&mut run)?;
+        return Ok(true);
     }
     // The runs after it will need their answers too.
     for (_, next, id) in work.tx.runs_to_move(&record.key, CHECKS_AT_ONCE)? {
         if next == Move::Check {
             let run = work.tx.run(id)?;
-            conditions::ask(work, record, &run);
+            conditions::request_answers(work, record, &run);
         }
     }
     Ok(false)
@@ -181,7 +200,7 @@ fn fire(work: &mut Work, record: &mut StoredRecord, id: TimerId, at: Timestamp) 
     work.tx.save_run(&mut run)
 }
 
-/// Gives an executing timer its due time. False if its script has yet to be run.
+/// Gives an executing timer its due time. Returns false if its script has yet to be run.
 fn compute(
     work: &mut Work,
     record: Option<&StoredRecord>,
@@ -191,12 +210,15 @@ fn compute(
     let mut timer = work.tx.timer(id)?;
     timer.check_readable()?;
     let mut run = timer.run.map(|run| readable_run(work, run)).transpose()?;
-    let fields = record.map(|it| resolve::fields_for(work.tx, &timer, it)).transpose()?;
-    let fields = fields.unwrap_or_default();
+    let fields = match record {
+        Some(record) => resolve::fields_for(work.tx, &timer, record)?,
+        None => Cow::default(),
+    };
     let inputs = Inputs {
         carried: timer.details.carried,
         ..Inputs::new(work.catalog, &fields, run.as_ref())
     };
+    // The sign keeps a timer's calls apart from those of the run with the same id.
     let turn = Some((-timer.id, timer.last_event));
     let start = DateInput::Exact(timer.started);
     let (resolution, output) = resolve::with_script(&timer.spec, start, inputs, |call| {
@@ -207,12 +229,13 @@ fn compute(
     }
     if run.as_ref().is_some_and(|run| branches::must_count_from_later(run, &timer, &resolution)) {
         timer.started = timer.started + Duration::millis(1);
-        return work.tx.save_timer(&mut timer).map(|()| true);
+        work.tx.save_timer(&mut timer)?;
+        return Ok(true);
     }
     timers::append_log(&mut timer.details.log, output.log);
     let mut has_failed = false;
-    timers::retime(work.tx, &mut timer, at, &Actor::system(), |timer| {
-        let state = timers::adopt(timer, resolution, at);
+    timers::change_timing(work.tx, &mut timer, at, &Actor::system(), |timer| {
+        let state = timers::apply_resolution(timer, resolution, at);
         has_failed = state == State::Error;
         run.as_mut().map_or(state, |run| branches::stop_spinning(run, timer, state))
     })?;
@@ -221,7 +244,8 @@ fn compute(
     if has_failed {
         branches::timer_failed(work.tx, &mut run, &timer)?;
     }
-    work.tx.save_run(&mut run).map(|()| true)
+    work.tx.save_run(&mut run)?;
+    Ok(true)
 }
 
 fn apply_queued(
@@ -284,8 +308,8 @@ fn set_aside(
     }
 }
 
-/// Works on a task up to `until`. False if it is not finished.
-pub fn work_on(work: &mut Work, task: &Task, until: Timestamp) -> Result<bool> {
+/// Works on a task up to `until`, and tells whether it is finished.
+pub fn work_on_task(work: &mut Work, task: &Task, until: Timestamp) -> Result<bool> {
     match task {
         Task::Record(key) => {
             let mut record = work.tx.stored_record(key)?;
@@ -303,7 +327,7 @@ pub fn work_on(work: &mut Work, task: &Task, until: Timestamp) -> Result<bool> {
     }
 }
 
-/// For a timer that has no record, and so no history to keep in order with.
+/// Computes a timer that has no record, and so no history to keep in order with.
 fn compute_alone(work: &mut Work, id: TimerId) -> Result<bool> {
     let now = work.tx.now;
     if work.tx.find_timer(id)?.is_none_or(|timer| timer.state != State::Executing) {
@@ -312,9 +336,13 @@ fn compute_alone(work: &mut Work, id: TimerId) -> Result<bool> {
     let computed = work.part(|work| compute(work, None, id, now))?;
     let mut timer = work.tx.timer(id)?;
     match computed {
-        Err(error) => timers::fail(work.tx, &mut timer, error.into(), now).map(|()| true),
+        Err(error) => {
+            timers::fail(work.tx, &mut timer, error.into(), now)?;
+            Ok(true)
+        }
         Ok(true) if timer.completes_at_once() && timer.started <= now => {
-            timers::finish(work.tx, &mut timer, None, None, None).map(|()| true)
+            timers::finish(work.tx, &mut timer, None, None, None)?;
+            Ok(true)
         }
         Ok(is_done) => Ok(is_done),
     }
@@ -327,7 +355,7 @@ pub fn finish_own_tasks(work: &mut Work) -> Result<()> {
             break;
         }
         // A task that fails stays in the backlog, where its failure is logged.
-        work.part(|work| work_on(work, &task, work.tx.now))?.ok();
+        work.part(|work| work_on_task(work, &task, work.tx.now))?.ok();
     }
     Ok(())
 }

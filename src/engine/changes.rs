@@ -7,18 +7,18 @@ use crate::model::{
     BranchStatus, EventKind, FieldChange, Fields, Run, RunId, ScheduleChange, State, TimerId,
     TimerSpec,
 };
-use crate::store::{StoredRecord, StoredTimer, Task};
+use crate::store::{StoredRecord, StoredTimer};
 use crate::text::{Text, excerpt};
 use crate::{Result, words};
 
-/// Changes that one event spells out. The record's history has them all.
-const TOLD: usize = 5;
+/// An event lists only this many changes. The record's history has them all.
+const MOST_CHANGES_IN_EVENT: usize = 5;
 
 /// A version that has been written, and that the record's readers have yet to hear of.
 pub struct NewVersion {
     changes: Vec<FieldChange>,
     at: Timestamp,
-    /// Its reason tells the changes.
+    /// Who made it, with the list of changes as the reason.
     actor: Actor,
     is_first: bool,
 }
@@ -45,9 +45,9 @@ pub fn write(
 }
 
 fn describe(key: &str, changes: &[FieldChange]) -> Text {
-    let told = words::changes(&changes[..changes.len().min(TOLD)]);
-    let more = if changes.len() > TOLD { ", …" } else { "" };
-    Text::verbatim(format!("{}: {told}{more}", excerpt(key)))
+    let listed = words::changes(&changes[..changes.len().min(MOST_CHANGES_IN_EVENT)]);
+    let more = if changes.len() > MOST_CHANGES_IN_EVENT { ", …" } else { "" };
+    Text::verbatim(format!("{}: {listed}{more}", excerpt(key)))
 }
 
 /// Moves the timers that follow a changed field, and checks the runs that watch one. `author` is
@@ -96,7 +96,7 @@ impl NewVersion {
     }
 }
 
-/// One event for a version, however many read the record. It is in a run's history if that run
+/// Logs one event for a version, however many read the record. It is in a run's history if that run
 /// made it or is the record's only one.
 fn log(work: &mut Work, record: &StoredRecord, actor: &Actor, author: Option<RunId>) -> Result<()> {
     let run = match author {
@@ -106,9 +106,10 @@ fn log(work: &mut Work, record: &StoredRecord, actor: &Actor, author: Option<Run
     work.tx.log_general(&actor.event(EventKind::RecordChanged), run)
 }
 
-/// Runs that are queued behind the version do not count. They are always the newest.
+/// Finds the record's only live run. Runs that are queued behind the version do not count; they
+/// are always the newest.
 fn only_run(work: &Work, record: &StoredRecord) -> Result<Option<RunId>> {
-    let is_behind = record.is_in_backlog || work.tx.has_task(&Task::Record(record.key.clone()));
+    let is_behind = work.is_behind(record);
     let mut begun = Vec::new();
     for id in work.tx.live_runs_on(&record.key, 2)? {
         if !is_behind || work.tx.run(id)?.branch_that_is(&BranchStatus::Queued).is_none() {
@@ -118,7 +119,8 @@ fn only_run(work: &Work, record: &StoredRecord) -> Result<Option<RunId>> {
     Ok(if begun.len() == 1 { begun.pop() } else { None })
 }
 
-/// Tells whether this gave a run other than `author` a move to make.
+/// Lets one timer follow the version, and tells whether that gave a run other than `author` a
+/// move to make.
 fn move_timer(
     work: &mut Work,
     record: &StoredRecord,
@@ -151,13 +153,13 @@ fn move_timer(
 }
 
 /// Computes the timer again from its original start. Tells whether that put it into error.
-/// `held` is its run, if the caller holds that.
+/// `callers_run` is its run, if the caller has loaded that and will save it.
 fn follow(
     work: &mut Work,
     record: &StoredRecord,
     version: &NewVersion,
     timer: &mut StoredTimer,
-    held: Option<&Run>,
+    callers_run: Option<&Run>,
 ) -> Result<bool> {
     let fields = resolve::fields_for(work.tx, timer, record)?;
     let at =
@@ -166,33 +168,35 @@ fn follow(
     let changes_calendar = version.touches(timer.spec.calendar_fields());
     let is_simple = timer.due.is_some() && !changes_calendar;
     let simple = if is_simple { due::resolve_in_own_setup(timer, &fields) } else { None };
-    let loaded = if simple.is_none() && held.is_none() { work.tx.run_of(timer)? } else { None };
-    let run = held.or(loaded.as_ref());
+    let loaded =
+        if simple.is_none() && callers_run.is_none() { work.tx.run_of(timer)? } else { None };
+    let run = callers_run.or(loaded.as_ref());
     if timer.due.is_none() {
         // It reads the field again when it is retried, but a new date or schedule counts from now.
         let inputs = Inputs::new(work.catalog, &fields, run);
         recount::carry_time_used_in_error(timer, inputs, &version.changes, at);
-        let resolution = resolve::again(timer, work.catalog, &fields, run);
+        let resolution = resolve::with_pinned(timer, work.catalog, &fields, run);
         recount::note_new_reading(timer, &resolution, at);
         work.tx.log(&version.actor.event(EventKind::RecordChanged), timer)?;
-        return work.tx.save_timer(timer).map(|()| false);
+        work.tx.save_timer(timer)?;
+        return Ok(false);
     }
     if !timer.spec.follow {
         return Ok(false);
     }
-    timers::retime(work.tx, timer, at, &version.actor, |timer| {
+    timers::change_timing(work.tx, timer, at, &version.actor, |timer| {
         if changes_calendar {
             recount::carry_time_used(timer, at);
         }
         let resolution =
-            simple.unwrap_or_else(|| resolve::again(timer, work.catalog, &fields, run));
+            simple.unwrap_or_else(|| resolve::with_pinned(timer, work.catalog, &fields, run));
         recount::note_new_reading(timer, &resolution, at);
-        timers::adopt(timer, resolution, at)
+        timers::apply_resolution(timer, resolution, at)
     })?;
     Ok(timer.state == State::Error)
 }
 
-/// Tells whether the run has a move to make.
+/// Has a run evaluate its conditions against the version, and tells whether it has a move to make.
 fn check_run(
     work: &mut Work,
     record: &mut StoredRecord,

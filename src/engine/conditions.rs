@@ -15,7 +15,7 @@ type Verdict = Result<bool, Fault>;
 struct Verdicts {
     cancels: Verdict,
     pauses: Verdict,
-    /// By the index of the waiting branch.
+    /// The verdict of each `wait_for`, with the index of the branch that waits for it.
     awaited: Vec<(usize, Verdict)>,
     log: Vec<LogLine>,
     watched: FieldSet,
@@ -58,7 +58,8 @@ pub fn check(work: &mut Work, record: &mut StoredRecord, run: &mut Run) -> Resul
     record.watch(run.watched.paths());
     timers::append_log(&mut run.progress.log, verdicts.log);
     if verdicts.cancels == Ok(true) {
-        let actor = Actor::system().because(quoted("cancel_when", &run.workflow.cancel_when));
+        let actor =
+            Actor::system().because(quoted("cancel_when", run.workflow.cancel_when.as_deref()));
         return branches::end_run(work.tx, run, RunState::Cancelled, &actor);
     }
     pause_or_resume(work.tx, run, verdicts.cancels, verdicts.pauses)?;
@@ -77,11 +78,11 @@ pub fn check(work: &mut Work, record: &mut StoredRecord, run: &mut Run) -> Resul
 }
 
 /// Has the scripts run whose answers a check of the run would lack.
-pub fn ask(work: &mut Work, record: &StoredRecord, run: &Run) {
+pub fn request_answers(work: &mut Work, record: &StoredRecord, run: &Run) {
     evaluate(work, &record.fields, run);
 }
 
-/// None if an answer is missing. It asks for all of them even so, so that they run in one batch.
+/// Returns None if an answer is missing. It still asks for all of them, so that they run in one batch.
 fn evaluate(work: &mut Work, record: &Fields, run: &Run) -> Option<Verdicts> {
     let mut log = Vec::new();
     let mut watched = fields_of_later_steps(run);
@@ -105,7 +106,7 @@ fn evaluate(work: &mut Work, record: &Fields, run: &Run) -> Option<Verdicts> {
     for (index, branch) in run.progress.branches.iter().enumerate() {
         if let BranchStatus::Condition { .. } = branch.status
             && let Some(StepKind::WaitFor { condition, .. }) =
-                run.step_of(branch).map(|it| &it.kind)
+                run.step_of(branch).map(|step| &step.kind)
         {
             awaited.push((index, verdict(Some(condition), Some(index))));
         }
@@ -113,8 +114,8 @@ fn evaluate(work: &mut Work, record: &Fields, run: &Run) -> Option<Verdicts> {
     is_complete.then_some(Verdicts { cancels, pauses, awaited, log, watched })
 }
 
-fn quoted(key: &str, source: &Option<String>) -> Text {
-    Text::verbatim(format!("{key}: {}", excerpt(source.as_deref().unwrap_or_default())))
+fn quoted(key: &str, source: Option<&str>) -> Text {
+    Text::verbatim(format!("{key}: {}", excerpt(source.unwrap_or_default())))
 }
 
 /// A condition that fails pauses the run, so that a typo releases nothing.
@@ -131,8 +132,8 @@ fn pause_or_resume(tx: &mut Tx, run: &mut Run, cancels: Verdict, pauses: Verdict
         (_, Ok(false)) => {
             let why = text!("no condition pauses it any more", "keine Bedingung hält ihn mehr an");
             let actor = Actor::system().because(why);
-            return branches::change_pause(tx, run, &actor, |it, at| {
-                it.set_by_conditions(None, at)
+            return branches::change_pause(tx, run, &actor, |pauses, at| {
+                pauses.set_by_conditions(None, at);
             });
         }
     };
@@ -143,7 +144,7 @@ fn pause_or_resume(tx: &mut Tx, run: &mut Run, cancels: Verdict, pauses: Verdict
 pub fn pause_for(tx: &mut Tx, run: &mut Run, reason: PauseReason) -> Result<()> {
     let actor = Actor::system().because(match &reason {
         PauseReason::Fault(fault) => fault.message.clone(),
-        _ => quoted("pause_when", &run.workflow.pause_when),
+        _ => quoted("pause_when", run.workflow.pause_when.as_deref()),
     });
     if let PauseReason::Fault(fault) = &reason
         && !run.progress.pauses.has(&reason)
@@ -151,7 +152,9 @@ pub fn pause_for(tx: &mut Tx, run: &mut Run, reason: PauseReason) -> Result<()> 
         timers::log_fault(&mut run.progress.log, fault, run.clock);
         tx.log_general(&actor.event(EventKind::StepFailed), Some(run.id))?;
     }
-    branches::change_pause(tx, run, &actor, |pauses, at| pauses.set_by_conditions(Some(reason), at))
+    branches::change_pause(tx, run, &actor, |pauses, at| {
+        pauses.set_by_conditions(Some(reason), at);
+    })
 }
 
 fn stop_waiting(tx: &mut Tx, run: &mut Run, index: usize) -> Result<()> {

@@ -33,14 +33,14 @@ pub struct Configs {
 
 #[derive(Clone, Debug)]
 struct State {
-    own: Option<Own>,
+    own: Option<OwnConfig>,
     is_server: bool,
     /// None until the store has been asked.
-    seen: Option<Arc<Seen>>,
+    seen: Option<Arc<ConfigInForce>>,
 }
 
 #[derive(Clone, Debug)]
-struct Own {
+struct OwnConfig {
     catalog: Arc<Catalog>,
     digest: Arc<[u8]>,
     /// It has not been offered to the store yet. After that, a difference means that another
@@ -50,15 +50,15 @@ struct Own {
 
 /// The store's config as it was last read.
 #[derive(Debug)]
-struct Seen {
+struct ConfigInForce {
     stamp: ConfigStamp,
     stored: Option<StoredConfig>,
     catalog: Arc<Catalog>,
     role: ConfigRole,
 }
 
-impl Own {
-    /// None for the built-in defaults, which are no config.
+impl OwnConfig {
+    /// Returns None for the built-in defaults, which do not count as a config.
     fn of(catalog: Arc<Catalog>) -> Option<Self> {
         static DEFAULTS: LazyLock<Vec<u8>> = LazyLock::new(|| config_digest(&Catalog::default()));
         let digest = config_digest(&catalog);
@@ -68,11 +68,13 @@ impl Own {
 
     fn is_file_of(&self, stored: &StoredConfig) -> bool {
         match (&self.catalog.file, stored.version.file.as_deref().map(Path::new)) {
-            (Some(own), Some(its)) => {
-                let is_same = |own| its.canonicalize().is_ok_and(|its| its == own);
-                own == its || own.canonicalize().is_ok_and(is_same)
-            }
-            (own, its) => own.is_none() && its.is_none(),
+            (Some(own), Some(stored)) if own == stored => true,
+            (Some(own), Some(stored)) => match (own.canonicalize(), stored.canonicalize()) {
+                (Ok(own), Ok(stored)) => own == stored,
+                _ => false,
+            },
+            (None, None) => true,
+            _ => false,
         }
     }
 
@@ -92,13 +94,13 @@ impl Configs {
     pub fn new(store: Arc<Store>, own: Arc<Catalog>) -> Self {
         Self {
             store,
-            state: RwLock::new(State { own: Own::of(own), is_server: false, seen: None }),
+            state: RwLock::new(State { own: OwnConfig::of(own), is_server: false, seen: None }),
         }
     }
 
     /// Takes a config that was loaded anew. [`Configs::offer`] publishes it.
     pub fn replace_own(&self, catalog: Arc<Catalog>) {
-        let own = Own::of(catalog);
+        let own = OwnConfig::of(catalog);
         let mut state = self.state.write();
         state.own = own;
         state.seen = None;
@@ -108,7 +110,9 @@ impl Configs {
     pub fn become_server(&self) {
         let mut state = self.state.write();
         state.is_server = true;
-        state.own.iter_mut().for_each(|own| own.is_new = true);
+        if let Some(own) = &mut state.own {
+            own.is_new = true;
+        }
         state.seen = None;
     }
 
@@ -169,11 +173,14 @@ impl Configs {
 
     /// Asked before each change. A store that has nothing live takes another file at this point.
     pub fn allow_change(&self, actor: &Actor) -> Result<()> {
-        if self.is_settled_server() {
+        if self.is_published_server() {
             return Ok(());
         }
         self.publish_if_taken(actor, true)?;
-        self.store.read(|view| self.refusal(&view))?.map_or(Ok(()), |it| Err(Error::conflict(it)))
+        match self.store.read(|view| self.refusal(&view))? {
+            Some(refusal) => Err(Error::conflict(refusal)),
+            None => Ok(()),
+        }
     }
 
     /// Whether the store is about to take, from this process, other definitions of those that live
@@ -184,10 +191,11 @@ impl Configs {
         };
         self.store.read(|view| {
             let seen = self.seen_in(&view)?;
-            let is_changed = seen.stored.as_ref().is_some_and(|it| !own.has_definitions_of(it));
+            let is_changed =
+                seen.stored.as_ref().is_some_and(|stored| !own.has_definitions_of(stored));
             let is_taken =
                 is_changed && (by_force || self.would_take(&view, &own, &seen, false)?);
-            Ok(is_taken && !look_up_alike(&seen.catalog, &own.catalog))
+            Ok(is_taken && !have_same_lookups(&seen.catalog, &own.catalog))
         })
     }
 
@@ -210,7 +218,7 @@ impl Configs {
             }
             (None, None) => {
                 let workflows = view.live_workflows()?;
-                workflows.iter().any(|(_, it, _)| needs_config(it)).then(no_config_yet)
+                workflows.iter().any(|(_, workflow, _)| needs_config(workflow)).then(no_config_yet)
             }
             _ => None,
         })
@@ -237,7 +245,7 @@ impl Configs {
     }
 
     /// A server that has published its config is never refused, so the store need not be asked.
-    fn is_settled_server(&self) -> bool {
+    fn is_published_server(&self) -> bool {
         let state = self.state.read();
         state.is_server && state.own.as_ref().is_some_and(|own| !own.is_new)
     }
@@ -250,7 +258,9 @@ impl Configs {
         let is_taken = |view: &View| self.would_take(view, &own, &*self.seen_in(view)?, for_change);
         if self.store.read(|view| is_taken(&view))? {
             // Holidays are worked out here, and not while the store is locked.
-            own.catalog.schedules.iter().for_each(|(_, schedule)| _ = schedule.fingerprint());
+            for (_, schedule) in own.catalog.schedules.iter() {
+                schedule.fingerprint();
+            }
             self.store.write(CommitMode::Alone, |tx| {
                 if is_taken(tx)? { publish(tx, &own, actor) } else { Ok(()) }
             })?;
@@ -259,15 +269,27 @@ impl Configs {
         Ok(())
     }
 
-    fn note_offered(&self, offered: &Own) {
+    fn note_offered(&self, offered: &OwnConfig) {
         if offered.is_new {
             let mut state = self.state.write();
-            let own = state.own.as_mut().filter(|own| Arc::ptr_eq(&own.catalog, &offered.catalog));
-            own.into_iter().for_each(|own| own.is_new = false);
+            // The config may have been loaded anew in the meantime.
+            if let Some(own) = &mut state.own
+                && Arc::ptr_eq(&own.catalog, &offered.catalog)
+            {
+                own.is_new = false;
+            }
         }
     }
 
-    fn would_take(&self, view: &View, own: &Own, seen: &Seen, for_change: bool) -> Result<bool> {
+    /// Whether the store would adopt `own`. `for_change` says that this process is about to change
+    /// something, which is when an idle store takes any config.
+    fn would_take(
+        &self,
+        view: &View,
+        own: &OwnConfig,
+        seen: &ConfigInForce,
+        for_change: bool,
+    ) -> Result<bool> {
         let Some(stored) = &seen.stored else { return Ok(true) };
         if seen.role == ConfigRole::Owner {
             return Ok(own.is_new && !(own.has_definitions_of(stored) && own.is_file_of(stored)));
@@ -279,11 +301,11 @@ impl Configs {
         Ok(for_change && !view.has_live_work()? && !self.store.has_server())
     }
 
-    fn seen(&self) -> Result<Arc<Seen>> {
+    fn seen(&self) -> Result<Arc<ConfigInForce>> {
         self.store.read(|view| self.seen_in(&view))
     }
 
-    fn seen_in(&self, view: &View) -> Result<Arc<Seen>> {
+    fn seen_in(&self, view: &View) -> Result<Arc<ConfigInForce>> {
         let stamp = view.config_stamp()?;
         if let Some(seen) = self.state.read().seen.as_ref().filter(|seen| seen.stamp == stamp) {
             return Ok(seen.clone());
@@ -304,21 +326,26 @@ impl Configs {
                 }
             }
         };
-        Ok(state.seen.insert(Arc::new(Seen { stamp, stored, catalog, role })).clone())
+        Ok(state.seen.insert(Arc::new(ConfigInForce { stamp, stored, catalog, role })).clone())
     }
 }
 
-/// A run pins what its workflow names. Its scripts and fields can name anything else.
-fn look_up_alike(old: &Catalog, new: &Catalog) -> bool {
+/// Whether the definitions are the same that live runs look up by name. A run pins what its
+/// workflow names, but its scripts and fields can name anything else.
+fn have_same_lookups(old: &Catalog, new: &Catalog) -> bool {
     let schedules = |catalog: &Catalog| -> Vec<_> {
-        catalog.schedules.iter().map(|(name, it)| (name.to_owned(), it.fingerprint())).collect()
+        catalog
+            .schedules
+            .iter()
+            .map(|(name, schedule)| (name.to_owned(), schedule.fingerprint()))
+            .collect()
     };
     old.properties == new.properties
         && old.relatives.iter().eq(new.relatives.iter())
         && schedules(old) == schedules(new)
 }
 
-fn publish(tx: &mut Tx, own: &Own, actor: &Actor) -> Result<()> {
+fn publish(tx: &mut Tx, own: &OwnConfig, actor: &Actor) -> Result<()> {
     // The config of a new store changes nothing that anyone has seen.
     let is_new_store = tx.config()?.is_none() && tx.last_event()? == 0;
     tx.save_config(&own.catalog, &own.digest, &actor.name)?;
@@ -336,15 +363,16 @@ fn file_name(file: Option<&str>) -> Text {
 
 fn other_config(stored: &ConfigVersion, own: &Catalog) -> Text {
     let own = own.file.as_ref().map(|file| file.display().to_string());
-    let (own, its) = (file_name(own.as_deref()), file_name(stored.file.as_deref()));
+    let own = file_name(own.as_deref());
+    let stored = file_name(stored.file.as_deref());
     Text {
         en: format!(
             "The store's config is {}, and {} has other definitions, so changes are refused. Use the store's file or none, or make this one the store's with `waitdeck config apply`.",
-            its.en, own.en
+            stored.en, own.en
         ),
         de: format!(
             "Die Konfiguration des Speichers ist {}, und {} enthält andere Definitionen; Änderungen werden daher abgelehnt. Verwenden Sie die Datei des Speichers oder keine, oder übernehmen Sie diese mit `waitdeck config apply`.",
-            its.de, own.de
+            stored.de, own.de
         ),
     }
 }

@@ -32,9 +32,9 @@ impl Core {
         mode: CommitMode,
         mut change: impl FnMut(&mut Work) -> Result<T>,
     ) -> Result<(T, Vec<Task>)> {
-        let mut isolation = Isolation::Hopeful;
+        let mut isolation = Isolation::Optimistic;
         let first = self.commit_with(mode, &mut isolation, &mut change);
-        if isolation != Isolation::Spoilt {
+        if isolation != Isolation::NeedsRetry {
             return first;
         }
         self.commit_with(mode, &mut Isolation::Savepoints, &mut change)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::catch_up::{catch_up, work_on};
+use super::catch_up::{catch_up, work_on_task};
 use super::prepare::{Draft, key_conflict, live_run, take_branch};
 use super::{Actor, Work, records, resolve, timers};
 use crate::due;
@@ -10,11 +10,12 @@ use crate::model::{Branch, BranchStatus, Fields, PauseReason, RunId, State, Time
 use crate::store::{KeyOwner, KeyUse, StoredRecord, StoredTimer, Task, View};
 use crate::{ErrorKind, Result, text};
 
+/// The result of a request to create a timer.
 #[derive(Clone, Debug)]
 pub struct Created {
-    /// It may be in `error`.
+    /// The timer, which is in `error` if its script failed or its field is empty.
     pub timer: Timer,
-    /// False when its key was known.
+    /// It is false if an earlier request with the same key created the timer.
     pub is_new: bool,
 }
 
@@ -30,7 +31,7 @@ struct Batch {
 struct SharedRecord {
     record: StoredRecord,
     patches: Vec<Fields>,
-    /// As it will be with its queued changes and these patches.
+    /// Its fields as they will be with its queued changes and these patches.
     fields: Fields,
     /// The last change that is queued for it.
     read_ahead: Option<i64>,
@@ -38,7 +39,7 @@ struct SharedRecord {
     needs_catch_up: bool,
 }
 
-/// One result for each draft. A refused draft leaves nothing behind.
+/// Stores the drafts, with one result for each. A refused draft leaves nothing behind.
 pub fn create_each(
     work: &mut Work,
     drafts: Vec<Draft>,
@@ -61,7 +62,7 @@ pub fn create_each(
 fn create(work: &mut Work, drafts: Vec<Draft>, actor: &Actor) -> Result<Vec<Result<Created>>> {
     // A run may have ended by a timer that is overdue.
     for draft in drafts.iter().filter(|draft| draft.timer.run.is_some()) {
-        work_on(work, &Task::of(&draft.timer), work.tx.now)?;
+        work_on_task(work, &Task::of(&draft.timer), work.tx.now)?;
     }
     let mut batch = Batch::default();
     let mut new = Vec::with_capacity(drafts.len());
@@ -88,7 +89,7 @@ fn create(work: &mut Work, drafts: Vec<Draft>, actor: &Actor) -> Result<Vec<Resu
     for admission in admissions {
         match admission {
             Ok(None) => {
-                results.extend(stored.next().map(|timer| Ok(Created { timer, is_new: true })))
+                results.extend(stored.next().map(|timer| Ok(Created { timer, is_new: true })));
             }
             Ok(Some(id)) => {
                 results.push(Ok(Created { timer: work.tx.timer(id)?.into_timer(), is_new: false }));
@@ -119,7 +120,9 @@ impl Batch {
         if !self.records.contains_key(key) {
             self.records.insert(key.clone(), SharedRecord::open(view, key)?);
         }
-        if let Some(shared) = self.records.get_mut(key).filter(|_| !draft.changes.is_empty()) {
+        if let Some(shared) = self.records.get_mut(key)
+            && !draft.changes.is_empty()
+        {
             let fields = shared.fields.with(std::slice::from_ref(&draft.changes))?;
             fields.to_checked_json("set")?;
             shared.fields = fields;
@@ -155,7 +158,7 @@ impl SharedRecord {
         Ok(())
     }
 
-    /// The record may have changed since the draft read it.
+    /// Computes a new timer again, because the record may have changed since the draft read it.
     fn read_for(&mut self, work: &Work, timer: &mut Timer) -> Result<()> {
         self.record.watch(timer.spec.fields());
         timer.details.read_ahead = self.read_ahead;
@@ -165,8 +168,8 @@ impl SharedRecord {
         let follows = timer.spec.follow || timer.state == State::Error;
         if timer.spec.reads_record() && follows && !lacks_answer {
             let run = timer.run.map(|run| work.tx.run(run)).transpose()?;
-            let resolution = resolve::again(timer, work.catalog, &self.fields, run.as_ref());
-            timer.state = timers::adopt(timer, resolution, work.tx.now);
+            let resolution = resolve::with_pinned(timer, work.catalog, &self.fields, run.as_ref());
+            timer.state = timers::apply_resolution(timer, resolution, work.tx.now);
         }
         self.needs_catch_up |= timer.completes_at_once();
         Ok(())
@@ -222,7 +225,7 @@ fn insert(
     Ok(timers)
 }
 
-/// For a timer that shares its record with no run.
+/// Finishes a new timer that has no time to wait. It must share its record with no run.
 pub fn finish_if_at_once(work: &mut Work, timer: &mut StoredTimer) -> Result<()> {
     if !timer.completes_at_once() || timer.started > work.tx.now {
         return Ok(());

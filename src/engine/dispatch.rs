@@ -1,4 +1,4 @@
-//! Works through the outbox. Each action has its own places, so a slow one delays no other.
+//! Works through the outbox. Each action has its own slots, so a slow one delays no other.
 //! What is under way is known only here: after a crash, it is simply pending.
 
 use std::collections::HashMap;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tokio::task::{JoinHandle, JoinSet};
 
 use super::Core;
-use super::outbox::{Tried, record_attempt};
+use super::outbox::{EndedAttempt, record_attempt};
 use crate::actions::{self, Client, Message, Reply};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Action, Attempt, Catalog, DeliveryId};
@@ -26,12 +26,12 @@ pub struct Dispatcher {
     tries_without_variables: bool,
     /// Made on first use, because TLS takes a moment to set up.
     client: Option<Client>,
-    attempts: JoinSet<Tried>,
+    attempts: JoinSet<EndedAttempt>,
     /// By the action's name in its deliveries.
-    lanes: HashMap<String, Lane>,
-    unstored: Vec<Tried>,
+    queues: HashMap<String, ActionQueue>,
+    unstored: Vec<EndedAttempt>,
     /// Gives back the results that it was to store.
-    storing: Option<JoinHandle<(Vec<Tried>, Result<()>)>>,
+    storing: Option<JoinHandle<(Vec<EndedAttempt>, Result<()>)>>,
     /// The clock at the last look; None before the first.
     last_look: Option<Timestamp>,
     /// Why deliveries wait that this process could otherwise make.
@@ -39,7 +39,7 @@ pub struct Dispatcher {
 }
 
 #[derive(Default)]
-struct Lane {
+struct ActionQueue {
     /// A delivery stays here until its result is stored, so a failing store repeats nothing.
     taken: Vec<DeliveryId>,
     under_way: usize,
@@ -59,7 +59,7 @@ impl Dispatcher {
             tries_without_variables,
             client: None,
             attempts: JoinSet::new(),
-            lanes: HashMap::new(),
+            queues: HashMap::new(),
             unstored: Vec::new(),
             storing: None,
             last_look: None,
@@ -71,7 +71,7 @@ impl Dispatcher {
         !self.attempts.is_empty() || !self.unstored.is_empty() || self.storing.is_some()
     }
 
-    /// Starts what is due at `now` and has a place, and tells when the next is due.
+    /// Starts what is due at `now` and has a free slot, and tells when the next is due.
     pub fn launch(&mut self, now: Timestamp) -> Result<Option<Timestamp>> {
         self.notice_clock_set_back(now)?;
         let core = self.core.clone();
@@ -81,7 +81,7 @@ impl Dispatcher {
             let mut next = None;
             for name in view.pending_actions()? {
                 if let Some(action) = self.deliverable(catalog.as_deref(), &name) {
-                    let due = self.launch_action(&view, name, &action, now)?;
+                    let due = self.launch_action(&view, &name, &action, now)?;
                     next = next.into_iter().chain(due).min();
                 }
             }
@@ -101,7 +101,8 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// None leaves its deliveries waiting, with their attempts unused, for a process that can.
+    /// Returns the action if this process can deliver it. If not, its deliveries wait for a process
+    /// that can, and use no attempts.
     fn deliverable(&mut self, catalog: Option<&Catalog>, name: &str) -> Option<Arc<Action>> {
         let Some(catalog) = catalog else {
             self.obstacle = Some(text!(
@@ -130,31 +131,31 @@ impl Dispatcher {
         Some(action.clone())
     }
 
-    /// Tells when its next delivery is due, if that is what it waits for.
+    /// Starts the action's due deliveries, and tells when its next one is due.
     fn launch_action(
         &mut self,
         view: &View,
-        name: String,
+        name: &str,
         action: &Arc<Action>,
         now: Timestamp,
     ) -> Result<Option<Timestamp>> {
-        let lane = self.lanes.entry(name.clone()).or_default();
-        let places = action.concurrency.saturating_sub(lane.under_way);
-        if places == 0 || lane.taken.len() - lane.under_way >= MOST_UNSTORED {
+        let queue = self.queues.entry(name.to_owned()).or_default();
+        let free_slots = action.concurrency.saturating_sub(queue.under_way);
+        if free_slots == 0 || queue.taken.len() - queue.under_way >= MOST_UNSTORED {
             return Ok(None);
         }
-        let wait_until = lane.wait_until.max(view.action_waits_until(&name)?);
+        let wait_until = queue.wait_until.max(view.action_waits_until(name)?);
         if wait_until > Some(now) {
             return Ok(wait_until);
         }
-        let mut due = view.outgoing(&name, &lane.taken, places)?;
-        let later = due.split_off(due.partition_point(|it| it.next <= now));
-        lane.taken.extend(due.iter().map(|it| it.id));
-        lane.under_way += due.len();
+        let mut due = view.outgoing(name, &queue.taken, free_slots)?;
+        let later = due.split_off(due.partition_point(|outgoing| outgoing.next <= now));
+        queue.taken.extend(due.iter().map(|outgoing| outgoing.id));
+        queue.under_way += due.len();
         for outgoing in due {
-            self.start(name.clone(), action.clone(), outgoing);
+            self.start(name.to_owned(), action.clone(), outgoing);
         }
-        Ok(later.first().map(|it| it.next))
+        Ok(later.first().map(|outgoing| outgoing.next))
     }
 
     fn start(&mut self, action_name: String, action: Arc<Action>, outgoing: Outgoing) {
@@ -163,7 +164,8 @@ impl Dispatcher {
         let clock = store.clock().clone();
         let is_simulated = self.core.simulate_actions;
         self.attempts.spawn(async move {
-            let (at, began) = (clock.now(), std::time::Instant::now());
+            let at = clock.now();
+            let began = std::time::Instant::now();
             let message = Message { delivery: outgoing.token, json: outgoing.message };
             let Reply { succeeded, status, output, retry_after } = if is_simulated {
                 Reply { succeeded: true, ..Reply::failed("simulated") }
@@ -173,13 +175,13 @@ impl Dispatcher {
                 attempt.await.unwrap_or_else(|error| Reply::failed(error.to_string()))
             };
             let took = Duration::from_seconds(began.elapsed().as_secs_f64());
-            let wait = retry_after.filter(|_| !succeeded).map(|it| it.min(LONGEST_RETRY_AFTER));
-            Tried {
+            let wait = if succeeded { None } else { retry_after };
+            EndedAttempt {
                 id: outgoing.id,
                 action_name,
                 action,
                 attempt: Attempt { at, took, succeeded, status, output },
-                wait_until: wait.map(|wait| clock.now() + wait),
+                wait_until: wait.map(|wait| clock.now() + wait.min(LONGEST_RETRY_AFTER)),
             }
         });
     }
@@ -212,25 +214,26 @@ impl Dispatcher {
         }
     }
 
-    fn note_ended(&mut self, tried: Tried) {
-        let lane = self.lanes.entry(tried.action_name.clone()).or_default();
-        lane.under_way -= 1;
-        lane.wait_until = lane.wait_until.max(tried.wait_until);
-        self.unstored.push(tried);
+    fn note_ended(&mut self, ended: EndedAttempt) {
+        let queue = self.queues.entry(ended.action_name.clone()).or_default();
+        queue.under_way -= 1;
+        queue.wait_until = queue.wait_until.max(ended.wait_until);
+        self.unstored.push(ended);
     }
 
-    /// On another thread, so that attempts go on while the store is busy.
+    /// Stores the results on another thread, so that attempts go on while the store is busy.
     fn start_storing(&mut self) {
         if self.storing.is_some() || self.unstored.is_empty() {
             return;
         }
-        let (core, results) = (self.core.clone(), std::mem::take(&mut self.unstored));
+        let core = self.core.clone();
+        let results = std::mem::take(&mut self.unstored);
         self.storing = Some(tokio::task::spawn_blocking(move || {
             let stored = core.commit(CommitMode::Shared, |work| {
-                for tried in &results {
-                    if let Err(error) = work.part(|work| record_attempt(work.tx, tried))? {
-                        tracing::error!(delivery = tried.id, %error, "an attempt cannot be stored");
-                        work.tx.give_up_delivery(tried.id)?;
+                for ended in &results {
+                    if let Err(error) = work.part(|work| record_attempt(work.tx, ended))? {
+                        tracing::error!(delivery = ended.id, %error, "an attempt cannot be stored");
+                        work.tx.give_up_delivery(ended.id)?;
                     }
                 }
                 Ok(())
@@ -239,15 +242,15 @@ impl Dispatcher {
         }));
     }
 
-    fn note_stored(&mut self, results: Vec<Tried>, outcome: Result<()>) -> Result<usize> {
+    fn note_stored(&mut self, results: Vec<EndedAttempt>, outcome: Result<()>) -> Result<usize> {
         if let Err(error) = outcome {
             self.unstored.extend(results);
             return Err(error);
         }
-        for tried in &results {
-            if let Some(lane) = self.lanes.get_mut(&tried.action_name) {
-                lane.taken.retain(|id| *id != tried.id);
-                lane.wait_until.take_if(|until| Some(*until) <= tried.wait_until);
+        for ended in &results {
+            if let Some(queue) = self.queues.get_mut(&ended.action_name) {
+                queue.taken.retain(|id| *id != ended.id);
+                queue.wait_until.take_if(|until| Some(*until) <= ended.wait_until);
             }
         }
         Ok(results.len())

@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Core;
-use super::catch_up::work_on;
+use super::catch_up::work_on_task;
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::script::{Answers, Request};
 use crate::store::{CommitMode, Signal, Task};
 
 /// While an engine runs, a caller waits this long for what follows from its change.
-const PATIENCE: Duration = Duration::from_secs(5);
-const LOOK: Duration = Duration::from_millis(200);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(200);
 
 pub struct Driver<'a> {
     core: &'a Core,
@@ -55,7 +55,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Gives the tasks that can go on a turn, in one commit, up to `until` or else the present.
-    /// False if there was none.
+    /// Returns false if no task could go on.
     pub fn turn(&mut self, until: Option<Timestamp>) -> Result<bool> {
         self.ready.extend(self.answered.lock().drain(..));
         if self.ready.is_empty() {
@@ -65,7 +65,8 @@ impl<'a> Driver<'a> {
             let mut outcomes = Vec::new();
             for (task, answers) in &self.ready {
                 work.calls.begin_task(answers.clone());
-                let worked = work.part(|work| work_on(work, task, until.unwrap_or(work.tx.now)))?;
+                let worked =
+                    work.part(|work| work_on_task(work, task, until.unwrap_or(work.tx.now)))?;
                 let (missing, kept) = work.calls.end_task();
                 outcomes.push(match worked {
                     Ok(true) => Outcome::Finished,
@@ -84,18 +85,21 @@ impl<'a> Driver<'a> {
         let tasks: Vec<_> = self.ready.drain(..outcomes.len()).collect();
         for ((task, _), outcome) in tasks.into_iter().zip(outcomes) {
             match outcome {
-                Outcome::Finished => drop(self.open.remove(&task)),
-                Outcome::Unfinished(missing, kept) if missing.is_empty() => {
-                    self.ready.push_back((task, kept))
+                Outcome::Finished => {
+                    self.open.remove(&task);
                 }
-                Outcome::Unfinished(missing, kept) => self.ask(task, missing, kept),
+                Outcome::Unfinished(missing, kept) if missing.is_empty() => {
+                    self.ready.push_back((task, kept));
+                }
+                Outcome::Unfinished(missing, kept) => self.run_scripts(task, missing, kept),
             }
         }
         Ok(true)
     }
 
-    fn ask(&self, task: Task, missing: Vec<Request>, mut kept: Answers) {
-        let (answered, signal) = (self.answered.clone(), self.signal.clone());
+    fn run_scripts(&self, task: Task, missing: Vec<Request>, mut kept: Answers) {
+        let answered = self.answered.clone();
+        let signal = self.signal.clone();
         self.core.scripts.submit(missing, move |answers| {
             kept.extend(answers);
             answered.lock().push((task, kept));
@@ -109,7 +113,7 @@ impl Core {
     /// runs. The change stands either way, and the engine finds what is left in the backlog.
     pub fn await_tasks(&self, tasks: Vec<Task>) {
         let began = Instant::now();
-        let may_leave = || began.elapsed() > PATIENCE && self.store.engine().is_some();
+        let may_leave = || began.elapsed() > LONGEST_WAIT && self.store.engine().is_some();
         if let Err(error) = self.finish_tasks(tasks, may_leave) {
             tracing::warn!(%error, "work is left to the engine");
         }
@@ -139,11 +143,13 @@ impl Core {
         let until = self.store.clock().now();
         let signal = Arc::new(Signal::default());
         let mut driver = Driver::new(self, signal.clone());
-        tasks.into_iter().for_each(|task| driver.add(task));
+        for task in tasks {
+            driver.add(task);
+        }
         let mut seen = 0;
         while !driver.open.is_empty() && !may_leave() {
             if !driver.turn(Some(until))? {
-                signal.wait(&mut seen, LOOK);
+                signal.wait(&mut seen, POLL);
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The engine's threads, while it holds office. One fires timers and waits for nothing else; the
+//! The engine's threads, while this process holds the engine's lock. One fires timers and waits for nothing else; the
 //! others work off the backlog, deliver actions and keep house.
 
 use std::sync::Arc;
@@ -15,26 +15,26 @@ use crate::store::{CommitMode, QueuePosition, Signal};
 
 /// The longest sleep of the firing thread. It bounds how long another process's timer goes
 /// unseen, and how late a timer is after a suspend or a jump of the clock.
-const LOOK: Duration = Duration::from_millis(50);
+const LONGEST_FIRING_SLEEP: Duration = Duration::from_millis(50);
 /// The shortest sleep lets other processes write between the batches of a burst.
-const BREATH: Duration = Duration::from_micros(200);
+const SHORTEST_SLEEP: Duration = Duration::from_micros(200);
 /// The longest sleep of the other threads, and everyone's pause after a failure.
-const REST: Duration = Duration::from_secs(1);
+const IDLE_SLEEP: Duration = Duration::from_secs(1);
 /// How long deliveries under way may take to end when the engine stops. The rest are sent again.
-const GRACE: Duration = Duration::from_secs(2);
-const PRUNE_EVERY: Duration = Duration::from_secs(600);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+const PRUNE_EVERY: Duration = Duration::from_mins(10);
 
-type Duty = fn(&Term<'_>);
+type Duty = fn(&Duties<'_>);
 
 pub const DUTIES: [(&str, Duty); 4] = [
-    ("firing", |term| term.fire()),
-    ("backlog", |term| term.work_off_backlog()),
-    ("delivery", |term| term.deliver()),
-    ("housekeeping", |term| term.keep_house()),
+    ("firing", |duties| duties.fire()),
+    ("backlog", |duties| duties.work_off_backlog()),
+    ("delivery", |duties| duties.deliver()),
+    ("housekeeping", |duties| duties.do_housekeeping()),
 ];
 
-/// One stretch of being the engine.
-pub struct Term<'a> {
+/// What the threads share from the election of this process until it stops being the engine.
+pub struct Duties<'a> {
     core: &'a Arc<Core>,
     health: &'a Health,
     is_over: AtomicBool,
@@ -43,7 +43,7 @@ pub struct Term<'a> {
     outbox: Signal,
 }
 
-impl<'a> Term<'a> {
+impl<'a> Duties<'a> {
     pub fn new(core: &'a Arc<Core>, health: &'a Health) -> Self {
         Self {
             core,
@@ -67,11 +67,11 @@ impl<'a> Term<'a> {
         self.is_over.load(Ordering::SeqCst)
     }
 
-    /// Notes how a duty went, and rests after a failure.
-    fn watch<T>(&self, duty: &'static str, result: Result<T>) -> Option<T> {
+    /// Reports a duty's result to the health check, and sleeps after a failure.
+    fn report<T>(&self, duty: &'static str, result: Result<T>) -> Option<T> {
         let value = self.health.watch(duty, result);
         if value.is_none() {
-            self.ended.wait(&mut 0, REST);
+            self.ended.wait(&mut 0, IDLE_SLEEP);
         }
         value
     }
@@ -87,7 +87,7 @@ impl<'a> Term<'a> {
         while !self.is_over() {
             needs_round |= probe.has_changed();
             let position = match firing {
-                Firing::At(position) if round_began.elapsed() < REST => Some(position),
+                Firing::At(position) if round_began.elapsed() < IDLE_SLEEP => Some(position),
                 Firing::Done(next) if !needs_round && next.is_none_or(|due| due > clock.now()) => {
                     None
                 }
@@ -99,16 +99,21 @@ impl<'a> Term<'a> {
             };
             if let Some(position) = position {
                 let fired = self.core.fire_due(position);
-                let fired =
-                    self.watch("firing", fired.and_then(|it| self.wake_others().map(|()| it)));
+                let fired = fired.and_then(|firing| {
+                    self.wake_others()?;
+                    Ok(firing)
+                });
+                let fired = self.report("firing", fired);
                 needs_round |= fired.is_none();
                 firing = fired.unwrap_or(Firing::Done(None));
             }
             self.health.note_tick();
             let sleep = match firing {
-                Firing::At(_) => BREATH,
-                Firing::Done(_) if needs_round => BREATH,
-                Firing::Done(next) => next.map_or(LOOK, |due| clock.until(due)).clamp(BREATH, LOOK),
+                Firing::At(_) => SHORTEST_SLEEP,
+                Firing::Done(_) if needs_round => SHORTEST_SLEEP,
+                Firing::Done(next) => next
+                    .map_or(LONGEST_FIRING_SLEEP, |due| clock.until(due))
+                    .clamp(SHORTEST_SLEEP, LONGEST_FIRING_SLEEP),
             };
             needs_round |= store.urgent.wait(&mut seen, sleep);
         }
@@ -138,16 +143,16 @@ impl<'a> Term<'a> {
         };
         let mut seen = 0;
         while !self.is_over() {
-            match self.watch("backlog", turn()) {
-                Some(false) => drop(self.backlog.wait(&mut seen, REST)),
-                _ => std::thread::sleep(BREATH),
+            match self.report("backlog", turn()) {
+                Some(false) => drop(self.backlog.wait(&mut seen, IDLE_SLEEP)),
+                _ => std::thread::sleep(SHORTEST_SLEEP),
             }
         }
     }
 
     fn deliver(&self) {
         let runtime = loop {
-            match self.watch("delivery", dispatch::runtime()) {
+            match self.report("delivery", dispatch::runtime()) {
                 Some(runtime) => break runtime,
                 None if self.is_over() => return,
                 None => {}
@@ -162,22 +167,22 @@ impl<'a> Term<'a> {
             }
             let finish =
                 async { while dispatcher.is_busy() && dispatcher.progress().await.is_ok() {} };
-            let _ = tokio::time::timeout(GRACE, finish).await;
+            let _ = tokio::time::timeout(SHUTDOWN_GRACE, finish).await;
             // Ends the attempts that are still under way, and their commands with them.
             drop(dispatcher);
         });
-        runtime.shutdown_timeout(GRACE);
+        runtime.shutdown_timeout(SHUTDOWN_GRACE);
     }
 
     async fn deliver_some(&self, dispatcher: &mut Dispatcher, seen: &mut u64) {
         let clock = self.core.store.clock();
-        let next = self.watch("delivery", dispatcher.launch(clock.now())).flatten();
+        let next = self.report("delivery", dispatcher.launch(clock.now())).flatten();
         self.health.note_not_delivering(dispatcher.obstacle.clone());
-        let sleep = next.map_or(REST, |due| clock.until(due).min(REST));
+        let sleep = next.map_or(IDLE_SLEEP, |due| clock.until(due).min(IDLE_SLEEP));
         tokio::select! {
             stored = dispatcher.progress() => {
                 if stored != Ok(0) {
-                    self.watch("storing deliveries", stored);
+                    self.report("storing deliveries", stored);
                 }
             }
             () = self.outbox.raised(seen) => {}
@@ -185,20 +190,20 @@ impl<'a> Term<'a> {
         }
     }
 
-    fn keep_house(&self) {
+    fn do_housekeeping(&self) {
         let mut last_prune = None;
         while !self.is_over() {
-            self.watch("import", self.core.finish_abandoned_import(&|| self.is_over()));
-            self.watch("config", self.look_at_missing_actions());
-            self.watch("pruning", self.prune_when_due(&mut last_prune));
-            self.ended.wait(&mut 0, REST);
+            self.report("import", self.core.finish_abandoned_import(&|| self.is_over()));
+            self.report("config", self.look_at_missing_actions());
+            self.report("pruning", self.prune_when_due(&mut last_prune));
+            self.ended.wait(&mut 0, IDLE_SLEEP);
         }
     }
 
-    /// Once no live work needs an action that the config lacks, nobody need search for any.
+    /// The search for missing actions is slow, so it is switched off once it finds none.
     fn look_at_missing_actions(&self) -> Result<()> {
         let cleared = self.core.store.read(|view| {
-            let Some(config) = view.config()?.filter(|it| it.lacks_actions) else {
+            let Some(config) = view.config()?.filter(|config| config.lacks_actions) else {
                 return Ok(None);
             };
             let catalog = self.core.configs.in_force(&view)?;

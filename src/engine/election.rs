@@ -1,4 +1,4 @@
-//! Who is the engine. Any process may stand for it, one holds the lock, and a server always wins.
+//! Chooses the process that is the engine. It is the one that holds the lock, and a server always wins.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::thread::{Builder, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::Core;
-use super::duties::{DUTIES, Term};
+use super::duties::{DUTIES, Duties};
 use super::health::{EngineStatus, Health, SILENCE};
 use crate::clock::{Clock, Timestamp};
 use crate::model::EngineInfo;
@@ -23,12 +23,12 @@ const CHECK_STORE_EVERY: Duration = Duration::from_secs(1);
 /// by to take over. Dropping it stops them.
 #[derive(Debug)]
 pub struct Engine {
-    shared: Arc<Shared>,
+    candidate: Arc<Candidate>,
     threads: Vec<JoinHandle<()>>,
 }
 
 #[derive(Debug)]
-struct Shared {
+struct Candidate {
     core: Arc<Core>,
     role: String,
     health: Health,
@@ -37,81 +37,82 @@ struct Shared {
 }
 
 /// The lock of the engine, and who holds it.
-struct Office {
+struct EngineLock {
     lock: Lock,
     info: EngineInfo,
 }
 
-/// What a server keeps while it waits for the office or holds it.
+/// What a server keeps while it waits to become the engine, and while it is.
 #[derive(Default)]
-struct Claim {
+struct ServerClaim {
     lock: Option<Lock>,
-    /// The heartbeat of the engine in office, and since when it has stood still.
+    /// The heartbeat of the present engine, and since when it has stood still.
     rival: Option<(Timestamp, Instant)>,
 }
 
 impl Engine {
     pub fn start(core: Arc<Core>, role: &str) -> Result<Self> {
-        let shared = Arc::new(Shared {
+        let candidate = Arc::new(Candidate {
             core,
             role: excerpt(role),
             health: Health::new(),
             is_stopping: AtomicBool::new(false),
             stopped: Signal::default(),
         });
-        let mut claim = Claim::default();
-        let office = shared.stand(&mut claim)?;
-        let mut engine = Self { shared, threads: Vec::new() };
-        engine.spawn("engine", move |shared| shared.run(office, claim))?;
-        engine.spawn("store", Shared::watch_store)?;
+        let mut claim = ServerClaim::default();
+        let engine_lock = candidate.try_to_become_engine(&mut claim)?;
+        let mut engine = Self { candidate, threads: Vec::new() };
+        engine.spawn("engine", move |candidate| candidate.run(engine_lock, claim))?;
+        engine.spawn("store", Candidate::watch_store)?;
         Ok(engine)
     }
 
     fn spawn(
         &mut self,
         name: &'static str,
-        work: impl FnOnce(&Shared) + Send + 'static,
+        work: impl FnOnce(&Candidate) + Send + 'static,
     ) -> Result<()> {
-        let shared = self.shared.clone();
-        let thread =
-            Builder::new().name(name.into()).spawn(move || shared.guard(name, || work(&shared)));
+        let candidate = self.candidate.clone();
+        let thread = Builder::new()
+            .name(name.into())
+            .spawn(move || candidate.stop_on_panic(name, || work(&candidate)));
         self.threads.push(thread.map_err(Error::of_system)?);
         Ok(())
     }
 
     pub fn status(&self) -> EngineStatus {
-        self.shared.health.status()
+        self.candidate.health.status()
     }
 
     /// Why it has ended by itself. It will not work again, so its process should end too.
     pub fn crash(&self) -> Option<Error> {
-        self.shared.health.crash()
+        self.candidate.health.crash()
     }
 }
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        self.shared.stop();
+        self.candidate.stop();
         for thread in self.threads.drain(..) {
             let _ = thread.join();
         }
     }
 }
 
-impl Shared {
+impl Candidate {
     fn stop(&self) {
         self.is_stopping.store(true, Ordering::SeqCst);
         self.stopped.raise();
     }
 
-    /// False if the engine is to stop.
-    fn rest(&self, time: Duration) -> bool {
+    /// Sleeps for `time` or until the engine is stopped, and tells whether to go on.
+    fn sleep(&self, time: Duration) -> bool {
         self.stopped.wait(&mut 0, time);
         !self.is_stopping.load(Ordering::SeqCst)
     }
 
     /// Ends every thread when one of them panics, so that the lock passes to an engine that works.
-    fn guard(&self, duty: &str, work: impl FnOnce()) {
+    fn stop_on_panic(&self, duty: &str, work: impl FnOnce()) {
         if catch_unwind(AssertUnwindSafe(work)).is_err() {
             self.crash(duty);
         }
@@ -124,30 +125,31 @@ impl Shared {
 
     /// An idle engine writes nothing, and would not notice by itself that it no longer can.
     fn watch_store(&self) {
-        while self.rest(CHECK_STORE_EVERY) {
+        while self.sleep(CHECK_STORE_EVERY) {
             self.health.watch("store", self.core.store.check_writable(false));
             self.health.note_store_check();
         }
     }
 
-    fn run(&self, mut office: Option<Office>, mut claim: Claim) {
+    fn run(&self, mut engine_lock: Option<EngineLock>, mut claim: ServerClaim) {
         loop {
-            if let Some(office) = office.take() {
-                self.hold(&office, &mut claim);
+            if let Some(engine_lock) = engine_lock.take() {
+                self.run_duties(&engine_lock, &mut claim);
                 self.health.note_standby();
             }
-            if !self.rest(HEARTBEAT) {
+            if !self.sleep(HEARTBEAT) {
                 return;
             }
-            office = self.health.watch("election", self.stand(&mut claim)).flatten();
+            engine_lock =
+                self.health.watch("election", self.try_to_become_engine(&mut claim)).flatten();
         }
     }
 
-    fn stand(&self, claim: &mut Claim) -> Result<Option<Office>> {
+    fn try_to_become_engine(&self, claim: &mut ServerClaim) -> Result<Option<EngineLock>> {
         let store = &self.core.store;
         store.check_in_place()?;
         if self.core.configs.is_server() {
-            self.renew(claim)?;
+            self.renew_claim(claim)?;
             self.depose_frozen_rival(claim);
         } else if store.has_server() {
             return Ok(None);
@@ -159,10 +161,10 @@ impl Shared {
         };
         let Some(lock) = store.try_become_engine(&self.badge(&info))? else { return Ok(None) };
         self.health.note_tick();
-        Ok(Some(Office { lock, info }))
+        Ok(Some(EngineLock { lock, info }))
     }
 
-    fn renew(&self, claim: &mut Claim) -> Result<()> {
+    fn renew_claim(&self, claim: &mut ServerClaim) -> Result<()> {
         if !claim.lock.as_ref().is_some_and(Lock::is_in_place) {
             claim.lock = self.core.store.try_claim_for_server()?;
         }
@@ -170,9 +172,12 @@ impl Shared {
     }
 
     /// A console that is stopped by a signal cannot hand over.
-    fn depose_frozen_rival(&self, claim: &mut Claim) {
+    fn depose_frozen_rival(&self, claim: &mut ServerClaim) {
         let rival = self.core.store.engine_badge().filter(|badge| !badge.is_server);
-        let Some(Badge { heartbeat, info, .. }) = rival else { return claim.rival = None };
+        let Some(Badge { heartbeat, info, .. }) = rival else {
+            claim.rival = None;
+            return;
+        };
         match claim.rival {
             Some((seen, since)) if seen == heartbeat => {
                 if since.elapsed() > SILENCE && claim.lock.is_some() {
@@ -188,27 +193,27 @@ impl Shared {
     }
 
     /// Runs the duties until this process is to stop or to step down.
-    fn hold(&self, office: &Office, claim: &mut Claim) {
-        let term = Term::new(&self.core, &self.health);
+    fn run_duties(&self, engine_lock: &EngineLock, claim: &mut ServerClaim) {
+        let duties = Duties::new(&self.core, &self.health);
         std::thread::scope(|threads| {
             for (name, duty) in DUTIES {
-                let term = &term;
-                let work = move || self.guard(name, || duty(term));
+                let duties = &duties;
+                let work = move || self.stop_on_panic(name, || duty(duties));
                 if Builder::new().name(name.into()).spawn_scoped(threads, work).is_err() {
                     self.crash(name);
                 }
             }
-            self.guard("engine", || {
-                while self.rest(HEARTBEAT) && self.may_stay(office, claim) {
-                    office.lock.show(&self.badge(&office.info));
+            self.stop_on_panic("engine", || {
+                while self.sleep(HEARTBEAT) && self.may_stay_engine(engine_lock, claim) {
+                    engine_lock.lock.show(&self.badge(&engine_lock.info));
                 }
             });
-            term.end();
+            duties.end();
         });
     }
 
-    fn may_stay(&self, office: &Office, claim: &mut Claim) -> bool {
-        if !office.lock.is_in_place() {
+    fn may_stay_engine(&self, engine_lock: &EngineLock, claim: &mut ServerClaim) -> bool {
+        if !engine_lock.lock.is_in_place() {
             tracing::error!(
                 "the engine's lock files were deleted; it stops, and stands for election again"
             );
@@ -217,12 +222,12 @@ impl Shared {
         if !self.core.configs.is_server() {
             return !self.core.store.has_server();
         }
-        self.health.watch("election", self.renew(claim));
+        self.health.watch("election", self.renew_claim(claim));
         true
     }
 
     fn badge(&self, info: &EngineInfo) -> Badge {
-        // A badge has little room.
+        // The badge has a fixed size, so long messages are cut.
         let short =
             |text: Text| Text::each(|language| text.get(language).chars().take(300).collect());
         let failure = match self.health.status() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::catch_up::work_on;
+use super::catch_up::work_on_task;
 use super::{Core, Work, timers};
 use crate::Result;
 use crate::clock::Timestamp;
@@ -23,19 +23,21 @@ pub enum Firing {
 }
 
 impl Core {
-    /// One commit's worth of the timers after `position`.
+    /// Fires as many of the due timers after `position` as fit into one commit.
     pub(super) fn fire_due(&self, position: QueuePosition) -> Result<Firing> {
         let now = self.store.clock().now();
+        // Most calls find nothing due, and a read does not wait for the write lock.
         let done = self.store.read(|view| {
-            let is_done = view.due_timers(position, now, 1)?.is_empty();
-            is_done.then(|| view.next_due(now)).transpose()
-        })?;
-        match done {
-            Some(next) => Ok(Firing::Done(next)),
-            None => {
-                self.commit(CommitMode::Alone, |work| fire_batch(work, position)).map(|it| it.0)
+            if view.due_timers(position, now, 1)?.is_empty() {
+                return Ok(Some(Firing::Done(view.next_due(now)?)));
             }
+            Ok(None)
+        })?;
+        if let Some(done) = done {
+            return Ok(done);
         }
+        let (firing, _) = self.commit(CommitMode::Alone, |work| fire_batch(work, position))?;
+        Ok(firing)
     }
 
     /// Does all that is due now, on this thread, and returns the next due time.
@@ -48,9 +50,10 @@ impl Core {
                 firing = self.fire_due(position)?;
             }
             let backlog = self.store.read(|view| view.backlog(last_task))?;
-            match (backlog.last(), firing) {
-                (None, Firing::Done(next)) => return Ok(next),
-                (last, _) => last_task = last.map_or(last_task, |(number, _)| *number),
+            if let Some((number, _)) = backlog.last() {
+                last_task = *number;
+            } else if let Firing::Done(next) = firing {
+                return Ok(next);
             }
             self.finish_tasks(backlog.into_iter().map(|(_, task)| task).collect(), || false)?;
         }
@@ -72,10 +75,11 @@ fn fire_batch(work: &mut Work, mut position: QueuePosition) -> Result<Firing> {
         // A record fires all its timers of one instant together, the plain ones too.
         let mut visited: HashSet<&String> = HashSet::new();
         while let Some(first) = rest.first().filter(|first| first.due <= horizon) {
-            let is_plain = |it: &DueTimer| {
-                it.is_plain() && it.record.as_ref().is_none_or(|key| !visited.contains(key))
+            let is_plain = |timer: &DueTimer| {
+                timer.is_plain() && timer.record.as_ref().is_none_or(|key| !visited.contains(key))
             };
-            let plain = rest.iter().take_while(|it| is_plain(it) && it.due <= horizon).count();
+            let plain =
+                rest.iter().take_while(|timer| is_plain(timer) && timer.due <= horizon).count();
             if plain == 0 {
                 visited.extend(&first.record);
             }
@@ -102,7 +106,7 @@ fn fire_batch(work: &mut Work, mut position: QueuePosition) -> Result<Firing> {
 fn fire(work: &mut Work, timer: &DueTimer) -> Result<()> {
     match &timer.record {
         Some(key) => {
-            work_on(work, &Task::Record(key.clone()), timer.due.max(timer.since)).map(drop)
+            work_on_task(work, &Task::Record(key.clone()), timer.due.max(timer.since)).map(drop)
         }
         None => fire_alone(work, timer.id),
     }
@@ -110,8 +114,10 @@ fn fire(work: &mut Work, timer: &DueTimer) -> Result<()> {
 
 fn fire_alone(work: &mut Work, id: TimerId) -> Result<()> {
     let mut timer = work.tx.timer(id)?;
+    if timer.state != State::Waiting {
+        return Ok(());
+    }
     match timer.check_readable() {
-        _ if timer.state != State::Waiting => Ok(()),
         Ok(()) => timers::finish(work.tx, &mut timer, None, None, None),
         Err(error) => timers::fail(work.tx, &mut timer, error.into(), work.tx.now),
     }

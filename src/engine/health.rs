@@ -25,11 +25,11 @@ pub struct Health(Mutex<State>);
 
 #[derive(Debug)]
 struct State {
-    /// The last round of the firing thread; None on standby.
+    /// When the firing thread last came round. It is None on standby.
     last_tick: Option<Instant>,
     /// The last time that the store was asked whether it can be written, and answered.
     last_store_check: Instant,
-    /// The standing failure of each duty.
+    /// The failure of each duty whose last try failed.
     failures: BTreeMap<&'static str, Error>,
     not_delivering: Option<Text>,
     /// Set once a thread has died, which ends the engine for good.

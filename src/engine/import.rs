@@ -15,7 +15,9 @@ use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::due::Resolution;
 use crate::model::{Catalog, Fields, RunId, Setup, Source, State, Timer, TimerRequest, TimerSpec};
-use crate::store::{CommitMode, KeyOwner, Lock, SeenKeys, Snapshot, timer_fingerprint};
+use crate::store::{
+    CommitMode, KeyOwner, Lock, SeenKeys, Snapshot, StoredTimer, timer_fingerprint,
+};
 use crate::text::{Text, excerpt};
 use crate::{Error, Result, text};
 
@@ -28,10 +30,12 @@ const PART_ROWS: usize = 256;
 /// that filled the disk would stop timers from firing.
 const GROWTH: u64 = 6;
 
+/// How an import treats its rows.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ImportOptions {
     /// A changed row with a known key moves its timer, and is no conflict.
     pub update: bool,
+    /// The rows are checked and counted, and nothing is stored.
     pub dry_run: bool,
 }
 
@@ -130,13 +134,20 @@ impl Import {
         request: &TimerRequest,
         amendments: &Amendments,
     ) -> Result<Option<State>> {
-        let pushed = self.check(request, amendments).and_then(|draft| {
-            let Some(draft) = draft else { return Ok(None) };
-            let state = draft.timer.state;
-            self.keep(draft, request).map(|()| Some(state))
-        });
+        let pushed = self.check_and_keep(request, amendments);
         self.has_bad_rows |= pushed.is_err();
         pushed
+    }
+
+    fn check_and_keep(
+        &mut self,
+        request: &TimerRequest,
+        amendments: &Amendments,
+    ) -> Result<Option<State>> {
+        let Some(draft) = self.check(request, amendments)? else { return Ok(None) };
+        let state = draft.timer.state;
+        self.keep(draft, request)?;
+        Ok(Some(state))
     }
 
     pub fn has_live_timer(&self, key: &str) -> Result<bool> {
@@ -150,7 +161,7 @@ impl Import {
         self.already_due
     }
 
-    /// None if the row leaves nothing to do.
+    /// Checks a row and drafts its timer. Returns None if the row leaves nothing to do.
     fn check(&mut self, request: &TimerRequest, amendments: &Amendments) -> Result<Option<Draft>> {
         let spec = request.spec()?;
         let fingerprint = timer_fingerprint(request, &spec);
@@ -177,42 +188,44 @@ impl Import {
                 return Ok(None);
             }
             if let Some(known) = known {
-                old =
-                    self.snapshot.read(|view| view.find_timer(known.id))?.map(|it| it.into_timer());
+                old = self
+                    .snapshot
+                    .read(|view| view.find_timer(known.id))?
+                    .map(StoredTimer::into_timer);
                 if !self.options.update || old.as_ref().is_some_and(|old| old.run != request.run) {
                     return Err(key_conflict(KeyOwner::Timer, key, known));
                 }
                 if old.as_ref().is_none_or(|old| old.state.has_ended()) {
                     let request = &*amendments.apply(request, true);
                     let timer = self.ended_timer(request, spec, old)?;
-                    let (changes, replaces) = (request.set.clone(), Some(known.id));
                     return Ok(Some(Draft {
                         timer,
-                        changes,
+                        changes: request.set.clone(),
                         fingerprint: Some(fingerprint),
-                        replaces,
+                        replaces: Some(known.id),
                     }));
                 }
             }
         }
-        if let Some(run) = request.run.filter(|_| old.is_none()) {
+        if let Some(run) = request.run
+            && old.is_none()
+        {
             let run =
                 self.snapshot.read(|view| live_run(&view, run)).map_err(|error| error.at("run"))?;
             take_branch(&run, &mut self.attached)?;
         }
-        let (catalog, import) = (&*self.catalog, Some(&self.snapshot));
         let preparer = Preparer {
             core: &self.core,
-            catalog,
+            catalog: &self.catalog,
             now: self.began,
             needs_zones: self.needs_zones,
-            import,
+            import: Some(&self.snapshot),
         };
         let request = &*amendments.apply(request, old.is_some());
         preparer.draft(request, spec, fingerprint, old.as_ref()).map(Some)
     }
 
-    /// Stands in the draft of a row whose timer has ended, and of which only the record is written.
+    /// Makes a placeholder for a row whose timer has ended. Only the row's record is then written.
     fn ended_timer(
         &self,
         request: &TimerRequest,
@@ -224,7 +237,7 @@ impl Import {
         let resolution = Resolution { start: self.began, setup, calculation };
         let mut timer = timers::executing(String::new(), spec, &resolution, self.began);
         timer.state = State::Finished;
-        timer.key = request.key.clone();
+        timer.key.clone_from(&request.key);
         timer.record = request.record.clone().or(old.and_then(|old| old.record));
         let mut fields = match &timer.record {
             Some(key) => {
@@ -283,7 +296,7 @@ impl Import {
         })
     }
 
-    /// `progress` hears how many rows are stored so far.
+    /// Stores all rows, or none if one was bad. `progress` hears how many are stored so far.
     pub fn commit(mut self, mut progress: impl FnMut(u64)) -> Result<Imported> {
         if self.has_bad_rows {
             return Err(Error::invalid(text!(
@@ -297,7 +310,10 @@ impl Import {
                 let (applied, tasks) = self.core.commit(CommitMode::Alone, |work| {
                     let mut done = self.progress.clone();
                     apply_drafts(work, self.batch.clone(), &self.actor, &mut done)?;
-                    done.refused.take().map_or(Ok(done), |(_, error)| Err(error))
+                    match done.refused {
+                        Some((_, error)) => Err(error),
+                        None => Ok(done),
+                    }
                 })?;
                 self.core.await_tasks(tasks);
                 done = applied;
@@ -306,8 +322,11 @@ impl Import {
             return Ok(done.counts);
         }
         self.stage(true)?;
-        let (core, actor, mut done, _lock) =
-            (self.core.clone(), self.actor.clone(), self.progress.clone(), self.lock.take());
+        let core = self.core.clone();
+        let actor = self.actor.clone();
+        let mut done = self.progress.clone();
+        // The rows are accepted now. With the lock taken out, dropping the import leaves them staged.
+        let _lock = self.lock.take();
         drop(self);
         let accepted = || {
             text!(
@@ -318,10 +337,10 @@ impl Import {
         let mut has_more = true;
         let mut unfinished = Vec::new();
         while has_more {
-            let applied =
-                core.apply_staged(&actor, &mut done).map_err(|it| it.within(accepted()))?;
-            has_more = applied.0;
-            unfinished.extend(applied.1);
+            let tasks;
+            (has_more, tasks) =
+                core.apply_staged(&actor, &mut done).map_err(|error| error.within(accepted()))?;
+            unfinished.extend(tasks);
             progress(done.counts.created + done.counts.updated);
         }
         core.await_tasks(unfinished);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::catch_up::work_on;
+use super::catch_up::work_on_task;
 use super::prepare::live_run;
 use super::{Actor, Work, branches, recount, resolve, timers};
 use crate::due;
@@ -18,7 +18,7 @@ use crate::{Error, Result, text, tr, words};
 pub fn do_what_is_due(work: &mut Work, record: &str) -> Result<()> {
     let task = Task::Record(record.to_owned());
     // A record that fails here must still be open to the operator's remedy.
-    work.part(|work| work_on(work, &task, work.tx.now)).map(drop)
+    work.part(|work| work_on_task(work, &task, work.tx.now)).map(drop)
 }
 
 fn wrong_state(timer: &Timer, operation: Operation) -> Error {
@@ -31,8 +31,8 @@ fn wrong_state(timer: &Timer, operation: Operation) -> Error {
             text!("Timer {id} was already cancelled.", "Timer {id} wurde schon abgebrochen.")
         }
         state => Text::each(|language| {
-            let fitting = State::LIVE.iter().filter(|it| operation.applies_to(**it));
-            let fitting: Vec<_> = fitting.map(|it| words::state(*it, language)).collect();
+            let fitting = State::LIVE.iter().filter(|state| operation.applies_to(**state));
+            let fitting: Vec<_> = fitting.map(|state| words::state(*state, language)).collect();
             let fitting = fitting.join(language.pick(" or ", " oder "));
             let state = words::state(state, language);
             tr!(
@@ -58,7 +58,9 @@ pub fn operate_on_timer(
         return cancel(work, timer, run, actor);
     }
     timer.check_readable()?;
-    run.as_ref().map(Run::check_readable).transpose()?;
+    if let Some(run) = &run {
+        run.check_readable()?;
+    }
     let now = work.tx.now;
     match operation {
         Operation::Cancel => Ok(()),
@@ -67,7 +69,7 @@ pub fn operate_on_timer(
         Operation::Fire => fire(work, timer, run, actor),
         Operation::Retry => retry(work, timer, run, actor),
         Operation::Recalculate => recalculate(work, timer, run, actor),
-        Operation::Reschedule(date) => timers::retime(
+        Operation::Reschedule(date) => timers::change_timing(
             work.tx,
             timer,
             now,
@@ -96,7 +98,7 @@ fn cancel(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Ac
     work.tx.save_run(&mut run)
 }
 
-/// It takes back an operator's pause. While its run is paused, it stays paused for that.
+/// Takes back an operator's pause. While the timer's run is paused, the timer stays paused too.
 fn resume(
     work: &mut Work,
     timer: &mut StoredTimer,
@@ -109,7 +111,8 @@ fn resume(
         return timers::resume(work.tx, timer, &PauseReason::Operator, now, actor);
     };
     if !timer.details.pauses.has(&PauseReason::Operator) {
-        let (id, run) = (timer.id, run.id);
+        let id = timer.id;
+        let run = run.id;
         return Err(Error::conflict(text!(
             "Timer {id} stays paused, because its run {run} is. Resume the run, or change its record.",
             "Timer {id} bleibt angehalten, weil sein Lauf {run} es ist. Setzen Sie den Lauf fort, oder ändern Sie seinen Datensatz."
@@ -121,7 +124,9 @@ fn resume(
 
 fn fire(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Actor) -> Result<()> {
     let record = timer.record.as_ref().map(|key| work.tx.stored_record(key)).transpose()?;
-    record.as_ref().map(|record| record.check_readable()).transpose()?;
+    if let Some(record) = &record {
+        record.check_readable()?;
+    }
     match (run, &record) {
         (Some(mut run), Some(record)) => {
             branches::fire(work.tx, record, &mut run, timer, work.tx.now, Some(actor))?;
@@ -131,7 +136,7 @@ fn fire(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Acto
     }
 }
 
-/// The timer is computed again from its start, with today's definitions.
+/// Has the timer computed again from its start, with today's definitions.
 fn retry(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Actor) -> Result<()> {
     if let Some(mut run) = run {
         renew_definitions(work, &mut run)?;
@@ -180,7 +185,7 @@ fn recalculate(
         let record = timer.record.as_ref().map(|key| work.tx.record_with_queue(key)).transpose()?;
         let fields = record.flatten().map(|record| record.fields).unwrap_or_default();
         let revised = Timer { setup: resolution.setup, ..Timer::clone(timer) };
-        resolution = resolve::again(&revised, work.catalog, &fields, run.as_ref());
+        resolution = resolve::with_pinned(&revised, work.catalog, &fields, run.as_ref());
     }
     if has_no_figures && resolution.lacks_only_its_script() {
         timer.details.rescheduled = None;
@@ -192,11 +197,11 @@ fn recalculate(
             .error
             .within(text!("Timer {id} keeps its time.", "Timer {id} behält seine Zeit.")));
     }
-    timers::retime(work.tx, timer, now, &actor, |timer| {
+    timers::change_timing(work.tx, timer, now, &actor, |timer| {
         if timer.details.rescheduled.take().is_some() {
             recount::note_new_reading(timer, &resolution, now);
         }
-        timers::adopt(timer, resolution, now)
+        timers::apply_resolution(timer, resolution, now)
     })
 }
 
@@ -220,8 +225,8 @@ pub fn operate_on_run(
             return refuse(text!("Run {id} is paused already.", "Lauf {id} ist schon angehalten."));
         }
         RunOperation::Pause => {
-            branches::change_pause(work.tx, &mut run, actor, |it, at| {
-                it.add(PauseReason::Operator, at)
+            branches::change_pause(work.tx, &mut run, actor, |pauses, at| {
+                pauses.add(PauseReason::Operator, at);
             })?;
         }
         RunOperation::Resume if !run.is_paused() => {
@@ -234,8 +239,8 @@ pub fn operate_on_run(
             ));
         }
         RunOperation::Resume => {
-            branches::change_pause(work.tx, &mut run, actor, |it, at| {
-                it.remove(&PauseReason::Operator, at)
+            branches::change_pause(work.tx, &mut run, actor, |pauses, at| {
+                pauses.remove(&PauseReason::Operator, at);
             })?;
             run.ask_for_check();
         }
@@ -302,7 +307,7 @@ pub fn choose(
     work.tx.save_run(&mut run)
 }
 
-/// The branch that waits at the manual step of this name, or at the only one.
+/// Finds the branch that waits at the manual step of this name, or at the only one.
 fn manual_step<'a>(run: &'a Run, name: Option<&str>) -> Result<(usize, &'a Step)> {
     let id = run.id;
     let manual = run
@@ -310,9 +315,9 @@ fn manual_step<'a>(run: &'a Run, name: Option<&str>) -> Result<(usize, &'a Step)
         .branches
         .iter()
         .enumerate()
-        .filter(|(_, it)| it.status == BranchStatus::Manual);
+        .filter(|(_, branch)| branch.status == BranchStatus::Manual);
     let waiting: Vec<_> =
-        manual.filter_map(|(index, it)| Some((index, run.step_of(it)?))).collect();
+        manual.filter_map(|(index, branch)| Some((index, run.step_of(branch)?))).collect();
     let names = || waiting.iter().map(|(_, step)| step.name.as_str());
     match (name, waiting.as_slice()) {
         (_, []) => Err(Error::conflict(text!(

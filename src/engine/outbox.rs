@@ -45,9 +45,9 @@ struct RecordPayload<'a> {
 
 /// An attempt that has ended and is not yet in the store.
 #[derive(Clone, Debug)]
-pub struct Tried {
+pub struct EndedAttempt {
     pub id: DeliveryId,
-    /// As the delivery spells it.
+    /// The action's name as the delivery spells it, which may differ in letter case.
     pub action_name: String,
     pub action: std::sync::Arc<Action>,
     pub attempt: Attempt,
@@ -74,40 +74,41 @@ pub fn enqueue(
         at: tx.now,
         timer,
         run: run.map(|run| RunPayload { id: run.id, name: run.name(), step }),
-        record: record.map(|it| RecordPayload {
-            key: &it.key,
-            fields: &it.fields,
-            updated: it.updated,
+        record: record.map(|record| RecordPayload {
+            key: &record.key,
+            fields: &record.fields,
+            updated: record.updated,
         }),
     };
     let message = serde_json::to_string(&payload).unwrap_or_default();
     tx.enqueue(action, &delivery, &message, timer.map(|timer| timer.id), run.map(|run| run.id))
 }
 
-pub fn record_attempt(tx: &mut Tx, tried: &Tried) -> Result<()> {
-    if let Some(until) = tried.wait_until {
-        tx.let_action_wait(&tried.action_name, until)?;
+pub fn record_attempt(tx: &mut Tx, ended: &EndedAttempt) -> Result<()> {
+    if let Some(until) = ended.wait_until {
+        tx.let_action_wait(&ended.action_name, until)?;
     }
     // It may have been skipped, and even pruned, while it was under way.
-    let Some(mut delivery) = tx.find_delivery(tried.id)? else { return Ok(()) };
-    delivery.attempts.push(tried.attempt.clone());
+    let Some(mut delivery) = tx.find_delivery(ended.id)? else { return Ok(()) };
+    delivery.attempts.push(ended.attempt.clone());
     delivery.attempts.drain(..delivery.attempts.len().saturating_sub(ATTEMPTS_KEPT));
-    let actor = Actor::system().because(Text::verbatim(tried.attempt.status.clone()));
-    if tried.attempt.succeeded {
+    let actor = Actor::system().because(Text::verbatim(ended.attempt.status.clone()));
+    if ended.attempt.succeeded {
         return enter(tx, delivery, DeliveryState::Delivered, &actor);
     }
     if delivery.state == DeliveryState::Pending {
         delivery.failures += 1;
-        if delivery.failures >= tried.action.attempts {
+        if delivery.failures >= ended.action.attempts {
             return enter(tx, delivery, DeliveryState::Failed, &actor);
         }
-        let next = tx.now + backoff(&tried.action, delivery.failures);
-        delivery.next_attempt = Some(next).max(tried.wait_until);
+        let next = tx.now + backoff(&ended.action, delivery.failures);
+        delivery.next_attempt = Some(next).max(ended.wait_until);
     }
     tx.save_delivery(&delivery, delivery.state)
 }
 
-/// It doubles with each failure. Up to a tenth is taken off at random, so that deliveries which
+/// The pause before the next attempt doubles with each failure.
+/// Up to a tenth is taken off at random, so that deliveries which
 /// failed together do not all come back together.
 fn backoff(action: &Action, failures: u32) -> Duration {
     let doubled = action.backoff.as_millis().max(1).saturating_mul(1 << (failures - 1).min(32));

@@ -17,6 +17,7 @@ use crate::store::{KeyOwner, KeyUse, Snapshot, View, timer_fingerprint};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
+/// When a timer would fire and why, with what its script logged.
 #[derive(Clone, Debug)]
 pub struct Preview {
     pub explanation: Explanation,
@@ -35,7 +36,8 @@ pub struct Preparer<'a> {
 
 /// Why a request cannot have `key`, which `known` has.
 pub fn key_conflict(owner: KeyOwner, key: &str, known: KeyUse) -> Error {
-    let (key, id) = (excerpt(key), known.id);
+    let key = excerpt(key);
+    let id = known.id;
     let message = match (owner, known.is_pruned) {
         (KeyOwner::Timer, false) => text!(
             "The key \"{key}\" belongs to timer {id}, which has other options. Use another key, or import with --update.",
@@ -60,7 +62,7 @@ pub fn key_conflict(owner: KeyOwner, key: &str, known: KeyUse) -> Error {
 /// Whether anything names the zone in force, which is otherwise GMT by default.
 pub fn has_zone(spec: &TimerSpec, setup: &Setup, run: Option<&Run>) -> bool {
     matches!(spec.zone, Origin::Named(_) | Origin::Field(_))
-        || setup.schedule.as_ref().is_some_and(|it| it.zone().is_some())
+        || setup.schedule.as_ref().is_some_and(|schedule| schedule.zone().is_some())
         || run.is_some_and(|run| run.zone.is_some())
 }
 
@@ -100,13 +102,13 @@ impl Preparer<'_> {
         match (timer.explanation(), failure) {
             (Some(explanation), None) => Ok(Preview { explanation, log: timer.details.log }),
             (_, Some(failure)) => Err(failure.error),
-            (None, None) => {
-                Err(Error::invalid(timer.details.fault.map(|it| it.message).unwrap_or_default()))
-            }
+            (None, None) => Err(Error::invalid(
+                timer.details.fault.map(|fault| fault.message).unwrap_or_default(),
+            )),
         }
     }
 
-    /// `old` is the timer that the request updates; it lends its start and its record.
+    /// Drafts a timer. `old` is the one that the request updates, whose start and record it keeps.
     pub fn draft(
         &self,
         request: &TimerRequest,
@@ -115,7 +117,9 @@ impl Preparer<'_> {
         old: Option<&Timer>,
     ) -> Result<Draft> {
         limits::check_name("name", request.name.as_deref().unwrap_or_default())?;
-        request.key.as_deref().map(|key| limits::check_name("key", key)).transpose()?;
+        if let Some(key) = &request.key {
+            limits::check_name("key", key)?;
+        }
         if !request.set.is_empty() {
             request.set.to_checked_json("set")?;
         }
@@ -130,13 +134,13 @@ impl Preparer<'_> {
                 timer,
                 changes: request.set.clone(),
                 fingerprint,
-                replaces: old.map(|it| it.id),
+                replaces: old.map(|old| old.id),
             }),
         }
     }
 
-    /// For a timer that is created by itself. A repeat stands even if the request could not be
-    /// made today.
+    /// Drafts a timer that is created by itself. A repeat of a known key succeeds even if the request
+    /// would be refused today.
     pub fn draft_or_repeat(&self, request: &TimerRequest) -> Result<Draft> {
         let spec = request.spec()?;
         let fingerprint = timer_fingerprint(request, &spec);
@@ -169,19 +173,22 @@ impl Preparer<'_> {
             *action =
                 self.catalog.action_name(action).map_err(|error| error.at("action"))?.to_owned();
         }
-        let run = request
-            .run
-            .map(|id| self.read(|view| live_run(&view, id)))
-            .transpose()
-            .map_err(|error| error.at("run"))?;
-        let key = record_key(request, run.as_ref())?.or(old.and_then(|it| it.record.as_ref()));
+        let run = match request.run {
+            Some(id) => {
+                Some(self.read(|view| live_run(&view, id)).map_err(|error| error.at("run"))?)
+            }
+            None => None,
+        };
+        let key = record_key(request, run.as_ref())?.or(old.and_then(|old| old.record.as_ref()));
         let mut record = match key {
             Some(key) => self.read(|view| view.fields_with_queue(&records::open(&view, key)?))?,
             None => Fields::default(),
         };
         if !request.set.is_empty() {
             record.apply(&request.set)?;
-            key.map(|_| record.to_checked_json("set")).transpose()?;
+            if key.is_some() {
+                record.to_checked_json("set")?;
+            }
         }
         let start = match (&request.start, &run) {
             (Some(start), _) => DateInput::parse(start).map_err(|error| error.at("start"))?,
@@ -193,7 +200,7 @@ impl Preparer<'_> {
                 );
                 return Err(Error::invalid(message).at("from"));
             }
-            (None, _) => DateInput::Exact(old.map_or(self.now, |it| it.started)),
+            (None, _) => DateInput::Exact(old.map_or(self.now, |old| old.started)),
         };
 
         let inputs = Inputs::new(self.catalog, &record, run.as_ref());
@@ -208,12 +215,14 @@ impl Preparer<'_> {
             &resolution,
             self.now,
         );
-        (timer.key, timer.record, timer.run) = (request.key.clone(), key.cloned(), request.run);
+        timer.key.clone_from(&request.key);
+        timer.record = key.cloned();
+        timer.run = request.run;
         timer.details.log = output.log;
         if let Some(run) = &run {
             recount::inherit_pauses(&mut timer, run, &resolution);
         }
-        timer.state = timers::adopt(&mut timer, resolution, self.now);
+        timer.state = timers::apply_resolution(&mut timer, resolution, self.now);
         Ok((timer, failure))
     }
 

@@ -9,7 +9,7 @@ use crate::store::{StoredRecord, View};
 use crate::text::{Text, excerpt};
 use crate::{Error, Result, text};
 
-/// The record of a key that a user gave. It need not exist yet.
+/// Reads the record of a key that a user gave. The record need not exist yet.
 pub fn open(view: &View, key: &str) -> Result<StoredRecord> {
     limits::check_name("record", key)?;
     let record = view.stored_record(key)?;
@@ -25,7 +25,7 @@ pub fn open(view: &View, key: &str) -> Result<StoredRecord> {
     Ok(record)
 }
 
-/// A record that is made for one timer or run. The caller saves it.
+/// Makes a record for one timer or run. The caller saves it.
 pub fn unnamed(work: &mut Work, name: &str, patch: &Fields, actor: &Actor) -> Result<StoredRecord> {
     let mut record = StoredRecord::missing(format!("{UNNAMED}{name}"));
     let mut fields = Fields::default();
@@ -47,7 +47,10 @@ impl Change {
     /// caller then catches up with what follows, and saves the record.
     pub fn pass_on(self, work: &mut Work, record: &mut StoredRecord) -> Result<bool> {
         match self {
-            Self::Written(version) => changes::pass_on(work, record, &version, None).map(|_| false),
+            Self::Written(version) => {
+                changes::pass_on(work, record, &version, None)?;
+                Ok(false)
+            }
             Self::Queued => Ok(true),
         }
     }
@@ -72,10 +75,13 @@ pub fn change(
     Ok(Change::Queued)
 }
 
-/// Goes on from the last answer, so that an import which queues thousands reads each only once.
+/// Returns the record's fields with its queued changes. It goes on from its last answer, so that
+/// an import which queues thousands reads each only once.
 fn fields_with_queue<'w>(work: &'w mut Work, record: &StoredRecord) -> Result<&'w Fields> {
-    let known =
-        work.queued.take().filter(|it| it.key == record.key && it.version == record.version);
+    let known = work
+        .queued
+        .take()
+        .filter(|known| known.key == record.key && known.version == record.version);
     let mut queued = known.unwrap_or_else(|| QueuedFields {
         key: record.key.clone(),
         version: record.version,

@@ -6,7 +6,7 @@ use crate::due::{self, Inputs, Resolution};
 use crate::model::{Calculation, FieldChange, Reading, Run, Source, Timer, TimerSpec};
 
 fn has_date(calculation: Option<&Calculation>) -> bool {
-    calculation.is_some_and(|it| matches!(it.reading, Reading::Date(_)))
+    calculation.is_some_and(|calculation| matches!(calculation.reading, Reading::Date(_)))
 }
 
 /// Forgets the time paused so far, because the timer has a new due date.
@@ -33,7 +33,7 @@ pub fn carry_time_used(timer: &mut Timer, at: Timestamp) {
     }
 }
 
-/// The same for a timer that has no due time, and whose setup may be incomplete or out of date.
+/// Keeps the time used of a timer that has no due time, and whose setup may be incomplete or old.
 /// `inputs` has the record after `changes`.
 pub fn carry_time_used_in_error(
     timer: &mut Timer,
@@ -87,7 +87,7 @@ pub fn inherit_pauses(timer: &mut Timer, run: &Run, resolution: &Resolution) {
     let mut from = resolution.start;
     if has_date(resolution.calculation.as_ref().ok())
         && let Some(set) =
-            timer.spec.source_field().and_then(|it| run.progress.date_changes.get(it))
+            timer.spec.source_field().and_then(|path| run.progress.date_changes.get(path))
     {
         from = from.max(*set);
     }
@@ -97,7 +97,10 @@ pub fn inherit_pauses(timer: &mut Timer, run: &Run, resolution: &Resolution) {
 /// A new timer that counts a duration from its run's start has used time in each schedule that
 /// the record named since. Tells whether there was any but the present one.
 pub fn inherit_time_used(timer: &mut Timer, inputs: Inputs, resolution: &Resolution) -> bool {
-    let Some(run) = inputs.run.filter(|_| timer.spec.from_run) else { return false };
+    let Some(run) = inputs.run else { return false };
+    if !timer.spec.from_run {
+        return false;
+    }
     let schedule_changes = &run.progress.schedule_changes;
     if schedule_changes.is_empty() || counts_to_date(timer, resolution.calculation.as_ref().ok()) {
         return false;

@@ -10,7 +10,7 @@ use crate::store::StoredTimer;
 use crate::{Error, Result, text};
 
 /// Writes the row's values to its record, and gives the timer of its key the row's definition.
-/// None if that timer has ended or was pruned.
+/// Returns None if that timer has ended or was pruned.
 pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Timer>> {
     let Draft { timer: mut new, changes, fingerprint, replaces } = draft;
     let id = replaces.unwrap_or_default();
@@ -20,8 +20,14 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
         Some(record) if !changes.is_empty() => {
             Some(records::change(work, record, std::slice::from_ref(&changes), actor, None)?)
         }
-        Some(record) => catch_up(work, record, work.tx.now).map(|_| None)?,
-        None => fire_if_overdue(work, id).map(|()| None)?,
+        Some(record) => {
+            catch_up(work, record, work.tx.now)?;
+            None
+        }
+        None => {
+            fire_if_overdue(work, id)?;
+            None
+        }
     };
     let mut is_live = false;
     if let Some(mut timer) = work.tx.find_timer(id)? {
@@ -53,7 +59,9 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
         work.tx.save_pruned_fingerprint(key, fingerprint)?;
     }
     if let Some(record) = &mut record {
-        change.map(|change| change.pass_on(work, record)).transpose()?;
+        if let Some(change) = change {
+            change.pass_on(work, record)?;
+        }
         catch_up(work, record, work.tx.now)?;
         work.tx.save_record(record)?;
     }
@@ -67,7 +75,7 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
     Ok(Some(timer.into_timer()))
 }
 
-/// For a timer that has no record.
+/// Fires an overdue timer that has no record, and so is not reached by `catch_up`.
 fn fire_if_overdue(work: &mut Work, id: TimerId) -> Result<()> {
     let Some(mut timer) = work.tx.find_timer(id)? else { return Ok(()) };
     timer.check_readable()?;
@@ -92,12 +100,12 @@ fn redefine(work: &mut Work, timer: &mut StoredTimer, new: Timer, actor: &Actor)
     let calculation = new.calculation.ok_or_else(|| Error::invalid(fault).into());
     let resolution = Resolution { start: new.started, setup: new.setup, calculation };
     let actor = actor.doing(text!("updated by an import", "durch einen Import geändert"));
-    timers::retime(work.tx, timer, now, &actor, |timer| {
+    timers::change_timing(work.tx, timer, now, &actor, |timer| {
         timer.spec = new.spec;
         timer.details.read_ahead = new.details.read_ahead;
         timer.details.carried = None;
         timers::append_log(&mut timer.details.log, new.details.log);
         recount::note_new_reading(timer, &resolution, now);
-        timers::adopt(timer, resolution, now)
+        timers::apply_resolution(timer, resolution, now)
     })
 }

@@ -20,7 +20,8 @@ pub struct ScriptOutput {
     pub is_missing: bool,
 }
 
-/// `evaluate` gives what came of the timer's script, if it has one, or None if that is not known yet.
+/// Resolves a timer that may have a script. `evaluate` gives what came of that, or None if it has
+/// yet to be run.
 pub fn with_script(
     spec: &TimerSpec,
     start: DateInput,
@@ -47,11 +48,13 @@ pub fn with_script(
         };
         if is_relative {
             let ran = evaluation.typed(start);
-            (output.log, output.scratchpad) = (ran.log, ran.scratchpad);
+            output.log = ran.log;
+            output.scratchpad = ran.scratchpad;
             ran.answer.map(Reading::Date)
         } else {
             let ran = evaluation.typed(start);
-            (output.log, output.scratchpad) = (ran.log, ran.scratchpad);
+            output.log = ran.log;
+            output.scratchpad = ran.scratchpad;
             ran.answer.map(Reading::Duration)
         }
     };
@@ -59,9 +62,14 @@ pub fn with_script(
     (resolution, output)
 }
 
-/// The timer resolved again from `record`, with the definitions that it pinned and the answer that
+/// Resolves the timer again from `record`, with the definitions that it pinned and the answer that
 /// its script gave.
-pub fn again(timer: &Timer, catalog: &Catalog, record: &Fields, run: Option<&Run>) -> Resolution {
+pub fn with_pinned(
+    timer: &Timer,
+    catalog: &Catalog,
+    record: &Fields,
+    run: Option<&Run>,
+) -> Resolution {
     let inputs = Inputs {
         pinned: Some(&timer.setup),
         carried: timer.details.carried,

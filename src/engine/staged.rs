@@ -13,8 +13,9 @@ use crate::{Error, Result};
 
 /// While no timer comes due, parts share a transaction for this long: fewer commits write the
 /// index's pages fewer times.
-const TURN: std::time::Duration = std::time::Duration::from_millis(100);
+const TIME_LIMIT: std::time::Duration = std::time::Duration::from_millis(100);
 
+/// What an import did with its rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct Imported {
     pub created: u64,
@@ -31,7 +32,11 @@ pub struct Imported {
 
 impl Imported {
     pub(super) fn count(&mut self, timer: &Timer, is_update: bool, now: Timestamp) {
-        *(if is_update { &mut self.updated } else { &mut self.created }) += 1;
+        if is_update {
+            self.updated += 1;
+        } else {
+            self.created += 1;
+        }
         self.failed += u64::from(timer.state == State::Error);
         let is_at_once = timer.completes_at_once() && timer.started <= now;
         self.completed += u64::from(timer.state == State::Finished || is_at_once);
@@ -47,7 +52,8 @@ pub struct ImportProgress {
 
 impl ImportProgress {
     fn refuse(&mut self, error: Error) {
-        self.refused.get_or_insert((0, error)).0 += 1;
+        let (rows, _) = self.refused.get_or_insert((0, error));
+        *rows += 1;
     }
 }
 
@@ -57,10 +63,12 @@ impl Core {
         if !self.store.read(|view| view.has_staged())? {
             return Ok(());
         }
-        self.store.try_lock_imports()?.map_or(Ok(()), |_lock| self.clear_staged(is_stopping))
+        // Whoever holds the lock is alive, and finishes the import itself.
+        let Some(_lock) = self.store.try_lock_imports()? else { return Ok(()) };
+        self.clear_staged(is_stopping)
     }
 
-    /// The caller holds the lock on imports.
+    /// Applies what is staged if it was accepted, and else drops it. The caller holds the lock on imports.
     pub(super) fn clear_staged(&self, is_stopping: &dyn Fn() -> bool) -> Result<()> {
         let (mut has_more, importer) =
             self.store.read(|view| Ok((view.has_staged()?, view.staged_by()?)))?;
@@ -78,7 +86,8 @@ impl Core {
         Ok(())
     }
 
-    /// One transaction's worth. Tells whether more is left, and what it left unfinished.
+    /// Applies as many parts as fit into one transaction. Tells whether more are left, and which
+    /// tasks it left unfinished.
     pub(super) fn apply_staged(
         &self,
         actor: &Actor,
@@ -101,7 +110,7 @@ impl Core {
                 let committed = clock.now() + Duration::from_seconds(spent.as_secs_f64());
                 let is_in_the_way =
                     has_engine && work.tx.first_due()?.is_some_and(|due| due <= committed);
-                if is_in_the_way || spent > TURN {
+                if is_in_the_way || spent > TIME_LIMIT {
                     break;
                 }
             }

@@ -15,14 +15,16 @@ use crate::model::{
 use crate::store::{KeyOwner, Task, run_fingerprint};
 use crate::text::Text;
 
+/// The result of a request to start a run.
 #[derive(Clone, Debug)]
 pub struct Started {
     pub run: Run,
-    /// False when its key was known.
+    /// It is false if an earlier request with the same key started the run.
     pub is_new: bool,
 }
 
-/// `needs_zones` says that a start without an offset could mean two instants.
+/// Starts a run, or finds the one that has the request's key. `needs_zones` says that a start
+/// without an offset could mean two instants.
 pub fn start_run(
     work: &mut Work,
     request: &RunRequest,
@@ -53,7 +55,7 @@ pub fn start_run(
         }
         None => (records::unnamed(work, &format!("run{}", run.id), &request.set, actor)?, false),
     };
-    run.record = record.key.clone();
+    run.record.clone_from(&record.key);
     let reason = Text::verbatim(format!("{} ({})", run.name(), run.record));
     work.tx.log_general(&actor.because(reason).event(EventKind::RunStarted), Some(run.id))?;
     if !is_queued {
@@ -75,7 +77,7 @@ pub fn start_run(
     Ok(Started { run, is_new: true })
 }
 
-/// A run that has no id and no record yet.
+/// Makes a run that has no id and no record yet.
 fn new_run(
     catalog: &Catalog,
     request: &RunRequest,
@@ -110,15 +112,17 @@ fn new_run(
     if let Some(start) = &request.start {
         run.started = read_start(start, &run, needs_zones).map_err(|error| error.at("start"))?;
         run.clock = run.started.min(now);
-        run.progress.created = (run.started < now).then_some(now);
+        if run.started < now {
+            run.progress.created = Some(now);
+        }
     }
     run.progress.branches.push(Branch::new(Some(0), BranchStatus::Queued, run.clock));
     Ok(run)
 }
 
 fn read_start(text: &str, run: &Run, needs_zones: bool) -> Result<Timestamp> {
-    let has_zone =
-        run.zone.is_some() || run.schedule.as_ref().is_some_and(|it| it.zone().is_some());
+    let has_zone = run.zone.is_some()
+        || run.schedule.as_ref().is_some_and(|schedule| schedule.zone().is_some());
     match DateInput::parse(text)? {
         DateInput::Local(local) if needs_zones && !has_zone => Err(ambiguous_date(local)),
         start => Ok(start.in_zone(run.zone_in_force())),

@@ -4,7 +4,7 @@ use super::{Actor, Work, branches, changes, conditions, outbox, timers};
 use crate::clock::Duration;
 use crate::model::{
     Branch, BranchStatus, Fields, Firing, LogLevel, LogLine, Move, Run, RunState, Source, Step,
-    StepKind, TimerSpec, complete_join, limits, outcome,
+    StepKind, TimerSpec, limits, outcome,
 };
 use crate::script::{Call, Purpose};
 use crate::store::{StoredRecord, Tx};
@@ -13,9 +13,9 @@ use crate::{ErrorKind, Result, text};
 
 /// What came of a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moved {
-    /// The run may make its next.
-    On,
+pub enum MoveOutcome {
+    /// The run may make its next move.
+    Continues,
     /// Another run or a timer's script has its turn first.
     Yields,
     /// Nothing happened, because a script has yet to be run.
@@ -23,45 +23,50 @@ pub enum Moved {
 }
 
 /// Makes every move that the run can make by itself. The caller saves it.
-pub fn advance(work: &mut Work, record: &mut StoredRecord, run: &mut Run) -> Result<Moved> {
+pub fn advance(work: &mut Work, record: &mut StoredRecord, run: &mut Run) -> Result<MoveOutcome> {
     while let Some(next) = run.next_move() {
         let executing_before = work.tx.timers_set_executing();
         let moved = match next {
             Move::Check => {
                 conditions::check(work, record, run)?;
-                if run.needs_check { Moved::NeedsScript } else { Moved::On }
+                if run.needs_check { MoveOutcome::NeedsScript } else { MoveOutcome::Continues }
             }
             Move::Step => take_step(work, record, run)?,
         };
-        if moved != Moved::On {
+        if moved != MoveOutcome::Continues {
             return Ok(moved);
         }
         if work.tx.timers_set_executing() != executing_before {
-            return Ok(Moved::Yields);
+            return Ok(MoveOutcome::Yields);
         }
     }
-    Ok(Moved::On)
+    Ok(MoveOutcome::Continues)
 }
 
-fn take_step(work: &mut Work, record: &mut StoredRecord, run: &mut Run) -> Result<Moved> {
+fn take_step(work: &mut Work, record: &mut StoredRecord, run: &mut Run) -> Result<MoveOutcome> {
     // An operator may have moved a branch while another's timer was overdue. It goes on at the
     // time of that act, after all that was due before.
     let is_ahead = |branch: &Branch| run.clock < branch.since && branch.since <= work.tx.now;
     let ready = || {
-        run.progress.branches.iter().enumerate().filter(|(_, it)| it.status == BranchStatus::Ready)
+        run.progress
+            .branches
+            .iter()
+            .enumerate()
+            .filter(|(_, branch)| branch.status == BranchStatus::Ready)
     };
     let next = ready().find(|(_, branch)| !is_ahead(branch));
     if let Some((index, _)) = next {
         enter_step(work, record, run, index)
-    } else if let Some(join) = complete_join(run) {
-        merge(work.tx, run, join).map(|()| Moved::On)
+    } else if let Some(join) = run.complete_join() {
+        merge(work.tx, run, join)?;
+        Ok(MoveOutcome::Continues)
     } else if let Some(index) = run.branch_that_is(&BranchStatus::Script) {
         run_script(work, record, run, index)
     } else if let Some(since) = ready().map(|(_, branch)| branch.since).min() {
         run.wake_at(since);
-        Ok(Moved::Yields)
+        Ok(MoveOutcome::Yields)
     } else {
-        Ok(Moved::On)
+        Ok(MoveOutcome::Continues)
     }
 }
 
@@ -70,18 +75,19 @@ fn enter_step(
     record: &mut StoredRecord,
     run: &mut Run,
     index: usize,
-) -> Result<Moved> {
+) -> Result<MoveOutcome> {
     let workflow = run.workflow.clone();
     let system = Actor::system();
     let Some(step) = run.progress.branches[index].step.and_then(|step| workflow.steps.get(step))
     else {
-        return branches::leave(work.tx, run, index, outcome::COMPLETED, &system)
-            .map(|()| Moved::On);
+        branches::leave(work.tx, run, index, outcome::COMPLETED, &system)?;
+        return Ok(MoveOutcome::Continues);
     };
     run.progress.steps_without_waiting += 1;
     // A route for errors could lead straight back here, so a broken limit takes none.
     if let Some(message) = broken_limit(run, step) {
-        return branches::hold_step(work.tx, run, index, message.into()).map(|()| Moved::On);
+        branches::hold_step(work.tx, run, index, message.into())?;
+        return Ok(MoveOutcome::Continues);
     }
     let branch = &mut run.progress.branches[index];
     branch.since = run.clock;
@@ -126,10 +132,10 @@ fn enter_step(
             branches::complete_step(work.tx, run, index, outcome::COMPLETED, &actor)?;
         }
         StepKind::Parallel => {
-            branches::complete_step(work.tx, run, index, outcome::COMPLETED, &system)?
+            branches::complete_step(work.tx, run, index, outcome::COMPLETED, &system)?;
         }
     }
-    Ok(Moved::On)
+    Ok(MoveOutcome::Continues)
 }
 
 fn run_script(
@@ -137,7 +143,7 @@ fn run_script(
     record: &mut StoredRecord,
     run: &mut Run,
     index: usize,
-) -> Result<Moved> {
+) -> Result<MoveOutcome> {
     let (purpose, source) = match run.step_of(&run.progress.branches[index]).map(|step| &step.kind)
     {
         Some(StepKind::If(source)) => (Purpose::Condition, source.as_str()),
@@ -149,12 +155,15 @@ fn run_script(
     let visits: u32 =
         run.progress.visits.values().map(|visit| visit.count).fold(0, u32::wrapping_add);
     let call = Call { purpose, source, scope, turn: Some((run.id, visits.into())) };
-    let Some(evaluation) = work.calls.answer(&call) else { return Ok(Moved::NeedsScript) };
+    let Some(evaluation) = work.calls.answer(&call) else { return Ok(MoveOutcome::NeedsScript) };
     let ran = evaluation.typed::<serde_json::Value>(run.clock);
     timers::append_log(&mut run.progress.log, ran.log);
     let answer = match ran.answer {
         Ok(answer) => answer,
-        Err(fault) => return branches::fail_step(work.tx, run, index, fault).map(|()| Moved::On),
+        Err(fault) => {
+            branches::fail_step(work.tx, run, index, fault)?;
+            return Ok(MoveOutcome::Continues);
+        }
     };
     let outcome = match answer.as_bool() {
         Some(true) => outcome::YES,
@@ -172,34 +181,31 @@ fn set_and_complete(
     index: usize,
     patch: &Fields,
     outcome: &str,
-) -> Result<Moved> {
+) -> Result<MoveOutcome> {
     let system = Actor::system();
     if patch.is_empty() {
-        return branches::complete_step(work.tx, run, index, outcome, &system).map(|()| Moved::On);
+        branches::complete_step(work.tx, run, index, outcome, &system)?;
+        return Ok(MoveOutcome::Continues);
     }
     let at = run.progress.created.map_or(run.clock, |created| created.max(run.clock));
-    let version = match changes::write(
-        work,
-        record,
-        std::slice::from_ref(patch),
-        at,
-        &system,
-        Some(run.id),
-    ) {
+    let patches = std::slice::from_ref(patch);
+    let version = match changes::write(work, record, patches, at, &system, Some(run.id)) {
         Ok(version) => version,
         Err(error) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::TooLarge) => {
-            return branches::fail_step(work.tx, run, index, error.into()).map(|()| Moved::On);
+            branches::fail_step(work.tx, run, index, error.into())?;
+            return Ok(MoveOutcome::Continues);
         }
         Err(error) => return Err(error),
     };
     branches::complete_step(work.tx, run, index, outcome, &system)?;
     let others_move = changes::pass_on(work, record, &version, Some(run))?;
-    Ok(if others_move { Moved::Yields } else { Moved::On })
+    Ok(if others_move { MoveOutcome::Yields } else { MoveOutcome::Continues })
 }
 
 /// Makes one branch of all that wait at the step `join`, and sends it on.
 fn merge(tx: &mut Tx, run: &mut Run, join: usize) -> Result<()> {
-    let is_here = |it: &mut Branch| it.status == BranchStatus::Join && it.step == Some(join);
+    let is_here =
+        |branch: &mut Branch| branch.status == BranchStatus::Join && branch.step == Some(join);
     let arrived: Vec<Branch> = run.progress.branches.extract_if(.., is_here).collect();
     let leads_here = |step: &&Step| step.successors().any(|to| to == join);
     let expected = run.workflow.steps.iter().filter(leads_here).count();
@@ -214,7 +220,7 @@ fn merge(tx: &mut Tx, run: &mut Run, join: usize) -> Result<()> {
     branches::complete_step(tx, run, run.progress.branches.len() - 1, outcome, &Actor::system())
 }
 
-/// One firing for each step.
+/// Keeps one firing for each step of those that the branches bring along.
 fn merged_firings<'a>(branches: impl Iterator<Item = &'a Branch>) -> Vec<Firing> {
     let mut firings: Vec<_> =
         branches.flat_map(|branch| branch.just_fired.iter().copied()).collect();
@@ -223,7 +229,7 @@ fn merged_firings<'a>(branches: impl Iterator<Item = &'a Branch>) -> Vec<Firing>
     firings
 }
 
-/// The limit that entering `step` would break.
+/// Tells which limit the run would break by entering `step`.
 fn broken_limit(run: &Run, step: &Step) -> Option<Text> {
     if run.progress.steps_without_waiting > limits::STEPS_WITHOUT_WAITING {
         return Some(text!(
@@ -252,7 +258,7 @@ fn fill(template: &str, record: &Fields) -> String {
     for part in parts {
         match part.split_once('}') {
             Some((path, rest)) => {
-                text.extend([&record.text(path.trim()).unwrap_or_default(), rest])
+                text.extend([&record.text(path.trim()).unwrap_or_default(), rest]);
             }
             None => text.extend(["${", part]),
         }

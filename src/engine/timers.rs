@@ -20,7 +20,7 @@ pub fn firing() -> NewEvent {
     NewEvent { fired: true, ..Actor::system().transition(Some(State::Waiting), State::Finished) }
 }
 
-/// A timer that has no id, history or due time yet.
+/// Makes a timer that has no id, history or due time yet.
 pub fn executing(
     name: String,
     spec: TimerSpec,
@@ -60,7 +60,7 @@ pub fn append_log(log: &mut Vec<LogLine>, lines: impl IntoIterator<Item = LogLin
     log.drain(..log.len().saturating_sub(limits::LOG_LINES));
 }
 
-/// Writes a fault to a log, unless its script has.
+/// Writes a fault to a log, unless the script that failed has just written it there.
 pub fn log_fault(log: &mut Vec<LogLine>, fault: &Fault, at: Timestamp) {
     let message = &fault.message.en;
     if log.last().is_none_or(|line| line.message != *message) {
@@ -69,7 +69,7 @@ pub fn log_fault(log: &mut Vec<LogLine>, fault: &Fault, at: Timestamp) {
 }
 
 /// Takes over a resolution's figures, and tells the state that they call for.
-pub fn adopt(timer: &mut Timer, resolution: Resolution, at: Timestamp) -> State {
+pub fn apply_resolution(timer: &mut Timer, resolution: Resolution, at: Timestamp) -> State {
     timer.started = resolution.start;
     timer.setup = resolution.setup;
     match resolution.calculation {
@@ -84,7 +84,9 @@ pub fn adopt(timer: &mut Timer, resolution: Resolution, at: Timestamp) -> State 
 /// Sets the due time from the calculation, the operator's choice and the pauses, and tells the
 /// state that this calls for.
 pub fn update_due(timer: &mut Timer, at: Timestamp) -> State {
-    let Some(base) = timer.details.rescheduled.or(timer.calculation.map(|it| it.due)) else {
+    let Some(base) =
+        timer.details.rescheduled.or(timer.calculation.map(|calculation| calculation.due))
+    else {
         return timer.state;
     };
     match after_pauses(base, timer.details.pauses.spans(), &timer.setup.calendar) {
@@ -104,6 +106,7 @@ pub fn mark_failed(timer: &mut Timer, fault: Fault, at: Timestamp) -> State {
     State::Error
 }
 
+/// Moves a timer to `state`, and logs and saves that.
 pub fn enter(
     tx: &mut Tx,
     timer: &mut StoredTimer,
@@ -123,7 +126,7 @@ pub fn enter(
 
 /// Saves new figures: as a transition if the state changes, and as a move if only the time does.
 /// `change` tells the state that they call for.
-pub fn retime(
+pub fn change_timing(
     tx: &mut Tx,
     timer: &mut StoredTimer,
     at: Timestamp,
@@ -149,9 +152,9 @@ pub fn cancel(tx: &mut Tx, timer: &mut StoredTimer, actor: &Actor) -> Result<()>
     enter(tx, timer, State::Cancelled, tx.now, actor)
 }
 
-/// Puts it into `error`, where it waits for an operator.
+/// Puts a timer into `error`, where it waits for an operator.
 pub fn fail(tx: &mut Tx, timer: &mut StoredTimer, fault: Fault, at: Timestamp) -> Result<()> {
-    retime(tx, timer, at, &Actor::system(), |timer| mark_failed(timer, fault, at))
+    change_timing(tx, timer, at, &Actor::system(), |timer| mark_failed(timer, fault, at))
 }
 
 /// Finishes a timer and queues its action. `operator` is None when its time has come.
@@ -162,8 +165,10 @@ pub fn finish(
     run: Option<&Run>,
     operator: Option<&Actor>,
 ) -> Result<()> {
-    let event =
-        operator.map_or_else(firing, |it| it.transition(Some(timer.state), State::Finished));
+    let event = match operator {
+        Some(operator) => operator.transition(Some(timer.state), State::Finished),
+        None => firing(),
+    };
     timer.state = State::Finished;
     timer.since = tx.now;
     tx.log(&event, timer)?;
@@ -182,14 +187,14 @@ pub fn pause(
     at: Timestamp,
     actor: &Actor,
 ) -> Result<()> {
-    retime(tx, timer, at, actor, |timer| {
+    change_timing(tx, timer, at, actor, |timer| {
         let from = at.max(timer.counts_from());
         timer.details.pauses.add(reason, from);
         if timer.state == State::Waiting { State::Paused } else { timer.state }
     })
 }
 
-/// It goes on if this was its last reason to pause.
+/// Takes away one reason to pause. The timer goes on if that was its last.
 pub fn resume(
     tx: &mut Tx,
     timer: &mut StoredTimer,
@@ -197,7 +202,7 @@ pub fn resume(
     at: Timestamp,
     actor: &Actor,
 ) -> Result<()> {
-    retime(tx, timer, at, actor, |timer| {
+    change_timing(tx, timer, at, actor, |timer| {
         timer.details.pauses.remove(reason, at);
         if timer.state == State::Paused { update_due(timer, at) } else { timer.state }
     })

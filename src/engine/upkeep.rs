@@ -5,11 +5,12 @@ use serde::Serialize;
 use super::{Core, timers};
 use crate::Result;
 use crate::clock::Duration;
-use crate::store::CommitMode;
+use crate::store::{CommitMode, Tx};
 
-const TIMERS: usize = 2000;
-const RUNS: usize = 200;
+const TIMERS_IN_BATCH: usize = 2000;
+const RUNS_IN_BATCH: usize = 200;
 
+/// How much was deleted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct Pruned {
     pub timers: u64,
@@ -19,42 +20,52 @@ pub struct Pruned {
 }
 
 impl Core {
+    /// Deletes what ended longer ago than `older_than`, until `is_stopping`.
     pub fn prune(&self, older_than: Duration, is_stopping: &dyn Fn() -> bool) -> Result<Pruned> {
-        let (store, mut pruned) = (&self.store, Pruned::default());
+        let store = &self.store;
         let before = store.clock().now() - older_than;
+        let mut pruned = Pruned::default();
         // Candidates are found by a reader, because the search may pass a million rows.
         let mut after = 0;
-        while let ids @ [.., last] =
-            store.read(|view| view.old_runs(before, after, RUNS))?.as_slice()
-            && !is_stopping()
-        {
-            let (runs, timers) = store.write(CommitMode::Bulk, |tx| tx.prune_runs(ids, before))?;
-            (pruned.runs, pruned.timers, after) =
-                (pruned.runs + runs as u64, pruned.timers + timers as u64, *last);
+        while !is_stopping() {
+            let ids = store.read(|view| view.old_runs(before, after, RUNS_IN_BATCH))?;
+            let Some(last) = ids.last() else { break };
+            after = *last;
+            let (runs, timers) = store.write(CommitMode::Bulk, |tx| tx.prune_runs(&ids, before))?;
+            pruned.runs += runs as u64;
+            pruned.timers += timers as u64;
         }
         after = 0;
-        while let ids @ [.., last] =
-            store.read(|view| view.old_timers(before, after, TIMERS))?.as_slice()
-            && !is_stopping()
-        {
-            pruned.timers +=
-                store.write(CommitMode::Bulk, |tx| tx.prune_timers(ids, before))? as u64;
-            after = *last;
-        }
-        while !is_stopping()
-            && store.write(CommitMode::Bulk, |tx| tx.prune_general(before, TIMERS))? > 0
-        {}
         while !is_stopping() {
-            match store.write(CommitMode::Bulk, |tx| tx.prune_versions(before, TIMERS))? {
-                0 => break,
-                count => pruned.versions += count as u64,
-            }
+            let ids = store.read(|view| view.old_timers(before, after, TIMERS_IN_BATCH))?;
+            let Some(last) = ids.last() else { break };
+            after = *last;
+            let timers = store.write(CommitMode::Bulk, |tx| tx.prune_timers(&ids, before))?;
+            pruned.timers += timers as u64;
         }
+        self.prune_in_batches(is_stopping, |tx| tx.prune_general(before, TIMERS_IN_BATCH))?;
+        pruned.versions =
+            self.prune_in_batches(is_stopping, |tx| tx.prune_versions(before, TIMERS_IN_BATCH))?;
         Ok(pruned)
     }
-}
 
-impl Core {
+    /// Commits `prune_batch` until it deletes nothing more, and returns how much it deleted.
+    fn prune_in_batches(
+        &self,
+        is_stopping: &dyn Fn() -> bool,
+        prune_batch: impl Fn(&mut Tx) -> Result<usize>,
+    ) -> Result<u64> {
+        let mut total = 0;
+        while !is_stopping() {
+            let count = self.store.write(CommitMode::Bulk, &prune_batch)?;
+            if count == 0 {
+                break;
+            }
+            total += count as u64;
+        }
+        Ok(total)
+    }
+
     /// Rebuilds what follows from other rows, and sets aside the timers and runs that cannot be read.
     pub fn repair(&self) -> Result<()> {
         let damaged = self.store.read(|view| view.damaged_rows())?;
@@ -65,7 +76,9 @@ impl Core {
             for id in damaged.live_timers {
                 // One whose very state cannot be read stays as it is, and `doctor` goes on naming it.
                 let Ok(Some(mut timer)) = tx.find_timer(id) else { continue };
-                if let (Err(error), false) = (timer.check_readable(), timer.state.has_ended()) {
+                if !timer.state.has_ended()
+                    && let Err(error) = timer.check_readable()
+                {
                     timers::fail(tx, &mut timer, error.into(), tx.now)?;
                 }
             }

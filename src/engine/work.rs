@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::calls::ScriptCalls;
 use crate::model::{Catalog, Fields};
-use crate::store::Tx;
+use crate::store::{StoredRecord, Task, Tx};
 use crate::{ErrorKind, Result};
 
 /// After this long a transaction leaves the rest for the next, so that other writers get a turn.
-const TURN: Duration = Duration::from_millis(25);
+const TIME_LIMIT: Duration = Duration::from_millis(25);
 
+/// A write transaction, with the config and the answers of scripts that it works with.
 pub struct Work<'w, 't> {
     pub tx: &'w mut Tx<'t>,
     /// The store's config in force.
@@ -33,9 +34,11 @@ pub struct QueuedFields {
 /// the first write, so a transaction is tried without them first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isolation {
-    Hopeful,
+    /// The first try, which sets no savepoints.
+    Optimistic,
     /// A part has failed after writing. The transaction must be done again with savepoints.
-    Spoilt,
+    NeedsRetry,
+    /// The second try, in which each part has a savepoint.
     Savepoints,
 }
 
@@ -48,18 +51,27 @@ impl Work<'_, '_> {
         let result = catch_unwind(AssertUnwindSafe(|| part(self)));
         match (result.unwrap_or_else(|_| Err(Tx::panicked())), savepoint) {
             (Ok(value), None) => Ok(Ok(value)),
-            (Ok(value), Some(savepoint)) => self.tx.release(savepoint).map(|()| Ok(value)),
+            (Ok(value), Some(savepoint)) => {
+                self.tx.release(savepoint)?;
+                Ok(Ok(value))
+            }
             (Err(error), _) if error.kind == ErrorKind::Unavailable => Err(error),
             (Err(error), Some(savepoint)) => {
                 self.queued = None;
-                self.tx.roll_back(savepoint).map(|()| Err(error))
+                self.tx.roll_back(savepoint)?;
+                Ok(Err(error))
             }
             (Err(error), None) if self.tx.written() == written => Ok(Err(error)),
             (Err(error), None) => {
-                self.isolation = Isolation::Spoilt;
+                self.isolation = Isolation::NeedsRetry;
                 Err(error)
             }
         }
+    }
+
+    /// Whether this or an earlier transaction has left work on the record.
+    pub(super) fn is_behind(&self, record: &StoredRecord) -> bool {
+        record.is_in_backlog || self.tx.has_task(&Task::Record(record.key.clone()))
     }
 
     pub(super) fn has_savepoints(&self) -> bool {
@@ -67,6 +79,6 @@ impl Work<'_, '_> {
     }
 
     pub(super) fn is_out_of_time(&self) -> bool {
-        self.began.elapsed() > TURN
+        self.began.elapsed() > TIME_LIMIT
     }
 }

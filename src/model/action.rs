@@ -13,7 +13,7 @@ use crate::clock::{Duration, Timestamp};
 pub struct Action {
     pub name: String,
     pub target: Target,
-    /// For one attempt.
+    /// How long one attempt may take.
     pub timeout: Duration,
     /// How often to try before the delivery counts as failed.
     pub attempts: u32,

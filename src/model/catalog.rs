@@ -12,6 +12,7 @@ use crate::clock::Duration;
 use crate::text::fold_case;
 use crate::{Error, Result, text};
 
+/// The definitions of one config.
 #[derive(Clone, Debug)]
 pub struct Catalog {
     pub schedules: Named<Arc<Schedule>>,
@@ -20,9 +21,9 @@ pub struct Catalog {
     /// Actions that are known by name alone, because the store holds no commands or addresses.
     pub actions_elsewhere: Named<()>,
     pub workflows: Named<Arc<Workflow>>,
-    /// For `gs.getProperty`.
+    /// The values that scripts get from `gs.getProperty`.
     pub properties: BTreeMap<String, String>,
-    /// Other names of schedules, such as ServiceNow's sys_id, to the schedule's name.
+    /// Other names of schedules, such as ServiceNow's `sys_id`, to the schedule's name.
     pub schedule_aliases: Named<String>,
     pub policy: Policy,
     /// The config file that it was read from, by which a store knows its own.
@@ -73,7 +74,8 @@ impl Default for Policy {
 /// The built-in schedules and relative durations.
 impl Default for Catalog {
     fn default() -> Self {
-        let schedules = Schedule::built_in().into_iter().map(|it| (it.name().to_owned(), it));
+        let schedules =
+            Schedule::built_in().into_iter().map(|schedule| (schedule.name().to_owned(), schedule));
         let relatives = BusinessDays::built_in().into_iter();
         Self {
             schedules: schedules.collect(),
@@ -123,7 +125,7 @@ impl Catalog {
         self.actions.names().chain(self.actions_elsewhere.names())
     }
 
-    /// What `workflow` names, as it is now. A definition that has gone stays as in `earlier`.
+    /// Collects the definitions that `workflow` names. A definition that has gone stays as in `earlier`.
     pub fn pin(&self, workflow: &Workflow, earlier: &Pinned) -> Pinned {
         let mut pinned = earlier.clone();
         for timer in workflow.timers() {

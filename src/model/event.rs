@@ -61,6 +61,7 @@ pub struct Event {
     pub late: Option<Duration>,
 }
 
+#[expect(clippy::ref_option, reason = "serde passes a reference to the field")]
 fn in_english<S: Serializer>(text: &Option<Arc<Text>>, serializer: S) -> Result<S::Ok, S::Error> {
     text.as_ref().map(|text| &text.en).serialize(serializer)
 }

@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr, VariantArray};
-use utoipa::ToSchema;
 
 use super::{Pause, Relative, TimerSpec};
 use crate::calendar::{Calendar, Schedule, Zone};
 use crate::clock::{Duration, Timestamp};
-use crate::text::Text;
 
 /// The definitions that a timer was resolved with. It keeps them when the config changes.
 #[derive(Clone, Debug)]
@@ -28,8 +25,9 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(schedule: Option<Arc<Schedule>>, zone: Zone, relative: Option<Relative>) -> Self {
-        let calendar =
-            schedule.as_ref().map_or_else(|| Calendar::elapsed(zone), |it| it.calendar(zone));
+        let calendar = schedule
+            .as_ref()
+            .map_or_else(|| Calendar::elapsed(zone), |schedule| schedule.calendar(zone));
         let tzdb = crate::calendar::tzdb_version().into();
         Self { schedule, zone, run_zone: None, relative, tzdb, calendar }
     }
@@ -59,9 +57,9 @@ pub struct Calculation {
     pub local: Option<NaiveDateTime>,
     /// The reading as working time from the start.
     pub whole: Duration,
-    /// The same after the Wait adjustment.
+    /// The working time after the Wait adjustment.
     pub amount: Duration,
-    /// Before pauses and operators move it.
+    /// The due time before pauses and operators move it.
     pub due: Timestamp,
 }
 
@@ -84,7 +82,7 @@ pub struct Explanation {
     pub pauses: Vec<Pause>,
     /// The time that an operator set in place of the calculated one.
     pub rescheduled: Option<Timestamp>,
-    /// With the pauses that have ended.
+    /// The due time, moved by the pauses that have ended.
     pub due: Timestamp,
 }
 
@@ -93,43 +91,4 @@ impl Explanation {
     pub fn counts_from(&self) -> Timestamp {
         self.carried.map_or(self.start, |carried| carried.at)
     }
-}
-
-/// Why a timer or a step is in error.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
-    pub message: Text,
-    /// The line of the script.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
-}
-
-impl From<Text> for Fault {
-    fn from(message: Text) -> Self {
-        Self { message, line: None }
-    }
-}
-
-impl From<crate::Error> for Fault {
-    fn from(error: crate::Error) -> Self {
-        error.message.into()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[derive(ToSchema, IntoStaticStr, EnumString, VariantArray)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
-pub enum LogLevel {
-    Debug,
-    Info,
-    Warn,
-    Error,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct LogLine {
-    pub at: Timestamp,
-    pub level: LogLevel,
-    pub message: String,
 }

@@ -60,6 +60,16 @@ pub enum Flag {
 }
 
 /// Terms that must all hold. The default matches everything.
+///
+/// ```
+/// use waitdeck::calendar::Zone;
+/// use waitdeck::model::{Filter, Subject};
+///
+/// let filter = Filter::parse("invoice state:waiting due:<2h", Subject::Timers, Zone::GMT)?;
+/// assert_eq!(filter.terms.len(), 3);
+/// assert!(Filter::parse("state:wating", Subject::Timers, Zone::GMT).is_err());
+/// # Ok::<(), waitdeck::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
     pub terms: Vec<Term>,
@@ -102,7 +112,10 @@ impl Moment {
 
 impl Subject {
     fn keys(self) -> &'static [FilterKey] {
-        use FilterKey::*;
+        use FilterKey::{
+            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Source,
+            Started, State, Timer, To, Workflow, Zone,
+        };
         match self {
             Self::Timers => &[
                 State, Is, Due, Schedule, Workflow, Record, Run, Started, Ended, Zone, Source,
@@ -176,7 +189,8 @@ impl Filter {
                 )
             }
         };
-        let (kept, typed) = (&text[..text.len() - typed.len()], typed.to_lowercase());
+        let kept = &text[..text.len() - typed.len()];
+        let typed = typed.to_lowercase();
         let fits = |name: &String| {
             name.to_lowercase().trim_matches('"').starts_with(typed.trim_matches('"'))
         };
@@ -202,7 +216,7 @@ impl Filter {
         self.terms.iter().any(|term| matches!(&term.test, Test::Is(flags) if flags.contains(&flag)))
     }
 
-    /// False if no event matches that differs from this one only in its timer and run.
+    /// Whether an event could match that differs from this one only in its timer and run.
     pub fn may_match_like(&self, event: &Event, now: Timestamp) -> bool {
         self.terms.iter().all(|term| match &term.test {
             Test::Number(..) => true,
@@ -221,8 +235,10 @@ impl Test {
         let has = |text: &str, word: &str| text.to_lowercase().contains(&word.to_lowercase());
         match self {
             Self::Word(word) => {
-                let in_reason =
-                    event.reason.iter().any(|it| has(&it.en, word) || has(&it.de, word));
+                let in_reason = event
+                    .reason
+                    .iter()
+                    .any(|reason| has(&reason.en, word) || has(&reason.de, word));
                 in_reason
                     || has(&event.actor, word)
                     || event.timer.is_some_and(|id| word.parse() == Ok(id))
@@ -270,13 +286,16 @@ fn parse_term(word: &str, subject: Subject, zone: Zone) -> Result<Term> {
 }
 
 fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<Test> {
+    use FilterKey as Key;
     let Some(key) = name.parse::<FilterKey>().ok().filter(|key| subject.keys().contains(key))
     else {
-        let keys = subject.keys().iter().map(|key| key.into_str());
+        let keys = subject.keys().iter().copied().map(FilterKey::into_str);
         return Err(Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys));
     };
-    let values: Vec<String> =
-        split_outside_quotes(value, |c| c == ',').iter().map(|it| it.replace('"', "")).collect();
+    let values: Vec<String> = split_outside_quotes(value, |c| c == ',')
+        .iter()
+        .map(|value| value.replace('"', ""))
+        .collect();
     if values.is_empty() {
         return Err(Error::invalid(text!(
             "\"{name}:\" needs a value.",
@@ -284,7 +303,8 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
         )));
     }
     let choices = subject.choices(key);
-    let is_choice = |value: &String| choices.iter().any(|it| it.eq_ignore_ascii_case(value));
+    let is_choice =
+        |value: &String| choices.iter().any(|choice| choice.eq_ignore_ascii_case(value));
     if let Some(wrong) = values.iter().find(|value| !choices.is_empty() && !is_choice(value)) {
         return Err(Error::unknown(
             &text!("value for {name}:", "Der Wert für {name}:"),
@@ -292,7 +312,6 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
             choices,
         ));
     }
-    use FilterKey as Key;
     Ok(match key {
         Key::State if subject == Subject::Runs => Test::RunState(parse_each(&values)),
         Key::State | Key::From | Key::To => Test::State(key, parse_each(&values)),
@@ -346,7 +365,7 @@ fn parse_time(key: FilterKey, text: &str, zone: Zone) -> Result<Test> {
             "Schreiben Sie {name}:<2h, {name}:>2027-03-01 oder {name}:2027-03-01..2027-03-08."
         )));
     };
-    let is_age =
-        !looks_ahead && [from, to].iter().flatten().all(|it| matches!(it, Moment::FromNow(_)));
+    let is_age = !looks_ahead
+        && [from, to].iter().flatten().all(|bound| matches!(bound, Moment::FromNow(_)));
     Ok(if is_age { Test::Time(key, to, from) } else { Test::Time(key, from, to) })
 }

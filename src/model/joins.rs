@@ -1,28 +1,30 @@
 //! When the branches that wait at a join may go on.
 
-use super::{BranchStatus, Run, StepKind, Workflow};
+use super::{Branch, BranchStatus, StepKind, Workflow};
 
-/// A join that no other branch can still reach in this round. Should joins wait only for each
+/// Finds a join that no other branch can still reach in this round. Should joins wait only for each
 /// other, the earliest step goes first.
-pub fn complete_join(run: &Run) -> Option<usize> {
-    let branches = &run.progress.branches;
+pub fn complete_join(workflow: &Workflow, branches: &[Branch]) -> Option<usize> {
     let mut joins: Vec<usize> = branches
         .iter()
-        .filter(|it| it.status == BranchStatus::Join)
-        .filter_map(|it| it.step)
+        .filter(|branch| branch.status == BranchStatus::Join)
+        .filter_map(|branch| branch.step)
         .collect();
     joins.sort_unstable();
     joins.dedup();
     let is_complete = |&join: &usize| {
-        let later = later_joins(&run.workflow, join);
+        let later = later_joins(workflow, join);
         let mut others =
             branches.iter().filter_map(|branch| branch.step).filter(|step| *step != join);
         !others.any(|step| {
-            run.workflow.reachable_until(step, |it| it == join || later.contains(&it))[join]
+            workflow.reachable_until(step, |step| step == join || later.contains(&step))[join]
         })
     };
-    let all_wait = branches.iter().all(|it| it.status == BranchStatus::Join || it.step.is_none());
-    joins.iter().copied().find(is_complete).or(joins.first().copied().filter(|_| all_wait))
+    if let Some(join) = joins.iter().copied().find(is_complete) {
+        return Some(join);
+    }
+    let waits = |branch: &Branch| branch.status == BranchStatus::Join || branch.step.is_none();
+    if branches.iter().all(waits) { joins.first().copied() } else { None }
 }
 
 /// The joins that follow `join` in the same round of a loop. A branch that must pass one of them

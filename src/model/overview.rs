@@ -8,7 +8,7 @@ use super::{DeliveryId, RunId, State, TimerId};
 use crate::clock::{Duration, Timestamp};
 use crate::text::Text;
 
-/// Cheap at any size of store.
+/// The store's totals and its engine. Reading them is cheap at any size of store.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
 pub struct Summary {
     pub timers: StateCounts,

@@ -43,6 +43,7 @@ pub struct Pauses {
 
 impl Pauses {
     /// The parts after `from` of the pauses that have ended.
+    #[must_use]
     pub fn ended_after(&self, from: Timestamp) -> Self {
         let later = self.spans.iter().filter(|pause| pause.to > Some(from));
         let spans = later.map(|pause| Pause { from: pause.from.max(from), to: pause.to });

@@ -65,15 +65,17 @@ impl Cursor {
             SortKey::Name => cursor.text = fold_case(&timer.name),
             SortKey::State => cursor.major = timer.state as i64,
             SortKey::Started => cursor.major = timer.started.as_millis(),
-            SortKey::Left => cursor.major = progress().map_or(i64::MAX, |it| it.left.as_millis()),
+            SortKey::Left => {
+                cursor.major = progress().map_or(i64::MAX, |progress| progress.left.as_millis());
+            }
             SortKey::Progress => {
-                cursor.major = progress().map_or(-1, |it| (it.fraction() * 1e9) as i64)
+                cursor.major = progress().map_or(-1, |progress| billionths(progress.fraction()));
             }
         }
         cursor
     }
 
-    /// Opaque text, safe in a URL.
+    /// Writes it as opaque text that is safe in a URL.
     pub fn encode(&self) -> String {
         hex::encode(postcard::to_stdvec(self).unwrap_or_default())
     }
@@ -88,6 +90,11 @@ impl Cursor {
             Error::invalid(message).at("cursor")
         })
     }
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "the fraction is at most 1")]
+fn billionths(fraction: f64) -> i64 {
+    (fraction * 1e9) as i64
 }
 
 /// Which part of a list to read. Rows always come in the list's order. `K` is a [`Cursor`] for

@@ -12,6 +12,16 @@ use crate::{Error, Result, text};
 pub const UNNAMED: char = '@';
 
 /// A JSON object, addressed by dotted paths.
+///
+/// ```
+/// use waitdeck::model::Fields;
+///
+/// let mut ticket = Fields::default();
+/// ticket.apply(&Fields::from_assignments(["priority=2", "caller.name=Service desk"])?)?;
+/// assert_eq!(ticket.get("priority"), Some(&2.into()));
+/// assert_eq!(ticket.text("caller.name").as_deref(), Some("Service desk"));
+/// # Ok::<(), waitdeck::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(transparent)]
 #[schema(value_type = Object)]
@@ -46,7 +56,7 @@ impl Fields {
         })
     }
 
-    /// A field as text; None if it is missing, null or blank.
+    /// Returns a field as text, or None if it is missing, null or blank.
     pub fn text(&self, path: &str) -> Option<String> {
         self.get(path).map(value_text).filter(|text| !text.trim().is_empty())
     }
@@ -78,7 +88,8 @@ impl Fields {
             last.map(|at| if new.is_null() { usize::MAX - at } else { at })
         });
         for (path, new) in leaves {
-            check_path(&path).and_then(|()| self.put(&path, new)).map_err(|it| it.at("set"))?;
+            check_path(&path).map_err(|error| error.at("set"))?;
+            self.put(&path, new).map_err(|error| error.at("set"))?;
         }
         Ok(())
     }
@@ -116,13 +127,15 @@ impl Fields {
         leaves
     }
 
-    /// About as many bytes as its JSON has, found without writing that.
+    /// Estimates the size of its JSON in bytes, without writing it.
     pub fn rough_size(&self) -> usize {
         fn size(value: &Value) -> usize {
             match value {
                 Value::String(text) => text.len(),
                 Value::Array(items) => items.iter().map(|item| 8 + size(item)).sum(),
-                Value::Object(fields) => fields.iter().map(|(key, it)| key.len() + size(it)).sum(),
+                Value::Object(fields) => {
+                    fields.iter().map(|(key, inner)| key.len() + size(inner)).sum()
+                }
                 _ => 8,
             }
         }
@@ -160,7 +173,7 @@ impl Fields {
     }
 }
 
-/// `rest` is what is left of `path` below `parent`.
+/// Writes `new` below `parent`. `rest` is what is left of `path` from there.
 fn put(parent: &mut Value, path: &str, rest: &str, new: &Value) -> Result<()> {
     let (name, below) = match rest.split_once('.') {
         Some((name, below)) => (name, Some(below)),
@@ -215,12 +228,13 @@ pub fn typed_value(text: &str) -> Value {
     // Scripts hold numbers as doubles, which keep 15 digits.
     let could_be_typed =
         text.len() <= 15 && text.starts_with(|c: char| "-0123456789tf".contains(c));
-    match could_be_typed.then(|| text.parse::<Value>()) {
-        Some(Ok(value @ (Value::Bool(_) | Value::Number(_)))) if value_text(&value) == text => {
-            value
-        }
-        _ => Value::String(text.to_owned()),
+    if could_be_typed
+        && let Ok(value @ (Value::Bool(_) | Value::Number(_))) = text.parse()
+        && value_text(&value) == text
+    {
+        return value;
     }
+    Value::String(text.to_owned())
 }
 
 /// A value as someone would type it.

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use super::joins::complete_join;
 use super::{
     Branch, BranchStatus, Fault, FieldChange, FieldSet, Fields, LogLine, Pauses, Pinned, RunId,
-    Step, TimerId, UNNAMED, Workflow, complete_join, zone_in_force,
+    Step, TimerId, UNNAMED, Workflow, zone_in_force,
 };
 use crate::calendar::{Schedule, Zone};
 use crate::clock::Timestamp;
@@ -24,12 +25,12 @@ pub enum RunState {
     Cancelled,
 }
 
-/// In JSON it is a [`RunJson`].
+/// One run of a workflow. In JSON it is a [`RunJson`].
 #[derive(Clone, Debug)]
 pub struct Run {
     pub id: RunId,
     pub state: RunState,
-    /// As it was when the run started.
+    /// The workflow as it was when the run started.
     pub workflow: Arc<Workflow>,
     pub pinned: Arc<Pinned>,
     pub schedule: Option<Arc<Schedule>>,
@@ -45,7 +46,7 @@ pub struct Run {
     pub watched: FieldSet,
     /// Its conditions have a change to see. It takes no step until they have.
     pub needs_check: bool,
-    /// Counts its saves; 0 until the first.
+    /// How often it has been saved. An update that starts from an older copy fails.
     pub revision: i64,
     /// Its row cannot be read, and [`Run::fault`] says why. It can only be cancelled.
     pub is_damaged: bool,
@@ -83,6 +84,7 @@ pub struct RunProgress {
     pub steps_without_waiting: u32,
 }
 
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
 fn is_zero(count: &u32) -> bool {
     *count == 0
 }
@@ -123,14 +125,17 @@ impl Run {
 
     /// Whether its start lies ahead, so that it has entered no step.
     pub fn awaits_start(&self) -> bool {
-        self.progress.branches.iter().any(|it| matches!(it.status, BranchStatus::Starting(_)))
+        self.progress
+            .branches
+            .iter()
+            .any(|branch| matches!(branch.status, BranchStatus::Starting(_)))
     }
 
     pub fn step_of(&self, branch: &Branch) -> Option<&Step> {
         self.workflow.steps.get(branch.step?)
     }
 
-    /// Empty for an attached timer.
+    /// The name of the branch's step. It is empty for a timer that was attached to the run.
     pub fn step_name(&self, branch: &Branch) -> &str {
         self.step_of(branch).map_or("", |step| &step.name)
     }
@@ -149,7 +154,12 @@ impl Run {
         zone_in_force(self.zone, self.schedule.as_deref(), None)
     }
 
-    pub fn next_move(&self) -> Option<Move> {
+    /// The join step whose branches may go on, if there is one.
+    pub(crate) fn complete_join(&self) -> Option<usize> {
+        complete_join(&self.workflow, &self.progress.branches)
+    }
+
+    pub(crate) fn next_move(&self) -> Option<Move> {
         if !self.is_live() || self.branch_that_is(&BranchStatus::Queued).is_some() {
             return None;
         }
@@ -158,12 +168,12 @@ impl Run {
         }
         let can_go =
             |branch: &Branch| matches!(branch.status, BranchStatus::Ready | BranchStatus::Script);
-        let has_step = self.progress.branches.iter().any(can_go) || complete_join(self).is_some();
-        (has_step && !self.is_paused()).then_some(Move::Step)
+        let has_step = self.progress.branches.iter().any(can_go) || self.complete_join().is_some();
+        if has_step && !self.is_paused() { Some(Move::Step) } else { None }
     }
 
     /// Has its conditions evaluated again, if it has any.
-    pub fn ask_for_check(&mut self) {
+    pub(crate) fn ask_for_check(&mut self) {
         let waits = |branch: &Branch| matches!(branch.status, BranchStatus::Condition { .. });
         let has_failed = self.progress.pauses.fault().is_some();
         self.needs_check |=
@@ -171,22 +181,24 @@ impl Run {
     }
 
     /// Takes over what a script has left in the scratchpad, which its conditions may read.
-    pub fn keep_scratchpad(&mut self, changed: Option<Fields>) {
+    pub(crate) fn keep_scratchpad(&mut self, changed: Option<Fields>) {
         if let Some(scratchpad) = changed {
             self.progress.scratchpad = scratchpad;
             self.ask_for_check();
         }
     }
 
-    pub fn check_readable(&self) -> crate::Result<()> {
-        match self.progress.pauses.fault().filter(|_| self.is_damaged) {
-            Some(fault) => Err(crate::Error::new(crate::ErrorKind::Damaged, fault.message.clone())),
-            None => Ok(()),
+    pub(crate) fn check_readable(&self) -> crate::Result<()> {
+        match self.progress.pauses.fault() {
+            Some(fault) if self.is_damaged => {
+                Err(crate::Error::new(crate::ErrorKind::Damaged, fault.message.clone()))
+            }
+            _ => Ok(()),
         }
     }
 
     /// Time has passed or someone has acted, so what follows is no spinning loop.
-    pub fn wake_at(&mut self, at: Timestamp) {
+    pub(crate) fn wake_at(&mut self, at: Timestamp) {
         self.clock = at;
         self.progress.steps_without_waiting = 0;
     }

@@ -10,14 +10,14 @@ use super::{
 };
 use crate::clock::{Duration, Timestamp};
 
-/// In JSON it is a [`TimerJson`].
+/// A timer with its definition and its figures. In JSON it is a [`TimerJson`].
 #[derive(Clone, Debug)]
 pub struct Timer {
     pub id: TimerId,
     pub name: String,
     pub state: State,
     pub started: Timestamp,
-    /// None while executing or in error. While paused, the time that it was due before the pause.
+    /// It is None while executing or in error. While paused, it is the time from before the pause.
     pub due: Option<Timestamp>,
     /// When it entered its state, or a waiting timer last got its due time.
     pub since: Timestamp,
@@ -32,7 +32,7 @@ pub struct Timer {
     pub last_event: EventId,
 }
 
-/// What most timers do without.
+/// The parts of a timer that are mostly empty, and so are stored together.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Details {
@@ -62,7 +62,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// From 0 to 1.
+    /// The share of its time that is used, from 0 to 1.
     pub fn fraction(&self) -> f64 {
         match (self.counted + self.left).as_millis() {
             0 => 1.0,
@@ -86,7 +86,7 @@ impl Timer {
         self.state == State::Waiting && self.due == Some(self.started)
     }
 
-    /// None until the due time has been computed.
+    /// Tells why it is due when it is, once the due time has been computed.
     pub fn explanation(&self) -> Option<Explanation> {
         Some(Explanation {
             spec: self.spec.clone(),
@@ -100,10 +100,11 @@ impl Timer {
         })
     }
 
-    /// None without a due time.
+    /// Tells how far it has come at `now`, if it has a due time.
     pub fn progress(&self, now: Timestamp) -> Option<Progress> {
-        let (due, calendar) = (self.due?, &self.setup.calendar);
-        let (pauses, carried) = (&self.details.pauses, self.details.carried);
+        let due = self.due?;
+        let calendar = &self.setup.calendar;
+        let Details { pauses, carried, .. } = &self.details;
         let from = self.counts_from();
         let until = pauses.since().or(self.ended()).unwrap_or(now).max(from).min(due);
         let mut counted = calendar.between(from, until);
@@ -149,7 +150,7 @@ impl Serialize for Timer {
             state: self.state,
             result: self.state.result(),
             started: self.started,
-            due: self.due.filter(|_| self.state != State::Paused),
+            due: if self.state == State::Paused { None } else { self.due },
             ended: self.ended(),
             source: self.spec.source.kind(),
             schedule: self.setup.schedule_name(),

@@ -16,7 +16,7 @@ pub struct Version {
     pub changes: Vec<FieldChange>,
 }
 
-/// Null stands for a field that is not there.
+/// The old and the new value of one field. Null stands for a field that is not there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct FieldChange {
     pub path: String,
@@ -97,7 +97,7 @@ impl FieldSet {
         format!("{path}.")
     }
 
-    /// Tells whether the set has grown.
+    /// Adds a path, and tells whether the set has grown.
     pub fn add(&mut self, path: &str) -> bool {
         if self.0.first().is_some_and(|first| first == Self::ALL) {
             return false;
@@ -113,7 +113,7 @@ impl FieldSet {
         true
     }
 
-    /// Tells whether the set has grown.
+    /// Adds paths, and tells whether the set has grown.
     pub fn add_each<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>) -> bool {
         let mut has_grown = false;
         for path in paths {

@@ -18,7 +18,7 @@ pub mod outcome {
     pub const INCOMPLETE: &str = "incomplete";
 }
 
-/// A run starts at the first step.
+/// The definition of a workflow. A run of it starts at the first step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Workflow {
     pub name: String,
@@ -38,7 +38,7 @@ pub struct Step {
     pub routes: Vec<Route>,
 }
 
-/// Several steps start parallel branches; none ends the branch.
+/// Where an outcome leads. Several steps start parallel branches, and no step ends the branch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Route {
     pub outcome: String,
@@ -115,7 +115,7 @@ impl Step {
 }
 
 impl Workflow {
-    /// One with no steps, which stands for a workflow that cannot be read.
+    /// Makes a workflow with no steps, which stands in for a workflow that cannot be read.
     pub fn empty(name: String) -> Self {
         Self {
             name,
@@ -133,7 +133,8 @@ impl Workflow {
         self.reachable_until(from, |step| barrier == Some(step))
     }
 
-    /// The same, without passing any step that `is_barrier`.
+    /// For each step, whether a branch at `from` can come to it without passing a step that
+    /// `is_barrier`.
     pub fn reachable_until(&self, from: usize, is_barrier: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut seen = vec![false; self.steps.len()];
         let mut open = vec![from];

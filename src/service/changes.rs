@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::Service;
 use crate::store::{Probe, Store};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -15,34 +16,37 @@ pub struct Changes {
     probe: Probe,
 }
 
-impl Changes {
-    pub(super) fn new(store: Arc<Store>) -> Self {
+impl Service {
+    /// Starts to watch the store for changes by any process.
+    pub fn changes(&self) -> Changes {
+        let store = self.core.store.clone();
         let mut seen = 0;
         store.committed.take(&mut seen);
-        Self { probe: store.probe(), store, seen }
+        Changes { probe: store.probe(), store, seen }
     }
+}
 
-    /// Ends at the first change since the last call, or since `Service::changes`. Cancel-safe.
+impl Changes {
+    /// Waits for the first change since the last call, or since [`Service::changes`]. It is safe to
+    /// cancel.
     pub async fn next(&mut self) {
         loop {
-            let is_ours = tokio::time::timeout(POLL, self.store.committed.raised(&mut self.seen))
-                .await
-                .is_ok();
-            // Asked either way, or it would report our own commit a second time.
+            let commit = self.store.committed.raised(&mut self.seen);
+            let is_ours = tokio::time::timeout(POLL, commit).await.is_ok();
+            // The probe is asked either way, or it would report our own commit a second time.
             if self.probe.has_changed() || is_ours {
                 return;
             }
         }
     }
 
-    /// The same without tokio. False if `timeout` passed first.
+    /// Blocks until the first change since the last call, and needs no tokio. Returns false if
+    /// `timeout` passed first.
     pub fn wait(&mut self, timeout: Duration) -> bool {
         let began = Instant::now();
         loop {
-            let is_ours = self
-                .store
-                .committed
-                .wait(&mut self.seen, timeout.saturating_sub(began.elapsed()).min(POLL));
+            let left = timeout.saturating_sub(began.elapsed());
+            let is_ours = self.store.committed.wait(&mut self.seen, left.min(POLL));
             let has_changed = self.probe.has_changed() || is_ours;
             if has_changed || began.elapsed() >= timeout {
                 return has_changed;

@@ -6,32 +6,47 @@ use super::Service;
 use super::obstacles::missing_action;
 use crate::calendar::tzdb_version;
 use crate::clock::Duration;
-use crate::model::{ConfigVersion, EngineInfo, Finding, Relative, Summary, Verdict, Workflow};
+use crate::model::{Catalog, ConfigVersion, EngineInfo, Finding, Relative, Summary, Verdict};
 use crate::text::Text;
 use crate::{Error, Result, text};
 
 const COVERAGE_NOTICE: Duration = Duration::days(90);
 
-/// One finding for each problem, or else the one that all is well.
+/// Gives one finding for each problem, or else the one that all is well.
 fn findings(
     check: &'static str,
     verdict: Verdict,
-    problems: Vec<Text>,
+    problems: impl IntoIterator<Item = Text>,
     well: Text,
 ) -> Vec<Finding> {
-    if problems.is_empty() {
+    let mut problems = problems.into_iter().peekable();
+    if problems.peek().is_none() {
         return vec![Finding { check, verdict: Verdict::Ok, message: well }];
     }
-    problems.into_iter().map(|message| Finding { check, verdict, message }).collect()
+    problems.map(|message| Finding { check, verdict, message }).collect()
+}
+
+fn stuck_finding(stuck: u64) -> Finding {
+    let (verdict, message) = if stuck == 0 {
+        (Verdict::Ok, text!("Nothing is stuck.", "Nichts ist festgefahren."))
+    } else {
+        let message = text!(
+            "Stuck: {stuck}. See `waitdeck stuck`.",
+            "Festgefahren: {stuck}. Siehe `waitdeck stuck`."
+        );
+        (Verdict::Warning, message)
+    };
+    Finding { check: "stuck", verdict, message }
 }
 
 impl Service {
-    /// Checks integrity, every live row, the invariants, writing, the engine, the config, the zone rules and holiday coverage.
+    /// Checks the file, every live row, the invariants, writing, the engine, the config, the zone
+    /// rules and the holidays' coverage. If the file is damaged, it reports only that.
     pub fn doctor(&self) -> Result<Vec<Finding>> {
-        let damage = self
-            .read(|view| view.file_damage())
-            .map(|faults| faults.into_iter().map(Text::verbatim).collect());
-        let damage: Vec<Text> = damage.unwrap_or_else(|error| vec![error.message]);
+        let damage = match self.read(|view| view.file_damage()) {
+            Ok(faults) => faults.into_iter().map(Text::verbatim).collect(),
+            Err(error) => vec![error.message],
+        };
         let is_damaged = !damage.is_empty();
         let mut all = findings(
             "integrity",
@@ -42,10 +57,33 @@ impl Service {
         if is_damaged {
             return Ok(all);
         }
+
+        all.extend(self.row_findings());
+        if !self.is_read_only {
+            let refused = self.core.store.check_writable(true).err().map(|error| error.message);
+            let writable = text!("Changes can be committed.", "Änderungen lassen sich speichern.");
+            all.extend(findings("writes", Verdict::Failed, refused, writable));
+        }
+        let summary = self.summary()?;
+        all.push(self.engine_finding(&summary));
+        all.extend(self.config_findings()?);
+        all.push(stuck_finding(summary.stuck));
+        all.push(self.zone_finding());
+
+        all.push(self.drift_finding()?);
+        let covered = text!(
+            "No holiday source ends within 90 days.",
+            "Keine Feiertagsquelle endet in den nächsten 90 Tagen."
+        );
+        all.extend(findings("holidays", Verdict::Warning, self.coverage_warnings(), covered));
+        Ok(all)
+    }
+
+    fn row_findings(&self) -> Vec<Finding> {
         let rows = self.read(|view| view.damaged_rows());
         let rows = rows.map_or_else(|error| vec![error.message], |rows| rows.messages);
         let readable = text!("Every row can be read.", "Alle Zeilen sind lesbar.");
-        all.extend(findings("rows", Verdict::Failed, rows, readable));
+        let mut all = findings("rows", Verdict::Failed, rows, readable);
         let broken =
             self.read(|view| view.broken_invariants()).unwrap_or_else(|error| vec![error.message]);
         let consistent = text!(
@@ -53,46 +91,27 @@ impl Service {
             "Timer, Läufe, Summen und Verläufe stimmen überein, und nichts hat zu früh ausgelöst."
         );
         all.extend(findings("invariants", Verdict::Failed, broken, consistent));
+        all
+    }
 
-        if !self.is_read_only {
-            let refused = self.core.store.check_writable(true).err().map(|error| error.message);
-            let writable = text!("Changes can be committed.", "Änderungen lassen sich speichern.");
-            all.extend(findings("writes", Verdict::Failed, Vec::from_iter(refused), writable));
-        }
-        let summary = self.summary()?;
-        all.push(self.engine_finding(&summary));
-        all.extend(self.config_findings()?);
-        let stuck = (summary.stuck > 0).then(|| {
-            text!(
-                "Stuck: {}. See `waitdeck stuck`.",
-                "Festgefahren: {}. Siehe `waitdeck stuck`.",
-                summary.stuck
-            )
-        });
-        all.extend(findings(
-            "stuck",
-            Verdict::Warning,
-            Vec::from_iter(stuck),
-            text!("Nothing is stuck.", "Nichts ist festgefahren."),
-        ));
-        all.push(self.zone_rules());
-
+    fn drift_finding(&self) -> Result<Finding> {
         let (moving, _) = self.drift(0)?;
-        let moving = (moving > 0).then(|| text!(
-            "Timers that would move under today's schedules and zone rules: {moving}. See `waitdeck schedule changes`.",
-            "Timer, die sich nach heutigen Zeitplänen und Zeitzonen verschieben würden: {moving}. Siehe `waitdeck schedule changes`."
-        ));
-        let current = text!(
-            "Every timer agrees with today's schedules.",
-            "Alle Timer entsprechen den heutigen Zeitplänen."
-        );
-        all.extend(findings("schedules", Verdict::Warning, Vec::from_iter(moving), current));
-        let covered = text!(
-            "No holiday source ends within 90 days.",
-            "Keine Feiertagsquelle endet in den nächsten 90 Tagen."
-        );
-        all.extend(findings("holidays", Verdict::Warning, self.coverage_warnings(), covered));
-        Ok(all)
+        let (verdict, message) = if moving == 0 {
+            (
+                Verdict::Ok,
+                text!(
+                    "Every timer agrees with today's schedules.",
+                    "Alle Timer entsprechen den heutigen Zeitplänen."
+                ),
+            )
+        } else {
+            let message = text!(
+                "Timers that would move under today's schedules and zone rules: {moving}. See `waitdeck schedule changes`.",
+                "Timer, die sich nach heutigen Zeitplänen und Zeitzonen verschieben würden: {moving}. Siehe `waitdeck schedule changes`."
+            );
+            (Verdict::Warning, message)
+        };
+        Ok(Finding { check: "schedules", verdict, message })
     }
 
     fn engine_finding(&self, summary: &Summary) -> Finding {
@@ -141,11 +160,11 @@ impl Service {
         Ok(findings("definitions", Verdict::Warning, problems, well))
     }
 
-    fn zone_rules(&self) -> Finding {
+    fn zone_finding(&self) -> Finding {
         let version = tzdb_version();
         // Some country changes its rules every year.
-        let is_old = version.get(..4).and_then(|year| year.parse::<i32>().ok())
-            < Some(self.now().to_utc().year() - 1);
+        let year = version.get(..4).and_then(|year| year.parse::<i32>().ok());
+        let is_old = year.is_none_or(|year| year < self.now().to_utc().year() - 1);
         let mut message =
             text!("The zone rules are tzdb {version}.", "Die Zeitzonenregeln sind tzdb {version}.");
         if is_old {
@@ -161,13 +180,14 @@ impl Service {
         }
     }
 
-    /// The holiday sources that end within 90 days. It reads every preset in use.
+    /// Gives a warning for each schedule whose holidays end within 90 days. It reads every preset
+    /// in use.
     pub fn coverage_warnings(&self) -> Vec<Text> {
         let year = (self.now() + COVERAGE_NOTICE).to_utc().year();
         let catalog = self.catalog();
         let ending = catalog.schedules.iter().filter_map(|(name, schedule)| {
             let coverage = schedule.coverage().filter(|coverage| coverage.last_year < year)?;
-            let (source, last) = (coverage.source, coverage.last_year);
+            let source = coverage.source; let last = coverage.last_year;
             Some(text!(
                 "The holidays of schedule {name} from {source} end with {last}; timers due later fail. Update the source.",
                 "Die Feiertage des Zeitplans {name} aus {source} enden mit {last}; später fällige Timer schlagen fehl. Erneuern Sie die Quelle."
@@ -176,29 +196,33 @@ impl Service {
         ending.collect()
     }
 
-    /// Syntax errors in the scripts and conditions of the catalog.
+    /// Lists the syntax errors in the scripts and conditions of the definitions in force.
     pub fn check_scripts(&self) -> Vec<Error> {
         let catalog = self.catalog();
-        let relatives = catalog.relatives.iter().filter_map(|(name, relative)| match relative {
-            Relative::Script(source) => Some((format!("relative.{name}"), source.as_str())),
-            Relative::Days(_) => None,
-        });
-        let scripts = relatives
-            .chain(catalog.workflows.iter().flat_map(|(_, workflow)| scripts_of(workflow)));
-        let faults = scripts.filter_map(|(place, source)| {
-            let fault = self.core.scripts.check_syntax(source, &catalog).err()?;
-            Some(
-                Error::invalid(fault.message)
-                    .within(Text::verbatim(format!("{place}:")))
-                    .at(&place),
-            )
-        });
-        faults.collect()
+        let mut faults = Vec::new();
+        for (place, source) in scripts_of(&catalog) {
+            if let Err(fault) = self.core.scripts.check_syntax(source, &catalog) {
+                let error =
+                    Error::invalid(fault.message).within(Text::verbatim(format!("{place}:")));
+                faults.push(error.at(&place));
+            }
+        }
+        faults
     }
 }
 
-/// Each script with its place in the config.
-fn scripts_of(workflow: &Workflow) -> Vec<(String, &str)> {
-    let placed = |(place, source)| (format!("workflows.{}.{place}", workflow.name), source);
-    workflow.scripts().into_iter().map(placed).collect()
+/// Lists each script with its place in the config.
+fn scripts_of(catalog: &Catalog) -> Vec<(String, &str)> {
+    let mut scripts = Vec::new();
+    for (name, relative) in catalog.relatives.iter() {
+        if let Relative::Script(source) = relative {
+            scripts.push((format!("relative.{name}"), source.as_str()));
+        }
+    }
+    for (_, workflow) in catalog.workflows.iter() {
+        for (place, source) in workflow.scripts() {
+            scripts.push((format!("workflows.{}.{place}", workflow.name), source));
+        }
+    }
+    scripts
 }

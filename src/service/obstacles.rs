@@ -10,39 +10,41 @@ use crate::store::{Badge, MissingAction, View};
 use crate::text::Text;
 use crate::{Result, text};
 
-/// An engine shows many times over in this while that it lives.
+/// An engine that works writes many heartbeats within this time.
 const WAIT_FOR_HEARTBEAT: Duration = Duration::from_secs(3);
-const LOOK: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(20);
 
 impl Service {
     pub(super) fn obstacles(&self, view: &View) -> Result<Vec<Obstacle>> {
         let refusal = if self.is_read_only { None } else { self.core.configs.refusal(view)? };
         let badge = self.core.store.engine_badge();
-        let failure = badge.as_ref().and_then(failure_of);
+        let failure = badge.as_ref().and_then(failure_on_badge);
         let messages = [refusal, failure, badge.and_then(|badge| badge.not_delivering)];
         Ok(messages.into_iter().flatten().map(|message| Obstacle { message }).collect())
     }
 
-    /// Why the process that runs the engine fires no timers. None if it does, or if there is none.
-    pub fn engine_failure(&self) -> Option<Text> {
-        failure_of(&self.core.store.engine_badge()?)
+    /// Tells why the process that runs the engine fires no timers. It is None if that process does
+    /// fire them, or if there is none.
+    pub(crate) fn engine_failure(&self) -> Option<Text> {
+        failure_on_badge(&self.core.store.engine_badge()?)
     }
 
-    /// The same, after waiting for a new sign of life.
+    /// Waits for the engine's next heartbeat, and then tells why it fires no timers, if it does
+    /// not.
     pub(super) fn probe_engine(&self) -> Option<Text> {
         let first = self.core.store.engine_badge()?;
         let began = Instant::now();
         while began.elapsed() < WAIT_FOR_HEARTBEAT {
             let badge = self.core.store.engine_badge()?;
             if badge.heartbeat != first.heartbeat {
-                return failure_of(&badge);
+                return failure_on_badge(&badge);
             }
-            std::thread::sleep(LOOK);
+            std::thread::sleep(POLL);
         }
-        Some(silent(&first))
+        Some(not_answering(&first))
     }
 
-    /// The actions that live work needs and that the store's config lacks.
+    /// Lists the actions that live work needs and that the store's config lacks.
     pub(super) fn missing_actions(&self, view: &View) -> Result<Vec<MissingAction>> {
         if !view.config()?.is_some_and(|config| config.lacks_actions) {
             return Ok(Vec::new());
@@ -50,16 +52,16 @@ impl Service {
         view.missing_actions(&*self.core.configs.in_force(view)?)
     }
 
-    /// One sentence for each action that live work needs and that `catalog` lacks.
-    pub fn actions_missing_from(&self, catalog: &Catalog) -> Result<Vec<Text>> {
+    /// Gives one sentence for each action that live work needs and that `catalog` lacks.
+    pub(crate) fn actions_missing_from(&self, catalog: &Catalog) -> Result<Vec<Text>> {
         Ok(self.read(|view| view.missing_actions(catalog))?.iter().map(missing_action).collect())
     }
 }
 
-fn failure_of(badge: &Badge) -> Option<Text> {
+fn failure_on_badge(badge: &Badge) -> Option<Text> {
     let silence = Clock::system().now() - badge.heartbeat;
     if silence > crate::clock::Duration::from_seconds(SILENCE.as_secs_f64()) {
-        return Some(silent(badge));
+        return Some(not_answering(badge));
     }
     let pid = badge.info.pid;
     let failing =
@@ -67,7 +69,7 @@ fn failure_of(badge: &Badge) -> Option<Text> {
     badge.failure.as_ref().map(|cause| failing.then(cause))
 }
 
-fn silent(badge: &Badge) -> Text {
+fn not_answering(badge: &Badge) -> Text {
     let pid = badge.info.pid;
     text!(
         "Process {pid} holds the engine but does not answer, so no timer fires. It may be stopped: continue it, or end it.",

@@ -8,9 +8,10 @@ use crate::clock::{Duration, Timestamp};
 use crate::due;
 use crate::model::{Activity, DeliveryState, Drift, Summary, Timer};
 
-/// Where counts that need a search stop.
-const COUNTED: usize = 10_000;
+/// Counts that need a search stop at this number.
+const MOST_COUNTED: usize = 10_000;
 
+/// Gives the start and the end of `count` stretches of time, one after the other.
 fn stretches(
     from: Timestamp,
     each: Duration,
@@ -22,33 +23,37 @@ fn stretches(
 }
 
 impl Service {
+    /// Counts the timers by state, tells what is overdue or stuck, and names the engine. The counts
+    /// of what is overdue or stuck stop at 10,000.
     pub fn summary(&self) -> Result<Summary> {
         self.core.store.check_in_place()?;
         let engine = self.engine();
         let context = self.context(engine.as_ref());
         self.read(|view| {
-            let (timers, runs) = view.stuck(&context, COUNTED)?;
+            let (timers, runs) = view.stuck(&context, MOST_COUNTED)?;
             let stuck = (timers.len() + runs.len() + self.missing_actions(&view)?.len()) as u64
                 + view.count_deliveries(DeliveryState::Failed)?;
             Ok(Summary {
                 timers: view.state_counts()?,
                 off_hours: view.off_hours(context.now)?.iter().map(|usage| usage.timers).sum(),
-                overdue: view.count_due(Timestamp::MIN, context.overdue_mark(), COUNTED)?,
-                stuck: stuck.min(COUNTED as u64),
+                overdue: view.count_due(Timestamp::MIN, context.overdue_mark(), MOST_COUNTED)?,
+                stuck: stuck.min(MOST_COUNTED as u64),
                 engine,
                 obstacles: self.obstacles(&view)?,
             })
         })
     }
 
-    /// `count` stretches of length `each` (whole minutes) from `from`.
+    /// Counts the timers that ended in each of `count` stretches of length `each`, starting at
+    /// `from`. Endings are counted by the minute, so `each` should be whole minutes.
     pub fn activity(&self, from: Timestamp, each: Duration, count: usize) -> Result<Vec<Activity>> {
         self.read(|view| {
             stretches(from, each, count).map(|(from, to)| view.activity(from, to)).collect()
         })
     }
 
-    /// How many waiting timers are due in each of `count` stretches of length `each` from `from`.
+    /// Counts the waiting timers that are due in each of `count` stretches of length `each`,
+    /// starting at `from`.
     pub fn forecast(&self, from: Timestamp, each: Duration, count: usize) -> Result<Vec<u64>> {
         self.read(|view| {
             stretches(from, each, count)
@@ -57,7 +62,7 @@ impl Service {
         })
     }
 
-    /// Live timers by the name of their schedule.
+    /// Counts the live timers by the name of their schedule.
     pub fn schedule_usage(&self) -> Result<Vec<(String, u64)>> {
         let mut by_name: BTreeMap<String, u64> = BTreeMap::new();
         for usage in self.read(|view| view.live_usage())? {
@@ -68,26 +73,29 @@ impl Service {
         Ok(by_name.into_iter().collect())
     }
 
-    /// How many timers would move, and the first `limit`. Instant while no definition has changed,
-    /// a scan otherwise. The filter `is:outdated` selects them.
+    /// Counts the timers that would move under today's definitions, and lists the first `limit`. It
+    /// scans the timers only if a definition has changed. The filter `is:outdated` selects the same
+    /// timers.
     pub fn drift(&self, limit: usize) -> Result<(u64, Vec<Drift>)> {
-        let (mut count, mut first) = (0, Vec::new());
+        let mut count = 0;
+        let mut first = Vec::new();
         self.each_drift(|drift| {
             count += 1;
-            if count <= limit as u64 {
+            if first.len() < limit {
                 first.push(drift);
             }
         })?;
         Ok((count, first))
     }
 
-    /// Whether this timer would move.
+    /// Tells how this timer would move under today's definitions, if it would.
     pub fn drift_of(&self, timer: &Timer) -> Option<Drift> {
         due::drift(timer, &self.catalog())
     }
 
     pub(super) fn each_drift(&self, mut visit: impl FnMut(Drift)) -> Result<()> {
-        let (catalog, context) = (self.catalog(), self.context(None));
+        let catalog = self.catalog();
+        let context = self.context(None);
         self.read(|view| {
             let mut stale = Vec::new();
             for usage in view.live_usage()? {
@@ -100,7 +108,9 @@ impl Service {
                 return Ok(());
             }
             view.each_timer_with_setup(stale, &context, |timer| {
-                due::drift(&timer, &catalog).into_iter().for_each(&mut visit);
+                if let Some(drift) = due::drift(&timer, &catalog) {
+                    visit(drift);
+                }
             })
         })
     }

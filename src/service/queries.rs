@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::Service;
+use super::{Service, stuck};
 use crate::model::{
     Cursor, Delivery, DeliveryId, DeliveryState, Drift, Event, EventId, Filter, FilterKey, Flag,
-    Operation, Page, Record, Run, RunId, Sort, Stuck, Test, Timer, TimerId, Version, outcome,
+    Operation, Page, Record, Run, RunId, Sort, Stuck, Test, Timer, TimerId, Version, limits,
+    outcome,
 };
 use crate::store::{FilterContext, View};
 use crate::{Error, ErrorKind, Result};
 
-/// Entries in each list of an inspection.
-const INSPECTED: usize = 1000;
-/// Timers that are read at a time for a caller who visits them all.
-const VISITED: usize = 1000;
+/// The most entries in each list of an inspection.
+const LIST_LENGTH: usize = 1000;
+/// The number of timers that are read at a time for a caller who visits them all.
+const BATCH: usize = 1000;
 
 /// One timer with everything around it. Lists hold the latest 1,000 entries, oldest first.
 #[derive(Clone, Debug)]
@@ -53,11 +54,7 @@ pub struct Consequences {
 }
 
 impl Service {
-    pub(super) fn read<T>(&self, query: impl FnOnce(View) -> Result<T>) -> Result<T> {
-        self.core.store.read(query)
-    }
-
-    /// What `filter` needs to know.
+    /// Gathers what `filter` needs to know beyond the store's rows.
     pub(super) fn context_for(&self, filter: &Filter) -> Result<FilterContext> {
         let engine = if filter.mentions(Flag::Stuck) { self.engine() } else { None };
         let mut context = self.context(engine.as_ref());
@@ -77,20 +74,27 @@ impl Service {
         self.read(|view| query(view, &context))
     }
 
+    /// Reads one timer. An unknown id is an error of the kind `NotFound`.
     pub fn timer(&self, id: TimerId) -> Result<Timer> {
         self.read(|view| Ok(view.timer(id)?.into_timer()))
     }
 
+    /// Reads a timer with its history, deliveries, run and record, all as of one moment.
     pub fn inspect(&self, id: TimerId) -> Result<Inspection> {
-        let (context, catalog) = (self.context(self.engine().as_ref()), self.catalog());
+        let context = self.context(self.engine().as_ref());
+        let catalog = self.catalog();
         self.read(|view| {
             let timer = view.timer(id)?.into_timer();
-            let deliveries = view.deliveries_of_timer(id, INSPECTED)?;
+            let deliveries = view.deliveries_of_timer(id, LIST_LENGTH)?;
+            let record = match &timer.record {
+                Some(key) => readable_record(view, key)?,
+                None => None,
+            };
             Ok(Inspection {
-                history: view.history(&timer, INSPECTED)?,
+                history: view.history(&timer, LIST_LENGTH)?,
                 run: timer.run.map(|run| view.run(run)).transpose()?,
-                record: timer.record.as_ref().map(|key| readable(view, key)).transpose()?.flatten(),
-                stuck: super::stuck::among(
+                record,
+                stuck: stuck::among(
                     view,
                     &context,
                     std::slice::from_ref(&timer),
@@ -104,6 +108,25 @@ impl Service {
         })
     }
 
+    /// Gives one page of the timers that match `filter`, in the order of `sort`.
+    ///
+    /// ```
+    /// use waitdeck::calendar::Zone;
+    /// use waitdeck::model::{Filter, Page, Sort, Subject, TimerRequest};
+    /// use waitdeck::service::{Options, Service};
+    ///
+    /// let service = Service::in_memory(Options::default())?;
+    /// let hour = TimerRequest { duration: Some("1h".into()), ..TimerRequest::default() };
+    /// for name in ["Send invoice", "Call back"] {
+    ///     service.create(&TimerRequest { name: Some(name.into()), ..hour.clone() })?;
+    /// }
+    ///
+    /// let filter = Filter::parse("state:waiting invoice", Subject::Timers, Zone::GMT)?;
+    /// let timers = service.timers(&filter, Sort::default(), &Page::First, 20)?;
+    /// assert_eq!(timers.len(), 1);
+    /// assert_eq!(timers[0].name, "Send invoice");
+    /// # Ok::<(), waitdeck::Error>(())
+    /// ```
     pub fn timers(
         &self,
         filter: &Filter,
@@ -125,7 +148,7 @@ impl Service {
         let context = self.context_for(filter)?;
         let ids =
             self.read(|view| view.sorted_timer_ids(filter, &context, sort, None, usize::MAX))?;
-        for ids in ids.chunks(VISITED) {
+        for ids in ids.chunks(BATCH) {
             let timers = self.read(|view| {
                 let matching = view.timer_ids(filter, &context, false, Some(ids))?;
                 let mut ids = ids.to_vec();
@@ -139,12 +162,14 @@ impl Service {
         Ok(())
     }
 
-    /// Instant for a filter on states alone; others may scan.
+    /// Counts the timers that match. A filter on states alone is answered from totals, and others
+    /// may scan.
     pub fn count_timers(&self, filter: &Filter) -> Result<u64> {
         self.select(filter, |view, context| view.count_timers(filter, context))
     }
 
-    /// The matches to operate on. For `Recalculate`, rescheduled timers are left out.
+    /// Gives the ids of the timers that match, to operate on them. For `Recalculate`, timers that
+    /// were rescheduled by hand are left out.
     pub fn select_timers(
         &self,
         filter: &Filter,
@@ -155,6 +180,7 @@ impl Service {
         })
     }
 
+    /// Tells what else would end if these timers and runs were cancelled. It changes nothing.
     pub fn cancel_consequences(&self, timers: &[TimerId], runs: &[RunId]) -> Result<Consequences> {
         self.read(|view| {
             let mut consequences = Consequences::default();
@@ -176,24 +202,25 @@ impl Service {
                         .is_some_and(|step| step.route(outcome::CANCELLED).is_some());
                     has_route || branch.timer().is_none_or(|timer| !cancelled.contains(&timer))
                 });
-                *(if goes_on {
-                    &mut consequences.runs_continuing
+                if goes_on {
+                    consequences.runs_continuing += 1;
                 } else {
-                    &mut consequences.runs
-                }) += 1;
+                    consequences.runs += 1;
+                }
             }
             Ok(consequences)
         })
     }
 
-    /// Oldest first.
+    /// Gives one page of the events that match, oldest first.
     pub fn events(
         &self,
         filter: &Filter,
         page: &Page<EventId>,
         limit: usize,
     ) -> Result<Vec<Event>> {
-        let (now, backwards) = (self.now(), page.is_backwards());
+        let now = self.now();
+        let backwards = page.is_backwards();
         let bound = page.bound().copied().unwrap_or(if backwards { EventId::MAX } else { 0 });
         let mut events = Vec::new();
         let mut visit = |event: Event| {
@@ -214,7 +241,11 @@ impl Service {
             named.retain(|event| if backwards { event.id < bound } else { event.id > bound });
             named.sort_unstable_by_key(|event| if backwards { -event.id } else { event.id });
             named.dedup_by_key(|event| event.id);
-            named.into_iter().all(&mut visit);
+            for event in named {
+                if !visit(event) {
+                    break;
+                }
+            }
             Ok(())
         })?;
         if backwards {
@@ -223,17 +254,19 @@ impl Service {
         Ok(events)
     }
 
-    /// Zero in an empty store.
+    /// Gives the id of the latest event, or 0 if there is none.
     pub fn last_event(&self) -> Result<EventId> {
         self.read(|view| view.last_event())
     }
 
+    /// Reads a record with every change that has been accepted for it.
     pub fn record(&self, key: &str) -> Result<Record> {
         let record = self.read(|view| view.record_with_queue(key))?;
         record.ok_or_else(|| Error::not_found(Record::missing(key)))
     }
 
-    /// The latest `limit` versions of a record that are numbered below `before`, oldest first.
+    /// Gives the latest `limit` versions of a record that are numbered below `before`, oldest
+    /// first.
     pub fn record_history(
         &self,
         key: &str,
@@ -244,31 +277,34 @@ impl Service {
         self.read(|view| view.versions(key, before.unwrap_or(i64::MAX), limit))
     }
 
-    /// In the order of their keys, from the first above `after`.
+    /// Lists up to `limit` records whose keys contain `containing`, in the order of their keys and
+    /// from the first above `after`.
     pub fn records(
         &self,
         containing: &str,
         after: Option<&str>,
         limit: usize,
     ) -> Result<Vec<Record>> {
-        crate::model::limits::check("filter", containing.len(), crate::model::limits::FILTER)?;
+        limits::check("filter", containing.len(), limits::FILTER)?;
         self.read(|view| view.records(containing, after.unwrap_or_default(), limit))
     }
 
+    /// Reads one workflow run. An unknown id is an error of the kind `NotFound`.
     pub fn run(&self, id: RunId) -> Result<Run> {
         self.read(|view| view.run(id))
     }
 
+    /// Reads a run with its timers, history, deliveries and record, all as of one moment.
     pub fn inspect_run(&self, id: RunId) -> Result<RunInspection> {
         let context = self.context(self.engine().as_ref());
         self.read(|view| {
             let run = view.run(id)?;
-            let (timers, deliveries) =
-                (view.timers_of_run(id, INSPECTED)?, view.deliveries_of_run(id, INSPECTED)?);
+            let timers = view.timers_of_run(id, LIST_LENGTH)?;
+            let deliveries = view.deliveries_of_run(id, LIST_LENGTH)?;
             Ok(RunInspection {
-                history: view.run_history(id, INSPECTED)?,
-                record: readable(view, &run.record)?,
-                stuck: super::stuck::among(view, &context, &timers, Some(&run), &deliveries)?,
+                history: view.run_history(id, LIST_LENGTH)?,
+                record: readable_record(view, &run.record)?,
+                stuck: stuck::among(view, &context, &timers, Some(&run), &deliveries)?,
                 run,
                 timers,
                 deliveries,
@@ -276,20 +312,22 @@ impl Service {
         })
     }
 
-    /// Newest first.
+    /// Gives one page of the runs that match, newest first.
     pub fn runs(&self, filter: &Filter, page: &Page<RunId>, limit: usize) -> Result<Vec<Run>> {
         self.select(filter, |view, context| view.runs(filter, context, page, limit))
     }
 
+    /// Gives the ids of the runs that match, in rising order, to operate on them.
     pub fn select_runs(&self, filter: &Filter) -> Result<Vec<RunId>> {
         self.select(filter, |view, context| view.run_ids(filter, context, None))
     }
 
+    /// Counts the runs that match.
     pub fn count_runs(&self, filter: &Filter) -> Result<u64> {
         self.select(filter, |view, context| view.count_runs(filter, context))
     }
 
-    /// Oldest first.
+    /// Gives one page of the deliveries, or of those in one state, oldest first.
     pub fn deliveries(
         &self,
         state: Option<DeliveryState>,
@@ -299,12 +337,14 @@ impl Service {
         self.read(|view| view.deliveries(state, page, limit))
     }
 
+    /// Counts the deliveries in one state.
     pub fn count_deliveries(&self, state: DeliveryState) -> Result<u64> {
         self.read(|view| view.count_deliveries(state))
     }
 }
 
-/// The histories of the timers or runs that a filter names, which spares reading the whole log.
+/// Reads the histories of the timers or runs that a filter names by id, which spares reading the
+/// whole log. It gives None if the filter names none.
 fn named_events(view: View, filter: &Filter) -> Result<Option<Vec<Event>>> {
     let named = filter
         .required()
@@ -313,7 +353,10 @@ fn named_events(view: View, filter: &Filter) -> Result<Option<Vec<Event>>> {
     let mut events = Vec::new();
     for &id in ids {
         if key == FilterKey::Run {
-            events.extend(if id > 0 { view.run_history(id, usize::MAX)? } else { Vec::new() });
+            // The events that are about no run are stored under run 0.
+            if id > 0 {
+                events.extend(view.run_history(id, usize::MAX)?);
+            }
         } else if let Some(timer) = view.find_timer(id)? {
             events.extend(view.history(&timer, usize::MAX)?);
         }
@@ -321,8 +364,9 @@ fn named_events(view: View, filter: &Filter) -> Result<Option<Vec<Event>>> {
     Ok(Some(events))
 }
 
-/// A record that cannot be read must not hide the timer or run that names it.
-fn readable(view: View, key: &str) -> Result<Option<Record>> {
+/// Reads a record, and takes a damaged one as missing, so that it does not hide the timer or run
+/// that names it.
+fn readable_record(view: View, key: &str) -> Result<Option<Record>> {
     match view.record_with_queue(key) {
         Err(error) if error.kind == ErrorKind::Damaged => Ok(None),
         other => other,

@@ -9,22 +9,26 @@ use crate::model::{
     Timer,
 };
 use crate::store::{FilterContext, View};
+use crate::text::Text;
 use crate::{Result, text};
 
 impl Service {
+    /// Gives what a filter needs to know to tell what is stuck.
     pub(super) fn context(&self, engine: Option<&EngineInfo>) -> FilterContext {
-        let (now, catalog) = (self.now(), self.catalog());
+        let now = self.now();
+        let catalog = self.catalog();
         let limit = now - catalog.policy.stuck_overdue;
         FilterContext {
             now,
             // An engine that has just started is still catching up.
-            overdue_before: engine.filter(|engine| engine.since < limit).map(|_| limit),
+            overdue_before: engine.is_some_and(|engine| engine.since < limit).then_some(limit),
             idle_before: now - catalog.policy.stuck_waiting,
             outdated: Vec::new(),
         }
     }
 
-    /// Missing actions, then timers, then runs, then deliveries.
+    /// Lists up to `limit` things that need an operator, each with its cause and its remedy.
+    /// Missing actions come first, then timers, runs and deliveries.
     pub fn stuck(&self, limit: usize) -> Result<Vec<Stuck>> {
         let context = self.context(self.engine().as_ref());
         self.read(|view| {
@@ -59,6 +63,7 @@ impl Service {
     }
 }
 
+/// Lists what is stuck among these timers, this run and these deliveries.
 pub fn among(
     view: View,
     context: &FilterContext,
@@ -75,13 +80,16 @@ pub fn among(
     Ok(stuck)
 }
 
-/// To the second below an hour, and to the hour above a day.
+/// Words the time since `since`: to the second below an hour, to the minute below a day, and to the
+/// hour above that.
 fn age(since: Timestamp, now: Timestamp) -> String {
     let age = now - since;
-    let unit = match age {
-        _ if age < Duration::hours(1) => Duration::seconds(1),
-        _ if age < Duration::days(1) => Duration::minutes(1),
-        _ => Duration::hours(1),
+    let unit = if age < Duration::hours(1) {
+        Duration::seconds(1)
+    } else if age < Duration::days(1) {
+        Duration::minutes(1)
+    } else {
+        Duration::hours(1)
     };
     format_duration(Duration::millis(age.as_millis() / unit.as_millis() * unit.as_millis()))
 }
@@ -90,8 +98,9 @@ fn of_timer(view: View, timer: &Timer, context: &FilterContext) -> Option<Stuck>
     let is_old = |instant: Timestamp| Some(instant) < context.overdue_before;
     let (since, cause, remedy) = match (timer.state, timer.due) {
         (State::Error, _) => {
-            let cause = timer.details.fault.clone().map(|it| it.message).unwrap_or_default();
-            let is_readable = view.timer(timer.id).is_ok_and(|it| it.check_readable().is_ok());
+            let cause = timer.details.fault.clone().map(|fault| fault.message).unwrap_or_default();
+            let is_readable =
+                view.timer(timer.id).is_ok_and(|stored| stored.check_readable().is_ok());
             (timer.since, cause, if is_readable { Remedy::RetryTimer } else { Remedy::CancelTimer })
         }
         (State::Executing, _) if is_old(timer.since) => {
@@ -127,50 +136,49 @@ fn title(run: &Run) -> String {
     run.with_record(run.name())
 }
 
+/// Tells since when a live run has been stuck, why, and what helps.
+fn diagnose_run(run: &Run, context: &FilterContext) -> Option<(Timestamp, Text, Remedy)> {
+    let progress = &run.progress;
+    if let Some(fault) = run.fault() {
+        if run.is_damaged {
+            return Some((run.started, fault.message.clone(), Remedy::CancelRun));
+        }
+        if progress.pauses.fault().is_none()
+            && let Some(branch) = progress.branches.iter().find(|branch| branch.fault().is_some())
+        {
+            let step = text!("Step {} failed:", "Schritt {} schlug fehl:", run.step_name(branch));
+            return Some((branch.since, step.then(&fault.message), Remedy::RetryRun));
+        }
+        let since = progress.pauses.since().unwrap_or(run.started);
+        return Some((since, fault.message.clone(), Remedy::RetryRun));
+    }
+    if progress.branches.is_empty() {
+        let cause = text!("The run has no live step.", "Der Lauf hat keinen aktiven Schritt.");
+        return Some((run.started, cause, Remedy::CancelRun));
+    }
+    let branch = run.longest_idle().filter(|branch| branch.since < context.idle_before)?;
+    let name = run.step_name(branch);
+    let age = age(branch.since, context.now);
+    if branch.status == BranchStatus::Manual {
+        let cause = text!(
+            "Step {name} has waited {age} for an operator.",
+            "Schritt {name} wartet seit {age} auf eine Entscheidung."
+        );
+        Some((branch.since, cause, Remedy::ChooseOutcome))
+    } else {
+        let cause = text!(
+            "Step {name} has waited {age} for its condition.",
+            "Schritt {name} wartet seit {age} auf seine Bedingung."
+        );
+        Some((branch.since, cause, Remedy::EditRecord))
+    }
+}
+
 fn of_run(run: &Run, context: &FilterContext) -> Option<Stuck> {
-    let step = |branch| run.step_name(branch);
-    let failed = run.progress.branches.iter().find(|branch| branch.fault().is_some());
-    let (since, cause, remedy) =
-        match (run.fault(), failed.filter(|_| run.progress.pauses.fault().is_none())) {
-            _ if run.state != RunState::Running => return None,
-            (Some(fault), _) if run.is_damaged => {
-                (run.started, fault.message.clone(), Remedy::CancelRun)
-            }
-            (Some(fault), Some(branch)) => (
-                branch.since,
-                text!("Step {} failed:", "Schritt {} schlug fehl:", step(branch))
-                    .then(&fault.message),
-                Remedy::RetryRun,
-            ),
-            (Some(fault), None) => (
-                run.progress.pauses.since().unwrap_or(run.started),
-                fault.message.clone(),
-                Remedy::RetryRun,
-            ),
-            _ if run.progress.branches.is_empty() => (
-                run.started,
-                text!("The run has no live step.", "Der Lauf hat keinen aktiven Schritt."),
-                Remedy::CancelRun,
-            ),
-            _ => {
-                let branch =
-                    run.longest_idle().filter(|branch| branch.since < context.idle_before)?;
-                let (name, age) = (step(branch), age(branch.since, context.now));
-                if branch.status == BranchStatus::Manual {
-                    let cause = text!(
-                        "Step {name} has waited {age} for an operator.",
-                        "Schritt {name} wartet seit {age} auf eine Entscheidung."
-                    );
-                    (branch.since, cause, Remedy::ChooseOutcome)
-                } else {
-                    let cause = text!(
-                        "Step {name} has waited {age} for its condition.",
-                        "Schritt {name} wartet seit {age} auf seine Bedingung."
-                    );
-                    (branch.since, cause, Remedy::EditRecord)
-                }
-            }
-        };
+    if run.state != RunState::Running {
+        return None;
+    }
+    let (since, cause, remedy) = diagnose_run(run, context)?;
     Some(Stuck {
         name: title(run),
         delivery: None,
@@ -189,14 +197,14 @@ fn of_delivery(view: View, delivery: &Delivery) -> Result<Stuck> {
         (None, None) => delivery.action.clone(),
     };
     let last = delivery.attempts.last();
-    let (action, failures, status) =
-        (&delivery.action, delivery.failures, last.map_or("", |it| &it.status));
+    let Delivery { action, failures, .. } = delivery;
+    let status = last.map_or("", |attempt| &attempt.status);
     Ok(Stuck {
         name,
         delivery: Some(delivery.id),
         timer: delivery.timer,
         run: delivery.run,
-        since: last.map_or(delivery.created, |it| it.at),
+        since: last.map_or(delivery.created, |attempt| attempt.at),
         cause: text!(
             "The action {action} gave up after attempt {failures}: {status}.",
             "Die Aktion {action} hat nach Versuch {failures} aufgegeben: {status}."

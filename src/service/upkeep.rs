@@ -11,11 +11,6 @@ use crate::model::{Catalog, ConfigVersion};
 use crate::store::Store;
 
 impl Service {
-    /// The definitions in force: the store's, or this process's own if the store would take those.
-    pub fn catalog(&self) -> Arc<Catalog> {
-        self.core.configs.for_reading()
-    }
-
     /// Replaces this process's own config, for every clone and the engine. No timer moves.
     pub fn set_catalog(&self, catalog: Arc<Catalog>) {
         self.core.configs.replace_own(catalog);
@@ -32,7 +27,7 @@ impl Service {
         }
     }
 
-    /// Makes this process's config the store's, whichever the store had.
+    /// Makes this process's config the store's, whichever the store had, and returns its version.
     pub fn apply_config(&self, reason: Option<&str>) -> Result<Option<ConfigVersion>> {
         let actor = self.named_actor(reason)?;
         self.core.prepare_for_config(true);
@@ -40,18 +35,21 @@ impl Service {
         self.config_version()
     }
 
-    /// None until the store has been given a config.
+    /// Tells which config the store has. It is None until the store has been given one.
     pub fn config_version(&self) -> Result<Option<ConfigVersion>> {
         Ok(self.read(|view| view.config())?.map(|config| config.version))
     }
 
-    /// The store's config file, if its definitions are in force in place of this process's own.
+    /// Gives the store's config file, if its definitions are in force in place of this process's
+    /// own.
     pub(crate) fn other_config_in_force(&self) -> Result<Option<String>> {
         if self.core.configs.role()? != ConfigRole::Stranger {
             return Ok(None);
         }
-        let is_refused = self.read(|view| self.core.configs.refusal(&view))?.is_some();
-        Ok(self.config_version()?.filter(|_| is_refused).and_then(|config| config.file))
+        if self.read(|view| self.core.configs.refusal(&view))?.is_none() {
+            return Ok(None);
+        }
+        Ok(self.config_version()?.and_then(|config| config.file))
     }
 
     /// Whether an edit of this process's own config would reach the store.
@@ -59,20 +57,37 @@ impl Service {
         self.read(|view| self.core.configs.is_own_followed(&view))
     }
 
-    /// All or none, in constant memory, without holding up the engine.
+    /// Begins an import, which stores all of its timers or none. It works in constant memory, and
+    /// does not hold up the engine.
+    ///
+    /// ```
+    /// use waitdeck::model::TimerRequest;
+    /// use waitdeck::service::{ImportOptions, Options, Service};
+    ///
+    /// let service = Service::in_memory(Options::default())?;
+    /// let mut import = service.import(ImportOptions::default())?;
+    /// for duration in ["1h", "2h", "3h"] {
+    ///     let row = TimerRequest { duration: Some(duration.into()), ..TimerRequest::default() };
+    ///     import.push(&row)?;
+    /// }
+    /// let imported = import.commit(|_stored_so_far| {})?;
+    /// assert_eq!(imported.created, 3);
+    /// # Ok::<(), waitdeck::Error>(())
+    /// ```
     pub fn import(&self, options: ImportOptions) -> Result<Import> {
         let actor = if options.dry_run { Actor::system() } else { self.actor(None)? };
         Import::begin(self.core.clone(), options, self.needs_zones, actor)
     }
 
-    /// Deletes timers and runs that ended longer ago, with their history, and records' older
-    /// versions, in small batches.
+    /// Deletes the timers and runs that ended more than `older_than` ago, with their history, and
+    /// records' versions of that age. It works in small batches.
     pub fn prune(&self, older_than: Duration) -> Result<Pruned> {
         self.actor(None)?;
         self.core.prune(older_than, &|| false)
     }
 
-    /// A consistent copy, while the engine runs. Refuses to overwrite.
+    /// Writes a consistent copy of the store, also while the engine runs. It refuses to overwrite a
+    /// file.
     pub fn backup(&self, to: &Path) -> Result<()> {
         self.core.store.backup(to)
     }

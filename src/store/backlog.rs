@@ -2,33 +2,11 @@
 
 use rusqlite::params;
 
-use super::{Tx, View};
+use super::{Task, Tx, View};
 use crate::Result;
-use crate::model::{Timer, TimerId};
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Task {
-    /// Its runs and timers are not up to date.
-    Record(String),
-    /// It has no record, and its due time is to be computed.
-    Timer(TimerId),
-}
-
-impl Task {
-    pub fn of(timer: &Timer) -> Self {
-        timer.record.clone().map_or(Self::Timer(timer.id), Self::Record)
-    }
-
-    fn columns(&self) -> (Option<&str>, Option<TimerId>) {
-        match self {
-            Self::Record(key) => (Some(key), None),
-            Self::Timer(id) => (None, Some(*id)),
-        }
-    }
-}
 
 impl View<'_> {
-    /// The tasks that came after the one numbered `after`, each with its number.
+    /// Lists the tasks that came after the one numbered `after`, each with its number.
     pub fn backlog(&self, after: i64) -> Result<Vec<(i64, Task)>> {
         self.all("SELECT id, record, timer FROM backlog WHERE id > ? ORDER BY id", [after], |row| {
             let task = match row.get(1)? {
@@ -50,12 +28,12 @@ impl View<'_> {
 }
 
 impl Tx<'_> {
-    /// It goes into the backlog, unless this transaction finishes it.
+    /// Notes a task, which goes into the backlog unless this transaction finishes it.
     pub fn add_task(&mut self, task: Task) {
         self.tasks.insert(task);
     }
 
-    /// Those that this transaction has added and not finished.
+    /// Lists the tasks that this transaction has added and not finished.
     pub fn tasks(&self) -> Vec<Task> {
         self.tasks.iter().cloned().collect()
     }
@@ -64,6 +42,7 @@ impl Tx<'_> {
         self.tasks.contains(task)
     }
 
+    /// Marks a task as done. `is_in_backlog` says that an earlier transaction left it.
     pub fn finish_task(&mut self, task: &Task, is_in_backlog: bool) -> Result<()> {
         self.finished_tasks.extend(self.tasks.take(task));
         if is_in_backlog {
@@ -74,14 +53,6 @@ impl Tx<'_> {
             )?;
             // The record's overdue timers were passed over while it was behind.
             self.is_urgent = true;
-        }
-        Ok(())
-    }
-
-    pub(super) fn flush_tasks(&mut self) -> Result<()> {
-        for task in std::mem::take(&mut self.tasks) {
-            let sql = "INSERT OR IGNORE INTO backlog (record, timer) VALUES (?, ?)";
-            self.is_urgent |= self.execute(sql, task.columns())? > 0;
         }
         Ok(())
     }

@@ -5,28 +5,30 @@ use std::collections::HashMap;
 use const_format::formatcp;
 
 use super::codes::{Code, EXECUTING, FINISHED, NO_MOVE, PAUSED, RUNNING, WAITING};
-use super::events::{self, EventRow};
+use super::event_row::{self, EventRow};
 use super::{Tx, View, runs, timers};
+use crate::clock::Duration;
 use crate::model::{EventId, EventKind, NO_DUE, RunId, State, TimerId};
 use crate::text::Text;
 use crate::{Result, text};
 
 /// Damaged rows beyond this many are counted, not named.
-const NAMED: usize = 20;
+const MOST_NAMED: usize = 20;
 
-/// Each record and each timer without one that has work left to do.
+/// Selects each record, and each timer without a record, that has work left to do.
 const UNFINISHED: &str = formatcp!(
     "SELECT record, NULL AS timer FROM runs WHERE next_move > {NO_MOVE}
      UNION SELECT record, NULL FROM queued_changes
      UNION SELECT record, iif(record IS NULL, id, NULL) FROM timers WHERE state = {EXECUTING}"
 );
+/// Selects what the table `counts` should hold.
 const TRUE_COUNTS: &str = "SELECT ifnull(setup, 0) AS setup, state, count(*) AS timers
      FROM timers LEFT JOIN plans ON plans.id = plan GROUP BY 1, 2";
 
 /// The rows that cannot be read.
 #[derive(Debug, Default)]
 pub struct DamagedRows {
-    /// One sentence for each, as far as there is room.
+    /// One sentence for each of the first rows, and then one that counts the rest.
     pub messages: Vec<Text>,
     pub live_timers: Vec<TimerId>,
     pub live_runs: Vec<RunId>,
@@ -34,14 +36,14 @@ pub struct DamagedRows {
 }
 
 impl View<'_> {
-    /// What SQLite finds wrong with the file.
+    /// Lists what SQLite finds wrong with the file.
     pub fn file_damage(&self) -> Result<Vec<String>> {
         let mut faults: Vec<String> = self.column("PRAGMA integrity_check(5)", [])?;
         faults.retain(|fault| fault != "ok");
         Ok(faults)
     }
 
-    /// Whether it holds nothing of users' but a config.
+    /// Tells whether the store holds no data of its users, apart from a config.
     pub fn is_empty(&self) -> Result<bool> {
         let sql =
             "SELECT 1 FROM timers UNION ALL SELECT 1 FROM runs UNION ALL SELECT 1 FROM records
@@ -49,7 +51,8 @@ impl View<'_> {
         Ok(!self.exists(sql, [])?)
     }
 
-    /// Reads every live timer and run, every record and every event.
+    /// Reads every live timer and run, every record and every event, to find those that are
+    /// damaged.
     pub fn damaged_rows(&self) -> Result<DamagedRows> {
         const TIMERS: &str =
             formatcp!("SELECT {} FROM timers WHERE state < {FINISHED}", timers::COLUMNS);
@@ -58,7 +61,7 @@ impl View<'_> {
         let mut count = 0;
         let mut note = |message: Text| {
             count += 1;
-            if count <= NAMED {
+            if count <= MOST_NAMED {
                 damaged.messages.push(message);
             }
         };
@@ -71,7 +74,9 @@ impl View<'_> {
         })?;
         self.each(RUNS, [], |row| {
             let run = self.read_run(row)?;
-            if let Some(fault) = run.fault().filter(|_| run.is_damaged) {
+            if run.is_damaged
+                && let Some(fault) = run.fault()
+            {
                 note(fault.message.clone());
                 damaged.live_runs.push(run.id);
             }
@@ -85,15 +90,15 @@ impl View<'_> {
             }
             Ok(true)
         })?;
-        self.each(formatcp!("SELECT {} FROM events", events::COLUMNS), [], |row| {
+        self.each(formatcp!("SELECT {} FROM events", event_row::COLUMNS), [], |row| {
             if let Err(error) = EventRow::read(row) {
                 let id: EventId = row.get(0)?;
                 note(text!("Event {id}:", "Ereignis {id}:").then(&error.message));
             }
             Ok(true)
         })?;
-        if count > NAMED {
-            let more = count - NAMED;
+        if count > MOST_NAMED {
+            let more = count - MOST_NAMED;
             damaged.messages.push(text!(
                 "{more} more rows are damaged.",
                 "{more} weitere Zeilen sind beschädigt."
@@ -102,11 +107,10 @@ impl View<'_> {
         Ok(damaged)
     }
 
-    /// One sentence for each invariant that does not hold.
+    /// Gives one sentence for each invariant that does not hold.
     pub fn broken_invariants(&self) -> Result<Vec<Text>> {
-        let without_due = format!(
-            "SELECT count(*) FROM timers WHERE state IN ({WAITING}, {PAUSED}) AND due = {}",
-            NO_DUE.as_millis()
+        const WITHOUT_DUE: &str = formatcp!(
+            "SELECT count(*) FROM timers WHERE state IN ({WAITING}, {PAUSED}) AND due = ?"
         );
         const WRONG_TOTALS: &str = formatcp!(
             "SELECT count(*) FROM (
@@ -117,10 +121,10 @@ impl View<'_> {
             "SELECT count(*) FROM ({UNFINISHED} EXCEPT SELECT record, timer FROM backlog)"
         );
         let (stray_timers, stranded_runs) = self.compare_runs_with_timers()?;
-        let (early, torn) = self.replay_histories()?;
+        let (early, inconsistent) = self.replay_histories()?;
         let counts = [
             (
-                self.count(&without_due, [])?,
+                self.count(WITHOUT_DUE, [NO_DUE])?,
                 text!("waiting timers have no due time.", "wartende Timer haben keine Fälligkeit."),
             ),
             (
@@ -153,7 +157,7 @@ impl View<'_> {
             ),
             (early, text!("timers fired early.", "Timer haben zu früh ausgelöst.")),
             (
-                torn,
+                inconsistent,
                 text!(
                     "timers have a history that does not lead to their state.",
                     "Timer haben einen Verlauf, der nicht zu ihrem Status führt."
@@ -187,32 +191,32 @@ impl View<'_> {
     /// Counts early firings, and timers whose transitions do not each start where the last ended.
     fn replay_histories(&self) -> Result<(u64, u64)> {
         let mut early = 0;
-        // None once a history is torn.
+        // The state that each timer's events lead to. It is None once one does not follow on.
         let mut reached: HashMap<TimerId, Option<State>> = HashMap::new();
         self.each_event(
             0,
             false,
             |_| true,
             |event| {
-                early += u64::from(event.late.is_some_and(|late| late.as_millis() < 0));
+                early += u64::from(event.late.is_some_and(|late| late < Duration::ZERO));
                 if let (Some(timer), EventKind::Transition) = (event.timer, event.kind) {
                     let follows = match reached.get(&timer) {
                         None => event.from.is_none(),
-                        Some(state) => state
-                            .is_some_and(|state| event.from == Some(state) && !state.has_ended()),
+                        Some(Some(state)) => event.from == Some(*state) && !state.has_ended(),
+                        Some(None) => false,
                     };
-                    reached.insert(timer, event.to.filter(|_| follows));
+                    reached.insert(timer, if follows { event.to } else { None });
                 }
                 true
             },
         )?;
-        let mut torn = 0;
+        let mut inconsistent = 0;
         self.each("SELECT id, state FROM timers", [], |row| {
             let replayed = reached.get(&row.get(0)?).copied().flatten();
-            torn += u64::from(replayed.map(Code::code) != row.get(1)?);
+            inconsistent += u64::from(replayed.map(Code::code) != row.get(1)?);
             Ok(true)
         })?;
-        Ok((early, torn))
+        Ok((early, inconsistent))
     }
 }
 

@@ -1,9 +1,10 @@
 //! The numbers that stand for states in the store. A number never changes its meaning.
 
+use strum::VariantArray;
+
 use super::failure;
 use crate::Result;
 use crate::model::{DeliveryState, Move, RunState, State};
-use strum::VariantArray;
 
 // Timers. They rise in the order of the default list, which the index on state and due time gives.
 pub const ERROR: i64 = 0;
@@ -14,6 +15,7 @@ pub const PAUSED: i64 = 3;
 pub const FINISHED: i64 = 4;
 pub const CANCELLED: i64 = 5;
 
+// Runs.
 pub const RUNNING: i64 = 0;
 pub const RUN_FINISHED: i64 = 1;
 pub const RUN_CANCELLED: i64 = 2;
@@ -23,11 +25,13 @@ pub const NO_MOVE: i64 = 0;
 pub const CHECK: i64 = 1;
 pub const STEP: i64 = 2;
 
+// Deliveries.
 pub const PENDING: i64 = 0;
 pub const DELIVERED: i64 = 1;
 pub const FAILED: i64 = 2;
 pub const SKIPPED: i64 = 3;
 
+/// A value that is stored as a number.
 pub trait Code: Copy + 'static {
     const VALUES: &[Self];
 

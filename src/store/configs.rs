@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::codes::{ERROR, FAILED, FINISHED, PENDING, RUNNING};
 use super::tx::{array, from_json, to_json};
 use super::{Tx, View, failure};
-use crate::clock::Timestamp;
+
 use crate::model::{Catalog, ConfigVersion, Named, Pinned, Policy, Relative, Workflow};
 use crate::text::fold_case;
 use crate::{ErrorKind, Result};
@@ -20,11 +20,12 @@ use crate::{ErrorKind, Result};
 pub struct StoredConfig {
     pub version: ConfigVersion,
     pub digest: Vec<u8>,
-    /// Live work may name an action that this config lacks.
+    /// Whether live work may name an action that this config lacks.
     pub lacks_actions: bool,
 }
 
-/// Tells the config in force from any before it, also after a restore. None until there is one.
+/// The id and the time of the config in force, which tell it from any before it, also after a
+/// restore. It is None until the store has a config.
 pub type ConfigStamp = Option<(i64, i64)>;
 
 /// An action that the config lacks, and how much live work names it.
@@ -36,7 +37,8 @@ pub struct MissingAction {
     pub deliveries: u64,
 }
 
-/// `S` stands for a schedule: its id in the store, or a hash of its sources in a digest.
+/// A config as it is stored or hashed. `S` stands for a schedule: its id in the store, or a hash of
+/// its sources in a digest.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Body<S> {
@@ -75,11 +77,22 @@ impl<S> Body<S> {
     }
 }
 
-/// Equal for configs with the same definitions. It expands no holidays, so it is cheap.
+/// Gives a hash that is equal for configs with the same definitions. It expands no holidays, so it
+/// is cheap.
 pub fn config_digest(catalog: &Catalog) -> Vec<u8> {
     let schedules = catalog.schedules.to_map(|schedule| hex::encode(schedule.source_hash()));
     let json = serde_json::to_vec(&Body::of(catalog, schedules)).unwrap_or_default();
     Sha256::digest(json).to_vec()
+}
+
+/// Names that differ only in their letter case share an entry.
+fn entry_for<'a>(
+    missing: &'a mut BTreeMap<String, MissingAction>,
+    name: &str,
+) -> &'a mut MissingAction {
+    let action = missing.entry(fold_case(name)).or_default();
+    name.clone_into(&mut action.name);
+    action
 }
 
 impl View<'_> {
@@ -92,23 +105,20 @@ impl View<'_> {
     pub fn config(&self) -> Result<Option<StoredConfig>> {
         let sql = "SELECT id, at, actor, file, digest, lacks_actions FROM configs ORDER BY id DESC LIMIT 1";
         self.first(sql, [], |row| {
-            let version = ConfigVersion {
-                version: row.get(0)?,
-                at: Timestamp::from_millis(row.get(1)?),
-                actor: row.get(2)?,
-                file: row.get(3)?,
-            };
-            Ok(StoredConfig { version, digest: row.get(4)?, lacks_actions: row.get(5)? })
+            let (version, at, actor, file, digest, lacks_actions) = row.try_into()?;
+            let version = ConfigVersion { version, at, actor, file };
+            Ok(StoredConfig { version, digest, lacks_actions })
         })
     }
 
-    /// The definitions of a stored config. Its actions are known by name alone.
+    /// Reads the definitions of a stored config. Its actions are known by name alone.
     pub fn catalog(&self, config: &StoredConfig) -> Result<Catalog> {
         let sql = "SELECT body FROM configs WHERE id = ?";
         let body: Body<i64> = self
             .first(sql, [config.version.version], |row| from_json(row, 0))?
             .ok_or_else(|| failure::bad_row("the config is missing"))?;
-        let workflows = body.workflows.into_iter().map(|it| (it.name.clone(), it));
+        let workflows =
+            body.workflows.into_iter().map(|workflow| (workflow.name.clone(), workflow));
         Ok(Catalog {
             schedules: self.named_schedules(body.schedules)?,
             relatives: body.relatives.into_iter().collect(),
@@ -134,7 +144,7 @@ impl View<'_> {
         self.exists(SQL, [])
     }
 
-    /// Each workflow that has live runs, with its id and their number.
+    /// Lists each workflow that has live runs: its id, its definition and the number of those runs.
     pub fn live_workflows(&self) -> Result<Vec<(i64, Arc<Workflow>, u64)>> {
         const SQL: &str = formatcp!(
             "SELECT workflow, count(*) FROM runs WHERE state = {RUNNING} GROUP BY workflow"
@@ -151,7 +161,7 @@ impl View<'_> {
         Ok(workflows)
     }
 
-    /// The actions that live work names and `catalog` lacks. It may read every live row.
+    /// Lists the actions that live work names and `catalog` lacks. It may read every live row.
     pub fn missing_actions(&self, catalog: &Catalog) -> Result<Vec<MissingAction>> {
         const TIMERS: &str = formatcp!(
             "SELECT count(*) FROM timers WHERE state < {FINISHED} AND run IS NULL AND plan IN rarray(?)"
@@ -160,29 +170,26 @@ impl View<'_> {
             formatcp!("SELECT count(*) FROM deliveries WHERE state = {PENDING} AND action = ?");
         let is_missing = |name: &str| catalog.action_name(name).is_err();
         let mut missing: BTreeMap<String, MissingAction> = BTreeMap::new();
-        let mut count = |name: &str, (timers, runs, deliveries): (u64, u64, u64)| {
-            let action = missing.entry(fold_case(name)).or_default();
-            action.name = name.to_owned();
-            action.timers += timers;
-            action.runs += runs;
-            action.deliveries += deliveries;
-        };
-        let named: Vec<String> =
+        let planned: Vec<String> =
             self.column("SELECT DISTINCT action FROM plans WHERE action IS NOT NULL", [])?;
-        for name in named.iter().filter(|name| is_missing(name)) {
+        for name in planned.iter().filter(|name| is_missing(name)) {
             let plans: Vec<i64> = self.column("SELECT id FROM plans WHERE action = ?", [name])?;
-            count(name, (self.count(TIMERS, [array(plans)])?, 0, 0));
+            entry_for(&mut missing, name).timers += self.count(TIMERS, [array(plans)])?;
         }
         for (_, workflow, runs) in self.live_workflows()? {
-            let names: BTreeMap<_, _> = workflow.actions().map(|it| (fold_case(it), it)).collect();
-            for name in names.into_values().filter(|name| is_missing(name)) {
-                count(name, (0, runs, 0));
+            // A run counts once for an action, however many of its steps name it.
+            let actions: BTreeMap<_, _> =
+                workflow.actions().map(|name| (fold_case(name), name)).collect();
+            for name in actions.into_values().filter(|name| is_missing(name)) {
+                entry_for(&mut missing, name).runs += runs;
             }
         }
         for name in self.pending_actions()?.iter().filter(|name| is_missing(name)) {
-            count(name, (0, 0, self.count(DELIVERIES, [name])?));
+            entry_for(&mut missing, name).deliveries += self.count(DELIVERIES, [name])?;
         }
-        Ok(missing.into_values().filter(|it| it.timers + it.runs + it.deliveries > 0).collect())
+        let is_needed =
+            |action: &MissingAction| action.timers + action.runs + action.deliveries > 0;
+        Ok(missing.into_values().filter(is_needed).collect())
     }
 }
 
@@ -197,7 +204,7 @@ impl Tx<'_> {
         let lacks_actions = !self.missing_actions(catalog)?.is_empty();
         self.execute(
             "INSERT INTO configs (at, actor, file, digest, lacks_actions, body) VALUES (?, ?, ?, ?, ?, ?)",
-            params![self.now.as_millis(), actor, file, digest, lacks_actions, to_json(&body)?],
+            params![self.now, actor, file, digest, lacks_actions, to_json(&body)?],
         )?;
         // Deliveries may have waited for one of its actions.
         self.is_urgent = true;

@@ -9,40 +9,41 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::Result;
 
-/// It never creates the file.
+/// Connects to a file that exists. It never creates one.
 pub fn to_file(path: &Path) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    prepared(Connection::open_with_flags(path, flags)?)
+    configure(Connection::open_with_flags(path, flags)?)
 }
 
+/// Connects to a file that exists, and refuses every change.
 pub fn reader(path: &Path) -> Result<Connection> {
     let db = to_file(path)?;
     db.execute_batch("PRAGMA query_only = ON")?;
     Ok(db)
 }
 
-/// For a file that no process writes. It takes no locks, so it needs no files beside it.
+/// Connects to a file that no process writes. It takes no locks, so it needs no files beside it.
 pub fn to_unchanging_file(path: &Path) -> Result<Connection> {
     let path: String =
         form_urlencoded::byte_serialize(path.as_os_str().as_encoded_bytes()).collect();
     let address = format!("file:{}?immutable=1", path.replace('+', "%20"));
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    prepared(Connection::open_with_flags(address, flags)?)
+    configure(Connection::open_with_flags(address, flags)?)
 }
 
 pub fn in_memory() -> Result<Connection> {
-    prepared(Connection::open_in_memory()?)
+    configure(Connection::open_in_memory()?)
 }
 
-/// An empty database in a temporary file, which goes with the connection.
+/// Makes an empty database in a temporary file, which is deleted with the connection.
 pub fn scratch() -> Result<Connection> {
-    prepared(Connection::open("")?)
+    configure(Connection::open("")?)
 }
 
-fn prepared(mut db: Connection) -> Result<Connection> {
+fn configure(mut db: Connection) -> Result<Connection> {
     wait_when_busy(&mut db)?;
     db.set_prepared_statement_cache_capacity(128);
-    // Or SQLite would plan a statement anew whenever a parameter such as its LIMIT is bound.
+    // Without this, SQLite plans a statement anew whenever a parameter such as its LIMIT is bound.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.create_collation("folded", compare_folded)?;
     rusqlite::vtab::array::load_module(&db)?;
@@ -59,7 +60,7 @@ fn keep_waiting(tries: i32) -> bool {
     tries < 14_000
 }
 
-/// SQLite's own NOCASE knows the letters of ASCII only.
+/// Compares without regard to letter case. SQLite's own NOCASE knows the letters of ASCII only.
 fn compare_folded(one: &str, other: &str) -> Ordering {
     if one.is_ascii() && other.is_ascii() {
         let lower = |byte: u8| byte.to_ascii_lowercase();

@@ -1,27 +1,21 @@
 //! Pins definitions under the hash of their content, and keeps them parsed.
 
 use std::any::Any;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
 use rusqlite::params;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+
 use sha2::{Digest, Sha256};
 
+use super::caches::{PinnedBody, PlanIds, SetupBody};
 use super::keys::first_bytes;
 use super::tx::{from_json, to_json};
 use super::{Tx, View, failure};
 use crate::Result;
-use crate::calendar::{Schedule, Zone};
+use crate::calendar::Schedule;
 use crate::model::{Named, Pinned, Relative, Setup, TimerSpec, Workflow};
-
-const CACHED: usize = 4096;
-
-/// An id always means the same content, so no entry ever goes stale.
-#[derive(Debug, Default)]
-pub struct Definitions(RwLock<HashMap<i64, Arc<dyn Any + Send + Sync>>>);
 
 /// What timers share. The duration or date of `shape` is blank, because each timer has its own.
 #[derive(Debug)]
@@ -29,38 +23,6 @@ pub struct Plan {
     pub shape: TimerSpec,
     pub setup: Arc<Setup>,
     pub setup_id: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PlanIds {
-    pub plan: i64,
-    pub setup: i64,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct SetupBody {
-    schedule: Option<i64>,
-    zone: Zone,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    run_zone: Option<Zone>,
-    relative: Option<Relative>,
-    tzdb: Arc<str>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-struct PinnedBody {
-    schedules: BTreeMap<String, i64>,
-    relatives: BTreeMap<String, Relative>,
-}
-
-/// What one transaction has pinned already.
-#[derive(Default)]
-pub struct Interned {
-    plans: HashMap<(TimerSpec, SetupBody), PlanIds>,
-    /// Rows of an import mostly repeat the plan before, and comparing is cheaper than hashing.
-    last: Option<((TimerSpec, SetupBody), PlanIds)>,
-    workflows: Vec<(Arc<Workflow>, i64)>,
-    last_pinned: Option<(PinnedBody, i64)>,
 }
 
 fn hash(body: &str) -> i64 {
@@ -72,21 +34,17 @@ pub fn schedule_id(schedule: &Schedule) -> i64 {
 }
 
 impl View<'_> {
+    /// Gives the definition with this id, and calls `load` only if it is not in the cache.
     fn cached<T: Any + Send + Sync>(
         &self,
         id: i64,
         load: impl FnOnce() -> Result<Option<T>>,
     ) -> Result<Arc<T>> {
-        let known = self.definitions.0.read().get(&id).cloned();
-        if let Some(value) = known.and_then(|value| value.downcast().ok()) {
+        if let Some(value) = self.definitions.get(id) {
             return Ok(value);
         }
         let value = Arc::new(load()?.ok_or_else(|| failure::bad_row("a definition is missing"))?);
-        let mut cache = self.definitions.0.write();
-        if cache.len() >= CACHED {
-            cache.clear();
-        }
-        cache.insert(id, value.clone());
+        self.definitions.insert(id, value.clone());
         Ok(value)
     }
 
@@ -126,7 +84,7 @@ impl View<'_> {
         ids.into_iter().map(|(name, id)| Ok((name, self.schedule(id)?))).collect()
     }
 
-    /// The definitions of the timers with this setup, without their own durations and dates.
+    /// Lists the definitions of the timers with this setup, without their own durations and dates.
     pub fn shapes_with_setup(&self, setup: i64) -> Result<Vec<TimerSpec>> {
         let sql = "SELECT spec FROM plans WHERE setup = ?";
         let shapes = self.all(sql, [setup], |row| Ok(from_json(row, 0).ok()))?;
@@ -144,6 +102,7 @@ impl View<'_> {
 }
 
 impl Tx<'_> {
+    /// Stores a definition under `id`, unless the store has it already, and returns `id`.
     fn pin(&self, id: i64, body: impl FnOnce() -> Result<String>) -> Result<i64> {
         if !self.exists("SELECT 1 FROM definitions WHERE id = ?", [id])? {
             self.execute("INSERT INTO definitions VALUES (?, ?)", params![id, body()?])?;
@@ -159,10 +118,15 @@ impl Tx<'_> {
         &self,
         schedules: &Named<Arc<Schedule>>,
     ) -> Result<BTreeMap<String, i64>> {
-        schedules.iter().map(|(name, it)| Ok((name.to_owned(), self.pin_schedule(it)?))).collect()
+        let mut ids = BTreeMap::new();
+        for (name, schedule) in schedules.iter() {
+            ids.insert(name.to_owned(), self.pin_schedule(schedule)?);
+        }
+        Ok(ids)
     }
 
-    /// None if it holds nothing.
+    /// Stores the schedules and relative durations that a run looks up by name, and returns the id
+    /// of that set. An empty set has no id.
     pub(super) fn pin_named(&mut self, pinned: &Pinned) -> Result<Option<i64>> {
         if pinned.schedules.is_empty() && pinned.relatives.is_empty() {
             return Ok(None);
@@ -195,6 +159,7 @@ impl Tx<'_> {
         Ok(id)
     }
 
+    /// Stores a timer's shape and setup, unless the store has them already.
     pub(super) fn pin_plan(&mut self, shape: TimerSpec, setup: &Setup) -> Result<PlanIds> {
         let body = SetupBody {
             schedule: setup.schedule.as_deref().map(schedule_id),
@@ -204,22 +169,30 @@ impl Tx<'_> {
             tzdb: setup.tzdb.clone(),
         };
         let key = (shape, body);
-        let ids = match &self.interned.last {
-            Some((last, ids)) if *last == key => return Ok(*ids),
-            _ => self.interned.plans.get(&key).copied(),
+        if let Some((last, ids)) = &self.interned.last_plan
+            && *last == key
+        {
+            return Ok(*ids);
+        }
+        let ids = match self.interned.plans.get(&key) {
+            Some(ids) => *ids,
+            None => self.store_plan(key.clone(), setup)?,
         };
-        let ids = ids.map_or_else(|| self.store_plan(key.clone(), setup), Ok)?;
-        self.interned.last = Some((key, ids));
+        self.interned.last_plan = Some((key, ids));
         Ok(ids)
     }
 
     fn store_plan(&mut self, key: (TimerSpec, SetupBody), setup: &Setup) -> Result<PlanIds> {
-        let (spec, body) = (to_json(&key.0)?, to_json(&key.1)?);
+        let (shape, setup_body) = &key;
+        let spec = to_json(shape)?;
+        let body = to_json(setup_body)?;
         let ids = PlanIds { setup: hash(&body), plan: hash(&format!("{body}{spec}")) };
         if !self.exists("SELECT 1 FROM plans WHERE id = ?", [ids.plan])? {
-            setup.schedule.as_deref().map(|schedule| self.pin_schedule(schedule)).transpose()?;
+            if let Some(schedule) = &setup.schedule {
+                self.pin_schedule(schedule)?;
+            }
             self.pin(ids.setup, || Ok(body))?;
-            let (source, action) = (key.0.source.kind().into_str(), &key.0.action);
+            let source = shape.source.kind().into_str();
             self.execute(
                 "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?)",
                 params![
@@ -229,7 +202,7 @@ impl Tx<'_> {
                     setup.schedule_name(),
                     setup.zone.name(),
                     source,
-                    action
+                    shape.action
                 ],
             )?;
         }

@@ -1,18 +1,19 @@
-//! The outbox.
+//! The outbox: the deliveries of actions, from being queued until they end.
 
 use const_format::formatcp;
 use rusqlite::{Row, params};
 
 use super::codes::{Code, FAILED, PENDING};
+use super::columns::{columns, sql_count};
 use super::filters::Where;
-use super::tx::{array, from_json, sql_limit, to_json};
+use super::tx::{array, from_json, to_json};
 use super::{Tx, View};
 use crate::clock::Timestamp;
 use crate::model::{Delivery, DeliveryId, DeliveryState, Page, RunId, TimerId};
 use crate::{Error, Result, text};
 
-const SOURCE: &str =
-    "id, state, action, next, timer, run, created, token, attempts, failures FROM deliveries";
+columns!(ID, STATE, ACTION, NEXT, TIMER, RUN, CREATED, TOKEN, ATTEMPTS, FAILURES);
+const SOURCE: &str = formatcp!("{} FROM deliveries", column::LIST);
 
 /// A pending delivery, as an attempt needs it.
 #[derive(Debug)]
@@ -24,20 +25,20 @@ pub struct Outgoing {
 }
 
 fn read(row: &Row) -> Result<Delivery> {
-    let state = DeliveryState::from_code(row.get(1)?)?;
+    let state = DeliveryState::from_code(row.get(column::STATE)?)?;
+    let next = row.get(column::NEXT)?;
     Ok(Delivery {
-        id: row.get(0)?,
+        id: row.get(column::ID)?,
         state,
-        action: row.get(2)?,
-        next_attempt: Some(Timestamp::from_millis(row.get(3)?))
-            .filter(|_| state == DeliveryState::Pending),
-        timer: row.get(4)?,
-        run: row.get(5)?,
-        created: Timestamp::from_millis(row.get(6)?),
-        delivery: row.get(7)?,
+        action: row.get(column::ACTION)?,
+        next_attempt: if state == DeliveryState::Pending { Some(next) } else { None },
+        timer: row.get(column::TIMER)?,
+        run: row.get(column::RUN)?,
+        created: row.get(column::CREATED)?,
+        delivery: row.get(column::TOKEN)?,
         // They are only a log, and no reason to hold back the delivery.
-        attempts: from_json(row, 8).unwrap_or_default(),
-        failures: row.get(9)?,
+        attempts: from_json(row, column::ATTEMPTS).unwrap_or_default(),
+        failures: row.get(column::FAILURES)?,
     })
 }
 
@@ -52,14 +53,14 @@ impl View<'_> {
         })
     }
 
-    /// Oldest first.
+    /// Gives one page of deliveries, oldest first.
     pub fn deliveries(
         &self,
         state: Option<DeliveryState>,
         page: &Page<DeliveryId>,
         limit: usize,
     ) -> Result<Vec<Delivery>> {
-        // A literal, or SQLite would not use the partial indexes.
+        // The state is written into the SQL, or SQLite would not use the partial indexes.
         let condition = Where::of(state.map(|state| format!("state = {}", state.code())));
         self.page_by_id(SOURCE, condition, false, page, limit, read)
     }
@@ -76,7 +77,7 @@ impl View<'_> {
         self.page_by_id(SOURCE, Where::equal("run", run), false, &Page::Last, limit, read)
     }
 
-    /// The actions that have pending deliveries: one index search for each.
+    /// Lists the actions that have pending deliveries, with one index search for each.
     pub fn pending_actions(&self) -> Result<Vec<String>> {
         let mut actions: Vec<String> = Vec::new();
         let sql = formatcp!(
@@ -88,7 +89,7 @@ impl View<'_> {
         Ok(actions)
     }
 
-    /// An action's pending deliveries in the order of their next attempt, due or not.
+    /// Lists an action's pending deliveries in the order of their next attempt, due or not.
     pub fn outgoing(
         &self,
         action: &str,
@@ -100,23 +101,18 @@ impl View<'_> {
                 "SELECT id, next, token, CAST(message AS BLOB) FROM deliveries
                  WHERE state = {PENDING} AND action = ? AND id NOT IN rarray(?) ORDER BY next, id LIMIT ?"
             ),
-            params![action, array(except.iter().copied()), sql_limit(limit)],
+            params![action, array(except.iter().copied()), sql_count(limit)],
             |row| {
-                Ok(Outgoing {
-                    id: row.get(0)?,
-                    next: Timestamp::from_millis(row.get(1)?),
-                    token: row.get(2)?,
-                    message: String::from_utf8_lossy(&row.get::<_, Vec<u8>>(3)?).into_owned(),
-                })
+                let (id, next, token, message): (_, _, _, Vec<u8>) = row.try_into()?;
+let message = String::from_utf8_lossy(&message).into_owned();
+Ok(Outgoing { id, next, token, message })
             },
         )
     }
 
-    /// Until when the action's receiver has asked to be left alone.
+    /// Tells until when the action's receiver has asked to be left alone.
     pub fn action_waits_until(&self, action: &str) -> Result<Option<Timestamp>> {
-        Ok(self
-            .value("SELECT until FROM action_waits WHERE action = ?", [action])?
-            .map(Timestamp::from_millis))
+        self.value("SELECT until FROM action_waits WHERE action = ?", [action])
     }
 
     /// Whether a pending delivery was put off by a clock that showed a time after `now`.
@@ -125,11 +121,12 @@ impl View<'_> {
             "SELECT 1 FROM deliveries WHERE state = {PENDING} AND scheduled > ?1
              UNION ALL SELECT 1 FROM action_waits WHERE scheduled > ?1"
         );
-        self.exists(SQL, [now.as_millis()])
+        self.exists(SQL, [now])
     }
 }
 
 impl Tx<'_> {
+    /// Adds a delivery that is due at once.
     pub fn enqueue(
         &mut self,
         action: &str,
@@ -140,28 +137,27 @@ impl Tx<'_> {
     ) -> Result<()> {
         self.execute(
             formatcp!("INSERT INTO deliveries VALUES (NULL, {PENDING}, ?1, ?2, 0, ?3, ?4, ?2, ?5, '[]', ?6, ?2)"),
-            params![action, self.now.as_millis(), timer, run, token, message],
+            params![action, self.now, timer, run, token, message],
         )?;
         self.is_urgent = true;
         Ok(())
     }
 
-    /// `was` is the state that it was read in.
+    /// Saves a delivery. It fails unless the row is still in `was`, the state that it was read in.
     pub fn save_delivery(&mut self, delivery: &Delivery, was: DeliveryState) -> Result<()> {
         let next = delivery.next_attempt.unwrap_or(self.now);
-        let (id, failures, attempts) =
-            (delivery.id, delivery.failures, to_json(&delivery.attempts)?);
+        let attempts = to_json(&delivery.attempts)?;
         self.update(
             1,
             "UPDATE deliveries SET state = ?, next = ?, scheduled = ?, failures = ?, attempts = ?
              WHERE id = ? AND state = ?",
             params![
                 delivery.state.code(),
-                next.as_millis(),
-                self.now.as_millis(),
-                failures,
+                next,
+                self.now,
+                delivery.failures,
                 attempts,
-                id,
+                delivery.id,
                 was.code()
             ],
         )?;
@@ -169,18 +165,18 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// For a delivery whose row cannot be read: it is not sent again.
+    /// Marks a delivery as failed whose row cannot be read, so that it is not sent again.
     pub fn give_up_delivery(&mut self, id: DeliveryId) -> Result<()> {
         const SQL: &str =
             formatcp!("UPDATE deliveries SET state = {FAILED} WHERE id = ? AND state = {PENDING}");
         self.execute(SQL, [id]).map(drop)
     }
 
-    /// Sends nothing of this action before `until`.
+    /// Holds back every delivery of this action until `until`.
     pub fn let_action_wait(&mut self, action: &str, until: Timestamp) -> Result<()> {
         let sql = "INSERT INTO action_waits VALUES (?1, ?2, ?3)
                    ON CONFLICT DO UPDATE SET until = max(until, ?2), scheduled = ?3";
-        self.execute(sql, params![action, until.as_millis(), self.now.as_millis()]).map(drop)
+        self.execute(sql, params![action, until, self.now]).map(drop)
     }
 
     pub fn end_action_wait(&mut self, action: &str) -> Result<()> {
@@ -192,8 +188,7 @@ impl Tx<'_> {
         const SQL: &str = formatcp!(
             "UPDATE deliveries SET next = ?1, scheduled = ?1 WHERE state = {PENDING} AND scheduled > ?1"
         );
-        self.execute(SQL, [self.now.as_millis()])?;
-        self.execute("DELETE FROM action_waits WHERE scheduled > ?", [self.now.as_millis()])
-            .map(drop)
+        self.execute(SQL, [self.now])?;
+        self.execute("DELETE FROM action_waits WHERE scheduled > ?", [self.now]).map(drop)
     }
 }

@@ -70,7 +70,7 @@ pub fn panicked() -> Text {
     )
 }
 
-/// Only what needs this row fails.
+/// Gives the error for a row that cannot be read. Only what needs that row fails.
 pub fn bad_row(detail: impl Display) -> Error {
     let message = text!(
         "Its row in the store is damaged ({detail}).",
@@ -79,6 +79,7 @@ pub fn bad_row(detail: impl Display) -> Error {
     Error::new(ErrorKind::Damaged, message)
 }
 
+/// Gives the error for a file that is not a store.
 pub fn foreign() -> Error {
     Error::unavailable(text!(
         "The file is not a waitdeck store, and was left as it is. Name another with --db.",
@@ -86,6 +87,7 @@ pub fn foreign() -> Error {
     ))
 }
 
+/// Gives the error for a file that is damaged as a whole.
 pub fn damaged(detail: impl Display) -> Error {
     Error::unavailable(text!(
         "The store is damaged or truncated ({detail}). Restore it from a backup.",

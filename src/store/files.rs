@@ -10,20 +10,21 @@ use rusqlite::backup::{Backup, StepResult};
 use super::failure;
 use crate::{Result, platform};
 
-/// SQLite's write-ahead log.
+/// The suffix of SQLite's write-ahead log.
 pub const LOG: &str = "-wal";
-/// Locked by the engine, which writes its badge into it.
+/// The suffix of the file that the engine locks, and writes its badge into.
 pub const ENGINE: &str = "-engine";
 const COPY_PAGES: i32 = 512;
 
+/// Gives the path of the store's companion file with this suffix.
 pub fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
 }
 
-/// It never opens a file that exists: closing that handle would drop the locks that SQLite holds
-/// on it in this process.
+/// Creates an empty file that only its owner can read, unless there is one. It never opens a file
+/// that exists: closing that handle would drop the locks that SQLite holds on it in this process.
 pub fn create_private(path: &Path) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new(""));
     platform::create_private_folder(folder).map_err(|error| failure::file(folder, error))?;
@@ -34,7 +35,7 @@ pub fn create_private(path: &Path) -> Result<()> {
     }
 }
 
-/// Whether a process holds the lock on this file. Asking takes nothing from anyone.
+/// Tells whether a process holds the lock on this file, without taking the lock from anyone.
 pub fn is_locked(path: &Path) -> bool {
     let Ok(file) = File::open(path) else { return false };
     let is_locked = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
@@ -43,8 +44,8 @@ pub fn is_locked(path: &Path) -> bool {
     is_locked
 }
 
-/// Writes one snapshot under a temporary name first, so that `to` is never half a copy. It
-/// belongs to the owner of `like`.
+/// Copies one snapshot to `to`. It is written under a temporary name first, so that `to` is never
+/// half a copy. The copy gets the owner of the file `like`.
 pub fn copy(db: &Connection, to: &Path, like: Option<&Path>) -> Result<()> {
     let cannot_write = |error| failure::file(to, error);
     let folder = to.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));

@@ -15,21 +15,25 @@ use crate::model::{Filter, FilterKey, Flag, Moment, NO_DUE, Test, TimerId};
 #[derive(Clone, Debug)]
 pub struct FilterContext {
     pub now: Timestamp,
-    /// A timer that should have moved on before this is stuck. None unless an engine has run since.
+    /// A timer that should have moved on before this is stuck. It is None unless an engine has been
+    /// running since then.
     pub overdue_before: Option<Timestamp>,
     /// A run that has been idle since before this is stuck.
     pub idle_before: Timestamp,
-    /// In rising order. Filled in only for a filter that asks for them.
+    /// The timers that would move, in rising order. It is filled in only for a filter that asks for
+    /// them.
     pub outdated: Vec<TimerId>,
 }
 
 impl FilterContext {
-    /// A timer that is less late than this is just being fired.
+    /// Gives the instant before which a due time counts as overdue. A timer that is less late is
+    /// just being fired.
     pub fn overdue_mark(&self) -> Timestamp {
         self.now - Duration::seconds(1)
     }
 
-    /// For a test of `ids` alone, which must not pay for every outdated timer in the store.
+    /// Narrows the context to `ids`, so that testing a few timers does not pay for every outdated
+    /// timer in the store.
     pub(super) fn among(&self, ids: &[TimerId]) -> Self {
         let outdated = ids.iter().copied().filter(|id| self.outdated.binary_search(id).is_ok());
         let mut outdated: Vec<_> = outdated.collect();
@@ -37,7 +41,7 @@ impl FilterContext {
         Self { outdated, ..*self }
     }
 
-    /// A query for the ids of timers that are stuck by themselves.
+    /// Gives a query for the id and the run of each timer that is stuck by itself.
     pub(super) fn stuck_timers(&self) -> String {
         let before = self.overdue_before.unwrap_or(NO_DUE).as_millis();
         format!(
@@ -47,7 +51,7 @@ impl FilterContext {
         )
     }
 
-    /// A query for the ids of runs that are stuck by themselves.
+    /// Gives a query for the ids of the runs that are stuck by themselves.
     pub(super) fn stuck_runs(&self) -> String {
         format!(
             "SELECT id FROM runs WHERE failed UNION ALL SELECT id FROM runs WHERE idle_since < {} AND NOT failed",
@@ -73,10 +77,12 @@ impl fmt::Display for Where {
     }
 }
 
+/// Joins numbers with commas, for `IN (...)`.
 pub fn numbers(values: impl IntoIterator<Item = i64>) -> String {
     values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// Gives a clause that holds if `column` is in `from..to`.
 pub fn within(column: &str, from: Option<Moment>, to: Option<Moment>, now: Timestamp) -> String {
     let from = from.map_or(Timestamp::MIN, |from| from.seen_at(now).max(Timestamp::MIN));
     let to = to.map_or(i64::MAX, |to| to.seen_at(now).as_millis());
@@ -85,6 +91,25 @@ pub fn within(column: &str, from: Option<Moment>, to: Option<Moment>, now: Times
 
 fn any(clauses: impl IntoIterator<Item = String>) -> String {
     format!("({})", clauses.into_iter().collect::<Vec<_>>().join(") OR ("))
+}
+
+/// Gives a GLOB pattern for this character in either case. The brackets also make `*` and `?` plain.
+fn glob_for_any_case(letter: char) -> String {
+    // First in brackets it would negate them, and outside them it means nothing.
+    if letter == '^' {
+        return letter.to_string();
+    }
+    let mut pattern = format!("[{letter}");
+    for other in [letter.to_lowercase().to_string(), letter.to_uppercase().to_string()] {
+        if other.chars().count() == 1 && !other.contains(letter) {
+            pattern.push_str(&other);
+        }
+    }
+    pattern + "]"
+}
+
+fn codes<T: Code>(states: &[T]) -> String {
+    numbers(states.iter().map(|state| state.code()))
 }
 
 impl Where {
@@ -100,7 +125,7 @@ impl Where {
         self.clauses.push(clause);
     }
 
-    /// The placeholder for `value`.
+    /// Adds a parameter, and returns its placeholder.
     pub fn bind(&mut self, value: impl ToSql + 'static) -> String {
         self.params.push(Box::new(value));
         format!("?{}", self.params.len())
@@ -110,27 +135,20 @@ impl Where {
         params_from_iter(&self.params)
     }
 
-    /// Whether any of `columns` contains `word`, in any letter case.
+    /// Gives a clause that holds if any of `columns` contains `word`, in any letter case.
     pub fn contains(&mut self, columns: &[&str], word: &str) -> String {
         // LIKE is the faster, but knows the cases of ASCII letters only.
         let test = if word.is_ascii() {
             let escaped = word.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
             format!("LIKE {} ESCAPE '\\'", self.bind(format!("%{escaped}%")))
         } else {
-            let cases = word.chars().map(|c| match c {
-                '^' => c.to_string(),
-                _ => {
-                    let others = [c.to_lowercase().to_string(), c.to_uppercase().to_string()];
-                    let others =
-                        others.into_iter().filter(|it| it.chars().count() == 1 && !it.contains(c));
-                    format!("[{c}{}]", others.collect::<String>())
-                }
-            });
-            format!("GLOB {}", self.bind(format!("*{}*", cases.collect::<String>())))
+            let pattern: String = word.chars().map(glob_for_any_case).collect();
+            format!("GLOB {}", self.bind(format!("*{pattern}*")))
         };
         format!("({})", any(columns.iter().map(|column| format!("{column} {test}"))))
     }
 
+    /// Gives the clause for a bare word of a filter: one of `columns` contains it, or it is the id.
     fn word(&mut self, columns: &[&str], word: &str) -> String {
         let id = word.parse::<i64>().map(|id| format!(" OR +id = {id}")).unwrap_or_default();
         self.contains(columns, word) + &id
@@ -141,7 +159,7 @@ impl Where {
         format!("{column} IN ({})", placeholders.join(", "))
     }
 
-    fn term(&mut self, negated: bool, clause: String) {
+    fn add_term(&mut self, negated: bool, clause: String) {
         // A comparison with a missing value fails, so its negation holds.
         self.and(if negated { format!("({clause}) IS NOT TRUE") } else { clause });
     }
@@ -155,10 +173,9 @@ impl Where {
                 Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
                 Test::Name(FilterKey::Key, keys) => condition.one_of("key", keys),
                 Test::Name(_, names) => condition.one_of("name COLLATE folded", names),
-                Test::RunState(states) => format!("state IN ({})", numbers(states.iter().map(|it| it.code()))),
-                Test::Time(key, from, to) => {
-                    within(if *key == FilterKey::Ended { "ended" } else { "started" }, *from, *to, context.now)
-                }
+                Test::RunState(states) => format!("state IN ({})", codes(states)),
+                Test::Time(FilterKey::Ended, from, to) => within("ended", *from, *to, context.now),
+                Test::Time(_, from, to) => within("started", *from, *to, context.now),
                 Test::Is(flags) => any(flags.iter().map(|flag| match flag {
                     Flag::Stuck => format!(
                         "+state = {RUNNING} AND id IN ({} UNION ALL SELECT run FROM ({}) WHERE run IS NOT NULL
@@ -173,14 +190,15 @@ impl Where {
                 })),
                 Test::State(..) | Test::Kind(_) => "0".to_owned(),
             };
-            condition.term(term.negated, clause);
+            condition.add_term(term.negated, clause);
         }
         condition
     }
 }
 
 impl View<'_> {
-    /// No clause on `state` can choose an index by itself: `lists` decides how to search.
+    /// Turns a filter on timers into SQL. Its clauses say `+state`, which keeps SQLite from
+    /// choosing an index by them: `lists` decides how to search.
     pub(super) fn timer_condition(
         &self,
         filter: &Filter,
@@ -202,7 +220,7 @@ impl View<'_> {
                     let column = format!("{} COLLATE folded", key.into_str());
                     format!("plan IN (SELECT id FROM plans WHERE {})", condition.one_of(&column, names))
                 }
-                Test::State(_, states) => format!("+state IN ({})", numbers(states.iter().map(|it| it.code()))),
+                Test::State(_, states) => format!("+state IN ({})", codes(states)),
                 Test::Time(FilterKey::Due, from, to) => {
                     format!("+state != {PAUSED} AND {}", within("due", *from, *to, context.now))
                 }
@@ -215,7 +233,7 @@ impl View<'_> {
                         "id IN (SELECT id FROM ({}) UNION ALL SELECT timer FROM deliveries WHERE state = {FAILED} AND +timer IS NOT NULL)",
                         context.stuck_timers()
                     ),
-                    Flag::Overdue => format!("+state = {WAITING} AND due < {}", condition.bind(context.overdue_mark().as_millis())),
+                    Flag::Overdue => format!("+state = {WAITING} AND due < {}", condition.bind(context.overdue_mark())),
                     Flag::Outdated => format!("id IN rarray({})", condition.bind(array(context.outdated.iter().copied()))),
                     Flag::OffHours => format!(
                         "+state = {WAITING} AND plan IN (SELECT id FROM plans WHERE setup IN ({}))",
@@ -227,7 +245,7 @@ impl View<'_> {
                 })),
                 Test::RunState(_) | Test::Kind(_) => "0".to_owned(),
             };
-            condition.term(term.negated, clause);
+            condition.add_term(term.negated, clause);
         }
         Ok(condition)
     }

@@ -6,9 +6,10 @@ use rusqlite::Row;
 use rusqlite::types::Value;
 
 use super::codes::Code;
+use super::columns::sql_count;
 use super::filters::{FilterContext, Where};
 use super::search::{Access, access, is_indexed, possible_states};
-use super::tx::{array, sql_limit};
+use super::tx::array;
 use super::{StoredTimer, View};
 use crate::Result;
 use crate::model::{Cursor, Filter, Page, Sort, SortKey, Timer, TimerId};
@@ -16,7 +17,7 @@ use crate::model::{Cursor, Filter, Page, Sort, SortKey, Timer, TimerId};
 /// How many timers are tried before a filter falls back on a scan.
 const NEARBY: usize = 2000;
 
-/// Returns whether to go on.
+/// Takes the id of each timer that is found, and returns whether to go on.
 type Visit<'a> = &'a mut dyn FnMut(TimerId) -> Result<bool>;
 
 fn visit_all(ids: impl IntoIterator<Item = TimerId>, visit: Visit) -> Result<()> {
@@ -28,11 +29,13 @@ fn visit_all(ids: impl IntoIterator<Item = TimerId>, visit: Visit) -> Result<()>
     Ok(())
 }
 
+/// Gives the SQL operator for "comes after", and the keyword for the order.
 fn direction(descending: bool) -> (&'static str, &'static str) {
     if descending { ("<", "DESC") } else { (">", "ASC") }
 }
 
 impl View<'_> {
+    /// Gives one page of the timers that match.
     pub fn timers(
         &self,
         filter: &Filter,
@@ -50,7 +53,7 @@ impl View<'_> {
         Ok(timers)
     }
 
-    /// Those that still exist, in the order of `ids`.
+    /// Reads those of the timers that still exist, in the order of `ids`.
     pub fn timers_by_id(&self, ids: &[TimerId]) -> Result<Vec<Timer>> {
         let mut timers = Vec::with_capacity(ids.len());
         for id in ids {
@@ -59,7 +62,7 @@ impl View<'_> {
         Ok(timers)
     }
 
-    /// The ids of up to `limit` timers that come after `bound`.
+    /// Gives the ids of up to `limit` timers that come after `bound`.
     pub fn sorted_timer_ids(
         &self,
         filter: &Filter,
@@ -96,7 +99,7 @@ impl View<'_> {
         Ok(ids)
     }
 
-    /// The matches among the next few timers. For a filter that many pass they fill the page,
+    /// Gives the matches among the next few timers. For a filter that many pass they fill the page,
     /// which spares the scan.
     fn nearby(
         &self,
@@ -106,7 +109,7 @@ impl View<'_> {
         bound: Option<&Cursor>,
         limit: usize,
     ) -> Result<Vec<TimerId>> {
-        let (mut next, mut page) = (Vec::new(), Vec::new());
+        let mut next = Vec::new();
         let by_index = Filter {
             terms: filter.terms.iter().filter(|term| is_indexed(term)).cloned().collect(),
         };
@@ -117,6 +120,7 @@ impl View<'_> {
         let mut condition = self.timer_condition(filter, context)?;
         let next = condition.bind(array(next));
         condition.and(format!("id IN rarray({next})"));
+        let mut page = Vec::new();
         self.sorted(condition, sort, None, limit, &mut |id| {
             page.push(id);
             Ok(true)
@@ -124,6 +128,7 @@ impl View<'_> {
         Ok(page)
     }
 
+    /// Has SQLite sort the timers that meet `condition`.
     fn sorted(
         &self,
         mut condition: Where,
@@ -150,7 +155,7 @@ impl View<'_> {
             condition.and(format!("({}) {beyond} ({})", keys.join(", "), values.join(", ")));
         }
         let order = keys.iter().map(|key| format!("{key} {order}")).collect::<Vec<_>>().join(", ");
-        let limit = condition.bind(sql_limit(limit));
+        let limit = condition.bind(sql_count(limit));
         // Only ids pass through the sorter, which keeps it small.
         let sql = format!("SELECT id FROM timers WHERE {condition} ORDER BY {order} LIMIT {limit}");
         self.each(&sql, condition.params(), |row| visit(row.get(0)?)).map(drop)
@@ -219,7 +224,7 @@ impl View<'_> {
             |cursor: &Cursor| (cursor.major.saturating_mul(sign), cursor.id.saturating_mul(sign));
         let bound = bound.map(rank);
         let mut best = BTreeSet::new();
-        self.scan(self.narrowed(filter, context, true)?, |timer| {
+        self.scan(&self.narrowed(filter, context, true)?, |timer| {
             let rank = rank(&Cursor::of(&timer, sort));
             if Some(rank) > bound && (best.len() < limit || Some(&rank) < best.last()) {
                 best.insert(rank);
@@ -246,7 +251,7 @@ impl View<'_> {
             let bound = condition.bind(*bound);
             condition.and(format!("id {beyond} {bound}"));
         }
-        let limit = condition.bind(sql_limit(limit));
+        let limit = condition.bind(sql_count(limit));
         let sql = format!("SELECT {source} WHERE {condition} ORDER BY id {order} LIMIT {limit}");
         let mut rows = self.all(&sql, condition.params(), read)?;
         if page.is_backwards() {

@@ -14,14 +14,16 @@ use crate::model::EngineInfo;
 use crate::platform::{self, FileId};
 use crate::text::Text;
 
+/// Whoever locks the file with this suffix becomes the engine.
 const ELECTION: &str = "-election";
-/// Locked by a server, to which every other engine gives way.
+/// A server locks the file with this suffix, and every other engine then gives way to it.
 const SERVER: &str = "-server";
 const IMPORT: &str = "-import";
 /// A badge is always written at this length, so that no reader finds the end of an earlier one.
 const BADGE_BYTES: usize = 4096;
 
-/// Held until dropped. A store in memory has no rivals, and so no files.
+/// Locks on files, which are held until this is dropped. A store in memory has no rivals, and so no
+/// files.
 #[derive(Debug, Default)]
 pub struct Lock(Vec<(PathBuf, File)>);
 
@@ -31,16 +33,16 @@ pub struct Badge {
     #[serde(flatten)]
     pub info: EngineInfo,
     pub is_server: bool,
-    /// The wall clock when it was written, several times a second.
+    /// The wall clock's time when the badge was written, which happens several times a second.
     pub heartbeat: Timestamp,
-    /// Why it cannot work.
+    /// Why the engine cannot work, if it cannot.
     pub failure: Option<Text>,
-    /// Why deliveries wait that are due.
+    /// Why deliveries that are due are not being sent, if they are not.
     pub not_delivering: Option<Text>,
 }
 
 impl Lock {
-    /// False once one of its files has been deleted, and so locks out nobody.
+    /// Tells whether the lock still holds. A file that has been deleted locks out nobody.
     pub fn is_in_place(&self) -> bool {
         self.0.iter().all(|(path, file)| match (fs::metadata(path), file.metadata()) {
             (Ok(named), Ok(held)) => FileId::of(&named) == FileId::of(&held),
@@ -48,7 +50,8 @@ impl Lock {
         })
     }
 
-    /// For the engine's lock. On a full disk the engine runs without telling who it is.
+    /// Writes the badge into the engine's lock file. On a full disk the engine runs without telling
+    /// who it is.
     pub fn show(&self, badge: &Badge) {
         let Some((_, file)) = self.0.last() else { return };
         let mut bytes = serde_json::to_vec(badge).unwrap_or_default();
@@ -73,12 +76,12 @@ impl Store {
         let Some(mut lock) = self.try_election()? else { return Ok(None) };
         // Onlookers test a second lock, so that they never make a candidate lose, and never read
         // the badge of an engine that has died.
-        let Some(second) = self.lock_file(ENGINE)? else { return Ok(Some(lock)) };
+        let Some((path, file)) = self.lock_file(ENGINE)? else { return Ok(Some(lock)) };
         // An engine whose first file was deleted still holds the second, until it notices.
-        if files::is_locked(&second.0) {
+        if files::is_locked(&path) {
             return Ok(None);
         }
-        lock.0.push(second);
+        lock.0.push((path, file));
         lock.show(badge);
         if let Some((path, file)) = lock.0.last() {
             file.lock().map_err(|error| failure::file(path, error))?;
@@ -100,7 +103,7 @@ impl Store {
         }
     }
 
-    /// None while no engine runs.
+    /// Reads what the engine tells about itself. It is None while no engine runs.
     pub fn engine_badge(&self) -> Option<Badge> {
         let path = beside(self.path.as_ref()?, ENGINE);
         if !files::is_locked(&path) {
@@ -124,7 +127,8 @@ impl Store {
         self.engine_badge().map(|badge| badge.info)
     }
 
-    /// Tells other engines that a server wants their place. None if another server already does.
+    /// Tells other engines that a server wants their place. It gives None if another server has
+    /// done so already.
     pub fn try_claim_for_server(&self) -> Result<Option<Lock>> {
         self.try_lock(SERVER)
     }
@@ -133,7 +137,7 @@ impl Store {
         self.path.as_ref().is_some_and(|store| files::is_locked(&beside(store, SERVER)))
     }
 
-    /// Waits for the large import before it.
+    /// Takes the lock for a large import, and waits if another import has it.
     pub fn lock_imports(&self) -> Result<Lock> {
         let Some((path, file)) = self.lock_file(IMPORT)? else { return Ok(Lock::default()) };
         file.lock().map_err(|error| failure::file(&path, error))?;
@@ -153,6 +157,7 @@ impl Store {
         }
     }
 
+    /// Opens the lock file with this suffix, without locking it. A store in memory has none.
     fn lock_file(&self, suffix: &str) -> Result<Option<(PathBuf, File)>> {
         let Some(store) = &self.path else { return Ok(None) };
         let path = beside(store, suffix);

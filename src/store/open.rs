@@ -6,45 +6,50 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use super::files::{self, beside};
+use super::handle::Sharing;
 use super::in_place::OpenedFiles;
 use super::migrations::{self, FORMAT};
-use super::{Access, Store, connect, failure};
+use super::{Store, connect, failure};
 use crate::clock::Clock;
 use crate::{Error, Result, text};
 
 impl Store {
-    /// Creates it, or brings it up to today's format, as needed.
+    /// Opens a store. It creates the file, or brings it up to today's format, as needed.
     pub fn open(path: &Path, clock: Clock) -> Result<Self> {
         files::create_private(path)?;
         let path = canonical(path)?;
-        let db = writer(&path).map_err(|error| within(&path, error))?;
+        let db = connect_to_write(&path).map_err(|error| naming_file(&path, error))?;
         let files = OpenedFiles::note(&path, &db)?;
-        Ok(Self::over(Some(path), Access::Shared(files), db, clock))
+        Ok(Self::new(Some(path), Sharing::Shared(files), db, clock))
     }
 
-    /// Writes nothing. A store of an older format is read through a temporary copy.
+    /// Opens a store without ever writing to it. One of an older format is read through a temporary
+    /// copy.
     pub fn open_read_only(path: &Path, clock: Clock) -> Result<Self> {
         Self::open_to_read(path, clock, 0)
     }
 
-    /// The same, but an empty file is refused: it is what a failed copy leaves.
+    /// Opens a backup for reading. An empty file is refused, since that is what a failed copy
+    /// leaves.
     pub fn open_backup(path: &Path, clock: Clock) -> Result<Self> {
         Self::open_to_read(path, clock, 1)
     }
 
     fn open_to_read(path: &Path, clock: Clock, oldest_format: usize) -> Result<Self> {
         let path = canonical(path)?;
-        let (db, access) = read_only(&path, oldest_format).map_err(|error| within(&path, error))?;
+        let (db, sharing) =
+            connect_to_read(&path, oldest_format).map_err(|error| naming_file(&path, error))?;
         db.execute_batch("PRAGMA query_only = ON")?;
-        Ok(Self::over(Some(path), access, db, clock))
+        Ok(Self::new(Some(path), sharing, db, clock))
     }
 
     pub fn in_memory(clock: Clock) -> Result<Self> {
         let mut db = connect::in_memory()?;
         migrations::migrate(&mut db, None)?;
-        Ok(Self::over(None, Access::Private, db, clock))
+        Ok(Self::new(None, Sharing::Private, db, clock))
     }
 
+    /// Copies one snapshot of the store to a file that does not exist yet.
     pub fn backup(&self, to: &Path) -> Result<()> {
         if to.exists() {
             return Err(Error::conflict(text!(
@@ -68,7 +73,7 @@ impl Store {
         self.check_empty()?;
         backup.read(|source| {
             if let Some(fault) = source.file_damage()?.first() {
-                return Err(within(backup.path(), failure::damaged(fault)));
+                return Err(naming_file(backup.path(), failure::damaged(fault)));
             }
             self.writer.borrow(|db| {
                 // Asked again under the write lock, because anyone may have written since.
@@ -99,11 +104,11 @@ fn canonical(path: &Path) -> Result<PathBuf> {
     path.canonicalize().map_err(|error| failure::file(path, error))
 }
 
-fn within(path: &Path, error: Error) -> Error {
+fn naming_file(path: &Path, error: Error) -> Error {
     error.within(text!("{}:", "{}:", path.display()))
 }
 
-fn writer(path: &Path) -> Result<Connection> {
+fn connect_to_write(path: &Path) -> Result<Connection> {
     let mut db = connect::to_file(path)?;
     // On macOS a plain fsync leaves the data in the drive's cache.
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
@@ -117,7 +122,7 @@ fn writer(path: &Path) -> Result<Connection> {
     Ok(db)
 }
 
-fn read_only(path: &Path, oldest_format: usize) -> Result<(Connection, Access)> {
+fn connect_to_read(path: &Path, oldest_format: usize) -> Result<(Connection, Sharing)> {
     let has_log = beside(path, files::LOG).exists();
     let db = connect::reader(path)?;
     // Closing must not fold another process's log into the file.
@@ -139,11 +144,11 @@ fn read_only(path: &Path, oldest_format: usize) -> Result<(Connection, Access)> 
         return Err(failure::foreign());
     }
     if format == FORMAT {
-        return Ok((db, files.map_or(Access::Private, Access::Shared)));
+        return Ok((db, files.map_or(Sharing::Private, Sharing::Shared)));
     }
     let mut copy = connect::scratch()?;
     db.execute_batch("BEGIN")?;
     files::copy_pages(&db, &mut copy, || Ok(()))?;
     migrations::migrate(&mut copy, None)?;
-    Ok((copy, Access::Private))
+    Ok((copy, Sharing::Private))
 }

@@ -6,28 +6,33 @@ use const_format::formatcp;
 use rusqlite::params;
 
 use super::codes::{Code, FAILED, FINISHED, PENDING, RUNNING};
-use super::tx::{array, sql_limit};
+use super::columns::sql_count;
+use super::tx::array;
 use super::{Tx, View};
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::model::{EventId, RunId, State, TimerId, UNNAMED};
 
+/// Holds for a run that ended before `?1` and has nothing left to deliver.
 const OLD_RUN: &str = formatcp!(
     "+state > {RUNNING} AND ended < ?1
      AND NOT EXISTS (SELECT 1 FROM deliveries WHERE run = runs.id AND +state IN ({PENDING}, {FAILED}))"
 );
+/// Holds for a timer outside a run that ended before `?1` and has nothing left to deliver.
 const OLD_TIMER: &str = formatcp!(
     "+state >= {FINISHED} AND since < ?1 AND +run IS NULL
      AND NOT EXISTS (SELECT 1 FROM deliveries WHERE timer = timers.id AND +state IN ({PENDING}, {FAILED}))"
 );
 
 impl View<'_> {
+    /// Lists up to `limit` runs above the id `after` that may be pruned.
     pub fn old_runs(&self, before: Timestamp, after: RunId, limit: usize) -> Result<Vec<RunId>> {
         let sql = format!("SELECT id FROM runs WHERE {OLD_RUN} AND id > ?2 ORDER BY id LIMIT ?3");
-        self.column(&sql, [before.as_millis(), after, sql_limit(limit)])
+        self.column(&sql, params![before, after, sql_count(limit)])
     }
 
-    /// Those outside runs.
+    /// Lists up to `limit` timers above the id `after` that may be pruned. A run's timers go with
+    /// their run, and are not listed.
     pub fn old_timers(
         &self,
         before: Timestamp,
@@ -36,7 +41,7 @@ impl View<'_> {
     ) -> Result<Vec<TimerId>> {
         let sql =
             format!("SELECT id FROM timers WHERE {OLD_TIMER} AND id > ?2 ORDER BY id LIMIT ?3");
-        self.column(&sql, [before.as_millis(), after, sql_limit(limit)])
+        self.column(&sql, params![before, after, sql_count(limit)])
     }
 }
 
@@ -44,9 +49,8 @@ impl Tx<'_> {
     /// Deletes those of `ids` that are still old, and returns how many runs and timers went.
     pub fn prune_runs(&mut self, ids: &[RunId], before: Timestamp) -> Result<(usize, usize)> {
         let sql = format!("SELECT id FROM runs WHERE {OLD_RUN} AND id IN rarray(?2)");
-        let ids = array(
-            self.column::<RunId>(&sql, params![before.as_millis(), array(ids.iter().copied())])?,
-        );
+        let old: Vec<RunId> = self.column(&sql, params![before, array(ids.iter().copied())])?;
+        let ids = array(old);
         let timers = self.column("SELECT id FROM timers WHERE run IN rarray(?)", [&ids])?;
         self.delete_timers(&timers)?;
         self.keep_ids_used("runs")?;
@@ -68,18 +72,18 @@ impl Tx<'_> {
     /// Deletes those of `ids` that are still old, and returns how many.
     pub fn prune_timers(&mut self, ids: &[TimerId], before: Timestamp) -> Result<usize> {
         let sql = format!("SELECT id FROM timers WHERE {OLD_TIMER} AND id IN rarray(?2)");
-        let ids = self.column(&sql, params![before.as_millis(), array(ids.iter().copied())])?;
+        let ids = self.column(&sql, params![before, array(ids.iter().copied())])?;
         self.delete_timers(&ids)?;
         Ok(ids.len())
     }
 
     /// Deletes up to `limit` old events that are about no timer or run, and returns how many.
     pub fn prune_general(&mut self, before: Timestamp, limit: usize) -> Result<usize> {
-        self.execute("DELETE FROM activity WHERE minute < ? / 60000", [before.as_millis()])?;
+        self.execute("DELETE FROM activity WHERE minute < ? / 60000", [before])?;
         self.execute(
             "DELETE FROM events WHERE id IN (
                  SELECT id FROM events WHERE run = 0 AND at < ? AND id < (SELECT max(id) FROM events) LIMIT ?)",
-            [before.as_millis(), sql_limit(limit)],
+            params![before, sql_count(limit)],
         )
     }
 
@@ -96,38 +100,49 @@ impl Tx<'_> {
             |row| Ok(<(i64, i64, EventId, Option<String>)>::try_from(row)?),
         )?;
         self.execute("DELETE FROM deliveries WHERE timer IN rarray(?)", [&list])?;
-        let (mut rows, mut records) = (BTreeSet::new(), Vec::new());
+        let mut last_rows = BTreeSet::new();
+        let mut records = Vec::new();
         for (plan, state, event, record) in deleted {
             let counted = (self.setup_of_plan(plan)?, State::from_code(state)?);
             self.tally.count(counted, -1);
-            rows.insert(event);
+            last_rows.insert(event);
             records.extend(record);
         }
-        // Newest first, so that each row of events is read once for all the timers that it holds.
-        let gone: HashSet<TimerId> = ids.iter().copied().collect();
-        while let Some(id) = rows.pop_last() {
-            let members = self.event_row(id)?.map(|row| row.members).unwrap_or_default();
-            let members: Vec<_> =
-                members.iter().filter(|member| gone.contains(&member.timer)).collect();
-            rows.extend(
-                members.iter().map(|member| member.previous).filter(|it| (1..id).contains(it)),
-            );
-            self.execute(
-                "UPDATE events SET kept = kept - ? WHERE id = ?",
-                [members.len() as i64, id],
-            )?;
-            // The last row stays, because the next event's id follows from it.
-            self.execute("DELETE FROM events WHERE id = ? AND kept <= 0 AND id < (SELECT max(id) FROM events)", [id])?;
-        }
+        self.delete_histories(ids, last_rows)?;
         self.delete_unnamed_records(records)
     }
 
+    /// Takes deleted timers off their rows of events, starting from `rows`, which hold their last
+    /// events. A row is deleted once none of its timers is left.
+    fn delete_histories(&self, timers: &[TimerId], mut rows: BTreeSet<EventId>) -> Result<()> {
+        let gone: HashSet<TimerId> = timers.iter().copied().collect();
+        // Newest first, so that each row of events is read once for all the timers that it holds.
+        while let Some(id) = rows.pop_last() {
+            let members = self.event_row(id)?.map(|row| row.members).unwrap_or_default();
+            let mut removed: i64 = 0;
+            for member in members.iter().filter(|member| gone.contains(&member.timer)) {
+                removed += 1;
+                if (1..id).contains(&member.previous) {
+                    rows.insert(member.previous);
+                }
+            }
+            self.execute("UPDATE events SET kept = kept - ? WHERE id = ?", [removed, id])?;
+            // The last row stays, because the next event's id follows from it.
+            let sql = "DELETE FROM events
+                       WHERE id = ? AND kept <= 0 AND id < (SELECT max(id) FROM events)";
+            self.execute(sql, [id])?;
+        }
+        Ok(())
+    }
+
+    /// Notes the highest id of `table`, so that a deleted row's id is never given out again.
     fn keep_ids_used(&self, table: &str) -> Result<()> {
         self.execute("REPLACE INTO meta VALUES (?, ?)", params![table, self.next_id(table)? - 1])
             .map(drop)
     }
 
-    /// A record that users named is theirs to keep; one made for a timer or run goes with its last reader.
+    /// Deletes those of the records that were made for a timer or run and have no reader left. A
+    /// record that users named is theirs to keep.
     fn delete_unnamed_records(&self, keys: Vec<String>) -> Result<()> {
         self.execute(
             "DELETE FROM records WHERE key IN rarray(?)

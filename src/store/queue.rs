@@ -4,18 +4,21 @@ use const_format::formatcp;
 use rusqlite::{Row, params};
 
 use super::codes::{EXECUTING, FINISHED, RUNNING, WAITING};
-use super::events::Member;
-use super::tx::{array, sql_limit};
+use super::columns::sql_count;
+use super::event_row::Member;
+use super::tx::array;
 use super::{NewEvent, Tx, View};
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::model::{EventId, State, TimerId};
 
-/// The timers of a record that is behind are fired by whoever brings it up to date.
+/// Selects waiting timers, but for those of a record that is behind: whoever brings that record up
+/// to date fires them.
 const DUE_TIMERS: &str = formatcp!(
-    "SELECT id, due, since, event, plan, record,
+    "SELECT id, due, since, event, plan,
          record IS NOT NULL AND EXISTS (
-             SELECT 1 FROM runs WHERE runs.record = timers.record AND runs.state = {RUNNING})
+             SELECT 1 FROM runs WHERE runs.record = timers.record AND runs.state = {RUNNING}),
+         record
      FROM timers INDEXED BY timers_by_state
      WHERE state = {WAITING}
          AND (record IS NULL OR NOT EXISTS (SELECT 1 FROM backlog WHERE backlog.record = timers.record))"
@@ -34,7 +37,7 @@ impl QueuePosition {
 pub struct DueTimer {
     pub id: TimerId,
     pub due: Timestamp,
-    /// When it got its due time.
+    /// The instant at which it got its due time.
     pub since: Timestamp,
     pub record: Option<String>,
     last_event: EventId,
@@ -43,6 +46,8 @@ pub struct DueTimer {
 }
 
 impl DueTimer {
+    /// Tells whether the timer has no action, and no live run on its record, so that it can be
+    /// fired in bulk.
     pub fn is_plain(&self) -> bool {
         self.plain_setup.is_some()
     }
@@ -60,20 +65,21 @@ pub struct RecordTimer {
 }
 
 impl View<'_> {
+    /// Gives the earliest due time of a waiting timer.
     pub fn first_due(&self) -> Result<Option<Timestamp>> {
         self.next_due(QueuePosition::START.0)
     }
 
-    /// The first due time after `after`.
+    /// Gives the first due time after `after`.
     pub fn next_due(&self, after: Timestamp) -> Result<Option<Timestamp>> {
         const SQL: &str = formatcp!(
             "SELECT due FROM timers WHERE state = {WAITING} AND due > ? ORDER BY due LIMIT 1"
         );
-        Ok(self.value(SQL, [after.as_millis()])?.map(Timestamp::from_millis))
+        self.value(SQL, [after])
     }
 
-    /// Up to `limit` of those due by `now` that come after `after`, in due order. Empty only if
-    /// there is none.
+    /// Lists up to `limit` timers that are due by `now` and come after `after`, in due order. It
+    /// may list fewer than there are, but is empty only if there is none.
     pub fn due_timers(
         &self,
         after: QueuePosition,
@@ -88,30 +94,31 @@ impl View<'_> {
         let read = |row: &Row| self.read_due_timer(row);
         // The clock may have been set back since the position was reached.
         if due <= now {
-            let timers = self.all(AT, [due.as_millis(), id, sql_limit(limit)], read)?;
+            let timers = self.all(AT, params![due, id, sql_count(limit)], read)?;
             if !timers.is_empty() {
                 return Ok(timers);
             }
         }
-        self.all(LATER, [due.as_millis(), now.as_millis(), sql_limit(limit)], read)
+        self.all(LATER, params![due, now, sql_count(limit)], read)
     }
 
     fn read_due_timer(&self, row: &Row) -> Result<DueTimer> {
-        let has_runs: bool = row.get(6)?;
+        let (id, due, since, last_event, plan, has_runs): (_, _, _, _, _, bool) = row.try_into()?;
+        // A damaged key must not hold up the other timers.
+        let record = row.get(6).unwrap_or_default();
         // A plan that cannot be read is not plain: its timer then fails alone.
-        let plan = if has_runs { None } else { self.plan(row.get(4)?).ok() };
-        Ok(DueTimer {
-            id: row.get(0)?,
-            due: Timestamp::from_millis(row.get(1)?),
-            since: Timestamp::from_millis(row.get(2)?),
-            last_event: row.get(3)?,
-            record: row.get(5).unwrap_or_default(),
-            plain_setup: plan.filter(|it| it.shape.action.is_none()).map(|it| it.setup_id),
-        })
+        let mut plain_setup = None;
+        if !has_runs
+            && let Ok(plan) = self.plan(plan)
+            && plan.shape.action.is_none()
+        {
+            plain_setup = Some(plan.setup_id);
+        }
+        Ok(DueTimer { id, due, since, record, last_event, plain_setup })
     }
 
-    /// The first of the record's timers that are due by `now`. One that was given a due time in
-    /// the past has its turn when that happened.
+    /// Finds the first of the record's timers that are due by `now`. One that was given a due time
+    /// in the past has its turn when that happened.
     pub fn first_due_timer(&self, record: &str, now: Timestamp) -> Result<Option<RecordTimer>> {
         const SQL: &str = formatcp!(
             "SELECT id, turn FROM (
@@ -119,17 +126,18 @@ impl View<'_> {
                  WHERE record = ? AND state = {WAITING} ORDER BY max(due, since), due, id LIMIT 1)
              WHERE due <= ?"
         );
-        self.first(SQL, params![record, now.as_millis()], read_record_timer)
+        self.first(SQL, params![record, now], read_record_timer)
     }
 
-    /// The records that have a run with an overdue timer, but for those that wait for a script.
+    /// Lists the records that have a run with an overdue timer, but for those that wait for a
+    /// script.
     pub fn records_with_overdue_runs(&self, now: Timestamp) -> Result<Vec<String>> {
         const SQL: &str = formatcp!(
             "SELECT record FROM timers INDEXED BY timers_by_state
              WHERE state = {WAITING} AND due <= ? AND run IS NOT NULL AND record IS NOT NULL
              EXCEPT SELECT record FROM backlog"
         );
-        self.column(SQL, [now.as_millis()])
+        self.column(SQL, [now])
     }
 
     pub fn first_executing_timer(&self, record: &str) -> Result<Option<RecordTimer>> {
@@ -142,7 +150,7 @@ impl View<'_> {
 }
 
 fn read_record_timer(row: &Row) -> Result<RecordTimer> {
-    Ok(RecordTimer { id: row.get(0)?, at: Timestamp::from_millis(row.get(1)?) })
+    Ok(RecordTimer { id: row.get(0)?, at: row.get(1)? })
 }
 
 impl Tx<'_> {
@@ -165,19 +173,21 @@ impl Tx<'_> {
             self.tally.count((setup, State::Waiting), -1);
             self.tally.count((setup, State::Finished), 1);
         }
-        for row in rows.chunk_by(|one, next| one.0 == next.0) {
-            let ids = array(row.iter().map(|(_, id)| *id));
-            self.update(row.len(), SQL, params![self.now.as_millis(), row[0].0, ids])?;
+        for same_row in rows.chunk_by(|(one, _), (next, _)| one == next) {
+            let (event_row, _) = same_row[0];
+            let ids = array(same_row.iter().map(|(_, id)| *id));
+            self.update(same_row.len(), SQL, params![self.now, event_row, ids])?;
         }
         Ok(())
     }
 
-    /// Whether a timer has been given a due time that has come, since that was last taken.
+    /// Tells whether a timer has been given a due time that has come, since the last call of
+    /// [`Tx::take_earliest_new_due`].
     pub fn has_made_a_timer_due(&self) -> bool {
         self.earliest_new_due.is_some_and(|due| due <= self.now)
     }
 
-    /// The earliest due time that a timer has been given since the last call.
+    /// Gives the earliest due time that a timer has been given since the last call.
     pub fn take_earliest_new_due(&mut self) -> Option<Timestamp> {
         self.earliest_new_due.take()
     }

@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use super::{Store, View, connect};
 use crate::{Error, Result};
 
-/// Idle read connections that are kept; each has a page cache.
+/// The most read connections that are kept while idle. Each has a page cache.
 const IDLE_READERS: usize = 4;
 const SNAPSHOT_AGE: Duration = Duration::from_millis(250);
 
@@ -26,7 +26,7 @@ impl Store {
         result
     }
 
-    /// A way to notice commits by any process.
+    /// Makes a probe, which notices commits by any process.
     pub fn probe(&self) -> Probe {
         let path = if self.is_private() { None } else { self.path.clone() };
         let mut probe = Probe { path, db: None, version: None };
@@ -36,10 +36,12 @@ impl Store {
 
     fn begin_reading(&self) -> Result<Connection> {
         let idle = self.readers.lock().pop();
-        let db = match idle {
-            Some(db) => db,
+        let db = if let Some(db) = idle {
+            db
+        } else {
             // A new connection would open whatever file has the name now.
-            None => self.check_in_place().and_then(|()| connect::reader(self.path()))?,
+            self.check_in_place()?;
+            connect::reader(self.path())?
         };
         db.prepare_cached("BEGIN")?.execute([])?;
         Ok(db)
@@ -54,8 +56,8 @@ impl Store {
     }
 }
 
-/// Spares many small reads a transaction each. It is renewed a few times a second, also while its
-/// owner waits for input.
+/// A read transaction that many small reads share. It is renewed a few times a second, also while
+/// its owner waits for input.
 #[derive(Debug)]
 pub struct Snapshot {
     // Dropped before the store, for the reason given at `Store::readers`.
@@ -71,6 +73,7 @@ impl Snapshot {
             loop {
                 std::thread::sleep(SNAPSHOT_AGE);
                 let Some(db) = watched.upgrade() else { return };
+                // A connection that fails is dropped, and the next read opens another.
                 db.lock().take_if(|db| db.execute_batch("COMMIT; BEGIN").is_err());
             }
         };
@@ -100,6 +103,7 @@ impl Drop for Snapshot {
     }
 }
 
+/// Notices commits by any process, on a connection of its own.
 #[derive(Debug)]
 pub struct Probe {
     path: Option<PathBuf>,
@@ -108,7 +112,8 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// Takes microseconds. Starting or ceasing to fail is a change too, so that the caller looks.
+    /// Tells whether anything was committed since the last call, which takes microseconds. Starting
+    /// or ceasing to fail is a change too, so that the caller looks.
     pub fn has_changed(&mut self) -> bool {
         if self.db.is_none() {
             self.db = self.path.as_deref().and_then(|path| connect::reader(path).ok());

@@ -4,13 +4,18 @@ use std::ops::RangeInclusive;
 
 use rusqlite::{Row, params};
 
+use super::columns::sql_count;
 use super::filters::Where;
-use super::tx::{from_json, sql_limit, to_json};
+use super::tx::{from_json, to_json};
 use super::{Task, Tx, View};
 use crate::clock::Timestamp;
 use crate::model::{FieldSet, Fields, Record, RunId};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
+
+/// Selects one row of a record's versions. A pruned row's id may be used again, so the record and
+/// the number must match as well.
+pub(super) const ONE_VERSION: &str = "FROM versions WHERE id = ? AND record = ? AND version = ?";
 
 /// A record that a transaction may change and save.
 #[derive(Clone, Debug)]
@@ -18,11 +23,11 @@ pub struct StoredRecord {
     pub key: String,
     pub fields: Fields,
     pub updated: Timestamp,
-    /// The number of its latest version; 0 while there is no such record.
+    /// The number of its latest version, which is 0 while there is no such record.
     pub version: i64,
     /// Every field that one of its timers or runs reads, and perhaps more.
     pub watched: FieldSet,
-    /// An earlier transaction has left work on it.
+    /// Whether an earlier transaction has left work on it.
     pub is_in_backlog: bool,
     /// Why its fields cannot be read. They are then empty here.
     damage: Option<Error>,
@@ -37,7 +42,7 @@ pub struct StoredRecord {
 }
 
 impl StoredRecord {
-    /// One that has no row yet.
+    /// Makes a record that has no row yet.
     pub fn missing(key: String) -> Self {
         Self {
             key,
@@ -59,7 +64,8 @@ impl StoredRecord {
         self.version > 0
     }
 
-    /// Has changes to these fields passed on to the record's timers and runs.
+    /// Notes that the record's timers or runs read these fields, so that changes are passed on to
+    /// them.
     pub fn watch<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>) {
         self.has_unsaved_watch |= self.watched.add_each(paths);
     }
@@ -79,7 +85,7 @@ pub struct QueuedChange {
     pub id: i64,
     pub at: Timestamp,
     pub actor: String,
-    /// Applied in order, as one version.
+    /// The changes to the fields, which are applied in order and make one version.
     pub patches: Result<Vec<Fields>>,
     /// The run that starts with it.
     pub run: Option<RunId>,
@@ -97,57 +103,63 @@ fn in_record(key: &str, error: Error) -> Error {
 fn read(row: &Row) -> Result<Record> {
     let key: String = row.get(0)?;
     let fields = from_json(row, 2).map_err(|error| in_record(&key, error))?;
-    Ok(Record { key, updated: Timestamp::from_millis(row.get(1)?), fields })
+    Ok(Record { key, updated: row.get(1)?, fields })
 }
 
 impl View<'_> {
-    /// Without its queued changes.
+    /// Reads a record as it is stored, without its queued changes.
     pub fn record(&self, key: &str) -> Result<Option<Record>> {
         self.first("SELECT key, updated, fields FROM records WHERE key = ?", [key], read)
     }
 
-    /// As it will be once its queued changes have had their turn.
+    /// Reads a record as it will be once its queued changes have had their turn.
     pub fn record_with_queue(&self, key: &str) -> Result<Option<Record>> {
-        let mut record = self.record(key)?;
-        for change in self.queued_changes(key, usize::MAX)? {
-            let record =
-                record.get_or_insert_with(|| StoredRecord::missing(key.into()).into_record());
-            record.fields.apply_all(&change.patches.unwrap_or_default()).ok();
-            record.updated = change.at;
+        let stored = self.record(key)?;
+        let exists = stored.is_some();
+        let mut record = stored.unwrap_or_else(|| StoredRecord::missing(key.into()).into_record());
+        match self.apply_queue(key, 0..=i64::MAX, &mut record.fields)? {
+            Some(updated) => Ok(Some(Record { updated, ..record })),
+            None if exists => Ok(Some(record)),
+            None => Ok(None),
         }
-        Ok(record)
     }
 
-    /// The fields of a record in hand, as they will be once its queued changes have had their turn.
+    /// Gives the fields of a record that has been read, as they will be once its queued changes
+    /// have had their turn.
     pub fn fields_with_queue(&self, record: &StoredRecord) -> Result<Fields> {
         let mut fields = record.fields.clone();
         self.apply_queue(&record.key, 0..=i64::MAX, &mut fields)?;
         Ok(fields)
     }
 
-    /// Applies the record's queued changes whose ids are in `ids` to `fields`. One that does not fit
-    /// is passed over, as it will be dropped when its turn comes.
+    /// Applies the record's queued changes whose ids are in `ids` to `fields`, and returns the time
+    /// of the last. One that does not fit is passed over, as it will be dropped when its turn
+    /// comes.
     pub fn apply_queue(
         &self,
         record: &str,
         ids: RangeInclusive<i64>,
         fields: &mut Fields,
-    ) -> Result<()> {
-        let sql = "SELECT patches FROM queued_changes WHERE record = ? AND id BETWEEN ? AND ? ORDER BY id";
+    ) -> Result<Option<Timestamp>> {
+        let sql = "SELECT at, patches FROM queued_changes
+                   WHERE record = ? AND id BETWEEN ? AND ? ORDER BY id";
+        let mut last_change = None;
         self.each(sql, params![record, ids.start(), ids.end()], |row| {
-            fields.apply_all(&from_json::<Vec<Fields>>(row, 0).unwrap_or_default()).ok();
+            last_change = Some(row.get(0)?);
+            let patches: Vec<Fields> = from_json(row, 1).unwrap_or_default();
+            fields.apply_all(&patches).ok();
             Ok(true)
         })?;
-        Ok(())
+        Ok(last_change)
     }
 
-    /// It may be missing or damaged.
+    /// Reads a record in order to change it. The result tells whether it is missing or damaged.
     pub fn stored_record(&self, key: &str) -> Result<StoredRecord> {
         let sql = "SELECT updated, version, latest, watched, fields FROM records WHERE key = ?";
         let mut record = StoredRecord::missing(key.to_owned());
         record.is_in_backlog = self.is_in_backlog(key)?;
         self.first(sql, [key], |row| {
-            record.updated = Timestamp::from_millis(row.get(0)?);
+            record.updated = row.get(0)?;
             record.version = row.get(1)?;
             record.saved_version = record.version;
             record.latest = row.get(2)?;
@@ -165,28 +177,29 @@ impl View<'_> {
         self.value("SELECT max(id) FROM queued_changes WHERE record = ?", [record])
     }
 
-    /// A record that cannot be read is listed without fields; reading it alone tells why.
+    /// Lists the records after the key `after` whose keys contain `containing`. One that cannot be
+    /// read is listed without fields; reading it alone tells why.
     pub fn records(&self, containing: &str, after: &str, limit: usize) -> Result<Vec<Record>> {
         let mut condition = Where::default();
         let found = condition.contains(&["key"], containing);
         let after = condition.bind(after.to_owned());
-        let limit = condition.bind(sql_limit(limit));
+        let limit = condition.bind(sql_count(limit));
         let sql = format!(
             "SELECT key, updated, fields FROM records WHERE key > {after} AND {found} ORDER BY key LIMIT {limit}"
         );
         self.all(&sql, condition.params(), |row| {
             let fields = from_json(row, 2).unwrap_or_default();
-            Ok(Record { key: row.get(0)?, updated: Timestamp::from_millis(row.get(1)?), fields })
+            Ok(Record { key: row.get(0)?, updated: row.get(1)?, fields })
         })
     }
 
-    /// The first `limit`, oldest first.
+    /// Lists the record's first `limit` queued changes, oldest first.
     pub fn queued_changes(&self, record: &str, limit: usize) -> Result<Vec<QueuedChange>> {
         let sql = "SELECT id, at, actor, patches, run FROM queued_changes WHERE record = ? ORDER BY id LIMIT ?";
-        self.all(sql, params![record, sql_limit(limit)], |row| {
+        self.all(sql, params![record, sql_count(limit)], |row| {
             Ok(QueuedChange {
                 id: row.get(0)?,
-                at: Timestamp::from_millis(row.get(1)?),
+                at: row.get(1)?,
                 actor: row.get(2)?,
                 patches: from_json(row, 3),
                 run: row.get(4)?,
@@ -196,7 +209,7 @@ impl View<'_> {
 }
 
 impl Tx<'_> {
-    /// Writes nothing if nothing has changed.
+    /// Writes what has changed in the record, if anything has.
     pub fn save_record(&mut self, record: &mut StoredRecord) -> Result<()> {
         let fields = record.unsaved_fields.take();
         let has_unsaved_watch = std::mem::take(&mut record.has_unsaved_watch);
@@ -207,11 +220,12 @@ impl Tx<'_> {
         let StoredRecord { key, updated, version, latest, saved_version, .. } = &*record;
         let watched = to_json(&record.watched)?;
         if let Some((created, creator)) = first {
-            let created = (*version > 1).then_some(created.as_millis());
+            // While the first version is the only one, `updated` gives its time.
+            let created = if *version > 1 { Some(created) } else { None };
             self.execute(
                 "INSERT INTO records (key, updated, fields, version, latest, watched, created, creator)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                params![key, updated.as_millis(), fields, version, latest, watched, created, creator],
+                params![key, updated, fields, version, latest, watched, created, creator],
             )?;
         } else {
             self.update(
@@ -219,7 +233,7 @@ impl Tx<'_> {
                 "UPDATE records SET updated = ?2, fields = ifnull(?3, fields), version = ?4, latest = ?5,
                      watched = ?6, created = ifnull(created, updated)
                  WHERE key = ?1 AND version = ?7",
-                params![key, updated.as_millis(), fields, version, latest, watched, saved_version],
+                params![key, updated, fields, version, latest, watched, saved_version],
             )?;
         }
         record.saved_version = record.version;
@@ -230,8 +244,8 @@ impl Tx<'_> {
     /// of its only field.
     pub fn salvage_record(&mut self, key: &str) -> Result<()> {
         let sql = "SELECT CAST(fields AS BLOB) FROM records WHERE key = ?";
-        let held: Vec<u8> = self.value(sql, [key])?.unwrap_or_default();
-        let fields = serde_json::json!({ "unreadable": String::from_utf8_lossy(&held) });
+        let bytes: Vec<u8> = self.value(sql, [key])?.unwrap_or_default();
+        let fields = serde_json::json!({ "unreadable": String::from_utf8_lossy(&bytes) });
         self.update(
             1,
             "UPDATE records SET fields = ? WHERE key = ?",
@@ -239,13 +253,26 @@ impl Tx<'_> {
         )
     }
 
-    /// With its versions.
+    /// Deletes a record with its versions and its queued changes.
+    #[expect(clippy::needless_pass_by_value, reason = "a deleted record must not be saved again")]
     pub fn delete_record(&mut self, record: StoredRecord) -> Result<()> {
         self.delete_versions(&record)?;
         self.execute("DELETE FROM queued_changes WHERE record = ?", [&record.key])?;
         self.execute("DELETE FROM records WHERE key = ?", [&record.key]).map(drop)
     }
 
+    fn delete_versions(&mut self, record: &StoredRecord) -> Result<()> {
+        let sql = format!("DELETE {ONE_VERSION} RETURNING previous");
+        let mut row = record.latest;
+        let mut version = record.version;
+        while row.is_some() {
+            row = self.value(&sql, params![row, record.key, version])?;
+            version -= 1;
+        }
+        Ok(())
+    }
+
+    /// Stores a change that must wait until the record's earlier work is done.
     pub fn queue_change(
         &mut self,
         record: &str,
@@ -255,7 +282,7 @@ impl Tx<'_> {
     ) -> Result<()> {
         self.execute(
             "INSERT INTO queued_changes (record, at, actor, patches, run) VALUES (?, ?, ?, ?, ?)",
-            params![record, self.now.as_millis(), actor, to_json(&patches)?, run],
+            params![record, self.now, actor, to_json(&patches)?, run],
         )?;
         self.add_task(Task::Record(record.to_owned()));
         Ok(())

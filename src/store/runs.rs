@@ -6,8 +6,9 @@ use const_format::formatcp;
 use rusqlite::{Row, params};
 
 use super::codes::{CHECK, Code, NO_MOVE, RUNNING};
+use super::columns::{columns, sql_count};
 use super::filters::{FilterContext, Where};
-use super::tx::{array, from_json, sql_limit, to_json};
+use super::tx::{array, from_json, to_json};
 use super::{Task, Tx, View};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
@@ -17,35 +18,41 @@ use crate::model::{
 };
 use crate::{Error, ErrorKind, Result, text};
 
-pub(super) const SOURCE: &str = "id, state, revision, next_move, clock, name, record, key, started, ended, \
-     workflow, pinned, schedule, zone, watched, progress FROM runs";
+columns!(
+    ID, STATE, REVISION, NEXT_MOVE, CLOCK, NAME, RECORD, KEY, STARTED, ENDED, WORKFLOW, PINNED,
+    SCHEDULE, ZONE, WATCHED, PROGRESS
+);
+pub(super) const SOURCE: &str = formatcp!("{} FROM runs", column::LIST);
 
 impl View<'_> {
-    /// A run whose definitions or progress cannot be read comes back as damaged.
+    /// Reads a row of [`SOURCE`]. A run whose definitions or progress cannot be read comes back as
+    /// damaged.
     pub(super) fn read_run(&self, row: &Row) -> Result<Run> {
-        let (workflow, mut damage) = match self.workflow(row.get(10)?) {
+        let (workflow, mut damage) = match self.workflow(row.get(column::WORKFLOW)?) {
             Ok(workflow) => (workflow, None),
-            Err(error) => (Arc::new(Workflow::empty(row.get(5)?)), Some(error)),
+            Err(error) => (Arc::new(Workflow::empty(row.get(column::NAME)?)), Some(error)),
         };
         let mut run = Run {
-            id: row.get(0)?,
-            state: RunState::from_code(row.get(1)?)?,
-            revision: row.get(2)?,
-            needs_check: row.get::<_, i64>(3)? == CHECK,
-            clock: Timestamp::from_millis(row.get(4)?),
-            record: row.get(6)?,
-            key: row.get(7)?,
-            started: Timestamp::from_millis(row.get(8)?),
-            ended: row.get::<_, Option<i64>>(9)?.map(Timestamp::from_millis),
+            id: row.get(column::ID)?,
+            state: RunState::from_code(row.get(column::STATE)?)?,
+            revision: row.get(column::REVISION)?,
+            needs_check: row.get::<_, i64>(column::NEXT_MOVE)? == CHECK,
+            clock: row.get(column::CLOCK)?,
+            record: row.get(column::RECORD)?,
+            key: row.get(column::KEY)?,
+            started: row.get(column::STARTED)?,
+            ended: row.get(column::ENDED)?,
             workflow,
             pinned: Arc::default(),
             schedule: None,
             zone: None,
-            watched: from_json(row, 14).unwrap_or_else(|_| FieldSet::all()),
+            watched: from_json(row, column::WATCHED).unwrap_or_else(|_| FieldSet::all()),
             is_damaged: false,
             progress: RunProgress::default(),
         };
-        damage = damage.or_else(|| self.read_rest_of_run(row, &mut run).err());
+        if damage.is_none() {
+            damage = self.read_rest_of_run(row, &mut run).err();
+        }
         match damage {
             None => {}
             Some(error) if error.kind == ErrorKind::Unavailable => return Err(error),
@@ -60,12 +67,16 @@ impl View<'_> {
     }
 
     fn read_rest_of_run(&self, row: &Row, run: &mut Run) -> Result<()> {
-        if let Some(id) = row.get(11)? {
+        if let Some(id) = row.get(column::PINNED)? {
             run.pinned = self.pinned(id)?;
         }
-        run.schedule = row.get::<_, Option<i64>>(12)?.map(|id| self.schedule(id)).transpose()?;
-        run.zone = row.get::<_, Option<String>>(13)?.as_deref().map(Zone::parse).transpose()?;
-        run.progress = from_json(row, 15)?;
+        if let Some(id) = row.get(column::SCHEDULE)? {
+            run.schedule = Some(self.schedule(id)?);
+        }
+        if let Some(name) = row.get::<_, Option<String>>(column::ZONE)? {
+            run.zone = Some(Zone::parse(&name)?);
+        }
+        run.progress = from_json(row, column::PROGRESS)?;
         Ok(())
     }
 
@@ -87,16 +98,16 @@ impl View<'_> {
         self.find_run(id)?.ok_or_else(missing)
     }
 
-    /// The first `limit`, oldest first.
+    /// Lists the first `limit` live runs of a record, oldest first.
     pub fn live_runs_on(&self, record: &str, limit: usize) -> Result<Vec<RunId>> {
         const SQL: &str = formatcp!(
             "SELECT id FROM runs INDEXED BY runs_by_record
              WHERE record = ? AND state = {RUNNING} ORDER BY id LIMIT ?"
         );
-        self.column(SQL, params![record, sql_limit(limit)])
+        self.column(SQL, params![record, sql_count(limit)])
     }
 
-    /// The record's live runs that watch one of the changed fields, oldest first.
+    /// Lists the record's live runs that watch one of the changed fields, oldest first.
     pub fn runs_watching(&self, record: &str, changes: &[FieldChange]) -> Result<Vec<RunId>> {
         const SQL: &str = formatcp!(
             "SELECT id, watched FROM runs INDEXED BY runs_by_record
@@ -113,7 +124,8 @@ impl View<'_> {
         Ok(runs)
     }
 
-    /// The record's runs that have a move to make, checks first, and then in the order of time.
+    /// Lists the record's runs that have a move to make: checks first, and then in the order of
+    /// time.
     pub fn runs_to_move(
         &self,
         record: &str,
@@ -123,13 +135,13 @@ impl View<'_> {
             "SELECT clock, next_move, id FROM runs INDEXED BY runs_to_move
              WHERE record = ? AND next_move > {NO_MOVE} ORDER BY next_move, clock, id LIMIT ?"
         );
-        self.all(SQL, params![record, sql_limit(limit)], |row| {
+        self.all(SQL, params![record, sql_count(limit)], |row| {
             let next = Option::from_code(row.get(1)?)?.unwrap_or(Move::Step);
-            Ok((Timestamp::from_millis(row.get(0)?), next, row.get(2)?))
+            Ok((row.get(0)?, next, row.get(2)?))
         })
     }
 
-    /// Newest first.
+    /// Gives one page of the runs that match, newest first.
     pub fn runs(
         &self,
         filter: &Filter,
@@ -141,7 +153,7 @@ impl View<'_> {
         self.page_by_id(SOURCE, condition, true, page, limit, |row| self.read_run(row))
     }
 
-    /// In rising order. With `among`, only those of them.
+    /// Gives the ids of the runs that match, in rising order. With `among`, it tests only those.
     pub fn run_ids(
         &self,
         filter: &Filter,
@@ -165,7 +177,10 @@ impl View<'_> {
 
 impl Tx<'_> {
     pub fn new_run_id(&mut self) -> Result<RunId> {
-        let id = self.next_run.map_or_else(|| self.next_id("runs"), Ok)?;
+        let id = match self.next_run {
+            Some(id) => id,
+            None => self.next_id("runs")?,
+        };
         self.next_run = Some(id + 1);
         Ok(id)
     }
@@ -174,13 +189,13 @@ impl Tx<'_> {
     pub fn insert_run(&mut self, run: &mut Run, fingerprint: Option<i64>) -> Result<()> {
         let workflow = self.pin_workflow(&run.workflow)?;
         let (pinned, schedule) = self.pin_run_definitions(run)?;
-        let (name, zone, started) = (run.name(), run.zone.map(Zone::name), run.started.as_millis());
+        let zone = run.zone.map(Zone::name);
         self.put_run(
             "INSERT INTO runs (id, revision, state, next_move, clock, paused, failed, idle_since, ended, watched,
                                progress, name, workflow, pinned, schedule, zone, record, key, fingerprint, started)
              VALUES (?1, ?2 + 1, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)",
             run,
-            params![name, workflow, pinned, schedule, zone, run.record, run.key, fingerprint, started],
+            params![run.name(), workflow, pinned, schedule, zone, run.record, run.key, fingerprint, run.started],
         )?;
         run.revision += 1;
         Ok(())
@@ -207,7 +222,10 @@ impl Tx<'_> {
     }
 
     fn pin_run_definitions(&mut self, run: &Run) -> Result<(Option<i64>, Option<i64>)> {
-        let schedule = run.schedule.as_deref().map(|it| self.pin_schedule(it)).transpose()?;
+        let schedule = match &run.schedule {
+            Some(schedule) => Some(self.pin_schedule(schedule)?),
+            None => None,
+        };
         Ok((self.pin_named(&run.pinned)?, schedule))
     }
 
@@ -218,20 +236,18 @@ impl Tx<'_> {
         // What could not be read is left as it is, for whoever mends it.
         let progress = if run.is_damaged { None } else { Some(to_json(&run.progress)?) };
         let watched = to_json(&run.watched)?;
-        let (state, next_move_code) = (run.state.code(), next_move.code());
-        let (is_paused, has_failed) = (run.is_paused(), run.fault().is_some() || has_no_step);
-        let idle_since = run.longest_idle().map(|branch| branch.since.as_millis());
-        let ended = run.ended.map(|at| at.as_millis());
+        let has_failed = run.fault().is_some() || has_no_step;
+        let idle_since = run.longest_idle().map(|branch| branch.since);
         let changing = params![
             run.id,
             run.revision,
-            state,
-            next_move_code,
-            run.clock.as_millis(),
-            is_paused,
+            run.state.code(),
+            next_move.code(),
+            run.clock,
+            run.is_paused(),
             has_failed,
             idle_since,
-            ended,
+            run.ended,
             watched,
             progress
         ];

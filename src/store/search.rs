@@ -1,17 +1,20 @@
 //! Finds and counts the timers that a filter matches, through the cheapest index.
 
-use super::View;
-use super::codes::Code;
-use super::filters::{FilterContext, Where, numbers, within};
-use super::timers::COLUMNS;
-use super::tx::{array, sql_limit};
-use crate::Result;
-use crate::model::{Filter, FilterKey, Flag, RunId, State, Term, Test, Timer, TimerId};
 use strum::VariantArray;
 
-/// Looking a row up costs about as much as passing eight in a scan, and much more once the list
-/// of ids outgrows the page cache, as it does at this length.
-const LISTED: u64 = 100_000;
+use super::View;
+use super::codes::Code;
+use super::columns::sql_count;
+use super::filters::{FilterContext, Where, numbers, within};
+use super::timers::COLUMNS;
+use super::tx::array;
+use crate::Result;
+use crate::model::{Filter, FilterKey, Flag, RunId, State, Term, Test, Timer, TimerId};
+
+/// The longest list of ids that is looked up in place of a scan. Looking a row up costs about as
+/// much as passing eight in a scan, and much more once the list outgrows the page cache, as it does
+/// at this length.
+const MOST_LISTED: u64 = 100_000;
 
 /// How a filter's timers are best found.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,41 +27,50 @@ pub enum Access {
     Scan,
 }
 
-/// The states that a term admits, and whether that is all it says.
-fn states_of(term: &Term) -> (Vec<State>, bool) {
-    let of_flag = |flag: &Flag| match flag {
-        Flag::Live => (State::LIVE, true),
-        Flag::Ended => (&[State::Finished, State::Cancelled][..], true),
-        Flag::Paused => (&[State::Paused][..], true),
-        Flag::Overdue | Flag::OffHours => (&[State::Waiting][..], false),
-        Flag::Stuck | Flag::Outdated => (State::VARIANTS, false),
-    };
-    let (states, is_exact) = match &term.test {
-        Test::State(_, states) => (states.clone(), true),
-        Test::Is(flags) => (
-            flags.iter().flat_map(|it| of_flag(it).0).copied().collect(),
-            flags.iter().all(|it| of_flag(it).1),
-        ),
-        Test::Time(FilterKey::Ended, ..) => (of_flag(&Flag::Ended).0.to_vec(), false),
-        _ => (State::VARIANTS.to_vec(), false),
-    };
-    let admits = |state: &State| {
-        if term.negated { !is_exact || !states.contains(state) } else { states.contains(state) }
-    };
-    (State::VARIANTS.iter().copied().filter(admits).collect(), is_exact)
+/// Gives the states that a timer with this flag can be in.
+fn states_with(flag: Flag) -> &'static [State] {
+    match flag {
+        Flag::Live => State::LIVE,
+        Flag::Ended => &[State::Finished, State::Cancelled],
+        Flag::Paused => &[State::Paused],
+        Flag::Overdue | Flag::OffHours => &[State::Waiting],
+        Flag::Stuck | Flag::Outdated => State::VARIANTS,
+    }
 }
 
+/// Tells whether a timer's state alone decides the term.
+fn is_about_state_only(term: &Term) -> bool {
+    match &term.test {
+        Test::State(..) => true,
+        Test::Is(flags) => {
+            flags.iter().all(|flag| matches!(flag, Flag::Live | Flag::Ended | Flag::Paused))
+        }
+        _ => false,
+    }
+}
+
+/// Tells whether a timer in this state can match the term.
+fn admits(term: &Term, state: State) -> bool {
+    let can_pass = match &term.test {
+        Test::State(_, states) => states.contains(&state),
+        Test::Is(flags) => flags.iter().any(|flag| states_with(*flag).contains(&state)),
+        Test::Time(FilterKey::Ended, ..) => states_with(Flag::Ended).contains(&state),
+        _ => true,
+    };
+    // A test that asks for more than a state can fail in any state.
+    if term.negated { !can_pass || !is_about_state_only(term) } else { can_pass }
+}
+
+/// Lists the states that a timer which matches the filter can be in.
 pub fn possible_states(filter: &Filter) -> Vec<State> {
-    let admitted: Vec<_> = filter.terms.iter().map(|term| states_of(term).0).collect();
-    State::VARIANTS
-        .iter()
-        .copied()
-        .filter(|state| admitted.iter().all(|it| it.contains(state)))
-        .collect()
+    let mut states = State::VARIANTS.to_vec();
+    states.retain(|state| filter.terms.iter().all(|term| admits(term, *state)));
+    states
 }
 
+/// Tells whether the index on state and due time holds all that the term asks.
 pub fn is_indexed(term: &Term) -> bool {
-    states_of(term).1
+    is_about_state_only(term)
         || matches!(term.test, Test::Time(FilterKey::Due, ..))
         || term.test == Test::Is(vec![Flag::Overdue])
 }
@@ -80,7 +92,8 @@ pub fn access(filter: &Filter) -> Access {
 }
 
 impl View<'_> {
-    pub(super) fn scan(&self, condition: Where, mut visit: impl FnMut(Timer)) -> Result<()> {
+    /// Reads and visits every timer that meets `condition`.
+    pub(super) fn scan(&self, condition: &Where, mut visit: impl FnMut(Timer)) -> Result<()> {
         self.each(
             &format!("SELECT {COLUMNS} FROM timers WHERE {condition}"),
             condition.params(),
@@ -92,8 +105,8 @@ impl View<'_> {
         Ok(())
     }
 
-    /// The filter, narrowed by the index on state and due time as far as that pays. `needs_rows`
-    /// says that the query reads more of a timer than that index holds.
+    /// Turns the filter into SQL, narrowed by the index on state and due time as far as that pays.
+    /// `needs_rows` says that the query reads more of a timer than that index holds.
     pub(super) fn narrowed(
         &self,
         filter: &Filter,
@@ -101,7 +114,8 @@ impl View<'_> {
         needs_rows: bool,
     ) -> Result<Where> {
         let mut condition = self.timer_condition(filter, context)?;
-        let (states, counts) = (possible_states(filter), self.state_counts()?);
+        let states = possible_states(filter);
+        let counts = self.state_counts()?;
         let due = filter.required().find_map(|test| match test {
             Test::Time(FilterKey::Due, from, to) => Some(within("due", *from, *to, context.now)),
             _ => None,
@@ -113,16 +127,12 @@ impl View<'_> {
         let states = numbers(states.iter().map(|state| state.code()));
         let candidates = format!("state IN ({states}) AND {}", due.as_deref().unwrap_or("1"));
         let count = || {
-            self.count(
-                &format!(
-                    "SELECT count(*) FROM (SELECT 1 FROM timers WHERE {candidates} LIMIT {LISTED})"
-                ),
-                [],
-            )
+            let first = format!("SELECT 1 FROM timers WHERE {candidates} LIMIT {MOST_LISTED}");
+            self.count(&format!("SELECT count(*) FROM ({first})"), [])
         };
         condition.and(if access(filter) == Access::Indexed && !needs_rows {
             candidates
-        } else if count()? < LISTED.min(counts.total() / 8) {
+        } else if count()? < MOST_LISTED.min(counts.total() / 8) {
             format!("id IN (SELECT id FROM timers WHERE {candidates})")
         } else {
             // Live timers are mostly recent, so this passes over old history.
@@ -132,7 +142,7 @@ impl View<'_> {
     }
 
     pub fn count_timers(&self, filter: &Filter, context: &FilterContext) -> Result<u64> {
-        if filter.terms.iter().all(|term| states_of(term).1) {
+        if filter.terms.iter().all(is_about_state_only) {
             let counts = self.state_counts()?;
             return Ok(possible_states(filter).into_iter().map(|state| counts.of(state)).sum());
         }
@@ -140,7 +150,7 @@ impl View<'_> {
         self.count(&format!("SELECT count(*) FROM timers WHERE {condition}"), condition.params())
     }
 
-    /// In rising order. With `among`, only those of them.
+    /// Gives the ids of the timers that match, in rising order. With `among`, it tests only those.
     pub fn timer_ids(
         &self,
         filter: &Filter,
@@ -180,16 +190,16 @@ impl View<'_> {
         let mut condition = self.narrowed(&counting, context, true)?;
         let setups = condition.bind(array(setups));
         condition.and(format!("plan IN (SELECT id FROM plans WHERE setup IN rarray({setups}))"));
-        self.scan(condition, visit)
+        self.scan(&condition, visit)
     }
 
-    /// The timers that are stuck by themselves, and the runs that are.
+    /// Lists up to `limit` timers and up to `limit` runs that are stuck by themselves.
     pub fn stuck(
         &self,
         context: &FilterContext,
         limit: usize,
     ) -> Result<(Vec<TimerId>, Vec<RunId>)> {
-        let ids = |query: String| self.column(&format!("{query} LIMIT ?"), [sql_limit(limit)]);
+        let ids = |query: String| self.column(&format!("{query} LIMIT ?"), [sql_count(limit)]);
         Ok((ids(context.stuck_timers())?, ids(context.stuck_runs())?))
     }
 }

@@ -18,18 +18,20 @@ impl Signal {
         self.tasks.notify_waiters();
     }
 
-    /// Whether it was raised since `seen`, which it brings up to date.
+    /// Tells whether the signal was raised since the count `seen`, and brings `seen` up to date.
     pub fn take(&self, seen: &mut u64) -> bool {
         let count = *self.count.lock();
         std::mem::replace(seen, count) != count
     }
 
-    /// False if `timeout` passed first.
+    /// Blocks until the signal has been raised since `seen`. Returns false if `timeout` passed
+    /// first.
     pub fn wait(&self, seen: &mut u64, timeout: std::time::Duration) -> bool {
         self.threads.wait_while_for(&mut self.count.lock(), |count| *count == *seen, timeout);
         self.take(seen)
     }
 
+    /// Waits in async code until the signal has been raised since `seen`.
     pub async fn raised(&self, seen: &mut u64) {
         loop {
             let notified = self.tasks.notified();

@@ -3,6 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
+use super::columns::sql_count;
 use super::migrations::FORMAT;
 use super::timers::TimerRow;
 use super::tx::to_json;
@@ -15,24 +16,25 @@ use crate::{Error, Result, text};
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub timer: Box<Timer>,
-    /// To write to its record.
+    /// The fields to write to the timer's record.
     pub changes: Fields,
     pub fingerprint: Option<i64>,
     /// The timer of the same key that it updates.
     pub replaces: Option<TimerId>,
 }
 
-/// The same at rest, in postcard. That counts fields by position, so any change to this type needs
-/// a migration of the table `staged`.
+/// A draft as it is stored, in postcard. That counts fields by position, so any change to this type
+/// needs a migration of the table `staged`.
 #[derive(Serialize, Deserialize)]
 struct StagedRow {
     timer: TimerRow,
-    /// As JSON, because postcard cannot read back a value of unknown shape.
+    /// The fields are kept as JSON, because postcard cannot read back a value of unknown shape.
     changes: Option<String>,
     replaces: Option<TimerId>,
 }
 
 impl Store {
+    /// Fails unless the store's disk has room for this many bytes more.
     pub fn check_room(&self, bytes: u64) -> Result<()> {
         match self.free_space() {
             Some(free) if free < bytes.saturating_add(RESERVE) => Err(Error::unavailable(text!(
@@ -50,14 +52,14 @@ impl View<'_> {
         self.exists("SELECT 1 FROM staged", [])
     }
 
-    /// Who imported what is staged; None until the import is accepted.
+    /// Tells who imported what is staged. It is None until the import is accepted.
     pub fn staged_by(&self) -> Result<Option<String>> {
         self.value("SELECT value FROM meta WHERE key = 'import_actor'", [])
     }
 }
 
 impl Tx<'_> {
-    /// Returns its size in bytes.
+    /// Stores one part of an import, and returns its size in bytes.
     pub fn stage(&mut self, part: impl Iterator<Item = Draft>) -> Result<u64> {
         let mut rows = Vec::new();
         for Draft { timer, changes, fingerprint, replaces } in part {
@@ -66,7 +68,7 @@ impl Tx<'_> {
         }
         let body = postcard::to_stdvec(&rows).map_err(failure::bad_row)?;
         let sql = "INSERT INTO staged (body, format) VALUES (?, ?)";
-        self.execute(sql, params![body, FORMAT as i64])?;
+        self.execute(sql, params![body, sql_count(FORMAT)])?;
         Ok(body.len() as u64)
     }
 
@@ -79,7 +81,7 @@ impl Tx<'_> {
     pub fn take_staged(&mut self) -> Result<Vec<Draft>> {
         let sql = "SELECT body, format FROM staged ORDER BY id LIMIT 1";
         let rows: Option<Vec<StagedRow>> = self.first(sql, [], |row| {
-            if row.get::<_, i64>(1)? != FORMAT as i64 {
+            if row.get::<_, i64>(1)? != sql_count(FORMAT) {
                 return Err(failure::bad_row("a part of an import is in another format"));
             }
             let body = row.get_ref(0)?.as_blob().map_err(failure::bad_row)?;
@@ -101,7 +103,7 @@ impl Tx<'_> {
         })
     }
 
-    /// Tells whether more is left.
+    /// Deletes the first `parts` parts, and tells whether more are left.
     pub fn drop_staged(&mut self, parts: i64) -> Result<bool> {
         self.execute(
             "DELETE FROM staged WHERE id IN (SELECT id FROM staged ORDER BY id LIMIT ?)",
@@ -129,14 +131,10 @@ impl SeenKeys {
         Ok(Self(db))
     }
 
-    /// The fingerprint that `key` had before, if it was seen.
+    /// Notes a key. If it was seen before, this returns the fingerprint that it had then.
     pub fn insert(&self, key: &str, fingerprint: i64) -> Result<Option<i64>> {
-        if self
-            .0
-            .prepare_cached("INSERT OR IGNORE INTO seen VALUES (?, ?)")?
-            .execute(params![key, fingerprint])?
-            == 1
-        {
+        let mut insert = self.0.prepare_cached("INSERT OR IGNORE INTO seen VALUES (?, ?)")?;
+        if insert.execute(params![key, fingerprint])? == 1 {
             return Ok(None);
         }
         let mut earlier = self.0.prepare_cached("SELECT fingerprint FROM seen WHERE key = ?")?;

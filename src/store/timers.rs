@@ -3,33 +3,53 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use chrono::NaiveDateTime;
 use const_format::formatcp;
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
+use super::caches::PlanIds;
 use super::codes::{Code, FINISHED};
-use super::definitions::{Plan, PlanIds};
-use super::tx::{array, sql_limit, to_json};
+use super::columns::{columns, sql_count};
+use super::definitions::Plan;
+use super::figures::{Figures, with_given};
+use super::tx::{array, to_json};
 use super::{NewEvent, Task, Tx, View, failure};
-use crate::calendar::{DateInput, Zone};
+use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    Calculation, Details, EventId, NO_DUE, Reading, RunId, Setup, Source, State, Timer, TimerId,
-    TimerSpec,
+    Details, EventId, NO_DUE, RunId, Setup, Source, State, Timer, TimerId, TimerSpec,
 };
 use crate::{Error, ErrorKind, Result, text};
 
 /// The engine looks for new work this often by itself; a timer due sooner must wake it.
 const SOON: Duration = Duration::millis(100);
 
-pub(super) const COLUMNS: &str = "id, state, due, since, event, plan, run, name, started, given, date, \
-     whole, amount, calculated, key, fingerprint, record, details";
+columns!(
+    ID,
+    STATE,
+    DUE,
+    SINCE,
+    EVENT,
+    PLAN,
+    RUN,
+    NAME,
+    STARTED,
+    GIVEN,
+    DATE,
+    WHOLE,
+    AMOUNT,
+    CALCULATED,
+    KEY,
+    FINGERPRINT,
+    RECORD,
+    DETAILS
+);
+pub(super) const COLUMNS: &str = column::LIST;
 
 /// A timer that a transaction may change and save.
 #[derive(Debug)]
 pub struct StoredTimer {
-    /// Boxed, because an import passes each timer through many hands.
+    /// It is boxed, because an import moves each timer many times.
     pub timer: Box<Timer>,
     /// A hash of the request that made it, if it has a key.
     pub fingerprint: Option<i64>,
@@ -38,8 +58,8 @@ pub struct StoredTimer {
     damage: Option<Error>,
 }
 
-/// What its row holds. It is counted under the setup and the state, and an update requires the
-/// state and the event.
+/// What a timer's row held when it was last read or written. The timer is counted under this setup
+/// and state, and an update requires this state and event.
 #[derive(Clone, Copy, Debug)]
 struct Saved {
     setup: i64,
@@ -77,7 +97,8 @@ impl DerefMut for StoredTimer {
     }
 }
 
-/// A row of `timers`; also the form in which an import is staged.
+/// A row of `timers`. An import is staged in this form too, so its fields are part of the store's
+/// format.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct TimerRow {
     id: TimerId,
@@ -96,76 +117,15 @@ pub(super) struct TimerRow {
     details: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-struct Figures {
-    given: Option<i64>,
-    date: Option<i64>,
-    whole: Option<i64>,
-    amount: Option<i64>,
-    calculated: Option<i64>,
-}
-
-fn millis(local: NaiveDateTime) -> i64 {
-    local.and_utc().timestamp_millis()
-}
-
-fn local(millis: i64) -> NaiveDateTime {
-    Timestamp::from_millis(millis).to_utc().naive_utc()
-}
-
-/// The definition with `given` as its duration or date.
-fn with_given(spec: &TimerSpec, given: i64) -> TimerSpec {
-    let mut spec = spec.clone();
-    match &mut spec.source {
-        Source::Duration(duration) => *duration = Duration::millis(given),
-        Source::At(DateInput::Exact(instant)) => *instant = Timestamp::from_millis(given),
-        Source::At(DateInput::Local(date)) => *date = local(given),
-        Source::Relative(_) | Source::Field(_) | Source::Script(_) => {}
-    }
-    spec
-}
-
-impl Figures {
-    fn of(timer: &Timer) -> Self {
-        let calculation = timer.calculation.as_ref();
-        Self {
-            given: match timer.spec.source {
-                Source::Duration(duration) => Some(duration.as_millis()),
-                Source::At(DateInput::Exact(instant)) => Some(instant.as_millis()),
-                Source::At(DateInput::Local(date)) => Some(millis(date)),
-                _ => calculation.and_then(|it| it.local).map(millis),
-            },
-            date: calculation.and_then(|it| {
-                if let Reading::Date(date) = it.reading { Some(date.as_millis()) } else { None }
-            }),
-            whole: calculation.map(|it| it.whole.as_millis()),
-            amount: calculation.filter(|it| it.amount != it.whole).map(|it| it.amount.as_millis()),
-            calculated: calculation
-                .filter(|it| Some(it.due) != timer.due)
-                .map(|it| it.due.as_millis()),
-        }
-    }
-
-    fn calculation(&self, spec: &TimerSpec, due: i64) -> Option<Calculation> {
-        let whole = Duration::millis(self.whole?);
-        Some(Calculation {
-            reading: self.date.map_or(Reading::Duration(whole), |date| {
-                Reading::Date(Timestamp::from_millis(date))
-            }),
-            local: spec.source_field().and(self.given).map(local),
-            whole,
-            amount: self.amount.map_or(whole, Duration::millis),
-            due: Timestamp::from_millis(self.calculated.unwrap_or(due)),
-        })
-    }
-}
-
 fn details_json(timer: &Timer) -> Result<Option<String>> {
-    (timer.details != Details::default()).then(|| to_json(&timer.details)).transpose()
+    if timer.details == Details::default() {
+        return Ok(None);
+    }
+    to_json(&timer.details).map(Some)
 }
 
 impl View<'_> {
-    /// From a row that begins with [`COLUMNS`].
+    /// Reads a row that begins with [`COLUMNS`].
     pub(super) fn read_timer(&self, row: &Row) -> Result<StoredTimer> {
         // Text that cannot be read takes the place of the details, which marks the timer as damaged.
         let mut unreadable = None;
@@ -175,32 +135,35 @@ impl View<'_> {
                 None
             })
         };
-        let (key, record, details) = (text(14), text(16), text(17));
+        let key = text(column::KEY);
+        let record = text(column::RECORD);
+        let details = text(column::DETAILS);
         self.unpack(TimerRow {
-            id: row.get(0)?,
-            state: row.get(1)?,
-            due: row.get(2)?,
-            since: row.get(3)?,
-            event: row.get(4)?,
-            plan: row.get(5)?,
-            run: row.get(6)?,
-            name: row.get(7).unwrap_or_default(),
-            started: row.get(8)?,
+            id: row.get(column::ID)?,
+            state: row.get(column::STATE)?,
+            due: row.get(column::DUE)?,
+            since: row.get(column::SINCE)?,
+            event: row.get(column::EVENT)?,
+            plan: row.get(column::PLAN)?,
+            run: row.get(column::RUN)?,
+            name: row.get(column::NAME).unwrap_or_default(),
+            started: row.get(column::STARTED)?,
             figures: Figures {
-                given: row.get(9)?,
-                date: row.get(10)?,
-                whole: row.get(11)?,
-                amount: row.get(12)?,
-                calculated: row.get(13)?,
+                given: row.get(column::GIVEN)?,
+                date: row.get(column::DATE)?,
+                whole: row.get(column::WHOLE)?,
+                amount: row.get(column::AMOUNT)?,
+                calculated: row.get(column::CALCULATED)?,
             },
             key,
-            fingerprint: row.get(15)?,
+            fingerprint: row.get(column::FINGERPRINT)?,
             record,
             details: unreadable.or(details),
         })
     }
 
-    /// A timer whose definition or details cannot be read comes back as damaged.
+    /// Makes a timer of a row. One whose definition or details cannot be read comes back as
+    /// damaged.
     pub(super) fn unpack(&self, row: TimerRow) -> Result<StoredTimer> {
         let readable = self.plan(row.plan).and_then(|plan| {
             let details = row.details.as_deref().map(serde_json::from_str).transpose();
@@ -221,12 +184,13 @@ impl View<'_> {
             }
         };
         let calculation = row.figures.calculation(&plan.shape, row.due);
+        let due = Timestamp::from_millis(row.due);
         let timer = Box::new(Timer {
             id: row.id,
             name: row.name,
             state: State::from_code(row.state)?,
             started: Timestamp::from_millis(row.started),
-            due: Some(Timestamp::from_millis(row.due)).filter(|due| *due != NO_DUE),
+            due: if due == NO_DUE { None } else { Some(due) },
             since: Timestamp::from_millis(row.since),
             key: row.key,
             record: row.record,
@@ -241,22 +205,13 @@ impl View<'_> {
         Ok(StoredTimer { timer, fingerprint: row.fingerprint, saved, damage })
     }
 
-    /// The setup that timers with this plan are counted under, also if the plan is damaged or gone.
+    /// Gives the setup that timers with this plan are counted under, also if the plan is damaged or
+    /// gone.
     pub(super) fn setup_of_plan(&self, plan: i64) -> Result<i64> {
         match self.plan(plan) {
             Ok(plan) => Ok(plan.setup_id),
             Err(_) => Ok(self.value("SELECT setup FROM plans WHERE id = ?", [plan])?.unwrap_or(0)),
         }
-    }
-
-    fn timers_where(
-        &self,
-        condition: &str,
-        params: impl rusqlite::Params,
-    ) -> Result<Vec<StoredTimer>> {
-        self.all(&format!("SELECT {COLUMNS} FROM timers WHERE {condition}"), params, |row| {
-            self.read_timer(row)
-        })
     }
 
     pub fn find_timer(&self, id: TimerId) -> Result<Option<StoredTimer>> {
@@ -270,7 +225,7 @@ impl View<'_> {
         })
     }
 
-    /// The record's live timers whose definition `is_wanted`, oldest first.
+    /// Lists the record's live timers whose definition `is_wanted` or cannot be read, oldest first.
     pub fn live_timers_on(
         &self,
         record: &str,
@@ -291,12 +246,12 @@ impl View<'_> {
         Ok(ids)
     }
 
-    /// For a run whose branches cannot be read.
+    /// Lists a run's live timers without reading the run, whose branches may be damaged.
     pub fn live_timers_of_run(&self, run: RunId) -> Result<Vec<TimerId>> {
         self.column(formatcp!("SELECT id FROM timers WHERE run = ? AND +state < {FINISHED}"), [run])
     }
 
-    /// Those of `ids` that are live and in a run, each with its run.
+    /// Lists those of `ids` that are live and in a run, each with its run.
     pub fn live_timers_in_runs(&self, ids: &[TimerId]) -> Result<Vec<(TimerId, RunId)>> {
         let sql = formatcp!(
             "SELECT id, run FROM timers WHERE id IN rarray(?) AND +state < {FINISHED} AND +run IS NOT NULL"
@@ -304,17 +259,21 @@ impl View<'_> {
         self.all(sql, [array(ids.iter().copied())], |row| Ok(row.try_into()?))
     }
 
-    /// The latest `limit`, oldest first.
+    /// Gives the latest `limit` timers of a run, oldest first.
     pub fn timers_of_run(&self, run: RunId, limit: usize) -> Result<Vec<Timer>> {
-        let latest =
-            self.timers_where("run = ? ORDER BY id DESC LIMIT ?", [run, sql_limit(limit)])?;
+        const SQL: &str =
+            formatcp!("SELECT {COLUMNS} FROM timers WHERE run = ? ORDER BY id DESC LIMIT ?");
+        let latest = self.all(SQL, [run, sql_count(limit)], |row| self.read_timer(row))?;
         Ok(latest.into_iter().rev().map(StoredTimer::into_timer).collect())
     }
 }
 
 impl Tx<'_> {
     pub fn new_timer_id(&mut self) -> Result<TimerId> {
-        let id = self.next_timer.map_or_else(|| self.next_id("timers"), Ok)?;
+        let id = match self.next_timer {
+            Some(id) => id,
+            None => self.next_id("timers")?,
+        };
         self.next_timer = Some(id + 1);
         Ok(id)
     }
@@ -353,11 +312,17 @@ impl Tx<'_> {
 
     /// Saves a damaged timer. What could not be read is left as it is, for whoever mends it.
     fn put_state(&mut self, timer: &StoredTimer) -> Result<()> {
-        let (state, saved) = (timer.state.code(), timer.saved);
+        let saved = timer.saved;
         self.update(
             1,
             "UPDATE timers SET state = ?, since = ?, event = ? WHERE id = ? AND +state = ?",
-            [state, timer.since.as_millis(), timer.last_event, timer.id, saved.state.code()],
+            params![
+                timer.state.code(),
+                timer.since,
+                timer.last_event,
+                timer.id,
+                saved.state.code()
+            ],
         )?;
         self.tally.count((saved.setup, timer.state), 1);
         Ok(())
@@ -408,19 +373,19 @@ impl Tx<'_> {
         let ids = self.pin_plan(with_given(&timer.spec, 0), &timer.setup)?;
         let Figures { given, date, whole, amount, calculated } = Figures::of(timer);
         let due = timer.due.unwrap_or(NO_DUE);
-        let (state, details) = (timer.state.code(), details_json(timer)?);
+        let details = details_json(timer)?;
         let saved_state = saved.map(|saved| saved.state.code());
         let saved_event = saved.map(|saved| saved.last_event);
         let columns = params![
             timer.id,
-            state,
-            due.as_millis(),
-            timer.since.as_millis(),
+            timer.state.code(),
+            due,
+            timer.since,
             timer.last_event,
             ids.plan,
             timer.run,
             timer.name,
-            timer.started.as_millis(),
+            timer.started,
             given,
             date,
             whole,
@@ -442,7 +407,8 @@ impl Tx<'_> {
                 self.add_task(Task::of(timer));
             }
             State::Waiting => {
-                self.earliest_new_due = Some(self.earliest_new_due.map_or(due, |it| it.min(due)));
+                let earliest = self.earliest_new_due.unwrap_or(due);
+                self.earliest_new_due = Some(earliest.min(due));
                 self.is_urgent |= due < self.now + SOON;
             }
             _ => {}

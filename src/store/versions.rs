@@ -2,17 +2,17 @@
 
 use rusqlite::params;
 
-use super::tx::{from_json, sql_limit, to_json};
+use super::columns::sql_count;
+use super::records::ONE_VERSION;
+use super::tx::{from_json, to_json};
 use super::{StoredRecord, Tx, View};
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::model::{FieldChange, Fields, Version};
 
-/// A pruned row's id may be used again, so the record and the number must match as well.
-const ONE_VERSION: &str = "FROM versions WHERE id = ? AND record = ? AND version = ?";
-
 impl View<'_> {
-    /// The latest `limit` versions numbered below `before`, oldest first. Pruned ones are missing.
+    /// Gives the latest `limit` versions numbered below `before`, oldest first. Pruned ones are
+    /// missing.
     pub fn versions(&self, key: &str, before: i64, limit: usize) -> Result<Vec<Version>> {
         let record = self.stored_record(key)?;
         record.check_readable()?;
@@ -21,10 +21,8 @@ impl View<'_> {
         let sql = format!("SELECT previous, at, actor, changes {ONE_VERSION}");
         while version > 1 && versions.len() < limit {
             let found = self.first(&sql, params![latest, key, version], |row| {
-                let at = Timestamp::from_millis(row.get(1)?);
-                let found =
-                    Version { version, at, actor: row.get(2)?, changes: from_json(row, 3)? };
-                Ok((row.get(0)?, found))
+                let (previous, at, actor) = row.try_into()?;
+                Ok((previous, Version { version, at, actor, changes: from_json(row, 3)? }))
             })?;
             let Some((previous, found)) = found else { break };
             fields.undo(&found.changes);
@@ -41,18 +39,14 @@ impl View<'_> {
         Ok(versions)
     }
 
+    /// Describes a record's first version, which has no row of its own. `fields` are its fields.
     fn first_version(&self, key: &str, fields: &Fields) -> Result<Option<Version>> {
         let sql = "SELECT ifnull(created, updated), creator FROM records WHERE key = ?";
         self.first(sql, [key], |row| {
             let mut changes = Fields::default().changes_to(fields);
             // Undoing a field leaves the object that was made to hold it.
             changes.retain(|change| !change.new.is_object());
-            Ok(Version {
-                version: 1,
-                at: Timestamp::from_millis(row.get(0)?),
-                actor: row.get(1)?,
-                changes,
-            })
+            Ok(Version { version: 1, at: row.get(0)?, actor: row.get(1)?, changes })
         })
     }
 }
@@ -75,7 +69,7 @@ impl Tx<'_> {
         if record.exists() {
             self.execute(
                 "INSERT INTO versions (record, version, previous, at, actor, changes) VALUES (?, ?, ?, ?, ?, ?)",
-                params![record.key, record.version + 1, record.latest, at.as_millis(), actor, to_json(&changes)?],
+                params![record.key, record.version + 1, record.latest, at, actor, to_json(&changes)?],
             )?;
             record.latest = Some(self.db.last_insert_rowid());
         } else {
@@ -88,21 +82,11 @@ impl Tx<'_> {
         Ok(changes)
     }
 
-    pub(super) fn delete_versions(&mut self, record: &StoredRecord) -> Result<()> {
-        let sql = format!("DELETE {ONE_VERSION} RETURNING previous");
-        let (mut row, mut version) = (record.latest, record.version);
-        while row.is_some() {
-            row = self.value(&sql, params![row, record.key, version])?;
-            version -= 1;
-        }
-        Ok(())
-    }
-
     /// Deletes those of the oldest `limit` versions that were made before `before`, and tells how many.
     pub fn prune_versions(&mut self, before: Timestamp, limit: usize) -> Result<usize> {
         self.execute(
             "DELETE FROM versions WHERE at < ? AND id IN (SELECT id FROM versions ORDER BY id LIMIT ?)",
-            [before.as_millis(), sql_limit(limit)],
+            params![before, sql_count(limit)],
         )
     }
 }

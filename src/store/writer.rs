@@ -1,29 +1,28 @@
 //! Commits. Threads that write at the same time share one transaction, and so one flush to disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::MutexGuard;
 use rusqlite::Connection;
 
-use super::migrations::FORMAT;
-use super::{Store, Tx, connect, failure};
-use crate::{Error, ErrorKind, Result, platform};
+use super::write_connection::{SharedCommit, WriteConnection};
+use super::{Store, Tx, failure};
+use crate::{Error, Result, platform};
 
 /// How long a transaction stays open for more writers to join it.
-const GATHER: Duration = Duration::from_millis(2);
-/// Longer than the pause between another process's tries at the lock.
-const COURTESY: Duration = Duration::from_micros(400);
+const JOIN_WINDOW: Duration = Duration::from_millis(2);
+/// It is longer than the pause between another process's tries at the lock, so that one gets in.
+const PAUSE_AFTER_BULK: Duration = Duration::from_micros(400);
 /// Readers that overlap keep the log from starting over. At this size they are waited for.
 const LARGE_LOG: u64 = 40 << 20;
-const WAIT_FOR_READERS: Duration = Duration::from_millis(20);
-/// The pause before they are waited for again, so that one slow reader slows writers little.
-const AFTER_WAITING: Duration = Duration::from_millis(100);
-/// With less free space, the next commit may fail.
+
+/// With fewer free bytes than this, the next commit may fail.
 pub const RESERVE: u64 = 1 << 20;
 
+/// How a change shares the store with other writers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CommitMode {
     /// A small change, which may share its commit.
@@ -34,83 +33,8 @@ pub enum CommitMode {
     Bulk,
 }
 
-#[derive(Debug)]
-pub struct Writer {
-    connection: Mutex<WriteConnection>,
-    /// Threads that are about to join the open transaction; the last of them commits it.
-    joining: AtomicUsize,
-}
-
-#[derive(Debug)]
-struct WriteConnection {
-    db: Connection,
-    open: Option<Group>,
-    /// The store itself failed the last transaction that wrote anything.
-    has_failed: bool,
-    waited_for_readers: Option<Instant>,
-}
-
-/// An open transaction, and the writers in it.
-#[derive(Debug)]
-struct Group {
-    began: Instant,
-    /// SQLite's count of changed rows when it began.
-    changes_before: u64,
-    is_urgent: bool,
-    outcome: Arc<OnceLock<Result<()>>>,
-}
-
-impl Writer {
-    pub fn new(db: Connection) -> Self {
-        let connection =
-            WriteConnection { db, open: None, has_failed: false, waited_for_readers: None };
-        Self { connection: Mutex::new(connection), joining: AtomicUsize::new(0) }
-    }
-
-    pub fn borrow<T>(&self, work: impl FnOnce(&mut Connection) -> T) -> T {
-        work(&mut self.connection.lock().db)
-    }
-}
-
-impl WriteConnection {
-    fn run(&self, sql: &str) -> Result<()> {
-        self.db.prepare_cached(sql)?.execute([])?;
-        Ok(())
-    }
-
-    fn begin(&self) -> Result<()> {
-        self.run("BEGIN IMMEDIATE")?;
-        // A newer waitdeck may have upgraded the store since this one opened it.
-        let mut version = self.db.prepare_cached("PRAGMA user_version")?;
-        let format: i64 = version.query_row([], |row| row.get(0))?;
-        if format == FORMAT as i64 { Ok(()) } else { Err(failure::other_format(format, FORMAT)) }
-    }
-
-    /// Ends the open transaction, and tells its writers how it went.
-    fn close(&mut self, outcome: Result<()>) {
-        if !self.db.is_autocommit() {
-            let _ = self.run("ROLLBACK");
-        }
-        self.has_failed |= outcome.as_ref().is_err_and(|it| it.kind == ErrorKind::Unavailable);
-        if let Some(group) = self.open.take() {
-            let _ = group.outcome.set(outcome);
-        }
-    }
-
-    fn shorten_log(&mut self) {
-        if self.waited_for_readers.is_some_and(|at| at.elapsed() < AFTER_WAITING) {
-            return;
-        }
-        // If this fails, the log only stays as it is.
-        let _ = self.db.busy_timeout(WAIT_FOR_READERS);
-        let _ = self.db.execute_batch("PRAGMA wal_checkpoint(RESTART)");
-        let _ = connect::wait_when_busy(&mut self.db);
-        self.waited_for_readers = Some(Instant::now());
-    }
-}
-
 impl Store {
-    /// Returns once the change is on disk. After an error, none of it is.
+    /// Makes a change, and returns once it is on disk. After an error, none of it is.
     pub fn write<T>(
         &self,
         mode: CommitMode,
@@ -132,7 +56,7 @@ impl Store {
         }
         let changes_before = connection.db.total_changes();
         let result = self.apply(&connection.db, change);
-        let group = connection.open.get_or_insert_with(|| Group {
+        let group = connection.open.get_or_insert_with(|| SharedCommit {
             began: Instant::now(),
             changes_before,
             is_urgent: false,
@@ -140,7 +64,7 @@ impl Store {
         });
         group.is_urgent |= matches!(result, Ok((_, true)));
         let outcome = group.outcome.clone();
-        let has_room = group.began.elapsed() < GATHER;
+        let has_room = group.began.elapsed() < JOIN_WINDOW;
         let kept = match &result {
             Ok(_) if is_first => Ok(()),
             Ok(_) => connection.run("RELEASE member"),
@@ -163,13 +87,13 @@ impl Store {
             MutexGuard::unlock_fair(connection);
         }
         if mode == CommitMode::Bulk {
-            std::thread::sleep(COURTESY);
+            std::thread::sleep(PAUSE_AFTER_BULK);
         }
         outcome.wait().clone()?;
         result.map(|(value, _)| value)
     }
 
-    /// The change's value, and whether it gave the engine something to do.
+    /// Runs a change. Returns its value, and whether it gave the engine something to do.
     fn apply<T>(
         &self,
         db: &Connection,
@@ -202,8 +126,8 @@ impl Store {
         }
     }
 
-    /// Fails if a change could not be committed now. Unless it is `thorough`, it writes to the disk
-    /// only after a failure, so an idle store stays idle.
+    /// Fails if a change could not be committed now. Unless `thorough` is set, it writes to the
+    /// disk only after a failure, so that an idle store stays idle.
     pub fn check_writable(&self, thorough: bool) -> Result<()> {
         if self.free_space().is_some_and(|free| free < RESERVE) {
             return Err(failure::disk_full());

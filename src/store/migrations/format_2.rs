@@ -59,7 +59,8 @@ fn convert_timers(db: &Connection) -> Result<()> {
     })
 }
 
-/// What cannot be read is kept as it is, and fails alone when it is used.
+/// Converts a timer's details. What cannot be read is kept as it is, and fails alone when it is
+/// used.
 fn timer_details(json: String) -> String {
     let Ok(Value::Object(mut details)) = serde_json::from_str(&json) else { return json };
     let by_run = details.remove("paused_by_run") == Some(Value::Bool(true));
@@ -86,7 +87,7 @@ fn convert_runs(db: &Connection) -> Result<()> {
     })
 }
 
-/// The last instant at which anything moved the run.
+/// Gives the last instant at which anything moved the run.
 fn run_clock(place: &Map<String, Value>) -> Option<i64> {
     let branches = place.get("branches").and_then(Value::as_array).into_iter().flatten();
     let instants = branches.filter_map(|branch| branch.get("since")).chain(place.get("changed"));
@@ -118,7 +119,7 @@ fn run_progress(mut place: Map<String, Value>) -> String {
     without_defaults(place).to_string()
 }
 
-/// The branch's timer moves into its status.
+/// Moves the branch's timer into its status.
 fn convert_branch(branch: &mut Map<String, Value>) {
     let timer = branch.remove("timer").unwrap_or_default();
     let old = branch.remove("status").unwrap_or_default();
@@ -132,7 +133,7 @@ fn convert_branch(branch: &mut Map<String, Value>) {
     branch.retain(|_, value| !value.is_null());
 }
 
-/// `reasons` are kept only if the last pause still lasts.
+/// Turns a list of pauses into an object. `reasons` are kept only if the last pause still lasts.
 fn convert_pauses(object: &mut Map<String, Value>, reasons: Vec<Value>) {
     let Some(Value::Array(spans)) = object.remove("pauses") else { return };
     let Some(last) = spans.last() else { return };

@@ -7,23 +7,26 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
+use super::columns::sql_count;
 use super::files::{self, beside};
 use super::{connect, failure};
 use crate::{Error, Result, text};
 
 type Migration = fn(&Connection) -> Result<()>;
 
-/// A store's `user_version` is the number of these that it has had.
+/// The steps from an empty file to today's format. A store's `user_version` is the number of these
+/// that it has had.
 const MIGRATIONS: &[Migration] = &[format_1, format_2::migrate];
 pub const FORMAT: usize = MIGRATIONS.len();
-/// "wdck", in the file's header.
+/// The letters "wdck", which mark a store in the file's header.
 const APPLICATION_ID: i32 = 0x7764_636b;
 
 fn format_1(db: &Connection) -> Result<()> {
     Ok(db.execute_batch(include_str!("001.sql"))?)
 }
 
-/// The store's format; 0 for an empty file. One that is foreign or too new is refused.
+/// Gives the store's format, which is 0 for an empty file. A file that is foreign or too new is
+/// refused.
 pub fn format_of(db: &Connection) -> Result<usize> {
     format_up_to(db, FORMAT)
 }
@@ -42,7 +45,8 @@ fn format_up_to(db: &Connection, known: usize) -> Result<usize> {
     format.ok_or_else(|| failure::other_format(version, known))
 }
 
-/// `path` is None for a store that nobody else can have open, which needs no backup.
+/// Brings the store up to today's format. `path` is None for a store that nobody else can have
+/// open, which needs no backup.
 pub fn migrate(db: &mut Connection, path: Option<&Path>) -> Result<()> {
     migrate_with(db, path, MIGRATIONS)
 }
@@ -58,7 +62,8 @@ fn migrate_with(db: &mut Connection, path: Option<&Path>, migrations: &[Migratio
     let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Another process may have come first.
     let found = format_up_to(&tx, migrations.len())?;
-    if let Some(path) = path.filter(|_| (1..migrations.len()).contains(&found)) {
+    let is_upgrade = (1..migrations.len()).contains(&found);
+    if is_upgrade && let Some(path) = path {
         if files::is_locked(&beside(path, files::ENGINE)) {
             return Err(Error::unavailable(text!(
                 "An older waitdeck runs the engine on this store. Stop it, so that the store can be upgraded.",
@@ -72,18 +77,19 @@ fn migrate_with(db: &mut Connection, path: Option<&Path>, migrations: &[Migratio
         migration(&tx)?;
     }
     tx.pragma_update(None, "application_id", APPLICATION_ID)?;
-    tx.pragma_update(None, "user_version", migrations.len() as i64)?;
+    tx.pragma_update(None, "user_version", sql_count(migrations.len()))?;
     Ok(tx.commit()?)
 }
 
 fn use_write_ahead_log(db: &Connection) -> Result<()> {
     // SQLite does not call the busy handler when two processes switch a new file at once.
-    let mut tries = 0..;
+    let mut tries = 0;
     while let Err(error) = db.pragma_update(None, "journal_mode", "WAL") {
         let is_busy = error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
-        if !is_busy || tries.next() > Some(200) {
+        if !is_busy || tries > 200 {
             return Err(error.into());
         }
+        tries += 1;
         std::thread::sleep(Duration::from_millis(fastrand::u64(1..10)));
     }
     Ok(())

@@ -112,7 +112,7 @@ impl Service {
     ///
     /// ```
     /// use waitdeck::calendar::Zone;
-    /// use waitdeck::model::{Filter, Page, Sort, Subject, TimerRequest};
+    /// use waitdeck::model::{Filter, Page, Sort, SortKey, Subject, TimerRequest};
     /// use waitdeck::service::{Options, Service};
     ///
     /// let service = Service::in_memory(Options::default())?;
@@ -122,7 +122,7 @@ impl Service {
     /// }
     ///
     /// let filter = Filter::parse("state:waiting invoice", Subject::Timers, Zone::GMT)?;
-    /// let timers = service.timers(&filter, Sort::default(), &Page::First, 20)?;
+    /// let timers = service.timers(&filter, Sort::by(SortKey::Due), &Page::First, 20)?;
     /// assert_eq!(timers.len(), 1);
     /// assert_eq!(timers[0].name, "Send invoice");
     /// # Ok::<(), waitdeck::Error>(())

@@ -37,7 +37,11 @@ impl Service {
     ///
     /// let clock = Clock::manual("2027-03-01T09:00:00Z".parse()?);
     /// let service = Service::in_memory(Options { clock: clock.clone(), ..Options::default() })?;
-    /// let request = TimerRequest { duration: Some("10m".into()), ..TimerRequest::default() };
+    /// let request = TimerRequest {
+    ///     name: Some("Tea".into()),
+    ///     duration: Some("10m".into()),
+    ///     ..TimerRequest::default()
+    /// };
     /// let timer = service.create(&request)?.timer;
     /// assert_eq!(service.tick()?, timer.due);
     ///

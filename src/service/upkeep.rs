@@ -66,9 +66,9 @@ impl Service {
     ///
     /// let service = Service::in_memory(Options::default())?;
     /// let mut import = service.import(ImportOptions::default())?;
-    /// for duration in ["1h", "2h", "3h"] {
-    ///     let row = TimerRequest { duration: Some(duration.into()), ..TimerRequest::default() };
-    ///     import.push(&row)?;
+    /// let hour = TimerRequest { duration: Some("1h".into()), ..TimerRequest::default() };
+    /// for name in ["Call", "Write", "Visit"] {
+    ///     import.push(&TimerRequest { name: Some(name.into()), ..hour.clone() })?;
     /// }
     /// let imported = import.commit(|_stored_so_far| {})?;
     /// assert_eq!(imported.created, 3);

@@ -105,7 +105,7 @@ fn wrong_kind_of_result() -> Error {
 }
 
 impl Accepted {
-    /// Whether [`Service::finish`] returns at once.
+    /// Tells whether [`Service::finish`] would return at once.
     pub fn is_finished(&self) -> bool {
         self.task.is_none()
     }
@@ -136,6 +136,7 @@ impl Service {
     ///
     /// let service = Service::in_memory(Options::default())?;
     /// let request = TimerRequest {
+    ///     name: Some("Call back".into()),
     ///     duration: Some("90m".into()),
     ///     key: Some("order-17".into()),
     ///     ..TimerRequest::default()
@@ -190,6 +191,7 @@ impl Service {
     /// let service = Service::in_memory(Options::default())?;
     /// service.set_record("INC-1", &from_value(json!({ "deadline": "2090-03-01T12:00:00Z" }))?)?;
     /// let request = TimerRequest {
+    ///     name: Some("Resolve".into()),
     ///     record: Some("INC-1".into()),
     ///     field: Some("deadline".into()),
     ///     ..TimerRequest::default()
@@ -408,6 +410,7 @@ mod tests {
     fn each_request_that_changes_a_record_makes_a_version_of_its_own() {
         let service = Service::in_memory(Options::default()).unwrap();
         let request = |(record, count): (&str, i64)| TimerRequest {
+            name: Some("Wait".into()),
             duration: Some("1h".into()),
             record: Some(record.into()),
             set: from_value(json!({ "count": count })).unwrap(),

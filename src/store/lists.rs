@@ -20,6 +20,15 @@ const NEARBY: usize = 2000;
 /// Takes the id of each timer that is found, and returns whether to go on.
 type Visit<'a> = &'a mut dyn FnMut(TimerId) -> Result<bool>;
 
+/// A part of one state's timers that a single search of the index finds.
+enum Stretch<'a> {
+    /// The timers after the cursor that have the cursor's own due time.
+    AtCursor(&'a Cursor),
+    /// The timers whose due time comes after the cursor's.
+    AfterCursor(&'a Cursor),
+    All,
+}
+
 fn visit_all(ids: impl IntoIterator<Item = TimerId>, visit: Visit) -> Result<()> {
     for id in ids {
         if !visit(id)? {
@@ -179,22 +188,24 @@ impl View<'_> {
             // The cursor's own due time is searched apart: a burst may have 100,000 timers at it.
             let stretches = match bound {
                 Some(bound) if bound.major == state => {
-                    vec![(Some(bound.minor), Some(bound.id)), (Some(bound.minor), None)]
+                    vec![Stretch::AtCursor(bound), Stretch::AfterCursor(bound)]
                 }
+                // This state's timers all come before the cursor.
                 Some(bound) if (state < bound.major) != sort.descending => continue,
-                _ => vec![(None, None)],
+                _ => vec![Stretch::All],
             };
-            for (due, id) in stretches {
+            for stretch in stretches {
                 // SQLite seeks by the first bound that it finds, so the cursor's comes first.
                 let mut condition = self.timer_condition(filter, context)?;
-                let stretch = match (due, id) {
-                    (Some(due), Some(id)) => format!(
-                        "due = {} AND id {beyond} {}",
-                        condition.bind(due),
-                        condition.bind(id)
-                    ),
-                    (Some(due), None) => format!("due {beyond} {}", condition.bind(due)),
-                    (None, _) => "1".to_owned(),
+                let stretch = match stretch {
+                    Stretch::AtCursor(cursor) => {
+                        let due = condition.bind(cursor.minor);
+                        format!("due = {due} AND id {beyond} {}", condition.bind(cursor.id))
+                    }
+                    Stretch::AfterCursor(cursor) => {
+                        format!("due {beyond} {}", condition.bind(cursor.minor))
+                    }
+                    Stretch::All => "1".to_owned(),
                 };
                 let state = condition.bind(state);
                 let sql = format!(
@@ -226,7 +237,9 @@ impl View<'_> {
         let mut best = BTreeSet::new();
         self.scan(&self.narrowed(filter, context, true)?, |timer| {
             let rank = rank(&Cursor::of(&timer, sort));
-            if Some(rank) > bound && (best.len() < limit || Some(&rank) < best.last()) {
+            let is_after_bound = bound.is_none_or(|bound| rank > bound);
+            let is_among_best = best.len() < limit || best.last().is_some_and(|last| rank < *last);
+            if is_after_bound && is_among_best {
                 best.insert(rank);
                 if best.len() > limit {
                     best.pop_last();
@@ -236,7 +249,7 @@ impl View<'_> {
         visit_all(best.into_iter().map(|(_, id)| id * sign), visit)
     }
 
-    /// One page of `SELECT source`, a list in the order of its ids.
+    /// Gives one page of `SELECT source`, as a list in the order of its ids.
     pub(super) fn page_by_id<T>(
         &self,
         source: &str,

@@ -53,6 +53,7 @@ impl Lock {
     /// Writes the badge into the engine's lock file. On a full disk the engine runs without telling
     /// who it is.
     pub fn show(&self, badge: &Badge) {
+        // The engine's own file is the last that it locks.
         let Some((_, file)) = self.0.last() else { return };
         let mut bytes = serde_json::to_vec(badge).unwrap_or_default();
         bytes.resize(bytes.len().max(BADGE_BYTES), b' ');

@@ -48,6 +48,7 @@ impl Store {
             self.commit(&mut connection);
         }
 
+        // The first writer begins the transaction. A later one gets a savepoint, to fail alone.
         let is_first = connection.open.is_none();
         let begun = if is_first { connection.begin() } else { connection.run("SAVEPOINT member") };
         if let Err(error) = begun {
@@ -65,7 +66,7 @@ impl Store {
         group.is_urgent |= matches!(result, Ok((_, true)));
         let outcome = group.outcome.clone();
         let has_room = group.began.elapsed() < JOIN_WINDOW;
-        let kept = match &result {
+        let transaction_state = match &result {
             Ok(_) if is_first => Ok(()),
             Ok(_) => connection.run("RELEASE member"),
             // After some failures, such as a full disk, SQLite has rolled everything back itself.
@@ -74,9 +75,10 @@ impl Store {
                 connection.run("ROLLBACK TO member").and_then(|()| connection.run("RELEASE member"))
             }
         };
+        // The last writer commits for all.
         let others_join = is_shared && has_room && self.writer.joining.load(Ordering::SeqCst) > 0;
-        if kept.is_err() {
-            connection.close(kept);
+        if transaction_state.is_err() {
+            connection.close(transaction_state);
         } else if !others_join {
             self.commit(&mut connection);
         }

@@ -21,6 +21,7 @@ mod store;
 pub mod text;
 pub mod transfer;
 pub mod tui;
+mod views;
 pub mod words;
 
 pub use error::{Error, ErrorKind, Result};

@@ -13,10 +13,10 @@ use super::output::{Output, Style, or_dash};
 use super::{Context, paging, sections};
 use crate::calendar::parse_duration;
 use crate::clock::Timestamp;
-use crate::http::TimerDetails;
 use crate::model::*;
 use crate::service::{Created, Inspection};
 use crate::text::{Language, Text};
+use crate::views::TimerDetails;
 use crate::words::{self, Account};
 use crate::{Error, text, tr};
 

@@ -11,10 +11,10 @@ use super::options::naming_the_option;
 use super::output::{Output, Style, or_dash};
 use super::{Context, paging, sections};
 use crate::clock::Timestamp;
-use crate::http::RunDetails;
 use crate::model::*;
 use crate::service::{RunInspection, Started};
 use crate::text::Language;
+use crate::views::RunDetails;
 use crate::{text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]

@@ -1,7 +1,6 @@
 //! The HTTP API: routes over [`Service`](crate::service::Service), and the server that carries them.
 
 mod api;
-mod details;
 mod input;
 pub mod limits;
 mod metrics;
@@ -12,6 +11,5 @@ mod server;
 mod tokens;
 mod writes;
 
-pub use details::{RunDetails, TimerDetails};
 pub use server::{Server, bind};
 pub use tokens::Tokens;

@@ -3,14 +3,15 @@
 use super::Service;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
-use crate::engine::{self, Work, has_zone};
+use crate::engine::{self, Actor, Work, has_zone};
 use crate::model::{
-    DeliveryId, DeliveryOperation, Filter, Operation, Run, RunId, RunOperation, State,
+    AnyOperation, DeliveryId, DeliveryOperation, Filter, Operation, Run, RunId, RunOperation,
+    State, Timer,
 };
-use crate::store::{CommitMode, FilterContext, View};
+use crate::store::{CommitMode, FilterContext, Task, View};
 use crate::{Error, Result, text};
 
-/// Things operated on in one transaction, so that timers fire between the parts of a large operation.
+/// The most targets in one transaction. Timers fire between the parts of a larger operation.
 const PART: usize = 2000;
 
 /// What an operation acts on. A list of ids converts into it.
@@ -34,97 +35,69 @@ pub struct Report {
     pub refused: Vec<Refusal>,
 }
 
+/// A target that was left as it is, and why.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
     pub id: i64,
     /// The timer's state, where that is the obstacle.
     pub state: Option<State>,
-    /// `NotFound`, `Conflict`, `Invalid` or `Damaged`.
+    /// Its kind is `NotFound`, `Conflict`, `Invalid` or `Damaged`.
     pub error: Error,
 }
 
-#[derive(Clone, Copy)]
-enum Deed {
-    Timer(Operation),
-    Run(RunOperation),
-    Delivery(DeliveryOperation),
-}
-
-impl Deed {
-    /// The record that must be up to date first. What sets work going again comes after all that
-    /// was due before it. What stops or overrides work does not wait, since a script may hang.
-    fn record_to_await(self, view: &View, id: i64, now: Timestamp) -> Result<Option<String>> {
-        Ok(match self {
-            Self::Timer(Operation::Resume | Operation::Retry) => {
-                view.find_timer(id)?.and_then(|timer| timer.into_timer().record)
-            }
-            // With nothing overdue in the store, the timer need not be read a second time.
-            Self::Timer(Operation::Fire | Operation::Recalculate)
-                if view.first_due()?.is_some_and(|due| due <= now) =>
-            {
-                let timer = view.find_timer(id)?.filter(|timer| timer.due > Some(now));
-                match timer.and_then(|timer| timer.into_timer().record) {
-                    Some(key) => view.first_due_timer(&key, now)?.map(|_| key),
-                    None => None,
-                }
-            }
-            // A timer that is sent into the past must not overtake those that are overdue.
-            Self::Timer(Operation::Reschedule(date)) => {
-                let timer = view
-                    .find_timer(id)?
-                    .filter(|timer| timer.due > Some(now) && date.in_zone(timer.setup.zone) <= now);
-                timer.and_then(|timer| timer.into_timer().record)
-            }
-            Self::Run(RunOperation::Resume | RunOperation::Retry) => {
-                view.find_run(id)?.map(|run| run.record)
-            }
-            _ => None,
-        })
-    }
-
-    /// Those of `ids` that match, in rising order.
-    fn matching(
-        self,
-        view: &View,
-        ids: &[i64],
-        (filter, context): &(&Filter, FilterContext),
-    ) -> Result<Vec<i64>> {
-        match self {
-            Self::Timer(operation) => {
-                view.timer_ids(filter, context, operation == Operation::Recalculate, Some(ids))
-            }
-            Self::Run(_) => view.run_ids(filter, context, Some(ids)),
-            Self::Delivery(_) => Ok(ids.to_vec()),
-        }
-    }
+/// What stays the same from one part of an operation to the next.
+struct Order<'a> {
+    operation: AnyOperation,
+    actor: Actor,
+    filter: Option<(&'a Filter, FilterContext)>,
+    is_bulk: bool,
 }
 
 impl Service {
+    /// Carries out an operation on timers, runs or deliveries.
     pub fn operate<'a>(
         &self,
-        operation: Operation,
-        timers: impl Into<Targets<'a>>,
+        operation: impl Into<AnyOperation>,
+        targets: impl Into<Targets<'a>>,
         reason: Option<&str>,
     ) -> Result<Report> {
-        self.each(Deed::Timer(operation), timers.into(), reason)
+        let Targets { ids, filter } = targets.into();
+        let order = Order {
+            operation: operation.into(),
+            actor: self.actor(reason)?,
+            filter: match filter {
+                Some(filter) => Some((filter, self.context_for(filter)?)),
+                None => None,
+            },
+            is_bulk: ids.len() > PART,
+        };
+        self.operate_in_parts(&order, ids)
     }
 
+    /// [`Service::operate`] for runs.
     pub fn operate_runs<'a>(
         &self,
         operation: RunOperation,
         runs: impl Into<Targets<'a>>,
         reason: Option<&str>,
     ) -> Result<Report> {
-        self.each(Deed::Run(operation), runs.into(), reason)
+        self.operate(operation, runs, reason)
     }
 
+    /// [`Service::operate`] for deliveries.
     pub fn operate_deliveries(
         &self,
         operation: DeliveryOperation,
         ids: &[DeliveryId],
         reason: Option<&str>,
     ) -> Result<Report> {
-        self.each(Deed::Delivery(operation), ids.into(), reason)
+        self.operate(operation, ids, reason)
+    }
+
+    /// The ids that `filter` selects for `operation`, in rising order.
+    pub fn select_targets(&self, operation: &AnyOperation, filter: &Filter) -> Result<Vec<i64>> {
+        let context = self.context_for(filter)?;
+        self.read(|view| matching_ids(&view, operation, filter, &context, None))
     }
 
     /// Ends a manual step. `step` is needed only while the run waits at several.
@@ -141,6 +114,7 @@ impl Service {
         self.run(run)
     }
 
+    /// Does what is due on these records, so that it comes before the operator's act.
     pub(super) fn bring_up_to_date(&self, records: &[String]) -> Result<()> {
         if records.is_empty() {
             return Ok(());
@@ -148,94 +122,100 @@ impl Service {
         self.change(|work| records.iter().try_for_each(|key| engine::do_what_is_due(work, key)))
     }
 
-    fn each(&self, deed: Deed, targets: Targets, reason: Option<&str>) -> Result<Report> {
-        let actor = self.actor(reason)?;
-        let test =
-            targets.filter.map(|it| Ok::<_, Error>((it, self.context_for(it)?))).transpose()?;
-        let is_bulk = targets.ids.len() > PART;
-        let mode = if is_bulk { CommitMode::Bulk } else { CommitMode::Shared };
+    fn operate_in_parts(&self, order: &Order, ids: &[i64]) -> Result<Report> {
         let mut report = Report::default();
         let mut tasks = Vec::new();
-        let mut do_part = |ids: &[i64], report: &mut Report| -> Result<()> {
-            let records = self.read(|view| {
-                ids.iter()
-                    .filter_map(|id| deed.record_to_await(&view, *id, self.now()).transpose())
-                    .collect()
-            });
-            let records: Vec<String> = records?;
-            self.bring_up_to_date(&records)?;
-            let (part, left) = self.core.commit(mode, |work| {
-                let matching =
-                    test.as_ref().map(|it| deed.matching(work.tx, ids, it)).transpose()?;
-                let part = self.act_on_each(work, deed, ids, matching.as_deref(), &actor)?;
-                // In bulk, the steps that follow wait until every target has had its turn.
-                if !is_bulk {
-                    engine::finish_own_tasks(work)?;
+        let mut failure = None;
+        for ids in ids.chunks(PART) {
+            match self.commit_part(order, ids) {
+                Ok((part, following)) => {
+                    report.done.extend(part.done);
+                    report.refused.extend(part.refused);
+                    tasks.extend(following);
                 }
-                Ok(part)
-            })?;
-            report.done.extend(part.done);
-            report.refused.extend(part.refused);
-            tasks.extend(left);
-            Ok(())
-        };
-        let outcome = targets.ids.chunks(PART).try_for_each(|ids| do_part(ids, &mut report));
+                Err(error) => {
+                    failure = Some(error);
+                    break;
+                }
+            }
+        }
         self.core.await_tasks(tasks);
-        match (outcome, report.done.len()) {
-            (Ok(()), _) => Ok(report),
-            (Err(error), 0) => Err(error),
-            (Err(error), done) => Err(error.within(text!(
+        match (failure, report.done.len()) {
+            (None, _) => Ok(report),
+            (Some(error), 0) => Err(error),
+            (Some(error), done) => Err(error.within(text!(
                 "Stopped after {done} were done.",
                 "Nach {done} erledigten abgebrochen."
             ))),
         }
     }
 
-    fn act_on_each(
-        &self,
-        work: &mut Work,
-        deed: Deed,
-        ids: &[i64],
-        matching: Option<&[i64]>,
-        actor: &engine::Actor,
-    ) -> Result<Report> {
+    /// Returns the report on these ids, and the tasks that are still to follow.
+    fn commit_part(&self, order: &Order, ids: &[i64]) -> Result<(Report, Vec<Task>)> {
+        let records = self.read(|view| {
+            let mut records = Vec::new();
+            for &id in ids {
+                records.extend(record_to_await(&view, &order.operation, id, self.now())?);
+            }
+            Ok(records)
+        })?;
+        self.bring_up_to_date(&records)?;
+        let mode = if order.is_bulk { CommitMode::Bulk } else { CommitMode::Shared };
+        self.core.commit(mode, |work| {
+            let report = self.operate_on_each(work, order, ids)?;
+            // In bulk, the steps that follow wait until every target has had its turn.
+            if !order.is_bulk {
+                engine::finish_own_tasks(work)?;
+            }
+            Ok(report)
+        })
+    }
+
+    fn operate_on_each(&self, work: &mut Work, order: &Order, ids: &[i64]) -> Result<Report> {
+        let Order { operation, actor, filter, .. } = order;
+        let matching = match filter {
+            Some((filter, context)) => {
+                Some(matching_ids(work.tx, operation, filter, context, Some(ids))?)
+            }
+            None => None,
+        };
+        let check_still_matches = |id| match &matching {
+            Some(ids) if ids.binary_search(&id).is_err() => Err(no_longer_matches(id)),
+            _ => Ok(()),
+        };
         let mut report = Report::default();
         for &id in ids {
-            let mut state = None;
-            let is_spared = matching.is_some_and(|ids| ids.binary_search(&id).is_err());
-            let outcome = work.part(|work| match deed {
-                Deed::Timer(operation) => {
+            let mut forbidding_state = None;
+            let outcome = work.part(|work| match operation {
+                AnyOperation::Timer(operation) => {
                     let mut timer = work.tx.timer(id)?;
-                    state = Some(timer.state).filter(|state| !operation.applies_to(*state));
-                    // Its state says more than that the filter has lost it.
-                    if state.is_none() {
-                        refuse_if(is_spared, id)?;
-                        self.check_date_is_clear(work, operation, &timer)?;
+                    // A state that forbids it says more than that the filter has lost the timer.
+                    if operation.applies_to(timer.state) {
+                        check_still_matches(id)?;
+                        self.check_date_is_clear(work, *operation, &timer)?;
+                    } else {
+                        forbidding_state = Some(timer.state);
                     }
-                    engine::operate_on_timer(work, operation, &mut timer, actor)
+                    engine::operate_on_timer(work, *operation, &mut timer, actor)
                 }
-                Deed::Run(operation) => {
-                    refuse_if(is_spared, id)?;
-                    engine::operate_on_run(work, operation, id, actor)
+                AnyOperation::Run(operation) => {
+                    check_still_matches(id)?;
+                    engine::operate_on_run(work, *operation, id, actor)
                 }
-                Deed::Delivery(operation) => {
-                    engine::operate_on_delivery(work.tx, operation, id, actor)
+                AnyOperation::Delivery(operation) => {
+                    engine::operate_on_delivery(work.tx, *operation, id, actor)
                 }
             })?;
             match outcome {
                 Ok(()) => report.done.push(id),
-                Err(error) => report.refused.push(Refusal { id, state, error }),
+                Err(error) => report.refused.push(Refusal { id, state: forbidding_state, error }),
             }
         }
         Ok(report)
     }
 
-    fn check_date_is_clear(
-        &self,
-        work: &Work,
-        operation: Operation,
-        timer: &crate::model::Timer,
-    ) -> Result<()> {
+    /// Refuses a new date without an offset where the user may mean another zone than GMT.
+    fn check_date_is_clear(&self, work: &Work, operation: Operation, timer: &Timer) -> Result<()> {
         let Operation::Reschedule(DateInput::Local(local)) = operation else { return Ok(()) };
         let run = timer.run.map(|run| work.tx.run(run)).transpose()?;
         if self.needs_zones && !has_zone(&timer.spec, &timer.setup, run.as_ref()) {
@@ -245,12 +225,70 @@ impl Service {
     }
 }
 
-fn refuse_if(is_spared: bool, id: i64) -> Result<()> {
-    if !is_spared {
-        return Ok(());
+/// The ids that match, in rising order. With `among`, only those ids are tested.
+fn matching_ids(
+    view: &View,
+    operation: &AnyOperation,
+    filter: &Filter,
+    context: &FilterContext,
+    among: Option<&[i64]>,
+) -> Result<Vec<i64>> {
+    match operation {
+        AnyOperation::Timer(operation) => {
+            let spares_rescheduled = *operation == Operation::Recalculate;
+            view.timer_ids(filter, context, spares_rescheduled, among)
+        }
+        AnyOperation::Run(_) => view.run_ids(filter, context, among),
+        AnyOperation::Delivery(_) => Err(Error::invalid(text!(
+            "Deliveries have no filters. Give their ids.",
+            "Für Zustellungen gibt es keine Filter. Geben Sie ihre IDs an."
+        ))
+        .at("filter")),
     }
-    Err(Error::conflict(text!(
+}
+
+/// The record that must be up to date first. What sets work going again comes after all that was
+/// due before it. What stops or overrides work does not wait, since a script may hang.
+fn record_to_await(
+    view: &View,
+    operation: &AnyOperation,
+    id: i64,
+    now: Timestamp,
+) -> Result<Option<String>> {
+    match operation {
+        AnyOperation::Timer(Operation::Resume | Operation::Retry) => {
+            Ok(view.find_timer(id)?.and_then(|timer| timer.into_timer().record))
+        }
+        AnyOperation::Timer(Operation::Fire | Operation::Recalculate) => {
+            // With nothing overdue in the store, the timer need not be read a second time.
+            if view.first_due()?.is_none_or(|due| due > now) {
+                return Ok(None);
+            }
+            let timer = view.find_timer(id)?.filter(|timer| timer.due > Some(now));
+            let Some(key) = timer.and_then(|timer| timer.into_timer().record) else {
+                return Ok(None);
+            };
+            Ok(view.first_due_timer(&key, now)?.map(|_| key))
+        }
+        // A timer that is sent into the past must not overtake those that are overdue.
+        AnyOperation::Timer(Operation::Reschedule(date)) => {
+            let timer = view
+                .find_timer(id)?
+                .filter(|timer| timer.due > Some(now) && date.in_zone(timer.setup.zone) <= now);
+            Ok(timer.and_then(|timer| timer.into_timer().record))
+        }
+        AnyOperation::Run(RunOperation::Resume | RunOperation::Retry) => {
+            Ok(view.find_run(id)?.map(|run| run.record))
+        }
+        AnyOperation::Timer(Operation::Cancel | Operation::Pause)
+        | AnyOperation::Run(RunOperation::Cancel | RunOperation::Pause)
+        | AnyOperation::Delivery(_) => Ok(None),
+    }
+}
+
+fn no_longer_matches(id: i64) -> Error {
+    Error::conflict(text!(
         "{id} no longer matches the filter, and was left as it is.",
         "{id} passt nicht mehr zum Filter und bleibt unverändert."
-    )))
+    ))
 }

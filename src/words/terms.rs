@@ -38,11 +38,11 @@ pub fn remedy(remedy: Remedy, language: Language) -> &'static str {
         Remedy::FireTimer => language.pick("fire it now", "jetzt auslösen"),
         Remedy::RetryDelivery => language.pick("retry the delivery", "Zustellung wiederholen"),
         Remedy::RetryRun => language.pick("retry the run", "Lauf wiederholen"),
-        Remedy::CancelRun => language.pick("cancel the run", "Lauf abbrechen"),
+        Remedy::CancelRun => language.pick("cancel the run", "Lauf stornieren"),
         Remedy::ChooseOutcome => language.pick("choose an outcome", "Ergebnis wählen"),
         Remedy::EditRecord => language.pick("edit the record", "Datensatz ändern"),
         Remedy::EditConfig => language.pick("edit the config", "Konfiguration ändern"),
-        Remedy::CancelTimer => language.pick("cancel the timer", "Timer abbrechen"),
+        Remedy::CancelTimer => language.pick("cancel the timer", "Timer stornieren"),
     }
 }
 

@@ -5,13 +5,13 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::http::api::Api;
-use crate::http::details::RunDetails;
 use crate::http::input::{Body, Path, Query};
 use crate::http::paging::{Count, CountQuery, FilteredList, cut_by_id, list_page, list_query};
 use crate::http::problem::{Reply, created, json};
 use crate::http::tokens::Caller;
 use crate::model::{Delivery, DeliveryState, Run, RunId, RunRequest, Subject};
 use crate::service::{Started, Write};
+use crate::views::RunDetails;
 
 pub fn add_to(api: Api) -> Api {
     api.route(__path_start_run, start_run)

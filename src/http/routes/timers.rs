@@ -7,7 +7,6 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::clock::Timestamp;
 use crate::http::api::Api;
-use crate::http::details::TimerDetails;
 use crate::http::input::{self, Body, BulkBody, Path, Query, parse_json};
 use crate::http::limits;
 use crate::http::paging::{Count, CountQuery, cut, foreign_cursor, list_page, list_query};
@@ -16,6 +15,7 @@ use crate::http::tokens::Caller;
 use crate::model::{Cursor, LogLine, Page, Sort, SortKey, Subject, Timer, TimerId, TimerRequest};
 use crate::service::{ImportOptions, Imported, Write};
 use crate::text::Language;
+use crate::views::TimerDetails;
 use crate::words::{self, Account};
 
 pub fn add_to(api: Api) -> Api {

@@ -1,0 +1,7 @@
+//! What operators do to timers, runs and deliveries.
+
+mod table;
+mod terms;
+
+pub use table::*;
+pub use terms::*;

@@ -1,0 +1,436 @@
+//! The one table of operations. It drives the subcommands, the routes and the console's commands.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, TargetKind, Verb, Wording};
+use crate::calendar::DateInput;
+use crate::model::{DeliveryState, PauseReason, Run, State};
+use crate::text::{Language, Text};
+use crate::{Result, text};
+
+/// What an operator does to a timer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, EnumCount)]
+#[strum(serialize_all = "snake_case")]
+pub enum Operation {
+    Cancel,
+    Pause,
+    Resume,
+    Fire,
+    /// A date without an offset is read in the timer's zone.
+    Reschedule(DateInput),
+    Retry,
+    Recalculate,
+}
+
+/// What an operator does to a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, EnumCount, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum RunOperation {
+    Cancel,
+    Pause,
+    Resume,
+    /// Tries its failed steps and timers again.
+    Retry,
+}
+
+/// What an operator does to a delivery that has not succeeded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(ToSchema, IntoStaticStr, EnumString, EnumCount, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, const_into_str)]
+pub enum DeliveryOperation {
+    Retry,
+    Skip,
+}
+
+/// An operation on any kind of thing, with its arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AnyOperation {
+    Timer(Operation),
+    Run(RunOperation),
+    Delivery(DeliveryOperation),
+}
+
+/// One row of [`OPERATIONS`].
+#[derive(Debug)]
+pub struct OperationSpec {
+    pub verb: &'static Verb,
+    pub scope: Scope,
+    /// Its description in `--help` and in `/openapi.json`, which are in English only.
+    pub help: &'static str,
+    /// What a confirmation tells the operator about it.
+    pub effect: Option<Wording>,
+    /// Whether it cannot be taken back, so that the console always asks first.
+    pub is_destructive: bool,
+    pub arguments: &'static [Argument],
+    build: fn(&ArgumentValues) -> Result<AnyOperation>,
+}
+
+impl Verb {
+    pub const RECALCULATE: Self = Self {
+        name: "recalculate",
+        key: "=",
+        imperative: Wording("recalculate", "neu berechnen"),
+        done: Wording("recalculated", "neu berechnet"),
+        about: Wording(
+            "Recalculate with today's schedules",
+            "Mit den heutigen Zeitplänen neu berechnen",
+        ),
+    };
+    pub const RETRY: Self = Self {
+        name: "retry",
+        key: "t",
+        imperative: Wording("retry", "wiederholen"),
+        done: Wording("retried", "wiederholt"),
+        about: Wording(
+            "Try a failed timer, step or delivery again",
+            "Fehlgeschlagenes erneut versuchen",
+        ),
+    };
+    pub const SKIP: Self = Self {
+        name: "skip",
+        key: "x",
+        imperative: Wording("skip", "überspringen"),
+        done: Wording("skipped", "übersprungen"),
+        about: Wording("Give up a delivery", "Eine Zustellung überspringen"),
+    };
+    pub const RESUME: Self = Self {
+        name: "resume",
+        key: "u",
+        imperative: Wording("resume", "fortsetzen"),
+        done: Wording("resumed", "fortgesetzt"),
+        about: Wording("Resume the timer or run", "Timer oder Lauf fortsetzen"),
+    };
+    /// In German, "abbrechen" would read as "close this dialog".
+    pub const CANCEL: Self = Self {
+        name: "cancel",
+        key: "c",
+        imperative: Wording("cancel", "stornieren"),
+        done: Wording("cancelled", "storniert"),
+        about: Wording("Cancel the timer or run", "Timer oder Lauf stornieren"),
+    };
+    pub const FIRE: Self = Self {
+        name: "fire",
+        key: "f",
+        imperative: Wording("fire", "auslösen"),
+        done: Wording("fired", "ausgelöst"),
+        about: Wording("Fire the timer now", "Timer jetzt auslösen"),
+    };
+    pub const RESCHEDULE: Self = Self {
+        name: "reschedule",
+        key: "r",
+        imperative: Wording("reschedule", "verschieben"),
+        done: Wording("rescheduled", "verschoben"),
+        about: Wording("Move the timer to another time", "Timer auf eine andere Zeit verschieben"),
+    };
+    pub const PAUSE: Self = Self {
+        name: "pause",
+        key: "p",
+        imperative: Wording("pause", "anhalten"),
+        done: Wording("paused", "angehalten"),
+        about: Wording("Pause the timer or run", "Timer oder Lauf anhalten"),
+    };
+}
+
+const NEW_DUE_TIME: Argument = Argument {
+    name: "at",
+    kind: ArgumentKind::Date,
+    is_required: true,
+    label: Wording("New time", "Neue Zeit"),
+    help: "The new due time. Without an offset it is in the timer's zone",
+    example: "2027-03-01T16:00:00Z",
+};
+
+/// Every operation, in the order in which `--help` lists them.
+pub static OPERATIONS: &[OperationSpec] = &[
+    OperationSpec {
+        verb: &Verb::CANCEL,
+        scope: Scope::Timers(State::LIVE),
+        help: "Cancel timers",
+        effect: Some(Wording(
+            "A cancelled timer never fires. This cannot be undone.",
+            "Ein stornierter Timer löst nie aus. Das ist endgültig.",
+        )),
+        is_destructive: true,
+        arguments: &[],
+        build: |_| Ok(Operation::Cancel.into()),
+    },
+    OperationSpec {
+        verb: &Verb::PAUSE,
+        scope: Scope::Timers(&[State::Waiting]),
+        help: "Pause waiting timers, keeping their time left",
+        effect: Some(Wording(
+            "The time left is kept until you resume.",
+            "Die Restzeit bleibt bis zum Fortsetzen erhalten.",
+        )),
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(Operation::Pause.into()),
+    },
+    OperationSpec {
+        verb: &Verb::RESUME,
+        scope: Scope::Timers(&[State::Paused]),
+        help: "Resume paused timers",
+        effect: None,
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(Operation::Resume.into()),
+    },
+    OperationSpec {
+        verb: &Verb::FIRE,
+        scope: Scope::Timers(State::LIVE),
+        help: "Fire timers now",
+        effect: Some(Wording(
+            "What was to follow the wait happens now.",
+            "Was auf das Warten folgt, geschieht jetzt.",
+        )),
+        is_destructive: true,
+        arguments: &[],
+        build: |_| Ok(Operation::Fire.into()),
+    },
+    OperationSpec {
+        verb: &Verb::RETRY,
+        scope: Scope::Timers(&[State::Error]),
+        help: "Compute timers in error again",
+        effect: None,
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(Operation::Retry.into()),
+    },
+    OperationSpec {
+        verb: &Verb::RECALCULATE,
+        scope: Scope::Timers(&[State::Waiting, State::Paused]),
+        help: "Compute due times again with today's schedules and zone rules",
+        effect: Some(Wording(
+            "A due time that has then passed fires at once.",
+            "Was dann überfällig ist, wird sofort ausgelöst.",
+        )),
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(Operation::Recalculate.into()),
+    },
+    OperationSpec {
+        verb: &Verb::RESCHEDULE,
+        scope: Scope::Timers(&[State::Error, State::Waiting, State::Paused]),
+        help: "Move a timer to a date",
+        effect: Some(Wording(
+            "Give a date, or a duration from now. It then no longer follows its record.",
+            "Geben Sie ein Datum oder eine Dauer ab jetzt an. Er folgt dann nicht mehr seinem Datensatz.",
+        )),
+        is_destructive: false,
+        arguments: &[NEW_DUE_TIME],
+        build: |values| Ok(Operation::Reschedule(values.date(&NEW_DUE_TIME)?).into()),
+    },
+    OperationSpec {
+        verb: &Verb::CANCEL,
+        scope: Scope::Runs(|_, _| None),
+        help: "Cancel runs and their timers",
+        effect: Some(Wording(
+            "No further step runs. This cannot be undone.",
+            "Kein weiterer Schritt läuft. Das ist endgültig.",
+        )),
+        is_destructive: true,
+        arguments: &[],
+        build: |_| Ok(RunOperation::Cancel.into()),
+    },
+    OperationSpec {
+        verb: &Verb::PAUSE,
+        scope: Scope::Runs(refuse_pause),
+        help: "Pause runs and their timers",
+        effect: Some(Wording(
+            "The time left is kept until you resume.",
+            "Die Restzeit bleibt bis zum Fortsetzen erhalten.",
+        )),
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(RunOperation::Pause.into()),
+    },
+    OperationSpec {
+        verb: &Verb::RESUME,
+        scope: Scope::Runs(refuse_resume),
+        help: "Resume paused runs",
+        effect: None,
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(RunOperation::Resume.into()),
+    },
+    OperationSpec {
+        verb: &Verb::RETRY,
+        scope: Scope::Runs(refuse_retry),
+        help: "Try the failed steps and timers of runs again",
+        effect: None,
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(RunOperation::Retry.into()),
+    },
+    OperationSpec {
+        verb: &Verb::RETRY,
+        scope: Scope::Deliveries(&[
+            DeliveryState::Pending,
+            DeliveryState::Failed,
+            DeliveryState::Skipped,
+        ]),
+        help: "Try deliveries again now",
+        effect: None,
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(DeliveryOperation::Retry.into()),
+    },
+    OperationSpec {
+        verb: &Verb::SKIP,
+        scope: Scope::Deliveries(&[DeliveryState::Pending, DeliveryState::Failed]),
+        help: "Give deliveries up",
+        effect: Some(Wording(
+            "A skipped delivery is never sent.",
+            "Eine übersprungene Zustellung wird nie gesendet.",
+        )),
+        is_destructive: true,
+        arguments: &[],
+        build: |_| Ok(DeliveryOperation::Skip.into()),
+    },
+];
+
+fn refuse_pause(run: &Run, _has_failed_timer: bool) -> Option<Text> {
+    let id = run.id;
+    if run.progress.pauses.has(&PauseReason::Operator) {
+        return Some(text!("Run {id} is paused already.", "Lauf {id} ist schon angehalten."));
+    }
+    None
+}
+
+fn refuse_resume(run: &Run, _has_failed_timer: bool) -> Option<Text> {
+    let id = run.id;
+    if run.progress.pauses.has(&PauseReason::Operator) {
+        None
+    } else if run.is_paused() {
+        Some(text!(
+            "Run {id} is paused by its workflow's conditions. Change its record to resume it.",
+            "Lauf {id} ist durch die Bedingungen seines Workflows angehalten. Ändern Sie seinen Datensatz."
+        ))
+    } else {
+        Some(text!("Run {id} is not paused.", "Lauf {id} ist nicht angehalten."))
+    }
+}
+
+fn refuse_retry(run: &Run, has_failed_timer: bool) -> Option<Text> {
+    let id = run.id;
+    if has_failed_timer || run.fault().is_some() {
+        return None;
+    }
+    Some(text!("Nothing in run {id} has failed.", "In Lauf {id} ist nichts fehlgeschlagen."))
+}
+
+impl OperationSpec {
+    /// The operations on one kind of thing.
+    pub fn of_kind(kind: TargetKind) -> impl Iterator<Item = &'static Self> {
+        OPERATIONS.iter().filter(move |spec| spec.kind() == kind)
+    }
+
+    pub fn find(kind: TargetKind, name: &str) -> Option<&'static Self> {
+        Self::of_kind(kind).find(|spec| spec.verb.name == name)
+    }
+
+    pub fn kind(&self) -> TargetKind {
+        match self.scope {
+            Scope::Timers(_) => TargetKind::Timer,
+            Scope::Runs(_) => TargetKind::Run,
+            Scope::Deliveries(_) => TargetKind::Delivery,
+        }
+    }
+
+    /// The operation with these arguments. An error names the argument at fault.
+    pub fn build(&self, values: &ArgumentValues) -> Result<AnyOperation> {
+        (self.build)(values)
+    }
+
+    pub fn applies_to_timer(&self, state: State) -> bool {
+        matches!(self.scope, Scope::Timers(states) if states.contains(&state))
+    }
+
+    pub fn applies_to_run(&self, run: &Run, has_failed_timer: bool) -> bool {
+        self.kind() == TargetKind::Run
+            && run.is_live()
+            && self.run_refusal(run, has_failed_timer).is_none()
+    }
+
+    /// Why a live run does not permit this operation, if it does not.
+    pub fn run_refusal(&self, run: &Run, has_failed_timer: bool) -> Option<Text> {
+        let Scope::Runs(refusal) = self.scope else { return None };
+        refusal(run, has_failed_timer)
+    }
+
+    pub fn applies_to_delivery(&self, state: DeliveryState) -> bool {
+        matches!(self.scope, Scope::Deliveries(states) if states.contains(&state))
+    }
+
+    /// Such as `3 timers cancelled`.
+    pub fn count_done(&self, count: usize, language: Language) -> String {
+        format!("{count} {} {}", self.kind().noun(count, language), self.verb.done.get(language))
+    }
+}
+
+/// A kind and a name belong to one row alone.
+impl PartialEq for OperationSpec {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind() == other.kind() && self.verb.name == other.verb.name
+    }
+}
+
+impl AnyOperation {
+    /// Its row of the table.
+    #[expect(clippy::missing_panics_doc, reason = "a test shows that every operation has a row")]
+    pub fn spec(&self) -> &'static OperationSpec {
+        let (kind, name) = match self {
+            Self::Timer(operation) => (TargetKind::Timer, operation.into()),
+            Self::Run(operation) => (TargetKind::Run, operation.into_str()),
+            Self::Delivery(operation) => (TargetKind::Delivery, operation.into_str()),
+        };
+        OperationSpec::find(kind, name).expect("every operation has a row")
+    }
+}
+
+impl Operation {
+    pub fn applies_to(self, state: State) -> bool {
+        AnyOperation::from(self).spec().applies_to_timer(state)
+    }
+}
+
+impl From<Operation> for AnyOperation {
+    fn from(operation: Operation) -> Self {
+        Self::Timer(operation)
+    }
+}
+
+impl From<RunOperation> for AnyOperation {
+    fn from(operation: RunOperation) -> Self {
+        Self::Run(operation)
+    }
+}
+
+impl From<DeliveryOperation> for AnyOperation {
+    fn from(operation: DeliveryOperation) -> Self {
+        Self::Delivery(operation)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_operation_has_one_row() {
+        let variants = Operation::COUNT + RunOperation::COUNT + DeliveryOperation::COUNT;
+        assert_eq!(OPERATIONS.len(), variants);
+        for spec in OPERATIONS {
+            let mut values = ArgumentValues::default();
+            for argument in spec.arguments {
+                values.set(argument, argument.example);
+            }
+            assert!(std::ptr::eq(spec.build(&values).unwrap().spec(), spec), "{}", spec.help);
+        }
+    }
+}

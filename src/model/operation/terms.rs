@@ -1,0 +1,122 @@
+//! The parts that a row of the table of operations is made of.
+
+use std::collections::BTreeMap;
+
+use crate::calendar::DateInput;
+use crate::model::{DeliveryState, Run, State, Subject};
+use crate::text::{Language, Text};
+use crate::{Error, Result, text};
+
+/// Fixed words, in English and then in German.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wording(pub &'static str, pub &'static str);
+
+impl Wording {
+    pub fn get(self, language: Language) -> &'static str {
+        language.pick(self.0, self.1)
+    }
+}
+
+/// The words and the key that operations of one name share, whatever they act on.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Verb {
+    /// The subcommand, the last part of the route, and the key in `[console.keys]`.
+    pub name: &'static str,
+    /// The console's default key.
+    pub key: &'static str,
+    /// As in "cancel 3 timers".
+    pub imperative: Wording,
+    /// As in "3 timers cancelled".
+    pub done: Wording,
+    /// Its line in the console's help.
+    pub about: Wording,
+}
+
+/// The kind of thing that an operation acts on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
+pub enum TargetKind {
+    Timer,
+    Run,
+    Delivery,
+}
+
+impl TargetKind {
+    /// The noun for `count` of them.
+    pub fn noun(self, count: usize, language: Language) -> &'static str {
+        let (one, many) = match self {
+            Self::Timer => (Wording("timer", "Timer"), Wording("timers", "Timer")),
+            Self::Run => (Wording("run", "Lauf"), Wording("runs", "Läufe")),
+            Self::Delivery => {
+                (Wording("delivery", "Zustellung"), Wording("deliveries", "Zustellungen"))
+            }
+        };
+        if count == 1 { one.get(language) } else { many.get(language) }
+    }
+
+    /// The grammar of filters on this kind. Deliveries have no filters.
+    pub fn filter_subject(self) -> Option<Subject> {
+        match self {
+            Self::Timer => Some(Subject::Timers),
+            Self::Run => Some(Subject::Runs),
+            Self::Delivery => None,
+        }
+    }
+}
+
+/// The timers, runs or deliveries that an operation applies to.
+#[derive(Clone, Copy, Debug)]
+pub enum Scope {
+    /// Timers in one of these states.
+    Timers(&'static [State]),
+    /// Live runs for which the function finds no reason to refuse. It is also told whether one of
+    /// the run's timers is in error.
+    Runs(fn(&Run, bool) -> Option<Text>),
+    /// Deliveries in one of these states.
+    Deliveries(&'static [DeliveryState]),
+}
+
+/// A value that an operation needs besides its targets.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Argument {
+    /// The option on the command line, and the key in a request's body.
+    pub name: &'static str,
+    pub kind: ArgumentKind,
+    pub is_required: bool,
+    /// Its label in the console's dialog.
+    pub label: Wording,
+    /// Its description in `--help` and in `/openapi.json`, which are in English only.
+    pub help: &'static str,
+    pub example: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgumentKind {
+    /// A front end that knows the user's zone adds the offset to a date that has none.
+    Date,
+    Text,
+}
+
+/// What the user gave for an operation's arguments, by their names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ArgumentValues(BTreeMap<&'static str, String>);
+
+impl ArgumentValues {
+    pub fn set(&mut self, argument: &Argument, value: impl Into<String>) {
+        self.0.insert(argument.name, value.into());
+    }
+
+    pub fn get(&self, argument: &Argument) -> Option<&str> {
+        self.0.get(argument.name).map(String::as_str)
+    }
+
+    pub fn required(&self, argument: &Argument) -> Result<&str> {
+        let name = argument.name;
+        self.get(argument).ok_or_else(|| {
+            Error::invalid(text!("\"{name}\" is missing.", "„{name}“ fehlt.")).at(name)
+        })
+    }
+
+    pub fn date(&self, argument: &Argument) -> Result<DateInput> {
+        DateInput::parse(self.required(argument)?).map_err(|error| error.at(argument.name))
+    }
+}

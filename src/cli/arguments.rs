@@ -1,38 +1,10 @@
-//! The command line as a whole. Each group of commands declares its own arguments.
+//! The arguments and parsers that several commands share.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
 
-use super::operate::Targets;
-use super::{
-    config, deliveries, events, export, import, operate, overview, records, schedules, serve,
-    servicenow, timers, workflows,
-};
-use crate::model::TimerId;
 use crate::text::Language;
-
-const EXAMPLES: &str = "\
-Examples:
-  waitdeck                                  open the console
-  waitdeck demo                             try it on a throwaway store
-  waitdeck when --duration 4h --schedule office --zone Europe/Berlin
-  waitdeck add \"Call back\" --duration 30m
-  waitdeck list state:waiting 'due:<2h'
-
-Exit status: 0 on success, 1 when the operation fails, 2 on bad usage.";
-
-/// Durable workflow timers that count business hours. Without a command, opens the console.
-#[derive(Debug, Parser)]
-#[command(name = "waitdeck", version, after_help = EXAMPLES, max_term_width = 100)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub globals: Globals,
-}
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Options for every command")]
@@ -63,192 +35,23 @@ pub struct Globals {
     pub lang: Option<Language>,
 }
 
-#[derive(Debug, Subcommand)]
-pub enum Command {
-    /// Open the console on a throwaway store with lifelike, moving data
-    Demo,
-    /// Compute and explain a due time; store nothing
-    When(timers::WhenArgs),
-    /// Create a timer
-    Add(timers::AddArgs),
-    /// Create timers from CSV, a workbook or JSON, all or none; timer options apply to every row
-    Import(import::Args),
-    /// Write timers, events or a calendar of firings
-    #[command(subcommand)]
-    Export(export::Command),
-    /// List timers
-    List(timers::ListArgs),
-    /// Show one timer with its explanation, history and log
-    Show {
-        #[arg(value_parser = id)]
-        id: TimerId,
-    },
-    /// Block until a timer ends; exit 0 only if it completed
-    Wait(timers::WaitArgs),
-    /// Cancel timers
-    Cancel(Targets),
-    /// Pause waiting timers, keeping their time left
-    Pause(Targets),
-    /// Resume paused timers
-    Resume(Targets),
-    /// Fire timers now
-    Fire(Targets),
-    /// Compute timers in error again
-    Retry(Targets),
-    /// Compute due times again with today's schedules and zone rules
-    Recalculate(Targets),
-    /// Move a timer to a date
-    Reschedule(operate::RescheduleArgs),
-    /// Print transitions and other events, oldest first
-    Events(events::Args),
-    /// Count the timers by state, and say who runs the engine
-    Status,
-    /// List what needs attention, with its cause and remedy
-    Stuck {
-        /// List at most this many
-        #[arg(long, value_name = "N", default_value_t = 10_000)]
-        limit: usize,
-    },
-    /// Chart how many timers fire in the next hour, day or week
-    Forecast(overview::ForecastArgs),
-    /// The data that timers and conditions read
-    #[command(subcommand)]
-    Record(records::Command),
-    /// Workflow runs
-    #[command(subcommand)]
-    Workflow(workflows::Command),
-    /// Deliveries of actions
-    #[command(subcommand)]
-    Delivery(deliveries::Command),
-    /// Working hours and holidays
-    #[command(subcommand)]
-    Schedule(schedules::Command),
-    /// Move from ServiceNow
-    #[command(subcommand)]
-    Servicenow(servicenow::Command),
-    /// Run the engine without a screen; with --listen, the HTTP API too
-    Serve(serve::Args),
-    /// Write, check or apply the config file
-    #[command(subcommand)]
-    Config(config::Command),
-    /// Check the config, the store, the engine, the zone rules and holiday coverage
-    Doctor {
-        /// First rebuild the totals and indexes, and set unreadable timers and runs aside
-        #[arg(long)]
-        repair: bool,
-    },
-    /// Write a consistent copy of the store, even while the engine runs
-    Backup { file: PathBuf },
-    /// Load a backup into a store that is new or empty
-    Restore { file: PathBuf },
-    /// Delete timers and runs that ended long ago, with their history
-    Prune {
-        /// Such as 90d
-        #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
-        older_than: String,
-    },
-    /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
-    /// Print the man page
-    Man {
-        /// Write one page for each command into this folder
-        #[arg(long, value_name = "FOLDER")]
-        out: Option<PathBuf>,
-    },
+#[derive(Debug, clap::Args)]
+pub struct Reason {
+    /// Why, for the history
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
 }
 
-impl Command {
-    /// The others must work while the config is broken.
-    pub fn reads_config(&self) -> bool {
-        !matches!(
-            self,
-            Self::Config(config::Command::Init { .. })
-                | Self::Servicenow(_)
-                | Self::Doctor { .. }
-                | Self::Restore { .. }
-                | Self::Backup { .. }
-                | Self::Completions { .. }
-                | Self::Man { .. }
-        )
-    }
-
-    fn takes_filter_terms(&self) -> bool {
-        matches!(
-            self,
-            Self::List(_)
-                | Self::Export(_)
-                | Self::Events(_)
-                | Self::Workflow(workflows::Command::List { .. })
-        )
-    }
-}
-
-impl Arguments {
-    /// Exits with 2 on bad usage.
-    pub fn from_process() -> Self {
-        Self::read(std::env::args_os().collect()).unwrap_or_else(|error| error.exit())
-    }
-
-    /// A negated term such as `-state:paused` looks like short options. A space in front makes it
-    /// a value, and filters ignore the space.
-    fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
-        let is_negated = |word: &OsString| matches!(word.as_encoded_bytes(), [b'-', second, _, ..] if *second != b'-');
-        if words.iter().any(is_negated) {
-            let shielded = words.iter().map(|word| {
-                let mut shielded = OsString::from(if is_negated(word) { " " } else { "" });
-                shielded.push(word);
-                shielded
-            });
-            if let Ok(arguments) = Self::try_parse_from(shielded)
-                && arguments.command.as_ref().is_some_and(Command::takes_filter_terms)
-            {
-                return Ok(arguments);
-            }
-        }
-        Self::try_parse_from(words)
-    }
-}
-
-/// An id, also as the console and these commands print it: `#42`.
+/// Parses an id, also as the console and these commands print it: `#42`.
 pub fn id(text: &str) -> Result<i64, &'static str> {
     text.trim().trim_start_matches('#').parse().map_err(|_| "an id is a number, such as 42")
 }
 
-/// Parses one of `names`, which help and completions list.
-pub fn named_by<T: Clone + Send + Sync + 'static>(
-    names: &'static [&'static str],
-    named: fn(&str) -> Option<T>,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(names).try_map(move |name| named(&name).ok_or("unknown name"))
-}
-
+/// Parses the name of one of the variants of `T`, which help and completions list.
 pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
     T: strum::VariantArray + std::str::FromStr<Err = strum::ParseError>,
     T: Copy + Into<&'static str> + Send + Sync,
 {
     PossibleValuesParser::new(crate::model::names::<T>()).try_map(|name| name.parse::<T>())
-}
-
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-
-    use super::*;
-
-    fn read(line: &str) -> Result<Arguments, clap::Error> {
-        Arguments::read(line.split(' ').map(OsString::from).collect())
-    }
-
-    #[test]
-    fn the_definition_is_consistent() {
-        Arguments::command().debug_assert();
-    }
-
-    #[test]
-    fn options_still_count_after_a_negated_term() {
-        assert!(read("waitdeck list -state:paused -hold --json").unwrap().globals.json);
-        assert!(read("waitdeck list -state:paused --jsno").is_err());
-        assert!(read("waitdeck add -typo --duration 1h").is_err());
-    }
 }

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::Context;
-use super::context::for_user;
+use super::arguments::Reason;
+use super::context::{Context, for_user};
 use super::failure::{Failure, Outcome};
-use super::operate::Reason;
-use super::output::{write_file, wrote};
+use super::output::{report_written, write_file};
 use crate::model::ConfigVersion;
 use crate::service::{Options, Service};
 use crate::text::Text;
@@ -40,7 +39,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::Init { force } => {
             write_file(&file, force, |out| Ok(out.write_all(crate::config::EXAMPLE.as_bytes())?))?;
-            wrote(&file, context.output())
+            report_written(&file, context.output())
         }
         Command::Check { strict } => check(&file, strict, context),
         Command::Apply { why } => apply(why.reason.as_deref(), context),
@@ -56,7 +55,7 @@ fn apply(reason: Option<&str>, context: &Context) -> Outcome {
     // Not through `Context::service`, which would have the store take it without the reason.
     let service = for_user(&context.open_store()?, "cli");
     let applied = service.apply_config(reason)?;
-    let printed = context.output().one(&applied, |out| {
+    let printed = context.output().answer(&applied, |out| {
         let Some(ConfigVersion { version, file: Some(file), .. }) = &applied else { return Ok(()) };
         out.line(&tr!(
             out.style.language,
@@ -65,7 +64,9 @@ fn apply(reason: Option<&str>, context: &Context) -> Outcome {
         ))
     });
     let missing = service.actions_missing_from(&context.config.catalog)?;
-    context.config.warnings.iter().chain(&missing).for_each(|warning| context.warn(warning));
+    for warning in context.config.warnings.iter().chain(&missing) {
+        context.warn(warning);
+    }
     printed
 }
 
@@ -78,7 +79,7 @@ fn missing_actions(context: &Context) -> Result<Vec<Text>> {
     service.actions_missing_from(&context.config.catalog)
 }
 
-pub fn loaded(file: &Path) -> Text {
+pub fn load_status(file: &Path) -> Text {
     let path = file.display();
     if file.exists() {
         text!("{path} loads.", "{path} lässt sich laden.")
@@ -90,7 +91,7 @@ pub fn loaded(file: &Path) -> Text {
     }
 }
 
-/// What loads, but fails when it is used.
+/// The mistakes that let the config load, but fail when it is used.
 pub fn errors(context: &Context) -> Result<Vec<Text>> {
     let scripts = context.scratch_service()?.check_scripts();
     let errors = scripts.into_iter().chain(tui::check_settings(&context.config.console).err());
@@ -106,7 +107,7 @@ fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
     let catalog = &context.config.catalog;
     // The other warnings are about what may well be meant; a step that can never run is not.
     let has_dead_step =
-        catalog.workflows.iter().any(|(_, it)| it.reachable(0, None).contains(&false));
+        catalog.workflows.iter().any(|(_, workflow)| workflow.reachable(0, None).contains(&false));
     let is_fine = errors.is_empty() && !has_dead_step && (warnings.is_empty() || !strict);
     let schedules = catalog.schedules.names().count();
     let relatives = catalog.relatives.names().count();
@@ -122,19 +123,23 @@ fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
         "actions": actions,
         "workflows": workflows,
     });
-    let printed = context.output().one(&json, |out| {
+    let printed = context.output().answer(&json, |out| {
         if !is_fine {
             return Ok(());
         }
-        let verdict = loaded(file);
-        let verdict = verdict.get(out.style.language);
+        let status = load_status(file);
+        let status = status.get(out.style.language);
         out.line(&tr!(
             out.style.language,
-            "{verdict} Schedules: {schedules}, relative durations: {relatives}, actions: {actions}, workflows: {workflows}.",
-            "{verdict} Zeitpläne: {schedules}, relative Dauern: {relatives}, Aktionen: {actions}, Workflows: {workflows}."
+            "{status} Schedules: {schedules}, relative durations: {relatives}, actions: {actions}, workflows: {workflows}.",
+            "{status} Zeitpläne: {schedules}, relative Dauern: {relatives}, Aktionen: {actions}, Workflows: {workflows}."
         ))
     });
-    warnings.iter().for_each(|warning| context.warn(warning));
-    errors.iter().for_each(|error| context.complain(error));
+    for warning in &warnings {
+        context.warn(warning);
+    }
+    for error in &errors {
+        context.complain(error);
+    }
     if is_fine { printed } else { Err(Failure::Explained) }
 }

@@ -2,8 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use super::Context;
-use super::context::for_user;
+use super::context::{Context, for_user};
 use super::failure::Outcome;
 use crate::config::Config;
 use crate::demo::Demo;
@@ -21,12 +20,12 @@ pub fn demo(context: &Context) -> Outcome {
     let demo = Demo::start(Options::default())?;
     // A read-only console runs no engine, and the demo would stand still.
     let _engine =
-        context.globals.read_only.then(|| demo.service.start_engine("demo")).transpose()?;
+        if context.globals.read_only { Some(demo.service.start_engine("demo")?) } else { None };
     Ok(tui::run(Launch {
         config: Config { console: context.config.console.clone(), ..demo.config.clone() },
         config_path: demo.config_path(),
         is_demo: true,
-        ..launch(&context.guarded(demo.service.clone()), context)?
+        ..launch(&context.read_only_if_asked(demo.service.clone()), context)?
     })?)
 }
 

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 
 use super::arguments::Globals;
-use super::output::{Output, Style};
+use super::output::Output;
+use super::style::Style;
 use crate::calendar::Zone;
 use crate::config::Config;
 use crate::model::{Filter, Subject};
@@ -17,7 +18,7 @@ use crate::{Error, Result, platform, text};
 
 pub struct Context {
     pub globals: Globals,
-    /// The defaults, until `load_config`.
+    /// It holds the defaults until `load_config` is called.
     pub config: Config,
 }
 
@@ -29,7 +30,7 @@ impl Context {
     pub fn load_config(&mut self) -> Result<()> {
         let path = self.config_path()?;
         self.config = Config::load(&path)?;
-        if given(self.globals.config.as_deref()).is_some() && !path.exists() {
+        if path_unless_empty(self.globals.config.as_deref()).is_some() && !path.exists() {
             self.note(&text!(
                 "{} does not exist, so the store's config applies, or else the built-in defaults. `waitdeck config init` writes it.",
                 "{} existiert nicht, daher gilt die Konfiguration des Speichers, sonst die Voreinstellungen. `waitdeck config init` legt die Datei an.",
@@ -40,14 +41,14 @@ impl Context {
     }
 
     pub fn config_path(&self) -> Result<PathBuf> {
-        match given(self.globals.config.as_deref()) {
+        match path_unless_empty(self.globals.config.as_deref()) {
             Some(path) => Ok(path),
             None => Ok(platform_folders()?.config_dir().join("waitdeck").join("config.toml")),
         }
     }
 
     pub fn store_path(&self) -> Result<PathBuf> {
-        match given(self.globals.db.as_deref()) {
+        match path_unless_empty(self.globals.db.as_deref()) {
             Some(path) => Ok(path),
             None => Ok(platform_folders()?.data_dir().join("waitdeck").join("waitdeck.db")),
         }
@@ -78,7 +79,7 @@ impl Context {
         Service::open_read_only(&path, self.options())
     }
 
-    /// The store, created if need be, for the person at this command line.
+    /// Opens or creates the store for the person at this command line.
     pub fn service(&self) -> Result<Service> {
         if self.globals.read_only && !self.has_store()? {
             return self.scratch_service();
@@ -88,7 +89,7 @@ impl Context {
         Ok(service)
     }
 
-    /// For a command that only needs definitions: the store's, if there is a store. It writes
+    /// For a command that needs only definitions, which are the store's if there is one. It writes
     /// nothing, so a config can be tried before the store takes it.
     pub fn definitions_service(&self) -> Result<Service> {
         if !self.has_store()? {
@@ -105,7 +106,7 @@ impl Context {
         Ok(service)
     }
 
-    /// The store if there is one, and else an empty one that leaves no file behind.
+    /// Opens the store if there is one, and else an empty one that leaves no file behind.
     pub fn existing_service(&self) -> Result<Service> {
         if self.has_store()? {
             return self.service();
@@ -114,8 +115,9 @@ impl Context {
         self.scratch_service()
     }
 
+    /// An empty store in memory.
     pub fn scratch_service(&self) -> Result<Service> {
-        Ok(for_user(&self.guarded(Service::in_memory(self.options())?), "cli"))
+        Ok(for_user(&self.read_only_if_asked(Service::in_memory(self.options())?), "cli"))
     }
 
     /// A store that cannot even be looked for counts as present, so that opening it says why.
@@ -163,7 +165,8 @@ impl Context {
 
     fn say(&self, label: &str, message: &Text) {
         let style = self.style();
-        let lines: Vec<_> = message.get(style.language).lines().map(|it| style.plain(it)).collect();
+        let lines: Vec<_> =
+            message.get(style.language).lines().map(|line| style.plain(line)).collect();
         // With stderr gone there is nobody left to tell.
         let _ = io::stderr().write_all(format!("{label}: {}\n", lines.join("\n")).as_bytes());
     }
@@ -172,8 +175,7 @@ impl Context {
         Options { catalog: self.config.catalog.clone(), ..Options::default() }
     }
 
-    /// Read-only, if that was asked for.
-    pub fn guarded(&self, service: Service) -> Service {
+    pub fn read_only_if_asked(&self, service: Service) -> Service {
         if self.globals.read_only { service.read_only() } else { service }
     }
 }
@@ -192,7 +194,7 @@ pub fn no_engine() -> Text {
 }
 
 /// An empty variable counts as unset.
-fn given(path: Option<&OsStr>) -> Option<PathBuf> {
+fn path_unless_empty(path: Option<&OsStr>) -> Option<PathBuf> {
     path.filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 

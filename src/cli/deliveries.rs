@@ -1,12 +1,12 @@
 //! `delivery`.
 
-use super::arguments::{id, one_of};
+use super::arguments::one_of;
 use super::failure::Outcome;
-use super::operate::{self, Deed, Reason};
+
+use super::context::Context;
 use super::output::or_dash;
-use super::{Context, paging};
-use crate::model::{Delivery, DeliveryId, DeliveryOperation, DeliveryState, Page};
-use crate::service::Service;
+use super::{operate, paging};
+use crate::model::DeliveryState;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -19,32 +19,14 @@ pub enum Command {
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
-    /// Try deliveries again now
-    Retry(Targets),
-    /// Give deliveries up
-    Skip(Targets),
-}
-
-#[derive(Debug, clap::Args)]
-#[group(id = "deliveries")]
-pub struct Targets {
-    #[arg(value_name = "ID", value_parser = id, required_unless_present = "failed")]
-    ids: Vec<DeliveryId>,
-    /// Every delivery whose attempts are used up, in place of ids
-    #[arg(long, conflicts_with = "ids")]
-    failed: bool,
-    /// Go ahead; without it, --failed only counts them
-    #[arg(long, short)]
-    yes: bool,
     #[command(flatten)]
-    why: Reason,
+    Operate(operate::OnDeliveries),
 }
 
 pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::List { state, limit } => list(state, limit, context),
-        Command::Retry(targets) => operate(DeliveryOperation::Retry, targets, context),
-        Command::Skip(targets) => operate(DeliveryOperation::Skip, targets, context),
+        Command::Operate(command) => command.run(context),
     }
 }
 
@@ -54,7 +36,7 @@ fn list(state: Option<DeliveryState>, limit: Option<usize>, context: &Context) -
         "ID|ACTION|STATE|TIMER|RUN|CREATED|NEXT ATTEMPT|LAST RESULT",
         "ID|AKTION|STATUS|TIMER|LAUF|ERSTELLT|NÄCHSTER VERSUCH|LETZTES ERGEBNIS",
     ));
-    each(&context.existing_service()?, state, limit, |delivery| {
+    paging::each_delivery(&context.existing_service()?, state, limit, |delivery| {
         Ok(list.push(delivery, || {
             [
                 delivery.id.to_string(),
@@ -69,33 +51,4 @@ fn list(state: Option<DeliveryState>, limit: Option<usize>, context: &Context) -
         })?)
     })?;
     list.finish(style.language.pick("No delivery matches.", "Keine Zustellung passt."))
-}
-
-fn operate(operation: DeliveryOperation, mut targets: Targets, context: &Context) -> Outcome {
-    let done = match operation {
-        DeliveryOperation::Retry => operate::RETRIED,
-        DeliveryOperation::Skip => ("skipped", "übersprungen"),
-    };
-    let deed = Deed { things: [("delivery", "Zustellung"), ("deliveries", "Zustellungen")], done };
-    let service = context.existing_service()?;
-    if targets.failed {
-        each(&service, Some(DeliveryState::Failed), None, |delivery| {
-            targets.ids.push(delivery.id);
-            Ok(())
-        })?;
-        operate::confirm(targets.yes, targets.ids.len(), deed, context)?;
-    }
-    let report =
-        service.operate_deliveries(operation, &targets.ids, targets.why.reason.as_deref())?;
-    operate::conclude(&report, deed, targets.failed, context)
-}
-
-fn each(
-    service: &Service,
-    state: Option<DeliveryState>,
-    limit: Option<usize>,
-    visit: impl FnMut(&Delivery) -> Outcome,
-) -> Outcome {
-    let fetch = |page: &Page<DeliveryId>, count| service.deliveries(state, page, count);
-    paging::each(Page::First, limit, fetch, |delivery| delivery.id, visit)
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::context::Context;
 use super::failure::Outcome;
-use super::{Context, paging, sections};
+use super::{paging, sections};
 use crate::model::{Event, EventId, Filter, Page, Subject};
 use crate::service::Service;
 
@@ -22,30 +23,31 @@ pub struct Args {
     after: EventId,
 }
 
-pub fn run(args: Args, context: &Context) -> Outcome {
+pub fn run(args: &Args, context: &Context) -> Outcome {
     let filter = context.filter(&args.filter, Subject::Events)?;
     let service = if args.follow { context.service() } else { context.existing_service() }?;
     let style = context.style();
     let headings =
         style.language.pick("TIME|OF|EVENT|ACTOR|DETAIL", "ZEIT|ZU|EREIGNIS|AKTEUR|DETAIL");
     let mut list = context.output().list(headings);
-    let mut changes = args.follow.then(|| service.changes());
+    // Listening starts before the first read, so that no commit falls between the two.
+    let mut changes = if args.follow { Some(service.changes()) } else { None };
     let mut seen = match args.limit {
         Some(limit) => before_latest(&service, &filter, limit)?.max(args.after),
         None => args.after,
     };
-    let mut limit = args.limit.filter(|_| !args.follow);
+    let limit = if args.follow { None } else { args.limit };
     loop {
         // Events that the filter passes over need not be looked at again.
         let newest = service.last_event()?;
-        each_after(&service, &filter, seen, limit.take(), |event| {
+        each_after(&service, &filter, seen, limit, |event| {
             seen = event.id;
             Ok(list.push(event, || sections::event_cells(event, style))?)
         })?;
         seen = seen.max(newest);
         let Some(changes) = &mut changes else { break };
         list.flush()?;
-        changes.wait(Duration::from_secs(60));
+        changes.wait(Duration::from_mins(1));
     }
     list.finish(style.language.pick("No event matches.", "Kein Ereignis passt."))
 }
@@ -67,7 +69,8 @@ fn before_latest(service: &Service, filter: &Filter, mut count: usize) -> Outcom
     while count > 0 {
         let events = service.events(filter, &Page::Before(first), count.min(paging::PAGE))?;
         let Some(oldest) = events.first() else { break };
-        (first, count) = (oldest.id, count - events.len());
+        first = oldest.id;
+        count -= events.len();
     }
     Ok(first - 1)
 }

@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use serde::Serialize;
 
-use super::arguments::named_by;
 use super::failure::Outcome;
-use super::import::{FORMATS, format_named};
+
+use super::context::Context;
 use super::output::{write_file, write_json_line};
-use super::{Context, events, paging};
+use super::{events, paging};
 use crate::model::{Sort, SortKey, Subject};
-use crate::transfer::{CalendarExport, CsvExport, EVENT_COLUMNS, Format, TIMER_COLUMNS};
+use crate::transfer::{CalendarExport, CsvExport, EVENT_COLUMNS, TIMER_COLUMNS};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -40,18 +41,32 @@ pub struct TableArgs {
     #[command(flatten)]
     selection: Selection,
     /// [default: jsonl with --json, else by the file's name, else csv]
-    #[arg(long, value_parser = named_by(FORMATS, format_named))]
+    #[arg(long)]
     format: Option<Format>,
     /// Between the cells of CSV; a German Excel expects the semicolon
-    #[arg(long, default_value = ",", value_parser = named_by(&[",", ";", "tab"], delimiter_named))]
-    delimiter: u8,
+    #[arg(long, default_value = ",")]
+    delimiter: Delimiter,
     /// Start CSV with a byte order mark, by which Excel knows UTF-8
     #[arg(long)]
     bom: bool,
 }
 
-fn delimiter_named(name: &str) -> Option<u8> {
-    if name == "tab" { Some(b'\t') } else { name.bytes().next() }
+/// The aliases are further extensions of file names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Csv,
+    #[value(aliases = ["json", "ndjson"])]
+    Jsonl,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+#[repr(u8)]
+enum Delimiter {
+    #[value(name = ",")]
+    Comma = b',',
+    #[value(name = ";")]
+    Semicolon = b';',
+    Tab = b'\t',
 }
 
 pub fn run(command: Command, context: &Context) -> Outcome {
@@ -59,14 +74,14 @@ pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::Timers(args) => {
             let filter = context.filter(&args.selection.filter, Subject::Timers)?;
-            let selection = (&filter, Sort::by(SortKey::Id));
-            table(&args, TIMER_COLUMNS, context, |write| {
-                paging::each_timer(&service, selection, None, write)
+
+            write_table(&args, TIMER_COLUMNS, context, |write| {
+                paging::each_timer(&service, &filter, Sort::by(SortKey::Id), None, write)
             })
         }
         Command::Events(args) => {
             let filter = context.filter(&args.selection.filter, Subject::Events)?;
-            table(&args, EVENT_COLUMNS, context, |write| {
+            write_table(&args, EVENT_COLUMNS, context, |write| {
                 events::each_after(&service, &filter, 0, None, write)
             })
         }
@@ -75,42 +90,49 @@ pub fn run(command: Command, context: &Context) -> Outcome {
             let filter = context.filter(&terms, Subject::Timers)?;
             selection.write(context, |out| {
                 let mut calendar = CalendarExport::new(out, service.now())?;
-                let selection = (&filter, Sort::by(SortKey::Due));
-                paging::each_timer(&service, selection, None, |timer| Ok(calendar.write(timer)?))?;
+                let sort = Sort::by(SortKey::Due);
+                paging::each_timer(&service, &filter, sort, None, |timer| {
+                    Ok(calendar.write(timer)?)
+                })?;
                 Ok(calendar.finish()?)
             })
         }
     }
 }
 
-fn table<T: Serialize>(
+fn write_table<T: Serialize>(
     args: &TableArgs,
     columns: &'static [&'static str],
     context: &Context,
     each: impl FnOnce(&mut dyn FnMut(&T) -> Outcome) -> Outcome,
 ) -> Outcome {
-    let by_name = || format_named(args.selection.out.as_ref()?.extension()?.to_str()?);
-    let format = args.format.or(context.globals.json.then_some(Format::JsonLines)).or_else(by_name);
+    let by_name =
+        || Format::from_str(args.selection.out.as_ref()?.extension()?.to_str()?, true).ok();
+    let format = match args.format {
+        Some(format) => format,
+        None if context.globals.json => Format::Jsonl,
+        None => by_name().unwrap_or(Format::Csv),
+    };
     args.selection.write(context, |mut out| {
-        if format == Some(Format::JsonLines) {
+        if format == Format::Jsonl {
             return each(&mut |item| Ok(write_json_line(&mut out, item)?));
         }
         if args.bom {
             out.write_all("\u{feff}".as_bytes())?;
         }
-        let mut csv = CsvExport::new(out, columns, args.delimiter)?;
+        let mut csv = CsvExport::new(out, columns, args.delimiter as u8)?;
         each(&mut |item| Ok(csv.write(item)?))?;
         Ok(csv.finish()?)
     })
 }
 
 impl Selection {
-    fn write(&self, context: &Context, content: impl FnOnce(&mut dyn Write) -> Outcome) -> Outcome {
+    fn write(&self, context: &Context, produce: impl FnOnce(&mut dyn Write) -> Outcome) -> Outcome {
         if let Some(path) = self.out.as_ref().filter(|path| path.as_os_str() != "-") {
-            return write_file(path, self.force, content);
+            return write_file(path, self.force, produce);
         }
         let mut out = context.output();
-        content(&mut out)?;
+        produce(&mut out)?;
         Ok(out.flush()?)
     }
 }

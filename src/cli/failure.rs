@@ -2,9 +2,7 @@
 
 use std::io;
 use std::path::Path;
-use std::process::ExitCode;
 
-use super::Context;
 use crate::text::Text;
 use crate::{Error, text};
 
@@ -12,33 +10,14 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
 pub enum Failure {
+    /// The service refused, or failed.
     Operation(Error),
+    /// The command line is wrong, which gives the exit status 2.
     Usage(Text),
     /// Standard output could not be written.
     Output(io::Error),
     /// The command has given the reason already.
     Explained,
-}
-
-impl Failure {
-    pub fn report(self, context: &Context) -> ExitCode {
-        match self {
-            Self::Operation(error) => context.complain(&error.message),
-            Self::Usage(message) => {
-                context.complain(&message);
-                return ExitCode::from(2);
-            }
-            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                return ExitCode::SUCCESS;
-            }
-            Self::Output(error) => context.complain(&text!(
-                "Cannot write the output: {error}.",
-                "Die Ausgabe lässt sich nicht schreiben: {error}."
-            )),
-            Self::Explained => {}
-        }
-        ExitCode::FAILURE
-    }
 }
 
 impl From<Error> for Failure {

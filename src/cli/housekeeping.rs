@@ -6,14 +6,17 @@ use std::path::Path;
 use clap::CommandFactory;
 use serde_json::json;
 
-use super::Context;
-use super::arguments::Arguments;
+use super::commands::Arguments;
+use super::config;
+use super::context::Context;
 use super::failure::{Outcome, cannot_read, cannot_write};
 use super::options::naming_the_option;
+use super::output::report_written;
 use crate::calendar::parse_duration;
 use crate::model::{Finding, Verdict};
+use crate::service::Pruned;
 use crate::text::Text;
-use crate::{Error, Result, text, tr};
+use crate::{Error, Result, text};
 
 pub fn doctor(repair: bool, context: &mut Context) -> Outcome {
     if repair {
@@ -21,10 +24,10 @@ pub fn doctor(repair: bool, context: &mut Context) -> Outcome {
     }
     let mut findings = examine_config(context).unwrap_or_else(|error| failed("config", error));
     findings.extend(examine_store(context).unwrap_or_else(|error| failed("store", error)));
-    let failures: Vec<&str> =
-        findings.iter().filter(|it| it.verdict == Verdict::Failed).map(|it| it.check).collect();
+    let failures: Vec<_> =
+        findings.iter().filter(|finding| finding.verdict == Verdict::Failed).collect();
     let json = json!({ "ok": failures.is_empty(), "findings": findings });
-    let printed = context.output().one(&json, |out| {
+    let printed = context.output().answer(&json, |out| {
         let language = out.style.language;
         let rows = findings.iter().map(|finding| {
             let verdict = match finding.verdict {
@@ -36,14 +39,10 @@ pub fn doctor(repair: bool, context: &mut Context) -> Outcome {
         });
         out.rows(0, rows)
     });
-    match findings.iter().find(|finding| finding.verdict == Verdict::Failed) {
-        None => printed,
-        Some(first) => {
-            let checks = failures.join(", ");
-            let place = text!("Failed checks: {checks}.", "Fehlgeschlagene Prüfungen: {checks}.");
-            Err(Error::unavailable(place.then(&first.message)).into())
-        }
-    }
+    let Some(first) = failures.first() else { return printed };
+    let checks = failures.iter().map(|finding| finding.check).collect::<Vec<_>>().join(", ");
+    let summary = text!("Failed checks: {checks}.", "Fehlgeschlagene Prüfungen: {checks}.");
+    Err(Error::unavailable(summary.then(&first.message)).into())
 }
 
 fn failed(check: &'static str, error: Error) -> Vec<Finding> {
@@ -53,11 +52,14 @@ fn failed(check: &'static str, error: Error) -> Vec<Finding> {
 fn examine_config(context: &mut Context) -> Result<Vec<Finding>> {
     context.load_config()?;
     let finding = |verdict, message| Finding { check: "config", verdict, message };
-    let loaded = super::config::loaded(&context.config_path()?);
+    let loaded = config::load_status(&context.config_path()?);
     let mut findings = vec![finding(Verdict::Ok, loaded)];
-    findings.extend(context.config.warnings.iter().map(|it| finding(Verdict::Warning, it.clone())));
-    findings
-        .extend(super::config::errors(context)?.into_iter().map(|it| finding(Verdict::Failed, it)));
+    for warning in &context.config.warnings {
+        findings.push(finding(Verdict::Warning, warning.clone()));
+    }
+    for error in config::errors(context)? {
+        findings.push(finding(Verdict::Failed, error));
+    }
     Ok(findings)
 }
 
@@ -68,9 +70,9 @@ fn examine_store(context: &Context) -> Result<Vec<Finding>> {
     } else {
         (Verdict::Warning, context.no_store()?, context.scratch_service()?)
     };
-    Ok(std::iter::once(Finding { check: "store", verdict, message })
-        .chain(service.doctor()?)
-        .collect())
+    let mut findings = vec![Finding { check: "store", verdict, message }];
+    findings.extend(service.doctor()?);
+    Ok(findings)
 }
 
 pub fn backup(file: &Path, context: &Context) -> Outcome {
@@ -78,7 +80,7 @@ pub fn backup(file: &Path, context: &Context) -> Outcome {
         return Err(Error::not_found(context.no_store()?).into());
     }
     context.service()?.backup(file)?;
-    super::output::wrote(file, context.output())
+    report_written(file, context.output())
 }
 
 pub fn restore(file: &Path, context: &Context) -> Outcome {
@@ -86,29 +88,23 @@ pub fn restore(file: &Path, context: &Context) -> Outcome {
     std::fs::metadata(file).map_err(|error| cannot_read(file, &error))?;
     let service = context.service()?;
     service.restore(file)?;
-    let (timers, path) = (service.summary()?.timers.total(), service.path().display().to_string());
-    context.output().one(&json!({ "path": path, "timers": timers }), |out| {
-        out.line(&tr!(
-            out.style.language,
-            "Restored {path}. Timers: {timers}.",
-            "{path} wiederhergestellt. Timer: {timers}."
-        ))
-    })
+    let timers = service.summary()?.timers.total();
+    let path = service.path().display().to_string();
+    let sentence =
+        text!("Restored {path}. Timers: {timers}.", "{path} wiederhergestellt. Timer: {timers}.");
+    context.output().sentence(&json!({ "path": path, "timers": timers }), &sentence)
 }
 
 pub fn prune(older_than: &str, context: &Context) -> Outcome {
-    let age = parse_duration(older_than).map_err(|it| naming_the_option(it.at("older_than")))?;
+    let age =
+        parse_duration(older_than).map_err(|error| naming_the_option(error.at("older_than")))?;
     let pruned = context.existing_service()?.prune(age)?;
-    context.output().one(&pruned, |out| {
-        out.line(&tr!(
-            out.style.language,
-            "Deleted timers: {}, runs: {}, versions of records: {}.",
-            "Gelöschte Timer: {}, Läufe: {}, Versionen von Datensätzen: {}.",
-            pruned.timers,
-            pruned.runs,
-            pruned.versions
-        ))
-    })
+    let Pruned { timers, runs, versions, .. } = pruned;
+    let sentence = text!(
+        "Deleted timers: {timers}, runs: {runs}, versions of records: {versions}.",
+        "Gelöschte Timer: {timers}, Läufe: {runs}, Versionen von Datensätzen: {versions}."
+    );
+    context.output().sentence(&pruned, &sentence)
 }
 
 pub fn completions(shell: clap_complete::Shell, context: &Context) -> Outcome {

@@ -1,14 +1,15 @@
 //! `import`.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
-use super::Context;
-use super::arguments::named_by;
+use super::context::Context;
+
 use super::failure::{Failure, Outcome, cannot_read};
 use super::options::TimerOptions;
 use super::output::Output;
@@ -18,9 +19,11 @@ use crate::transfer::{
     self, BadRow, ColumnUnit, DateOrder, Format, Mapping, NamedRow, Overdue, ReadOptions, Sample,
     Settings, Source, Summary, Verdict,
 };
+
 use crate::{Error, Result, text, tr};
 
 #[derive(Debug, clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
 pub struct Args {
     /// CSV, a workbook (.xlsx, .ods, .xls), a JSON array or JSON Lines; `-` reads stdin
     file: PathBuf,
@@ -47,46 +50,57 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// [default: by the file's name, else by its content]
-    #[arg(long, value_parser = named_by(&["csv", "json", "jsonl", "xlsx", "ods", "xls"], format_named))]
-    format: Option<Format>,
+    #[arg(long)]
+    format: Option<FileType>,
     /// Such as windows-1252 [default: UTF-8, or what a byte order mark says]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// Whether 03/04/2027 has the day or the month first [default: as its column proves]
-    #[arg(long, value_name = "ORDER", value_parser = named_by(&["dmy", "mdy"], order_named))]
-    date_order: Option<DateOrder>,
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<OrderName>,
     #[command(flatten)]
     options: TimerOptions,
 }
 
-/// Those that can also be written.
-pub const FORMATS: &[&str] = &["csv", "jsonl"];
-
-/// Also by a file's extension.
-pub fn format_named(name: &str) -> Option<Format> {
-    match name.to_ascii_lowercase().as_str() {
-        "csv" | "tsv" => Some(Format::Csv),
-        "jsonl" | "ndjson" | "json" => Some(Format::JsonLines),
-        "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" | "numbers" => Some(Format::Workbook),
-        _ => None,
-    }
+/// The aliases are further extensions of file names.
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum FileType {
+    #[value(alias = "tsv")]
+    Csv,
+    Json,
+    #[value(alias = "ndjson")]
+    Jsonl,
+    #[value(aliases = ["xlsm", "xlsb", "numbers"])]
+    Xlsx,
+    Ods,
+    Xls,
 }
 
-fn order_named(name: &str) -> Option<DateOrder> {
-    Some(if name == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst })
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum OrderName {
+    Dmy,
+    Mdy,
 }
 
 pub fn run(args: Args, context: &Context) -> Outcome {
-    let by_name = args.file.extension().and_then(|it| format_named(&it.to_string_lossy()));
+    let by_name = || FileType::from_str(args.file.extension()?.to_str()?, true).ok();
+    let format = args.format.or_else(by_name).map(|file_type| match file_type {
+        FileType::Csv => Format::Csv,
+        FileType::Json | FileType::Jsonl => Format::JsonLines,
+        FileType::Xlsx | FileType::Ods | FileType::Xls => Format::Workbook,
+    });
     let settings = Settings {
         reading: ReadOptions {
-            format: args.format.or(by_name),
+            format,
             encoding: args.encoding.as_deref().map(transfer::encoding_named).transpose()?,
             sheet: args.sheet,
-            date_order: args.date_order,
-            units: args.unit.iter().map(|it| ColumnUnit::parse(it)).collect::<Result<_>>()?,
+            date_order: args.date_order.map(|name| match name {
+                OrderName::Dmy => DateOrder::DayFirst,
+                OrderName::Mdy => DateOrder::MonthFirst,
+            }),
+            units: args.unit.iter().map(|text| ColumnUnit::parse(text)).collect::<Result<_>>()?,
         },
-        mappings: args.map.iter().map(|it| Mapping::parse(it)).collect::<Result<_>>()?,
+        mappings: args.map.iter().map(|text| Mapping::parse(text)).collect::<Result<_>>()?,
         skip_empty: args.skip_empty,
         fire_overdue: args.fire_overdue,
         defaults: args.options.into_request()?,
@@ -116,19 +130,19 @@ pub fn run(args: Args, context: &Context) -> Outcome {
             }
             let mut json = json!(summary);
             json["dry_run"] = args.dry_run.into();
-            context.output().one(&json, |out| describe(out, &summary, args.dry_run))
+            context.output().answer(&json, |out| describe(out, &summary, args.dry_run))
         }
     }
 }
 
-/// The bar follows the reading.
+/// Opens the file or stdin, with a progress bar that follows the reading.
 fn open(path: &Path, language: Language) -> Result<(Source, ProgressBar)> {
     if path == Path::new("-") {
         let bar = progress_bar(None, language);
         return Ok((Source::stream(bar.wrap_read(io::stdin().lock())), bar));
     }
     let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
-    let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+    let size = file.metadata().ok().filter(Metadata::is_file).map(|metadata| metadata.len());
     let bar = progress_bar(size, language);
     let bytes = bar.wrap_read(file);
     Ok((if size.is_some() { Source::file(bytes) } else { Source::stream(bytes) }, bar))
@@ -148,13 +162,13 @@ fn progress_bar(size: Option<u64>, language: Language) -> ProgressBar {
 
 fn refuse(rows: &[BadRow], context: &Context) -> Outcome {
     for BadRow { line, column, message, more_rows } in rows {
-        let place = match column.as_deref().map(excerpt) {
+        let position = match column.as_deref().map(excerpt) {
             Some(column) => {
                 text!("Line {line}, column \"{column}\":", "Zeile {line}, Spalte „{column}“:")
             }
             None => text!("Line {line}:", "Zeile {line}:"),
         };
-        let mut complaint = place.then(message);
+        let mut complaint = position.then(message);
         if *more_rows > 0 {
             complaint = complaint.then(&text!(
                 "Later rows with the same fault: {more_rows}.",
@@ -164,7 +178,7 @@ fn refuse(rows: &[BadRow], context: &Context) -> Outcome {
         context.complain(&complaint);
     }
     // The refusal matters more than whether its JSON reached a reader.
-    let _ = context.output().one(&json!({ "created": 0, "bad_rows": rows }), |_| Ok(()));
+    let _ = context.output().json_only(&json!({ "created": 0, "bad_rows": rows }));
     let count: u64 = rows.iter().map(|row| 1 + row.more_rows).sum();
     let message = if rows.len() == transfer::BAD_ROWS {
         text!(
@@ -183,7 +197,7 @@ fn refuse(rows: &[BadRow], context: &Context) -> Outcome {
 fn ask_to_confirm(overdue: Overdue, context: &Context) -> Outcome {
     let mut json = json!(overdue);
     json["created"] = 0.into();
-    context.output().one(&json, |_| Ok(()))?;
+    context.output().json_only(&json)?;
     let outcome = text!("Nothing was imported.", "Nichts wurde importiert.");
     Err(Failure::Usage(outcome.then(&already_due(overdue)).then(&needs_confirmation())))
 }
@@ -275,14 +289,13 @@ fn note_surprises(summary: &Summary, context: &Context) {
 
 fn describe(out: &mut Output, summary: &Summary, is_dry_run: bool) -> io::Result<()> {
     let language = out.style.language;
-    let (created, updated, same) =
-        (summary.imported.created, summary.imported.updated, summary.imported.unchanged);
+    let Imported { created, updated, unchanged, .. } = summary.imported;
     let dry_run = language.pick("Dry run, nothing stored: ", "Probelauf, nichts gespeichert: ");
     let dry_run = if is_dry_run { dry_run } else { "" };
     out.line(&tr!(
         language,
-        "{dry_run}{created} created, {updated} updated, {same} unchanged.",
-        "{dry_run}{created} angelegt, {updated} geändert, {same} unverändert."
+        "{dry_run}{created} created, {updated} updated, {unchanged} unchanged.",
+        "{dry_run}{created} angelegt, {updated} geändert, {unchanged} unverändert."
     ))?;
     let Some(layout) = &summary.layout else { return Ok(()) };
     let options = layout.options.iter().map(|(option, heading)| {
@@ -292,8 +305,9 @@ fn describe(out: &mut Output, summary: &Summary, is_dry_run: bool) -> io::Result
             format!("{heading} → {option}")
         }
     });
+    let line = layout.header_line;
     let header =
-        (layout.header_line > 1).then(|| tr!(language, "line {}", "Zeile {}", layout.header_line));
+        if line > 1 { tr!(language, "line {line}", "Zeile {line}") } else { String::new() };
     let orders = layout.date_orders.iter().map(|(heading, order)| match order {
         DateOrder::DayFirst => tr!(language, "{heading}: day first", "{heading}: Tag vorn"),
         DateOrder::MonthFirst => tr!(language, "{heading}: month first", "{heading}: Monat vorn"),
@@ -302,7 +316,7 @@ fn describe(out: &mut Output, summary: &Summary, is_dry_run: bool) -> io::Result
         layout.units.iter().map(|(heading, unit)| format!("{heading}: {}", <&str>::from(*unit)));
     let rows = [
         (language.pick("Sheet", "Blatt"), layout.sheet.clone().unwrap_or_default()),
-        (language.pick("Header", "Kopfzeile"), header.unwrap_or_default()),
+        (language.pick("Header", "Kopfzeile"), header),
         (language.pick("Options", "Optionen"), options.collect::<Vec<_>>().join(", ")),
         (language.pick("Record fields", "Datensatzfelder"), layout.fields.join(", ")),
         (

@@ -1,6 +1,7 @@
-//! Arguments and output; wires the rest together.
+//! The command line: it reads the arguments, runs one command, and prints the result.
 
 mod arguments;
+mod commands;
 mod config;
 mod console;
 mod context;
@@ -20,25 +21,40 @@ mod schedules;
 mod sections;
 mod serve;
 mod servicenow;
+mod style;
 mod table;
 mod timers;
 mod workflows;
 
+use std::io;
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command};
+use commands::{Arguments, Command};
 use context::Context;
-use failure::Outcome;
+use failure::{Failure, Outcome};
 
-use crate::model::Operation;
+use crate::text;
 
 pub fn main() -> ExitCode {
     let Arguments { globals, command } = Arguments::from_process();
     let mut context = Context::new(globals);
     match run(command, &mut context) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(&context),
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Failure::Usage(message)) => {
+            context.complain(&message);
+            return ExitCode::from(2);
+        }
+        Err(Failure::Operation(error)) => context.complain(&error.message),
+        Err(Failure::Output(error)) => context.complain(&text!(
+            "Cannot write the output: {error}.",
+            "Die Ausgabe lässt sich nicht schreiben: {error}."
+        )),
+        Err(Failure::Explained) => {}
     }
+    ExitCode::FAILURE
 }
 
 fn run(command: Option<Command>, context: &mut Context) -> Outcome {
@@ -52,26 +68,20 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Add(args) => timers::add(args, context),
         Command::Import(args) => import::run(args, context),
         Command::Export(command) => export::run(command, context),
-        Command::List(args) => timers::list(args, context),
+        Command::List(args) => timers::list(&args, context),
         Command::Show { id } => timers::show(id, context),
-        Command::Wait(args) => timers::wait(args, context),
-        Command::Cancel(targets) => operate::timers(Operation::Cancel, targets, context),
-        Command::Pause(targets) => operate::timers(Operation::Pause, targets, context),
-        Command::Resume(targets) => operate::timers(Operation::Resume, targets, context),
-        Command::Fire(targets) => operate::timers(Operation::Fire, targets, context),
-        Command::Retry(targets) => operate::timers(Operation::Retry, targets, context),
-        Command::Recalculate(targets) => operate::timers(Operation::Recalculate, targets, context),
-        Command::Reschedule(args) => operate::reschedule(args, context),
-        Command::Events(args) => events::run(args, context),
+        Command::Wait(args) => timers::wait(&args, context),
+        Command::Operate(command) => command.run(context),
+        Command::Events(args) => events::run(&args, context),
         Command::Status => overview::status(context),
         Command::Stuck { limit } => overview::stuck(limit, context),
-        Command::Forecast(args) => overview::forecast(args, context),
+        Command::Forecast(args) => overview::forecast(&args, context),
         Command::Record(command) => records::run(command, context),
         Command::Workflow(command) => workflows::run(command, context),
         Command::Delivery(command) => deliveries::run(command, context),
         Command::Schedule(command) => schedules::run(command, context),
         Command::Servicenow(command) => servicenow::run(command, context),
-        Command::Serve(args) => Ok(serve::run(args, context)?),
+        Command::Serve(args) => Ok(serve::run(&args, context)?),
         Command::Config(command) => config::run(command, context),
         Command::Doctor { repair } => housekeeping::doctor(repair, context),
         Command::Restore { file } => housekeeping::restore(&file, context),

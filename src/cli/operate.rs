@@ -1,214 +1,238 @@
-//! The operator's tools, by id or by filter.
+//! One subcommand for each row of the table of operations.
 
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand};
 use serde_json::json;
+use strum::VariantArray;
 
-use super::arguments::id;
+use super::arguments::{Reason, id};
+use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::options::naming_the_option;
-use super::{Context, sections};
-use crate::calendar::DateInput;
-use crate::model::{Filter, Operation, Remedy, RunId, RunOperation, Stuck, Subject, TimerId};
-use crate::service::{self, Report, Service};
-use crate::text::{Language, Text};
+use super::{paging, timers};
+use crate::calendar::Zone;
+use crate::model::{
+    AnyOperation, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation, OperationSpec,
+    Remedy, RunOperation, Stuck, TargetKind, Verb,
+};
+use crate::service::{Report, Service, Targets};
+use crate::text::Text;
+use crate::views::{self, RefusalJson};
 use crate::{Error, Result, text, tr};
 
 /// Refusals beyond this many are counted, not listed.
 const REFUSALS_SHOWN: usize = 20;
+/// Naming the runs that ended takes a read for each timer, which a larger operation is spared.
+const MOST_TIMERS_FOLLOWED: usize = 1000;
 
-#[derive(Debug, clap::Args)]
-pub struct Targets {
-    #[arg(value_name = "ID", value_parser = id, required_unless_present = "filter")]
-    ids: Vec<i64>,
-    /// Everything that matches, in place of ids
-    #[arg(long, conflicts_with = "ids", allow_hyphen_values = true)]
-    filter: Option<String>,
-    /// Go ahead; without it, --filter only counts the matches
-    #[arg(long, short)]
-    yes: bool,
-    #[command(flatten)]
-    why: Reason,
+pub type OnTimers = Command<{ TargetKind::Timer as usize }>;
+pub type OnRuns = Command<{ TargetKind::Run as usize }>;
+pub type OnDeliveries = Command<{ TargetKind::Delivery as usize }>;
+
+/// One of the operations on a kind of thing. clap asks a type for its subcommands, so the kind
+/// is part of the type.
+#[derive(Debug)]
+pub struct Command<const KIND: usize> {
+    spec: &'static OperationSpec,
+    matches: ArgMatches,
 }
 
-#[derive(Debug, clap::Args)]
-pub struct Reason {
-    /// Why, for the history
-    #[arg(long, value_name = "TEXT")]
-    pub reason: Option<String>,
+/// `reschedule` takes one id and prints that timer. All others take many and print a report.
+fn is_for_one_timer(spec: &OperationSpec) -> bool {
+    *spec.verb == Verb::RESCHEDULE
 }
 
-#[derive(Debug, clap::Args)]
-pub struct RescheduleArgs {
-    #[arg(value_parser = id)]
-    id: TimerId,
-    /// The new due time; without an offset it is read in --zone, else in the timer's zone
-    #[arg(long, value_name = "DATE")]
-    at: String,
-    /// The zone of --at
-    #[arg(long, value_name = "NAME")]
-    zone: Option<String>,
-    #[command(flatten)]
-    why: Reason,
+fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
+    let ids = Arg::new("ids").value_name("ID").value_parser(id);
+    if is_for_one_timer(spec) {
+        return vec![ids.required(true)];
+    }
+    let selection = if spec.kind().filter_subject().is_some() {
+        let filter = Arg::new("filter").value_name("FILTER").allow_hyphen_values(true);
+        filter.long("filter").help("Everything that matches, in place of ids")
+    } else {
+        let failed = Arg::new("failed").long("failed").action(ArgAction::SetTrue);
+        failed.help("Every delivery whose attempts are used up, in place of ids")
+    };
+    let yes = Arg::new("yes").long("yes").short('y').action(ArgAction::SetTrue);
+    let yes = yes.help(format!("Go ahead; without it, --{} only counts", selection.get_id()));
+    let ids = ids.action(ArgAction::Append).required_unless_present(selection.get_id());
+    vec![ids, selection.conflicts_with("ids"), yes]
 }
 
-/// What an operation does, to what.
-#[derive(Clone, Copy)]
-pub struct Deed {
-    /// The singular and the plural, in English and German.
-    pub things: [(&'static str, &'static str); 2],
-    pub done: (&'static str, &'static str),
+fn declare(spec: &OperationSpec) -> clap::Command {
+    let mut command = clap::Command::new(spec.verb.name).args(target_arguments(spec));
+    for argument in spec.arguments {
+        let option = Arg::new(argument.name).long(argument.name).help(argument.help);
+        let option = option.required(argument.is_required);
+        command = match argument.kind {
+            ArgumentKind::Text => command.arg(option.value_name("TEXT")),
+            ArgumentKind::Date => {
+                let help = format!("The zone of --{}", argument.name);
+                let zone = Arg::new("zone").long("zone").value_name("NAME").help(help);
+                command.arg(option.value_name("DATE")).arg(zone)
+            }
+        };
+    }
+    Reason::augment_args(command).about(spec.help)
 }
 
-pub const RETRIED: (&str, &str) = ("retried", "erneut versucht");
-const CANCELLED: (&str, &str) = ("cancelled", "abgebrochen");
-const PAUSED: (&str, &str) = ("paused", "pausiert");
-const RESUMED: (&str, &str) = ("resumed", "fortgesetzt");
+impl<const KIND: usize> Subcommand for Command<KIND> {
+    fn augment_subcommands(parent: clap::Command) -> clap::Command {
+        parent.subcommands(OperationSpec::of_kind(TargetKind::VARIANTS[KIND]).map(declare))
+    }
 
-impl Deed {
-    /// `3 timers cancelled`.
-    fn on(self, count: usize, language: Language) -> String {
-        let [one, many] = self.things;
-        let things = if count == 1 { one } else { many };
-        let (things, done) = language.pick((things.0, self.done.0), (things.1, self.done.1));
-        format!("{count} {things} {done}")
+    fn augment_subcommands_for_update(parent: clap::Command) -> clap::Command {
+        Self::augment_subcommands(parent)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        OperationSpec::find(TargetKind::VARIANTS[KIND], name).is_some()
     }
 }
 
-pub fn timers(operation: Operation, targets: Targets, context: &Context) -> Outcome {
-    let done = match operation {
-        Operation::Cancel => CANCELLED,
-        Operation::Pause => PAUSED,
-        Operation::Resume => RESUMED,
-        Operation::Fire => ("fired", "ausgelöst"),
-        Operation::Reschedule(_) => ("rescheduled", "verschoben"),
-        Operation::Retry => RETRIED,
-        Operation::Recalculate => ("recalculated", "neu berechnet"),
-    };
-    let deed = Deed { things: [("timer", "Timer"), ("timers", "Timer")], done };
-    let service = context.existing_service()?;
-    let select = |filter: &Filter| service.select_timers(filter, Some(operation));
-    let (ids, filter) = targets.resolve(Subject::Timers, select, deed, context)?;
-    let chosen = service::Targets { ids: &ids, filter: filter.as_ref() };
-    let report = service.operate(operation, chosen, targets.why.reason.as_deref())?;
-    conclude(&report, deed, targets.filter.is_some(), context)?;
-    if operation == Operation::Retry {
-        for id in report.done {
-            super::timers::refuse_error_state(&service.timer(id)?)?;
+impl<const KIND: usize> FromArgMatches for Command<KIND> {
+    fn from_arg_matches(parent: &ArgMatches) -> Result<Self, clap::Error> {
+        let missing = || clap::Error::new(clap::error::ErrorKind::MissingSubcommand);
+        let (name, matches) = parent.subcommand().ok_or_else(missing)?;
+        let spec = OperationSpec::find(TargetKind::VARIANTS[KIND], name).ok_or_else(missing)?;
+        Ok(Self { spec, matches: matches.clone() })
+    }
+
+    fn update_from_arg_matches(&mut self, parent: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(parent)?;
+        Ok(())
+    }
+}
+
+impl<const KIND: usize> Command<KIND> {
+    pub fn run(&self, context: &Context) -> Outcome {
+        let operation = self.operation().map_err(naming_the_option)?;
+        let service = context.existing_service()?;
+        let (ids, filter) = match self.matches.get_many::<i64>("ids") {
+            Some(ids) => (ids.copied().collect(), None),
+            None => self.select(&operation, &service, context)?,
+        };
+        let targets = Targets { ids: &ids, filter: filter.as_ref() };
+        let mut report = service.operate(operation.clone(), targets, self.option("reason"))?;
+        if is_for_one_timer(self.spec) {
+            return match report.refused.pop() {
+                Some(refusal) => Err(refusal.error.into()),
+                None => timers::print_headline(&service.timer(ids[0])?, service.now(), context),
+            };
         }
-    }
-    Ok(())
-}
-
-pub fn runs(operation: RunOperation, targets: Targets, context: &Context) -> Outcome {
-    let done = match operation {
-        RunOperation::Cancel => CANCELLED,
-        RunOperation::Pause => PAUSED,
-        RunOperation::Resume => RESUMED,
-        RunOperation::Retry => RETRIED,
-    };
-    let deed = Deed { things: [("run", "Lauf"), ("runs", "Läufe")], done };
-    let service = context.existing_service()?;
-    let (ids, filter) =
-        targets.resolve(Subject::Runs, |it| service.select_runs(it), deed, context)?;
-    let chosen = service::Targets { ids: &ids, filter: filter.as_ref() };
-    let report = service.operate_runs(operation, chosen, targets.why.reason.as_deref())?;
-    conclude(&report, deed, targets.filter.is_some(), context)?;
-    if operation == RunOperation::Retry {
-        for id in report.done {
-            refuse_failed_run(&service, id)?;
+        let printed = print_report(&report, &operation, &service, context);
+        // A match may well have moved on, so only an id that was named fails the command.
+        if self.matches.contains_id("ids") && !report.refused.is_empty() {
+            for refusal in report.refused.iter().take(REFUSALS_SHOWN) {
+                context.complain(&refusal.error.message);
+            }
+            return Err(Failure::Explained);
         }
+        printed?;
+        Ok(check_retries(&operation, &report.done, &service)?)
     }
-    Ok(())
-}
 
-fn refuse_failed_run(service: &Service, id: RunId) -> Result<()> {
-    let has_failed = |stuck: &Stuck| matches!(stuck.remedy, Remedy::RetryRun | Remedy::RetryTimer);
-    let Some(stuck) = service.inspect_run(id)?.stuck.into_iter().find(has_failed) else {
-        return Ok(());
-    };
-    let again = text!("Run {id} has failed again.", "Lauf {id} ist erneut fehlgeschlagen.");
-    Err(Error::conflict(again.then(&stuck.cause)))
-}
-
-pub fn reschedule(args: RescheduleArgs, context: &Context) -> Outcome {
-    let mut date = DateInput::parse(&args.at).map_err(|it| naming_the_option(it.at("at")))?;
-    if let Some(zone) = super::options::zone(args.zone.as_deref())? {
-        date = DateInput::Exact(date.in_zone(zone));
+    fn option(&self, name: &str) -> Option<&str> {
+        self.matches.get_one::<String>(name).map(String::as_str)
     }
-    let service = context.existing_service()?;
-    let reason = args.why.reason.as_deref();
-    let mut report = service.operate(Operation::Reschedule(date), &[args.id], reason)?;
-    if let Some(refusal) = report.refused.pop() {
-        return Err(refusal.error.into());
-    }
-    let timer = service.timer(args.id)?;
-    context
-        .output()
-        .one(&timer, |out| out.line(&sections::headline(&timer, service.now(), out.style)))
-}
 
-impl Targets {
-    /// The ids, and the filter if one selected them.
-    fn resolve(
+    fn operation(&self) -> Result<AnyOperation> {
+        let mut values = ArgumentValues::default();
+        for argument in self.spec.arguments {
+            let Some(value) = self.option(argument.name) else { continue };
+            values.set(argument, value);
+            if argument.kind == ArgumentKind::Date
+                && let Some(zone) = self.option("zone")
+            {
+                let zone = Zone::parse(zone).map_err(|error| error.at("zone"))?;
+                values.set(argument, values.date(argument)?.in_zone(zone).to_string());
+            }
+        }
+        self.spec.build(&values)
+    }
+
+    /// What `--filter` or `--failed` selects. Without `--yes`, it says how many and stops.
+    fn select(
         &self,
-        subject: Subject,
-        select: impl FnOnce(&Filter) -> Result<Vec<i64>>,
-        deed: Deed,
+        operation: &AnyOperation,
+        service: &Service,
         context: &Context,
     ) -> Outcome<(Vec<i64>, Option<Filter>)> {
-        let Some(terms) = &self.filter else { return Ok((self.ids.clone(), None)) };
-        let filter = context.filter(std::slice::from_ref(terms), subject)?;
-        // An unset shell variable must not select everything.
-        if filter.is_empty() {
-            return Err(Failure::Usage(text!(
-                "The filter is empty. To mean everything, write --filter is:live.",
-                "Der Filter ist leer. Für alle schreiben Sie --filter is:live."
-            )));
+        let (ids, filter) = if let Some(subject) = self.spec.kind().filter_subject() {
+            let terms = self.option("filter").unwrap_or_default().to_owned();
+            let filter = context.filter(&[terms], subject)?;
+            // An unset shell variable must not select everything.
+            if filter.is_empty() {
+                return Err(Failure::Usage(text!(
+                    "The filter is empty. To mean everything, write --filter is:live.",
+                    "Der Filter ist leer. Für alle schreiben Sie --filter is:live."
+                )));
+            }
+            (service.select_targets(operation, &filter)?, Some(filter))
+        } else {
+            let mut ids = Vec::new();
+            paging::each_delivery(service, Some(DeliveryState::Failed), None, |delivery| {
+                ids.push(delivery.id);
+                Ok(())
+            })?;
+            (ids, None)
+        };
+        if self.matches.get_flag("yes") {
+            return Ok((ids, filter));
         }
-        let ids = select(&filter)?;
-        confirm(self.yes, ids.len(), deed, context)?;
-        Ok((ids, Some(filter)))
-    }
-}
-
-/// Without `--yes`, says how many would be affected and stops.
-pub fn confirm(yes: bool, count: usize, deed: Deed, context: &Context) -> Outcome {
-    if yes {
-        return Ok(());
-    }
-    context.output().one(&json!({ "matches": count }), |_| Ok(()))?;
-    Err(Failure::Usage(Text::each(|language| {
-        tr!(
-            language,
-            "Nothing was changed. Add --yes to have up to {}.",
-            "Nichts wurde geändert. Mit --yes: bis zu {}.",
-            deed.on(count, language)
-        )
-    })))
-}
-
-/// Prints a report. A refusal fails the command if its id was named; a match may well have moved on.
-pub fn conclude(report: &Report, deed: Deed, by_filter: bool, context: &Context) -> Outcome {
-    let refused = report.refused.iter().map(|refusal| {
-        json!({ "id": refusal.id, "state": refusal.state, "error": refusal.error.message.en })
-    });
-    let json = json!({ "done": report.done, "refused": refused.collect::<Vec<_>>() });
-    let printed = context.output().one(&json, |out| {
-        let language = out.style.language;
-        let done = deed.on(report.done.len(), language);
-        match report.refused.len() {
-            0 => out.line(&format!("{done}.")),
-            count => out.line(&tr!(
+        context.output().json_only(&json!({ "matches": ids.len() }))?;
+        Err(Failure::Usage(Text::each(|language| {
+            let done = self.spec.count_done(ids.len(), language);
+            tr!(
                 language,
-                "{done}, {count} left unchanged.",
-                "{done}, {count} unverändert."
-            )),
+                "Nothing was changed. Add --yes to have up to {done}.",
+                "Nichts wurde geändert. Mit --yes: bis zu {done}."
+            )
+        })))
+    }
+}
+
+fn print_report(
+    report: &Report,
+    operation: &AnyOperation,
+    service: &Service,
+    context: &Context,
+) -> Outcome {
+    let ended_runs =
+        if *operation == Operation::Cancel.into() && report.done.len() <= MOST_TIMERS_FOLLOWED {
+            service.ended_runs_of(&report.done)
+        } else {
+            Vec::new()
+        };
+    let refused: Vec<_> = report.refused.iter().map(RefusalJson::from).collect();
+    context.output().answer(&json!({ "done": report.done, "refused": refused }), |out| {
+        let language = out.style.language;
+        let done = operation.spec().count_done(report.done.len(), language);
+        out.line(&match refused.len() {
+            0 => format!("{done}."),
+            count => {
+                tr!(language, "{done}, {count} left unchanged.", "{done}, {count} unverändert.")
+            }
+        })?;
+        for run in &ended_runs {
+            out.line(&views::run_ended_too(run, language))?;
         }
-    });
-    if by_filter || report.refused.is_empty() {
-        return printed;
+        Ok(())
+    })
+}
+
+/// Fails if a timer or run that was retried has failed again.
+fn check_retries(operation: &AnyOperation, done: &[i64], service: &Service) -> Result<()> {
+    let is_failure = |stuck: &Stuck| matches!(stuck.remedy, Remedy::RetryRun | Remedy::RetryTimer);
+    for &id in done {
+        if *operation == Operation::Retry.into() {
+            timers::refuse_error_state(&service.timer(id)?)?;
+        } else if *operation == RunOperation::Retry.into()
+            && let Some(stuck) = service.inspect_run(id)?.stuck.into_iter().find(is_failure)
+        {
+            let again = text!("Run {id} has failed again.", "Lauf {id} ist erneut fehlgeschlagen.");
+            return Err(Error::conflict(again.then(&stuck.cause)));
+        }
     }
-    for refusal in report.refused.iter().take(REFUSALS_SHOWN) {
-        context.complain(&refusal.error.message);
-    }
-    Err(Failure::Explained)
+    Ok(())
 }

@@ -1,6 +1,5 @@
 //! Standard output, for people or for scripts.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::Path;
@@ -8,60 +7,21 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::failure::{Failure, Outcome, cannot_write};
+use super::style::Style;
 use super::table::Table;
-use crate::calendar::Zone;
-use crate::clock::Timestamp;
-use crate::text::{Language, printable, steers};
-use crate::{tr, words};
-
-/// How the reader wants things put.
-#[derive(Clone, Copy, Debug)]
-pub struct Style {
-    pub language: Language,
-    pub zone: Zone,
-    pub ascii: bool,
-}
-
-impl Style {
-    pub fn instant(self, at: Timestamp) -> String {
-        words::instant(at, self.zone, self.language)
-    }
-
-    /// Of one width, for columns: `2027-03-01 16:00:00 CET`.
-    pub fn stamp(self, at: Timestamp) -> String {
-        let whole_second = Timestamp::from_millis(at.as_millis() - at.as_millis().rem_euclid(1000));
-        format!("{} {}", self.zone.local(whole_second), self.zone.abbreviation(at))
-    }
-
-    /// One line that is safe in a terminal, with our own symbols in ASCII if asked.
-    pub fn plain(self, text: &str) -> Cow<'_, str> {
-        const SYMBOLS: [(char, &str); 7] = [
-            ('→', "->"),
-            ('…', "..."),
-            ('·', "-"),
-            ('█', "#"),
-            ('„', "\""),
-            ('“', "\""),
-            ('–', "-"),
-        ];
-        let text = printable(text);
-        if !self.ascii || text.is_ascii() {
-            return text;
-        }
-        let replace = |text: String, (symbol, ascii): &(char, &str)| text.replace(*symbol, ascii);
-        SYMBOLS.iter().fold(text.into_owned(), replace).into()
-    }
-}
+use crate::text;
+use crate::text::{Text, steers};
+use crate::views::Row;
 
 pub struct Output {
-    pub json: bool,
+    json: bool,
     pub style: Style,
-    writer: BufWriter<Device<StdoutLock<'static>>>,
+    writer: BufWriter<TerminalGuard<StdoutLock<'static>>>,
 }
 
 impl Output {
     pub fn new(json: bool, style: Style) -> Self {
-        let writer = BufWriter::with_capacity(64 * 1024, Device::new(io::stdout().lock()));
+        let writer = BufWriter::with_capacity(64 * 1024, TerminalGuard::new(io::stdout().lock()));
         Self { json, style, writer }
     }
 
@@ -69,8 +29,8 @@ impl Output {
         writeln!(self.writer, "{}", self.style.plain(text))
     }
 
-    /// A command's whole answer: `value` for scripts, or what `describe` writes for people.
-    pub fn one(
+    /// Prints a command's whole answer: `value` for scripts, or what `describe` writes for people.
+    pub fn answer(
         mut self,
         value: &impl Serialize,
         describe: impl FnOnce(&mut Self) -> io::Result<()>,
@@ -79,23 +39,35 @@ impl Output {
         Ok(self.flush()?)
     }
 
+    /// Prints `value` for scripts, or one sentence for people.
+    pub fn sentence(self, value: &impl Serialize, sentence: &Text) -> Outcome {
+        self.answer(value, |out| out.line(sentence.get(out.style.language)))
+    }
+
+    /// Prints `value` for scripts, where people are told on stderr.
+    pub fn json_only(self, value: &impl Serialize) -> Outcome {
+        self.answer(value, |_| Ok(()))
+    }
+
     /// Starts a list. `headings` are separated by `|`.
     pub fn list(self, headings: &str) -> List {
         List { table: Table::with_headings(headings, self.style), output: self, count: 0 }
     }
 
-    /// Aligned rows without headings.
+    /// Prints aligned rows without headings.
     pub fn rows<const N: usize>(
         &mut self,
         indent: usize,
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> io::Result<()> {
         let mut table = Table::indented(indent, self.style);
-        rows.into_iter().try_for_each(|row| table.push(&row, &mut self.writer))?;
+        for row in rows {
+            table.push(&row, &mut self.writer)?;
+        }
         table.flush(&mut self.writer)
     }
 
-    /// Rows under a title; nothing at all if there are none.
+    /// Prints rows under a title, or nothing at all if there are none.
     pub fn section<const N: usize>(
         &mut self,
         title: &str,
@@ -121,21 +93,22 @@ impl Write for Output {
 }
 
 /// Passes bytes on as they are, but a terminal gets nothing that would steer it.
-struct Device<W> {
+struct TerminalGuard<W> {
     inner: W,
     is_terminal: bool,
     /// A write may end inside a character, so a terminal gets whole lines.
     unfinished: Vec<u8>,
 }
 
-impl<W: Write + IsTerminal> Device<W> {
+impl<W: Write + IsTerminal> TerminalGuard<W> {
     fn new(inner: W) -> Self {
         Self { is_terminal: inner.is_terminal(), inner, unfinished: Vec::new() }
     }
 }
 
-impl<W: Write> Device<W> {
-    fn show(&mut self, length: usize) -> io::Result<()> {
+impl<W: Write> TerminalGuard<W> {
+    /// Passes on the first `length` bytes that were held back.
+    fn pass_on(&mut self, length: usize) -> io::Result<()> {
         let text = String::from_utf8_lossy(&self.unfinished[..length]);
         let text = text.replace(|c| steers(c) && !matches!(c, '\n' | '\t'), "");
         self.unfinished.drain(..length);
@@ -143,20 +116,20 @@ impl<W: Write> Device<W> {
     }
 }
 
-impl<W: Write> Write for Device<W> {
+impl<W: Write> Write for TerminalGuard<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if !self.is_terminal {
             return self.inner.write(bytes);
         }
         self.unfinished.extend_from_slice(bytes);
         if let Some(last_break) = self.unfinished.iter().rposition(|byte| *byte == b'\n') {
-            self.show(last_break + 1)?;
+            self.pass_on(last_break + 1)?;
         }
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.show(self.unfinished.len())?;
+        self.pass_on(self.unfinished.len())?;
         self.inner.flush()
     }
 }
@@ -187,13 +160,22 @@ impl List {
         self.output.flush()
     }
 
-    /// People read `if_empty` in place of a table without rows.
+    /// Ends the list. People read `if_empty` in place of a table without rows.
     pub fn finish(mut self, if_empty: &str) -> Outcome {
         if self.count == 0 && !self.output.json {
             self.output.line(if_empty)?;
         }
         Ok(self.flush()?)
     }
+}
+
+/// The cells of labelled rows. A value of several lines has its label on the first.
+pub fn labelled(rows: impl IntoIterator<Item = Row>) -> Vec<[String; 2]> {
+    let mut cells = Vec::new();
+    for Row { mut label, value } in rows {
+        cells.extend(value.lines().map(|line| [std::mem::take(&mut label), line.to_owned()]));
+    }
+    cells
 }
 
 /// A cell that may have no value.
@@ -235,13 +217,15 @@ pub fn write_file(
         let path = path.canonicalize().unwrap_or(path.to_owned());
         match path.metadata() {
             Ok(found) if !found.is_file() => {
-                let mut out = BufWriter::new(Device::new(File::options().write(true).open(path)?));
-                return content(&mut out).and_then(|()| Ok(out.flush()?));
+                let mut out =
+                    BufWriter::new(TerminalGuard::new(File::options().write(true).open(path)?));
+                content(&mut out)?;
+                return Ok(out.flush()?);
             }
             Ok(_) if !force => return Err(io::Error::from(io::ErrorKind::AlreadyExists).into()),
             _ => {}
         }
-        let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
         crate::platform::create_private_folder(folder)?;
         let mut out = BufWriter::new(tempfile::NamedTempFile::new_in(folder)?);
@@ -258,9 +242,8 @@ pub fn write_file(
 }
 
 /// Reports a file that a command has written.
-pub fn wrote(path: &Path, output: Output) -> Outcome {
+pub fn report_written(path: &Path, output: Output) -> Outcome {
     let path = path.display().to_string();
-    output.one(&serde_json::json!({ "path": path }), |out| {
-        out.line(&tr!(out.style.language, "Wrote {path}.", "{path} wurde geschrieben."))
-    })
+    let sentence = text!("Wrote {path}.", "{path} wurde geschrieben.");
+    output.sentence(&serde_json::json!({ "path": path }), &sentence)
 }

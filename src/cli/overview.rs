@@ -3,11 +3,12 @@
 use serde_json::json;
 use strum::VariantArray;
 
+use super::context::{Context, no_engine};
 use super::failure::Outcome;
 use super::output::or_dash;
-use super::{Context, sections};
+use super::sections;
 use crate::clock::Duration;
-use crate::model::State;
+use crate::model::{EngineInfo, State};
 use crate::{tr, words};
 
 #[derive(Debug, clap::Args)]
@@ -26,34 +27,37 @@ enum Span {
 
 pub fn status(context: &Context) -> Outcome {
     let service = context.existing_service()?;
-    let (summary, store) = (service.summary()?, context.store_path()?);
+    let summary = service.summary()?;
+    let store = context.store_path()?;
     let config = match service.config_version()?.and_then(|config| config.file) {
         Some(file) => file.into(),
         None => context.config_path()?,
     };
-    summary.obstacles.iter().for_each(|obstacle| context.warn(&obstacle.message));
-    context.output().one(&summary, |out| {
+    for obstacle in &summary.obstacles {
+        context.warn(&obstacle.message);
+    }
+    context.output().answer(&summary, |out| {
         let language = out.style.language;
         let engine = match &summary.engine {
-            Some(engine) => {
-                let (role, pid, since) =
-                    (&engine.role, engine.pid, out.style.instant(engine.since));
+            Some(EngineInfo { role, pid, since, .. }) => {
+                let since = out.style.instant(*since);
                 tr!(
                     language,
                     "{role}, process {pid}, since {since}",
                     "{role}, Prozess {pid}, seit {since}"
                 )
             }
-            None => super::context::no_engine().get(language).to_owned(),
+            None => no_engine().get(language).to_owned(),
         };
-        let places = [
+        let facts = [
             (language.pick("Store", "Speicher"), store.display().to_string()),
             (language.pick("Config", "Konfiguration"), config.display().to_string()),
             ("Engine", engine),
         ];
-        out.rows(0, places.map(|(label, value)| [label.to_owned(), value]))?;
-        let states =
-            State::VARIANTS.iter().map(|it| (words::state(*it, language), summary.timers.of(*it)));
+        out.rows(0, facts.map(|(label, value)| [label.to_owned(), value]))?;
+        let states = State::VARIANTS
+            .iter()
+            .map(|&state| (words::state(state, language), summary.timers.of(state)));
         let row = |(label, count): (&str, u64)| [label.to_owned(), count.to_string()];
         out.section(language.pick("Timers", "Timer"), states.map(row))?;
         let watched = [
@@ -88,7 +92,7 @@ pub fn stuck(limit: usize, context: &Context) -> Outcome {
     Ok(())
 }
 
-pub fn forecast(args: ForecastArgs, context: &Context) -> Outcome {
+pub fn forecast(args: &ForecastArgs, context: &Context) -> Outcome {
     const LONGEST_BAR: u64 = 40;
     let (each, stretches) = match args.span {
         Span::Hour => (Duration::minutes(5), 12),
@@ -96,16 +100,17 @@ pub fn forecast(args: ForecastArgs, context: &Context) -> Outcome {
         Span::Week => (Duration::hours(6), 28),
     };
     let service = context.existing_service()?;
-    let (style, now) = (context.style(), service.now());
+    let style = context.style();
+    let now = service.now();
     // Stretches start at round times on the reader's clock.
-    let mut from = now
-        - Duration::millis((now + style.zone.offset(now)).as_millis().rem_euclid(each.as_millis()));
+    let local_millis = (now + style.zone.offset(now)).as_millis();
+    let mut from = now - Duration::millis(local_millis.rem_euclid(each.as_millis()));
     let counts = service.forecast(from, each, stretches + 1)?;
     let most = counts.iter().copied().max().unwrap_or_default().max(1);
     let mut list = context.output().list(style.language.pick("FROM|TIMERS|", "AB|TIMER|"));
     for count in counts {
         list.push(&json!({ "from": from, "to": from + each, "timers": count }), || {
-            let bar = "█".repeat((count * LONGEST_BAR).div_ceil(most) as usize);
+            let bar = (0..(count * LONGEST_BAR).div_ceil(most)).map(|_| '█').collect();
             [style.stamp(from), count.to_string(), bar]
         })?;
         from = from + each;

@@ -2,7 +2,7 @@
 
 use super::failure::Outcome;
 use crate::Result;
-use crate::model::{Filter, Page, Sort, Timer};
+use crate::model::{Delivery, DeliveryState, Filter, Page, Sort, Timer};
 use crate::service::Service;
 
 pub const PAGE: usize = 2000;
@@ -29,21 +29,33 @@ pub fn each<T, K>(
     Ok(())
 }
 
-/// Visits up to `limit` matches, all from one snapshot.
+/// Visits up to `limit` matches, in the order that they had when the walk began.
 pub fn each_timer(
     service: &Service,
-    (filter, sort): (&Filter, Sort),
+    filter: &Filter,
+    sort: Sort,
     limit: Option<usize>,
     mut visit: impl FnMut(&Timer) -> Outcome,
 ) -> Outcome {
     if let Some(limit @ ..=PAGE) = limit {
         return service.timers(filter, sort, &Page::First, limit)?.iter().try_for_each(visit);
     }
-    let (mut left, mut outcome) = (limit.unwrap_or(usize::MAX), Ok(()));
+    let mut left = limit.unwrap_or(usize::MAX);
+    let mut outcome = Ok(());
     service.each_timer(filter, sort, |timer| {
         outcome = visit(&timer);
         left -= 1;
         outcome.is_ok() && left > 0
     })?;
     outcome
+}
+
+pub fn each_delivery(
+    service: &Service,
+    state: Option<DeliveryState>,
+    limit: Option<usize>,
+    visit: impl FnMut(&Delivery) -> Outcome,
+) -> Outcome {
+    let fetch = |page: &_, count| service.deliveries(state, page, count);
+    each(Page::First, limit, fetch, |delivery| delivery.id, visit)
 }

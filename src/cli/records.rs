@@ -1,8 +1,9 @@
 //! `record`.
 
+use super::arguments::Reason;
+use super::context::Context;
 use super::failure::Outcome;
-use super::operate::Reason;
-use super::{Context, paging, sections};
+use super::{paging, sections};
 use crate::model::{Fields, Page, Record};
 use crate::text::excerpt;
 use crate::{text, tr, words};
@@ -55,13 +56,8 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::History { key, limit } => history(&key, limit, context),
         Command::Delete { key, why } => {
             context.existing_service()?.delete_record(&key, why.reason.as_deref())?;
-            context.output().one(&serde_json::json!({ "deleted": key }), |out| {
-                out.line(&tr!(
-                    out.style.language,
-                    "Deleted record {key}.",
-                    "Datensatz {key} gelöscht."
-                ))
-            })
+            let sentence = text!("Deleted record {key}.", "Datensatz {key} gelöscht.");
+            context.output().sentence(&serde_json::json!({ "deleted": key }), &sentence)
         }
         Command::List { containing, limit } => {
             list(&containing.unwrap_or_default(), limit, context)
@@ -70,14 +66,16 @@ pub fn run(command: Command, context: &Context) -> Outcome {
 }
 
 fn show(record: &Record, context: &Context) -> Outcome {
-    context.output().one(record, |out| {
-        let (key, at) = (&record.key, out.style.instant(record.updated));
+    context.output().answer(record, |out| {
+        let language = out.style.language;
+        let key = &record.key;
+        let at = out.style.instant(record.updated);
         out.line(&tr!(
-            out.style.language,
+            language,
             "Record {key}, changed {at}",
             "Datensatz {key}, geändert am {at}"
         ))?;
-        out.rows(2, sections::field_rows(&record.fields))
+        out.rows(2, sections::field_cells(&record.fields))
     })
 }
 
@@ -89,8 +87,8 @@ fn history(key: &str, limit: Option<usize>, context: &Context) -> Outcome {
     let mut list = context.output().list(headings);
     for version in &versions {
         list.push(version, || {
-            let (number, at) = (version.version.to_string(), style.stamp(version.at));
-            [number, at, version.actor.clone(), words::changes(&version.changes)]
+            let changes = words::changes(&version.changes);
+            [version.version.to_string(), style.stamp(version.at), version.actor.clone(), changes]
         })?;
     }
     if limit.is_none() && versions.first().is_some_and(|first| first.version > 1) {
@@ -100,7 +98,8 @@ fn history(key: &str, limit: Option<usize>, context: &Context) -> Outcome {
 }
 
 fn list(containing: &str, limit: Option<usize>, context: &Context) -> Outcome {
-    let (service, style) = (context.existing_service()?, context.style());
+    let service = context.existing_service()?;
+    let style = context.style();
     let headings = style.language.pick("KEY|CHANGED|FIELDS", "SCHLÜSSEL|GEÄNDERT|FELDER");
     let mut list = context.output().list(headings);
     let fetch = |page: &Page<String>, count| {
@@ -109,7 +108,7 @@ fn list(containing: &str, limit: Option<usize>, context: &Context) -> Outcome {
     let visit = |record: &Record| {
         Ok(list.push(record, || {
             let fields: Vec<_> =
-                sections::field_rows(&record.fields).map(|it| it.join("=")).collect();
+                sections::field_cells(&record.fields).map(|cells| cells.join("=")).collect();
             [record.key.clone(), style.stamp(record.updated), excerpt(&fields.join(", "))]
         })?)
     };

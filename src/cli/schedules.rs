@@ -3,13 +3,16 @@
 use chrono::{Months, NaiveDate};
 use serde_json::json;
 
+use super::context::Context;
 use super::failure::Outcome;
-use super::output::{Style, or_dash};
-use super::{Context, options};
+use super::options;
+use super::output::{labelled, or_dash};
+use super::style::Style;
 use crate::calendar::{Calendar, DateInput, Day, Schedule, Zone};
 use crate::clock::{Clock, Timestamp};
 use crate::service::ambiguous_date;
 use crate::text::Language;
+use crate::views::{DayJson, Row, ScheduleJson};
 use crate::{Result, platform, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
@@ -52,7 +55,8 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         }
         Command::Between { name, from, to, zone } => between(
             catalog()?.schedule(&name)?,
-            [&from, &to],
+            &from,
+            &to,
             options::zone(zone.as_deref())?,
             context,
         ),
@@ -61,7 +65,8 @@ pub fn run(command: Command, context: &Context) -> Outcome {
 }
 
 fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
-    let (language, now) = (context.language(), Clock::system().now());
+    let language = context.language();
+    let now = Clock::system().now();
     let headings = language.pick("SCHEDULE|ZONE|NOW|HOURS", "ZEITPLAN|ZEITZONE|JETZT|ZEITEN");
     let mut list = context.output().list(headings);
     for (name, schedule) in catalog.schedules.iter() {
@@ -72,7 +77,7 @@ fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
             [
                 name.to_owned(),
                 zone.to_owned(),
-                openness(&calendar, now, language),
+                open_or_closed(&calendar, now, language),
                 schedule.summary(language),
             ]
         })?;
@@ -81,16 +86,15 @@ fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
 }
 
 fn summary_json(schedule: &Schedule, calendar: &Calendar, now: Timestamp) -> serde_json::Value {
-    json!({
-        "name": schedule.name(),
-        "zone": schedule.zone(),
-        "hours": schedule.summary(Language::English),
-        "open": calendar.is_open(now),
-        "coverage": schedule.coverage(),
-    })
+    let mut json = json!(ScheduleJson::from(schedule));
+    json["hours"] = json["summary"].clone();
+    json["open"] = json!(calendar.is_open(now));
+    json["coverage"] = json!(schedule.coverage());
+    json
 }
 
-fn openness(calendar: &Calendar, now: Timestamp, language: Language) -> String {
+/// Such as `open until Mon 1 Mar 2027 17:00 CET`.
+fn open_or_closed(calendar: &Calendar, now: Timestamp, language: Language) -> String {
     if calendar.check_coverage(now).is_err() {
         return language.pick("not known", "unbekannt").to_owned();
     }
@@ -117,31 +121,31 @@ fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Co
         calendar.check_coverage(calendar.day(last).extent.start)?;
     }
     let holidays = schedule.holidays(first, last);
-    let workdays: Vec<_> = schedule.workdays(first, last).iter().map(|it| it.date).collect();
+    let workdays: Vec<_> = schedule.workdays(first, last).iter().map(|day| day.date).collect();
     let week: Vec<Day> = today.iter_days().take(7).map(|date| calendar.day(date)).collect();
 
     let mut json = summary_json(schedule, &calendar, now);
-    json["week"] = week.iter().map(|day| json!({ "date": day.date, "open": day.open })).collect();
+    json["week"] = week.iter().map(|day| json!(DayJson::from(day))).collect();
     json["holidays"] = json!(holidays);
     json["workdays"] = json!(workdays);
-    context.output().one(&json, |out| {
+    context.output().answer(&json, |out| {
         let language = out.style.language;
         out.line(&format!("{}: {}", schedule.name(), schedule.summary(language)))?;
-        let floats = language
-            .pick(" (it takes each timer's zone)", " (er übernimmt die Zeitzone des Timers)");
-        let floats = if schedule.zone().is_none() { floats } else { "" };
+        let mut zone_name = zone.name().to_owned();
+        if schedule.zone().is_none() {
+            zone_name += language
+                .pick(" (it takes each timer's zone)", " (er übernimmt die Zeitzone des Timers)");
+        }
         let origin = context.config.schedule_origin(schedule.name());
-        let coverage = schedule.coverage().map(|it| format!("{} ({})", it.last_year, it.source));
-        let facts = [
-            (language.pick("Zone", "Zeitzone"), Some(format!("{}{floats}", zone.name()))),
-            (language.pick("Now", "Jetzt"), Some(openness(&calendar, now, language))),
+        let origin = origin.map(|(file, line)| format!("{}:{line}", file.display()));
+        let coverage = schedule.coverage().map(|end| format!("{} ({})", end.last_year, end.source));
+        let facts = Row::with_values([
+            (language.pick("Zone", "Zeitzone"), Some(zone_name)),
+            (language.pick("Now", "Jetzt"), Some(open_or_closed(&calendar, now, language))),
             (language.pick("Holidays known to", "Feiertage bekannt bis"), coverage),
-            (
-                language.pick("Defined in", "Definiert in"),
-                origin.map(|(file, line)| format!("{}:{line}", file.display())),
-            ),
-        ];
-        out.rows(2, facts.into_iter().filter_map(|(label, value)| Some([label.into(), value?])))?;
+            (language.pick("Defined in", "Definiert in"), origin),
+        ]);
+        out.rows(2, labelled(facts))?;
         let days = week.iter().map(|day| {
             let note = day.note.as_ref().map_or("", |note| note.get(language));
             [words::day(day.date, language), hours(day, zone, language), note.to_owned()]
@@ -175,7 +179,7 @@ fn hours(day: &Day, zone: Zone, language: Language) -> String {
         }
     };
     let spans: Vec<_> =
-        day.open.iter().map(|it| format!("{}-{}", time(it.start), time(it.end))).collect();
+        day.open.iter().map(|span| format!("{}-{}", time(span.start), time(span.end))).collect();
     if spans.is_empty() {
         language.pick("closed", "geschlossen").to_owned()
     } else {
@@ -185,23 +189,26 @@ fn hours(day: &Day, zone: Zone, language: Language) -> String {
 
 fn between(
     schedule: &Schedule,
-    dates: [&str; 2],
+    from: &str,
+    to: &str,
     zone: Option<Zone>,
     context: &Context,
 ) -> Outcome {
     let zone = zone.or(schedule.zone());
-    let [from, to] = dates.map(|date| instant(date, zone));
-    let (from, to) = (from?, to?);
+    let from = parse_instant(from, zone)?;
+    let to = parse_instant(to, zone)?;
     let calendar = schedule.calendar(zone.unwrap_or(Zone::GMT));
     calendar.check_coverage(from)?;
     calendar.check_coverage(to)?;
     let amount = calendar.between(from, to);
     let json = json!({ "schedule": schedule.name(), "from": from, "to": to, "seconds": amount });
-    context.output().one(&json, |out| {
+    context.output().answer(&json, |out| {
         let style = Style { zone: calendar.zone(), ..out.style };
         let sign = if amount.as_millis() < 0 { "-" } else { "" };
-        let (time, seconds) = (words::working_time(amount.abs()), amount.as_seconds());
-        let (name, from, to) = (schedule.name(), style.instant(from), style.instant(to));
+        let time = words::working_time(amount.abs());
+        let seconds = amount.as_seconds();
+        let name = schedule.name();
+        let [from, to] = [from, to].map(|at| style.instant(at));
         out.line(&tr!(
             style.language,
             "{sign}{time} ({seconds} s) of working time in {name}, from {from} to {to}",
@@ -210,7 +217,8 @@ fn between(
     })
 }
 
-fn instant(text: &str, zone: Option<Zone>) -> Result<Timestamp> {
+/// A date without an offset needs a zone, unless this machine is in UTC.
+fn parse_instant(text: &str, zone: Option<Zone>) -> Result<Timestamp> {
     match (DateInput::parse(text)?, zone) {
         (DateInput::Local(local), None) if !platform::machine_zone().is_utc() => {
             Err(ambiguous_date(local))

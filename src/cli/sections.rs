@@ -2,21 +2,25 @@
 
 use std::io;
 
-use super::output::{Output, Style, or_dash};
+use super::output::{Output, or_dash};
+use super::style::Style;
 use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    Delivery, Event, Fields, LogLine, Record, Remedy, State, Stuck, Timer, value_text,
+    Delivery, Event, Fields, LogLine, Record, Remedy, State, Stuck, TargetKind, Timer,
 };
+use crate::text::Language;
 use crate::tr;
+use crate::views::{self, EventRow};
 use crate::words::{self, Account};
 
-/// `#42 Call back: waiting, fires Mon 1 Mar 2027 16:00 CET (in 2h 40m)`.
+/// A timer on one line: `#42 Call back: waiting, fires Mon 1 Mar 2027 16:00 CET (in 2h 40m)`.
 pub fn headline(timer: &Timer, now: Timestamp, style: Style) -> String {
     let language = style.language;
     let detail = match (timer.state, timer.due, &timer.details.fault) {
         (State::Waiting, Some(due), _) => {
-            let (at, left) = (style.instant(due), distance(due, now, style));
+            let at = style.instant(due);
+            let left = distance(due, now, style);
             tr!(language, ", fires {at} ({left})", ", löst aus am {at} ({left})")
         }
         (State::Error, _, Some(fault)) => format!(": {}", fault.message.get(language)),
@@ -25,13 +29,13 @@ pub fn headline(timer: &Timer, now: Timestamp, style: Style) -> String {
     format!("#{} {}: {}{detail}", timer.id, timer.name, words::state(timer.state, language))
 }
 
-/// `29m 58s`, `2h 40m` or `4d 15h`. On a line that stands still, `29:58` could be hours.
+/// Such as `29m 58s` or `2h 40m`. On a line that stands still, `29:58` could be hours.
 pub fn length(time: Duration) -> String {
-    let rounded = Duration::seconds(time.as_seconds().ceil() as i64);
+    let rounded = Duration::from_seconds(time.as_seconds().ceil());
     if rounded < Duration::hours(1) { format_duration(rounded) } else { words::countdown(time) }
 }
 
-/// `in 2h 40m` or `2h 40m ago`.
+/// Such as `in 2h 40m` or `2h 40m ago`.
 pub fn distance(at: Timestamp, now: Timestamp, style: Style) -> String {
     let length = length((at - now).abs());
     if at >= now {
@@ -43,10 +47,8 @@ pub fn distance(at: Timestamp, now: Timestamp, style: Style) -> String {
 
 pub fn explanation(out: &mut Output, account: &Account) -> io::Result<()> {
     let language = out.style.language;
-    let steps =
-        account.steps.iter().zip(1..).map(|(step, number): (_, u32)| {
-            [format!("{number} {}", step.label), step.text.clone()]
-        });
+    let steps = (1..).zip(&account.steps);
+    let steps = steps.map(|(number, step)| [format!("{number} {}", step.label), step.text.clone()]);
     out.section(language.pick("Why this time", "Warum dieser Zeitpunkt"), steps)?;
     let days =
         account.days.iter().map(|day| [&day.days, &day.hours, &day.counted].map(String::clone));
@@ -57,16 +59,15 @@ pub fn explanation(out: &mut Output, account: &Account) -> io::Result<()> {
 
 pub fn log(out: &mut Output, lines: &[LogLine]) -> io::Result<()> {
     let style = out.style;
-    let rows =
-        lines.iter().map(|it| [style.stamp(it.at), it.level.into_str().into(), it.message.clone()]);
+    let rows = lines
+        .iter()
+        .map(|line| [style.stamp(line.at), line.level.into_str().into(), line.message.clone()]);
     out.section(style.language.pick("Log", "Protokoll"), rows)
 }
 
 pub fn event_cells(event: &Event, style: Style) -> [String; 5] {
-    let (what, detail) = words::event(event, style.zone, style.language);
-    let timer = event.timer.map(|id| format!("#{id}"));
-    let run = || event.run.map(|id| tr!(style.language, "run {id}", "Lauf {id}"));
-    [style.stamp(event.at), or_dash(timer.or_else(run)), what, event.actor.to_string(), detail]
+    let EventRow { subject, what, detail } = views::event_row(event, style.zone, style.language);
+    [style.stamp(event.at), or_dash(subject), what, event.actor.to_string(), detail]
 }
 
 pub fn history(out: &mut Output, events: &[Event]) -> io::Result<()> {
@@ -75,28 +76,23 @@ pub fn history(out: &mut Output, events: &[Event]) -> io::Result<()> {
     out.section(style.language.pick("History", "Verlauf"), rows)
 }
 
-pub fn field_rows(fields: &Fields) -> impl Iterator<Item = [String; 2]> {
-    fields.leaves().into_iter().map(|(path, value)| [path, value_text(value)])
+pub fn field_cells(fields: &Fields) -> impl Iterator<Item = [String; 2]> {
+    views::field_rows(fields).map(|row| [row.label, row.value])
 }
 
-/// Each delivery, with its attempts under it.
+/// Prints each delivery with its attempts under it.
 pub fn deliveries(out: &mut Output, deliveries: &[Delivery]) -> io::Result<()> {
     let style = out.style;
-    let rows = deliveries.iter().flat_map(|delivery| {
-        let attempts = delivery.attempts.iter().map(move |attempt| {
-            [
-                format!("  {}", style.stamp(attempt.at)),
-                attempt.status.clone(),
-                attempt.output.clone(),
-            ]
-        });
+    let mut rows = Vec::new();
+    for delivery in deliveries {
         let title = format!("{} {}", delivery.id, delivery.action);
-        let next = delivery.next_attempt.map(|at| {
-            tr!(style.language, "next attempt {}", "nächster Versuch {}", style.stamp(at))
-        });
-        let first = [title, delivery.state.into_str().to_owned(), next.unwrap_or_default()];
-        std::iter::once(first).chain(attempts)
-    });
+        let next = views::delivery_next_attempt(delivery, |at| style.stamp(at), style.language);
+        rows.push([title, delivery.state.into_str().to_owned(), next]);
+        for attempt in &delivery.attempts {
+            let at = format!("  {}", style.stamp(attempt.at));
+            rows.push([at, attempt.status.clone(), attempt.output.clone()]);
+        }
+    }
     out.section(style.language.pick("Deliveries", "Zustellungen"), rows)
 }
 
@@ -110,23 +106,25 @@ pub fn attention(out: &mut Output, stuck: &[Stuck]) -> io::Result<()> {
 
 /// The command that mends what is stuck.
 pub fn remedy(stuck: &Stuck) -> String {
-    let (command, id, rest) = match stuck.remedy {
-        Remedy::RetryTimer => ("retry", stuck.timer, ""),
-        Remedy::FireTimer => ("fire", stuck.timer, ""),
-        Remedy::RetryDelivery => ("delivery retry", stuck.delivery, ""),
-        Remedy::RetryRun => ("workflow retry", stuck.run, ""),
-        Remedy::CancelRun => ("workflow cancel", stuck.run, ""),
-        Remedy::ChooseOutcome => ("workflow choose", stuck.run, " OUTCOME"),
-        Remedy::CancelTimer => ("cancel", stuck.timer, ""),
+    if let Some((operation, id)) = views::remedy_operation(stuck) {
+        let group = match operation.spec().kind() {
+            TargetKind::Timer => "",
+            TargetKind::Run => "workflow ",
+            TargetKind::Delivery => "delivery ",
+        };
+        return format!("waitdeck {group}{} {id}", operation.spec().verb.name);
+    }
+    match stuck.remedy {
+        Remedy::ChooseOutcome => format!("waitdeck workflow choose {} OUTCOME", or_dash(stuck.run)),
         Remedy::EditConfig => {
-            return format!("[actions.{}] in the config; waitdeck config apply", stuck.name);
+            format!("[actions.{}] in the config; waitdeck config apply", stuck.name)
         }
-        Remedy::EditRecord => return "waitdeck record set KEY PATH=VALUE".to_owned(),
-    };
-    format!("waitdeck {command} {}{rest}", or_dash(id))
+        Remedy::EditRecord => "waitdeck record set KEY PATH=VALUE".to_owned(),
+        remedy => words::remedy(remedy, Language::English).to_owned(),
+    }
 }
 
 pub fn record(out: &mut Output, record: Option<&Record>) -> io::Result<()> {
     let Some(Record { key, fields, .. }) = record else { return Ok(()) };
-    out.section(&tr!(out.style.language, "Record {key}", "Datensatz {key}"), field_rows(fields))
+    out.section(&tr!(out.style.language, "Record {key}", "Datensatz {key}"), field_cells(fields))
 }

@@ -11,15 +11,15 @@ use tracing::{error, info, warn};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use super::Context;
+use super::context::Context;
 use crate::config::{Config, Watcher};
 use crate::http::{self, Server, Tokens};
 use crate::platform::{self, ServerSignal};
 use crate::service::{Engine, EngineStatus, Service};
 use crate::{Error, Result, text};
 
-/// How often the config's files and the engine's status are looked at.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+/// How often the config's files and the engine's status are checked.
+const CHECK_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,30 +31,30 @@ pub struct Args {
     log: LevelFilter,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<()> {
+pub fn run(args: &Args, context: &Context) -> Result<()> {
     start_logging(args.log, context.globals.json);
     // Calls to the service leave the worker, so one carries all connections. Each may be in such
     // a call, and one more thread must then be free to take the worker's place.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(1)
-        .max_blocking_threads(http::limits::CONNECTIONS + 1)
+        .max_blocking_threads(usize::from(http::CONNECTIONS) + 1)
         .enable_all()
         .build()
-        .map_err(cannot_start)?;
+        .map_err(|error| cannot_start(&error))?;
     let outcome = runtime.block_on(serve(args.listen.as_deref(), context));
     // A request that outlasted the stop commits whole or not at all, as in a crash.
-    runtime.shutdown_timeout(LOOK_EVERY);
+    runtime.shutdown_timeout(CHECK_EVERY);
     outcome.inspect(|()| info!("stopped"))
 }
 
 async fn serve(listen: Option<&str>, context: &Context) -> Result<()> {
-    let mut next_signal = platform::server_signals().map_err(cannot_start)?;
+    let mut next_signal = platform::server_signals().map_err(|error| cannot_start(&error))?;
     let mut process = Process::start(listen, context).await?;
-    let mut looks = tokio::time::interval(LOOK_EVERY);
-    looks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    let mut checks = tokio::time::interval(CHECK_EVERY);
+    checks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         tokio::select! {
-            _ = looks.tick() => process.look()?,
+            _ = checks.tick() => process.check()?,
             signal = next_signal() => match signal {
                 ServerSignal::Reload => process.reload(process.read_config()),
                 ServerSignal::Stop => break,
@@ -73,7 +73,7 @@ struct Process {
     engine: Arc<Engine>,
     logged_status: Option<Discriminant<EngineStatus>>,
     server: Option<Arc<Server>>,
-    /// The last good one.
+    /// The last config that loaded.
     config: Config,
     config_path: PathBuf,
     watcher: Watcher,
@@ -81,7 +81,8 @@ struct Process {
 
 impl Process {
     async fn start(listen: Option<&str>, context: &Context) -> Result<Self> {
-        let (config, config_path) = (context.config.clone(), context.config_path()?);
+        let config = context.config.clone();
+        let config_path = context.config_path()?;
         let service =
             context.open_store()?.acting_as(&format!("{} (serve)", platform::user_name()));
         // What can fail comes before the engine, so that a failed start fires nothing.
@@ -103,7 +104,7 @@ impl Process {
     }
 
     /// Fails once the engine has ended for good, so that a supervisor starts the server again.
-    fn look(&mut self) -> Result<()> {
+    fn check(&mut self) -> Result<()> {
         if let Some(crash) = self.engine.crash() {
             return Err(crash);
         }
@@ -111,13 +112,16 @@ impl Process {
             self.reload(loaded);
         }
         let status = self.engine.status();
-        if self.logged_status.replace(discriminant(&status)) == Some(discriminant(&status)) {
+        let kind = Some(discriminant(&status));
+        if self.logged_status == kind {
             return Ok(());
         }
+        self.logged_status = kind;
         match &status {
             EngineStatus::Running => info!("running the engine"),
             EngineStatus::Standby => {
-                let (pid, role) = self.service.engine().map(|it| (it.pid, it.role)).unzip();
+                let (pid, role) =
+                    self.service.engine().map(|other| (other.pid, other.role)).unzip();
                 info!(pid, role, "standing by: another process runs the engine");
             }
             EngineStatus::Failing(error) => error!(%error, "the engine is failing"),
@@ -160,17 +164,15 @@ impl Process {
     }
 
     fn log_warnings(&self) {
-        for warning in &self.config.warnings {
-            warn!(warning = warning.en, "check the config");
-        }
-        let missing = self.service.actions_missing_from(&self.service.catalog());
-        for warning in missing.unwrap_or_default() {
+        let missing =
+            self.service.actions_missing_from(&self.service.catalog()).unwrap_or_default();
+        for warning in self.config.warnings.iter().chain(&missing) {
             warn!(warning = warning.en, "check the config");
         }
     }
 }
 
-/// Only our own lines: libraries may log URLs and headers, which hold secrets.
+/// Logs only our own lines, because libraries may log URLs and headers, which hold secrets.
 fn start_logging(level: LevelFilter, json: bool) {
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
@@ -182,7 +184,7 @@ fn start_logging(level: LevelFilter, json: bool) {
     tracing_subscriber::registry().with(lines.with_filter(own)).init();
 }
 
-fn cannot_start(error: io::Error) -> Error {
+fn cannot_start(error: &io::Error) -> Error {
     Error::unavailable(text!(
         "Cannot start the server: {error}.",
         "Der Server lässt sich nicht starten: {error}."

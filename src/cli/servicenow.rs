@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Context;
+use super::context::Context;
 use super::failure::Outcome;
 use super::output::write_file;
 use crate::servicenow::{self, Conversion, Options};
@@ -34,7 +34,7 @@ pub fn run(
     let options = Options { action, ..Options::default() };
     let Conversion { config, report } = servicenow::convert(&paths, &options)?;
     write_file(&file, force, |out| Ok(out.write_all(config.as_bytes())?))?;
-    context.output().one(&report, |out| {
+    context.output().answer(&report, |out| {
         let (language, path) = (out.style.language, file.display());
         report.text(language).lines().try_for_each(|line| out.line(line))?;
         if options.action.is_some() {

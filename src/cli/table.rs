@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use unicode_segmentation::UnicodeSegmentation;
+use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
-use super::output::Style;
+use super::style::Style;
 
 /// Rows are held back in batches of this size, to learn how wide their columns must be.
 const BATCH: usize = 1000;
@@ -15,15 +15,15 @@ const WIDEST: usize = 56;
 pub struct Table {
     style: Style,
     indent: usize,
-    /// Shown with the first row.
+    /// They are printed with the first row, so an empty list has none.
     headings: Vec<String>,
     widths: Vec<usize>,
-    held: Vec<Vec<String>>,
+    pending_rows: Vec<Vec<String>>,
 }
 
 impl Table {
     pub fn indented(indent: usize, style: Style) -> Self {
-        Self { style, indent, headings: Vec::new(), widths: Vec::new(), held: Vec::new() }
+        Self { style, indent, headings: Vec::new(), widths: Vec::new(), pending_rows: Vec::new() }
     }
 
     pub fn with_headings(headings: &str, style: Style) -> Self {
@@ -36,15 +36,15 @@ impl Table {
     pub fn push(&mut self, cells: &[String], out: &mut impl Write) -> io::Result<()> {
         let headings = std::mem::take(&mut self.headings);
         if !headings.is_empty() {
-            self.hold(&headings);
+            self.add_row(&headings);
         }
-        self.hold(cells);
-        if self.held.len() >= BATCH { self.flush(out) } else { Ok(()) }
+        self.add_row(cells);
+        if self.pending_rows.len() >= BATCH { self.flush(out) } else { Ok(()) }
     }
 
     pub fn flush(&mut self, out: &mut impl Write) -> io::Result<()> {
         let mut line = String::new();
-        for row in self.held.drain(..) {
+        for row in self.pending_rows.drain(..) {
             line.clear();
             let mut gap = self.indent;
             for (cell, width) in row.iter().zip(&self.widths) {
@@ -57,27 +57,20 @@ impl Table {
         Ok(())
     }
 
-    fn hold(&mut self, cells: &[String]) {
+    fn add_row(&mut self, cells: &[String]) {
         self.widths.resize(self.widths.len().max(cells.len()), 0);
-        let row = cells.iter().zip(&mut self.widths).enumerate().map(|(column, (cell, width))| {
+        let mut row = Vec::with_capacity(cells.len());
+        for (column, cell) in cells.iter().enumerate() {
             let mut cell = self.style.plain(cell).into_owned();
             if column + 1 < cells.len() && cell.width() > WIDEST {
-                cell = clipped(&cell, &self.style.plain("…"));
+                let ellipsis = self.style.plain("…");
+                cell = format!("{}{ellipsis}", cell.unicode_truncate(WIDEST - ellipsis.width()).0);
             }
-            *width = cell.width().max(*width);
-            cell
-        });
-        self.held.push(row.collect());
+            self.widths[column] = self.widths[column].max(cell.width());
+            row.push(cell);
+        }
+        self.pending_rows.push(row);
     }
-}
-
-fn clipped(text: &str, ellipsis: &str) -> String {
-    let mut width = ellipsis.width();
-    let fits = |grapheme: &&str| {
-        width += grapheme.width();
-        width <= WIDEST
-    };
-    text.graphemes(true).take_while(fits).chain([ellipsis]).collect()
 }
 
 #[cfg(test)]
@@ -88,7 +81,8 @@ mod tests {
 
     fn render(rows: &[[&str; 2]]) -> String {
         let style = Style { language: Language::English, zone: Zone::UTC, ascii: false };
-        let (mut table, mut out) = (Table::with_headings("NAME|N", style), Vec::new());
+        let mut table = Table::with_headings("NAME|N", style);
+        let mut out = Vec::new();
         for row in rows {
             table.push(&row.map(str::to_owned), &mut out).unwrap();
         }

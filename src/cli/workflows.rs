@@ -2,19 +2,20 @@
 
 use std::io;
 
-use serde_json::json;
-
-use super::arguments::id;
+use super::arguments::{Reason, id};
 use super::failure::Outcome;
-use super::operate::{self, Reason, Targets};
+
+use super::context::Context;
 use super::options::naming_the_option;
-use super::output::{Output, Style, or_dash};
-use super::{Context, paging, sections};
+use super::output::{Output, labelled, or_dash};
+use super::style::Style;
+use super::{operate, paging, sections};
+use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::model::*;
+use crate::model::{Fields, Page, Run, RunId, RunRequest, State, StepKind, Subject};
 use crate::service::{RunInspection, Started};
 use crate::text::Language;
-use crate::views::RunDetails;
+use crate::views::{self, Row, RunDetails, StepProgress, StepRow, WorkflowJson};
 use crate::{text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
@@ -34,14 +35,8 @@ pub enum Command {
         #[arg(value_parser = id)]
         id: RunId,
     },
-    /// Cancel runs and their timers
-    Cancel(Targets),
-    /// Pause runs and their timers
-    Pause(Targets),
-    /// Resume paused runs
-    Resume(Targets),
-    /// Try the failed steps and timers of runs again
-    Retry(Targets),
+    #[command(flatten)]
+    Operate(operate::OnRuns),
     /// End a manual step with one of its outcomes
     Choose {
         #[arg(value_parser = id)]
@@ -69,10 +64,10 @@ pub struct StartArgs {
     /// A value for `workflow.inputs` (repeatable)
     #[arg(long, value_name = "PATH=VALUE")]
     input: Vec<String>,
-    /// In place of the workflow's schedule
+    /// In position of the workflow's schedule
     #[arg(long, value_name = "NAME")]
     schedule: Option<String>,
-    /// In place of the workflow's zone
+    /// In position of the workflow's zone
     #[arg(long, value_name = "NAME")]
     zone: Option<String>,
     /// Makes a repeat harmless: it gives the first run with this key
@@ -88,14 +83,11 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Start(args) => start(args, context),
         Command::List { filter, limit } => list(&filter, limit, context),
         Command::Show { id } => show(id, context),
-        Command::Cancel(targets) => operate::runs(RunOperation::Cancel, targets, context),
-        Command::Pause(targets) => operate::runs(RunOperation::Pause, targets, context),
-        Command::Resume(targets) => operate::runs(RunOperation::Resume, targets, context),
-        Command::Retry(targets) => operate::runs(RunOperation::Retry, targets, context),
+        Command::Operate(command) => command.run(context),
         Command::Choose { id, outcome, step, why } => {
             let service = context.existing_service()?;
             let run = service.choose(id, step.as_deref(), &outcome, why.reason.as_deref())?;
-            context.output().one(&run, |out| out.line(&headline(&run, out.style)))
+            context.output().answer(&run, |out| out.line(&headline(&run, out.style)))
         }
         Command::Definitions { name: None } => definitions(context),
         Command::Definitions { name: Some(name) } => definition(&name, context),
@@ -122,7 +114,7 @@ fn start(args: StartArgs, context: &Context) -> Outcome {
             "Lauf {id} hat diesen Schlüssel schon, daher wurde nichts gestartet."
         ));
     }
-    let printed = context.output().one(&run, |out| out.line(&headline(&run, out.style)));
+    let printed = context.output().answer(&run, |out| out.line(&headline(&run, out.style)));
     // The run exists and can be mended, so this is a warning and not a failure.
     for stuck in service.inspect_run(run.id)?.stuck {
         context.warn(&stuck.cause);
@@ -132,10 +124,11 @@ fn start(args: StartArgs, context: &Context) -> Outcome {
 }
 
 fn headline(run: &Run, style: Style) -> String {
-    let (id, name, record) = (run.id, run.name(), &run.record);
+    let Run { id, record, .. } = run;
+    let name = run.name();
     let state = state(run, style.language);
-    let place = match place(run) {
-        Some(place) => tr!(style.language, " at {place}", " bei {place}"),
+    let position = match current_steps(run) {
+        Some(steps) => tr!(style.language, " at {steps}", " bei {steps}"),
         None if run.awaits_start() => {
             tr!(style.language, " from {}", " ab {}", style.instant(run.started))
         }
@@ -143,8 +136,8 @@ fn headline(run: &Run, style: Style) -> String {
     };
     tr!(
         style.language,
-        "Run {id} of {name} on record {record}: {state}{place}",
-        "Lauf {id} von {name} mit Datensatz {record}: {state}{place}"
+        "Run {id} of {name} on record {record}: {state}{position}",
+        "Lauf {id} von {name} mit Datensatz {record}: {state}{position}"
     )
 }
 
@@ -156,19 +149,20 @@ fn state(run: &Run, language: Language) -> &'static str {
     }
 }
 
-/// The steps at which its branches stand.
-fn place(run: &Run) -> Option<String> {
+/// The names of the steps at which a run's branches stand.
+fn current_steps(run: &Run) -> Option<String> {
     if run.awaits_start() {
         return None;
     }
     let steps = run.progress.branches.iter().filter_map(|branch| run.step_of(branch));
     let names: Vec<&str> = steps.map(|step| step.name.as_str()).collect();
-    (!names.is_empty()).then(|| names.join(", "))
+    if names.is_empty() { None } else { Some(names.join(", ")) }
 }
 
 fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
     let filter = context.filter(terms, Subject::Runs)?;
-    let (service, style) = (context.existing_service()?, context.style());
+    let service = context.existing_service()?;
+    let style = context.style();
     let language = style.language;
     let mut list = context.output().list(language.pick(
         "ID|WORKFLOW|STATE|RECORD|STARTED|AT|NOTE",
@@ -183,7 +177,7 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
                 state(run, language).to_owned(),
                 run.record.clone(),
                 style.stamp(run.started),
-                or_dash(place(run)),
+                or_dash(current_steps(run)),
                 run.fault().map_or("", |fault| fault.message.get(language)).to_owned(),
             ]
         })?)
@@ -195,25 +189,27 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
 fn show(id: RunId, context: &Context) -> Outcome {
     let service = context.existing_service()?;
     let found = service.inspect_run(id)?;
-    context.output().one(&RunDetails::from(&found), |out| page(out, &found, service.now()))
+    context.output().answer(&RunDetails::from(&found), |out| print_page(out, &found, service.now()))
 }
 
-fn page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<()> {
-    let (run, style) = (&found.run, out.style);
+fn print_page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<()> {
+    let run = &found.run;
+    let style = out.style;
     let language = style.language;
     out.line(&headline(run, style))?;
     sections::attention(out, &found.stuck)?;
-    let steps = run.workflow.steps.iter().enumerate().map(|(index, step)| {
-        let branch = run.progress.branches.iter().find(|branch| branch.step == Some(index));
-        let (mark, progress) = match (branch, run.progress.visits.get(&index)) {
-            _ if run.awaits_start() => (" ", "-".to_owned()),
-            (Some(branch), _) => {
+    let steps = views::step_rows(run, language).into_iter().map(|row| {
+        let StepRow { step, summary, progress } = row;
+        let (mark, progress) = match progress {
+            StepProgress::Current(branch) if !run.awaits_start() => {
                 (">", tr!(language, "since {}", "seit {}", style.stamp(branch.since)))
             }
-            (None, Some(visit)) => (" ", format!("{}, {}", visit.outcome, style.stamp(visit.at))),
-            (None, None) => (" ", "-".to_owned()),
+            StepProgress::Ended(visit) => {
+                (" ", format!("{}, {}", visit.outcome, style.stamp(visit.at)))
+            }
+            StepProgress::Current(_) | StepProgress::NotReached => (" ", "-".to_owned()),
         };
-        [format!("{mark} {}", step.name), progress, what_it_does(step, language)]
+        [format!("{mark} {}", step.name), progress, format!("{} {summary}", step.kind.name())]
     });
     out.section(language.pick("Steps", "Schritte"), steps)?;
     let questions =
@@ -225,16 +221,13 @@ fn page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<(
     out.section(language.pick("Waiting for you", "Wartet auf Sie"), lines)?;
     let timers = found.timers.iter().map(|timer| [sections::headline(timer, now, style)]);
     out.section(language.pick("Timers", "Timer"), timers)?;
+    out.section("Definition", labelled(views::run_definition(run, language)))?;
     sections::record(out, found.record.as_ref())?;
-    out.section(language.pick("Inputs", "Eingaben"), sections::field_rows(&run.progress.inputs))?;
-    out.section("Scratchpad", sections::field_rows(&run.progress.scratchpad))?;
+    out.section(language.pick("Inputs", "Eingaben"), sections::field_cells(&run.progress.inputs))?;
+    out.section("Scratchpad", sections::field_cells(&run.progress.scratchpad))?;
     sections::history(out, &found.history)?;
     sections::deliveries(out, &found.deliveries)?;
     sections::log(out, &run.progress.log)
-}
-
-fn what_it_does(step: &Step, language: Language) -> String {
-    format!("{} {}", step.kind.name(), words::step(step, language))
 }
 
 fn definitions(context: &Context) -> Outcome {
@@ -245,7 +238,7 @@ fn definitions(context: &Context) -> Outcome {
     );
     let catalog = context.definitions_service()?.catalog();
     for (name, workflow) in catalog.workflows.iter() {
-        list.push(&definition_json(workflow), || {
+        list.push(&WorkflowJson::from(workflow.as_ref()), || {
             [
                 name.to_owned(),
                 workflow.steps.len().to_string(),
@@ -263,42 +256,26 @@ fn definitions(context: &Context) -> Outcome {
 fn definition(name: &str, context: &Context) -> Outcome {
     let catalog = context.definitions_service()?.catalog();
     let workflow = catalog.workflow(name)?;
-    context.output().one(&definition_json(workflow), |out| {
+    context.output().answer(&WorkflowJson::from(workflow.as_ref()), |out| {
         let language = out.style.language;
         out.line(&workflow.name)?;
-        let settings = [
+        let settings = Row::with_values([
             ("description", workflow.description.as_deref()),
             ("schedule", workflow.schedule.as_deref()),
-            ("zone", workflow.zone.map(|zone| zone.name())),
+            ("zone", workflow.zone.map(Zone::name)),
             ("pause_when", workflow.pause_when.as_deref()),
             ("cancel_when", workflow.cancel_when.as_deref()),
-        ];
-        out.rows(2, settings.into_iter().filter_map(|(key, it)| Some([key.into(), it?.into()])))?;
-        let steps = workflow.steps.iter().flat_map(|step| {
-            let routes = step.routes.iter().filter(|route| !route.to.is_empty()).map(|route| {
-                let next = successors(workflow, route).join(", ");
-                [String::new(), format!("  {} → {next}", route.outcome)]
-            });
-            std::iter::once([step.name.clone(), what_it_does(step, language)]).chain(routes)
-        });
-        out.section(language.pick("Steps", "Schritte"), steps)
+        ]);
+        out.rows(2, labelled(settings))?;
+        let mut rows = Vec::new();
+        for step in &workflow.steps {
+            let summary = format!("{} {}", step.kind.name(), words::step(step, language));
+            rows.push([step.name.clone(), summary]);
+            for route in step.routes.iter().filter(|route| !route.to.is_empty()) {
+                let next = views::successors(workflow, route).join(", ");
+                rows.push([String::new(), format!("  {} → {next}", route.outcome)]);
+            }
+        }
+        out.section(language.pick("Steps", "Schritte"), rows)
     })
-}
-
-fn definition_json(workflow: &Workflow) -> serde_json::Value {
-    let steps = workflow.steps.iter().map(|step| {
-        let next = step.routes.iter().map(|it| (it.outcome.clone(), json!(successors(workflow, it))));
-        json!({ "name": step.name, "kind": step.kind.name(), "next": next.collect::<serde_json::Map<_, _>>() })
-    });
-    json!({
-        "name": workflow.name,
-        "description": workflow.description,
-        "schedule": workflow.schedule,
-        "zone": workflow.zone,
-        "steps": steps.collect::<Vec<_>>(),
-    })
-}
-
-fn successors<'a>(workflow: &'a Workflow, route: &Route) -> Vec<&'a str> {
-    route.to.iter().filter_map(|index| Some(workflow.steps.get(*index)?.name.as_str())).collect()
 }

@@ -1,5 +1,6 @@
 //! Reads paths, queries and bodies, within the limits, and names the field when they are wrong.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -11,9 +12,10 @@ use futures_util::StreamExt;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::limits;
+use super::limits::{self, BODY_PAUSE, BODY_TIME};
 use super::problem::{Problem, Reply};
 use crate::calendar::{DateInput, Zone, parse_duration};
 use crate::clock::{Duration, Timestamp};
@@ -46,7 +48,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
         let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
         let query = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
-        query.map(Self).map_err(|error| misfit(&error))
+        query.map(Self).map_err(|error| explain_mismatch(&error))
     }
 }
 
@@ -83,6 +85,56 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Body<T> {
     }
 }
 
+/// A JSON object whose keys depend on the route. A key that is given twice is kept twice.
+pub struct Entries(Vec<(String, Value)>);
+
+impl<'de> Deserialize<'de> for Entries {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Collector;
+
+        impl<'de> Visitor<'de> for Collector {
+            type Value = Entries;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Entries, A::Error> {
+                let entries = std::iter::from_fn(|| map.next_entry().transpose());
+                entries.collect::<Result<_, _>>().map(Entries)
+            }
+        }
+
+        deserializer.deserialize_map(Collector)
+    }
+}
+
+impl Entries {
+    /// Refuses a key that is not among `known`, or is given twice.
+    pub fn check_keys(&self, known: &[&str]) -> Reply<()> {
+        for (index, (key, _)) in self.0.iter().enumerate() {
+            if !known.contains(&key.as_str()) {
+                let unknown = Error::unknown(&Text::verbatim("key"), key, known);
+                return Err(unknown.at(&excerpt(key)).into());
+            }
+            if self.0[..index].iter().any(|(earlier, _)| earlier == key) {
+                return Err(Problem::invalid(key, format!("\"{key}\" is given twice.")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a key and reads its value. Null counts as not given.
+    pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Reply<Option<T>> {
+        let Some(index) = self.0.iter().position(|(name, _)| name == key) else { return Ok(None) };
+        // The value is read under its key, so that a refusal names the whole path.
+        let entry = Value::Object([self.0.swap_remove(index)].into_iter().collect());
+        let mut entry: BTreeMap<String, Option<T>> =
+            serde_path_to_error::deserialize(entry).map_err(|error| explain_mismatch(&error))?;
+        Ok(entry.remove(key).flatten())
+    }
+}
+
 /// The bytes of a batch or an import, which are parsed off the server's own thread.
 pub struct BulkBody(pub Vec<u8>);
 
@@ -100,15 +152,15 @@ async fn read_body(request: Request, limit: usize) -> Reply<Vec<u8>> {
         Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
     };
     let too_slow = |_| {
-        let (time, pause) = (limits::BODY_TIME, limits::BODY_PAUSE);
-        let detail = format!("The body must arrive within {time:?}, with no pause of {pause:?}.");
+        let detail =
+            format!("The body must arrive within {BODY_TIME:?}, with no pause of {BODY_PAUSE:?}.");
         Problem::new(StatusCode::REQUEST_TIMEOUT, detail)
     };
     if request.body().size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    let deadline = Instant::now() + limits::BODY_TIME;
-    let next_deadline = || deadline.min(Instant::now() + limits::BODY_PAUSE);
+    let deadline = Instant::now() + BODY_TIME;
+    let next_deadline = || deadline.min(Instant::now() + BODY_PAUSE);
     let mut chunks = request.into_body().into_data_stream();
     let mut bytes = Vec::new();
     while let Some(chunk) = timeout_at(next_deadline(), chunks.next()).await.map_err(too_slow)? {
@@ -136,15 +188,15 @@ pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
         // Tracking the path costs time, so only a body that failed pays for it.
         let mut again = serde_json::Deserializer::from_slice(bytes);
         match serde_path_to_error::deserialize::<_, T>(&mut again) {
-            Err(tracked) if error.is_data() => misfit(&tracked),
+            Err(tracked) if error.is_data() => explain_mismatch(&tracked),
             _ => Problem::new(StatusCode::BAD_REQUEST, format!("The body is not JSON: {error}.")),
         }
     })
 }
 
 /// Rewords serde's complaint about a key or a value.
-fn misfit(error: &serde_path_to_error::Error<impl fmt::Display>) -> Problem {
-    let mut path: Vec<String> = error.path().iter().map(|part| part.to_string()).collect();
+fn explain_mismatch(error: &serde_path_to_error::Error<impl fmt::Display>) -> Problem {
+    let mut path: Vec<String> = error.path().iter().map(ToString::to_string).collect();
     let complaint = error.inner().to_string();
     let complaint = complaint.rsplit_once(" at line ").map_or(&*complaint, |(cause, _)| cause);
     let mut quoted = complaint.split('`').skip(1).step_by(2);
@@ -173,7 +225,7 @@ fn misfit(error: &serde_path_to_error::Error<impl fmt::Display>) -> Problem {
     problem.at(&excerpt(&path.join(".").replace(['[', ']'], "")))
 }
 
-/// Without a name it is GMT, and never the machine's zone.
+/// The zone of this name. The default is GMT, and never the machine's zone.
 pub fn zone(name: Option<&str>) -> Result<Zone> {
     name.map_or(Ok(Zone::GMT), Zone::parse).map_err(|error| error.at("zone"))
 }
@@ -191,7 +243,7 @@ pub fn duration(field: &str, text: &str) -> Result<Duration> {
     parse_duration(text).map_err(|error| error.at(field))
 }
 
-/// A count from 1 to `most`.
+/// Checks that a count is from 1 to `most`.
 pub fn count(field: &str, given: Option<usize>, default: usize, most: usize) -> Reply<usize> {
     let count = given.unwrap_or(default);
     if !(1..=most).contains(&count) {

@@ -46,19 +46,19 @@ impl Metrics {
         self.requests.get_or_create(&[("status", status)]).inc();
     }
 
-    pub fn render(&self, service: &Service, healthy: bool) -> Result<String> {
+    pub fn render(&self, service: &Service, is_healthy: bool) -> Result<String> {
         self.observe_events(service)?;
         let summary = service.summary()?;
         let (timers, deliveries) = (ByState::default(), ByState::default());
         for &state in State::VARIANTS {
             timers
                 .get_or_create(&[("state", state.into_str())])
-                .set(summary.timers.of(state) as i64);
+                .set(summary.timers.of(state).cast_signed());
         }
         // Counting the ended ones would grow with the history.
         for state in [DeliveryState::Pending, DeliveryState::Failed] {
             let count = service.count_deliveries(state)?;
-            deliveries.get_or_create(&[("state", state.into_str())]).set(count as i64);
+            deliveries.get_or_create(&[("state", state.into_str())]).set(count.cast_signed());
         }
         let mut registry = Registry::with_prefix("waitdeck");
         registry.register("timers", "Timers by state", timers);
@@ -67,9 +67,9 @@ impl Metrics {
         for (name, help, value) in [
             ("stuck", "Things that need an operator, counted up to 10,000", summary.stuck),
             ("overdue", "Timers over a second past due, counted up to 10,000", summary.overdue),
-            ("engine_up", "1 while an engine ticks on this store", healthy.into()),
+            ("engine_up", "1 while an engine ticks on this store", is_healthy.into()),
         ] {
-            registry.register(name, help, ConstGauge::new(value as i64));
+            registry.register(name, help, ConstGauge::new(value.cast_signed()));
         }
         registry.register("lateness_seconds", "From due time to firing", self.lateness.clone());
         registry.register("http_requests", "Requests by status", self.requests.clone());
@@ -79,6 +79,7 @@ impl Metrics {
         Ok(text)
     }
 
+    /// Feeds the events since the last scrape into the histogram and the counter.
     fn observe_events(&self, service: &Service) -> Result<()> {
         let mut seen = self.seen.lock();
         let newest = service.last_event()?;

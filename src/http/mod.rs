@@ -1,9 +1,10 @@
 //! The HTTP API: routes over [`Service`](crate::service::Service), and the server that carries them.
 
-mod api;
+mod app;
 mod input;
-pub mod limits;
+mod limits;
 mod metrics;
+mod openapi;
 mod paging;
 mod problem;
 mod routes;
@@ -11,5 +12,6 @@ mod server;
 mod tokens;
 mod writes;
 
+pub use limits::CONNECTIONS;
 pub use server::{Server, bind};
 pub use tokens::Tokens;

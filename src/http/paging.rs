@@ -26,7 +26,7 @@ macro_rules! list_query {
 }
 pub(super) use list_query;
 
-/// Declares one page of a list, which is made from what [`cut`] returns.
+/// Declares one page of a list, which is made from what [`read_page`] returns.
 macro_rules! list_page {
     ($name:ident of $item:ident) => {
         #[derive(serde::Serialize, utoipa::ToSchema)]
@@ -85,8 +85,8 @@ pub fn page_size(limit: Option<usize>) -> Reply<usize> {
     input::count("limit", limit, limits::DEFAULT_PAGE, limits::PAGE)
 }
 
-/// One page and the cursor of the next. `read` is asked for one row more, to learn if any follow.
-pub fn cut<T>(
+/// Returns one page and the cursor of the next. It reads one row more, to learn if any follow.
+pub fn read_page<T>(
     limit: Option<usize>,
     read: impl FnOnce(usize) -> Result<Vec<T>>,
     cursor_of: impl FnOnce(&T) -> String,
@@ -95,13 +95,15 @@ pub fn cut<T>(
     let mut items = read(size + 1)?;
     let has_more = items.len() > size;
     items.truncate(size);
-    let next = items.last().filter(|_| has_more).map(cursor_of);
+    let next = if has_more { items.last().map(cursor_of) } else { None };
     Ok((items, next))
 }
 
-/// [`cut`] for a list whose cursors are ids.
-pub fn cut_by_id<T>(
-    (cursor, limit, reverse): (Option<&str>, Option<usize>, Option<bool>),
+/// [`read_page`] for a list whose cursors are ids.
+pub fn read_page_by_id<T>(
+    cursor: Option<&str>,
+    limit: Option<usize>,
+    reverse: Option<bool>,
     read: impl FnOnce(&Page<i64>, usize) -> Result<Vec<T>>,
     id_of: impl FnOnce(&T) -> i64,
 ) -> Reply<(Vec<T>, Option<String>)> {
@@ -117,7 +119,7 @@ pub fn cut_by_id<T>(
         }
         Ok(items)
     };
-    cut(limit, read_in_order, |item| id_of(item).to_string())
+    read_page(limit, read_in_order, |item| id_of(item).to_string())
 }
 
 pub fn foreign_cursor() -> Problem {

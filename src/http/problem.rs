@@ -45,11 +45,11 @@ impl Problem {
         self
     }
 
-    /// For a line of an import: the field becomes such as `3.duration`.
+    /// Names the line of an import, in the detail and in the field: `3.duration`.
     #[must_use]
     pub fn on_line(mut self, line: usize) -> Self {
         self.detail = format!("Line {line}: {}", self.detail.replace(" at line 1 ", " at "));
-        let field = self.field.as_ref().map_or(line.to_string(), |it| format!("{line}.{it}"));
+        let field = self.field.as_ref().map_or(line.to_string(), |key| format!("{line}.{key}"));
         self.at(&field)
     }
 }

@@ -19,41 +19,30 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 
+use super::app::{App, AppState};
 use super::metrics::Metrics;
 use super::problem::{PROBLEM_TYPE, Problem};
-use super::tokens::{Tokens, token_file};
+use super::tokens::{Tokens, needs_token, token_file};
 use super::{limits, routes};
 use crate::model::EventId;
 use crate::service::{Engine, Service};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
+/// How long a closing connection is still read from.
 const LINGER: Duration = Duration::from_secs(2);
+/// The pause after a failure to accept, which would otherwise repeat at once.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-
-/// What every request can reach.
-pub struct Shared {
-    pub service: Service,
-    pub engine: Arc<Engine>,
-    pub metrics: Metrics,
-    pub tokens: watch::Sender<Tokens>,
-    stopping: watch::Sender<bool>,
-}
-
-impl Shared {
-    pub async fn stopped(&self) {
-        let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
-    }
-}
 
 /// The API on a socket. It needs tokio's multi-thread runtime, on which one worker is enough.
 pub struct Server {
-    shared: Arc<Shared>,
+    app: App,
     routes: TowerToHyperService<Router>,
-    places: Arc<Semaphore>,
+    /// Each open connection holds one permit.
+    slots: Arc<Semaphore>,
 }
 
-/// `address` is `HOST:PORT`, or a port on loopback.
+/// Opens the socket. `address` is `HOST:PORT`, or a port on loopback.
 pub async fn bind(address: &str) -> Result<TcpListener> {
     let listener = match address.trim_start_matches(':').parse::<u16>() {
         Ok(port) => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await,
@@ -85,31 +74,31 @@ impl Server {
                 tracing::warn!("tokens cross the network in the clear; put a TLS proxy in front");
             }
         }
-        let shared = Arc::new(Shared {
+        let app = Arc::new(AppState {
             service,
             engine,
             metrics: Metrics::new(since),
             tokens: watch::Sender::new(tokens),
-            stopping: watch::Sender::new(false),
+            is_stopping: watch::Sender::new(false),
         });
         let server = Arc::new(Self {
-            routes: TowerToHyperService::new(routes::router().with_state(shared.clone())),
-            shared,
-            places: Arc::new(Semaphore::new(limits::CONNECTIONS)),
+            routes: TowerToHyperService::new(routes::router().with_state(app.clone())),
+            app,
+            slots: Arc::new(Semaphore::new(limits::CONNECTIONS.into())),
         });
         tokio::spawn(server.clone().accept(listener));
         server
     }
 
-    /// Streams whose token is no longer valid end.
+    /// Replaces the tokens, which ends the streams of those that are no longer valid.
     pub fn set_tokens(&self, tokens: Tokens) {
-        self.shared.tokens.send_replace(tokens);
+        self.app.tokens.send_replace(tokens);
     }
 
     /// Ends the streams, and gives requests under way a few seconds.
     pub async fn stop(&self) {
-        self.shared.stopping.send_replace(true);
-        let all_closed = self.places.acquire_many(limits::CONNECTIONS as u32);
+        self.app.is_stopping.send_replace(true);
+        let all_closed = self.slots.acquire_many(limits::CONNECTIONS.into());
         if timeout(limits::STOP_TIME, all_closed).await.is_err() {
             tracing::warn!("dropping connections that did not finish in time");
         }
@@ -119,14 +108,14 @@ impl Server {
         loop {
             let accepted = tokio::select! {
                 accepted = listener.accept() => accepted,
-                () = self.shared.stopped() => return,
+                () = self.app.stopped() => return,
             };
-            match (accepted, self.places.clone().try_acquire_owned()) {
-                (Ok((stream, _)), Ok(place)) => {
+            match (accepted, self.slots.clone().try_acquire_owned()) {
+                (Ok((stream, _)), Ok(slot)) => {
                     let server = self.clone();
                     tokio::spawn(async move {
-                        server.converse(stream).await;
-                        drop(place);
+                        server.serve_connection(stream).await;
+                        drop(slot);
                     });
                 }
                 (Ok((stream, _)), Err(_)) => turn_away(stream).await,
@@ -138,7 +127,7 @@ impl Server {
         }
     }
 
-    async fn converse(self: Arc<Self>, mut stream: TcpStream) {
+    async fn serve_connection(self: Arc<Self>, mut stream: TcpStream) {
         let _ = stream.set_nodelay(true);
         {
             let answer = service_fn(|request| self.clone().answer(request));
@@ -151,7 +140,7 @@ impl Server {
             tokio::select! {
                 biased;
                 _ = connection.as_mut() => {}
-                () = self.shared.stopped() => {
+                () = self.app.stopped() => {
                     connection.as_mut().graceful_shutdown();
                     let _ = connection.await;
                     return;
@@ -164,22 +153,23 @@ impl Server {
     }
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response, Infallible> {
-        let (began, method, uri) =
-            (Instant::now(), request.method().clone(), request.uri().clone());
+        let began = Instant::now();
+        let method = request.method().clone();
+        let uri = request.uri().clone();
         let response = match self.admit(request) {
             Ok(request) => self.routes.call(request).await?,
             Err(problem) => problem.into_response(),
         };
         let status = response.status().as_u16();
-        self.shared.metrics.count_request(status);
+        self.app.metrics.count_request(status);
         tracing::debug!(%method, path = uri.path(), status, took = ?began.elapsed(), "request");
         Ok(response)
     }
 
     /// Checks the token before the route is looked up or the body read.
     fn admit(&self, mut request: Request<Incoming>) -> Result<Request<Incoming>, Problem> {
-        if request.uri().path().starts_with("/v1") {
-            let caller = self.shared.tokens.borrow().authenticate(request.headers())?;
+        if needs_token(request.uri().path()) {
+            let caller = self.app.tokens.borrow().authenticate(request.headers())?;
             request.extensions_mut().insert(caller);
         }
         Ok(request)

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::problem::{Problem, Reply, json};
-use super::writes::Writes;
+use super::writes::WriteQueue;
 use crate::config::TokenSetting;
 use crate::service::{Service, Write, Written};
 use crate::{Error, Result, text};
@@ -29,12 +29,16 @@ pub struct Caller {
     digest: [u8; 32],
     /// It acts under the token's name, and is read-only if the token is.
     pub(super) service: Service,
-    writes: Arc<Writes>,
+    writes: Arc<WriteQueue>,
 }
 
 /// Where the main token is kept, unless `WAITDECK_TOKEN` gives it.
 pub fn token_file(store: &Path) -> Option<PathBuf> {
     std::env::var_os(MAIN_VARIABLE).is_none().then(|| store.with_added_extension("token"))
+}
+
+pub fn needs_token(path: &str) -> bool {
+    path.starts_with("/v1")
 }
 
 impl Tokens {
@@ -44,7 +48,8 @@ impl Tokens {
         let main = service.acting_as("api");
         match token_file(service.path()) {
             Some(path) => {
-                tokens.add(&path.display().to_string(), &kept_in(&path, service.path())?, main)?
+                let token = read_or_make_token(&path, service.path())?;
+                tokens.add(&path.display().to_string(), &token, main)?;
             }
             None => tokens.add_from_environment(MAIN_VARIABLE, main)?,
         }
@@ -60,6 +65,7 @@ impl Tokens {
         self.add(variable, &std::env::var(variable).unwrap_or_default(), service)
     }
 
+    /// `source` is the variable or file that the token came from, for messages.
     fn add(&mut self, source: &str, token: &str, service: Service) -> Result<()> {
         let token = token.trim();
         if token.is_empty() || !token.chars().all(|c| c.is_ascii_graphic()) {
@@ -84,8 +90,10 @@ impl Tokens {
     pub(super) fn authenticate(&self, headers: &HeaderMap) -> Reply<Caller> {
         let value = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         let (scheme, token) = value.and_then(|value| value.split_once(' ')).unwrap_or_default();
-        let caller = self.find(&digest(token.trim()));
-        caller.filter(|_| scheme.eq_ignore_ascii_case("bearer")).cloned().ok_or_else(unauthorized)
+        match self.find(&digest(token.trim())) {
+            Some(caller) if scheme.eq_ignore_ascii_case("bearer") => Ok(caller.clone()),
+            _ => Err(unauthorized()),
+        }
     }
 
     pub(super) fn admits(&self, caller: &Caller) -> bool {
@@ -100,7 +108,7 @@ impl Tokens {
 }
 
 impl Caller {
-    /// Shares its commit with the writes that arrive at the same time.
+    /// Makes a write, which shares its commit with those that arrive at the same time.
     pub(super) async fn write(&self, write: Write) -> crate::Result<Written> {
         self.writes.write(&self.service, write).await
     }
@@ -111,13 +119,13 @@ impl Caller {
         tokio::task::block_in_place(|| work(&self.service))
     }
 
-    /// The same, for a result that is the reply's JSON.
+    /// Calls the service, and replies with the result as JSON.
     pub(super) fn reply<T: Serialize>(&self, work: impl FnOnce(&Service) -> Reply<T>) -> Reply {
         self.call(|service| Ok(json(StatusCode::OK, &work(service)?)))
     }
 }
 
-/// The server puts the caller there once it has checked the token.
+/// The server puts the caller into the request once it has checked the token.
 impl<S: Send + Sync> FromRequestParts<S> for Caller {
     type Rejection = Problem;
 
@@ -135,7 +143,7 @@ fn digest(token: &str) -> [u8; 32] {
     Sha256::digest(token).into()
 }
 
-fn kept_in(path: &Path, store: &Path) -> Result<String> {
+fn read_or_make_token(path: &Path, store: &Path) -> Result<String> {
     let made = if path.exists() { Ok(()) } else { make_token_file(path, store) };
     made.and_then(|()| std::fs::read_to_string(path)).map_err(|error| {
         let path = path.display();

@@ -13,19 +13,19 @@ use tokio::task::{block_in_place, spawn_blocking};
 use crate::service::{Accepted, Service, Write, Written};
 use crate::{Error, Result, text};
 
-type Waiting = (Write, oneshot::Sender<Result<Accepted>>);
+type WaitingWrite = (Write, oneshot::Sender<Result<Accepted>>);
 
-/// One for each actor, because a batch has one.
+/// Each token has its own queue, because all writes of a batch have the same actor.
 #[derive(Default)]
-pub struct Writes {
-    /// None while nobody commits.
-    queue: Mutex<Option<Vec<Waiting>>>,
+pub struct WriteQueue {
+    /// The writes that wait for the next commit. It is `None` while nobody commits.
+    queue: Mutex<Option<Vec<WaitingWrite>>>,
 }
 
 /// The right to commit the queue, until it is found empty.
-struct Turn(Option<Arc<Writes>>);
+struct CommitTurn(Option<Arc<WriteQueue>>);
 
-impl Writes {
+impl WriteQueue {
     pub async fn write(self: &Arc<Self>, service: &Service, write: Write) -> Result<Written> {
         // A slow script must not hold up the others in a batch.
         if service.may_wait_for_script(&write) {
@@ -47,8 +47,10 @@ impl Writes {
             if let Some(second) = turn.next_batch() {
                 let service = service.clone();
                 spawn_blocking(move || {
-                    let later = std::iter::from_fn(|| turn.next_batch());
-                    std::iter::once(second).chain(later).for_each(|batch| commit(&service, batch));
+                    commit(&service, second);
+                    while let Some(batch) = turn.next_batch() {
+                        commit(&service, batch);
+                    }
                 });
             }
         }
@@ -60,16 +62,18 @@ impl Writes {
         })
     }
 
-    fn join(self: &Arc<Self>, waiting: Waiting) -> Option<Turn> {
+    /// Queues a write. If nobody is committing, the turn to do so goes to the caller.
+    fn join(self: &Arc<Self>, waiting: WaitingWrite) -> Option<CommitTurn> {
         let mut queue = self.queue.lock();
-        let turn = queue.is_none().then(|| Turn(Some(self.clone())));
+        let turn = if queue.is_none() { Some(CommitTurn(Some(self.clone()))) } else { None };
         queue.get_or_insert_default().push(waiting);
         turn
     }
 }
 
-impl Turn {
-    fn next_batch(&mut self) -> Option<Vec<Waiting>> {
+impl CommitTurn {
+    /// Takes the waiting writes. If there are none, the turn ends.
+    fn next_batch(&mut self) -> Option<Vec<WaitingWrite>> {
         let writes = self.0.take()?;
         let batch = {
             let mut queue = writes.queue.lock();
@@ -83,7 +87,7 @@ impl Turn {
 }
 
 /// After a panic, those in the queue hear of it and the next request starts afresh.
-impl Drop for Turn {
+impl Drop for CommitTurn {
     fn drop(&mut self) {
         if let Some(writes) = &self.0 {
             writes.queue.lock().take();
@@ -91,8 +95,8 @@ impl Drop for Turn {
     }
 }
 
-fn commit(service: &Service, batch: Vec<Waiting>) {
-    // A request whose client has left may have lain here for long.
+fn commit(service: &Service, batch: Vec<WaitingWrite>) {
+    // A request may have waited for long, so it is dropped if its client has left.
     let (writes, senders): (Vec<_>, Vec<_>) =
         batch.into_iter().filter(|(_, sender)| !sender.is_closed()).unzip();
     for (sender, outcome) in senders.into_iter().zip(service.accept(&writes)) {

@@ -1,12 +1,14 @@
 //! What operators do to timers, runs and deliveries, singly or in bulk.
 
+use std::collections::BTreeSet;
+
 use super::Service;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::engine::{self, Actor, Work, has_zone};
 use crate::model::{
     AnyOperation, DeliveryId, DeliveryOperation, Filter, Operation, Run, RunId, RunOperation,
-    State, Timer,
+    State, Timer, TimerId,
 };
 use crate::store::{CommitMode, FilterContext, Task, View};
 use crate::{Error, Result, text};
@@ -98,6 +100,13 @@ impl Service {
     pub fn select_targets(&self, operation: &AnyOperation, filter: &Filter) -> Result<Vec<i64>> {
         let context = self.context_for(filter)?;
         self.read(|view| matching_ids(&view, operation, filter, &context, None))
+    }
+
+    /// The runs of these timers that have ended. It follows a change that is committed already,
+    /// so it passes over a row that cannot be read and does not fail.
+    pub(crate) fn ended_runs_of(&self, timers: &[TimerId]) -> Vec<Run> {
+        let ids: BTreeSet<_> = timers.iter().filter_map(|id| self.timer(*id).ok()?.run).collect();
+        ids.into_iter().filter_map(|id| self.run(id).ok()).filter(|run| !run.is_live()).collect()
     }
 
     /// Ends a manual step. `step` is needed only while the run waits at several.

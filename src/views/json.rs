@@ -3,18 +3,40 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use utoipa::ToSchema;
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{PartialSchema, ToSchema};
 
 use super::runs::successors;
 use super::timers::timer_account;
 use crate::calendar::{Day, Schedule, Zone};
 use crate::clock::Timestamp;
 use crate::model::{
-    Delivery, Drift, Event, Fields, LogLine, Run, State, Step, Stuck, Timer, TimerRequest, Workflow,
+    Delivery, Drift, Event, Fields, LogLine, Run, RunJson, State, Step, Stuck, Timer, TimerJson,
+    TimerRequest, Workflow,
 };
 use crate::service::{Inspection, Preview, Refusal, RunInspection};
 use crate::text::Language;
 use crate::words::{self, Account};
+
+/// Gives a type the schema of the one that it is serialized through.
+macro_rules! described_by {
+    ($type:ty, $json:ty) => {
+        impl PartialSchema for $type {
+            fn schema() -> RefOr<Schema> {
+                <$json>::schema()
+            }
+        }
+
+        impl ToSchema for $type {
+            fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+                <$json>::schemas(schemas);
+            }
+        }
+    };
+}
+
+described_by!(Timer, TimerJson<'_>);
+described_by!(Run, RunJson<'_>);
 
 /// A timer with everything around it. Its lists hold the latest 1,000 entries, oldest first.
 #[derive(Serialize, ToSchema)]

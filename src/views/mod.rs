@@ -12,6 +12,7 @@ pub use json::{
 };
 pub use rows::{EventRow, Row, delivery_next_attempt, event_row, field_rows};
 pub use runs::{
-    StepProgress, StepRow, remedy_operation, run_definition, start_timer, step_rows, successors,
+    StepProgress, StepRow, remedy_operation, run_definition, run_ended_too, start_timer, step_rows,
+    successors,
 };
 pub use timers::{timer_account, timer_definition};

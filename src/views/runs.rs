@@ -6,7 +6,7 @@ use crate::model::{
     RunOperation, Step, Stuck, TimerId, Visit, Workflow,
 };
 use crate::text::Language;
-use crate::words;
+use crate::{tr, words};
 
 /// The settings that a run works with.
 pub fn run_definition(run: &Run, language: Language) -> Vec<Row> {
@@ -22,6 +22,13 @@ pub fn run_definition(run: &Run, language: Language) -> Vec<Row> {
         (language.pick("Pauses when", "Hält an, wenn"), workflow.pause_when.as_deref()),
         (language.pick("Cancelled when", "Abbruch, wenn"), workflow.cancel_when.as_deref()),
     ])
+}
+
+/// Tells that a run has ended because its timer was cancelled.
+pub fn run_ended_too(run: &Run, language: Language) -> String {
+    let id = run.id;
+    let state = words::run_state(run.state, language);
+    tr!(language, "Run {id} has ended too ({state}).", "Auch Lauf {id} ist beendet ({state}).")
 }
 
 /// One step of a run's workflow, and how far the run has come with it.

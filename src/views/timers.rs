@@ -5,7 +5,7 @@ use super::runs::start_timer;
 use crate::model::{Run, Timer};
 use crate::text::Language;
 use crate::tr;
-use crate::words::{self, Account};
+use crate::words::{self, Account, AccountStep};
 
 /// The options that define a timer, in the terms of the form.
 pub fn timer_definition(timer: &Timer, language: Language) -> Vec<Row> {
@@ -33,6 +33,10 @@ pub fn timer_account(timer: &Timer, run: Option<&Run>, language: Language) -> Op
             "It waits for the start of its run.",
             "Er wartet auf den Start seines Laufs."
         );
+        account.steps = vec![AccountStep {
+            label: "Start".to_owned(),
+            text: words::instant(timer.started, timer.setup.zone, language),
+        }];
         account.warnings.clear();
     }
     Some(account)

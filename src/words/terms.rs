@@ -31,7 +31,7 @@ pub fn run_state(state: RunState, language: Language) -> &'static str {
     language.pick(state.into_str(), german)
 }
 
-/// Such as "retry the timer".
+/// A remedy as an order, such as "retry the timer".
 pub fn remedy(remedy: Remedy, language: Language) -> &'static str {
     match remedy {
         Remedy::RetryTimer => language.pick("retry the timer", "Timer wiederholen"),
@@ -51,8 +51,9 @@ pub fn event(event: &Event, zone: Zone, language: Language) -> (String, String) 
     let pick = |english: &str, german: &str| language.pick(english, german).to_owned();
     let what = match event.kind {
         EventKind::Transition => {
-            let name = |it: Option<State>| {
-                it.map_or(language.pick("created", "Erstellt"), |it| state(it, language))
+            let name = |side: Option<State>| match side {
+                Some(known) => state(known, language),
+                None => language.pick("created", "Erstellt"),
             };
             format!("{} → {}", name(event.from), name(event.to))
         }
@@ -102,7 +103,7 @@ pub fn definition(spec: &TimerSpec, language: Language) -> Vec<(&'static str, St
     let mut row =
         |english, german, value: String| rows.push((language.pick(english, german), value));
     let mut based_on = |english: &str, german: &str| {
-        row("Based on", "Basierend auf", language.pick(english, german).to_owned())
+        row("Based on", "Basierend auf", language.pick(english, german).to_owned());
     };
     match &spec.source {
         Source::Duration(duration) => {
@@ -213,14 +214,14 @@ fn timer(spec: &TimerSpec, language: Language) -> String {
     }
 }
 
-/// Such as `state open → closed, owner - → ada`.
+/// Changed fields on one line, such as `state open → closed, owner - → ada`.
 pub fn changes(changes: &[FieldChange]) -> String {
-    let shown = |value| match excerpt(&value_text(value)) {
+    let shown = |value: &serde_json::Value| match excerpt(&value_text(value)) {
         text if text.is_empty() => "-".to_owned(),
         text => text,
     };
-    let told = changes
-        .iter()
-        .map(|it| format!("{} {} → {}", excerpt(&it.path), shown(&it.old), shown(&it.new)));
-    told.collect::<Vec<_>>().join(", ")
+    let describe = |change: &FieldChange| {
+        format!("{} {} → {}", excerpt(&change.path), shown(&change.old), shown(&change.new))
+    };
+    changes.iter().map(describe).collect::<Vec<_>>().join(", ")
 }

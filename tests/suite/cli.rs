@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
+use waitdeck::model::{OPERATIONS, TargetKind};
 
 use crate::support::{Running, Sandbox, eventually};
 
@@ -234,6 +235,49 @@ fn runs_start_pause_and_cancel() {
         one(&sandbox, "workflow definitions")["steps"][0]["next"]["completed"],
         json!(["closed"])
     );
+}
+
+#[test]
+fn every_operation_is_a_documented_subcommand() {
+    let sandbox = Sandbox::new("");
+    let page = include_str!("../../docs/cli.md");
+    for spec in OPERATIONS {
+        let group = match spec.kind() {
+            TargetKind::Timer => "",
+            TargetKind::Run => "workflow ",
+            TargetKind::Delivery => "delivery ",
+        };
+        let command = format!("{group}{}", spec.verb.name);
+        assert!(page.contains(&format!("`{command}")), "docs/cli.md lacks {command}");
+        let help = stdout(&sandbox.run(&words(&format!("{command} --help"))));
+        assert!(help.starts_with(spec.help) && help.contains("--reason"), "{help}");
+        let mut line = format!("{command} 7");
+        for argument in spec.arguments {
+            line = format!("{line} --{} {}", argument.name, argument.example);
+        }
+        assert!(failure(&sandbox.run(&words(&line)), 1).contains(" 7"), "{line}");
+    }
+}
+
+#[test]
+fn cancelling_the_last_timer_of_a_run_says_that_the_run_ended() {
+    let sandbox = Sandbox::new(CONFIG);
+    one(&sandbox, "workflow start review");
+    one(&sandbox, "add extra --duration 1h --run 1");
+    assert_eq!(stdout(&sandbox.run(&words("cancel 2"))), "1 timer cancelled.\n");
+    assert_eq!(
+        stdout(&sandbox.run(&words("cancel 1"))),
+        "1 timer cancelled.\nRun 1 has ended too (cancelled).\n"
+    );
+}
+
+#[test]
+fn the_timer_for_a_start_that_lies_ahead_does_not_complete_at_once() {
+    let sandbox = Sandbox::new(CONFIG);
+    one(&sandbox, "workflow start review --start 2097-03-04T15:00:00Z");
+    assert_eq!(one(&sandbox, "show 1")["explanation"]["warnings"], json!([]));
+    let page = stdout(&sandbox.run(&words("show 1")));
+    assert!(page.contains("waits for the start") && !page.contains("at once"), "{page}");
 }
 
 #[test]

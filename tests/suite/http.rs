@@ -12,7 +12,8 @@ use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use waitdeck::model::State;
+use waitdeck::model::{OPERATIONS, State};
+use waitdeck::text::Language;
 
 use self::client::Serve;
 use crate::support::{BINARY, Sandbox, at, eventually};
@@ -75,7 +76,7 @@ fn the_documented_walk_through_works() {
     let events: Vec<Value> = events.map(|data| serde_json::from_str(data).unwrap()).collect();
     let find = |key: &str, value: &str| events.iter().find(|it| it[key] == value).unwrap();
     let due = |event: &Value| at(event["due"].as_str().unwrap());
-    assert_eq!((due(find("kind", "moved")) - due(find("to", "waiting"))).as_seconds(), 7200.0);
+    assert_eq!((due(find("kind", "moved")) - due(find("to", "waiting"))).as_millis(), 7_200_000);
     assert_eq!(find("kind", "run_cancelled")["reason"], "customer withdrew");
     assert_eq!(find("kind", "run_started")["actor"], "api");
     assert_eq!(find("to", "cancelled")["timer"], 1);
@@ -231,6 +232,7 @@ fn the_operators_tools_work_singly_and_in_bulk() {
     assert_eq!(report["done"], json!([2]));
     assert_eq!(report["refused"][0]["state"], "finished");
     assert_eq!(report["refused"][1]["problem"]["status"], 404);
+    assert_eq!(report["refused"][1]["error"], report["refused"][1]["problem"]["detail"]);
     let report =
         client.post("/v1/bulk/timers/cancel", json!({"filter": "state:waiting"})).json(200);
     assert_eq!(report, json!({"done": [3], "refused": []}));
@@ -264,6 +266,8 @@ fn runs_and_deliveries_can_be_steered() {
         let run = client.post("/v1/runs", json!({"workflow": "approval"})).json(201);
         assert_eq!(run["at"][0]["step"], "decide");
     }
+    let workflows = client.get("/v1/workflows").json(200);
+    assert_eq!(workflows["items"], json!(sandbox.json(&["workflow", "definitions"])));
     client.post("/v1/runs/1/choose", json!({"outcome": "aproved"})).problem(400, "outcome");
     let run = client.post("/v1/runs/1/choose", json!({"outcome": "approved"})).json(200);
     assert_eq!(run["state"], "finished");
@@ -312,6 +316,17 @@ fn every_described_route_exists_and_guards_itself() {
         json!(waitdeck::model::names::<State>())
     );
     assert!(description["paths"]["/v1/timers/{id}/cancel"]["post"].is_object());
+    let page = include_str!("../../docs/http.md");
+    for spec in OPERATIONS {
+        let things = spec.kind().noun(2, Language::English);
+        let verb = spec.verb.name;
+        for path in [format!("/v1/{things}/{{id}}/{verb}"), format!("/v1/bulk/{things}/{verb}")] {
+            assert_eq!(description["paths"][&path]["post"]["summary"], spec.help);
+        }
+        let row =
+            page.lines().find(|line| line.contains(&format!("/v1/{things}/{{id}}/OPERATION")));
+        assert!(row.unwrap().contains(&format!("`{verb}`")), "docs/http.md lacks {verb}");
+    }
     for (path, operations) in description["paths"].as_object().unwrap() {
         let path = path.replace("{id}", "1").replace("{key}", "office").replace("{name}", "office");
         for method in operations.as_object().unwrap().keys().map(|it| it.to_uppercase()) {
@@ -366,7 +381,7 @@ fn the_stream_starts_now_and_resumes_without_gap_or_repeat() {
     let newest =
         client.get("/v1/events?reverse=true").json(200)["items"][0]["id"].as_i64().unwrap();
     let ids = resumed.map(|event| event["id"].as_i64().unwrap());
-    assert!(ids.take((newest - last_seen) as usize).eq(last_seen + 1..=newest));
+    assert!(ids.take(usize::try_from(newest - last_seen).unwrap()).eq(last_seen + 1..=newest));
     client.get(&format!("/v1/events/stream?after={}", newest + 1)).problem(409, "after");
 }
 

@@ -2,25 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
-use crate::calendar::{Calendar, Schedule, Zone};
+use crate::calendar::{Calendar, Zone};
 use crate::clock::{Duration, Timestamp};
-use crate::http::api::Api;
+use crate::http::app::Routes;
 use crate::http::input::{self, Path, Query};
 use crate::http::limits;
 use crate::http::problem::Reply;
 use crate::http::tokens::Caller;
-use crate::model::Workflow;
-use crate::service::Service;
-use crate::text::Language;
-use crate::{Error, Result, words};
 
-pub fn add_to(api: Api) -> Api {
-    api.route(__path_get_catalog, get_catalog)
-        .route(__path_list_schedules, list_schedules)
-        .route(__path_get_schedule, get_schedule)
-        .route(__path_measure_between, measure_between)
-        .route(__path_list_workflows, list_workflows)
+use crate::service::Service;
+use crate::views::{DayJson, ScheduleJson, WorkflowJson};
+use crate::{Error, Result};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(get_catalog))
+        .routes(routes!(list_schedules))
+        .routes(routes!(get_schedule))
+        .routes(routes!(measure_between))
+        .routes(routes!(list_workflows))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -53,11 +55,8 @@ struct ScheduleList {
 
 #[derive(Serialize, ToSchema)]
 struct ScheduleEntry {
-    name: String,
-    /// Null if it takes the timer's zone.
-    zone: Option<&'static str>,
-    /// Such as `Mon-Fri 08:00-17:00`.
-    summary: String,
+    #[serde(flatten)]
+    schedule: ScheduleJson,
     /// Live timers that count in it.
     timers: u64,
 }
@@ -68,13 +67,12 @@ struct ScheduleEntry {
 async fn list_schedules(caller: Caller) -> Reply {
     caller.reply(|service| {
         let usage = service.schedule_usage()?;
-        let entry = |schedule: &Schedule| ScheduleEntry {
-            name: schedule.name().to_owned(),
-            zone: schedule.zone().map(Zone::name),
-            summary: schedule.summary(Language::English),
-            timers: usage.iter().find(|(name, _)| name == schedule.name()).map_or(0, |it| it.1),
-        };
-        let items = service.catalog().schedules.iter().map(|(_, it)| entry(it)).collect();
+        let mut items = Vec::new();
+        for (_, schedule) in service.catalog().schedules.iter() {
+            let used = usage.iter().find(|(name, _)| name == schedule.name());
+            let timers = used.map_or(0, |(_, timers)| *timers);
+            items.push(ScheduleEntry { schedule: schedule.as_ref().into(), timers });
+        }
         Ok(ScheduleList { items })
     })
 }
@@ -96,22 +94,7 @@ struct ScheduleDays {
     /// The zone of its hours.
     zone: &'static str,
     open_now: bool,
-    days: Vec<ScheduleDay>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct ScheduleDay {
-    #[schema(format = Date)]
-    date: String,
-    open: Vec<OpenSpan>,
-    /// The holiday's name, or "special hours".
-    note: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct OpenSpan {
-    start: Timestamp,
-    end: Timestamp,
+    days: Vec<DayJson>,
 }
 
 /// Read a schedule's working hours and holidays, day by day
@@ -125,14 +108,14 @@ async fn get_schedule(
     caller.reply(|service| {
         let (calendar, zone) = calendar_of(service, &name, query.zone.as_deref())?;
         let count = input::count("days", query.days, 14, limits::STRETCHES)?;
-        let from = query.from.map_or(Ok(service.now()), |it| input::date("from", &it, zone))?;
-        check_coverage(&calendar, from + Duration::days(count as i64 - 1), "days")?;
+        let from = match &query.from {
+            Some(date) => input::date("from", date, zone)?,
+            None => service.now(),
+        };
+        let later_days = Duration::days(i64::try_from(count - 1).unwrap_or_default());
+        check_coverage(&calendar, from + later_days, "days")?;
         let dates = calendar.zone().local(from).date().iter_days().take(count);
-        let days = dates.map(|date| calendar.day(date)).map(|day| ScheduleDay {
-            date: day.date.to_string(),
-            open: day.open.iter().map(|it| OpenSpan { start: it.start, end: it.end }).collect(),
-            note: day.note.map(|note| note.en),
-        });
+        let days = dates.map(|date| DayJson::from(&calendar.day(date)));
         let open_now = calendar.is_open(service.now());
         Ok(ScheduleDays { zone: calendar.zone().name(), open_now, days: days.collect() })
     })
@@ -189,44 +172,7 @@ fn check_coverage(calendar: &Calendar, at: Timestamp, field: &str) -> Result<()>
 
 #[derive(Serialize, ToSchema)]
 struct WorkflowList {
-    items: Vec<WorkflowEntry>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct WorkflowEntry {
-    name: String,
-    description: Option<String>,
-    schedule: Option<String>,
-    zone: Option<&'static str>,
-    steps: Vec<StepEntry>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct StepEntry {
-    name: String,
-    /// Its key in the config, such as `timer` or `manual`.
-    kind: &'static str,
-    summary: String,
-    /// How it may end; a manual step offers exactly these.
-    outcomes: Vec<String>,
-}
-
-impl From<&Workflow> for WorkflowEntry {
-    fn from(workflow: &Workflow) -> Self {
-        let steps = workflow.steps.iter().map(|step| StepEntry {
-            name: step.name.clone(),
-            kind: step.kind.name(),
-            summary: words::step(step, Language::English),
-            outcomes: step.routes.iter().map(|route| route.outcome.clone()).collect(),
-        });
-        Self {
-            name: workflow.name.clone(),
-            description: workflow.description.clone(),
-            schedule: workflow.schedule.clone(),
-            zone: workflow.zone.map(Zone::name),
-            steps: steps.collect(),
-        }
-    }
+    items: Vec<WorkflowJson>,
 }
 
 /// List workflows with their steps
@@ -234,7 +180,9 @@ impl From<&Workflow> for WorkflowEntry {
     responses((status = 200, body = WorkflowList, description = "All of them.")))]
 async fn list_workflows(caller: Caller) -> Reply {
     caller.reply(|service| {
-        let items = service.catalog().workflows.iter().map(|(_, it)| it.as_ref().into()).collect();
+        let catalog = service.catalog();
+        let items =
+            catalog.workflows.iter().map(|(_, workflow)| workflow.as_ref().into()).collect();
         Ok(WorkflowList { items })
     })
 }

@@ -12,11 +12,12 @@ use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use tokio::time::{Instant, sleep_until};
 use utoipa::IntoParams;
+use utoipa_axum::routes;
 
 use crate::Result;
-use crate::http::api::{Api, App};
+use crate::http::app::{App, Routes};
 use crate::http::input::{self, Query};
-use crate::http::paging::{FilteredList, cut_by_id, list_page};
+use crate::http::paging::{FilteredList, list_page, read_page_by_id};
 use crate::http::problem::{Problem, Reply};
 use crate::http::tokens::Caller;
 use crate::model::{Event, EventId, Filter, Page, Subject};
@@ -27,8 +28,8 @@ const EVENTS_PER_CHUNK: usize = 1024;
 /// Proxies close a connection that stays silent, and only a write finds a dead reader.
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
-pub fn add_to(api: Api) -> Api {
-    api.route(__path_list_events, list_events).route(__path_stream_events, stream_events)
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_events)).routes(routes!(stream_events))
 }
 
 list_page!(EventPage of Event);
@@ -39,8 +40,8 @@ list_page!(EventPage of Event);
 async fn list_events(caller: Caller, Query(query): Query<FilteredList>) -> Reply {
     caller.reply(|service| {
         let filter = query.filter(Subject::Events)?;
-        let place = (query.cursor.as_deref(), query.limit, query.reverse);
-        cut_by_id(place, |page, size| service.events(&filter, page, size), |event| event.id)
+        let read = |page: &_, size| service.events(&filter, page, size);
+        read_page_by_id(query.cursor.as_deref(), query.limit, query.reverse, read, |event| event.id)
             .map(EventPage::from)
     })
 }
@@ -94,8 +95,10 @@ async fn stream_events(
         .into_response())
 }
 
+/// The event that the stream starts after. The header counts before the query.
 fn starting_point(headers: &HeaderMap, after: Option<u64>, newest: EventId) -> Reply<EventId> {
-    let (field, id) = match (headers.get(RESUME_HEADER).filter(|it| !it.is_empty()), after) {
+    let header = headers.get(RESUME_HEADER).filter(|value| !value.is_empty());
+    let (field, id) = match (header, after) {
         (Some(value), _) => (RESUME_HEADER, value.to_str().ok().and_then(|id| id.parse().ok())),
         (None, Some(id)) => ("after", Some(id)),
         (None, None) => return Ok(newest),
@@ -109,7 +112,7 @@ fn starting_point(headers: &HeaderMap, after: Option<u64>, newest: EventId) -> R
     })
 }
 
-/// Reads from the store when the socket has room, so a slow reader costs one place in the trail.
+/// Reads from the store when the socket has room, so a slow reader holds no events in memory.
 struct Follower {
     app: App,
     caller: Caller,
@@ -121,7 +124,7 @@ struct Follower {
 }
 
 impl Follower {
-    /// None ends the stream, and the client resumes from its last id.
+    /// Waits for the next events or a heartbeat. `None` ends the stream, and the client resumes.
     async fn next_chunk(&mut self) -> Option<Vec<u8>> {
         let heartbeat = Instant::now() + HEARTBEAT;
         let mut tokens = self.app.tokens.subscribe();

@@ -6,14 +6,15 @@ use axum::response::IntoResponse;
 use serde::Serialize;
 use tokio::task::block_in_place;
 use utoipa::ToSchema;
+use utoipa_axum::routes;
 
-use crate::http::api::{Api, App};
+use crate::http::app::{App, Routes};
 use crate::http::metrics::METRICS_TYPE;
 use crate::http::problem::{Problem, Reply, json};
 use crate::service::EngineStatus;
 
-pub fn add_to(api: Api) -> Api {
-    api.route(__path_get_health, get_health).route(__path_get_metrics, get_metrics)
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(get_health)).routes(routes!(get_metrics))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -50,12 +51,13 @@ fn unavailable(detail: &str) -> Problem {
     Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail)
 }
 
+/// Says where the engine ticks, unless it is failing or there is none.
 fn ticking_engine(app: &App) -> Option<&'static str> {
     match app.engine.status() {
         EngineStatus::Running => Some("here"),
         EngineStatus::Standby => {
             let works = app.service.engine().is_some() && app.service.engine_failure().is_none();
-            works.then_some("elsewhere")
+            if works { Some("elsewhere") } else { None }
         }
         EngineStatus::Failing(_) => None,
     }

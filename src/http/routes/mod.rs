@@ -13,31 +13,26 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::http::{Method, StatusCode, Uri, header};
 use axum::routing::get;
-use utoipa::OpenApi;
 
-use super::api::{Api, App};
+use super::app::{App, Routes};
 use super::input::nothing_at;
+use super::openapi;
 use super::problem::Problem;
-use crate::model::{DeliveryState, Event, SortKey};
-
-#[derive(OpenApi)]
-#[openapi(info(title = "waitdeck"), components(schemas(Problem, Event, SortKey, DeliveryState)))]
-struct Base;
 
 pub fn router() -> Router<App> {
-    let parts = [
-        timers::add_to,
-        operations::add_to,
-        runs::add_to,
-        records::add_to,
-        events::add_to,
-        definitions::add_to,
-        overview::add_to,
-        health::add_to,
-    ];
-    let api = parts.into_iter().fold(Api::new(Base::openapi()), |api, add_to| add_to(api));
-    let description = Bytes::from(api.description.to_json().unwrap_or_default());
-    api.router
+    let (router, mut description) = Routes::with_openapi(openapi::base())
+        .merge(timers::routes())
+        .merge(operations::routes())
+        .merge(runs::routes())
+        .merge(records::routes())
+        .merge(events::routes())
+        .merge(definitions::routes())
+        .merge(overview::routes())
+        .merge(health::routes())
+        .split_for_parts();
+    openapi::complete(&mut description);
+    let description = Bytes::from(description.to_json().unwrap_or_default());
+    router
         .route("/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], description)))
         .fallback(async |uri: Uri| nothing_at(uri.path()))
         .method_not_allowed_fallback(async |method: Method| {

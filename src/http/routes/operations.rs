@@ -1,113 +1,144 @@
-//! The operator's tools, on one timer, run or delivery and on many.
+//! Two routes for each row of the table of operations: for one id, and for many.
 
 use axum::Extension;
+use axum::http::StatusCode;
+use axum::routing::post;
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
-use utoipa::ToSchema;
-
-use crate::Result;
-use crate::calendar::DateInput;
-use crate::http::api::Api;
-use crate::http::input::{self, Body, Path};
-use crate::http::problem::{Problem, Reply};
-use crate::http::tokens::Caller;
-use crate::model::{
-    DeliveryId, DeliveryOperation, Filter, Operation, Run, RunId, RunOperation, State, Subject,
-    Timer, TimerId,
+use utoipa::openapi::path::{OperationBuilder, ParameterBuilder, ParameterIn};
+use utoipa::openapi::request_body::RequestBodyBuilder;
+use utoipa::openapi::schema::{AdditionalProperties, ArrayBuilder, SchemaType};
+use utoipa::openapi::{
+    Content, HttpMethod, ObjectBuilder, Paths, Ref, Required, ResponseBuilder, Schema, Type,
 };
+use utoipa::{OpenApi, PartialSchema, ToSchema};
+use utoipa_axum::router::UtoipaMethodRouter;
+use utoipa_axum::routes;
+
+use crate::http::app::{App, Routes};
+use crate::http::input::{self, Body, Entries, Path};
+use crate::http::problem::{Problem, Reply, json};
+use crate::http::tokens::Caller;
+use crate::model::{AnyOperation, ArgumentValues, OPERATIONS, OperationSpec, TargetKind};
 use crate::service::{Consequences, Report, Targets};
+use crate::text::Language;
+use crate::views::RefusalJson;
 
-const ON_TIMERS: [(&str, Operation); 6] = [
-    ("cancel", Operation::Cancel),
-    ("pause", Operation::Pause),
-    ("resume", Operation::Resume),
-    ("fire", Operation::Fire),
-    ("retry", Operation::Retry),
-    ("recalculate", Operation::Recalculate),
-];
+pub fn routes() -> Routes {
+    #[derive(OpenApi)]
+    #[openapi(components(schemas(Outcomes)))]
+    struct Schemas;
 
-pub fn add_to(api: Api) -> Api {
-    let on_runs = || RunOperation::VARIANTS.iter().map(|it| (it.into_str(), *it));
-    let on_deliveries = || DeliveryOperation::VARIANTS.iter().map(|it| (it.into_str(), *it));
-    api.route_each(__path_operate_timer, operate_timer, ON_TIMERS)
-        .route_each(__path_operate_timers, operate_timers, ON_TIMERS)
-        .route(__path_reschedule_timer, reschedule_timer)
-        .route(__path_reschedule_timers, reschedule_timers)
-        .route_each(__path_operate_run, operate_run, on_runs())
-        .route_each(__path_operate_runs, operate_runs, on_runs())
-        .route_each(__path_operate_delivery, operate_delivery, on_deliveries())
-        .route_each(__path_operate_deliveries, operate_deliveries, on_deliveries())
-        .route(__path_cancel_consequences, cancel_consequences)
+    let mut all = Routes::with_openapi(Schemas::openapi()).routes(routes!(cancel_consequences));
+    for spec in OPERATIONS {
+        all = all.routes(Route { spec, is_bulk: false }.declare());
+        all = all.routes(Route { spec, is_bulk: true }.declare());
+    }
+    all
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Order {
-    /// Goes into the history.
-    reason: Option<String>,
+#[derive(Clone, Copy)]
+struct Route {
+    spec: &'static OperationSpec,
+    is_bulk: bool,
 }
 
-/// It needs either `ids` or `filter`.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct BulkOrder {
-    ids: Option<Vec<i64>>,
-    /// Selects timers or runs, as in their lists.
-    filter: Option<String>,
-    /// For dates in the filter that have no offset. GMT by default.
-    zone: Option<String>,
-    /// Goes into the history.
-    reason: Option<String>,
+/// A key that a route's body takes. The same list checks requests and describes them.
+struct Key {
+    name: &'static str,
+    is_required: bool,
+    schema: Schema,
 }
 
-impl BulkOrder {
-    /// The ids, and the filter if one selected them.
-    fn select(
-        &self,
-        subject: Subject,
-        select: impl FnOnce(&Filter) -> Result<Vec<i64>>,
-    ) -> Reply<(Vec<i64>, Option<Filter>)> {
-        let filter = input::filter(self.filter.as_deref(), subject, self.zone.as_deref())?;
-        match (&self.ids, filter.is_empty()) {
-            (Some(ids), true) => Ok((ids.clone(), None)),
-            (None, false) => Ok((select(&filter)?, Some(filter))),
-            (Some(_), false) => Err(Problem::invalid("filter", "Give ids or a filter, not both.")),
-            // An empty variable in the caller's script must not select everything.
-            (None, true) => Err(Problem::invalid(
-                "filter",
-                "Give ids, or a filter that is not empty. \"is:live\" selects all that have not ended.",
-            )),
-        }
+impl Key {
+    fn optional_text(name: &'static str, help: &str) -> Self {
+        let text_or_null = SchemaType::from_iter([Type::String, Type::Null]);
+        let schema = ObjectBuilder::new().schema_type(text_or_null).description(Some(help));
+        Self { name, is_required: false, schema: schema.into() }
     }
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Move {
-    /// The new due time. Without an offset it is in the timer's zone.
-    #[schema(example = "2027-03-01T16:00:00Z")]
-    at: String,
-    /// Goes into the history.
-    reason: Option<String>,
+impl Route {
+    fn keys(self) -> Vec<Key> {
+        let mut keys = Vec::new();
+        for argument in self.spec.arguments {
+            let text = ObjectBuilder::new().schema_type(Type::String).examples([argument.example]);
+            let schema = text.description(Some(argument.help)).into();
+            keys.push(Key { name: argument.name, is_required: argument.is_required, schema });
+        }
+        let has_filters = self.spec.kind().filter_subject().is_some();
+        if self.is_bulk {
+            let schema = ArrayBuilder::new().items(i64::schema()).into();
+            keys.push(Key { name: "ids", is_required: !has_filters, schema });
+        }
+        if self.is_bulk && has_filters {
+            let zone = "For dates in the filter that have no offset. GMT by default.";
+            keys.push(Key::optional_text("filter", "Selects as in the list, in place of `ids`."));
+            keys.push(Key::optional_text("zone", zone));
+        }
+        keys.push(Key::optional_text("reason", "Goes into the history."));
+        keys
+    }
+
+    fn declare(self) -> UtoipaMethodRouter<App> {
+        let verb = self.spec.verb.name;
+        let singular = self.spec.kind().noun(1, Language::English);
+        let plural = self.spec.kind().noun(2, Language::English);
+        let (reply, meaning) = match (self.is_bulk, self.spec.kind()) {
+            (false, TargetKind::Timer) => ("Timer", "The timer afterwards."),
+            (false, TargetKind::Run) => ("Run", "The run afterwards."),
+            (false, TargetKind::Delivery) | (true, _) => ("Outcomes", "What became of each."),
+        };
+        let reply = Content::new(Some(Ref::from_schema_name(reply)));
+        let reply = ResponseBuilder::new().description(meaning).content("application/json", reply);
+        let operation = OperationBuilder::new()
+            .summary(Some(self.spec.help))
+            .request_body(Some(self.describe_body().build()))
+            .response("200", reply);
+        let (path, operation, handler) = if self.is_bulk {
+            let operation = operation.operation_id(Some(format!("{verb}_{plural}")));
+            (format!("/v1/bulk/{plural}/{verb}"), operation, post(operate_on_many))
+        } else {
+            let id = ParameterBuilder::new().name("id").parameter_in(ParameterIn::Path);
+            let id = id.required(Required::True).schema(Some(i64::schema()));
+            let operation = operation.operation_id(Some(format!("{verb}_{singular}")));
+            (format!("/v1/{plural}/{{id}}/{verb}"), operation.parameter(id), post(operate_on_one))
+        };
+        let mut paths = Paths::new();
+        paths.add_path_operation(path, vec![HttpMethod::Post], operation);
+        (Vec::new(), paths, handler.route_layer(Extension(self)))
+    }
+
+    fn describe_body(self) -> RequestBodyBuilder {
+        let keys = self.keys();
+        let is_required = self.is_bulk || keys.iter().any(|key| key.is_required);
+        let mut object =
+            ObjectBuilder::new().additional_properties(Some(AdditionalProperties::FreeForm(false)));
+        for key in keys {
+            object = object.property(key.name, key.schema);
+            if key.is_required {
+                object = object.required(key.name);
+            }
+        }
+        RequestBodyBuilder::new()
+            .content("application/json", Content::new(Some(object)))
+            .required(is_required.then_some(Required::True))
+    }
+
+    /// Checks the body's keys, and takes the operation's arguments out of it.
+    fn read_operation(self, body: &mut Entries) -> Reply<AnyOperation> {
+        let keys: Vec<_> = self.keys().iter().map(|key| key.name).collect();
+        body.check_keys(&keys)?;
+        let mut values = ArgumentValues::default();
+        for argument in self.spec.arguments {
+            if let Some(value) = body.take::<String>(argument.name)? {
+                values.set(argument, value);
+            }
+        }
+        Ok(self.spec.build(&values)?)
+    }
 }
 
-/// A `BulkOrder` with the new due time. Without an offset that is in each timer's zone.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct BulkMove {
-    at: String,
-    ids: Option<Vec<i64>>,
-    filter: Option<String>,
-    zone: Option<String>,
-    reason: Option<String>,
-}
-
-fn move_to(date: &str) -> Result<Extension<Operation>> {
-    let date = DateInput::parse(date).map_err(|error| error.at("at"))?;
-    Ok(Extension(Operation::Reschedule(date)))
-}
-
-/// Each succeeds or is refused by itself.
+/// Each target succeeds or is refused by itself.
 #[derive(Serialize, ToSchema)]
 struct Outcomes {
     done: Vec<i64>,
@@ -116,140 +147,75 @@ struct Outcomes {
 
 #[derive(Serialize, ToSchema)]
 struct Refused {
-    id: i64,
-    /// The timer's state, where that is the obstacle.
-    state: Option<State>,
+    #[serde(flatten)]
+    refusal: RefusalJson,
     problem: Problem,
 }
 
 impl From<Report> for Outcomes {
     fn from(report: Report) -> Self {
-        let refused = report.refused.into_iter();
-        let refused =
-            refused.map(|it| Refused { id: it.id, state: it.state, problem: it.error.into() });
+        let refused = report
+            .refused
+            .into_iter()
+            .map(|refusal| Refused { refusal: (&refusal).into(), problem: refusal.error.into() });
         Self { done: report.done, refused: refused.collect() }
     }
 }
 
-/// The report on a single id, whose refusal is the reply.
-fn sole(mut report: Report) -> Result<Outcomes> {
-    match report.refused.pop() {
-        Some(refusal) => Err(refusal.error),
-        None => Ok(report.into()),
-    }
-}
-
-/// Operate on a timer
-#[utoipa::path(post, path = "/v1/timers/{id}/{operation}", params(("id" = i64, Path)),
-    request_body = Option<Order>,
-    responses((status = 200, body = Timer, description = "The timer afterwards.")))]
-async fn operate_timer(
+async fn operate_on_one(
     caller: Caller,
-    Extension(operation): Extension<Operation>,
-    Path(id): Path<TimerId>,
-    Body(order): Body<Order>,
+    Extension(route): Extension<Route>,
+    Path(id): Path<i64>,
+    Body(mut body): Body<Entries>,
 ) -> Reply {
-    caller.reply(|service| {
-        sole(service.operate(operation, &[id], order.reason.as_deref())?)?;
-        Ok(service.timer(id)?)
+    let operation = route.read_operation(&mut body)?;
+    let reason = body.take::<String>("reason")?;
+    caller.call(|service| {
+        let mut report = service.operate(operation, &[id], reason.as_deref())?;
+        if let Some(refusal) = report.refused.pop() {
+            return Err(refusal.error.into());
+        }
+        Ok(match route.spec.kind() {
+            TargetKind::Timer => json(StatusCode::OK, &service.timer(id)?),
+            TargetKind::Run => json(StatusCode::OK, &service.run(id)?),
+            TargetKind::Delivery => json(StatusCode::OK, &Outcomes::from(report)),
+        })
     })
 }
 
-/// Operate on timers, by ids or by filter
-#[utoipa::path(post, path = "/v1/bulk/timers/{operation}", request_body = BulkOrder,
-    responses((status = 200, body = Outcomes, description = "What became of each.")))]
-async fn operate_timers(
+async fn operate_on_many(
     caller: Caller,
-    Extension(operation): Extension<Operation>,
-    Body(order): Body<BulkOrder>,
+    Extension(route): Extension<Route>,
+    Body(mut body): Body<Entries>,
 ) -> Reply {
+    let operation = route.read_operation(&mut body)?;
+    let ids = body.take::<Vec<i64>>("ids")?;
+    let reason = body.take::<String>("reason")?;
+    let filter = match route.spec.kind().filter_subject() {
+        Some(subject) => {
+            let terms = body.take::<String>("filter")?;
+            let zone = body.take::<String>("zone")?;
+            let filter = input::filter(terms.as_deref(), subject, zone.as_deref())?;
+            // An empty variable in the caller's script must not select everything.
+            if filter.is_empty() { None } else { Some(filter) }
+        }
+        None if ids.is_none() => return Err(Problem::invalid("ids", "\"ids\" is missing.")),
+        None => None,
+    };
     caller.reply(|service| {
-        let select = |filter: &_| service.select_timers(filter, Some(operation));
-        let (ids, filter) = order.select(Subject::Timers, select)?;
+        let ids = match (ids, &filter) {
+            (Some(ids), None) => ids,
+            (None, Some(filter)) => service.select_targets(&operation, filter)?,
+            (Some(_), Some(_)) => {
+                return Err(Problem::invalid("filter", "Give ids or a filter, not both."));
+            }
+            (None, None) => {
+                let detail = "Give ids, or a filter that is not empty. \"is:live\" selects all that have not ended.";
+                return Err(Problem::invalid("filter", detail));
+            }
+        };
         let targets = Targets { ids: &ids, filter: filter.as_ref() };
-        Ok(Outcomes::from(service.operate(operation, targets, order.reason.as_deref())?))
-    })
-}
-
-/// Move a timer to another time
-#[utoipa::path(post, path = "/v1/timers/{id}/reschedule", params(("id" = i64, Path)),
-    request_body = Move,
-    responses((status = 200, body = Timer, description = "The timer afterwards.")))]
-async fn reschedule_timer(caller: Caller, id: Path<TimerId>, Body(order): Body<Move>) -> Reply {
-    operate_timer(caller, move_to(&order.at)?, id, Body(Order { reason: order.reason })).await
-}
-
-/// Move timers to another time, by ids or by filter
-#[utoipa::path(post, path = "/v1/bulk/timers/reschedule", request_body = BulkMove,
-    responses((status = 200, body = Outcomes, description = "What became of each.")))]
-async fn reschedule_timers(caller: Caller, Body(order): Body<BulkMove>) -> Reply {
-    let BulkMove { at, ids, filter, zone, reason } = order;
-    operate_timers(caller, move_to(&at)?, Body(BulkOrder { ids, filter, zone, reason })).await
-}
-
-/// Operate on a workflow run
-#[utoipa::path(post, path = "/v1/runs/{id}/{operation}", params(("id" = i64, Path)),
-    request_body = Option<Order>,
-    responses((status = 200, body = Run, description = "The run afterwards.")))]
-async fn operate_run(
-    caller: Caller,
-    Extension(operation): Extension<RunOperation>,
-    Path(id): Path<RunId>,
-    Body(order): Body<Order>,
-) -> Reply {
-    caller.reply(|service| {
-        sole(service.operate_runs(operation, &[id], order.reason.as_deref())?)?;
-        Ok(service.run(id)?)
-    })
-}
-
-/// Operate on workflow runs, by ids or by filter
-#[utoipa::path(post, path = "/v1/bulk/runs/{operation}", request_body = BulkOrder,
-    responses((status = 200, body = Outcomes, description = "What became of each.")))]
-async fn operate_runs(
-    caller: Caller,
-    Extension(operation): Extension<RunOperation>,
-    Body(order): Body<BulkOrder>,
-) -> Reply {
-    caller.reply(|service| {
-        let (ids, filter) = order.select(Subject::Runs, |filter| service.select_runs(filter))?;
-        let targets = Targets { ids: &ids, filter: filter.as_ref() };
-        Ok(Outcomes::from(service.operate_runs(operation, targets, order.reason.as_deref())?))
-    })
-}
-
-/// Operate on a delivery that has not succeeded
-#[utoipa::path(post, path = "/v1/deliveries/{id}/{operation}", params(("id" = i64, Path)),
-    request_body = Option<Order>,
-    responses((status = 200, body = Outcomes, description = "It is among the done.")))]
-async fn operate_delivery(
-    caller: Caller,
-    Extension(operation): Extension<DeliveryOperation>,
-    Path(id): Path<DeliveryId>,
-    Body(order): Body<Order>,
-) -> Reply {
-    let reason = order.reason.as_deref();
-    caller.reply(|service| Ok(sole(service.operate_deliveries(operation, &[id], reason)?)?))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct DeliveriesOrder {
-    ids: Vec<i64>,
-    /// Goes into the history.
-    reason: Option<String>,
-}
-
-/// Operate on deliveries that have not succeeded
-#[utoipa::path(post, path = "/v1/bulk/deliveries/{operation}", request_body = DeliveriesOrder,
-    responses((status = 200, body = Outcomes, description = "What became of each.")))]
-async fn operate_deliveries(
-    caller: Caller,
-    Extension(operation): Extension<DeliveryOperation>,
-    Body(DeliveriesOrder { ids, reason }): Body<DeliveriesOrder>,
-) -> Reply {
-    caller.reply(|service| {
-        Ok(Outcomes::from(service.operate_deliveries(operation, &ids, reason.as_deref())?))
+        Ok(Outcomes::from(service.operate(operation, targets, reason.as_deref())?))
     })
 }
 

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
-use crate::http::api::Api;
+use crate::http::app::Routes;
 use crate::http::input::{self, Body, Query};
 use crate::http::limits;
 use crate::http::paging::page_size;
@@ -14,18 +15,19 @@ use crate::http::tokens::Caller;
 use crate::model::{Activity, ConfigVersion, Drift, Finding, Stuck, Summary};
 use crate::service::Pruned;
 
-pub fn add_to(api: Api) -> Api {
-    api.route(__path_get_summary, get_summary)
-        .route(__path_list_stuck, list_stuck)
-        .route(__path_list_drift, list_drift)
-        .route(__path_get_forecast, get_forecast)
-        .route(__path_get_activity, get_activity)
-        .route(__path_list_warnings, list_warnings)
-        .route(__path_run_doctor, run_doctor)
-        .route(__path_repair, repair)
-        .route(__path_get_config, get_config)
-        .route(__path_apply_config, apply_config)
-        .route(__path_prune, prune)
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(get_summary))
+        .routes(routes!(list_stuck))
+        .routes(routes!(list_drift))
+        .routes(routes!(get_forecast))
+        .routes(routes!(get_activity))
+        .routes(routes!(list_warnings))
+        .routes(routes!(run_doctor))
+        .routes(routes!(repair))
+        .routes(routes!(get_config))
+        .routes(routes!(apply_config))
+        .routes(routes!(prune))
 }
 
 /// Count timers by state, and tell who runs the engine
@@ -86,14 +88,15 @@ struct ChartQuery {
 }
 
 impl ChartQuery {
-    /// `default_start` is given the length of the whole chart.
+    /// The start, length and number of the stretches. `default_start` gets the length of the whole chart.
     fn stretches(
         &self,
         default_start: impl FnOnce(Duration) -> Timestamp,
     ) -> Reply<(Timestamp, Duration, usize)> {
         let each = input::duration("each", self.each.as_deref().unwrap_or("1h"))?;
         let count = input::count("count", self.count, 24, limits::STRETCHES)?;
-        let length = Duration::millis(each.as_millis().saturating_mul(count as i64));
+        let length =
+            Duration::millis(each.as_millis().saturating_mul(count.try_into().unwrap_or(i64::MAX)));
         if each == Duration::ZERO
             || each.as_millis() % Duration::minutes(1).as_millis() != 0
             || length > Duration::MAX
@@ -139,7 +142,8 @@ struct ActivityChart {
 async fn get_activity(caller: Caller, Query(query): Query<ChartQuery>) -> Reply {
     caller.reply(|service| {
         // Activity is kept by the minute, so the chart runs to the end of this one.
-        let (now, minute) = (service.now(), Duration::minutes(1));
+        let now = service.now();
+        let minute = Duration::minutes(1);
         let end = now - Duration::millis(now.as_millis().rem_euclid(minute.as_millis())) + minute;
         let (from, each, count) = query.stretches(|length| end - length)?;
         Ok(ActivityChart { from, each, items: service.activity(from, each, count)? })

@@ -1,24 +1,24 @@
-//! Records.
+//! Reading, changing and deleting records.
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use serde::Deserialize;
 use utoipa::ToSchema;
+use utoipa_axum::routes;
 
-use crate::http::api::Api;
+use crate::http::app::Routes;
 use crate::http::input::{Body, Path, Query};
-use crate::http::paging::{cut, cut_by_id, list_page, list_query};
+use crate::http::paging::{list_page, list_query, read_page, read_page_by_id};
 use crate::http::problem::{Reply, json};
 use crate::http::tokens::Caller;
 use crate::model::{Fields, Page, Record, Version};
 use crate::service::Write;
 
-pub fn add_to(api: Api) -> Api {
-    api.route(__path_list_records, list_records)
-        .route(__path_get_record, get_record)
-        .route(__path_set_record, set_record)
-        .route(__path_delete_record, delete_record)
-        .route(__path_list_versions, list_versions)
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_records))
+        .routes(routes!(get_record, set_record, delete_record))
+        .routes(routes!(list_versions))
 }
 
 list_query!(RecordQuery {
@@ -34,7 +34,7 @@ async fn list_records(caller: Caller, Query(query): Query<RecordQuery>) -> Reply
     let containing = query.containing.unwrap_or_default();
     caller.reply(|service| {
         let read = |size| service.records(&containing, query.cursor.as_deref(), size);
-        cut(query.limit, read, |record| record.key.clone()).map(RecordPage::from)
+        read_page(query.limit, read, |record| record.key.clone()).map(RecordPage::from)
     })
 }
 
@@ -72,8 +72,9 @@ async fn list_versions(
     caller.reply(|service| {
         let read =
             |page: &Page<i64>, size| service.record_history(&key, page.bound().copied(), size);
-        let newest_first = (query.cursor.as_deref(), query.limit, Some(true));
-        cut_by_id(newest_first, read, |it| it.version).map(VersionPage::from)
+        let reverse = Some(true);
+        read_page_by_id(query.cursor.as_deref(), query.limit, reverse, read, |row| row.version)
+            .map(VersionPage::from)
     })
 }
 
@@ -93,8 +94,8 @@ struct Deletion {
 async fn delete_record(
     caller: Caller,
     Path(key): Path<String>,
-    Body(order): Body<Deletion>,
+    Body(deletion): Body<Deletion>,
 ) -> Reply {
-    caller.call(|service| Ok(service.delete_record(&key, order.reason.as_deref())?))?;
+    caller.call(|service| Ok(service.delete_record(&key, deletion.reason.as_deref())?))?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }

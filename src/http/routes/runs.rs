@@ -3,25 +3,28 @@
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
-use crate::http::api::Api;
+use crate::http::app::Routes;
 use crate::http::input::{Body, Path, Query};
-use crate::http::paging::{Count, CountQuery, FilteredList, cut_by_id, list_page, list_query};
+use crate::http::paging::{
+    Count, CountQuery, FilteredList, list_page, list_query, read_page_by_id,
+};
 use crate::http::problem::{Reply, created, json};
 use crate::http::tokens::Caller;
 use crate::model::{Delivery, DeliveryState, Run, RunId, RunRequest, Subject};
 use crate::service::{Started, Write};
 use crate::views::RunDetails;
 
-pub fn add_to(api: Api) -> Api {
-    api.route(__path_start_run, start_run)
-        .route(__path_list_runs, list_runs)
-        .route(__path_count_runs, count_runs)
-        .route(__path_get_run, get_run)
-        .route(__path_inspect_run, inspect_run)
-        .route(__path_choose_outcome, choose_outcome)
-        .route(__path_list_deliveries, list_deliveries)
-        .route(__path_count_deliveries, count_deliveries)
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(start_run, list_runs))
+        .routes(routes!(count_runs))
+        .routes(routes!(get_run))
+        .routes(routes!(inspect_run))
+        .routes(routes!(choose_outcome))
+        .routes(routes!(list_deliveries))
+        .routes(routes!(count_deliveries))
 }
 
 /// Start a workflow run
@@ -46,8 +49,8 @@ list_page!(RunPage of Run);
 async fn list_runs(caller: Caller, Query(query): Query<FilteredList>) -> Reply {
     caller.reply(|service| {
         let filter = query.filter(Subject::Runs)?;
-        let place = (query.cursor.as_deref(), query.limit, query.reverse);
-        cut_by_id(place, |page, size| service.runs(&filter, page, size), |run| run.id)
+        let read = |page: &_, size| service.runs(&filter, page, size);
+        read_page_by_id(query.cursor.as_deref(), query.limit, query.reverse, read, |run| run.id)
             .map(RunPage::from)
     })
 }
@@ -92,8 +95,8 @@ async fn choose_outcome(
     Path(id): Path<RunId>,
     Body(choice): Body<Choice>,
 ) -> Reply {
-    let (step, reason) = (choice.step.as_deref(), choice.reason.as_deref());
-    caller.reply(|service| Ok(service.choose(id, step, &choice.outcome, reason)?))
+    let Choice { outcome, step, reason } = choice;
+    caller.reply(|service| Ok(service.choose(id, step.as_deref(), &outcome, reason.as_deref())?))
 }
 
 list_query!(DeliveryQuery {
@@ -108,8 +111,9 @@ list_page!(DeliveryPage of Delivery);
     responses((status = 200, body = DeliveryPage, description = "One page.")))]
 async fn list_deliveries(caller: Caller, Query(query): Query<DeliveryQuery>) -> Reply {
     caller.reply(|service| {
-        let place = (query.cursor.as_deref(), query.limit, query.reverse);
-        cut_by_id(place, |page, size| service.deliveries(query.state, page, size), |it| it.id)
+        let read = |page: &_, size| service.deliveries(query.state, page, size);
+        let cursor = query.cursor.as_deref();
+        read_page_by_id(cursor, query.limit, query.reverse, read, |delivery| delivery.id)
             .map(DeliveryPage::from)
     })
 }

@@ -4,29 +4,29 @@ use axum::http::StatusCode;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
 use crate::clock::Timestamp;
-use crate::http::api::Api;
+use crate::http::app::Routes;
 use crate::http::input::{self, Body, BulkBody, Path, Query, parse_json};
 use crate::http::limits;
-use crate::http::paging::{Count, CountQuery, cut, foreign_cursor, list_page, list_query};
+use crate::http::paging::{Count, CountQuery, foreign_cursor, list_page, list_query, read_page};
 use crate::http::problem::{Problem, Reply, created, json};
 use crate::http::tokens::Caller;
-use crate::model::{Cursor, LogLine, Page, Sort, SortKey, Subject, Timer, TimerId, TimerRequest};
+use crate::model::{Cursor, Page, Sort, SortKey, Subject, Timer, TimerId, TimerRequest};
 use crate::service::{ImportOptions, Imported, Write};
-use crate::text::Language;
-use crate::views::TimerDetails;
-use crate::words::{self, Account};
 
-pub fn add_to(api: Api) -> Api {
-    api.route(__path_create_timer, create_timer)
-        .route(__path_create_timers, create_timers)
-        .route(__path_import_timers, import_timers)
-        .route(__path_preview_timer, preview_timer)
-        .route(__path_list_timers, list_timers)
-        .route(__path_count_timers, count_timers)
-        .route(__path_get_timer, get_timer)
-        .route(__path_inspect_timer, inspect_timer)
+use crate::views::{PreviewJson, TimerDetails};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(create_timer, list_timers))
+        .routes(routes!(create_timers))
+        .routes(routes!(import_timers))
+        .routes(routes!(preview_timer))
+        .routes(routes!(count_timers))
+        .routes(routes!(get_timer))
+        .routes(routes!(inspect_timer))
 }
 
 /// Create a timer
@@ -130,23 +130,13 @@ async fn import_timers(
     })
 }
 
-#[derive(Serialize, ToSchema)]
-struct Preview {
-    #[serde(flatten)]
-    explanation: Account,
-    log: Vec<LogLine>,
-}
-
 /// Compute and explain a due time, storing nothing
 #[utoipa::path(post, path = "/v1/timers/preview",
     request_body(content = TimerRequest, example = json!({"relative": "End of next business day"})),
-    responses((status = 200, body = Preview, description = "The due time and the way to it.")))]
+    responses((status = 200, body = PreviewJson, description = "The due time and the way to it.")))]
 async fn preview_timer(caller: Caller, Body(request): Body<TimerRequest>) -> Reply {
-    caller.reply(|service| {
-        let preview = service.preview(&request)?;
-        let explanation =
-            words::account_of_request(&preview.explanation, &request, Language::English);
-        Ok(Preview { explanation, log: preview.log })
+    caller.call(|service| {
+        Ok(json(StatusCode::OK, &PreviewJson::new(&service.preview(&request)?, &request)))
     })
 }
 
@@ -176,11 +166,11 @@ async fn list_timers(caller: Caller, Query(query): Query<TimerQuery>) -> Reply {
         };
         let sort = Sort { key, descending: query.reverse.unwrap_or_default(), as_of };
         let read = |size| service.timers(&filter, sort, &page, size);
-        cut(query.limit, read, |last| encode_cursor(last, sort)).map(TimerPage::from)
+        read_page(query.limit, read, |last| encode_cursor(last, sort)).map(TimerPage::from)
     })
 }
 
-/// It carries the instant that the order is measured at, which must hold from page to page.
+/// A cursor carries the instant that the order is measured at, which must hold for all pages.
 fn encode_cursor(last: &Timer, sort: Sort) -> String {
     format!(
         "{}.{}.{}",
@@ -191,9 +181,10 @@ fn encode_cursor(last: &Timer, sort: Sort) -> String {
 }
 
 fn decode_cursor(text: &str, key: SortKey) -> Option<(Timestamp, Page<Cursor>)> {
-    let (as_of, place) = text.strip_prefix(key.into_str())?.strip_prefix('.')?.split_once('.')?;
+    let (as_of, position) =
+        text.strip_prefix(key.into_str())?.strip_prefix('.')?.split_once('.')?;
     let as_of = Timestamp::from_millis(as_of.parse().ok()?).clamp(Timestamp::MIN, Timestamp::MAX);
-    Some((as_of, Page::After(Cursor::decode(place).ok()?)))
+    Some((as_of, Page::After(Cursor::decode(position).ok()?)))
 }
 
 /// Count timers

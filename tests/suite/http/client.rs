@@ -135,8 +135,8 @@ impl Client {
         self.send("GET", path, "")
     }
 
-    pub fn post(&self, path: &str, body: Value) -> Reply {
-        self.send("POST", path, &body.to_string())
+    pub fn post(&self, path: &str, body: impl Into<Value>) -> Reply {
+        self.send("POST", path, &body.into().to_string())
     }
 
     /// The lines of an event stream, as they come.
@@ -145,9 +145,11 @@ impl Client {
         query: &str,
         last_id: Option<i64>,
     ) -> impl Iterator<Item = String> + use<> {
-        let request = self.request("GET", &format!("/v1/events/stream{query}"));
-        let mut response =
-            open(last_id.iter().fold(request, |it, id| it.header("last-event-id", *id)));
+        let mut request = self.request("GET", &format!("/v1/events/stream{query}"));
+        if let Some(id) = last_id {
+            request = request.header("last-event-id", id);
+        }
+        let mut response = open(request);
         assert_eq!(response.headers()["content-type"], "text/event-stream");
         let mut bytes = std::iter::from_fn(move || RUNTIME.block_on(response.chunk()).unwrap())
             .flatten()
@@ -176,7 +178,8 @@ impl Client {
 
     /// One key of every item of a list, read in pages of three. `path` has a query.
     pub fn column(&self, path: &str, key: &str) -> Vec<Value> {
-        let (mut values, mut cursor) = (Vec::new(), String::new());
+        let mut values = Vec::new();
+        let mut cursor = String::new();
         loop {
             let page = self.get(&format!("{path}&limit=3{cursor}")).json(200);
             values.extend(page["items"].as_array().unwrap().iter().map(|item| item[key].clone()));

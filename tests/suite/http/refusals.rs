@@ -5,10 +5,15 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use serde_json::json;
-use waitdeck::http::limits;
 
 use super::client::{Client, Serve, TOKEN};
 use crate::support::{Sandbox, eventually};
+
+// The limits that docs/http.md states.
+const BODY_LIMIT: usize = 2 * 1024 * 1024;
+const HEAD_LIMIT: usize = 32 * 1024;
+const BATCH_LIMIT: usize = 10_000;
+const CONNECTION_LIMIT: usize = 512;
 
 fn connect(client: &Client, bytes: &str) -> TcpStream {
     let mut stream = TcpStream::connect(&client.address).unwrap();
@@ -69,23 +74,46 @@ fn wrong_input_names_its_field_and_stores_nothing() {
 }
 
 #[test]
+fn an_operation_takes_only_its_own_keys() {
+    let sandbox = Sandbox::new("");
+    let (_serve, client) = Serve::listening(&sandbox);
+    client.post("/v1/timers", super::hour("a")).json(201);
+    for (path, body, field, words) in [
+        ("timers/1/cancel", r#"{"ids": [1]}"#, "ids", "Unknown key"),
+        ("timers/1/cancel", r#"{"reason": 5}"#, "reason", "a string"),
+        ("timers/1/cancel", "[]", "", "an object"),
+        ("timers/1/reschedule", r#"{"att": "2127-01-01"}"#, "att", "Did you mean \"at\"?"),
+        ("timers/1/reschedule", r#"{"at": "2127-01-01", "at": "2128-01-01"}"#, "at", "twice"),
+        ("timers/1/reschedule", r#"{"at": "soon"}"#, "at", "soon"),
+        ("bulk/timers/cancel", r#"{"ids": [1, "2"]}"#, "ids.1", "whole number"),
+        ("bulk/timers/cancel", r#"{"ids": [1], "filter": "a"}"#, "filter", "not both"),
+        ("bulk/deliveries/skip", r#"{"filter": "a"}"#, "filter", "Unknown key"),
+        ("bulk/deliveries/skip", "{}", "ids", "missing"),
+    ] {
+        let detail = client.send("POST", &format!("/v1/{path}"), body).problem(400, field);
+        assert!(detail.contains(words), "{body}: {detail}");
+    }
+    assert_eq!(client.get("/v1/timers/1").json(200)["state"], "waiting");
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let sandbox = Sandbox::new("");
     let (_serve, client) = Serve::listening(&sandbox);
     let padded =
         |size: usize| r#"{"name": "a", "duration": "1h"}"#.to_owned() + &" ".repeat(size - 31);
-    client.send("POST", "/v1/timers", &padded(limits::BODY)).json(201);
+    client.send("POST", "/v1/timers", &padded(BODY_LIMIT)).json(201);
     // The client sends all of it before it reads, and must still get the answer.
-    client.send("POST", "/v1/timers", &padded(limits::BODY * 4)).problem(413, "");
-    let chunk = format!("{:x}\r\n{}\r\n", limits::BODY + 1, padded(limits::BODY + 1));
+    client.send("POST", "/v1/timers", &padded(BODY_LIMIT * 4)).problem(413, "");
+    let chunk = format!("{:x}\r\n{}\r\n", BODY_LIMIT + 1, padded(BODY_LIMIT + 1));
     for (request, status) in [
         (head("transfer-encoding: chunked") + &chunk, "413"),
         (head("content-length: 99999999999"), "413"),
-        (head(&format!("padding: {}", "x".repeat(limits::HEAD))), "431"),
+        (head(&format!("padding: {}", "x".repeat(HEAD_LIMIT))), "431"),
     ] {
         assert_eq!(until_closed(connect(&client, &request)).split(' ').nth(1), Some(status));
     }
-    client.post("/v1/timers/batch", json!(vec![json!({}); limits::BATCH + 1])).problem(413, "");
+    client.post("/v1/timers/batch", json!(vec![json!({}); BATCH_LIMIT + 1])).problem(413, "");
     for depth in [33, 10_000] {
         let nested = format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
         assert!(
@@ -113,7 +141,7 @@ fn connections_past_the_limit_are_turned_away() {
     let sandbox = Sandbox::new("");
     let (_serve, client) = Serve::listening(&sandbox);
     let follow = head("accept: */*").replace("POST /v1/timers", "GET /v1/events/stream");
-    let streams: Vec<_> = (0..limits::CONNECTIONS).map(|_| connect(&client, &follow)).collect();
+    let streams: Vec<_> = (0..CONNECTION_LIMIT).map(|_| connect(&client, &follow)).collect();
     assert!(until_closed(connect(&client, "")).starts_with("HTTP/1.1 503"));
     drop(streams);
     eventually("a free place", || {

@@ -1,0 +1,28 @@
+//! What every request can reach.
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+
+use super::metrics::Metrics;
+use super::tokens::Tokens;
+use crate::service::{Engine, Service};
+
+pub type App = Arc<AppState>;
+/// Routes together with their part of `/openapi.json`, so that the two cannot differ.
+pub type Routes = utoipa_axum::router::OpenApiRouter<App>;
+
+pub struct AppState {
+    pub service: Service,
+    pub engine: Arc<Engine>,
+    pub metrics: Metrics,
+    pub tokens: watch::Sender<Tokens>,
+    pub is_stopping: watch::Sender<bool>,
+}
+
+impl AppState {
+    /// Returns once the server has been told to stop.
+    pub async fn stopped(&self) {
+        let _ = self.is_stopping.subscribe().wait_for(|is_stopping| *is_stopping).await;
+    }
+}

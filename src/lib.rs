@@ -17,6 +17,7 @@ pub mod platform;
 pub mod script;
 pub mod service;
 pub mod servicenow;
+mod sla;
 mod store;
 pub mod text;
 pub mod transfer;

@@ -357,3 +357,13 @@ fn calculate(
     };
     Ok(Calculation { reading, local, whole, amount, due: due.map_err(at_source)? })
 }
+
+/// The refusal of a date that has neither an offset nor a zone, from someone who is not on UTC.
+pub fn ambiguous_date(local: NaiveDateTime) -> Error {
+    let message = text!(
+        "\"{local}\" could be this machine's time or GMT. Choose a time zone (--zone), or add an offset such as Z or +01:00.",
+        "„{local}“ kann Ortszeit oder GMT sein. Wählen Sie eine Zeitzone (--zone), oder ergänzen Sie einen Versatz wie Z oder +01:00."
+    );
+    Error::invalid(message)
+}
+

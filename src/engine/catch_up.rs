@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::steps::{self, MoveOutcome};
-use super::{Actor, Work, branches, changes, conditions, resolve, timers};
+use super::{Actor, Work, alerts, branches, changes, clocks, conditions, new_run, resolve, timers, triggers};
 use crate::calendar::DateInput;
 use crate::clock::{Duration, Timestamp};
 use crate::due::Inputs;
@@ -24,6 +24,9 @@ const CHECKS_AT_ONCE: usize = 256;
 enum Turn {
     /// Goes before all else, because every run must see a version before anything follows from it.
     Check(RunId),
+    /// The record's clocks and the workflows' `start_when` see its latest version. Only checks go
+    /// before it, so no alert fires for a clock that has stopped.
+    Attach,
     Compute(TimerId),
     Step(RunId),
     Fire(TimerId),
@@ -69,6 +72,9 @@ fn next_unfinished(work: &Work, record: &StoredRecord) -> Result<Option<(Timesta
     if let Some((at, Move::Check, id)) = run {
         return Ok(Some((at, Turn::Check(id))));
     }
+    if record.unseen().is_some() || clocks::is_new_to_config(work, record) {
+        return Ok(Some((Timestamp::MIN, Turn::Attach)));
+    }
     let computing = work.tx.first_executing_timer(&record.key)?;
     let change = work.tx.queued_changes(&record.key, 1)?.pop();
     let turns = [
@@ -88,7 +94,7 @@ fn next_turn(
     let now = work.tx.now;
     let timer = work.tx.first_due_timer(&record.key, now)?;
     let timer_is_first = match (&timer, &unfinished) {
-        (None, _) | (_, Some((_, Turn::Check(_)))) => false,
+        (None, _) | (_, Some((_, Turn::Check(_) | Turn::Attach))) => false,
         (Some(_), None) => true,
         (Some(timer), Some((at, Turn::Change(change)))) => {
             // A timer that was created after the change comes after it.
@@ -135,6 +141,7 @@ fn take_turn(
     record.check_readable()?;
     match turn {
         Turn::Check(id) => check(work, record, *id),
+        Turn::Attach => attach(work, record),
         Turn::Compute(id) => compute(work, Some(record), *id, at),
         Turn::Step(id) => take_steps(work, record, *id),
         Turn::Fire(id) => {
@@ -146,6 +153,25 @@ fn take_turn(
             Ok(true)
         }
     }
+}
+
+fn attach(work: &mut Work, record: &mut StoredRecord) -> Result<bool> {
+    let unseen = record.unseen().cloned();
+    let workflows = match &unseen {
+        Some(unseen) => triggers::find(work, record, unseen),
+        None => Some(Vec::new()),
+    };
+    let Some(workflows) = workflows else { return Ok(false) };
+    if !clocks::update(work, record, unseen.as_ref())? {
+        return Ok(false);
+    }
+    if let Some(unseen) = &unseen {
+        for workflow in workflows {
+            triggers::start(work, record, unseen, workflow)?;
+        }
+    }
+    record.note_all_seen();
+    Ok(true)
 }
 
 fn take_steps(work: &mut Work, record: &mut StoredRecord, id: RunId) -> Result<bool> {
@@ -187,6 +213,9 @@ fn check(work: &mut Work, record: &mut StoredRecord, id: RunId) -> Result<bool> 
 fn fire(work: &mut Work, record: &mut StoredRecord, id: TimerId, at: Timestamp) -> Result<()> {
     let mut timer = work.tx.timer(id)?;
     timer.check_readable()?;
+    if timer.details.clock.is_some() {
+        return alerts::fire(work, record, &mut timer, at, None);
+    }
     let Some(run) = timer.run else {
         return timers::finish(work.tx, &mut timer, Some(record), None, None);
     };
@@ -255,11 +284,16 @@ fn apply_queued(
     at: Timestamp,
 ) -> Result<()> {
     let patches = change.patches.as_ref().map_err(Error::clone)?;
-    let version =
-        changes::write(work, record, patches, at, &Actor::named(change.actor.as_str()), None)?;
+    let dated = change.dated.as_ref().map_err(Error::clone)?;
+    let actor = Actor::named(change.actor.as_str());
+    let version = if dated.is_empty() {
+        changes::write(work, record, patches, at, &actor, None)?
+    } else {
+        changes::write_dated(work, record, dated, at, &actor)?
+    };
     changes::pass_on(work, record, &version, None)?;
     if let Some(mut run) = live_run_of(work, change)? {
-        steps::begin(work, record, &mut run)?;
+        new_run::begin(work, record, &mut run)?;
         work.tx.save_run(&mut run)?;
     }
     work.tx.remove_queued_change(change.id)
@@ -274,7 +308,7 @@ fn live_run_of(work: &Work, change: &QueuedChange) -> Result<Option<Run>> {
 /// Takes what has failed out of the way, and shows it to operators with the cause.
 fn set_aside(
     work: &mut Work,
-    record: &StoredRecord,
+    record: &mut StoredRecord,
     at: Timestamp,
     turn: &Turn,
     error: Error,
@@ -284,6 +318,10 @@ fn set_aside(
             let mut timer = work.tx.timer(*id)?;
             timers::fail(work.tx, &mut timer, error.into(), at)
         }
+        Turn::Attach => {
+record.note_all_seen();
+clocks::fail(work, record, &error)
+}
         Turn::Check(id) | Turn::Step(id) => {
             let mut run = work.tx.run(*id)?;
             run.needs_check = false;

@@ -1,15 +1,15 @@
 //! A new version of a record, and what it does to the timers and runs that read it.
 
-use super::{Actor, Work, branches, conditions, recount, resolve, timers};
+use super::{Actor, Work, branches, conditions, history, recount, resolve, timers};
 use crate::clock::Timestamp;
 use crate::due::{self, Inputs};
 use crate::model::{
-    BranchStatus, EventKind, FieldChange, Fields, Run, RunId, ScheduleChange, State, TimerId,
+    BranchStatus, DatedChange, Unseen, UnseenHistory, EventKind, FieldChange, Fields, Run, RunId, ScheduleChange, State, TimerId,
     TimerSpec,
 };
-use crate::store::{StoredRecord, StoredTimer};
+use crate::store::{StoredRecord, StoredTimer, Task};
 use crate::text::{Text, excerpt};
-use crate::{Result, words};
+use crate::{Result, text, words};
 
 /// An event lists only this many changes. The record's history has them all.
 const MOST_CHANGES_IN_EVENT: usize = 5;
@@ -21,6 +21,8 @@ pub struct NewVersion {
     /// Who made it, with the list of changes as the reason.
     actor: Actor,
     is_first: bool,
+    /// How the record's history has changed, if it has.
+    history: Option<UnseenHistory>,
 }
 
 /// Makes `patches` the record's next version. If it refuses, it has changed nothing. `author` is
@@ -35,13 +37,46 @@ pub fn write(
 ) -> Result<NewVersion> {
     record.check_readable()?;
     let is_first = !record.exists();
-    let fields = record.fields.with(patches)?;
-    let changes = work.tx.add_version(record, fields, at, &actor.name)?;
+    let changes = work.tx.add_version(record, patches, at, &actor.name)?;
+    let history = if is_first || !changes.is_empty() { Some(UnseenHistory::Latest) } else { None };
     let actor = actor.because(describe(&record.key, &changes));
     if !is_first && !changes.is_empty() {
         log(work, record, &actor, author)?;
     }
-    Ok(NewVersion { changes, at, actor, is_first })
+    Ok(NewVersion { changes, at, actor, is_first, history })
+}
+
+/// Puts changes that carry their own time into the record's history. `at` is when they arrive,
+/// which is when its timers and runs see what they do to its present values.
+pub fn write_dated(
+    work: &mut Work,
+    record: &mut StoredRecord,
+    dated: &[DatedChange],
+    at: Timestamp,
+    actor: &Actor,
+) -> Result<NewVersion> {
+    record.check_readable()?;
+    let is_first = !record.exists();
+    let (from, merged) = history::merge(work.tx, record, dated, &actor.name)?;
+    let changes = record.fields.changes_to(&merged.fields);
+    let history = match merged.entries.len() {
+        0 => None,
+        1 if from > record.version => Some(UnseenHistory::Latest),
+        _ => Some(UnseenHistory::Whole),
+    };
+    let mut what = describe(&record.key, &changes);
+    if history == Some(UnseenHistory::Whole) {
+        let count = merged.added;
+        what = what.then(&text!("(versions added to its history: {count})", "(Versionen im Verlauf ergänzt: {count})"));
+    }
+    let actor = actor.because(what);
+    if history.is_some() {
+        work.tx.rewrite_versions(record, from, merged)?;
+    }
+    if !is_first && (!changes.is_empty() || history == Some(UnseenHistory::Whole)) {
+        log(work, record, &actor, None)?;
+    }
+    Ok(NewVersion { changes, at, actor, is_first, history })
 }
 
 fn describe(key: &str, changes: &[FieldChange]) -> Text {
@@ -51,16 +86,17 @@ fn describe(key: &str, changes: &[FieldChange]) -> Text {
 }
 
 /// Moves the timers that follow a changed field, and checks the runs that watch one. `author` is
-/// the run whose step made the version; the caller holds it. Tells whether another run now has a
-/// move to make.
+/// the run whose step made the version; the caller holds it. Tells whether something else now has
+/// its turn before that run goes on.
 pub fn pass_on(
     work: &mut Work,
     record: &mut StoredRecord,
     version: &NewVersion,
     mut author: Option<&mut Run>,
 ) -> Result<bool> {
+    let has_triggers = note_for_triggers(work, record, version, author.as_deref());
     if !version.is_first && !record.watched.is_touched_by(&version.changes) {
-        return Ok(false);
+        return Ok(has_triggers);
     }
     // Timers may have named the record before it existed, and so are not in `watched` yet.
     let mut read_fields = Vec::new();
@@ -71,7 +107,7 @@ pub fn pass_on(
         version.touches(spec.fields())
     })?;
     record.watch(read_fields.iter().map(String::as_str));
-    let mut others_move = false;
+    let mut others_move = has_triggers;
     for id in followers {
         others_move |= move_timer(work, record, version, id, author.as_deref_mut())?;
     }
@@ -88,6 +124,26 @@ pub fn pass_on(
         }
     }
     Ok(others_move)
+}
+
+/// Leaves the version for the record's clocks and the workflows' `start_when`, which see it in a
+/// turn of their own. Tells whether there are any.
+fn note_for_triggers(work: &mut Work, record: &mut StoredRecord, version: &NewVersion, author: Option<&Run>) -> bool {
+    let Some(history) = version.history else { return false };
+    let has_triggers = work.catalog.has_triggers() || record.clocks_config.is_some();
+    if !has_triggers || !record.is_named() {
+        return false;
+    }
+    record.note_unseen(Unseen {
+        at: version.at,
+        history,
+        changes: version.changes.clone(),
+        is_new_record: version.is_first,
+        steps_without_waiting: author.map_or(0, |run| run.progress.steps_without_waiting),
+        skips_past_alerts: false,
+    });
+    work.tx.add_task(Task::Record(record.key.clone()));
+    true
 }
 
 impl NewVersion {

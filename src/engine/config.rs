@@ -4,31 +4,24 @@
 //! publishing it, and for the commands and addresses of its actions.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::RwLock;
 
 use super::Actor;
+use super::in_force::{ConfigInForce, ConfigRole};
 use crate::model::{Catalog, ConfigVersion, EventKind, Origin, Source, Workflow};
-use crate::store::{CommitMode, ConfigStamp, Store, StoredConfig, Tx, View, config_digest};
+use crate::store::{CommitMode, Store, StoredConfig, Tx, View, config_digest};
 use crate::text::Text;
 use crate::{Error, Result, text};
-
-/// How a process's own config stands to the store's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ConfigRole {
-    /// It has the store's own file, or is a server. It delivers actions and prunes.
-    Owner,
-    /// It has no config, or a copy of the store's. It works on the store's definitions.
-    Guest,
-    /// It has another file with other definitions. It changes nothing while the store is in use.
-    Stranger,
-}
 
 #[derive(Debug)]
 pub struct Configs {
     store: Arc<Store>,
     state: RwLock<State>,
+    /// This process has published other SLAs, and has not yet seen to the records' clocks.
+    has_new_slas: AtomicBool,
 }
 
 #[derive(Clone, Debug)]
@@ -46,15 +39,6 @@ struct OwnConfig {
     /// It has not been offered to the store yet. After that, a difference means that another
     /// process has published a newer one.
     is_new: bool,
-}
-
-/// The store's config as it was last read.
-#[derive(Debug)]
-struct ConfigInForce {
-    stamp: ConfigStamp,
-    stored: Option<StoredConfig>,
-    catalog: Arc<Catalog>,
-    role: ConfigRole,
 }
 
 impl OwnConfig {
@@ -94,6 +78,7 @@ impl Configs {
     pub fn new(store: Arc<Store>, own: Arc<Catalog>) -> Self {
         Self {
             store,
+            has_new_slas: AtomicBool::new(false),
             state: RwLock::new(State { own: OwnConfig::of(own), is_server: false, seen: None }),
         }
     }
@@ -236,9 +221,9 @@ impl Configs {
             let is_in_force = tx.config()?.is_some_and(|stored| {
                 own.is_file_of(&stored)
                     && own.has_definitions_of(&stored)
-                    && tx.catalog(&stored).is_ok()
+                    && tx.catalog(stored.version.version).is_ok()
             });
-            if is_in_force { Ok(()) } else { publish(tx, &own, actor) }
+            if is_in_force { Ok(()) } else { self.publish(tx, &own, actor) }
         })?;
         self.note_offered(&own);
         Ok(())
@@ -262,11 +247,34 @@ impl Configs {
                 schedule.fingerprint();
             }
             self.store.write(CommitMode::Alone, |tx| {
-                if is_taken(tx)? { publish(tx, &own, actor) } else { Ok(()) }
+                if is_taken(tx)? { self.publish(tx, &own, actor) } else { Ok(()) }
             })?;
         }
         self.note_offered(&own);
         Ok(())
+    }
+
+    fn publish(&self, tx: &mut Tx, own: &OwnConfig, actor: &Actor) -> Result<()> {
+        // The config of a new store changes nothing that anyone has seen.
+        let earlier = tx.config()?;
+        let is_new_store = earlier.is_none() && tx.last_event()? == 0;
+        let earlier = earlier.and_then(|stored| tx.catalog(stored.version.version).ok()).unwrap_or_default();
+        if own.catalog.slas.iter().any(|(name, sla)| earlier.slas.get(name) != Some(sla)) {
+            tx.ask_for_clocks_on_all_records()?;
+            self.has_new_slas.store(true, Ordering::SeqCst);
+        }
+        tx.save_config(&own.catalog, &own.digest, &actor.name)?;
+        if is_new_store {
+            return Ok(());
+        }
+        let file = own.catalog.file.as_ref().map(|file| file.display().to_string());
+        let actor = actor.doing(file_name(file.as_deref()));
+        tx.log_general(&actor.event(EventKind::ConfigApplied), None)
+    }
+
+    /// Tells, once, that this process has published other SLAs.
+    pub fn take_new_slas(&self) -> bool {
+        self.has_new_slas.swap(false, Ordering::SeqCst)
     }
 
     fn note_offered(&self, offered: &OwnConfig) {
@@ -305,7 +313,8 @@ impl Configs {
         self.store.read(|view| self.seen_in(&view))
     }
 
-    fn seen_in(&self, view: &View) -> Result<Arc<ConfigInForce>> {
+    /// Gives the config in force in this view of the store.
+    pub fn seen_in(&self, view: &View) -> Result<Arc<ConfigInForce>> {
         let stamp = view.config_stamp()?;
         if let Some(seen) = self.state.read().seen.as_ref().filter(|seen| seen.stamp == stamp) {
             return Ok(seen.clone());
@@ -315,18 +324,18 @@ impl Configs {
         let (catalog, role) = match (&stored, &state.own) {
             (None, None) => (Arc::default(), ConfigRole::Guest),
             (None, Some(own)) => (own.catalog.clone(), ConfigRole::Owner),
-            (Some(stored), None) => (Arc::new(view.catalog(stored)?), ConfigRole::Guest),
+            (Some(stored), None) => (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Guest),
             (Some(stored), Some(own)) => {
                 let is_owner = state.is_server || own.is_file_of(stored);
                 match (own.has_definitions_of(stored), is_owner) {
                     (true, true) => (own.catalog.clone(), ConfigRole::Owner),
                     (true, false) => (own.catalog.clone(), ConfigRole::Guest),
-                    (false, true) => (Arc::new(view.catalog(stored)?), ConfigRole::Owner),
-                    (false, false) => (Arc::new(view.catalog(stored)?), ConfigRole::Stranger),
+                    (false, true) => (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Owner),
+                    (false, false) => (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Stranger),
                 }
             }
         };
-        Ok(state.seen.insert(Arc::new(ConfigInForce { stamp, stored, catalog, role })).clone())
+        Ok(state.seen.insert(Arc::new(ConfigInForce { stamp, stored, catalog, role, earlier: parking_lot::Mutex::default() })).clone())
     }
 }
 
@@ -343,18 +352,6 @@ fn have_same_lookups(old: &Catalog, new: &Catalog) -> bool {
     old.properties == new.properties
         && old.relatives.iter().eq(new.relatives.iter())
         && schedules(old) == schedules(new)
-}
-
-fn publish(tx: &mut Tx, own: &OwnConfig, actor: &Actor) -> Result<()> {
-    // The config of a new store changes nothing that anyone has seen.
-    let is_new_store = tx.config()?.is_none() && tx.last_event()? == 0;
-    tx.save_config(&own.catalog, &own.digest, &actor.name)?;
-    if is_new_store {
-        return Ok(());
-    }
-    let file = own.catalog.file.as_ref().map(|file| file.display().to_string());
-    let actor = actor.doing(file_name(file.as_deref()));
-    tx.log_general(&actor.event(EventKind::ConfigApplied), None)
 }
 
 fn file_name(file: Option<&str>) -> Text {

@@ -47,11 +47,13 @@ impl Core {
         change: &mut impl FnMut(&mut Work) -> Result<T>,
     ) -> Result<(T, Vec<Task>)> {
         self.store.write(mode, |tx| {
-            let catalog = self.configs.in_force(tx)?;
+            let in_force = self.configs.seen_in(tx)?;
             let mut work = Work {
                 tx,
-                catalog: &catalog,
-                calls: ScriptCalls::new(&self.scripts, &catalog),
+                catalog: &in_force.catalog,
+config: in_force.version(),
+in_force: &in_force,
+                calls: ScriptCalls::new(&self.scripts, &in_force.catalog),
                 isolation: *isolation,
                 began: Instant::now(),
                 queued: None,

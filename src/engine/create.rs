@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::catch_up::{catch_up, work_on_task};
 use super::prepare::{Draft, key_conflict, live_run, take_branch};
+use super::records::Update;
 use super::{Actor, Work, records, resolve, timers};
 use crate::due;
 use crate::model::{Branch, BranchStatus, Fields, PauseReason, RunId, State, Timer, TimerId};
@@ -149,7 +150,7 @@ impl SharedRecord {
 
     fn write(&mut self, work: &mut Work, actor: &Actor) -> Result<()> {
         if !self.patches.is_empty() {
-            records::change(work, &mut self.record, &self.patches, actor, None)?
+            records::change(work, &mut self.record, Update::Now(&self.patches), actor, None)?
                 .pass_on(work, &mut self.record)?;
             self.fields = work.tx.fields_with_queue(&self.record)?;
             self.needs_catch_up = true;

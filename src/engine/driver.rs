@@ -131,6 +131,15 @@ impl Core {
         self.await_tasks(records.unwrap_or_default().into_iter().map(Task::Record).collect());
     }
 
+    /// Gives the records their clocks after this process has published other SLAs, unless an engine
+    /// does that.
+    pub fn attach_new_slas(&self) {
+        if self.configs.take_new_slas() && !self.configs.is_server() && self.store.engine().is_none() {
+            let backlog = self.store.read(|view| view.backlog(0)).unwrap_or_default();
+            self.await_tasks(backlog.into_iter().map(|(_, task)| task).collect());
+        }
+    }
+
     /// Does what `tasks` have to do up to now, or until `may_leave`.
     pub(super) fn finish_tasks(
         &self,

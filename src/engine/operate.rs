@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::catch_up::work_on_task;
 use super::prepare::live_run;
-use super::{Actor, Work, branches, recount, resolve, timers};
+use super::{Actor, Work, alerts, branches, recount, resolve, timers};
 use crate::due;
 use crate::model::{
     BranchStatus, EventKind, Operation, PauseReason, Run, RunId, RunOperation, RunState, State,
@@ -85,6 +85,7 @@ pub fn operate_on_timer(
 
 fn cancel(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Actor) -> Result<()> {
     timers::cancel(work.tx, timer, actor)?;
+    alerts::skip(work, timer)?;
     let Some(mut run) = run else { return Ok(()) };
     let Some(index) = run.branch_of(timer.id) else { return Ok(()) };
     run.wake_at(work.tx.now);
@@ -106,6 +107,15 @@ fn resume(
     actor: &Actor,
 ) -> Result<()> {
     let now = work.tx.now;
+    if let Some(clock) = timer.details.clock
+        && !timer.details.pauses.has(&PauseReason::Operator)
+    {
+        let id = timer.id;
+        return Err(Error::conflict(text!(
+            "Timer {id} stays paused, because its SLA clock {clock} is paused or stuck. Change its record.",
+            "Timer {id} bleibt angehalten, weil seine SLA-Uhr {clock} angehalten oder festgefahren ist. Ändern Sie seinen Datensatz."
+        )));
+    }
     let Some(run) = run.filter(|run| run.is_paused()) else {
         timer.details.pauses.remove(&PauseReason::Run, now);
         return timers::resume(work.tx, timer, &PauseReason::Operator, now, actor);
@@ -132,6 +142,9 @@ fn fire(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Acto
             branches::fire(work.tx, record, &mut run, timer, work.tx.now, Some(actor))?;
             work.tx.save_run(&mut run)
         }
+        (None, Some(record)) if timer.details.clock.is_some() => {
+alerts::fire(work, record, timer, work.tx.now, Some(actor))
+}
         _ => timers::finish(work.tx, timer, record.as_ref(), None, Some(actor)),
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Actor;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    Action, Attempt, Delivery, DeliveryId, DeliveryOperation, DeliveryState, EventKind, Fields,
+    Action, Attempt, ClockJson, Percent, SlaClock, typed_value, Delivery, DeliveryId, DeliveryOperation, DeliveryState, EventKind, Fields,
     Run, RunId, Timer,
 };
 use crate::store::{StoredRecord, Tx};
@@ -27,6 +27,15 @@ struct Payload<'a> {
     run: Option<RunPayload<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     record: Option<RecordPayload<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clock: Option<ClockJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alert: Option<AlertPayload>,
+}
+
+#[derive(Serialize)]
+struct AlertPayload {
+    percent: serde_json::Value,
 }
 
 #[derive(Serialize)]
@@ -55,14 +64,19 @@ pub struct EndedAttempt {
     pub wait_until: Option<Timestamp>,
 }
 
-pub fn enqueue(
-    tx: &mut Tx,
-    action: &str,
-    timer: Option<&Timer>,
-    record: Option<&StoredRecord>,
-    run: Option<&Run>,
-    step: Option<&str>,
-) -> Result<()> {
+/// What a delivery tells of.
+#[derive(Clone, Copy, Default)]
+pub struct About<'a> {
+    pub timer: Option<&'a Timer>,
+    pub record: Option<&'a StoredRecord>,
+    pub run: Option<&'a Run>,
+    pub step: Option<&'a str>,
+    /// The clock whose alert it is, and that alert's percentage.
+    pub alert: Option<(&'a SlaClock, Percent)>,
+}
+
+pub fn enqueue(tx: &mut Tx, action: &str, about: About) -> Result<()> {
+    let About { timer, record, run, step, alert } = about;
     // Random, so that a restored backup or another store never repeats an id with new content.
     let mut random = [0; 16];
     getrandom::fill(&mut random).map_err(Error::of_system)?;
@@ -79,6 +93,8 @@ pub fn enqueue(
             fields: &record.fields,
             updated: record.updated,
         }),
+        clock: alert.map(|(clock, _)| clock.json(tx.now)),
+        alert: alert.map(|(_, percent)| AlertPayload { percent: typed_value(&percent.to_string()) }),
     };
     let message = serde_json::to_string(&payload).unwrap_or_default();
     tx.enqueue(action, &delivery, &message, timer.map(|timer| timer.id), run.map(|run| run.id))

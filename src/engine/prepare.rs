@@ -7,7 +7,7 @@ use super::steps::too_many_branches;
 use super::{Core, records, recount, resolve, timers};
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
-use crate::due::{Cause, Failure, Inputs, Resolution};
+use crate::due::{Cause, Failure, Inputs, Resolution, ambiguous_date};
 use crate::model::{
     Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, Setup, Source, Timer, TimerRequest,
     TimerSpec, limits,
@@ -64,14 +64,6 @@ pub fn has_zone(spec: &TimerSpec, setup: &Setup, run: Option<&Run>) -> bool {
     matches!(spec.zone, Origin::Named(_) | Origin::Field(_))
         || setup.schedule.as_ref().is_some_and(|schedule| schedule.zone().is_some())
         || run.is_some_and(|run| run.zone.is_some())
-}
-
-pub fn ambiguous_date(local: chrono::NaiveDateTime) -> Error {
-    let message = text!(
-        "\"{local}\" could be this machine's time or GMT. Choose a time zone (--zone), or add an offset such as Z or +01:00.",
-        "„{local}“ kann Ortszeit oder GMT sein. Wählen Sie eine Zeitzone (--zone), oder ergänzen Sie einen Versatz wie Z oder +01:00."
-    );
-    Error::invalid(message)
 }
 
 pub fn live_run(view: &View, id: i64) -> Result<Run> {

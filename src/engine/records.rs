@@ -3,8 +3,8 @@
 use super::catch_up::{catch_up, catch_up_again};
 use super::changes::{self, NewVersion};
 use super::work::QueuedFields;
-use super::{Actor, Work};
-use crate::model::{EventKind, Fields, Record, RunId, UNNAMED, limits};
+use super::{Actor, Work, clocks, history};
+use crate::model::{DatedChange, EventKind, Fields, Record, RunId, UNNAMED, limits};
 use crate::store::{StoredRecord, View};
 use crate::text::{Text, excerpt};
 use crate::{Error, Result, text};
@@ -13,7 +13,17 @@ use crate::{Error, Result, text};
 pub fn open(view: &View, key: &str) -> Result<StoredRecord> {
     limits::check_name("record", key)?;
     let record = view.stored_record(key)?;
-    if !record.exists() && key.starts_with(UNNAMED) {
+    if !record.exists() {
+        check_new_key(key)?;
+    }
+    record.check_readable()?;
+    Ok(record)
+}
+
+/// Refuses a key that no new record may have.
+pub fn check_new_key(key: &str) -> Result<()> {
+    limits::check_name("record", key)?;
+    if key.starts_with(UNNAMED) {
         let message = text!(
             "There is no record \"{}\", and a new key must not start with {UNNAMED}.",
             "Es gibt keinen Datensatz „{}“, und ein neuer Schlüssel darf nicht mit {UNNAMED} beginnen.",
@@ -21,16 +31,22 @@ pub fn open(view: &View, key: &str) -> Result<StoredRecord> {
         );
         return Err(Error::invalid(message).at("record"));
     }
-    record.check_readable()?;
-    Ok(record)
+    Ok(())
+}
+
+/// New values for a record.
+#[derive(Clone, Copy, Debug)]
+pub enum Update<'a> {
+    /// These make one version, at the time of their arrival.
+    Now(&'a [Fields]),
+    /// Each makes a version at its own time. They are in the order of their times.
+    Dated(&'a [DatedChange]),
 }
 
 /// Makes a record for one timer or run. The caller saves it.
 pub fn unnamed(work: &mut Work, name: &str, patch: &Fields, actor: &Actor) -> Result<StoredRecord> {
     let mut record = StoredRecord::missing(format!("{UNNAMED}{name}"));
-    let mut fields = Fields::default();
-    fields.apply(patch)?;
-    work.tx.add_version(&mut record, fields, work.tx.now, &actor.name)?;
+    work.tx.add_version(&mut record, std::slice::from_ref(patch), work.tx.now, &actor.name)?;
     Ok(record)
 }
 
@@ -56,22 +72,33 @@ impl Change {
     }
 }
 
-/// Makes `patches` the record's next version, after all that was due before it. `run` starts
-/// with them.
+/// Updates the record, after all that was due on it before. `run` starts with the update.
 pub fn change(
     work: &mut Work,
     record: &mut StoredRecord,
-    patches: &[Fields],
+    update: Update,
     actor: &Actor,
     run: Option<RunId>,
 ) -> Result<Change> {
     let now = work.tx.now;
     if catch_up(work, record, now)? {
-        return changes::write(work, record, patches, now, actor, None).map(Change::Written);
+        return Ok(Change::Written(match update {
+            Update::Now(patches) => changes::write(work, record, patches, now, actor, None)?,
+            Update::Dated(dated) => changes::write_dated(work, record, dated, now, actor)?,
+        }));
     }
     // It is refused now if it does not fit, while its caller can still be told.
-    fields_with_queue(work, record)?.with(patches)?.to_checked_json("set")?;
-    work.tx.queue_change(&record.key, patches, &actor.name, run)?;
+    match update {
+        Update::Now(patches) => {
+            fields_with_queue(work, record)?.with(patches)?.to_checked_json("set")?;
+            work.tx.queue_change(&record.key, patches, &[], &actor.name, run)?;
+        }
+        Update::Dated(dated) => {
+            let (_, merged) = history::merge(work.tx, record, dated, &actor.name)?;
+            merged.fields.to_checked_json("set")?;
+            work.tx.queue_change(&record.key, &[], dated, &actor.name, run)?;
+        }
+    }
     Ok(Change::Queued)
 }
 
@@ -95,9 +122,15 @@ fn fields_with_queue<'w>(work: &'w mut Work, record: &StoredRecord) -> Result<&'
 }
 
 /// Creates or changes a record. If the change is queued, the result does not have it yet.
-pub fn set_record(work: &mut Work, key: &str, patch: &Fields, actor: &Actor) -> Result<Record> {
+pub fn set_record(work: &mut Work, key: &str, update: Update, actor: &Actor) -> Result<Record> {
+    if let Update::Dated(dated) = update {
+for change in dated {
+history::check_time(change.at, work.tx.now)?;
+limits::check("actor", change.actor.as_ref().map_or(0, String::len), limits::NAME)?;
+}
+}
     let mut record = open(work.tx, key)?;
-    let is_queued = change(work, &mut record, std::slice::from_ref(patch), actor, None)?
+    let is_queued = change(work, &mut record, update, actor, None)?
         .pass_on(work, &mut record)?;
     if !is_queued {
         catch_up_again(work, &mut record)?;
@@ -106,7 +139,7 @@ pub fn set_record(work: &mut Work, key: &str, patch: &Fields, actor: &Actor) -> 
     Ok(record.into_record())
 }
 
-/// Deletes a record with its versions. One that live timers or runs read is refused.
+/// Deletes a record with its versions and clocks. One that other live timers or runs read is refused.
 pub fn delete_record(work: &mut Work, key: &str, actor: &Actor) -> Result<()> {
     let record = work.tx.stored_record(key)?;
     if !record.exists() {
@@ -114,13 +147,18 @@ pub fn delete_record(work: &mut Work, key: &str, actor: &Actor) -> Result<()> {
     }
     let shown = excerpt(key);
     let runs = work.tx.live_runs_on(key, usize::MAX)?.len();
-    let timers = work.tx.live_timers_on(key, |_| true)?.len();
+    let own_clocks = work.tx.clocks_on(key, true)?;
+    let is_alert = |id: &i64| own_clocks.iter().any(|clock| clock.next_alert.is_some_and(|next| next.timer == *id));
+    let timers = work.tx.live_timers_on(key, |_| true)?.iter().filter(|id| !is_alert(id)).count();
     if runs + timers > 0 {
         return Err(Error::conflict(text!(
             "The record \"{shown}\" is in use (live runs: {runs}, live timers: {timers}). Cancel those first; the filter record:\"{shown}\" finds them.",
             "Der Datensatz „{shown}“ wird gebraucht (laufende Läufe: {runs}, laufende Timer: {timers}). Brechen Sie diese zuerst ab; der Filter record:\"{shown}\" findet sie."
         )));
     }
+    for clock in own_clocks {
+clocks::remove(work, clock, actor)?;
+}
     work.tx.delete_record(record)?;
     work.tx.log_general(&actor.doing(Text::verbatim(shown)).event(EventKind::RecordDeleted), None)
 }

@@ -3,6 +3,7 @@
 use super::catch_up::catch_up;
 use super::create::finish_if_at_once;
 use super::prepare::Draft;
+use super::records::Update;
 use super::{Actor, Work, records, recount, timers};
 use crate::due::{self, Resolution};
 use crate::model::{State, Timer, TimerId};
@@ -18,7 +19,7 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
     // An overdue timer fires here, before its row's change as before any other.
     let change = match &mut record {
         Some(record) if !changes.is_empty() => {
-            Some(records::change(work, record, std::slice::from_ref(&changes), actor, None)?)
+            Some(records::change(work, record, Update::Now(std::slice::from_ref(&changes)), actor, None)?)
         }
         Some(record) => {
             catch_up(work, record, work.tx.now)?;

@@ -1,10 +1,10 @@
 //! Takes a run's steps, one at a time, until it has to wait or another must go first.
 
+use super::outbox::About;
 use super::{Actor, Work, branches, changes, conditions, outbox, timers};
-use crate::clock::Duration;
 use crate::model::{
-    Branch, BranchStatus, Fields, Firing, LogLevel, LogLine, Move, Run, RunState, Source, Step,
-    StepKind, TimerSpec, limits, outcome,
+    Branch, BranchStatus, Fields, Firing, LogLevel, LogLine, Move, Run, RunState, Step,
+    StepKind, limits, outcome,
 };
 use crate::script::{Call, Purpose};
 use crate::store::{StoredRecord, Tx};
@@ -111,14 +111,14 @@ fn enter_step(
         }
         StepKind::Action(action) => {
             let fired = branch.fired.map(|id| work.tx.find_timer(id)).transpose()?.flatten();
-            outbox::enqueue(
-                work.tx,
-                action,
-                fired.as_deref(),
-                Some(record),
-                Some(run),
-                Some(&step.name),
-            )?;
+            let about = About {
+                timer: fired.as_deref(),
+                record: Some(record),
+                run: Some(run),
+                step: Some(&step.name),
+                alert: None,
+            };
+            outbox::enqueue(work.tx, action, about)?;
             branches::complete_step(work.tx, run, index, outcome::COMPLETED, &system)?;
         }
         StepKind::Set(patch) => {
@@ -267,17 +267,3 @@ fn fill(template: &str, record: &Fields) -> String {
     text
 }
 
-/// Lets a new run go: to its first step, or to wait for a start that lies ahead.
-pub fn begin(work: &mut Work, record: &mut StoredRecord, run: &mut Run) -> Result<()> {
-    let Some(index) = run.branch_that_is(&BranchStatus::Queued) else { return Ok(()) };
-    run.watched = conditions::fields_of_later_steps(run);
-    record.watch(run.watched.paths());
-    run.ask_for_check();
-    if run.started <= run.clock {
-        run.progress.branches[index].status = BranchStatus::Ready;
-        return Ok(());
-    }
-    let wait = TimerSpec::of(Source::Duration(Duration::ZERO));
-    run.progress.branches[index].since = run.started;
-    branches::start_timer(work, record, run, index, &wait, BranchStatus::Starting)
-}

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::outbox::About;
 use super::{Actor, outbox};
 use crate::Result;
 use crate::clock::Timestamp;
@@ -165,6 +166,13 @@ pub fn finish(
     run: Option<&Run>,
     operator: Option<&Actor>,
 ) -> Result<()> {
+    mark_finished(tx, timer, operator)?;
+    let Some(action) = &timer.spec.action else { return Ok(()) };
+    outbox::enqueue(tx, action, About { timer: Some(timer), record, run, ..About::default() })
+}
+
+/// Finishes a timer, and leaves its action to the caller.
+pub fn mark_finished(tx: &mut Tx, timer: &mut StoredTimer, operator: Option<&Actor>) -> Result<()> {
     let event = match operator {
         Some(operator) => operator.transition(Some(timer.state), State::Finished),
         None => firing(),
@@ -172,11 +180,7 @@ pub fn finish(
     timer.state = State::Finished;
     timer.since = tx.now;
     tx.log(&event, timer)?;
-    tx.save_timer(timer)?;
-    match &timer.spec.action {
-        Some(action) => outbox::enqueue(tx, action, Some(timer), record, run, None),
-        None => Ok(()),
-    }
+    tx.save_timer(timer)
 }
 
 /// A timer in error or executing keeps track of pauses too, and counts them once it has a due time.

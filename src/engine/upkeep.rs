@@ -5,10 +5,11 @@ use serde::Serialize;
 use super::{Core, timers};
 use crate::Result;
 use crate::clock::Duration;
-use crate::store::{CommitMode, Tx};
+use crate::store::CommitMode;
 
 const TIMERS_IN_BATCH: usize = 2000;
 const RUNS_IN_BATCH: usize = 200;
+const RECORDS_IN_BATCH: usize = 200;
 
 /// How much was deleted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
@@ -17,6 +18,8 @@ pub struct Pruned {
     pub runs: u64,
     /// Earlier versions of records.
     pub versions: u64,
+    /// SLA clocks.
+    pub clocks: u64,
 }
 
 impl Core {
@@ -43,27 +46,24 @@ impl Core {
             let timers = store.write(CommitMode::Bulk, |tx| tx.prune_timers(&ids, before))?;
             pruned.timers += timers as u64;
         }
-        self.prune_in_batches(is_stopping, |tx| tx.prune_general(before, TIMERS_IN_BATCH))?;
-        pruned.versions =
-            self.prune_in_batches(is_stopping, |tx| tx.prune_versions(before, TIMERS_IN_BATCH))?;
-        Ok(pruned)
-    }
-
-    /// Commits `prune_batch` until it deletes nothing more, and returns how much it deleted.
-    fn prune_in_batches(
-        &self,
-        is_stopping: &dyn Fn() -> bool,
-        prune_batch: impl Fn(&mut Tx) -> Result<usize>,
-    ) -> Result<u64> {
-        let mut total = 0;
         while !is_stopping() {
-            let count = self.store.write(CommitMode::Bulk, &prune_batch)?;
-            if count == 0 {
+            if store.write(CommitMode::Bulk, |tx| tx.prune_general(before, TIMERS_IN_BATCH))? == 0 {
                 break;
             }
-            total += count as u64;
         }
-        Ok(total)
+        let mut after = String::new();
+        while !is_stopping() {
+            let keys = store.read(|view| view.old_records(before, &after, RECORDS_IN_BATCH))?;
+            let Some(last) = keys.last() else { break };
+            after.clone_from(last);
+            let prune = |tx: &mut crate::store::Tx| keys.iter().map(|key| tx.prune_history(key, before)).collect();
+            let counts: Vec<(usize, usize)> = store.write(CommitMode::Bulk, prune)?;
+            for (clocks, versions) in counts {
+                pruned.clocks += clocks as u64;
+                pruned.versions += versions as u64;
+            }
+        }
+        Ok(pruned)
     }
 
     /// Rebuilds what follows from other rows, and sets aside the timers and runs that cannot be read.
@@ -82,6 +82,10 @@ impl Core {
                     timers::fail(tx, &mut timer, error.into(), tx.now)?;
                 }
             }
+            for id in damaged.clocks {
+let clock = tx.clock(id)?;
+tx.save_clock(&clock)?;
+}
             for id in damaged.live_runs {
                 let mut run = tx.run(id)?;
                 tx.save_run(&mut run)?;

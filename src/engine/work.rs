@@ -4,7 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use super::calls::ScriptCalls;
-use crate::model::{Catalog, Fields};
+use super::in_force::ConfigInForce;
+use crate::model::{Catalog, Fields, SlaClock};
+use crate::sla::Definition;
 use crate::store::{StoredRecord, Task, Tx};
 use crate::{ErrorKind, Result};
 
@@ -16,6 +18,9 @@ pub struct Work<'w, 't> {
     pub tx: &'w mut Tx<'t>,
     /// The store's config in force.
     pub catalog: &'w Catalog,
+    /// The version of that config, if the store has one.
+    pub(super) config: Option<i64>,
+    pub(super) in_force: &'w ConfigInForce,
     pub(super) calls: ScriptCalls<'w>,
     pub(super) isolation: Isolation,
     pub(super) began: Instant,
@@ -67,6 +72,16 @@ impl Work<'_, '_> {
                 Err(error)
             }
         }
+    }
+
+    /// Gives an SLA as today's config has it, if it does.
+    pub(super) fn sla_today(&self, name: &str) -> Option<Definition> {
+        self.in_force.sla_today(name)
+    }
+
+    /// Gives an SLA as the clock keeps it.
+    pub(super) fn sla_of(&self, clock: &SlaClock) -> Result<Definition> {
+        self.in_force.sla_of(self.tx, clock)
     }
 
     /// Whether this or an earlier transaction has left work on the record.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Origin, Source, Workflow};
+use super::{Action, Origin, Sla, Source, Workflow};
 use crate::calendar::{BusinessDays, Schedule};
 use crate::clock::Duration;
 use crate::text::fold_case;
@@ -21,6 +21,7 @@ pub struct Catalog {
     /// Actions that are known by name alone, because the store holds no commands or addresses.
     pub actions_elsewhere: Named<()>,
     pub workflows: Named<Arc<Workflow>>,
+    pub slas: Named<Arc<Sla>>,
     /// The values that scripts get from `gs.getProperty`.
     pub properties: BTreeMap<String, String>,
     /// Other names of schedules, such as ServiceNow's `sys_id`, to the schedule's name.
@@ -85,6 +86,7 @@ impl Default for Catalog {
             actions: Named::default(),
             actions_elsewhere: Named::default(),
             workflows: Named::default(),
+            slas: Named::default(),
             properties: BTreeMap::new(),
             schedule_aliases: Named::default(),
             policy: Policy::default(),
@@ -141,6 +143,11 @@ impl Catalog {
             }
         }
         pinned
+    }
+
+    /// Whether anything starts by itself when a record changes.
+    pub(crate) fn has_triggers(&self) -> bool {
+        !self.slas.is_empty() || self.workflows.iter().any(|(_, workflow)| workflow.start_when.is_some())
     }
 
     pub fn workflow(&self, name: &str) -> Result<&Arc<Workflow>> {

@@ -36,6 +36,18 @@ pub enum EventKind {
     DeliveryFailed,
     DeliveryRetried,
     DeliverySkipped,
+    ClockStarted,
+    ClockPaused,
+    ClockResumed,
+    /// An SLA clock stopped in time.
+    ClockMet,
+    /// An SLA clock stopped too late.
+    ClockMissed,
+    ClockCancelled,
+    /// An SLA clock got stuck.
+    ClockFailed,
+    ClockMigrated,
+    ClockRemoved,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]

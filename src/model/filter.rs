@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{Catalog, Event, EventKind, RunState, SourceKind, State, limits, names};
+use super::{Catalog, ClockState, check_path, Event, EventKind, RunState, SourceKind, State, limits, names};
 use crate::calendar::{DateInput, Zone, parse_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::text::excerpt;
@@ -16,6 +16,7 @@ pub enum Subject {
     Timers,
     Runs,
     Events,
+    Clocks,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -43,6 +44,7 @@ pub enum FilterKey {
     To,
     Actor,
     At,
+    Sla,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -57,6 +59,9 @@ pub enum Flag {
     Paused,
     Live,
     Ended,
+    Breached,
+    AtRisk,
+    Met,
 }
 
 /// Terms that must all hold. The default matches everything.
@@ -89,6 +94,9 @@ pub enum Test {
     Name(FilterKey, Vec<String>),
     State(FilterKey, Vec<State>),
     RunState(Vec<RunState>),
+    ClockState(Vec<ClockState>),
+    /// A record field, by its path, has one of these values in any letter case.
+    Field(String, Vec<String>),
     Kind(Vec<EventKind>),
     /// From the first moment up to, but not including, the second.
     Time(FilterKey, Option<Moment>, Option<Moment>),
@@ -113,7 +121,7 @@ impl Moment {
 impl Subject {
     fn keys(self) -> &'static [FilterKey] {
         use FilterKey::{
-            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Source,
+            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Sla, Source,
             Started, State, Timer, To, Workflow, Zone,
         };
         match self {
@@ -122,6 +130,7 @@ impl Subject {
                 Action, Key, Id,
             ],
             Self::Runs => &[State, Is, Workflow, Record, Started, Ended, Key, Id],
+            Self::Clocks => &[State, Is, Sla, Record, Due, Started, Ended, Id],
             Self::Events => &[Timer, Run, To, From, Kind, Actor, At],
         }
     }
@@ -130,9 +139,15 @@ impl Subject {
     fn choices(self, key: FilterKey) -> Vec<&'static str> {
         match (key, self) {
             (FilterKey::State, Self::Runs) => names::<RunState>(),
+            (FilterKey::State, Self::Clocks) => names::<ClockState>(),
             (FilterKey::State | FilterKey::From | FilterKey::To, _) => names::<State>(),
             (FilterKey::Is, Self::Runs) => vec!["stuck", "paused", "live", "ended"],
-            (FilterKey::Is, _) => names::<Flag>(),
+            (FilterKey::Is, Self::Clocks) => {
+                vec!["live", "breached", "at-risk", "met", "stuck", "paused", "outdated", "ended"]
+            }
+            (FilterKey::Is, _) => {
+                vec!["stuck", "overdue", "outdated", "off-hours", "paused", "live", "ended"]
+            }
             (FilterKey::Kind, _) => names::<EventKind>(),
             (FilterKey::Source, _) => names::<SourceKind>(),
             _ => Vec::new(),
@@ -173,6 +188,7 @@ impl Filter {
                 let names: Vec<&str> = match key.parse::<FilterKey>().ok() {
                     Some(FilterKey::Schedule) => catalog.schedules.names().collect(),
                     Some(FilterKey::Workflow) => catalog.workflows.names().collect(),
+                    Some(FilterKey::Sla) => catalog.slas.names().collect(),
                     Some(FilterKey::Action) => catalog.action_names().collect(),
                     Some(FilterKey::Zone) => Zone::names().collect(),
                     Some(
@@ -199,7 +215,7 @@ impl Filter {
 
     /// A value as it must be written after a key.
     pub fn quote(value: &str) -> String {
-        let is_plain = !value.contains(|c: char| c.is_whitespace() || c == ',');
+        let is_plain = !value.is_empty() && !value.contains(|c: char| c.is_whitespace() || c == ',');
         if is_plain { value.to_owned() } else { format!("\"{value}\"") }
     }
 
@@ -257,7 +273,7 @@ impl Test {
                 from.is_none_or(|from| event.at >= from.seen_at(now))
                     && to.is_none_or(|to| event.at < to.seen_at(now))
             }
-            Self::RunState(_) | Self::Is(_) => false,
+            Self::RunState(_) | Self::ClockState(_) | Self::Field(..) | Self::Is(_) => false,
         }
     }
 }
@@ -279,10 +295,29 @@ fn parse_term(word: &str, subject: Subject, zone: Zone) -> Result<Term> {
     let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic());
     let test = match (word.split_once(':'), word.strip_prefix('#').map(str::parse)) {
         (Some((key, value)), _) if is_key(key) => parse_test(key, value, subject, zone)?,
+        (Some((path, values)), _) if subject == Subject::Clocks && path.starts_with('.') => {
+ parse_field_test(&path[1..], values)?
+}
         (_, Some(Ok(id))) => Test::Number(FilterKey::Id, vec![id]),
         _ => Test::Word(word.replace('"', "")),
     };
     Ok(Term { negated, test })
+}
+
+/// `.team:""` finds the records whose field is empty or missing.
+fn parse_field_test(path: &str, values: &str) -> Result<Test> {
+    let path = path.replace('"', "");
+    check_path(&path)?;
+    let values = parse_values(&format!(".{path}"), values)?;
+    Ok(Test::Field(path, values))
+}
+
+fn parse_values(name: &str, text: &str) -> Result<Vec<String>> {
+    let values = split_outside_quotes(text, |c| c == ',');
+    if values.is_empty() {
+        return Err(Error::invalid(text!("\"{name}:\" needs a value.", "„{name}:“ braucht einen Wert.")));
+    }
+    Ok(values.iter().map(|value| value.replace('"', "")).collect())
 }
 
 fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<Test> {
@@ -292,16 +327,7 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
         let keys = subject.keys().iter().copied().map(FilterKey::into_str);
         return Err(Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys));
     };
-    let values: Vec<String> = split_outside_quotes(value, |c| c == ',')
-        .iter()
-        .map(|value| value.replace('"', ""))
-        .collect();
-    if values.is_empty() {
-        return Err(Error::invalid(text!(
-            "\"{name}:\" needs a value.",
-            "„{name}:“ braucht einen Wert."
-        )));
-    }
+    let values = parse_values(name, value)?;
     let choices = subject.choices(key);
     let is_choice =
         |value: &String| choices.iter().any(|choice| choice.eq_ignore_ascii_case(value));
@@ -314,6 +340,7 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
     }
     Ok(match key {
         Key::State if subject == Subject::Runs => Test::RunState(parse_each(&values)),
+        Key::State if subject == Subject::Clocks => Test::ClockState(parse_each(&values)),
         Key::State | Key::From | Key::To => Test::State(key, parse_each(&values)),
         Key::Kind => Test::Kind(parse_each(&values)),
         Key::Is => Test::Is(parse_each(&values)),

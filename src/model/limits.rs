@@ -17,6 +17,10 @@ pub const LOG_LINES: usize = 200;
 /// Steps that a run may take without waiting.
 pub const STEPS_WITHOUT_WAITING: u32 = 1000;
 pub const BRANCHES: usize = 256;
+/// The rows of one record in one import.
+pub const IMPORTED_VERSIONS: i64 = 10_000;
+/// The fields that a report is grouped by.
+pub const REPORT_FIELDS: usize = 8;
 
 /// Refuses a name or key that is blank or too long.
 pub fn check_name(field: &str, name: &str) -> Result<()> {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{DeliveryId, RunId, State, TimerId};
+use super::{ClockId, DeliveryId, RunId, State, TimerId};
 use crate::clock::{Duration, Timestamp};
 use crate::text::Text;
 
@@ -101,6 +101,8 @@ pub struct Stuck {
     pub delivery: Option<DeliveryId>,
     pub timer: Option<TimerId>,
     pub run: Option<RunId>,
+    /// It is set when an SLA clock is what is stuck.
+    pub clock: Option<ClockId>,
     pub since: Timestamp,
     /// One sentence.
     #[serde(serialize_with = "Text::english")]
@@ -124,6 +126,7 @@ pub enum Remedy {
     EditRecord,
     EditConfig,
     CancelTimer,
+    MigrateClock,
 }
 
 /// A timer that would move if it were recalculated with today's config and zone rules.

@@ -26,6 +26,8 @@ pub enum PauseReason {
     Operator,
     /// The timer's run is paused.
     Run,
+    /// The SLA clock whose alert the timer is, is paused or stuck.
+    Clock,
     /// The run's `pause_when` holds.
     Condition,
     /// The run's `pause_when` or `cancel_when` failed, or the run could not be moved.

@@ -94,6 +94,19 @@ impl Fields {
         Ok(())
     }
 
+    /// Refuses changes that no record could take, because of a bad path or their size.
+    pub(crate) fn check_as_changes(&self) -> Result<()> {
+        for (path, _) in self.leaves() {
+            check_path(&path).map_err(|error| error.at("set"))?;
+        }
+        // Writing the JSON is needed only where it could be too large or too deep.
+        let is_flat = self.0.values().all(|value| !value.is_object() && !value.is_array());
+        if !is_flat || self.rough_size() > limits::RECORD / 8 {
+            self.to_checked_json("set")?;
+        }
+        Ok(())
+    }
+
     /// Applies each of `patches`, or none of them.
     pub fn apply_all(&mut self, patches: &[Fields]) -> Result<()> {
         *self = self.with(patches)?;

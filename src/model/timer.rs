@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Calculation, Carried, EventId, Explanation, Fault, LogLine, Pauses, RunId, Setup, SourceKind,
+    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Pauses, RunId, Setup, SourceKind,
     State, TimerId, TimerResult, TimerSpec,
 };
 use crate::clock::{Duration, Timestamp};
@@ -50,6 +50,9 @@ pub struct Details {
     /// It was created while changes to its record were queued, and has read those up to this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub read_ahead: Option<i64>,
+    /// The SLA clock whose alert it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<ClockId>,
 }
 
 /// How far a timer has come, in the time that it counts.
@@ -140,6 +143,9 @@ pub struct TimerJson<'a> {
     run: Option<RunId>,
     action: Option<&'a str>,
     error: Option<&'a str>,
+    /// The SLA clock whose alert it is. Other timers do not have this key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clock: Option<ClockId>,
 }
 
 impl Serialize for Timer {
@@ -160,6 +166,7 @@ impl Serialize for Timer {
             run: self.run,
             action: self.spec.action.as_deref(),
             error: self.details.fault.as_ref().map(|fault| fault.message.en.as_str()),
+            clock: self.details.clock,
         }
         .serialize(serializer)
     }

@@ -42,11 +42,39 @@ impl Fields {
         changes
     }
 
+    /// Makes `changes` again, to the fields that they were first made to.
+    pub(crate) fn redo(&mut self, changes: &[FieldChange]) {
+        for change in changes {
+            // The path was checked when the change was made.
+            let _ = self.put(&change.path, &change.new);
+        }
+    }
+
+    /// Returns the fields as they were before `changes`, which must be the latest.
+    pub(crate) fn before(&self, changes: &[FieldChange]) -> Self {
+        let mut earlier = self.clone();
+        earlier.undo(changes);
+        earlier
+    }
+
     /// Takes back `changes`, which must be the latest.
     pub fn undo(&mut self, changes: &[FieldChange]) {
         for change in changes.iter().rev() {
             // The path was checked when the change was made.
             let _ = self.put(&change.path, &change.old);
+            if change.old.is_null() {
+                self.remove_empty_parents(&change.path);
+            }
+        }
+    }
+
+    /// Removes the objects that were made only to hold the field at `path`.
+    fn remove_empty_parents(&mut self, mut path: &str) {
+        while let Some((parent, _)) = path.rsplit_once('.')
+            && self.get(parent).and_then(Value::as_object).is_some_and(Map::is_empty)
+        {
+            let _ = self.put(parent, &Value::Null);
+            path = parent;
         }
     }
 }

@@ -25,6 +25,9 @@ pub struct Workflow {
     pub description: Option<String>,
     pub schedule: Option<String>,
     pub zone: Option<Zone>,
+    /// A run starts on each record for which this becomes true, unless the record has a live one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_when: Option<String>,
     pub pause_when: Option<String>,
     pub cancel_when: Option<String>,
     pub steps: Vec<Step>,
@@ -122,6 +125,7 @@ impl Workflow {
             description: None,
             schedule: None,
             zone: None,
+            start_when: None,
             pause_when: None,
             cancel_when: None,
             steps: Vec::new(),
@@ -164,6 +168,7 @@ impl Workflow {
     /// Each script and condition, with the name of its step or its key.
     pub fn scripts(&self) -> Vec<(&str, &str)> {
         let mut scripts = Vec::new();
+        scripts.extend(self.start_when.as_deref().map(|source| ("start_when", source)));
         scripts.extend(self.pause_when.as_deref().map(|source| ("pause_when", source)));
         scripts.extend(self.cancel_when.as_deref().map(|source| ("cancel_when", source)));
         for step in &self.steps {

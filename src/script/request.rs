@@ -135,6 +135,12 @@ impl Request {
 }
 
 impl Evaluation {
+    /// Gives the answer of a condition, without its log.
+    pub fn verdict(&self) -> Result<bool, Fault> {
+        let outcome = self.ended.as_ref().map_err(Fault::clone)?;
+        serde::Deserialize::deserialize(&outcome.answer).map_err(broke_down)
+    }
+
     pub(super) fn failed(fault: Fault) -> Self {
         Self { ended: Err(fault), log: Vec::new(), reads: None }
     }

@@ -131,6 +131,7 @@ impl Service {
         let actor = self.named_actor(reason)?;
         self.core.prepare_for_config(false);
         self.core.configs.allow_change(&Actor::named(self.actor.clone()))?;
+        self.core.attach_new_slas();
         Ok(actor)
     }
 

@@ -9,6 +9,7 @@ mod operations;
 mod overview;
 mod queries;
 mod running;
+mod slas;
 mod stuck;
 mod upkeep;
 mod writes;
@@ -16,11 +17,12 @@ mod writes;
 pub use changes::Changes;
 pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
+pub use slas::{ClockInspection, RecordClocks};
 pub use queries::{Consequences, Inspection, RunInspection};
 pub(crate) use writes::{Accepted, Write, Written};
 
-pub(crate) use crate::engine::ambiguous_date;
+pub(crate) use crate::due::ambiguous_date;
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
-    Preview, Pruned, Started,
+    Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported, Started,
 };

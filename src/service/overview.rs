@@ -31,7 +31,7 @@ impl Service {
         let context = self.context(engine.as_ref());
         self.read(|view| {
             let (timers, runs) = view.stuck(&context, MOST_COUNTED)?;
-            let stuck = (timers.len() + runs.len() + self.missing_actions(&view)?.len()) as u64
+            let stuck = (timers.len() + runs.len() + view.stuck_clocks(MOST_COUNTED)?.len() + self.missing_actions(&view)?.len()) as u64
                 + view.count_deliveries(DeliveryState::Failed)?;
             Ok(Summary {
                 timers: view.state_counts()?,

@@ -61,6 +61,7 @@ impl Service {
         if filter.mentions(Flag::Outdated) {
             self.each_drift(|drift| context.outdated.push(drift.timer))?;
             context.outdated.sort_unstable();
+            context.outdated_slas = self.outdated_slas()?;
         }
         Ok(context)
     }

@@ -5,7 +5,7 @@ use super::obstacles::missing_action;
 use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    BranchStatus, Delivery, DeliveryState, EngineInfo, Page, Remedy, Run, RunState, State, Stuck,
+    BranchStatus, Delivery, DeliveryState, EngineInfo, Page, Remedy, Run, RunState, SlaClock, State, Stuck,
     Timer,
 };
 use crate::store::{FilterContext, View};
@@ -24,6 +24,7 @@ impl Service {
             overdue_before: engine.is_some_and(|engine| engine.since < limit).then_some(limit),
             idle_before: now - catalog.policy.stuck_waiting,
             outdated: Vec::new(),
+outdated_slas: Vec::new(),
         }
     }
 
@@ -36,6 +37,7 @@ impl Service {
             let mut stuck = Vec::new();
             for action in self.missing_actions(&view)? {
                 stuck.push(Stuck {
+clock: None,
                     cause: missing_action(&action),
                     name: action.name,
                     delivery: None,
@@ -51,6 +53,9 @@ impl Service {
             for id in runs {
                 stuck.extend(of_run(&view.run(id)?, &context));
             }
+            for id in view.stuck_clocks(limit)? {
+                stuck.extend(self.of_clock(view, &view.clock(id)?)?);
+            }
             let failed = view.deliveries(
                 Some(DeliveryState::Failed),
                 &Page::First,
@@ -60,6 +65,25 @@ impl Service {
             stuck.truncate(limit);
             Ok(stuck)
         })
+    }
+
+    fn of_clock(&self, view: View, clock: &SlaClock) -> Result<Option<Stuck>> {
+        let Some(fault) = &clock.fault else { return Ok(None) };
+        let definition = self.core.configs.seen_in(&view)?.sla_of(&view, clock);
+        // With the same definition and values, the clock would only get stuck again.
+        let may_come_out_otherwise = clock.doubts.is_damaged || !definition.is_ok_and(|it| it.is_current());
+        let unknown = clock.stretches.iter().find(|stretch| stretch.terms.is_none());
+        let since = clock.doubts.failing_since.map(|(since, _)| since);
+        Ok(Some(Stuck {
+            name: format!("{} {}", clock.sla, clock.record),
+            delivery: None,
+            timer: None,
+            run: None,
+            clock: Some(clock.id),
+            since: since.unwrap_or(unknown.unwrap_or(clock.present()).from),
+            cause: fault.message.clone(),
+            remedy: if may_come_out_otherwise { Remedy::MigrateClock } else { Remedy::EditRecord },
+        }))
     }
 }
 
@@ -122,6 +146,7 @@ fn of_timer(view: View, timer: &Timer, context: &FilterContext) -> Option<Stuck>
         _ => return None,
     };
     Some(Stuck {
+clock: None,
         name: timer.name.clone(),
         delivery: None,
         timer: Some(timer.id),
@@ -180,6 +205,7 @@ fn of_run(run: &Run, context: &FilterContext) -> Option<Stuck> {
     }
     let (since, cause, remedy) = diagnose_run(run, context)?;
     Some(Stuck {
+clock: None,
         name: title(run),
         delivery: None,
         timer: None,
@@ -200,6 +226,7 @@ fn of_delivery(view: View, delivery: &Delivery) -> Result<Stuck> {
     let Delivery { action, failures, .. } = delivery;
     let status = last.map_or("", |attempt| &attempt.status);
     Ok(Stuck {
+clock: None,
         name,
         delivery: Some(delivery.id),
         timer: delivery.timer,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Service;
 use crate::Result;
 use crate::clock::Duration;
-use crate::engine::{Actor, ConfigRole, Import, ImportOptions, Pruned};
+use crate::engine::{Actor, ConfigRole, Import, ImportOptions, Pruned, RecordImport, RecordImportOptions};
 use crate::model::{Catalog, ConfigVersion};
 use crate::store::Store;
 
@@ -25,6 +25,7 @@ impl Service {
         if let Err(error) = self.core.configs.offer(&actor) {
             tracing::warn!(%error, "the store has not taken the config");
         }
+        self.core.attach_new_slas();
     }
 
     /// Makes this process's config the store's, whichever the store had, and returns its version.
@@ -32,6 +33,7 @@ impl Service {
         let actor = self.named_actor(reason)?;
         self.core.prepare_for_config(true);
         self.core.configs.apply(&actor)?;
+        self.core.attach_new_slas();
         self.config_version()
     }
 
@@ -77,6 +79,13 @@ impl Service {
     pub fn import(&self, options: ImportOptions) -> Result<Import> {
         let actor = if options.dry_run { Actor::system() } else { self.actor(None)? };
         Import::begin(self.core.clone(), options, self.needs_zones, actor)
+    }
+
+    /// Begins an import that creates and changes records. Memory stays constant, and nothing is
+    /// stored if a row is bad.
+    pub fn import_records(&self, options: RecordImportOptions) -> Result<RecordImport> {
+        let actor = if options.dry_run { Actor::system() } else { self.actor(None)? };
+        RecordImport::begin(self.core.clone(), options, actor)
     }
 
     /// Deletes the timers and runs that ended more than `older_than` ago, with their history, and

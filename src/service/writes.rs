@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Service;
-use crate::engine::{self, Actor, Created, Draft, Preparer, Preview, Started, Work};
-use crate::model::{Catalog, Fields, Record, Run, RunRequest, TimerRequest};
+use crate::engine::{self, Actor, Created, Draft, Preparer, Preview, Started, Update, Work};
+use crate::model::{Catalog, DatedChange, Fields, Record, Run, RunRequest, TimerRequest};
 use crate::store::{CommitMode, Task};
 use crate::{Error, Result, text};
 
@@ -16,6 +16,8 @@ pub(crate) enum Write {
     Timer(Box<TimerRequest>),
     Run(Box<RunRequest>),
     Record(String, Fields),
+    /// A change of a record that carries its own time.
+    DatedRecord(String, DatedChange),
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +40,7 @@ enum Batch<'a> {
     /// Timers that are stored together, which is much faster.
     Timers(Vec<Draft>),
     Run(&'a RunRequest),
-    Record(&'a str, &'a Fields),
+    Record(&'a str, Update<'a>),
     Refused(Error),
 }
 
@@ -206,6 +208,12 @@ impl Service {
         self.write(Write::Record(key.to_owned(), changes.clone()))?.into_record()
     }
 
+    /// Reports what a record's values were at an earlier time. Its SLA clocks are worked out again
+    /// with that version, and its timers and runs see what it does to the present values.
+    pub fn set_record_at(&self, key: &str, change: &DatedChange) -> Result<Record> {
+        self.write(Write::DatedRecord(key.to_owned(), change.clone()))?.into_record()
+    }
+
     /// Deletes a record with its history. It is refused while a live timer or run reads the record.
     pub fn delete_record(&self, key: &str, reason: Option<&str>) -> Result<()> {
         let actor = self.actor(reason)?;
@@ -342,7 +350,8 @@ impl Service {
                     Err(error) => batches.list.push(Batch::Refused(error)),
                 },
                 Write::Run(request) => batches.list.push(Batch::Run(request)),
-                Write::Record(key, changes) => batches.list.push(Batch::Record(key, changes)),
+                Write::Record(key, changes) => {batches.list.push(Batch::Record(key, Update::Now(std::slice::from_ref(changes))));}
+Write::DatedRecord(key, change) => {batches.list.push(Batch::Record(key, Update::Dated(std::slice::from_ref(change))));}
             }
         }
         batches.list
@@ -365,8 +374,8 @@ impl Service {
                     work.part(|work| engine::start_run(work, request, self.needs_zones, actor))?;
                 results.push(started.map(Box::new).map(Written::Run));
             }
-            Batch::Record(key, changes) => {
-                let record = work.part(|work| engine::set_record(work, key, changes, actor))?;
+            Batch::Record(key, update) => {
+                let record = work.part(|work| engine::set_record(work, key, *update, actor))?;
                 results.push(record.map(Written::Record));
             }
             Batch::Refused(error) => results.push(Err(error.clone())),

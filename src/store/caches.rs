@@ -64,6 +64,7 @@ pub struct Interned {
     pub plans: HashMap<(TimerSpec, SetupBody), PlanIds>,
     /// Rows of an import mostly repeat the plan before, and comparing is cheaper than hashing.
     pub last_plan: Option<((TimerSpec, SetupBody), PlanIds)>,
+    pub setups: HashMap<SetupBody, i64>,
     pub workflows: Vec<(Arc<Workflow>, i64)>,
     pub last_pinned: Option<(PinnedBody, i64)>,
 }

@@ -8,7 +8,7 @@ use super::codes::{Code, EXECUTING, FINISHED, NO_MOVE, PAUSED, RUNNING, WAITING}
 use super::event_row::{self, EventRow};
 use super::{Tx, View, runs, timers};
 use crate::clock::Duration;
-use crate::model::{EventId, EventKind, NO_DUE, RunId, State, TimerId};
+use crate::model::{ClockId, EventId, EventKind, NO_DUE, RunId, State, TimerId};
 use crate::text::Text;
 use crate::{Result, text};
 
@@ -19,6 +19,7 @@ const MOST_NAMED: usize = 20;
 const UNFINISHED: &str = formatcp!(
     "SELECT record, NULL AS timer FROM runs WHERE next_move > {NO_MOVE}
      UNION SELECT record, NULL FROM queued_changes
+     UNION SELECT key, NULL FROM records WHERE unseen IS NOT NULL
      UNION SELECT record, iif(record IS NULL, id, NULL) FROM timers WHERE state = {EXECUTING}"
 );
 /// Selects what the table `counts` should hold.
@@ -33,6 +34,7 @@ pub struct DamagedRows {
     pub live_timers: Vec<TimerId>,
     pub live_runs: Vec<RunId>,
     pub records: Vec<String>,
+    pub clocks: Vec<ClockId>,
 }
 
 impl View<'_> {
@@ -79,6 +81,14 @@ impl View<'_> {
             {
                 note(fault.message.clone());
                 damaged.live_runs.push(run.id);
+            }
+            Ok(true)
+        })?;
+        self.each(formatcp!("SELECT {} FROM clocks", super::clocks::column::LIST), [], |row| {
+            let clock = self.read_clock(row)?;
+            if let (true, Some(fault)) = (clock.doubts.is_damaged, clock.fault) {
+                note(fault.message);
+                damaged.clocks.push(clock.id);
             }
             Ok(true)
         })?;

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::failure;
 use crate::Result;
-use crate::model::{DeliveryState, Move, RunState, State};
+use crate::model::{ClockState, DeliveryState, Move, RunState, State};
 
 // Timers. They rise in the order of the default list, which the index on state and due time gives.
 pub const ERROR: i64 = 0;
@@ -32,6 +32,12 @@ pub const FAILED: i64 = 2;
 pub const SKIPPED: i64 = 3;
 
 /// A value that is stored as a number.
+pub const CLOCK_RUNNING: i64 = 0;
+pub const CLOCK_PAUSED: i64 = 1;
+/// A clock in a state below this one is live.
+pub const CLOCK_STOPPED: i64 = 2;
+pub const CLOCK_CANCELLED: i64 = 3;
+
 pub trait Code: Copy + 'static {
     const VALUES: &[Self];
 
@@ -91,6 +97,19 @@ impl Code for DeliveryState {
             Self::Delivered => DELIVERED,
             Self::Failed => FAILED,
             Self::Skipped => SKIPPED,
+        }
+    }
+}
+
+impl Code for ClockState {
+    const VALUES: &[Self] = Self::VARIANTS;
+
+    fn code(self) -> i64 {
+        match self {
+            Self::Running => CLOCK_RUNNING,
+            Self::Paused => CLOCK_PAUSED,
+            Self::Stopped => CLOCK_STOPPED,
+            Self::Cancelled => CLOCK_CANCELLED,
         }
     }
 }

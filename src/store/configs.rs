@@ -12,7 +12,7 @@ use super::codes::{ERROR, FAILED, FINISHED, PENDING, RUNNING};
 use super::tx::{array, from_json, to_json};
 use super::{Tx, View, failure};
 
-use crate::model::{Catalog, ConfigVersion, Named, Pinned, Policy, Relative, Workflow};
+use crate::model::{Catalog, ConfigVersion, Named, Pinned, Policy, Relative, Sla, Workflow};
 use crate::text::fold_case;
 use crate::{ErrorKind, Result};
 
@@ -47,6 +47,8 @@ struct Body<S> {
     relatives: BTreeMap<String, Relative>,
     properties: BTreeMap<String, String>,
     workflows: Vec<Arc<Workflow>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    slas: Vec<Arc<Sla>>,
     actions: Vec<String>,
     engine: Policy,
 }
@@ -61,6 +63,7 @@ impl<S> Body<S> {
             file: _,
             relatives,
             workflows,
+            slas,
             properties,
             schedule_aliases,
             policy,
@@ -71,6 +74,7 @@ impl<S> Body<S> {
             relatives: relatives.to_map(Relative::clone),
             properties: properties.clone(),
             workflows: workflows.iter().map(|(_, workflow)| workflow.clone()).collect(),
+            slas: slas.iter().map(|(_, sla)| sla.clone()).collect(),
             actions: catalog.action_names().map(str::to_owned).collect(),
             engine: policy.clone(),
         }
@@ -112,10 +116,10 @@ impl View<'_> {
     }
 
     /// Reads the definitions of a stored config. Its actions are known by name alone.
-    pub fn catalog(&self, config: &StoredConfig) -> Result<Catalog> {
-        let sql = "SELECT body FROM configs WHERE id = ?";
-        let body: Body<i64> = self
-            .first(sql, [config.version.version], |row| from_json(row, 0))?
+    pub fn catalog(&self, version: i64) -> Result<Catalog> {
+        let sql = "SELECT body, file FROM configs WHERE id = ?";
+        let (body, file): (Body<i64>, Option<String>) = self
+            .first(sql, [version], |row| Ok((from_json(row, 0)?, row.get(1)?)))?
             .ok_or_else(|| failure::bad_row("the config is missing"))?;
         let workflows =
             body.workflows.into_iter().map(|workflow| (workflow.name.clone(), workflow));
@@ -125,10 +129,11 @@ impl View<'_> {
             actions: Named::default(),
             actions_elsewhere: body.actions.into_iter().map(|name| (name, ())).collect(),
             workflows: workflows.collect(),
+            slas: body.slas.into_iter().map(|sla| (sla.name.clone(), sla)).collect(),
             properties: body.properties,
             schedule_aliases: body.schedule_aliases.into_iter().collect(),
             policy: body.engine,
-            file: config.version.file.as_ref().map(Into::into),
+            file: file.map(Into::into),
         })
     }
 
@@ -139,7 +144,8 @@ impl View<'_> {
                  OR EXISTS (SELECT 1 FROM runs WHERE state = {RUNNING})
                  OR EXISTS (SELECT 1 FROM deliveries WHERE state = {PENDING})
                  OR EXISTS (SELECT 1 FROM deliveries WHERE state = {FAILED})
-                 OR EXISTS (SELECT 1 FROM staged)"
+                 OR EXISTS (SELECT 1 FROM clocks WHERE rank < {})
+                 OR EXISTS (SELECT 1 FROM staged)", crate::model::SlaClock::RANK_OF_ENDED
         );
         self.exists(SQL, [])
     }

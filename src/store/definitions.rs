@@ -33,6 +33,16 @@ pub fn schedule_id(schedule: &Schedule) -> i64 {
     first_bytes(&schedule.fingerprint())
 }
 
+fn body_of(setup: &Setup) -> SetupBody {
+    SetupBody {
+        schedule: setup.schedule.as_deref().map(schedule_id),
+        zone: setup.zone,
+        run_zone: setup.run_zone,
+        relative: setup.relative.clone(),
+        tzdb: setup.tzdb.clone(),
+    }
+}
+
 impl View<'_> {
     /// Gives the definition with this id, and calls `load` only if it is not in the cache.
     fn cached<T: Any + Send + Sync>(
@@ -161,14 +171,7 @@ impl Tx<'_> {
 
     /// Stores a timer's shape and setup, unless the store has them already.
     pub(super) fn pin_plan(&mut self, shape: TimerSpec, setup: &Setup) -> Result<PlanIds> {
-        let body = SetupBody {
-            schedule: setup.schedule.as_deref().map(schedule_id),
-            zone: setup.zone,
-            run_zone: setup.run_zone,
-            relative: setup.relative.clone(),
-            tzdb: setup.tzdb.clone(),
-        };
-        let key = (shape, body);
+        let key = (shape, body_of(setup));
         if let Some((last, ids)) = &self.interned.last_plan
             && *last == key
         {
@@ -182,16 +185,28 @@ impl Tx<'_> {
         Ok(ids)
     }
 
+    /// Stores a setup with its schedule, unless it is there already, and returns its id.
+    pub(super) fn pin_setup(&mut self, setup: &Setup) -> Result<i64> {
+        let body = body_of(setup);
+        if let Some(id) = self.interned.setups.get(&body) {
+            return Ok(*id);
+        }
+        if let Some(schedule) = &setup.schedule {
+            self.pin_schedule(schedule)?;
+        }
+        let json = to_json(&body)?;
+        let id = self.pin(hash(&json), || Ok(json))?;
+        self.interned.setups.insert(body, id);
+        Ok(id)
+    }
+
     fn store_plan(&mut self, key: (TimerSpec, SetupBody), setup: &Setup) -> Result<PlanIds> {
         let (shape, setup_body) = &key;
         let spec = to_json(shape)?;
         let body = to_json(setup_body)?;
         let ids = PlanIds { setup: hash(&body), plan: hash(&format!("{body}{spec}")) };
         if !self.exists("SELECT 1 FROM plans WHERE id = ?", [ids.plan])? {
-            if let Some(schedule) = &setup.schedule {
-                self.pin_schedule(schedule)?;
-            }
-            self.pin(ids.setup, || Ok(body))?;
+            self.pin_setup(setup)?;
             let source = shape.source.kind().into_str();
             self.execute(
                 "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?)",

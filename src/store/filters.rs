@@ -23,6 +23,9 @@ pub struct FilterContext {
     /// The timers that would move, in rising order. It is filled in only for a filter that asks for
     /// them.
     pub outdated: Vec<TimerId>,
+    /// Each version of the config whose SLA differs from today's, a space, and that SLA's name. It is
+    /// filled in like `outdated`.
+    pub outdated_slas: Vec<String>,
 }
 
 impl FilterContext {
@@ -38,7 +41,7 @@ impl FilterContext {
         let outdated = ids.iter().copied().filter(|id| self.outdated.binary_search(id).is_ok());
         let mut outdated: Vec<_> = outdated.collect();
         outdated.sort_unstable();
-        Self { outdated, ..*self }
+        Self { outdated, outdated_slas: Vec::new(), ..*self }
     }
 
     /// Gives a query for the id and the run of each timer that is stuck by itself.
@@ -89,7 +92,7 @@ pub fn within(column: &str, from: Option<Moment>, to: Option<Moment>, now: Times
     format!("{column} >= {} AND {column} < {to}", from.as_millis())
 }
 
-fn any(clauses: impl IntoIterator<Item = String>) -> String {
+pub fn any(clauses: impl IntoIterator<Item = String>) -> String {
     format!("({})", clauses.into_iter().collect::<Vec<_>>().join(") OR ("))
 }
 
@@ -108,7 +111,7 @@ fn glob_for_any_case(letter: char) -> String {
     pattern + "]"
 }
 
-fn codes<T: Code>(states: &[T]) -> String {
+pub fn codes<T: Code>(states: &[T]) -> String {
     numbers(states.iter().map(|state| state.code()))
 }
 
@@ -149,17 +152,17 @@ impl Where {
     }
 
     /// Gives the clause for a bare word of a filter: one of `columns` contains it, or it is the id.
-    fn word(&mut self, columns: &[&str], word: &str) -> String {
+    pub fn word(&mut self, columns: &[&str], word: &str) -> String {
         let id = word.parse::<i64>().map(|id| format!(" OR +id = {id}")).unwrap_or_default();
         self.contains(columns, word) + &id
     }
 
-    fn one_of(&mut self, column: &str, names: &[String]) -> String {
+    pub fn one_of(&mut self, column: &str, names: &[String]) -> String {
         let placeholders: Vec<String> = names.iter().map(|name| self.bind(name.clone())).collect();
         format!("{column} IN ({})", placeholders.join(", "))
     }
 
-    fn add_term(&mut self, negated: bool, clause: String) {
+    pub fn add_term(&mut self, negated: bool, clause: String) {
         // A comparison with a missing value fails, so its negation holds.
         self.and(if negated { format!("({clause}) IS NOT TRUE") } else { clause });
     }
@@ -186,9 +189,9 @@ impl Where {
                     Flag::Paused => format!("state = {RUNNING} AND paused"),
                     Flag::Live => format!("state = {RUNNING}"),
                     Flag::Ended => format!("state > {RUNNING}"),
-                    Flag::Overdue | Flag::Outdated | Flag::OffHours => "0".to_owned(),
+                    Flag::Overdue | Flag::Outdated | Flag::OffHours | Flag::Breached | Flag::AtRisk | Flag::Met => "0".to_owned(),
                 })),
-                Test::State(..) | Test::Kind(_) => "0".to_owned(),
+                Test::State(..) | Test::ClockState(_) | Test::Field(..) | Test::Kind(_) => "0".to_owned(),
             };
             condition.add_term(term.negated, clause);
         }
@@ -242,8 +245,9 @@ impl View<'_> {
                     Flag::Paused => format!("+state = {PAUSED}"),
                     Flag::Live => format!("+state < {FINISHED}"),
                     Flag::Ended => format!("+state >= {FINISHED}"),
+Flag::Breached | Flag::AtRisk | Flag::Met => "0".to_owned(),
                 })),
-                Test::RunState(_) | Test::Kind(_) => "0".to_owned(),
+                Test::RunState(_) | Test::ClockState(_) | Test::Field(..) | Test::Kind(_) => "0".to_owned(),
             };
             condition.add_term(term.negated, clause);
         }

@@ -43,9 +43,50 @@ impl View<'_> {
             format!("SELECT id FROM timers WHERE {OLD_TIMER} AND id > ?2 ORDER BY id LIMIT ?3");
         self.column(&sql, params![before, after, sql_count(limit)])
     }
+
+    /// Lists the next `limit` keys after `after` of the records that may have a past before `before`.
+    pub fn old_records(&self, before: Timestamp, after: &str, limit: usize) -> Result<Vec<String>> {
+        let sql = "SELECT key FROM records
+                   WHERE key > ?1 AND ifnull(created, updated) < ?2 AND ifnull(pruned_until <= updated, 1)
+                       AND (version > 1 OR clocks_config IS NOT NULL)
+                   ORDER BY key LIMIT ?3";
+        self.column(sql, params![after, before, sql_count(limit)])
+    }
 }
 
 impl Tx<'_> {
+    /// Deletes a record's clocks and its versions before `before`, and returns how many of each.
+    /// A clock needs the whole history, so nothing goes until all of them had ended by then.
+    pub fn prune_history(&mut self, key: &str, before: Timestamp) -> Result<(usize, usize)> {
+        let sql = "SELECT 1 FROM clocks WHERE record = ? AND (stuck OR ifnull(ended >= ?, 1))";
+        let record = self.stored_record(key)?;
+        if record.is_in_backlog || self.exists(sql, params![key, before])? {
+            return Ok((0, 0));
+        }
+        let versions = self.execute(
+            "WITH RECURSIVE chain (id, previous, version, at) AS (
+                 SELECT id, previous, version, at FROM versions WHERE id = ?1 AND record = ?2 AND version = ?3
+                 UNION ALL SELECT v.id, v.previous, v.version, v.at FROM chain JOIN versions v
+                     ON v.id = chain.previous AND v.record = ?2 AND v.version = chain.version - 1)
+             DELETE FROM versions WHERE id IN (SELECT id FROM chain WHERE at < ?4)",
+            params![record.latest, key, record.version, before],
+        )?;
+        let has_clocks = self.exists("SELECT 1 FROM clocks WHERE record = ?", [key])?;
+        let mut clocks = 0;
+        if has_clocks {
+            self.keep_ids_used("clocks")?;
+            clocks = self.execute("DELETE FROM clocks WHERE record = ?", [key])?;
+            let sql = "INSERT INTO meta VALUES ('clocks_pruned_before', ?1) ON CONFLICT DO UPDATE SET value = max(value, ?1)";
+            self.execute(sql, [before])?;
+        }
+        if clocks + versions > 0 {
+            let sql = "UPDATE records SET pruned_until = max(ifnull(pruned_until, ?2), ?2), had_clocks = had_clocks OR ?3
+                       WHERE key = ?1";
+            self.update(1, sql, params![key, before, has_clocks])?;
+        }
+        Ok((clocks, versions))
+    }
+
     /// Deletes those of `ids` that are still old, and returns how many runs and timers went.
     pub fn prune_runs(&mut self, ids: &[RunId], before: Timestamp) -> Result<(usize, usize)> {
         let sql = format!("SELECT id FROM runs WHERE {OLD_RUN} AND id IN rarray(?2)");
@@ -136,7 +177,7 @@ impl Tx<'_> {
     }
 
     /// Notes the highest id of `table`, so that a deleted row's id is never given out again.
-    fn keep_ids_used(&self, table: &str) -> Result<()> {
+    pub(super) fn keep_ids_used(&self, table: &str) -> Result<()> {
         self.execute("REPLACE INTO meta VALUES (?, ?)", params![table, self.next_id(table)? - 1])
             .map(drop)
     }

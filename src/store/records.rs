@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use rusqlite::types::ValueRef;
 use rusqlite::{Row, params};
 
 use super::columns::sql_count;
@@ -9,7 +10,7 @@ use super::filters::Where;
 use super::tx::{from_json, to_json};
 use super::{Task, Tx, View};
 use crate::clock::Timestamp;
-use crate::model::{FieldSet, Fields, Record, RunId};
+use crate::model::{DatedChange, FieldSet, Fields, Record, RunId, UNNAMED, Unseen};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
@@ -33,12 +34,31 @@ pub struct StoredRecord {
     damage: Option<Error>,
     /// The row of its latest version.
     pub(super) latest: Option<i64>,
-    /// The time and the actor of its first version, until that is saved.
-    pub(super) first: Option<(Timestamp, String)>,
+    /// Its first version, while that differs from what is stored.
+    pub(super) unsaved_first: Option<FirstVersion>,
+    /// What its clocks and the workflows' `start_when` have yet to see.
+    unseen: Option<Unseen>,
+    /// The version of the config by which its clocks were last worked out.
+    pub clocks_config: Option<i64>,
+    /// Its history before this instant was pruned.
+    pub pruned_until: Option<Timestamp>,
+    /// Whether it had clocks that were pruned.
+    pub had_clocks: bool,
+    /// The export that it was last imported from.
+    source: Option<String>,
     /// `fields` as JSON, while they differ from what is stored.
     pub(super) unsaved_fields: Option<String>,
-    has_unsaved_watch: bool,
+    /// Whether anything but its versions differs from what is stored.
+    has_unsaved_notes: bool,
     saved_version: i64,
+}
+
+/// What the first version of a record has besides its values.
+#[derive(Clone, Debug)]
+pub(super) struct FirstVersion {
+    pub at: Timestamp,
+    pub actor: String,
+    pub confirmed: Vec<String>,
 }
 
 impl StoredRecord {
@@ -53,9 +73,14 @@ impl StoredRecord {
             is_in_backlog: false,
             damage: None,
             latest: None,
-            first: None,
+            unsaved_first: None,
+unseen: None,
+clocks_config: None,
+pruned_until: None,
+had_clocks: false,
+source: None,
             unsaved_fields: None,
-            has_unsaved_watch: false,
+            has_unsaved_notes: false,
             saved_version: 0,
         }
     }
@@ -67,7 +92,48 @@ impl StoredRecord {
     /// Notes that the record's timers or runs read these fields, so that changes are passed on to
     /// them.
     pub fn watch<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>) {
-        self.has_unsaved_watch |= self.watched.add_each(paths);
+        self.has_unsaved_notes |= self.watched.add_each(paths);
+    }
+
+    /// Whether it exists under a key that a user gave it.
+    pub fn is_named(&self) -> bool {
+        self.exists() && !self.key.starts_with(UNNAMED)
+    }
+
+    pub fn unseen(&self) -> Option<&Unseen> {
+        self.unseen.as_ref()
+    }
+
+    pub fn note_unseen(&mut self, unseen: Unseen) {
+        match &mut self.unseen {
+            Some(earlier) => earlier.append(unseen),
+            None => self.unseen = Some(unseen),
+        }
+        self.has_unsaved_notes = true;
+    }
+
+    /// Keeps the alerts from being sent that its unseen history has passed already.
+    pub fn skip_past_alerts(&mut self) {
+        if let Some(unseen) = &mut self.unseen {
+            unseen.skips_past_alerts = true;
+            self.has_unsaved_notes = true;
+        }
+    }
+
+    pub fn note_all_seen(&mut self) {
+        self.has_unsaved_notes |= self.unseen.take().is_some();
+    }
+
+    pub fn set_clocks_config(&mut self, config: Option<i64>) {
+        self.has_unsaved_notes |= self.clocks_config != config;
+        self.clocks_config = config;
+    }
+
+    pub fn set_source(&mut self, source: Option<&str>) {
+        if self.source.as_deref() != source {
+            self.source = source.map(str::to_owned);
+            self.has_unsaved_notes = true;
+        }
     }
 
     pub fn check_readable(&self) -> Result<()> {
@@ -87,6 +153,8 @@ pub struct QueuedChange {
     pub actor: String,
     /// The changes to the fields, which are applied in order and make one version.
     pub patches: Result<Vec<Fields>>,
+    /// The changes that carry their own time. A change has either these or `patches`.
+    pub dated: Result<Vec<DatedChange>>,
     /// The run that starts with it.
     pub run: Option<RunId>,
 }
@@ -155,7 +223,8 @@ impl View<'_> {
 
     /// Reads a record in order to change it. The result tells whether it is missing or damaged.
     pub fn stored_record(&self, key: &str) -> Result<StoredRecord> {
-        let sql = "SELECT updated, version, latest, watched, fields FROM records WHERE key = ?";
+        let sql = "SELECT updated, version, latest, watched, fields, unseen, clocks_config, pruned_until, had_clocks, source
+                   FROM records WHERE key = ?";
         let mut record = StoredRecord::missing(key.to_owned());
         record.is_in_backlog = self.is_in_backlog(key)?;
         self.first(sql, [key], |row| {
@@ -164,6 +233,13 @@ impl View<'_> {
             record.saved_version = record.version;
             record.latest = row.get(2)?;
             record.watched = from_json(row, 3).unwrap_or_else(|_| FieldSet::all());
+            if row.get_ref(5)? != ValueRef::Null {
+                record.unseen = Some(from_json(row, 5).unwrap_or_else(|_| Unseen::whole_history(record.updated)));
+            }
+            record.clocks_config = row.get(6)?;
+            record.pruned_until = row.get(7)?;
+            record.had_clocks = row.get(8)?;
+            record.source = row.get(9)?;
             match from_json(row, 4) {
                 Ok(fields) => record.fields = fields,
                 Err(error) => record.damage = Some(in_record(key, error)),
@@ -193,9 +269,15 @@ impl View<'_> {
         })
     }
 
+    /// Lists the next `limit` keys after `after` of the records that were imported from `source`.
+    pub fn imported_keys(&self, source: &str, after: &str, limit: usize) -> Result<Vec<String>> {
+        let sql = "SELECT key FROM records WHERE key > ? AND source = ? ORDER BY key LIMIT ?";
+        self.column(sql, params![after, source, sql_count(limit)])
+    }
+
     /// Lists the record's first `limit` queued changes, oldest first.
     pub fn queued_changes(&self, record: &str, limit: usize) -> Result<Vec<QueuedChange>> {
-        let sql = "SELECT id, at, actor, patches, run FROM queued_changes WHERE record = ? ORDER BY id LIMIT ?";
+        let sql = "SELECT id, at, actor, patches, run, dated FROM queued_changes WHERE record = ? ORDER BY id LIMIT ?";
         self.all(sql, params![record, sql_count(limit)], |row| {
             Ok(QueuedChange {
                 id: row.get(0)?,
@@ -203,6 +285,7 @@ impl View<'_> {
                 actor: row.get(2)?,
                 patches: from_json(row, 3),
                 run: row.get(4)?,
+ dated: from_json(row, 5),
             })
         })
     }
@@ -212,30 +295,34 @@ impl Tx<'_> {
     /// Writes what has changed in the record, if anything has.
     pub fn save_record(&mut self, record: &mut StoredRecord) -> Result<()> {
         let fields = record.unsaved_fields.take();
-        let has_unsaved_watch = std::mem::take(&mut record.has_unsaved_watch);
-        if !record.exists() || (fields.is_none() && !has_unsaved_watch) {
+        let has_unsaved_notes = std::mem::take(&mut record.has_unsaved_notes);
+        if !record.exists() || (fields.is_none() && !has_unsaved_notes) {
             return Ok(());
         }
-        let first = record.first.take();
-        let StoredRecord { key, updated, version, latest, saved_version, .. } = &*record;
+        let first = record.unsaved_first.take();
+        let StoredRecord { key, updated, version, latest, saved_version, clocks_config, source, .. } = &*record;
         let watched = to_json(&record.watched)?;
-        if let Some((created, creator)) = first {
-            // While the first version is the only one, `updated` gives its time.
-            let created = if *version > 1 { Some(created) } else { None };
-            self.execute(
-                "INSERT INTO records (key, updated, fields, version, latest, watched, created, creator)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                params![key, updated, fields, version, latest, watched, created, creator],
-            )?;
+        let unseen = record.unseen.as_ref().map(to_json).transpose()?;
+        let creator = first.as_ref().map(|first| &first.actor);
+        let confirmed = first.as_ref().map(|first| &first.confirmed).filter(|paths| !paths.is_empty());
+        let confirmed = confirmed.map(to_json).transpose()?;
+        // While the first version is the only one, `updated` gives its time.
+        let created = first.as_ref().map(|first| first.at).filter(|at| at != updated || *saved_version > 0);
+        let sql = if *saved_version == 0 {
+            "INSERT INTO records (key, updated, fields, version, latest, watched, unseen, clocks_config, source,
+                                  created, creator, confirmed)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12 WHERE ?13 = 0"
         } else {
-            self.update(
-                1,
-                "UPDATE records SET updated = ?2, fields = ifnull(?3, fields), version = ?4, latest = ?5,
-                     watched = ?6, created = ifnull(created, updated)
-                 WHERE key = ?1 AND version = ?7",
-                params![key, updated, fields, version, latest, watched, saved_version],
-            )?;
-        }
+            "UPDATE records SET updated = ?2, fields = ifnull(?3, fields), version = ?4, latest = ?5, watched = ?6,
+                 unseen = ?7, clocks_config = ?8, source = ?9, created = coalesce(?10, created, updated),
+                 creator = ifnull(?11, creator), confirmed = iif(?11 IS NULL, confirmed, ?12)
+             WHERE key = ?1 AND version = ?13"
+        };
+        self.update(
+            1,
+            sql,
+            params![key, updated, fields, version, latest, watched, unseen, clocks_config, source, created, creator, confirmed, saved_version],
+        )?;
         record.saved_version = record.version;
         Ok(())
     }
@@ -254,21 +341,20 @@ impl Tx<'_> {
     }
 
     /// Deletes a record with its versions and its queued changes.
-    #[expect(clippy::needless_pass_by_value, reason = "a deleted record must not be saved again")]
-    pub fn delete_record(&mut self, record: StoredRecord) -> Result<()> {
-        self.delete_versions(&record)?;
+    pub fn delete_record(&mut self, mut record: StoredRecord) -> Result<()> {
+        self.delete_versions(&mut record, 1)?;
         self.execute("DELETE FROM queued_changes WHERE record = ?", [&record.key])?;
         self.execute("DELETE FROM records WHERE key = ?", [&record.key]).map(drop)
     }
 
-    fn delete_versions(&mut self, record: &StoredRecord) -> Result<()> {
-        let sql = format!("DELETE {ONE_VERSION} RETURNING previous");
-        let mut row = record.latest;
-        let mut version = record.version;
-        while row.is_some() {
-            row = self.value(&sql, params![row, record.key, version])?;
-            version -= 1;
+    /// Deletes the record's versions from the number `from` on.
+    pub(super) fn delete_versions(&mut self, record: &mut StoredRecord, from: i64) -> Result<()> {
+        const SQL: &str = const_format::formatcp!("DELETE {ONE_VERSION} RETURNING previous");
+        while record.version >= from && record.latest.is_some() {
+            record.latest = self.value(SQL, params![record.latest, record.key, record.version])?;
+            record.version -= 1;
         }
+        record.version = record.version.min(from - 1);
         Ok(())
     }
 
@@ -277,12 +363,13 @@ impl Tx<'_> {
         &mut self,
         record: &str,
         patches: &[Fields],
+        dated: &[DatedChange],
         actor: &str,
         run: Option<RunId>,
     ) -> Result<()> {
         self.execute(
-            "INSERT INTO queued_changes (record, at, actor, patches, run) VALUES (?, ?, ?, ?, ?)",
-            params![record, self.now, actor, to_json(&patches)?, run],
+            "INSERT INTO queued_changes (record, at, actor, patches, dated, run) VALUES (?, ?, ?, ?, ?, ?)",
+            params![record, self.now, actor, to_json(&patches)?, to_json(&dated)?, run],
         )?;
         self.add_task(Task::Record(record.to_owned()));
         Ok(())

@@ -33,6 +33,17 @@ ALTER TABLE records ADD COLUMN created INTEGER;
 ALTER TABLE records ADD COLUMN creator TEXT NOT NULL DEFAULT 'unknown';
 -- The fields that its timers and runs read, as JSON. A change to another looks for none of them.
 ALTER TABLE records ADD COLUMN watched TEXT NOT NULL DEFAULT '[]';
+-- The paths that the first version emptied, as JSON. They matter if an earlier version arrives.
+ALTER TABLE records ADD COLUMN confirmed TEXT;
+-- What its clocks and the workflows' `start_when` have yet to see, while they wait for a script.
+ALTER TABLE records ADD COLUMN unseen TEXT;
+-- The config by which its clocks were last worked out.
+ALTER TABLE records ADD COLUMN clocks_config INTEGER;
+-- Its history before this instant was pruned, and whether it had clocks then.
+ALTER TABLE records ADD COLUMN pruned_until INTEGER;
+ALTER TABLE records ADD COLUMN had_clocks INTEGER NOT NULL DEFAULT 0;
+-- The export that it was last imported from.
+ALTER TABLE records ADD COLUMN source TEXT;
 
 -- Each row names the one before it in its record's history, so a history needs no index.
 CREATE TABLE versions (
@@ -42,8 +53,42 @@ CREATE TABLE versions (
     previous INTEGER,
     at       INTEGER NOT NULL,
     actor    TEXT NOT NULL,
-    changes  TEXT NOT NULL
+    changes  TEXT NOT NULL,
+    -- The paths that it gave the value which they had already, as JSON.
+    confirmed TEXT
 ) STRICT;
+
+-- A clock follows from its record's versions. Only its id and its alerts do not.
+CREATE TABLE clocks (
+    id        INTEGER PRIMARY KEY,
+    record    TEXT NOT NULL,
+    sla       TEXT NOT NULL,
+    -- The row of `configs` whose definition it keeps.
+    config    INTEGER NOT NULL,
+    is_latest INTEGER NOT NULL,
+    -- The columns from here to `paused` are derived from `course`, for lists and reports.
+    state     INTEGER NOT NULL CHECK (state BETWEEN 0 AND 3),
+    stuck     INTEGER NOT NULL,
+    -- Its place in lists: stuck, due, paused or ended, and then a time.
+    rank      INTEGER NOT NULL CHECK (rank BETWEEN 0 AND 3),
+    position  INTEGER NOT NULL,
+    started   INTEGER NOT NULL,
+    ended     INTEGER,
+    due       INTEGER,
+    at_risk   INTEGER,
+    -- These three do not count its present stretch.
+    breached  INTEGER NOT NULL,
+    used      INTEGER NOT NULL,
+    paused    INTEGER NOT NULL,
+    -- The record's values when it ended.
+    fields    TEXT,
+    course    TEXT NOT NULL,
+    CHECK ((state < 2) = (ended IS NULL)),
+    CHECK (stuck = (rank = 0))
+) STRICT;
+
+CREATE INDEX clocks_by_record ON clocks (record);
+CREATE INDEX clocks_in_order ON clocks (rank, position);
 
 -- Changes that were accepted while their record still had earlier work to do, such as a script.
 CREATE TABLE queued_changes (
@@ -52,6 +97,8 @@ CREATE TABLE queued_changes (
     at      INTEGER NOT NULL,
     actor   TEXT NOT NULL,
     patches TEXT NOT NULL,
+    -- The changes that carry their own time. Nothing reads them ahead of their turn.
+    dated   TEXT NOT NULL,
     -- The run that starts with it.
     run     INTEGER
 ) STRICT;

@@ -1,0 +1,283 @@
+//! Keeps a record's SLA clocks in line with its versions.
+
+use super::actor::Actor;
+use super::alerts;
+use super::work::Work;
+use crate::calendar::Zone;
+use crate::clock::Timestamp;
+use crate::model::{
+    Catalog, ClockId, ClockState, EventKind, Fields, SlaClock, Timeline, Unseen, UnseenHistory,
+};
+use crate::script::{Call, Purpose, Scope};
+use crate::sla::{self, Definition, RecordAt, RunCondition};
+use crate::store::{StoredRecord, Task};
+use crate::text::{Text, excerpt, fold_case};
+use crate::{Error, Result, text};
+
+/// The clocks of one SLA on one record, oldest first.
+struct Course {
+    /// All of them if they are worked out anew, and else the latest and the stuck ones.
+    old: Vec<(SlaClock, Definition)>,
+    new: Vec<(SlaClock, Definition)>,
+    /// The SLA as today's config has it, if it does.
+    today: Option<Definition>,
+    is_replayed: bool,
+}
+
+/// Describes the call of a condition that sees a record and nothing else.
+pub fn condition_call<'a>(source: &'a str, record_at: RecordAt<'a>, catalog: &'a Catalog) -> Call<'a> {
+    static NOTHING: std::sync::LazyLock<Fields> = std::sync::LazyLock::new(Fields::default);
+    let scope = Scope {
+        now: record_at.at,
+        zone: Zone::GMT,
+        schedule: None,
+        record: record_at.fields,
+        scratchpad: &NOTHING,
+        inputs: &NOTHING,
+        previous: None,
+        catalog,
+    };
+    Call { purpose: Purpose::Condition, source, scope, turn: None }
+}
+
+/// Whether the record has yet to be judged by today's SLAs.
+pub fn is_new_to_config(work: &Work, record: &StoredRecord) -> bool {
+    !work.catalog.slas.is_empty() && record.is_named() && record.clocks_config != work.config
+}
+
+/// Has the clocks see what they have not, and tells whether they have. If a condition has yet to
+/// be run, nothing is changed. Without `unseen`, it is the config that is new.
+pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen>) -> Result<bool> {
+    if work.catalog.slas.is_empty() && record.clocks_config.is_none() {
+        return Ok(true);
+    }
+    let mut courses = load_courses(work, record, unseen)?;
+    let history = if courses.iter().any(|course| course.is_replayed) {
+        work.tx.timeline(record, record.pruned_until.unwrap_or(Timestamp::MIN))?
+    } else {
+        Timeline::default()
+    };
+    let catalog = work.catalog;
+    let mut is_complete = true;
+    // A missing answer stands in as false, so that one round finds many that are missing.
+    let mut run = |source: &str, record_at: RecordAt| {
+        let Some(evaluation) = work.calls.answer(&condition_call(source, record_at, catalog)) else {
+            is_complete = false;
+            return Ok(false);
+        };
+        evaluation.verdict()
+    };
+    replay(&mut courses, record, history, &mut run);
+    for course in courses.iter_mut().filter(|course| !course.is_replayed) {
+        let record_at = RecordAt { version: record.version, at: record.updated, fields: &record.fields };
+        let is_first = course.old.is_empty() && !record.had_clocks;
+        course.new.clone_from(&course.old);
+        sla::apply_version(&mut course.new, course.today.as_ref(), is_first, record_at, &mut run);
+    }
+    if !is_complete {
+        return Ok(false);
+    }
+    for course in courses {
+        save_course(work, record, course, unseen)?;
+    }
+    record.set_clocks_config(work.config);
+    Ok(true)
+}
+
+/// Loads the clocks of each SLA that has something to see.
+fn load_courses(work: &Work, record: &StoredRecord, unseen: Option<&Unseen>) -> Result<Vec<Course>> {
+    let history = unseen.map(|unseen| unseen.history);
+    let mut current = work.tx.clocks_on(&record.key, false)?;
+    let mut names: Vec<String> = work.catalog.slas.names().map(fold_case).collect();
+    names.extend(current.iter().map(|clock| fold_case(&clock.sla)));
+    names.sort_unstable();
+    names.dedup();
+    let mut courses = Vec::new();
+    for name in names {
+        let is_of_sla = |clock: &SlaClock| fold_case(&clock.sla) == name;
+        let mut old: Vec<_> = current.extract_if(.., |clock| is_of_sla(clock)).collect();
+        let is_new_sla = old.is_empty() && record.clocks_config != work.config;
+        let is_only_version = record.version == 1 && history == Some(UnseenHistory::Latest);
+        let is_replayed = history == Some(UnseenHistory::Whole)
+            || (is_new_sla && !is_only_version)
+            || old.iter().any(|clock| clock.doubts.is_damaged);
+        if is_replayed && !old.is_empty() {
+            old = work.tx.clocks_on(&record.key, true)?;
+            old.retain(is_of_sla);
+        } else if !is_replayed && history.is_none() {
+            continue;
+        }
+        let mut course = Course { old: Vec::new(), new: Vec::new(), today: work.sla_today(&name), is_replayed };
+        for clock in old {
+            let definition = work.sla_of(&clock)?;
+            course.old.push((clock, definition));
+        }
+        courses.push(course);
+    }
+    Ok(courses)
+}
+
+/// Works out the courses that are marked for it from the record's whole history.
+fn replay(courses: &mut [Course], record: &StoredRecord, history: Timeline, run: &mut RunCondition) {
+    let mut apply = |record_at: RecordAt| {
+        for course in courses.iter_mut().filter(|course| course.is_replayed) {
+            // A clock keeps its definition, however often it is worked out.
+            let is_not_over = |clock: &SlaClock| clock.ended().is_none_or(|ended| ended > record_at.at);
+            let earlier = course.old.iter().find(|(clock, _)| is_not_over(clock));
+            let definition = earlier.map(|(_, definition)| definition).or(course.today.as_ref());
+            let is_first = course.new.is_empty() && !record.had_clocks;
+            sla::apply_version(&mut course.new, definition, is_first, record_at, run);
+        }
+    };
+    let Timeline { base: mut fields, first_version, entries } = history;
+    if let Some(at) = record.pruned_until
+        && first_version > 1
+    {
+        apply(RecordAt { version: first_version - 1, at, fields: &fields });
+    }
+    for (version, entry) in (first_version..).zip(entries) {
+        fields.redo(&entry.changes);
+        apply(RecordAt { version, at: entry.at, fields: &fields });
+    }
+}
+
+fn save_course(
+    work: &mut Work,
+    record: &StoredRecord,
+    course: Course,
+    unseen: Option<&Unseen>,
+) -> Result<()> {
+    let Course { old, mut new, is_replayed, .. } = course;
+    let mut old: Vec<SlaClock> = old.into_iter().map(|(clock, _)| clock).collect();
+    if is_replayed {
+        carry_over(&old, &mut new);
+    }
+    let at = unseen.map_or(work.tx.now, |unseen| unseen.at);
+    // A new SLA in the config must not send an alert for each old ticket at once.
+    let skips_past_alerts = unseen.is_none_or(|unseen| unseen.skips_past_alerts);
+    let count = new.len();
+    for (index, (mut clock, definition)) in new.into_iter().enumerate() {
+        let before = old.iter().position(|old| old.id == clock.id).map(|index| old.remove(index));
+        if before.is_none() {
+            clock.id = work.tx.new_clock_id()?;
+        }
+        clock.record.clone_from(&record.key);
+        clock.is_latest = index + 1 == count;
+        sla::finish(&mut clock, &definition);
+        if skips_past_alerts {
+            alerts::pass_over(&mut clock, &definition.sla, at);
+        }
+        log_change(work, before.as_ref(), &clock)?;
+        alerts::plan(work, &mut clock, &definition.sla, at)?;
+        if before.as_ref() != Some(&clock) {
+            work.tx.save_clock(&clock)?;
+        }
+    }
+    for clock in old {
+        let why = text!("its history no longer has it", "der Verlauf enthält sie nicht mehr");
+        remove(work, clock, &Actor::system().because(why))?;
+    }
+    Ok(())
+}
+
+/// Gives each clock that was worked out anew the id and the alerts of the old ones in its time.
+fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
+    let mut is_taken = vec![false; old.len()];
+    for (clock, _) in new {
+        for (earlier, is_taken) in old.iter().zip(&mut is_taken) {
+            // One that only touches it is the clock before or after it.
+            let is_same = earlier.started() == clock.started() || overlap(earlier, clock);
+            if *is_taken || !is_same {
+                continue;
+            }
+            *is_taken = true;
+            clock.past_alerts.extend(&earlier.past_alerts);
+            if clock.id == 0 {
+                clock.id = earlier.id;
+                clock.next_alert = earlier.next_alert;
+            }
+            if earlier.ended() == clock.ended() {
+                break;
+            }
+        }
+    }
+}
+
+fn overlap(one: &SlaClock, other: &SlaClock) -> bool {
+    let starts_before_end = |a: &SlaClock, b: &SlaClock| b.ended().is_none_or(|end| a.started() < end);
+    starts_before_end(one, other) && starts_before_end(other, one)
+}
+
+fn describe(clock: &SlaClock) -> Text {
+    Text::verbatim(format!("{} {} (#{})", clock.sla, excerpt(&clock.record), clock.id))
+}
+
+/// One event tells the state that a clock has come to, however many versions led there.
+fn log_change(work: &mut Work, before: Option<&SlaClock>, clock: &SlaClock) -> Result<()> {
+    let mut what = describe(clock);
+    let kind = match (&clock.fault, before, clock.state()) {
+        (Some(_), Some(before), _) if before.fault == clock.fault => return Ok(()),
+        (Some(fault), ..) => {
+            what = what.then(&fault.message);
+            EventKind::ClockFailed
+        }
+        (None, Some(before), state) if before.state() == state && before.fault.is_none() => {
+            return Ok(());
+        }
+        (None, None, ClockState::Running | ClockState::Paused) => EventKind::ClockStarted,
+        (None, _, ClockState::Running) => EventKind::ClockResumed,
+        (None, _, ClockState::Paused) => EventKind::ClockPaused,
+        (None, _, ClockState::Stopped) if clock.figures.was_breached => EventKind::ClockMissed,
+        (None, _, ClockState::Stopped) => EventKind::ClockMet,
+        (None, _, ClockState::Cancelled) => EventKind::ClockCancelled,
+    };
+    work.tx.log_general(&Actor::system().because(what).event(kind), None)
+}
+
+/// Makes the record's live clocks stuck, because they could not be worked out.
+pub fn fail(work: &mut Work, record: &mut StoredRecord, error: &Error) -> Result<()> {
+    for before in work.tx.clocks_on(&record.key, false)? {
+        let mut clock = before.clone();
+        clock.doubts.is_damaged = true;
+        clock.fault = Some(error.clone().into());
+        if !clock.state().has_ended() {
+            log_change(work, Some(&before), &clock)?;
+            alerts::cancel(work, &mut clock)?;
+            work.tx.save_clock(&clock)?;
+        }
+    }
+    tracing::error!(record = record.key, %error, "a record's clocks cannot be worked out");
+    record.set_clocks_config(work.config);
+    Ok(())
+}
+
+/// Deletes a clock, and cancels the timer of its next alert.
+pub fn remove(work: &mut Work, mut clock: SlaClock, actor: &Actor) -> Result<()> {
+    alerts::cancel(work, &mut clock)?;
+    work.tx.delete_clock(clock.id)?;
+    work.tx.log_general(&actor.doing(describe(&clock)).event(EventKind::ClockRemoved), None)
+}
+
+/// Gives a clock today's definition, and has it worked out again. A live clock whose SLA has left
+/// the config is removed, since nothing else could ever end it.
+pub fn migrate_clock(work: &mut Work, id: ClockId, actor: &Actor) -> Result<()> {
+    let mut clock = work.tx.clock(id)?;
+    let mut record = work.tx.stored_record(&clock.record)?;
+    record.check_readable()?;
+    let Some(today) = work.sla_today(&clock.sla) else {
+        if clock.state().has_ended() && clock.fault.is_none() {
+            let sla = &clock.sla;
+            return Err(Error::conflict(text!(
+                "The config no longer has the SLA {sla}, so clock {id} stays as it is.",
+                "Die Konfiguration enthält das SLA {sla} nicht mehr; Uhr {id} bleibt daher unverändert."
+            )));
+        }
+        return remove(work, clock, actor);
+    };
+    clock.config = today.config;
+    work.tx.save_clock(&clock)?;
+    work.tx.log_general(&actor.doing(describe(&clock)).event(EventKind::ClockMigrated), None)?;
+    record.note_unseen(Unseen::whole_history(work.tx.now));
+    work.tx.add_task(Task::Record(record.key.clone()));
+    work.tx.save_record(&mut record)
+}

@@ -1,0 +1,198 @@
+//! Puts versions that carry their own time into their place in a record's history.
+//!
+//! A version says what some fields were at its time, whether or not that changed them. Both kinds
+//! are kept: a value that changed nothing on arrival matters once an earlier version turns up.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{FieldChange, Fields};
+use crate::Result;
+use crate::clock::Timestamp;
+
+/// Values that a record had at a given time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DatedChange {
+    pub at: Timestamp,
+    /// By dotted path, as for [`Fields::apply`].
+    pub values: Fields,
+    /// Who made the change at its source. By default it is whoever reports it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actor: Option<String>,
+}
+
+/// A version as the store keeps it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub at: Timestamp,
+    pub actor: String,
+    pub changes: Vec<FieldChange>,
+    /// The paths that it gave the value which they had already.
+    pub confirmed: Vec<String>,
+}
+
+impl Entry {
+    /// Makes the entry of a version that was given `patches`, and so made `changes`.
+    pub fn new(at: Timestamp, actor: &str, patches: &[Fields], changes: Vec<FieldChange>) -> Self {
+        let paths = patches.iter().flat_map(Fields::leaves).map(|(path, _)| path);
+        let confirmed = paths.filter(|path| !is_among(path, &changes)).collect();
+        Self { at, actor: actor.to_owned(), changes, confirmed }
+    }
+
+    /// Tells what it says of the record, given the `fields` just after it.
+    fn values(&self, fields: &Fields) -> Vec<(String, Value)> {
+        let changed = self.changes.iter().map(|change| (change.path.clone(), change.new.clone()));
+        let value = |path: &String| (path.clone(), fields.get(path).cloned().unwrap_or_default());
+        changed.chain(self.confirmed.iter().map(value)).collect()
+    }
+}
+
+fn is_among(path: &str, changes: &[FieldChange]) -> bool {
+    changes.iter().any(|change| change.touches(path))
+}
+
+/// The end of a record's history, from some version on.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Timeline {
+    /// The record's fields before the first entry.
+    pub base: Fields,
+    /// The number of the first entry's version.
+    pub first_version: i64,
+    pub entries: Vec<Entry>,
+}
+
+/// What becomes of a timeline when dated changes are added.
+#[derive(Debug)]
+pub(crate) struct Merged {
+    /// How many of its first entries stay as they are.
+    pub kept: i64,
+    /// These replace the others.
+    pub entries: Vec<Entry>,
+    /// How many of the changes were new. The others were in the timeline already.
+    pub added: usize,
+    /// The record's fields after the last entry.
+    pub fields: Fields,
+    last_kept: Option<Entry>,
+}
+
+/// A stored entry, with what it says of the record.
+struct Known {
+    entry: Entry,
+    values: Vec<(String, Value)>,
+}
+
+impl Timeline {
+    /// Adds `changes`, which are in the order of their times. One goes after the entries of the
+    /// same instant, unless one of them already says all that it does.
+    pub fn merge(self, changes: &[DatedChange], actor: &str) -> Result<Merged> {
+        let mut fields = self.base.clone();
+        let mut known = VecDeque::new();
+        for entry in self.entries {
+            fields.redo(&entry.changes);
+            known.push_back(Known { values: entry.values(&fields), entry });
+        }
+        let mut merged = Merged { kept: 0, entries: Vec::new(), added: 0, fields: self.base, last_kept: None };
+        for change in changes {
+            while let Some(earlier) = known.pop_front_if(|it| it.entry.at < change.at) {
+                merged.keep(earlier);
+            }
+            // Those of one instant are matched in order, so that a repeated file adds nothing.
+            let same_instant = known.iter().take_while(|it| it.entry.at == change.at).count();
+            let repeated = known.iter().take(same_instant).position(|it| says(&it.values, &change.values));
+            for earlier in known.drain(..repeated.map_or(same_instant, |index| index + 1)) {
+                merged.keep(earlier);
+            }
+            if repeated.is_none() && !merged.has_just_said(change) {
+                merged.add(change, actor)?;
+            }
+        }
+        for later in known {
+            merged.keep(later);
+        }
+        Ok(merged)
+    }
+}
+
+/// Whether `known` has each value of `values`.
+fn says(known: &[(String, Value)], values: &Fields) -> bool {
+    let is_known = |path: &str, value: &Value| known.iter().any(|it| it.0 == path && it.1 == *value);
+    values.leaves().iter().all(|(path, value)| is_known(path, value))
+}
+
+impl Merged {
+    fn keep(&mut self, known: Known) {
+        let Known { entry, values } = known;
+        if self.entries.is_empty() {
+            self.fields.redo(&entry.changes);
+            self.kept += 1;
+            self.last_kept = Some(entry);
+            return;
+        }
+        let mut after = self.fields.clone();
+        for (path, value) in &values {
+            // A position in a list may be gone, now that an earlier version has replaced the list.
+            let _ = after.put(path, value);
+        }
+        let changes = self.fields.changes_to(&after);
+        let paths = values.into_iter().map(|(path, _)| path);
+        let confirmed = paths.filter(|path| !is_among(path, &changes)).collect();
+        self.entries.push(Entry { changes, confirmed, ..entry });
+        self.fields = after;
+    }
+
+    /// Whether the entry before is of the same instant, and the change would add nothing to it.
+    fn has_just_said(&self, change: &DatedChange) -> bool {
+        let Some(last) = self.entries.last().or(self.last_kept.as_ref()) else { return false };
+        last.at == change.at && says(&last.values(&self.fields), &change.values)
+    }
+
+    fn add(&mut self, change: &DatedChange, actor: &str) -> Result<()> {
+        let patches = std::slice::from_ref(&change.values);
+        let after = self.fields.with(patches)?;
+        let actor = change.actor.as_deref().unwrap_or(actor);
+        self.entries.push(Entry::new(change.at, actor, patches, self.fields.changes_to(&after)));
+        self.fields = after;
+        self.added += 1;
+        Ok(())
+    }
+}
+
+/// What has happened to a record that its clocks and the workflows' `start_when` have yet to see.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Unseen {
+    /// When it arrived, in the record's own order of things.
+    pub at: Timestamp,
+    pub history: UnseenHistory,
+    /// How the record's present values have changed.
+    pub changes: Vec<FieldChange>,
+    pub is_new_record: bool,
+    /// The count of the run whose step made the change.
+    pub steps_without_waiting: u32,
+    /// The alerts that have passed by now are not to be sent.
+    pub skips_past_alerts: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum UnseenHistory {
+    /// One version was added at the end.
+    Latest,
+    /// The clocks must be worked out from the beginning.
+    Whole,
+}
+
+impl Unseen {
+    /// Asks for the clocks to be worked out again, although the record has not changed.
+    pub fn whole_history(at: Timestamp) -> Self {
+        Self { at, history: UnseenHistory::Whole, changes: Vec::new(), is_new_record: false, steps_without_waiting: 0, skips_past_alerts: false }
+    }
+
+    /// Adds what happened after it.
+    pub fn append(&mut self, later: Self) {
+        self.at = later.at;
+        self.history = UnseenHistory::Whole;
+        self.changes.extend(later.changes);
+    }
+}

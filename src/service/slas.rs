@@ -1,0 +1,168 @@
+//! SLA clocks and their report.
+
+use std::sync::Arc;
+
+use super::Service;
+use crate::engine::condition_call;
+use crate::model::{
+    ClockCounts, ClockId, Cursor, Filter, Page, Record, ReportRequest, Sla, SlaClock, SlaReport,
+    Timer, Version, check_path, limits,
+};
+use crate::sla::{self, RecordAt, ReportBuilder};
+use crate::text::{Text, fold_case};
+use crate::{Error, Result, text};
+
+/// An inspection holds the record's latest versions, up to this many.
+const VERSIONS: usize = 1000;
+
+/// One clock with all that explains it.
+#[derive(Clone, Debug)]
+pub struct ClockInspection {
+    pub clock: SlaClock,
+    /// The SLA as the clock keeps it. Its stretches name targets by their index in this.
+    pub sla: Arc<Sla>,
+    /// Whether today's config defines the SLA or its schedules otherwise.
+    pub is_outdated: bool,
+    pub record: Record,
+    /// The record's latest 1,000 versions, oldest first. Stretches name them by their number.
+    pub versions: Vec<Version>,
+    /// The timer of its next alert.
+    pub timer: Option<Timer>,
+}
+
+/// The clocks of one record, and why it has no others.
+#[derive(Clone, Debug)]
+pub struct RecordClocks {
+    pub record: Record,
+    /// In the order of their starts.
+    pub clocks: Vec<SlaClock>,
+    /// Each SLA that has no live clock on the record, with the condition that keeps one from starting.
+    pub idle: Vec<(String, Text)>,
+}
+
+impl Service {
+    pub fn sla_clock(&self, id: ClockId) -> Result<SlaClock> {
+        self.read(|view| view.clock(id))
+    }
+
+    /// Reads one page of clocks: the stuck ones, then by due time, then the paused, and then the
+    /// ended from the latest. [`SlaClock::position`] gives the cursor.
+    pub fn sla_clocks(&self, filter: &Filter, page: &Page<Cursor>, limit: usize) -> Result<Vec<SlaClock>> {
+        let context = self.context_for(filter)?;
+        self.read(|view| view.clocks(filter, &context, page, limit))
+    }
+
+    pub fn count_sla_clocks(&self, filter: &Filter) -> Result<u64> {
+        let context = self.context_for(filter)?;
+        self.read(|view| view.count_clocks(filter, &context))
+    }
+
+    /// Counts the live clocks of each SLA, by its name. An SLA of the config that has none has zeros.
+    pub fn sla_counts(&self) -> Result<Vec<(String, ClockCounts)>> {
+        let mut counts = self.read(|view| view.clock_counts(self.now()))?;
+        for name in self.catalog().slas.names() {
+            if counts.iter().all(|(known, _)| fold_case(known) != fold_case(name)) {
+                counts.push((name.to_owned(), ClockCounts::default()));
+            }
+        }
+        counts.sort_by_cached_key(|(name, _)| fold_case(name));
+        Ok(counts)
+    }
+
+    pub fn inspect_sla_clock(&self, id: ClockId) -> Result<ClockInspection> {
+        self.read(|view| {
+            let clock = view.clock(id)?;
+            let definition = self.core.configs.seen_in(&view)?.sla_of(&view, &clock)?;
+            let record = view.record(&clock.record)?;
+            let timer = match clock.next_alert {
+                Some(next) => view.find_timer(next.timer)?.map(|timer| timer.into_timer()),
+                None => None,
+            };
+            Ok(ClockInspection {
+                is_outdated: !definition.is_current(),
+                sla: definition.sla,
+                record: record.ok_or_else(|| Error::not_found(Record::missing(&clock.record)))?,
+                versions: view.versions(&clock.record, i64::MAX, VERSIONS)?,
+                timer,
+                clock,
+            })
+        })
+    }
+
+    /// Lists a record's clocks, and says for each SLA without a live one why none starts.
+    pub fn record_clocks(&self, key: &str) -> Result<RecordClocks> {
+        let record = self.record(key)?;
+        let mut clocks = self.read(|view| view.clocks_on(key, true))?;
+        clocks.sort_by_key(|clock| (clock.started(), clock.id));
+        let catalog = self.catalog();
+        let mut run = |source: &str, record_at: RecordAt| {
+            self.core.scripts.evaluate(condition_call(source, record_at, &catalog)).verdict()
+        };
+        let mut idle = Vec::new();
+        for (name, sla) in catalog.slas.iter() {
+            let is_live = |clock: &SlaClock| clock.ended().is_none() && fold_case(&clock.sla) == fold_case(name);
+            if clocks.iter().any(is_live) {
+                continue;
+            }
+            let record_at = RecordAt { version: 0, at: record.updated, fields: &record.fields };
+            let why = if record.key.starts_with(crate::model::UNNAMED) {
+                text!("Only records with a key of their own have clocks.", "Nur Datensätze mit eigenem Schlüssel haben Uhren.")
+            } else {
+                sla::why_no_start(sla, record_at, &mut run).unwrap_or_else(|| text!(
+                    "Its conditions hold, and the record has yet to be judged by this config. Run `waitdeck config apply`, or start an engine.",
+                    "Die Bedingungen treffen zu, doch der Datensatz wurde mit dieser Konfiguration noch nicht geprüft. Rufen Sie `waitdeck config apply` auf, oder starten Sie eine Engine."
+                ))
+            };
+            idle.push((name.to_owned(), why));
+        }
+        Ok(RecordClocks { record, clocks, idle })
+    }
+
+    /// Lists the definitions that clocks keep and that differ from today's, for a filter's context.
+    pub(super) fn outdated_slas(&self) -> Result<Vec<String>> {
+        self.read(|view| {
+            let in_force = self.core.configs.seen_in(&view)?;
+            let mut outdated = Vec::new();
+            for (version, name) in view.slas_in_use()? {
+                if !in_force.sla_at(&view, version, &name).is_ok_and(|kept| kept.is_current()) {
+                    outdated.push(format!("{version} {name}"));
+                }
+            }
+            Ok(outdated)
+        })
+    }
+
+    /// Gives the attainment of each SLA in a period, by groups.
+    pub fn report(&self, request: &ReportRequest) -> Result<SlaReport> {
+        check_request(request)?;
+        let context = self.context_for(&request.filter)?;
+        self.read(|view| {
+            let mut report = ReportBuilder::new(request);
+            view.each_counted_clock(request, &context, |clock| report.add(clock))?;
+            let pruned_before = view.clocks_pruned_before()?.filter(|before| request.from < Some(*before));
+            Ok(SlaReport { rows: report.finish(), pruned_before })
+        })
+    }
+}
+
+fn check_request(request: &ReportRequest) -> Result<()> {
+    if let (Some(from), Some(to)) = (request.from, request.to)
+        && to <= from
+    {
+        let message = text!(
+            "The period ends at {to}, which is not after its start at {from}. The end is not included, so name the day after the last.",
+            "Der Zeitraum endet {to} und damit nicht nach seinem Beginn {from}. Das Ende zählt nicht mit; nennen Sie den Tag nach dem letzten."
+        );
+        return Err(Error::invalid(message).at("to"));
+    }
+    if request.by.len() > limits::REPORT_FIELDS {
+        let most = limits::REPORT_FIELDS;
+        let message = text!(
+            "A report can be grouped by {most} fields at most.",
+            "Ein Bericht lässt sich nach höchstens {most} Feldern gruppieren."
+        );
+        return Err(Error::too_large(message).at("by"));
+    }
+    let mut paths = request.by.iter().filter_map(|by| ReportRequest::field(by));
+    paths.try_for_each(check_path).map_err(|error| error.at("by"))
+}

@@ -1,0 +1,264 @@
+//! What each version of a record does to its clocks for one SLA.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::figures;
+use super::verdict::{RecordAt, RunCondition, Verdict, judge};
+use crate::calendar::{DateInput, Schedule};
+use crate::clock::{Duration, Timestamp};
+use crate::due::{self, Inputs};
+use crate::model::{
+    Catalog, ClockFigures, ClockState, Doubts, Fault, Fields, Origin, Reopen, Sla, SlaClock,
+    Stretch, Terms, TimerSpec,
+};
+use crate::text;
+use crate::text::excerpt;
+
+/// A longer text is a description, by which nobody groups a report.
+const LONGEST_KEPT_TEXT: usize = 200;
+
+/// An SLA as one version of the store's config has it.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub config: i64,
+    pub sla: Arc<Sla>,
+    /// That config's definitions.
+    pub catalog: Arc<Catalog>,
+    /// Today's, for a team whose schedule was added after the clock started.
+    pub latest: Arc<Catalog>,
+}
+
+/// Applies a version to the clocks that a record has for one SLA, oldest first. Only the last
+/// and the stuck ones need be there. `for_new` is the definition that a new clock would have, and
+/// `is_first` says that the record has never had one. Call [`finish`] on each clock afterwards.
+pub fn apply_version(
+    clocks: &mut Vec<(SlaClock, Definition)>,
+    for_new: Option<&Definition>,
+    is_first: bool,
+    record_at: RecordAt,
+    run: &mut RunCondition,
+) {
+    let last = clocks.last_mut();
+    if let Some((clock, definition)) = last.filter(|(clock, definition)| can_go_on(clock, &definition.sla)) {
+        go_on(clock, definition, record_at, run);
+    } else if let Some(definition) = for_new {
+        let started = start(definition, is_first, record_at, run);
+        clocks.extend(started.map(|clock| (clock, definition.clone())));
+    }
+    for (clock, definition) in clocks {
+        find_terms(clock, definition, record_at.fields);
+    }
+}
+
+fn can_go_on(clock: &SlaClock, sla: &Sla) -> bool {
+    match clock.state() {
+        ClockState::Running | ClockState::Paused => true,
+        ClockState::Stopped => sla.reopen == Reopen::Continue,
+        ClockState::Cancelled => false,
+    }
+}
+
+/// A condition that fails is never read as false, so it starts a clock that is stuck.
+fn start(
+    definition: &Definition,
+    is_first: bool,
+    record_at: RecordAt,
+    run: &mut RunCondition,
+) -> Option<SlaClock> {
+    let sla = &definition.sla;
+    let mut doubts = Doubts { lacks_start: is_first && sla.start_field.is_some(), ..Doubts::default() };
+    let (target, state, fault) = match judge(sla, None, record_at, run) {
+        Ok(Verdict::Count { target, is_paused }) => (target, counting(is_paused), None),
+        Ok(_) => return None,
+        Err(fault) => {
+            doubts.failing_since = Some((record_at.at, record_at.version));
+            doubts.may_not_have_started = true;
+            (0, ClockState::Running, Some(fault))
+        }
+    };
+    Some(SlaClock {
+        id: 0,
+        sla: sla.name.clone(),
+        record: String::new(),
+        config: definition.config,
+ is_latest: true,
+        stretches: vec![Stretch { from: record_at.at, version: record_at.version, state, target, terms: None }],
+        doubts,
+        fault,
+        figures: ClockFigures::default(),
+        fields_at_end: None,
+        past_alerts: Vec::new(),
+        next_alert: None,
+    })
+}
+
+fn counting(is_paused: bool) -> ClockState {
+    if is_paused { ClockState::Paused } else { ClockState::Running }
+}
+
+fn go_on(clock: &mut SlaClock, definition: &Definition, record_at: RecordAt, run: &mut RunCondition) {
+    let is_live = !clock.state().has_ended() && !clock.doubts.may_not_have_started;
+    let live_target = if is_live { Some(clock.present().target) } else { None };
+    let verdict = match judge(&definition.sla, live_target, record_at, run) {
+        Ok(verdict) => verdict,
+        Err(fault) => {
+            clock.doubts.failing_since.get_or_insert((record_at.at, record_at.version));
+            clock.fault = Some(fault);
+            return;
+        }
+    };
+    let failing_since = clock.doubts.failing_since.take();
+    let may_not_have_started = std::mem::take(&mut clock.doubts.may_not_have_started);
+    clock.fault = None;
+    match verdict {
+        Verdict::Count { target, is_paused } => {
+            // The time in which it could not be judged counts as the version that mends it says.
+            let (from, version) = failing_since.unwrap_or((record_at.at, record_at.version));
+            let from = from.max(clock.present().from);
+            if may_not_have_started {
+                clock.stretches.clear();
+            }
+            let state = counting(is_paused);
+            clock.stretches.push(Stretch { from, version, state, target, terms: None });
+            clock.fields_at_end = None;
+        }
+        Verdict::Stop if is_live => end(clock, ClockState::Stopped, record_at),
+        Verdict::Cancel if is_live => end(clock, ClockState::Cancelled, record_at),
+        // Nobody can tell whether it ran, so it must count neither as met nor as breached.
+        _ if may_not_have_started => end(clock, ClockState::Cancelled, record_at),
+        _ => {}
+    }
+}
+
+fn end(clock: &mut SlaClock, state: ClockState, record_at: RecordAt) {
+    let present = clock.present().clone();
+    let from = record_at.at.max(present.from);
+    clock.stretches.push(Stretch { from, version: record_at.version, state, ..present });
+    clock.fields_at_end = Some(Fields(without_long_texts(&record_at.fields.0)));
+}
+
+fn without_long_texts(fields: &Map<String, Value>) -> Map<String, Value> {
+    let mut kept = Map::new();
+    for (name, value) in fields {
+        let value = match value {
+            Value::String(text) if text.len() > LONGEST_KEPT_TEXT => continue,
+            Value::Object(inner) => Value::Object(without_long_texts(inner)),
+            other => other.clone(),
+        };
+        kept.insert(name.clone(), value);
+    }
+    kept
+}
+
+/// Gives the stretches that lack their terms those of the record as it is now. So the time with
+/// a misspelt team counts in the schedule that the spelling is corrected to.
+fn find_terms(clock: &mut SlaClock, definition: &Definition, record: &Fields) {
+    let is_complete = clock.stretches.iter().all(|stretch| stretch.terms.is_some());
+    if is_complete || clock.doubts.failing_since.is_some() {
+        return;
+    }
+    let found = fill_in_terms(clock, definition, record);
+    // A cancelled clock is in no attainment, so nobody need mend it.
+    clock.fault = if clock.state() == ClockState::Cancelled { None } else { found.err() };
+    clock.stretches.dedup_by(|next, earlier| {
+        next.state == earlier.state && next.target == earlier.target && next.terms == earlier.terms
+    });
+}
+
+fn fill_in_terms(clock: &mut SlaClock, definition: &Definition, record: &Fields) -> Result<(), Fault> {
+    if clock.doubts.lacks_start {
+        read_start(clock, definition, record)?;
+    }
+    let start = DateInput::Exact(clock.started());
+    let mut first_fault = None;
+    for stretch in clock.stretches.iter_mut().filter(|stretch| stretch.terms.is_none()) {
+        let spec = &definition.sla.targets[stretch.target].spec;
+        let inputs = Inputs::new(definition.catalog_for(spec, record), record, None);
+        let resolution = due::resolve(spec, start, inputs, due::earlier_answer(None));
+        match resolution.calculation {
+            Ok(calculation) => {
+                let allowed = calculation.amount.max(Duration::ZERO);
+                stretch.terms = Some(Terms { allowed, setup: resolution.setup });
+            }
+            Err(failure) => first_fault = first_fault.or(Some(failure.into())),
+        }
+    }
+    first_fault.map_or(Ok(()), Err)
+}
+
+/// Moves the clock's start to the date in `start_field`. If that is empty, the start stays.
+fn read_start(clock: &mut SlaClock, definition: &Definition, record: &Fields) -> Result<(), Fault> {
+    let path = definition.sla.start_field.as_deref().unwrap_or_default();
+    if let Some(value) = record.text(path) {
+        let in_field = |error: crate::Error| error.within(text!("Field \"{}\":", "Feld „{}“:", excerpt(path)));
+        let start = match DateInput::parse(value.trim()).map_err(in_field)? {
+            DateInput::Exact(instant) => instant,
+            DateInput::Local(local) => {
+                let spec = &definition.sla.targets[clock.stretches[0].target].spec;
+                let inputs = Inputs::new(definition.catalog_for(spec, record), record, None);
+                match due::find_setup(spec, inputs) {
+                    (setup, None) => setup.zone.instant(local),
+                    (_, Some(failure)) => return Err(failure.into()),
+                }
+            }
+        };
+        move_start(clock, start);
+    }
+    clock.doubts.lacks_start = false;
+    Ok(())
+}
+
+fn move_start(clock: &mut SlaClock, start: Timestamp) {
+    clock.stretches[0].from = start;
+    for stretch in &mut clock.stretches {
+        stretch.from = stretch.from.max(start);
+    }
+}
+
+/// Works out a clock's figures from its stretches.
+pub fn finish(clock: &mut SlaClock, definition: &Definition) {
+    // Any other fault was about the figures, and they are worked out anew.
+    let lacks_terms = clock.stretches.iter().any(|stretch| stretch.terms.is_none());
+    if !lacks_terms && clock.doubts.failing_since.is_none() {
+        clock.fault = None;
+    }
+    let (figures, fault) = figures::count(&clock.stretches, definition.sla.at_risk);
+    clock.figures = figures;
+    if clock.fault.is_none() && clock.state() != ClockState::Cancelled {
+        clock.fault = fault;
+    }
+    if clock.fault.is_some() && !figures.was_breached {
+        clock.figures.due = None;
+        clock.figures.at_risk = None;
+    }
+}
+
+impl Definition {
+    fn catalog_for(&self, spec: &TimerSpec, record: &Fields) -> &Catalog {
+        if let Origin::Field(path) = &spec.schedule
+            && !Arc::ptr_eq(&self.catalog, &self.latest)
+            && record.text(path).is_some_and(|name| self.catalog.schedule(name.trim()).is_err())
+        {
+            return &self.latest;
+        }
+        &self.catalog
+    }
+
+    /// Whether today's config would give its clocks the same course.
+    pub fn is_current(&self) -> bool {
+        let fingerprint = |catalog: &Catalog, name: &str| {
+            catalog.schedule(name).ok().map(|schedule| Schedule::fingerprint(schedule))
+        };
+        let is_same = |name: &str| fingerprint(&self.catalog, name) == fingerprint(&self.latest, name);
+        let has_same_schedules = self.sla.targets.iter().all(|target| match &target.spec.schedule {
+            Origin::Named(name) => is_same(name),
+            Origin::Field(_) => self.catalog.schedules.names().all(is_same),
+            Origin::None | Origin::Workflow => true,
+        });
+        self.latest.slas.get(&self.sla.name) == Some(&self.sla)
+            && has_same_schedules
+            && self.catalog.relatives.iter().all(|(name, old)| self.latest.relatives.get(name) == Some(old))
+    }
+}

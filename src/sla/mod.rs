@@ -1,0 +1,14 @@
+//! From a record's versions to its SLA clocks. Pure: conditions are run by the caller.
+//!
+//! `docs/slas.md` has the rules. The same routine takes one new version or a whole history, so
+//! the order in which versions arrive cannot matter.
+
+mod course;
+mod figures;
+mod report;
+mod verdict;
+
+pub use course::{Definition, apply_version, finish};
+pub use figures::{next_alert, passed_alert};
+pub use report::ReportBuilder;
+pub use verdict::{RecordAt, RunCondition, why_no_start};

@@ -1,0 +1,218 @@
+//! Finds, counts and adds up SLA clocks.
+
+use const_format::formatcp;
+use rusqlite::Row;
+use serde_json::Value;
+
+use super::View;
+use super::clocks::column;
+use super::codes::{CLOCK_CANCELLED, CLOCK_PAUSED, CLOCK_RUNNING, CLOCK_STOPPED};
+use super::columns::sql_count;
+use super::filters::{FilterContext, Where, any, codes, numbers, within};
+use super::tx::array;
+use crate::Result;
+use crate::clock::Timestamp;
+use crate::model::{
+    ClockCounts, ClockId, CountedClock, Cursor, Filter, FilterKey, Flag, Page, ReportFigure,
+    ReportRequest, SlaClock, Test,
+};
+
+const STUCK: i64 = SlaClock::RANK_OF_STUCK;
+const ENDED: i64 = SlaClock::RANK_OF_ENDED;
+
+/// An ended clock goes by the values that its record had then, and a live one by today's.
+const FIELDS: &str = "ifnull(clocks.fields, (SELECT fields FROM records WHERE key = clocks.record))";
+
+/// Gives an expression for a record field as JSON text. It is NULL if the field is not there.
+fn field(condition: &mut Where, path: &str) -> String {
+    let names = path.split('.').map(|name| format!(".{}", Value::from(name)));
+    let path = condition.bind(format!("${}", names.collect::<String>()));
+    // One damaged record must not fail the whole query.
+    format!("(SELECT iif(json_valid(json), json -> {path}, NULL) FROM (SELECT {FIELDS} AS json))")
+}
+
+fn is_breached(now: Timestamp) -> String {
+    format!("(breached OR (state = {CLOCK_RUNNING} AND due < {}) IS TRUE)", now.as_millis())
+}
+
+fn has_flag(flag: Flag, context: &FilterContext, condition: &mut Where) -> String {
+    let breached = is_breached(context.now);
+    match flag {
+        Flag::Stuck => format!("rank = {STUCK}"),
+        Flag::Live => format!("rank < {ENDED} AND state < {CLOCK_STOPPED}"),
+        Flag::Ended => format!("state >= {CLOCK_STOPPED}"),
+        Flag::Paused => format!("rank < {ENDED} AND state = {CLOCK_PAUSED}"),
+        Flag::Breached => format!("NOT stuck AND state != {CLOCK_CANCELLED} AND {breached}"),
+        Flag::Met => format!("NOT stuck AND state = {CLOCK_STOPPED} AND NOT breached"),
+        Flag::AtRisk => {
+            format!("rank < {ENDED} AND at_risk <= {} AND NOT {breached}", context.now.as_millis())
+        }
+        Flag::Outdated => {
+            let outdated = condition.bind(array(context.outdated_slas.iter().cloned()));
+            format!("config || ' ' || sla IN rarray({outdated})")
+        }
+        Flag::Overdue | Flag::OffHours => "0".to_owned(),
+    }
+}
+
+fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
+    let mut condition = Where::default();
+    for term in &filter.terms {
+        let clause = match &term.test {
+            Test::Word(word) => condition.word(&["sla", "record"], word),
+            Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
+            Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
+            Test::Name(_, names) => condition.one_of("sla COLLATE folded", names),
+            Test::ClockState(states) => format!("state IN ({})", codes(states)),
+            Test::Time(key, from, to) => within(key.into_str(), *from, *to, context.now),
+            Test::Is(flags) => any(flags.iter().map(|flag| has_flag(*flag, context, &mut condition))),
+            Test::Field(path, values) => {
+                let json = field(&mut condition, path);
+                // Text loses its quotes, and `true` stays a word.
+                let text = format!(
+                    "(SELECT ifnull(iif(value GLOB '\"*', value ->> '$', value), '') FROM (SELECT {json} AS value))"
+                );
+                condition.one_of(&format!("{text} COLLATE folded"), values)
+            }
+            Test::State(..) | Test::RunState(_) | Test::Kind(_) => "0".to_owned(),
+        };
+        condition.add_term(term.negated, clause);
+    }
+    condition
+}
+
+impl View<'_> {
+    /// Reads one page of clocks, in the order of [`SlaClock::position`].
+    pub fn clocks(
+        &self,
+        filter: &Filter,
+        context: &FilterContext,
+        page: &Page<Cursor>,
+        limit: usize,
+    ) -> Result<Vec<SlaClock>> {
+        let mut condition = for_clocks(filter, context);
+        let (beyond, order) = if page.is_backwards() { ("<", "DESC") } else { (">", "ASC") };
+        if let Some(Cursor { major, minor, id, .. }) = page.bound() {
+            let bound = [major, minor, id].map(|value| condition.bind(*value)).join(", ");
+            condition.and(format!("(rank, position, id) {beyond} ({bound})"));
+        }
+        let limit = condition.bind(sql_count(limit));
+        let sql = format!(
+            "SELECT {} FROM clocks WHERE {condition}
+             ORDER BY rank {order}, position {order}, id {order} LIMIT {limit}",
+            column::LIST
+        );
+        let mut clocks = self.all(&sql, condition.params(), |row| self.read_clock(row))?;
+        if page.is_backwards() {
+            clocks.reverse();
+        }
+        Ok(clocks)
+    }
+
+    pub fn count_clocks(&self, filter: &Filter, context: &FilterContext) -> Result<u64> {
+        let condition = for_clocks(filter, context);
+        self.count(&format!("SELECT count(*) FROM clocks WHERE {condition}"), condition.params())
+    }
+
+    /// Lists the ids of the matching clocks in rising order. With `among`, it tests only those.
+    pub fn clock_ids(
+        &self,
+        filter: &Filter,
+        context: &FilterContext,
+        among: Option<&[ClockId]>,
+    ) -> Result<Vec<ClockId>> {
+        let mut condition = for_clocks(filter, context);
+        if let Some(ids) = among {
+            let ids = condition.bind(array(ids.iter().copied()));
+            condition.and(format!("id IN rarray({ids})"));
+        }
+        self.column(&format!("SELECT id FROM clocks WHERE {condition} ORDER BY id"), condition.params())
+    }
+
+    /// Lists the first `limit` stuck clocks.
+    pub fn stuck_clocks(&self, limit: usize) -> Result<Vec<ClockId>> {
+        const SQL: &str = formatcp!("SELECT id FROM clocks WHERE rank = {STUCK} ORDER BY position LIMIT ?");
+        self.column(SQL, [sql_count(limit)])
+    }
+
+    /// Lists each version of the config that clocks keep, with the name of their SLA.
+    pub fn slas_in_use(&self) -> Result<Vec<(i64, String)>> {
+        self.all("SELECT DISTINCT config, sla FROM clocks", [], |row| Ok(row.try_into()?))
+    }
+
+    /// Counts the live and the stuck clocks of each SLA that has any, by its name.
+    pub fn clock_counts(&self, now: Timestamp) -> Result<Vec<(String, ClockCounts)>> {
+        let breached = is_breached(now);
+        let sql = format!(
+            "SELECT sla, sum(NOT stuck AND state = {CLOCK_RUNNING}),
+                 sum((at_risk <= {}) IS TRUE AND NOT {breached}), sum(NOT stuck AND {breached}),
+                 sum(NOT stuck AND state = {CLOCK_PAUSED}), sum(stuck)
+             FROM clocks WHERE rank < {ENDED} GROUP BY sla",
+            now.as_millis()
+        );
+        self.all(&sql, [], |row| {
+            let count = |column| row.get(column).map(i64::unsigned_abs);
+            let counts = ClockCounts {
+                running: count(1)?,
+                at_risk: count(2)?,
+                breached: count(3)?,
+                paused: count(4)?,
+                stuck: count(5)?,
+            };
+            Ok((row.get(0)?, counts))
+        })
+    }
+
+    /// Visits each clock that has a place in the report.
+    pub fn each_counted_clock(
+        &self,
+        request: &ReportRequest,
+        context: &FilterContext,
+        mut visit: impl FnMut(CountedClock),
+    ) -> Result<()> {
+        let mut condition = for_clocks(&request.filter, context);
+        let mut selected = "sla, state, stuck, breached, used, paused, started, ended, due".to_owned();
+        let paths: Vec<_> = request.by.iter().filter_map(|by| ReportRequest::field(by)).collect();
+        for path in &paths {
+            selected = format!("{selected}, {}", field(&mut condition, path));
+        }
+        let from = request.from.unwrap_or(Timestamp::MIN).as_millis();
+        let to = request.to.unwrap_or(Timestamp::MAX).as_millis();
+        // The ranks let the index on them serve, which passes over the other periods.
+        let sql = format!(
+            "SELECT {selected} FROM clocks WHERE {condition} AND rank = {ENDED} AND position > -{to} AND position <= -({from})
+             UNION ALL SELECT {selected} FROM clocks WHERE {condition} AND rank < {ENDED}
+                 AND iif(stuck, started < {to}, {} AND due < {to})",
+            is_breached(context.now)
+        );
+        self.each(&sql, condition.params(), |row| {
+            visit(read_counted(row, paths.len())?);
+            Ok(true)
+        })?;
+        Ok(())
+    }
+
+    /// Gives the latest cutoff by which clocks were pruned.
+    pub fn clocks_pruned_before(&self) -> Result<Option<Timestamp>> {
+        self.value("SELECT value FROM meta WHERE key = 'clocks_pruned_before'", [])
+    }
+}
+
+fn read_counted(row: &Row, fields: usize) -> Result<CountedClock> {
+    let (sla, state, is_stuck, was_breached, used, paused, started, ended, due): (
+        String, i64, bool, bool, _, _, Timestamp, Option<Timestamp>, Option<Timestamp>,
+    ) = row.try_into()?;
+    let (figure, at) = match state {
+        _ if is_stuck => (ReportFigure::Stuck, None),
+        CLOCK_CANCELLED => (ReportFigure::Cancelled, ended),
+        CLOCK_STOPPED if was_breached => (ReportFigure::Breached, ended),
+        CLOCK_STOPPED => (ReportFigure::Met, ended),
+        _ => (ReportFigure::OpenBreaches, due),
+    };
+    let mut values = Vec::with_capacity(fields);
+    for column in 9..9 + fields {
+        let json = row.get_ref(column)?.as_str().unwrap_or("null");
+        values.push(serde_json::from_str(json).unwrap_or_default());
+    }
+    Ok(CountedClock { sla, figure, at: at.unwrap_or(started), used, paused, values })
+}

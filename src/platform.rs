@@ -4,6 +4,8 @@ use std::fs::{DirBuilder, OpenOptions};
 use std::io;
 use std::path::Path;
 
+use crate::calendar::Zone;
+
 /// Options under which a new file is readable by its owner alone.
 pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
@@ -71,9 +73,7 @@ pub fn confine_process(name: &str, heap_bytes: u64) {
 
 /// The machine's zone, from `TZ` or else the system. A setting that names no zone, such as
 /// `CET-1CEST`, gives `Zone::UNKNOWN`, so that it is not taken for UTC.
-pub fn machine_zone() -> crate::calendar::Zone {
-    use crate::calendar::Zone;
-
+pub fn machine_zone() -> Zone {
     let setting = std::env::var_os("TZ").map(|tz| tz.to_string_lossy().into_owned());
     let name = match setting.as_deref().map(|tz| tz.trim_start_matches(':')) {
         Some("" | "UTC0") => return Zone::UTC,
@@ -121,7 +121,7 @@ pub fn server_signals() -> io::Result<impl AsyncFnMut() -> ServerSignal> {
 }
 
 /// Makes a child lead a process group, and on Linux die with the thread that starts it.
-pub fn lead_group_until_we_die(command: &mut std::process::Command) {
+pub fn lead_group_and_die_with_parent(command: &mut std::process::Command) {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(target_os = "linux")]
@@ -148,7 +148,7 @@ pub fn kill_group(leader: u32) {
 /// What ends a console.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConsoleSignal {
-    /// It may have been meant for an editor that shares the terminal.
+    /// The signal may have been meant for an editor that shares the terminal.
     Interrupt,
     End,
 }
@@ -157,9 +157,10 @@ pub enum ConsoleSignal {
 #[cfg(unix)]
 pub fn console_signals() -> io::Result<impl AsyncFnMut() -> ConsoleSignal> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut quit) = (signal(SignalKind::interrupt())?, signal(SignalKind::quit())?);
-    let (mut terminate, mut hangup) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut quit = signal(SignalKind::quit())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
     Ok(async move || {
         tokio::select! {
             _ = interrupt.recv() => ConsoleSignal::Interrupt,
@@ -214,7 +215,7 @@ pub fn processor_time(process: u32) -> Option<std::time::Duration> {
     // Linux counts it in hundredths of a second, in two fields after the program's name.
     let status = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     let fields = status.rsplit_once(") ")?.1.split(' ');
-    let ticks: Option<u64> = fields.skip(11).take(2).map(|it| it.parse::<u64>().ok()).sum();
+    let ticks: Option<u64> = fields.skip(11).take(2).map(|field| field.parse::<u64>().ok()).sum();
     Some(std::time::Duration::from_millis(ticks? * 10))
 }
 
@@ -237,8 +238,8 @@ impl FileId {
     }
 }
 
-/// Asks for no times. Once Linux has shown a file's time, it stamps the next write more finely,
-/// and the flush after that takes a third longer.
+/// A file's identity and size. It does not ask for the file's times: once Linux has shown those, it
+/// stamps the next write more finely, and the flush after that takes a third longer.
 pub fn id_and_size(path: &Path) -> io::Result<(FileId, u64)> {
     #[cfg(target_os = "linux")]
     {
@@ -258,10 +259,11 @@ pub fn give_to_owner_of(store: &Path, file: &std::fs::File) -> io::Result<()> {
     #[cfg(unix)]
     if rustix::process::geteuid().is_root() {
         use std::os::unix::fs::MetadataExt;
-        let (owner, own) = (std::fs::metadata(store)?, file.metadata()?);
-        // A second name could be that of a file which is not the store's to own.
-        if own.uid() != owner.uid() && own.nlink() == 1 {
-            std::os::unix::fs::fchown(file, Some(owner.uid()), Some(owner.gid()))?;
+        let of_store = std::fs::metadata(store)?;
+        let of_file = file.metadata()?;
+        // A file with a second name could be a hard link to one that must stay root's.
+        if of_file.uid() != of_store.uid() && of_file.nlink() == 1 {
+            std::os::unix::fs::fchown(file, Some(of_store.uid()), Some(of_store.gid()))?;
         }
     }
     #[cfg(not(unix))]

@@ -23,13 +23,15 @@ struct Shared {
 
 #[derive(Debug, Default)]
 struct Webhooks {
-    /// Read for the first webhook, because that takes a moment.
+    /// The certificates are read only when the first webhook needs them, because that takes a
+    /// moment.
     trust: Option<Arc<Trust>>,
     by_name: HashMap<String, Arc<Webhook>>,
 }
 
 impl Client {
-    /// It also masks the API's token, which lies beside the store where a command can read it.
+    /// A client that also masks the API's token, which lies beside `store` where a command can read
+    /// it.
     pub fn for_store(store: &Path) -> Self {
         let token_file = Some(store.with_added_extension("token"));
         Self(Arc::new(Shared { token_file, ..Shared::default() }))
@@ -39,6 +41,8 @@ impl Client {
         std::fs::read_to_string(self.0.token_file.as_ref()?).ok()
     }
 
+    /// The action's webhook. It is set up anew when the action has changed, or needs new
+    /// certificates.
     pub(super) fn webhook(&self, action: &Arc<Action>) -> Result<Arc<Webhook>, String> {
         let mut webhooks = self.0.webhooks.lock();
         if let Some(known) = webhooks.by_name.get(&action.name)

@@ -5,17 +5,19 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::Url;
 
 const SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
-/// To a proxy these would mean its own machine.
+/// These hosts always go direct, because to a proxy they would mean its own machine.
 const THIS_MACHINE: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
 #[derive(Debug)]
 pub struct Proxy {
-    /// Messages name this, because the URL may hold a password.
+    /// The variable that names the proxy. Messages show it and not the URL, which may hold a
+    /// password.
     pub variable: &'static str,
     pub url: Url,
 }
 
-/// `environment` gives the value of a variable that is set and not empty.
+/// The proxy for `target`, if it needs one. `environment` gives the value of a variable that is set
+/// and not empty.
 pub fn choose(
     target: &Url,
     environment: impl Fn(&str) -> Option<String>,
@@ -63,7 +65,7 @@ mod tests {
     /// The variable that decides, `direct`, or the complaint.
     fn route(target: &str, variables: &[(&str, &str)]) -> String {
         let environment =
-            |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
+            |name: &str| variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned());
         match choose(&target.parse().unwrap(), environment) {
             Ok(proxy) => proxy.map_or("direct", |proxy| proxy.variable).to_owned(),
             Err(complaint) => complaint,

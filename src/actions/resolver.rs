@@ -7,6 +7,7 @@ use std::time::Instant;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::sync::Mutex;
 
+/// Holds the latest lookup. Its lock makes the other connections wait for that lookup.
 #[derive(Default)]
 pub struct Resolver(Arc<Mutex<Option<Lookup>>>);
 

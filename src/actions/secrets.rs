@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 
-use super::OUTPUT_LIMIT;
+use super::message::OUTPUT_LIMIT;
 
 /// A path as short as `/hook` is no key, and masking it would only make replies hard to read.
 const SHORTEST_URL_PART: usize = 12;
@@ -40,7 +40,8 @@ fn names_a_password(name: &str) -> bool {
     name.contains("passw") || name.contains("passphrase") || words.any(is_short_form)
 }
 
-fn seems_secret(name: &str, value: &str) -> bool {
+/// Whether a value has a secret-sounding name, and is too long to be a mere setting.
+fn is_likely_secret(name: &str, value: &str) -> bool {
     let shortest =
         if names_a_password(name) { SHORTEST_GUESSED_PASSWORD } else { SHORTEST_GUESSED_SECRET };
     value.len() >= shortest && sounds_secret(name)
@@ -55,13 +56,14 @@ fn decoded(part: &str) -> String {
 pub struct Secrets(BTreeSet<String>);
 
 impl Secrets {
-    /// The values of the `named` variables and of those that sound secret, and passwords in URLs.
+    /// Collects the values of the `named` variables and of those that sound secret, and the
+    /// passwords in variables that hold a URL.
     pub fn in_environment(named: &[String]) -> Self {
         let mut secrets = Self::default();
         for (name, value) in std::env::vars_os() {
             let name = name.to_string_lossy();
             let value = value.to_string_lossy();
-            if seems_secret(&name, &value) || named.iter().any(|known| *known == name) {
+            if is_likely_secret(&name, &value) || named.iter().any(|known| *known == name) {
                 secrets.add(&value);
             } else if let Ok(url) = Url::parse(&value) {
                 secrets.add_password_of(&url);
@@ -70,6 +72,7 @@ impl Secrets {
         secrets
     }
 
+    /// Adds a secret, and the pieces of it that may be quoted alone.
     pub fn add(&mut self, secret: &str) {
         let secret = secret.trim();
         let words: Vec<_> = secret.split_whitespace().collect();
@@ -96,13 +99,15 @@ impl Secrets {
         }
     }
 
-    /// Chat services put their key into the path or the query, and an error page often quotes it.
+    /// Adds the long parts of a URL. Chat services put their key into the path or the query, and an
+    /// error page often quotes it.
     pub fn add_parts_of(&mut self, url: &Url) {
         if !url.has_host() {
             return;
         }
         self.add_password_of(url);
-        let (path, query) = (url.path(), url.query().unwrap_or_default());
+        let path = url.path();
+        let query = url.query().unwrap_or_default();
         for part in [url.username(), path, query].into_iter().chain(path.split('/')) {
             if part.len() >= SHORTEST_URL_PART {
                 self.add_url_part(part);
@@ -110,14 +115,14 @@ impl Secrets {
         }
         for pair in query.split('&') {
             let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-            if value.len() >= SHORTEST_URL_PART || seems_secret(name, value) {
+            if value.len() >= SHORTEST_URL_PART || is_likely_secret(name, value) {
                 self.add_url_part(value);
                 self.add_url_part(&value.replace('+', " "));
             }
         }
     }
 
-    /// Also as the `Basic` credential in which it is sent.
+    /// Adds a URL's password, and the `Basic` credential in which it is sent.
     pub fn add_password_of(&mut self, url: &Url) {
         let password = url.password().unwrap_or_default();
         self.add_url_part(password);
@@ -132,7 +137,7 @@ impl Secrets {
         self.add_spellings(&decoded(part));
     }
 
-    /// As it is, and as JSON and shells write it.
+    /// Adds a text as it is, and as JSON and shells write it.
     fn add_spellings(&mut self, secret: &str) {
         if secret.trim().is_empty() {
             return;
@@ -145,7 +150,8 @@ impl Secrets {
         self.0.extend(APOSTROPHES.map(|apostrophe| secret.replace('\'', apostrophe)));
     }
 
-    /// More than is kept, so that a secret across the cut is still found.
+    /// How much output `mask` needs. That is more than is kept, so that a secret across the cut is
+    /// still found.
     pub fn bytes_to_read(&self) -> usize {
         OUTPUT_LIMIT + self.0.iter().map(String::len).max().unwrap_or_default()
     }
@@ -154,15 +160,17 @@ impl Secrets {
     pub fn mask(&self, output: &[u8]) -> String {
         let text = String::from_utf8_lossy(output);
         let cut = text.floor_char_boundary(OUTPUT_LIMIT);
-        let mut places: Vec<_> = (self.0.iter())
+        let mut ranges: Vec<_> = self
+            .0
+            .iter()
             .flat_map(|secret| text.match_indices(secret.as_str()))
             .map(|(start, secret)| (start, start + secret.len()))
             .filter(|(start, _)| *start < cut)
             .collect();
-        places.sort_unstable();
+        ranges.sort_unstable();
         let mut masked = String::new();
         let mut done = 0;
-        for (start, end) in places {
+        for (start, end) in ranges {
             if start >= done {
                 masked.push_str(&text[done..start]);
                 masked.push_str("[secret]");
@@ -180,7 +188,9 @@ mod tests {
 
     fn mask(secrets: &[&str], output: &str) -> String {
         let mut known = Secrets::default();
-        secrets.iter().for_each(|secret| known.add(secret));
+        for secret in secrets {
+            known.add(secret);
+        }
         known.mask(&output.as_bytes()[..output.len().min(known.bytes_to_read())])
     }
 
@@ -236,7 +246,7 @@ mod tests {
     #[test]
     fn short_names_of_passwords_sound_secret_and_folders_do_not() {
         for name in ["SMTP_PASS", "DB_PWD", "DBPWD", "SSHPASS", "ROOT_PW", "GPG_PASSPHRASE"] {
-            assert!(seems_secret(name, "hunter2"), "{name}");
+            assert!(is_likely_secret(name, "hunter2"), "{name}");
         }
         for name in ["PWD", "OLDPWD", "SSH_ASKPASS", "PROXY_BYPASS", "PASSENGER_ROOT"] {
             assert!(!sounds_secret(name), "{name}");

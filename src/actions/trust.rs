@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use rustls::{ClientConfig, RootCertStore};
 
-/// Attempts that fail together read the certificates once.
-const FRESH: Duration = Duration::from_secs(2);
+use super::environment::variable;
+
+/// How long loaded certificates count as fresh, so that attempts that fail together read them once.
+const FRESH_FOR: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub struct Trust {
@@ -17,22 +19,22 @@ pub struct Trust {
 }
 
 impl Trust {
-    /// The system's authorities, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`. Mozilla's come on
-    /// top, so that naming a company's CA does not cut off public receivers.
+    /// Loads the system's authorities, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`. Mozilla's
+    /// come on top, so that naming a company's CA does not cut off public receivers.
     pub fn load() -> Result<Self, String> {
         let system = rustls_native_certs::load_native_certs();
         let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
         let (added, _) = roots.add_parsable_certificates(system.certs);
         let advice = match system.errors.first() {
             Some(error) => error.to_string(),
-            None if added == 0 && super::variable("SSL_CERT_FILE").is_some() => {
+            None if added == 0 && variable("SSL_CERT_FILE").is_some() => {
                 "SSL_CERT_FILE holds no certificate in PEM format".to_owned()
             }
             None => {
                 "add its CA to the system's trust store, or name it in SSL_CERT_FILE".to_owned()
             }
         };
-        #[allow(
+        #[expect(
             deprecated,
             reason = "ring lacks only post-quantum key exchange, and builds quickly"
         )]
@@ -46,6 +48,6 @@ impl Trust {
     }
 
     pub fn is_fresh(&self) -> bool {
-        self.loaded.elapsed() < FRESH
+        self.loaded.elapsed() < FRESH_FOR
     }
 }

@@ -10,11 +10,12 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Request, Response, Url};
 use tokio::time::{Instant, timeout_at};
 
+use super::environment::{required, variable};
+use super::message::{Message, Reply, cut_to_limit};
 use super::proxy::{self, Proxy};
 use super::resolver::Resolver;
 use super::secrets::{Secrets, sounds_secret};
 use super::trust::Trust;
-use super::{Message, Reply, kept, required, variable};
 use crate::clock::Duration;
 use crate::model::{Action, Setting, Target};
 
@@ -50,8 +51,8 @@ impl Webhook {
         if let Some(proxy) = &proxy {
             secrets.add_password_of(&proxy.url);
         }
-        let connections = connections(&action, &trust, proxy.as_ref()).map_err(causes)?;
-        let template = connections.post(url).headers(headers).build().map_err(causes)?;
+        let connections = http_client(&action, &trust, proxy.as_ref()).map_err(describe)?;
+        let template = connections.post(url).headers(headers).build().map_err(describe)?;
         let met_unknown_issuer = AtomicBool::new(false);
         Ok(Self {
             action,
@@ -65,7 +66,8 @@ impl Webhook {
         })
     }
 
-    /// The missing authority may have been installed since.
+    /// Whether the certificates should be read again, because a missing authority may have been
+    /// installed since.
     pub fn needs_new_trust(&self) -> bool {
         self.met_unknown_issuer.load(Ordering::Relaxed) && !self.trust.is_fresh()
     }
@@ -88,7 +90,7 @@ impl Webhook {
         Reply {
             succeeded,
             status: format!("HTTP {}", response.status().as_u16()),
-            output: kept(&self.secrets.mask(&body)),
+            output: cut_to_limit(&self.secrets.mask(&body)),
             retry_after: if succeeded { None } else { retry_after(response.headers()) },
         }
     }
@@ -104,6 +106,7 @@ impl Webhook {
         Ok(request)
     }
 
+    /// Reads the reply's body, and keeps in `start` as much as masking needs.
     async fn read_body(&self, response: &mut Response, start: &mut Vec<u8>) {
         let mut length = 0;
         while length < LONGEST_REPLY
@@ -116,7 +119,7 @@ impl Webhook {
     }
 
     fn explain(&self, error: reqwest::Error) -> String {
-        let mut words = self.secrets.mask(causes(error).as_bytes());
+        let mut words = self.secrets.mask(describe(error).as_bytes());
         if words.contains("UnknownIssuer") {
             self.met_unknown_issuer.store(true, Ordering::Relaxed);
             words = format!("{words}; {}", self.trust.advice);
@@ -128,7 +131,7 @@ impl Webhook {
     }
 }
 
-fn connections(
+fn http_client(
     action: &Action,
     trust: &Trust,
     proxy: Option<&Proxy>,
@@ -139,12 +142,11 @@ fn connections(
         // A redirect would send the message, and its secrets, where nobody configured.
         .redirect(reqwest::redirect::Policy::none())
         .pool_max_idle_per_host(action.concurrency);
-    match proxy {
+    let builder = match proxy {
         Some(proxy) => builder.proxy(reqwest::Proxy::all(proxy.url.clone())?),
         None => builder.no_proxy(),
-    }
-    .user_agent(concat!("waitdeck/", env!("CARGO_PKG_VERSION")))
-    .build()
+    };
+    builder.user_agent(concat!("waitdeck/", env!("CARGO_PKG_VERSION"))).build()
 }
 
 fn read_secret(name: &str, secrets: &mut Secrets) -> Result<String, String> {
@@ -189,8 +191,8 @@ fn read_headers(
     Ok(headers)
 }
 
-/// The outer errors say only that a request failed. The innermost says why.
-fn causes(error: reqwest::Error) -> String {
+/// Words an error by its two innermost causes. The outer ones say only that a request failed.
+fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
     let chain = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
     let mut causes: Vec<String> = chain.map(ToString::to_string).collect();
@@ -204,7 +206,8 @@ fn signature(signer: &Signer, body: &str) -> String {
     format!("sha256={}", hex::encode(signer.clone().chain_update(body).finalize().into_bytes()))
 }
 
-/// A date is measured against the receiver's own clock where it tells us that.
+/// Reads `Retry-After`. A date is measured against the receiver's own clock, if the reply tells
+/// that.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| headers.get(name)?.to_str().ok().map(str::trim);
     let date = |name| httpdate::parse_http_date(text(name)?).ok();

@@ -9,16 +9,18 @@ use super::{Calendar, Interval};
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
 
-/// A number of working days and a time of day.
+/// A relative duration: a number of working days, and a time of day on the last of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BusinessDays {
     pub days: u32,
-    /// None is that day's closing time.
+    /// The time of day to reach. `None` stands for that day's closing time.
     pub at: Option<NaiveTime>,
+    /// With a cutoff, the start's own working day is day 0, and a later start adds one day.
     pub cutoff: Option<NaiveTime>,
 }
 
 impl BusinessDays {
+    /// The relative durations that need no config, with their names.
     pub fn built_in() -> Vec<(&'static str, Self)> {
         let hour = |hour| NaiveTime::from_hms_opt(hour, 0, 0);
         let by_four = |days| Self { days, at: hour(16), cutoff: hour(10) };
@@ -30,7 +32,8 @@ impl BusinessDays {
         ]
     }
 
-    /// With an elapsed calendar, working days are Monday to Friday and close at 17:00.
+    /// The instant that this relative duration reaches from `start`. Without a schedule, working
+    /// days are Monday to Friday and close at 17:00.
     pub fn target(&self, start: Timestamp, calendar: &Calendar) -> Result<Timestamp> {
         let zone = calendar.zone();
         if calendar.is_elapsed() {
@@ -41,7 +44,8 @@ impl BusinessDays {
             None if self.days > 0 => (WorkingDay::after(today, calendar)?, self.days - 1),
             cutoff => {
                 let day = WorkingDay::on_or_after(today, calendar)?;
-                let is_late = cutoff.is_some_and(|it| start > zone.instant(day.date.and_time(it)));
+                let is_late =
+                    cutoff.is_some_and(|time| start > zone.instant(day.date.and_time(time)));
                 (day, self.days.saturating_add(is_late.into()))
             }
         };
@@ -71,26 +75,31 @@ impl WorkingDay {
             let opens = calendar.next_open(from)?;
             let date = calendar.zone().local(opens).date();
             let day = calendar.extent(date);
-            if let Some(shift_end) = night_shift_end(day.start, calendar).filter(|end| opens < *end)
+            // The tail of last night's shift does not make this a working day.
+            if let Some(shift_end) = night_shift_end(day.start, calendar)
+                && opens < shift_end
             {
                 from = shift_end;
                 continue;
             }
-            // Counting the day's working time off again leads to its last closing.
+            // Spending all of the day's working time ends at its last closing.
             let closes = calendar.add(opens, calendar.between(opens, day.end))?;
             return Ok(Self { date, closes: night_shift_end(day.end, calendar).unwrap_or(closes) });
         }
     }
 }
 
-/// The end of the working time that runs through `midnight`, unless it fills a day on either side.
+/// When the night shift that runs through `midnight` ends, if there is one. Work around the clock
+/// on either day is no night shift.
 fn night_shift_end(midnight: Timestamp, calendar: &Calendar) -> Option<Timestamp> {
     let just_before = midnight - Duration::millis(1);
     if calendar.between(just_before, midnight + Duration::millis(1)) < Duration::millis(2) {
         return None;
     }
     let day_of = |at| calendar.extent(calendar.zone().local(at).date());
-    let (eve, morrow) = (day_of(just_before), day_of(midnight));
     let is_full = |day: Interval| calendar.between(day.start, day.end) == day.length();
-    if is_full(eve) || is_full(morrow) { None } else { calendar.open_until(midnight) }
+    if is_full(day_of(just_before)) || is_full(day_of(midnight)) {
+        return None;
+    }
+    calendar.open_until(midnight)
 }

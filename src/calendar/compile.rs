@@ -28,6 +28,7 @@ struct Layer {
 }
 
 impl Layer {
+    /// The layer of a schedule with all that it includes and excludes.
     fn whole(definition: &Definition, zone: Zone, window: Interval) -> Self {
         // The hours and the holidays may stand in different parts, so all parts get these days.
         let (first, last) = local_days(window);
@@ -48,24 +49,29 @@ impl Layer {
 
         let special_days = clock.instants(&own.special_days);
         let special_hours = clock.instants(&own.special_hours);
-        let open = (included.open.without(&special_days))
+        let open = included
+            .open
+            .without(&special_days)
             .union(&clock.instants(&own.open))
             .union(&special_hours);
         // Special hours beat a holiday on their own date, but not on the night after it.
-        let reopened = special_hours.without(&special_hours.without(&special_days));
-        let mut closed = (included.closed.union(&clock.instants(&own.holidays)))
-            .without(&reopened)
+        let after_their_date = special_hours.without(&special_days);
+        let reopened = special_hours.without(&after_their_date);
+        let holidays = included.closed.union(&clock.instants(&own.holidays)).without(&reopened);
+        let closed_in_utc =
+            own.closed_in_utc.iter().filter_map(|interval| interval.overlap(window));
+        let mut closed = holidays
             .union(&special_days.without(&open))
             .union(&clock.instants(&own.closed))
-            .union(&own.closed_in_utc.iter().filter_map(|it| it.overlap(window)).collect());
+            .union(&closed_in_utc.collect());
         for part in &definition.exclude {
             closed = closed.union(&working_time(part, zone, window));
         }
 
+        let day_after = definition.until.and_then(|until| until.succ_opt());
         let valid = Interval {
             start: definition.from.map_or(window.start, |from| midnight(from, zone)),
-            end: (definition.until.and_then(|until| until.succ_opt()))
-                .map_or(window.end, |after| midnight(after, zone)),
+            end: day_after.map_or(window.end, |after| midnight(after, zone)),
         };
         Self { open: open.within(valid), closed: closed.within(valid) }
     }
@@ -90,22 +96,24 @@ struct WallTimes {
 impl WallTimes {
     fn of(definition: &Definition, window: Interval, workdays: &[Workday]) -> Self {
         let (first, last) = local_days(window);
-        let earliest_start = |spans: &mut dyn Iterator<Item = Span>| {
-            days_before(first, spans.map(Span::nights).max().unwrap_or(0))
-        };
         let is_regular = |date: &NaiveDate| !definition.special.contains_key(date);
         let mut times = Self::default();
 
-        let days = earliest_start(&mut definition.hours.spans()).iter_days();
+        let days = earliest_start(first, definition.hours.spans()).iter_days();
         for date in days.take_while(|date| *date <= last).filter(is_regular) {
-            let workday = workdays.iter().find(|it| it.date == date);
-            // A weekend shift has no weekday's hours to take, and keeps its own.
-            let taken = workday.map(|it| definition.hours.on(it.like)).filter(|it| !it.is_empty());
-            times.open.extend(on(date, taken.unwrap_or(definition.hours.on(date.weekday()))));
+            let mut spans = definition.hours.on(date.weekday());
+            // A make-up working day takes the hours of the weekday that it stands for. A weekend
+            // shift has no such hours, and keeps its own.
+            if let Some(workday) = workdays.iter().find(|workday| workday.date == date)
+                && !definition.hours.on(workday.like).is_empty()
+            {
+                spans = definition.hours.on(workday.like);
+            }
+            times.open.extend(wall_intervals(date, spans));
         }
         for (date, spans) in definition.special.range(days_before(first, Span::MOST_DAYS)..=last) {
-            times.special_days.extend(on(*date, &[Span::WHOLE_DAY]));
-            times.special_hours.extend(on(*date, spans));
+            times.special_days.extend(wall_intervals(*date, &[Span::WHOLE_DAY]));
+            times.special_hours.extend(wall_intervals(*date, spans));
         }
         for rule in &definition.rules {
             let (target, spans, yields_to_special) = match &rule.effect {
@@ -114,9 +122,9 @@ impl WallTimes {
                 Effect::Holiday => (&mut times.holidays, [Span::WHOLE_DAY].as_slice(), false),
             };
             let dates =
-                rule_dates(rule, earliest_start(&mut spans.iter().copied()), last, workdays);
+                rule_dates(rule, earliest_start(first, spans.iter().copied()), last, workdays);
             for date in dates.into_iter().filter(|date| !yields_to_special || is_regular(date)) {
-                target.extend(on(date, spans));
+                target.extend(wall_intervals(date, spans));
             }
         }
         let listings = definition.listings.iter().map(LazyListing::get);
@@ -124,30 +132,38 @@ impl WallTimes {
             match closure.hours {
                 hours if closure.is_utc => {
                     let hours = hours.unwrap_or(Span::WHOLE_DAY);
-                    times.closed_in_utc.extend(on(closure.date, &[hours]));
+                    times.closed_in_utc.extend(wall_intervals(closure.date, &[hours]));
                 }
-                Some(hours) => times.closed.extend(on(closure.date, &[hours])),
-                None => times.holidays.extend(on(closure.date, &[Span::WHOLE_DAY])),
+                Some(hours) => times.closed.extend(wall_intervals(closure.date, &[hours])),
+                None => times.holidays.extend(wall_intervals(closure.date, &[Span::WHOLE_DAY])),
             }
         }
         times
     }
 }
 
-/// The first and last date that a window can have in any zone. None is a whole day away from UTC.
+/// The first and last date that a window can touch in any zone. No zone is a whole day away from
+/// UTC.
 fn local_days(window: Interval) -> (NaiveDate, NaiveDate) {
     let first = (window.start - Duration::days(1)).to_utc().date_naive();
     let last = (window.end + Duration::days(1)).to_utc().date_naive();
     (first, last)
 }
 
+/// The first day on which one of `spans` can start and still reach into the day `first`.
+fn earliest_start(first: NaiveDate, spans: impl Iterator<Item = Span>) -> NaiveDate {
+    days_before(first, spans.map(Span::nights).max().unwrap_or(0))
+}
+
+/// The days in `first..=last` that a rule covers, with each make-up working day counted as the
+/// weekday that it stands for.
 fn rule_dates(
     rule: &Rule,
     first: NaiveDate,
     last: NaiveDate,
     workdays: &[Workday],
 ) -> Vec<NaiveDate> {
-    let mut dates: Vec<_> = rule.when.dates(first, last).collect();
+    let mut dates = rule.when.dates(first, last);
     for workday in workdays {
         match rule.when.covers_workday(*workday) {
             Some(true) => dates.push(workday.date),
@@ -161,10 +177,11 @@ fn rule_dates(
     dates
 }
 
-fn on(date: NaiveDate, spans: &[Span]) -> impl Iterator<Item = Interval> {
+/// Places spans on a date.
+fn wall_intervals(date: NaiveDate, spans: &[Span]) -> impl Iterator<Item = Interval> {
     let midnight = Timestamp::from(date.and_time(NaiveTime::MIN).and_utc());
     let after = move |seconds: u32| midnight + Duration::seconds(seconds.into());
-    spans.iter().map(move |span| Interval { start: after(span.start), end: after(span.end) })
+    spans.iter().map(move |span| Interval { start: after(span.start()), end: after(span.end()) })
 }
 
 /// A window, cut into the parts in which a zone's offset stays the same.
@@ -185,8 +202,8 @@ impl WallClock {
     /// Every instant at which the clock shows one of `wall`: none in a gap, two in a repeated hour.
     fn instants(&self, wall: &[Interval]) -> Stretches {
         let in_part = |&(part, offset): &(Interval, Duration)| {
-            wall.iter().filter_map(move |it| {
-                part.overlap(Interval { start: it.start - offset, end: it.end - offset })
+            wall.iter().filter_map(move |shown| {
+                part.overlap(Interval { start: shown.start - offset, end: shown.end - offset })
             })
         };
         self.0.iter().flat_map(in_part).collect()

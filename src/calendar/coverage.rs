@@ -7,14 +7,15 @@ use super::{Definition, LazyListing, Listing};
 use crate::text;
 use crate::text::Text;
 
-/// The holiday source that ends first.
+/// The preset or feed of a schedule whose holidays end first. No due time may lie beyond it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Coverage {
+    /// The preset's code or the feed's file.
     pub source: String,
     pub last_year: i32,
 }
 
-/// The holiday source that begins last.
+/// The preset or feed of a schedule whose holidays begin last.
 pub(super) struct CoverageStart {
     source: String,
     pub first_day: NaiveDate,

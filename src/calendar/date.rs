@@ -11,19 +11,33 @@ use crate::clock::{Duration, Timestamp};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
-/// A date as someone wrote it.
+/// A date as someone wrote it, with or without a zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DateInput {
+    /// The text named an offset or a zone.
     Exact(Timestamp),
+    /// The text gave a wall-clock time, which needs a zone to become an instant.
     Local(NaiveDateTime),
 }
 
 impl DateInput {
-    /// Refuses what lies outside `Timestamp::MIN..=Timestamp::MAX`.
+    /// Reads a date with an optional time, in the usual forms of many languages. It refuses a date
+    /// whose day and month could be swapped, and one outside the years 1900 to 2399.
+    ///
+    /// ```
+    /// use waitdeck::calendar::{DateInput, Zone};
+    ///
+    /// let date = DateInput::parse("1 March 2027 4:00 PM")?;
+    /// let instant = date.in_zone(Zone::parse("Europe/Berlin")?);
+    /// assert_eq!(instant.to_string(), "2027-03-01T15:00:00Z");
+    /// assert!(DateInput::parse("03/04/2027").is_err());
+    /// # Ok::<(), waitdeck::Error>(())
+    /// ```
     pub fn parse(text: &str) -> Result<Self> {
-        read(text).map_err(|flaw| flaw.explain(text))
+        read(text).map_err(|error| error.explain(text))
     }
 
+    /// The instant that the date means. `zone` matters only if the text named no offset or zone.
     pub fn in_zone(self, zone: Zone) -> Timestamp {
         match self {
             Self::Exact(instant) => instant,
@@ -32,7 +46,7 @@ impl DateInput {
     }
 }
 
-/// Text that `DateInput::parse` reads back.
+/// Writes text that `DateInput::parse` reads back.
 impl fmt::Display for DateInput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -42,7 +56,7 @@ impl fmt::Display for DateInput {
     }
 }
 
-/// A date without a time of day.
+/// Reads a date that must have no time of day.
 pub fn parse_day(text: &str) -> Result<NaiveDate> {
     match DateInput::parse(text)? {
         DateInput::Local(local) if local.time() == NaiveTime::MIN => Ok(local.date()),
@@ -64,40 +78,40 @@ pub enum TimeValue {
 impl TimeValue {
     /// Reads a record field, where `1970-01-02 03:00:00` is 27 hours.
     pub fn parse(text: &str) -> Result<Self> {
-        let date_flaw = match read(text) {
+        let date_error = match read(text) {
             // ServiceNow stores a duration as the epoch plus its length.
             Ok(DateInput::Local(local)) if (1970..1980).contains(&local.year()) => {
                 return Ok(Self::Duration(Duration::millis(local.and_utc().timestamp_millis())));
             }
             Ok(date) => return Ok(Self::Date(date)),
-            Err(flaw) => flaw,
+            Err(error) => error,
         };
-        duration::read(text).map(Self::Duration).map_err(|flaw| match (date_flaw, flaw) {
-            (Flaw::Unreadable, duration::Flaw::Unreadable) => Error::invalid(text!(
+        duration::read(text).map(Self::Duration).map_err(|error| match (date_error, error) {
+            (DateError::Unreadable, duration::DurationError::Unreadable) => Error::invalid(text!(
                 "\"{}\" is neither a date nor a duration. Write it like 2027-03-01 16:00 or 1d 4h.",
                 "„{}“ ist weder Datum noch Dauer. Schreiben Sie etwa 2027-03-01 16:00 oder 1d 4h.",
                 excerpt(text)
             )),
-            (Flaw::Unreadable, _) => flaw.explain(text),
-            _ => date_flaw.explain(text),
+            (DateError::Unreadable, _) => error.explain(text),
+            _ => date_error.explain(text),
         })
     }
 
     /// Whether `text` is a date or a duration, or would be one if the order of its day and month
     /// were known.
     pub fn is_plausible(text: &str) -> bool {
-        matches!(read(text), Ok(_) | Err(Flaw::Ambiguous(..))) || duration::read(text).is_ok()
+        matches!(read(text), Ok(_) | Err(DateError::Ambiguous(..))) || duration::read(text).is_ok()
     }
 
     /// Whether `text` starts with a date in which the day or the month may come first.
     pub fn is_ambiguous(text: &str) -> bool {
-        matches!(read(text), Err(Flaw::Ambiguous(..)))
+        matches!(read(text), Err(DateError::Ambiguous(..)))
     }
 }
 
 /// Why a text is no date. It is put into words only when it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Flaw {
+enum DateError {
     Unreadable,
     Ambiguous(NaiveDate, NaiveDate),
     NoSuchDay,
@@ -107,104 +121,115 @@ enum Flaw {
     OutOfRange,
 }
 
-fn read(text: &str) -> Result<DateInput, Flaw> {
+fn read(text: &str) -> Result<DateInput, DateError> {
     let scanner = &mut Scanner::new(text);
-    let weekday = scanner.attempt(|it| hours::weekday(it.word()));
+    let weekday = scanner.attempt(|ahead| hours::weekday(ahead.word()));
     if weekday.is_some() {
         scanner.take(|c| c == '.' || c == ',' || c.is_whitespace());
     }
     let day = day(scanner)?;
     if weekday.is_some_and(|named| named != day.weekday()) {
-        return Err(Flaw::WrongWeekday);
+        return Err(DateError::WrongWeekday);
     }
     let time = scanner.attempt(time_of_day).transpose()?;
     let wall = Timestamp::from(day.and_time(NaiveTime::MIN).and_utc()) + time.unwrap_or_default();
     scanner.spaces();
-    let instant = match scanner.is_done() {
-        true => None,
-        false if time.is_none() && scanner.rest().starts_with(['+', '-']) => {
-            return Err(Flaw::Unreadable);
-        }
-        false => Some(placed(wall, *scanner)?),
+    let instant = if scanner.is_done() {
+        None
+    } else if time.is_none() && scanner.rest().starts_with(['+', '-']) {
+        // An offset needs a time before it, or 2027-03-01-05 would pass.
+        return Err(DateError::Unreadable);
+    } else {
+        Some(apply_zone(wall, *scanner)?)
     };
     if !(Timestamp::MIN..=Timestamp::MAX).contains(&instant.unwrap_or(wall)) {
-        return Err(Flaw::OutOfRange);
+        return Err(DateError::OutOfRange);
     }
-    Ok(instant.map_or_else(|| DateInput::Local(wall.to_utc().naive_utc()), DateInput::Exact))
+    Ok(match instant {
+        Some(instant) => DateInput::Exact(instant),
+        None => DateInput::Local(wall.to_utc().naive_utc()),
+    })
 }
 
-fn day(scanner: &mut Scanner) -> Result<NaiveDate, Flaw> {
-    let date = |(year, month, day): Ymd| NaiveDate::from_ymd_opt(year as i32, month, day);
-    let certain = (scanner.attempt(year_first))
-        .or_else(|| scanner.attempt(|it| year_last(it, &['.'])))
+/// Reads the day in any of its forms. Only one with slashes or dashes can be ambiguous.
+fn day(scanner: &mut Scanner) -> Result<NaiveDate, DateError> {
+    let date =
+        |(year, month, day): YearMonthDay| NaiveDate::from_ymd_opt(year.cast_signed(), month, day);
+    let certain = scanner
+        .attempt(year_first)
+        .or_else(|| scanner.attempt(|ahead| year_last(ahead, &['.'])))
         .or_else(|| scanner.attempt(with_month_name))
         .or_else(|| scanner.attempt(east_asian));
     if let Some(parts) = certain {
-        return date(parts).ok_or(Flaw::NoSuchDay);
+        return date(parts).ok_or(DateError::NoSuchDay);
     }
-    let (year, second, first) = year_last(scanner, &['/', '-']).ok_or(Flaw::Unreadable)?;
+    let (year, second, first) = year_last(scanner, &['/', '-']).ok_or(DateError::Unreadable)?;
     match (date((year, second, first)), date((year, first, second))) {
-        (Some(one), Some(other)) if one != other => Err(Flaw::Ambiguous(one, other)),
-        (one, other) => one.or(other).ok_or(Flaw::NoSuchDay),
+        (Some(one), Some(other)) if one != other => Err(DateError::Ambiguous(one, other)),
+        (one, other) => one.or(other).ok_or(DateError::NoSuchDay),
     }
 }
 
-type Ymd = (u32, u32, u32);
+type YearMonthDay = (u32, u32, u32);
 
-/// `2027-03-01`, `2027/3/1`, and `20270301` before a `T`.
-fn year_first(scanner: &mut Scanner) -> Option<Ymd> {
+/// Reads `2027-03-01`, `2027/3/1`, and `20270301` before a `T`.
+fn year_first(scanner: &mut Scanner) -> Option<YearMonthDay> {
     let Some(year) = scanner.number(4..=4) else {
-        let packed = scanner.number(8..=8).filter(|_| scanner.rest().starts_with('T'))?;
+        let packed = scanner.number(8..=8)?;
+        if !scanner.rest().starts_with('T') {
+            return None;
+        }
         return Some((packed / 10_000, packed / 100 % 100, packed % 100));
     };
     let mark = scanner.eat_any(&['-', '/', '.'])?;
-    let month = scanner.number(1..=2).filter(|_| scanner.eat(mark))?;
+    let month = scanner.number_before(1..=2, &[mark])?;
     Some((year, month, scanner.number(1..=2)?))
 }
 
-/// `1.3.2027` or `25/03/27`, read with the day first.
-fn year_last(scanner: &mut Scanner, marks: &[char]) -> Option<Ymd> {
+/// Reads `1.3.2027` or `25/03/27`, with the day first.
+fn year_last(scanner: &mut Scanner, marks: &[char]) -> Option<YearMonthDay> {
     let day = scanner.number(1..=2)?;
     let mark = scanner.eat_any(marks)?;
     scanner.spaces();
-    let month = scanner.number(1..=2).filter(|_| scanner.eat(mark))?;
+    let month = scanner.number_before(1..=2, &[mark])?;
     scanner.spaces();
     // 27-03-25 may as well start with the year.
     let year = if mark == '-' { scanner.number(4..=4) } else { year(scanner) };
     Some((year?, month, day))
 }
 
-/// `1 Mar 2027`, `1. März 2027`, `01-Mar-27`, `March 1st, 2027`, `1 de marzo de 2027`, `01/3月/27`.
-fn with_month_name(scanner: &mut Scanner) -> Option<Ymd> {
-    let gap = |it: &mut Scanner| {
-        it.take(|c| ".,-/".contains(c) || c.is_whitespace());
+/// Reads `1 Mar 2027`, `1. März 2027`, `01-Mar-27`, `March 1st, 2027`, `1 de marzo de 2027` and
+/// `01/3月/27`.
+fn with_month_name(scanner: &mut Scanner) -> Option<YearMonthDay> {
+    let skip_separators = |scanner: &mut Scanner| {
+        scanner.take(|c| ".,-/".contains(c) || c.is_whitespace());
     };
-    let day = |it: &mut Scanner| {
-        let day = it.number(1..=2)?;
-        it.eat_word(&["st", "nd", "rd", "th"]);
-        gap(it);
+    let day = |scanner: &mut Scanner| {
+        let day = scanner.number(1..=2)?;
+        scanner.eat_word(&["st", "nd", "rd", "th"]);
+        skip_separators(scanner);
         Some(day)
     };
     let leading_day = day(scanner);
-    let of = |it: &mut Scanner| {
-        it.eat_word(&["de"]);
-        it.spaces();
+    // Spanish and Portuguese put "de" before the month and the year.
+    let skip_de = |scanner: &mut Scanner| {
+        scanner.eat_word(&["de"]);
+        scanner.spaces();
     };
-    of(scanner);
-    let numbered =
-        scanner.attempt(|it| it.number(1..=2).filter(|_| it.eat_any(&['月', '월']).is_some()));
+    skip_de(scanner);
+    let numbered = scanner.attempt(|ahead| ahead.number_before(1..=2, &['月', '월']));
     let month = numbered.or_else(|| months::month(scanner.word()))?;
-    gap(scanner);
-    of(scanner);
+    skip_separators(scanner);
+    skip_de(scanner);
     let day = leading_day.or_else(|| day(scanner))?;
     Some((year(scanner)?, month, day))
 }
 
-/// `2027年3月1日`, `2027년 3월 1일`.
-fn east_asian(scanner: &mut Scanner) -> Option<Ymd> {
+/// Reads `2027年3月1日` and `2027년 3월 1일`.
+fn east_asian(scanner: &mut Scanner) -> Option<YearMonthDay> {
     let mut part = |widths, signs: &[char]| {
         scanner.spaces();
-        scanner.number(widths).filter(|_| scanner.eat_any(signs).is_some())
+        scanner.number_before(widths, signs)
     };
     Some((part(4..=4, &['年', '년'])?, part(1..=2, &['月', '월'])?, part(1..=2, &['日', '일'])?))
 }
@@ -219,11 +244,15 @@ fn year(scanner: &mut Scanner) -> Option<u32> {
     // In "1 Mar 16:00" and "1.3. 16 Uhr" the year is missing; it is not 2016.
     let mut ahead = *scanner;
     ahead.spaces();
-    (!ahead.eat(':') && !ahead.eat_word(&["uhr", "am", "pm"])).then_some(year)
+    if ahead.eat(':') || ahead.eat_word(&["uhr", "am", "pm"]) {
+        return None;
+    }
+    Some(year)
 }
 
-/// `T16:00:00.250`, `, 4:00 PM`, ` um 16 Uhr`, `T160000`.
-fn time_of_day(scanner: &mut Scanner) -> Option<Result<Duration, Flaw>> {
+/// Reads `T16:00:00.250`, `, 4:00 PM`, ` um 16 Uhr` or `T160000` as the time since midnight. It
+/// returns `None` if no time follows, and an error if one does that cannot exist.
+fn time_of_day(scanner: &mut Scanner) -> Option<Result<Duration, DateError>> {
     let after_t = scanner.eat_any(&['T', 't']).is_some();
     if !after_t {
         scanner.eat(',');
@@ -231,29 +260,30 @@ fn time_of_day(scanner: &mut Scanner) -> Option<Result<Duration, Flaw>> {
         scanner.eat_word(&["at", "um"]);
         scanner.spaces();
     }
-    let (mut hour, minute, second) = match scanner.number(6..=6).filter(|_| after_t) {
-        Some(packed) => (packed / 10_000, Some(packed / 100 % 100), Some(packed % 100)),
-        None => {
-            let hour = scanner.number(1..=2)?;
-            let mut part = || scanner.attempt(|it| it.eat_any(&[':', '.']).and(it.number(2..=2)));
-            (hour, part(), part())
-        }
+    let packed = if after_t { scanner.number(6..=6) } else { None };
+    let (mut hour, minute, second) = if let Some(packed) = packed {
+        (packed / 10_000, Some(packed / 100 % 100), Some(packed % 100))
+    } else {
+        let hour = scanner.number(1..=2)?;
+        let minute = scanner.two_digits_after(&[':', '.']);
+        (hour, minute, scanner.two_digits_after(&[':', '.']))
     };
     let has_places = second.is_some() && scanner.eat_any(&['.', ',']).is_some();
     let millis = if has_places { fraction(scanner.digits(), 1000) } else { 0 };
     scanner.spaces();
     match scanner.attempt(half_of_day) {
-        Some(_) if !(1..=12).contains(&hour) => return Some(Err(Flaw::NoSuchTime)),
+        Some(_) if !(1..=12).contains(&hour) => return Some(Err(DateError::NoSuchTime)),
         Some(half) => hour = hour % 12 + half,
         None if scanner.eat_word(&["uhr"]) || minute.is_some() => {}
         None => return None,
     }
-    let (minute, second) = (minute.unwrap_or(0), second.unwrap_or(0));
+    let minute = minute.unwrap_or(0);
+    let second = second.unwrap_or(0);
     let time =
         Duration::seconds((hour * 3600 + minute * 60 + second).into()) + Duration::millis(millis);
     // RFC 3339 allows a leap second, and ISO 8601 allows 24:00.
     let exists = minute < 60 && second <= 60 && (hour < 24 || time == Duration::days(1));
-    Some(exists.then_some(time).ok_or(Flaw::NoSuchTime))
+    Some(if exists { Ok(time) } else { Err(DateError::NoSuchTime) })
 }
 
 /// The hours that `AM`, `p.m.`, `p. m.` or `午後` adds.
@@ -275,11 +305,15 @@ fn half_of_day(scanner: &mut Scanner) -> Option<u32> {
     }
 }
 
-/// The instant of `wall` under `Z`, `+01:00`, `UTC+1` or `Europe/Berlin`.
-fn placed(wall: Timestamp, mut scanner: Scanner) -> Result<Timestamp, Flaw> {
+/// Reads `Z`, `+01:00`, `UTC+1` or `Europe/Berlin`, and returns the instant at which clocks there
+/// show `wall`.
+fn apply_zone(wall: Timestamp, mut scanner: Scanner) -> Result<Timestamp, DateError> {
     let names_utc = scanner.eat_word(&["z", "utc", "gmt"]);
     scanner.spaces();
-    let offset = scanner.attempt(offset).or(names_utc.then_some(Duration::ZERO));
+    let mut offset = scanner.attempt(offset);
+    if names_utc && offset.is_none() {
+        offset = Some(Duration::ZERO);
+    }
     scanner.spaces();
     let rest = scanner.rest();
     let is_enclosed = |open, close| rest.starts_with(open) && rest.ends_with(close);
@@ -289,13 +323,13 @@ fn placed(wall: Timestamp, mut scanner: Scanner) -> Result<Timestamp, Flaw> {
             Ok(wall - offset)
         }
         None if rest.contains('/') => {
-            let zone = Zone::named(rest.trim_matches(['[', ']'])).ok_or(Flaw::Unreadable)?;
+            let zone = Zone::named(rest.trim_matches(['[', ']'])).ok_or(DateError::Unreadable)?;
             Ok(zone.instant(wall.to_utc().naive_utc()))
         }
         None if rest.len() <= 5 && rest.bytes().all(|byte| byte.is_ascii_uppercase()) => {
-            Err(Flaw::ZoneAbbreviation)
+            Err(DateError::ZoneAbbreviation)
         }
-        _ => Err(Flaw::Unreadable),
+        _ => Err(DateError::Unreadable),
     }
 }
 
@@ -306,10 +340,13 @@ fn offset(scanner: &mut Scanner) -> Option<Duration> {
         None => (scanner.number(1..=2)?, if scanner.eat(':') { scanner.number(2..=2)? } else { 0 }),
     };
     // No place is further from UTC, and "09:00-17:00" is a span.
-    (hours <= 14 && minutes < 60).then(|| Duration::minutes(sign * i64::from(hours * 60 + minutes)))
+    if hours > 14 || minutes >= 60 {
+        return None;
+    }
+    Some(Duration::minutes(sign * i64::from(hours * 60 + minutes)))
 }
 
-impl Flaw {
+impl DateError {
     fn explain(self, typed: &str) -> Error {
         let typed = excerpt(typed.trim());
         Error::invalid(match self {
@@ -375,25 +412,32 @@ mod tests {
         ];
         for (expected, texts) in cases {
             for text in *texts {
-                assert_eq!(read(text).map(|it| it.to_string()).as_deref(), Ok(*expected), "{text}");
+                assert_eq!(
+                    read(text).map(|date| date.to_string()).as_deref(),
+                    Ok(*expected),
+                    "{text}"
+                );
             }
         }
     }
 
     #[test]
     fn refuses_with_the_reason() {
-        let cases: &[(Flaw, &[&str])] = &[
-            (Flaw::NoSuchDay, &["2027-02-29", "31.4.2027", "13/13/2027", "3.25.2027"]),
-            (Flaw::NoSuchTime, &["2027-03-01 24:01", "2027-03-01 16:60", "1.3.2027 13:00 PM"]),
-            (Flaw::WrongWeekday, &["Tue 2027-03-01"]),
-            (Flaw::ZoneAbbreviation, &["2027-03-01 16:00 CST"]),
-            (Flaw::OutOfRange, &["1899-12-31", "2400-01-01", "2399-12-31T23:30:00-01:00"]),
-            (Flaw::Unreadable, &["", "46447", "1 Mar 16:00", "1.3. 16 Uhr", "27-03-25", "16:00"]),
-            (Flaw::Unreadable, &["2027-03-01 09:00-17:00", "2027-03-01 16", "2027-03-01-05"]),
+        let cases: &[(DateError, &[&str])] = &[
+            (DateError::NoSuchDay, &["2027-02-29", "31.4.2027", "13/13/2027", "3.25.2027"]),
+            (DateError::NoSuchTime, &["2027-03-01 24:01", "2027-03-01 16:60", "1.3.2027 13:00 PM"]),
+            (DateError::WrongWeekday, &["Tue 2027-03-01"]),
+            (DateError::ZoneAbbreviation, &["2027-03-01 16:00 CST"]),
+            (DateError::OutOfRange, &["1899-12-31", "2400-01-01", "2399-12-31T23:30:00-01:00"]),
+            (
+                DateError::Unreadable,
+                &["", "46447", "1 Mar 16:00", "1.3. 16 Uhr", "27-03-25", "16:00"],
+            ),
+            (DateError::Unreadable, &["2027-03-01 09:00-17:00", "2027-03-01 16", "2027-03-01-05"]),
         ];
-        for (flaw, texts) in cases {
+        for (error, texts) in cases {
             for text in *texts {
-                assert_eq!(read(text), Err(*flaw), "{text}");
+                assert_eq!(read(text), Err(*error), "{text}");
             }
         }
         let message = DateInput::parse("03/04/2027").unwrap_err().to_string();

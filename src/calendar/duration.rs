@@ -37,7 +37,7 @@ const WORKING_DAYS: &[&str] = &[
 
 /// Why a text is no duration. It is put into words only when it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Flaw {
+pub(super) enum DurationError {
     Unreadable,
     NoUnit,
     Negative,
@@ -48,12 +48,24 @@ pub(super) enum Flaw {
     ShortClock,
 }
 
-/// Refuses a negative duration and one above `Duration::MAX`.
+/// Reads a duration in English, German or ISO 8601. A day is always 24 hours. It refuses a
+/// negative duration, one above 100 years, and months and years, which differ in length.
+///
+/// ```
+/// use waitdeck::calendar::parse_duration;
+/// use waitdeck::clock::Duration;
+///
+/// assert_eq!(parse_duration("1d 4h")?, Duration::hours(28));
+/// assert_eq!(parse_duration("PT90M")?, parse_duration("1,5 Stunden")?);
+/// assert!(parse_duration("1 month").is_err());
+/// # Ok::<(), waitdeck::Error>(())
+/// ```
 pub fn parse_duration(text: &str) -> Result<Duration> {
-    read(text).map_err(|flaw| flaw.explain(text))
+    read(text).map_err(|error| error.explain(text))
 }
 
-/// Exact text, such as `1d 4h 30s`, that `parse_duration` reads back (a negative one starts with `-`).
+/// Writes a duration exactly, as in `1d 4h 30s`, so that [`parse_duration`] reads it back. A
+/// negative one starts with `-`.
 pub fn format_duration(duration: Duration) -> String {
     let mut left = duration.abs().as_millis();
     let mut parts = Vec::new();
@@ -70,17 +82,21 @@ pub fn format_duration(duration: Duration) -> String {
     }
 }
 
-pub(super) fn read(text: &str) -> Result<Duration, Flaw> {
+pub(super) fn read(text: &str) -> Result<Duration, DurationError> {
     let mut scanner = Scanner::new(text);
-    let negative = scanner.eat_any(&['+', '-', '−']).is_some_and(|sign| sign != '+');
-    let total = if scanner.eat_any(&['P', 'p']).is_some() { iso(scanner) } else { terms(scanner) }?;
-    match total {
-        _ if negative && total != Duration::ZERO => Err(Flaw::Negative),
-        _ if total > Duration::MAX => Err(Flaw::TooLong),
-        _ => Ok(total),
+    let is_negative = scanner.eat_any(&['+', '-', '−']).is_some_and(|sign| sign != '+');
+    let is_iso = scanner.eat_any(&['P', 'p']).is_some();
+    let total = if is_iso { iso(scanner)? } else { terms(scanner)? };
+    if is_negative && total != Duration::ZERO {
+        Err(DurationError::Negative)
+    } else if total > Duration::MAX {
+        Err(DurationError::TooLong)
+    } else {
+        Ok(total)
     }
 }
 
+/// A decimal number, kept as digits so that no precision is lost before it meets its unit.
 struct Number<'a> {
     whole: &'a str,
     mark: Option<char>,
@@ -88,14 +104,18 @@ struct Number<'a> {
 }
 
 impl<'a> Number<'a> {
-    fn read(scanner: &mut Scanner<'a>) -> Result<Self, Flaw> {
+    fn read(scanner: &mut Scanner<'a>) -> Result<Self, DurationError> {
         let whole = scanner.digits();
         let mark = scanner.eat_any(&['.', ',']);
         let places = scanner.digits();
         let is_complete = if mark.is_some() { !places.is_empty() } else { !whole.is_empty() };
-        is_complete.then_some(Self { whole, mark, places }).ok_or(Flaw::Unreadable)
+        if !is_complete {
+            return Err(DurationError::Unreadable);
+        }
+        Ok(Self { whole, mark, places })
     }
 
+    /// The length of this many units, where `unit` is in milliseconds.
     fn times(&self, unit: i64) -> Duration {
         let append =
             |sum: i64, digit: u8| sum.saturating_mul(10).saturating_add((digit - b'0').into());
@@ -112,8 +132,8 @@ impl<'a> Number<'a> {
     }
 }
 
-/// `1d 4h`, `2 hours and 5 minutes`, `02:30:00`, `1 03:00:00`.
-fn terms(mut scanner: Scanner) -> Result<Duration, Flaw> {
+/// Reads `1d 4h`, `2 hours and 5 minutes`, `02:30:00` and `1 03:00:00`.
+fn terms(mut scanner: Scanner) -> Result<Duration, DurationError> {
     let mut total = None;
     loop {
         let number = Number::read(&mut scanner)?;
@@ -126,20 +146,23 @@ fn terms(mut scanner: Scanner) -> Result<Duration, Flaw> {
         let term = if !word.is_empty() {
             let (unit, is_german) = unit(word)?;
             if number.may_group_thousands(is_german) {
-                return Err(Flaw::Thousands);
+                return Err(DurationError::Thousands);
             }
             number.times(unit)
         } else if scanner.is_done() {
             let is_zero = total.is_none() && number.times(WEEK) == Duration::ZERO;
-            return if is_zero { Ok(Duration::ZERO) } else { Err(Flaw::NoUnit) };
+            return if is_zero { Ok(Duration::ZERO) } else { Err(DurationError::NoUnit) };
         } else if total.is_none() && number.mark.is_none() && starts_with_clock(scanner) {
             number.times(DAY)
         } else {
-            return Err(Flaw::Unreadable);
+            return Err(DurationError::Unreadable);
         };
         total = Some(so_far + term);
         // The full stop of "Std." is not the start of ".5h".
-        scanner.attempt(|it| (it.eat('.') && (it.spaces() || it.is_done())).then_some(()));
+        let mut ahead = scanner;
+        if ahead.eat('.') && (ahead.spaces() || ahead.is_done()) {
+            scanner = ahead;
+        }
         if scanner.is_done() {
             return Ok(so_far + term);
         }
@@ -154,9 +177,12 @@ fn starts_with_clock(mut scanner: Scanner) -> bool {
     scanner.number(1..=2).is_some() && scanner.eat(':')
 }
 
-/// What follows the hours of `02:30:00`.
-fn clock(mut scanner: Scanner, after_days: bool) -> Result<Duration, Flaw> {
-    let sixtieths = |it: &mut Scanner| it.number(2..=2).filter(|n| *n < 60).ok_or(Flaw::Unreadable);
+/// Reads what follows the hours of `02:30:00`. A bare `2:30` is refused, because it may as well be
+/// minutes and seconds.
+fn clock(mut scanner: Scanner, after_days: bool) -> Result<Duration, DurationError> {
+    let sixtieths = |scanner: &mut Scanner| {
+        scanner.number(2..=2).filter(|n| *n < 60).ok_or(DurationError::Unreadable)
+    };
     let mut total = Duration::minutes(sixtieths(&mut scanner)?.into());
     let has_seconds = scanner.eat(':');
     if has_seconds {
@@ -166,43 +192,50 @@ fn clock(mut scanner: Scanner, after_days: bool) -> Result<Duration, Flaw> {
         }
     }
     scanner.spaces();
-    let names_hours = scanner.attempt(|it| unit(it.word()).ok().filter(|unit| unit.0 == HOUR));
+    let names_hours =
+        scanner.attempt(|ahead| unit(ahead.word()).ok().filter(|(length, _)| *length == HOUR));
     scanner.eat('.');
-    match scanner.is_done() {
-        false => Err(Flaw::Unreadable),
-        true if has_seconds || after_days || names_hours.is_some() => Ok(total),
-        true => Err(Flaw::ShortClock),
+    if !scanner.is_done() {
+        Err(DurationError::Unreadable)
+    } else if has_seconds || after_days || names_hours.is_some() {
+        Ok(total)
+    } else {
+        Err(DurationError::ShortClock)
     }
 }
 
 /// The unit's length, and whether its name is German.
-fn unit(word: &str) -> Result<(i64, bool), Flaw> {
-    let english = || UNITS.iter().find(|unit| is_among(word, unit.1)).map(|unit| (unit.0, false));
-    let german = || UNITS.iter().find(|unit| is_among(word, unit.2)).map(|unit| (unit.0, true));
-    english().or_else(german).ok_or_else(|| match word {
-        _ if is_among(word, UNEVEN_UNITS) => Flaw::UnevenUnit,
-        _ if is_among(word, WORKING_DAYS) => Flaw::WorkingDays,
-        _ => Flaw::Unreadable,
-    })
+fn unit(word: &str) -> Result<(i64, bool), DurationError> {
+    if let Some((length, ..)) = UNITS.iter().find(|(_, english, _)| is_among(word, english)) {
+        Ok((*length, false))
+    } else if let Some((length, ..)) = UNITS.iter().find(|(.., german)| is_among(word, german)) {
+        Ok((*length, true))
+    } else if is_among(word, UNEVEN_UNITS) {
+        Err(DurationError::UnevenUnit)
+    } else if is_among(word, WORKING_DAYS) {
+        Err(DurationError::WorkingDays)
+    } else {
+        Err(DurationError::Unreadable)
+    }
 }
 
-/// What follows the `P` of ISO 8601.
-fn iso(mut scanner: Scanner) -> Result<Duration, Flaw> {
+/// Reads what follows the `P` of ISO 8601.
+fn iso(mut scanner: Scanner) -> Result<Duration, DurationError> {
     let mut total = Duration::ZERO;
     let mut in_time = false;
     loop {
         in_time = in_time || scanner.eat_any(&['T', 't']).is_some();
         let number = Number::read(&mut scanner)?;
         let letter = scanner.eat_any(&['Y', 'M', 'W', 'D', 'H', 'S', 'y', 'm', 'w', 'd', 'h', 's']);
-        total += number.times(match (letter.map(|it| it.to_ascii_uppercase()), in_time) {
+        total += number.times(match (letter.map(|letter| letter.to_ascii_uppercase()), in_time) {
             (Some('Y' | 'M'), false) if number.times(WEEK) == Duration::ZERO => 0,
-            (Some('Y' | 'M'), false) => return Err(Flaw::UnevenUnit),
+            (Some('Y' | 'M'), false) => return Err(DurationError::UnevenUnit),
             (Some('W'), false) => WEEK,
             (Some('D'), false) => DAY,
             (Some('H'), true) => HOUR,
             (Some('M'), true) => MINUTE,
             (Some('S'), true) => SECOND,
-            _ => return Err(Flaw::Unreadable),
+            _ => return Err(DurationError::Unreadable),
         });
         if scanner.is_done() {
             return Ok(total);
@@ -210,7 +243,7 @@ fn iso(mut scanner: Scanner) -> Result<Duration, Flaw> {
     }
 }
 
-impl Flaw {
+impl DurationError {
     pub(super) fn explain(self, typed: &str) -> Error {
         let typed = excerpt(typed.trim());
         Error::invalid(match self {
@@ -274,19 +307,22 @@ mod tests {
 
     #[test]
     fn refuses_with_the_reason() {
-        let cases: &[(Flaw, &[&str])] = &[
-            (Flaw::NoUnit, &["90", "1.5", "1h30"]),
-            (Flaw::Negative, &["-1h", "-PT1H"]),
-            (Flaw::TooLong, &["36525d 1ms", "99999999999999999999999999h"]),
-            (Flaw::UnevenUnit, &["1 month", "P1M", "2 Jahre"]),
-            (Flaw::WorkingDays, &["2 business days", "3 Werktage"]),
-            (Flaw::Thousands, &["1,500h", "1.000 Stunden"]),
-            (Flaw::ShortClock, &["2:30"]),
-            (Flaw::Unreadable, &["", "h", "P", "PT", "1h,", "1 2h", "00:61:00", "1e3s", "NaN"]),
+        let cases: &[(DurationError, &[&str])] = &[
+            (DurationError::NoUnit, &["90", "1.5", "1h30"]),
+            (DurationError::Negative, &["-1h", "-PT1H"]),
+            (DurationError::TooLong, &["36525d 1ms", "99999999999999999999999999h"]),
+            (DurationError::UnevenUnit, &["1 month", "P1M", "2 Jahre"]),
+            (DurationError::WorkingDays, &["2 business days", "3 Werktage"]),
+            (DurationError::Thousands, &["1,500h", "1.000 Stunden"]),
+            (DurationError::ShortClock, &["2:30"]),
+            (
+                DurationError::Unreadable,
+                &["", "h", "P", "PT", "1h,", "1 2h", "00:61:00", "1e3s", "NaN"],
+            ),
         ];
-        for (flaw, texts) in cases {
+        for (error, texts) in cases {
             for text in *texts {
-                assert_eq!(read(text), Err(*flaw), "{text}");
+                assert_eq!(read(text), Err(*error), "{text}");
             }
         }
         assert_eq!(read("36525d"), Ok(Duration::MAX));

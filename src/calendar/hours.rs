@@ -11,22 +11,39 @@ use crate::{Error, Result, text};
 
 const DAY: u32 = 86_400;
 const DASHES: [char; 2] = ['-', '–'];
-const WEEKDAYS: [(Weekday, &str, &[&str]); 7] = [
-    (Weekday::Mon, "Mo", &["mon", "monday", "mo", "montag"]),
-    (Weekday::Tue, "Di", &["tue", "tues", "tuesday", "tu", "di", "dienstag"]),
-    (Weekday::Wed, "Mi", &["wed", "wednesday", "we", "mi", "mittwoch"]),
-    (Weekday::Thu, "Do", &["thu", "thur", "thurs", "thursday", "th", "do", "donnerstag"]),
-    (Weekday::Fri, "Fr", &["fri", "friday", "fr", "freitag"]),
-    (Weekday::Sat, "Sa", &["sat", "saturday", "sa", "samstag"]),
-    (Weekday::Sun, "So", &["sun", "sunday", "su", "so", "sonntag"]),
+
+/// How a day of the week is read and shown.
+struct DayNames {
+    day: Weekday,
+    /// Its abbreviation in German. chrono supplies the English one.
+    german: &'static str,
+    /// All that a user may write for it. Messages offer the first.
+    accepted: &'static [&'static str],
+}
+
+const fn names(day: Weekday, german: &'static str, accepted: &'static [&'static str]) -> DayNames {
+    DayNames { day, german, accepted }
+}
+
+const WEEKDAYS: [DayNames; 7] = [
+    names(Weekday::Mon, "Mo", &["mon", "monday", "mo", "montag"]),
+    names(Weekday::Tue, "Di", &["tue", "tues", "tuesday", "tu", "di", "dienstag"]),
+    names(Weekday::Wed, "Mi", &["wed", "wednesday", "we", "mi", "mittwoch"]),
+    names(Weekday::Thu, "Do", &["thu", "thur", "thurs", "thursday", "th", "do", "donnerstag"]),
+    names(Weekday::Fri, "Fr", &["fri", "friday", "fr", "freitag"]),
+    names(Weekday::Sat, "Sa", &["sat", "saturday", "sa", "samstag"]),
+    names(Weekday::Sun, "So", &["sun", "sunday", "su", "so", "sonntag"]),
 ];
 
 pub(super) fn weekday(name: &str) -> Option<Weekday> {
-    let named = || WEEKDAYS.iter().find(|day| is_among(name, day.2)).map(|day| day.0);
-    if name.is_empty() { None } else { named() }
+    // Every date is tried for a leading weekday, and most have none.
+    if name.is_empty() {
+        return None;
+    }
+    WEEKDAYS.iter().find(|names| is_among(name, names.accepted)).map(|names| names.day)
 }
 
-/// A set of days of the week.
+/// A set of days of the week. Monday is the lowest bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Weekdays(u8);
 
@@ -37,14 +54,15 @@ impl Weekdays {
     /// Reads `mon`, `mon-fri`, `fri-mon` and `mon,wed,fri`.
     pub fn parse(text: &str) -> Result<Self> {
         let named = |name: &str| {
-            let known = WEEKDAYS.iter().map(|day| day.2[0]);
+            let known = WEEKDAYS.iter().map(|names| names.accepted[0]);
             let unknown = || Error::unknown(&text!("weekday", "Wochentag"), name, known);
             weekday(name.trim()).ok_or_else(unknown)
         };
         let mut set = 0;
         for range in text.split(',') {
             let (first, last) = range.split_once(DASHES).unwrap_or((range, range));
-            let (first, last) = (named(first)?, named(last)?);
+            let first = named(first)?;
+            let last = named(last)?;
             for step in 0..=last.days_since(first) {
                 set |= 1 << ((first.num_days_from_monday() + step) % 7);
             }
@@ -57,7 +75,7 @@ impl Weekdays {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Weekday> {
-        WEEKDAYS.iter().map(|day| day.0).filter(move |day| self.contains(*day))
+        WEEKDAYS.iter().map(|names| names.day).filter(move |day| self.contains(*day))
     }
 }
 
@@ -67,17 +85,37 @@ impl From<Weekday> for Weekdays {
     }
 }
 
-/// Wall-clock time in seconds from a day's midnight. Half open; the end may lie on a later day.
+/// A stretch of wall-clock time that starts on some day, such as `08:00-17:00`. It excludes its
+/// end, which may lie on a later day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span {
-    pub start: u32,
-    pub end: u32,
+    start: u32,
+    end: u32,
 }
 
 impl Span {
-    pub const WHOLE_DAY: Self = Self { start: 0, end: DAY };
+    pub(crate) const WHOLE_DAY: Self = Self { start: 0, end: DAY };
+    pub(super) const OFFICE_HOURS: Self = Self { start: 8 * 3600, end: 17 * 3600 };
     /// How many days after its start a span may end.
-    pub const MOST_DAYS: u32 = 366;
+    pub(crate) const MOST_DAYS: u32 = 366;
+
+    /// Takes seconds since the midnight of its day. It returns `None` unless the span starts on
+    /// that day, is not empty, and ends within `MOST_DAYS`.
+    pub(crate) fn new(start: u32, end: u32) -> Option<Self> {
+        let span = Self { start, end };
+        let is_valid = start < DAY && start < end && span.nights() <= Self::MOST_DAYS;
+        is_valid.then_some(span)
+    }
+
+    /// The start, in seconds since the midnight of its day.
+    pub(super) fn start(self) -> u32 {
+        self.start
+    }
+
+    /// The end, in seconds since the same midnight as the start.
+    pub(super) fn end(self) -> u32 {
+        self.end
+    }
 
     /// Reads `08:00-17:00`, the overnight `22:00-06:00`, and `18:00-06:00+3`, which ends 3 days later.
     pub fn parse(text: &str) -> Result<Self> {
@@ -92,7 +130,7 @@ impl Span {
     }
 
     fn read(scanner: &mut Scanner) -> Option<Self> {
-        let start = seconds(scanner).filter(|start| *start < DAY)?;
+        let start = seconds(scanner)?;
         scanner.spaces();
         scanner.eat_any(&DASHES)?;
         scanner.spaces();
@@ -100,8 +138,10 @@ impl Span {
         // 23:59 and 23:59:59 are how most systems spell midnight.
         let end = if end == DAY - 60 || end == DAY - 1 { DAY } else { end };
         let days = if scanner.eat('+') { scanner.number(1..=3)? } else { u32::from(end <= start) };
-        let end = end + days * DAY;
-        (scanner.is_done() && start < end && days <= Self::MOST_DAYS).then_some(Self { start, end })
+        if !scanner.is_done() || days > Self::MOST_DAYS {
+            return None;
+        }
+        Self::new(start, end + days * DAY)
     }
 
     /// How many midnights lie within it.
@@ -124,20 +164,24 @@ impl fmt::Display for Span {
 /// Reads `16:00` or `16:00:30`.
 pub fn parse_time(text: &str) -> Result<NaiveTime> {
     let mut scanner = Scanner::new(text);
-    let seconds = seconds(&mut scanner).filter(|_| scanner.is_done());
-    seconds.and_then(|it| NaiveTime::from_num_seconds_from_midnight_opt(it, 0)).ok_or_else(|| {
-        Error::invalid(text!(
-            "\"{}\" is not a time of day. Write it like 16:00, from 00:00 to 23:59.",
-            "„{}“ ist keine Uhrzeit. Schreiben Sie etwa 16:00, von 00:00 bis 23:59.",
-            excerpt(text)
-        ))
-    })
+    if let Some(seconds) = seconds(&mut scanner)
+        && scanner.is_done()
+        && let Some(time) = NaiveTime::from_num_seconds_from_midnight_opt(seconds, 0)
+    {
+        return Ok(time);
+    }
+    Err(Error::invalid(text!(
+        "\"{}\" is not a time of day. Write it like 16:00, from 00:00 to 23:59.",
+        "„{}“ ist keine Uhrzeit. Schreiben Sie etwa 16:00, von 00:00 bis 23:59.",
+        excerpt(text)
+    )))
 }
 
+/// Reads a time from `0:00` to `24:00` as the seconds since midnight.
 fn seconds(scanner: &mut Scanner) -> Option<u32> {
     let hour = scanner.number(1..=2)?;
-    let mut part = || scanner.attempt(|it| it.eat_any(&[':']).and(it.number(2..=2)));
-    let (minute, second) = (part()?, part().unwrap_or(0));
+    let minute = scanner.two_digits_after(&[':'])?;
+    let second = scanner.two_digits_after(&[':']).unwrap_or(0);
     let total = hour * 3600 + minute * 60 + second;
     (minute < 60 && second < 60 && total <= DAY).then_some(total)
 }
@@ -165,17 +209,20 @@ impl Week {
 
     /// One phrase, such as `Mon-Fri 08:00-17:00`, for each run of days with the same hours.
     pub(super) fn phrases(&self, language: Language) -> Vec<String> {
-        let name = |day: &(Weekday, &str, _)| language.pick(day.0.to_string(), day.1.to_owned());
-        let runs = WEEKDAYS.chunk_by(|one, next| self.on(one.0) == self.on(next.0));
-        runs.filter_map(|run| {
-            let spans: Vec<_> = self.on(run.first()?.0).iter().map(Span::to_string).collect();
+        let name = |names: &DayNames| language.pick(names.day.to_string(), names.german.to_owned());
+        let mut phrases = Vec::new();
+        for run in WEEKDAYS.chunk_by(|one, next| self.on(one.day) == self.on(next.day)) {
+            let spans: Vec<_> = self.on(run[0].day).iter().map(Span::to_string).collect();
+            if spans.is_empty() {
+                continue;
+            }
             let days = match run {
                 [first, .., last] => format!("{}-{}", name(first), name(last)),
-                _ => name(run.first()?),
+                _ => name(&run[0]),
             };
-            (!spans.is_empty()).then(|| format!("{days} {}", spans.join(", ")))
-        })
-        .collect()
+            phrases.push(format!("{days} {}", spans.join(", ")));
+        }
+        phrases
     }
 }
 
@@ -185,7 +232,7 @@ mod tests {
 
     #[test]
     fn spans_run_overnight_and_to_midnight() {
-        let hours = |text| Span::parse(text).map(|it| (it.start / 3600, it.end / 3600)).ok();
+        let hours = |text| Span::parse(text).map(|span| (span.start / 3600, span.end / 3600)).ok();
         assert_eq!(hours("8:00 – 17:00"), Some((8, 17)));
         assert_eq!(hours("22:00-06:00"), Some((22, 30)));
         assert_eq!(hours("08:00-08:00"), Some((8, 32)));

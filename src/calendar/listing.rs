@@ -9,18 +9,20 @@ use super::Span;
 use super::digest::{Digest, digest};
 use crate::text::Text;
 
-/// Stores hold listings without the optional fields. Those are left out while they are empty, so
-/// that such a listing keeps its fingerprint.
+/// The days that one preset or feed closes, and those that it has worked in exchange.
+///
+/// The fields with a serde default are left out while they are empty, so that a stored listing
+/// without them keeps its fingerprint.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listing {
     /// The preset's code or the feed's file.
     pub source: String,
-    /// The last year that it covers; None if it is open-ended.
+    /// The last year that it covers, unless it is open-ended.
     pub last_year: Option<i32>,
     pub names: Vec<Text>,
-    /// Sorted by date.
+    /// The closed days and hours, sorted by date.
     pub closures: Vec<Closure>,
-    /// The first day that it covers; None if it is open-ended.
+    /// The first day that it covers, unless it is open-ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_day: Option<NaiveDate>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -35,12 +37,13 @@ pub struct Workday {
     pub like: Weekday,
 }
 
+/// A closed day, or some closed hours of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Closure {
     pub date: NaiveDate,
     /// An index into the listing's names.
     pub name: usize,
-    /// Hours within the day; None closes all of it.
+    /// The closed hours within the day. `None` closes all of it.
     pub hours: Option<Span>,
     /// The date and the hours are in UTC, whichever zone the schedule takes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -61,7 +64,7 @@ type Load = Box<dyn FnOnce() -> Listing + Send>;
 #[derive(Clone, Debug)]
 pub struct LazyListing {
     listing: Arc<LazyLock<Listing, Load>>,
-    /// None if it was read from the store.
+    /// A hash of what the listing is made from. A listing that was read from the store has none.
     inputs: Option<Digest>,
 }
 
@@ -77,7 +80,7 @@ impl LazyListing {
         &self.listing
     }
 
-    /// Tells listings apart without working them out.
+    /// A hash that tells listings apart without working them out.
     pub(super) fn source_hash(&self) -> Digest {
         self.inputs.unwrap_or_else(|| digest(self.get()))
     }
@@ -93,21 +96,5 @@ impl<'de> Deserialize<'de> for LazyListing {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let listing = Listing::deserialize(deserializer)?;
         Ok(Self { listing: Arc::new(LazyLock::new(Box::new(|| listing))), inputs: None })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::calendar::{Definition, Schedule};
-
-    #[test]
-    fn a_source_hash_works_out_no_listing() {
-        let hash = |inputs: &str| {
-            let listings = vec![LazyListing::new(&inputs, || panic!("the listing was read"))];
-            Schedule::new(Arc::new(Definition { listings, ..Definition::default() })).source_hash()
-        };
-        assert_eq!(hash("one"), hash("one"));
-        assert_ne!(hash("one"), hash("other"));
     }
 }

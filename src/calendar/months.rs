@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+/// One language's names. Each pair of lists holds the full names and the short ones.
 struct Names {
     months: [&'static [&'static str]; 2],
     /// Slavic languages and Greek have other forms for a month that stands without a day.
@@ -31,17 +32,19 @@ const GERMAN_MARCH: [&str; 2] = ["mrz", "maerz"];
 
 static MONTHS: LazyLock<BTreeMap<String, u32>> = LazyLock::new(|| all_months().collect());
 
+/// Every name in lower case, with the number of its month.
 fn all_months() -> impl Iterator<Item = (String, u32)> {
-    let lists = LANGUAGES
-        .iter()
-        .flat_map(|names| names.months.into_iter().chain(names.lone_months.into_iter().flatten()));
-    let named = lists.flat_map(|list| list.iter().copied().zip(1..));
-    let named = named.chain(GERMAN_MARCH.map(|name| (name, 3)));
-    named.map(|(name, month)| (name.trim().trim_end_matches('.').to_lowercase(), month))
+    let mut named = GERMAN_MARCH.map(|name| (name, 3)).to_vec();
+    for names in LANGUAGES {
+        for list in names.months.into_iter().chain(names.lone_months.into_iter().flatten()) {
+            named.extend(list.iter().copied().zip(1..));
+        }
+    }
+    named.into_iter().map(|(name, month)| (name.trim().trim_end_matches('.').to_lowercase(), month))
 }
 
-/// From 1 to 12. Programs shorten names in many ways, so three or more letters that start the
-/// names of only one month count too.
+/// The month that `word` names, from 1 to 12. Programs shorten names in many ways, so three or more
+/// letters that start the names of only one month count too.
 pub fn month(word: &str) -> Option<u32> {
     // Most words that arrive here are the unit of a duration.
     if word.len() < 3 {
@@ -54,7 +57,8 @@ pub fn month(word: &str) -> Option<u32> {
     let longer = MONTHS.range(word.clone()..).take_while(|(name, _)| name.starts_with(&word));
     let mut months = longer.map(|(_, month)| *month);
     let first = months.next()?;
-    (word.chars().count() >= 3 && months.all(|month| month == first)).then_some(first)
+    let is_clear = word.chars().count() >= 3 && months.all(|month| month == first);
+    is_clear.then_some(first)
 }
 
 /// The hours that a word such as `午後` adds: 0 or 12.

@@ -22,6 +22,7 @@ pub struct Preset {
     /// The years for which the data is complete. A config that adds the rest may widen them.
     pub first_year: i32,
     pub last_year: i32,
+    /// The country's lines of the data, still compressed.
     packed: &'static [u8],
 }
 
@@ -68,7 +69,7 @@ fn columns<const N: usize>(line: &str) -> Option<[&str; N]> {
 }
 
 impl Preset {
-    /// `DE` or `DE-BY`, in any letter case.
+    /// Finds the preset with a code such as `DE` or `DE-BY`, in any letter case.
     pub fn find(code: &str) -> Result<Self> {
         let (country, region) = code.trim().split_once('-').unwrap_or((code.trim(), WHOLE_COUNTRY));
         let prefix = format!("{}\t", country.to_uppercase());
@@ -76,24 +77,22 @@ impl Preset {
         let country = line.and_then(Country::read).ok_or_else(|| unknown_country(code))?;
         let presets: Vec<_> = country.presets().collect();
         let region = region.to_lowercase();
-        presets.iter().copied().find(|it| it.region.to_lowercase() == region).ok_or_else(|| {
-            // Codes are too short for the nearest one to mean anything.
-            let codes: Vec<_> = presets.iter().map(Self::code).collect();
-            if region == WHOLE_COUNTRY {
-                return Error::invalid(text!(
-                    "The holidays of {} differ by region, and no office keeps just those that all share. Choose from: {}.",
-                    "Die Feiertage in {} hängen von der Region ab, und kein Büro hält nur die gemeinsamen. Zur Auswahl stehen: {}.",
-                    excerpt(code),
-                    codes.join(", ")
-                ));
-            }
-            Error::invalid(text!(
-                "Unknown holiday preset \"{}\". Choose from: {}.",
-                "Die Feiertagsvorlage „{}“ ist unbekannt. Zur Auswahl stehen: {}.",
-                excerpt(code),
-                codes.join(", ")
-            ))
-        })
+        if let Some(preset) = presets.iter().find(|preset| preset.region.to_lowercase() == region) {
+            return Ok(*preset);
+        }
+        // Codes are too short for the nearest one to mean anything.
+        let codes = presets.iter().map(Self::code).collect::<Vec<_>>().join(", ");
+        let code = excerpt(code);
+        if region == WHOLE_COUNTRY {
+            return Err(Error::invalid(text!(
+                "The holidays of {code} differ by region, and no office keeps just those that all share. Choose from: {codes}.",
+                "Die Feiertage in {code} hängen von der Region ab, und kein Büro hält nur die gemeinsamen. Zur Auswahl stehen: {codes}."
+            )));
+        }
+        Err(Error::invalid(text!(
+            "Unknown holiday preset \"{code}\". Choose from: {codes}.",
+            "Die Feiertagsvorlage „{code}“ ist unbekannt. Zur Auswahl stehen: {codes}."
+        )))
     }
 
     pub fn code(&self) -> String {
@@ -107,14 +106,16 @@ impl Preset {
     pub fn holiday(&self, typed: &str) -> Result<String> {
         let names = self.load(&[]).names;
         let wanted = typed.trim().to_lowercase();
-        let is_wanted =
-            |name: &&Text| [&name.en, &name.de].iter().any(|it| it.to_lowercase() == wanted);
+        let is_wanted = |name: &&Text| {
+            [&name.en, &name.de].iter().any(|spelling| spelling.to_lowercase() == wanted)
+        };
         let known = names.iter().flat_map(|name| [&name.en, &name.de]);
         let unknown = || Error::unknown(&text!("holiday", "Feiertag"), typed, known);
         names.iter().find(is_wanted).map(|name| name.en.clone()).ok_or_else(unknown)
     }
 
-    /// Leaves out the holidays with the English names `except`, and their observed days.
+    /// The preset's days, without the holidays whose English names are in `except` and without
+    /// their observed days.
     pub fn listing(self, except: Vec<String>) -> LazyListing {
         let inputs = (self.code(), self.first_year, self.last_year, self.packed, except.clone());
         LazyListing::new(&inputs, move || self.load(&except))
@@ -123,7 +124,8 @@ impl Preset {
     fn load(&self, except: &[String]) -> Listing {
         let lines = unpack(self.packed);
         let is_left_out = |name: &str| {
-            let mut suffixes = except.iter().filter_map(|it| name.strip_prefix(it.as_str()));
+            let mut suffixes =
+                except.iter().filter_map(|left_out| name.strip_prefix(left_out.as_str()));
             suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with(" ("))
         };
         let mut listing = Listing {
@@ -137,6 +139,7 @@ impl Preset {
                 continue;
             }
             let dates = dates_of(steps).take_while(|date| date.year() <= self.last_year);
+            // The effect is a weekday for a make-up working day, an hour for a half day, and else empty.
             if let Ok(like) = effect.parse() {
                 listing.workdays.extend(dates.map(|date| Workday { date, like }));
                 continue;
@@ -149,7 +152,7 @@ impl Preset {
             }
             let name = listing.names.len() - 1;
             let closing_hour = effect.parse::<u32>().ok();
-            let hours = closing_hour.map(|hour| Span { start: hour * 3600, ..Span::WHOLE_DAY });
+            let hours = closing_hour.and_then(|hour| Span::new(hour * 3600, 24 * 3600));
             listing.closures.extend(dates.map(|date| Closure { date, name, hours, is_utc: false }));
         }
         listing.closures.sort_unstable();
@@ -164,6 +167,7 @@ fn unpack(packed: &[u8]) -> String {
     lines
 }
 
+/// The data gives each date as the days since the one before, and the first as those since 1970.
 fn dates_of(steps: &str) -> impl Iterator<Item = NaiveDate> {
     steps.split(' ').scan(0, |day, step| {
         *day += step.parse::<i32>().ok()?;
@@ -181,7 +185,9 @@ pub fn are_holidays_of_one_place(days: &BTreeSet<NaiveDate>) -> bool {
             let dates = dates_of(steps).take_while(|date| date <= last);
             let found: Vec<_> = dates.filter(|date| days.contains(date)).collect();
             if effect.is_empty() && !found.is_empty() {
-                regions.split(',').for_each(|it| by_region.entry(it).or_default().extend(&found));
+                for region in regions.split(',') {
+                    by_region.entry(region).or_default().extend(&found);
+                }
             }
         }
         by_region.values().any(|found| found == days)
@@ -216,7 +222,7 @@ mod tests {
 
     fn days(code: &str, year: i32) -> String {
         let closures = Preset::find(code).unwrap().load(&[]).closures.into_iter();
-        let days = closures.map(|it| it.date).filter(|date| date.year() == year);
+        let days = closures.map(|closure| closure.date).filter(|date| date.year() == year);
         days.map(|date| format!("{}.{}", date.day(), date.month())).collect::<Vec<_>>().join(" ")
     }
 

@@ -1,5 +1,8 @@
 //! A cursor over text, for the parsers of durations, dates and hours. It never allocates.
 
+use std::ops::RangeInclusive;
+
+/// Holds the text that is not read yet. A copy reads ahead without moving the original.
 #[derive(Clone, Copy)]
 pub struct Scanner<'a>(&'a str);
 
@@ -16,25 +19,38 @@ impl<'a> Scanner<'a> {
         self.0
     }
 
+    /// Takes the next character if it is `wanted`.
     pub fn eat(&mut self, wanted: char) -> bool {
-        self.0.strip_prefix(wanted).map(|rest| self.0 = rest).is_some()
+        let Some(rest) = self.0.strip_prefix(wanted) else { return false };
+        self.0 = rest;
+        true
     }
 
+    /// Takes the next character if it is one of `wanted`.
     pub fn eat_any(&mut self, wanted: &[char]) -> Option<char> {
-        wanted.iter().copied().find(|&c| self.eat(c))
+        let next = self.0.chars().next().filter(|next| wanted.contains(next))?;
+        self.0 = &self.0[next.len_utf8()..];
+        Some(next)
     }
 
     /// Takes the next word if it is one of `wanted`, in any letter case.
     pub fn eat_word(&mut self, wanted: &[&str]) -> bool {
-        self.attempt(|it| is_among(it.word(), wanted).then_some(())).is_some()
+        let mut ahead = *self;
+        let is_wanted = is_among(ahead.word(), wanted);
+        if is_wanted {
+            *self = ahead;
+        }
+        is_wanted
     }
 
+    /// Takes characters for as long as `wanted` accepts them.
     pub fn take(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
         let (taken, rest) = self.0.split_at(self.0.find(|c| !wanted(c)).unwrap_or(self.0.len()));
         self.0 = rest;
         taken
     }
 
+    /// Skips blanks, and says whether there were any.
     pub fn spaces(&mut self) -> bool {
         !self.take(char::is_whitespace).is_empty()
     }
@@ -49,15 +65,30 @@ impl<'a> Scanner<'a> {
         taken
     }
 
-    /// A number that is written with `widths` digits.
-    pub fn number(&mut self, widths: std::ops::RangeInclusive<usize>) -> Option<u32> {
-        self.attempt(|it| {
-            let digits = it.digits();
-            widths.contains(&digits.len()).then(|| digits.parse().ok())?
+    /// Takes a number if its count of digits lies in `widths`.
+    pub fn number(&mut self, widths: RangeInclusive<usize>) -> Option<u32> {
+        self.attempt(|ahead| {
+            let digits = ahead.digits();
+            if widths.contains(&digits.len()) { digits.parse().ok() } else { None }
         })
     }
 
-    /// Moves on only if `read` succeeds.
+    /// Takes a number and the mark that must follow it, as in `03/`.
+    pub fn number_before(&mut self, widths: RangeInclusive<usize>, marks: &[char]) -> Option<u32> {
+        let number = self.number(widths)?;
+        self.eat_any(marks)?;
+        Some(number)
+    }
+
+    /// Takes a mark and two digits, as in `:30`, or nothing.
+    pub fn two_digits_after(&mut self, marks: &[char]) -> Option<u32> {
+        self.attempt(|ahead| {
+            ahead.eat_any(marks)?;
+            ahead.number(2..=2)
+        })
+    }
+
+    /// Runs `read`, and keeps what it took only if it succeeds.
     pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let mut ahead = *self;
         let value = read(&mut ahead)?;
@@ -74,9 +105,14 @@ pub fn is_among(word: &str, words: &[&str]) -> bool {
     words.iter().any(|known| word.chars().flat_map(char::to_lowercase).eq(known.chars()))
 }
 
-/// The decimal places `digits` of `unit` milliseconds, to the nearest millisecond.
+/// The part of `unit` that the decimal places `digits` stand for, rounded to a whole number.
 pub fn fraction(digits: &str, unit: i64) -> i64 {
-    let (value, scale) = (digits.bytes().take(9))
-        .fold((0, 1), |(value, scale), digit| (value * 10 + i64::from(digit - b'0'), scale * 10));
+    let mut value = 0;
+    let mut scale = 1;
+    // Nine places are finer than a millisecond of a week, and cannot overflow.
+    for digit in digits.bytes().take(9) {
+        value = value * 10 + i64::from(digit - b'0');
+        scale *= 10;
+    }
     (value * unit + scale / 2) / scale
 }

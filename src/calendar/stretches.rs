@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::clock::{Duration, Timestamp};
 
-/// Half open.
+/// The instants from `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Interval {
     pub start: Timestamp,
@@ -16,7 +16,8 @@ impl Interval {
         self.end - self.start
     }
 
-    pub fn overlap(self, other: Self) -> Option<Self> {
+    /// The instants that lie in both, if there are any.
+    pub(crate) fn overlap(self, other: Self) -> Option<Self> {
         let shared = Self { start: self.start.max(other.start), end: self.end.min(other.end) };
         (shared.start < shared.end).then_some(shared)
     }
@@ -28,8 +29,10 @@ pub(super) struct Stretches(Vec<Interval>);
 
 impl FromIterator<Interval> for Stretches {
     fn from_iter<I: IntoIterator<Item = Interval>>(intervals: I) -> Self {
-        let mut all: Vec<_> = intervals.into_iter().filter(|it| it.start < it.end).collect();
-        all.sort_by_key(|it| it.start);
+        let mut all: Vec<_> =
+            intervals.into_iter().filter(|interval| interval.start < interval.end).collect();
+        all.sort_by_key(|interval| interval.start);
+        // An interval that touches the one before is merged into it.
         all.dedup_by(|next, kept| {
             let touches = next.start <= kept.end;
             if touches {
@@ -51,7 +54,7 @@ impl Stretches {
     }
 
     pub fn within(&self, bounds: Interval) -> Self {
-        Self(self.iter().filter_map(|it| it.overlap(bounds)).collect())
+        Self(self.iter().filter_map(|interval| interval.overlap(bounds)).collect())
     }
 
     pub fn without(&self, holes: &Self) -> Self {

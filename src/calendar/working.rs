@@ -25,7 +25,7 @@ const BLOCKS: usize = block_of(Timestamp::MAX) + 1;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Day {
     pub date: NaiveDate,
-    /// Midnight to midnight.
+    /// The whole day, from midnight to midnight.
     pub extent: Interval,
     /// Working time within the day.
     pub open: Vec<Interval>,
@@ -33,16 +33,30 @@ pub struct Day {
     pub note: Option<Text>,
 }
 
-/// Working time in one zone. Cheap to clone, `Send` and `Sync`.
+/// Working time in one zone. It is cheap to clone, and threads can share it.
+///
+/// ```
+/// use waitdeck::calendar::Zone;
+/// use waitdeck::clock::Duration;
+/// use waitdeck::model::Catalog;
+///
+/// // The built-in schedule "office" is open Monday to Friday, 08:00-17:00.
+/// let office = Catalog::default().schedule("office")?.calendar(Zone::UTC);
+/// let friday = "2027-03-05T16:00:00Z".parse()?;
+/// let due = office.add(friday, Duration::hours(2))?;
+/// assert_eq!(due.to_string(), "2027-03-08T09:00:00Z");
+/// assert_eq!(office.between(friday, due), Duration::hours(2));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Calendar {
     zone: Zone,
-    /// None counts every instant.
+    /// Without a schedule this is `None`, and every instant counts.
     compiled: Option<Arc<Compiled>>,
 }
 
 impl Calendar {
-    /// No schedule: every instant counts.
+    /// A calendar without a schedule, in which every instant counts.
     pub fn elapsed(zone: Zone) -> Self {
         Self { zone, compiled: None }
     }
@@ -55,7 +69,7 @@ impl Calendar {
         self.zone
     }
 
-    pub fn is_elapsed(&self) -> bool {
+    pub(crate) fn is_elapsed(&self) -> bool {
         self.compiled.is_none()
     }
 
@@ -65,15 +79,20 @@ impl Calendar {
         in_range(from)?;
         let Some(compiled) = &self.compiled else { return in_range(from + amount) };
         let reached = match amount.as_millis().signum() {
-            0 => return compiled.check_complete().map(|()| from),
+            0 => {
+                compiled.check_complete()?;
+                return Ok(from);
+            }
             1 => compiled.forward(from, amount),
             _ => compiled.backward(from, -amount),
         };
+        let reached = compiled.within_coverage(reached)?;
         // Counting back may start beyond the coverage, and counting on may start before it.
-        compiled.trusted(reached).and_then(|at| compiled.trusted(Some(from)).and(Ok(at)))
+        compiled.within_coverage(Some(from))?;
+        Ok(reached)
     }
 
-    /// Signed working time.
+    /// The working time from `from` to `to`. It is negative if `to` is the earlier one.
     pub fn between(&self, from: Timestamp, to: Timestamp) -> Duration {
         match &self.compiled {
             None => to - from,
@@ -84,24 +103,28 @@ impl Calendar {
 
     /// Fails if `at` lies outside the years that the holiday sources cover.
     pub fn check_coverage(&self, at: Timestamp) -> Result<()> {
-        self.compiled.as_ref().map_or(Ok(()), |compiled| compiled.trusted(Some(at)).map(drop))
+        if let Some(compiled) = &self.compiled {
+            compiled.within_coverage(Some(at))?;
+        }
+        Ok(())
     }
 
     pub fn is_open(&self, at: Timestamp) -> bool {
         self.between(at, at + Duration::millis(1)) > Duration::ZERO
     }
 
-    /// `at` itself if open then. Fails as `add` does.
+    /// The first instant of working time from `at` on. It fails where [`Self::add`] does.
     pub fn next_open(&self, at: Timestamp) -> Result<Timestamp> {
-        self.add(at, Duration::millis(1))
-            .map(|first_millisecond| first_millisecond - Duration::millis(1))
+        let after_first_millisecond = self.add(at, Duration::millis(1))?;
+        Ok(after_first_millisecond - Duration::millis(1))
     }
 
-    /// When the working time that holds `at` ends; None if closed then, or open for over a year.
+    /// When the working time that holds `at` ends. It is `None` if the schedule is closed at `at`,
+    /// or stays open for over a year.
     pub fn open_until(&self, at: Timestamp) -> Option<Timestamp> {
         let horizon = at + Duration::days(366);
         let mut end = at;
-        for piece in self.compiled.as_ref()?.pieces(Interval { start: at, end: horizon }) {
+        for piece in self.compiled.as_ref()?.open_intervals(Interval { start: at, end: horizon }) {
             if piece.start > end {
                 break;
             }
@@ -110,22 +133,28 @@ impl Calendar {
         (at < end && end < horizon).then_some(end)
     }
 
-    /// Working time in `from..to`, clipped and merged.
+    /// The working time in `from..to`, as sorted intervals that do not touch.
     pub fn intervals(&self, from: Timestamp, to: Timestamp) -> Vec<Interval> {
         let window = Interval { start: from, end: to };
         let merged: Stretches = match &self.compiled {
             None => [window].into_iter().collect(),
-            Some(compiled) => compiled.pieces(window).collect(),
+            Some(compiled) => compiled.open_intervals(window).collect(),
         };
         merged.iter().collect()
     }
 
+    /// The hours of one local day, and the names of its holidays.
     pub fn day(&self, date: NaiveDate) -> Day {
         let extent = self.extent(date);
-        let holidays = self.compiled.iter().flat_map(|it| it.definition.holidays(date, date));
-        let workdays = self.compiled.iter().flat_map(|it| it.definition.workdays(date, date));
-        let worked = workdays.map(|_| text!("make-up working day", "Ersatzarbeitstag"));
-        let note = holidays.map(|holiday| holiday.title).chain(worked).reduce(|all, next| {
+        let mut notes = Vec::new();
+        if let Some(compiled) = &self.compiled {
+            let holidays = compiled.definition.holidays(date, date);
+            notes.extend(holidays.into_iter().map(|holiday| holiday.title));
+            if !compiled.definition.workdays(date, date).is_empty() {
+                notes.push(text!("make-up working day", "Ersatzarbeitstag"));
+            }
+        }
+        let note = notes.into_iter().reduce(|all, next| {
             Text::each(|language| format!("{}, {}", all.get(language), next.get(language)))
         });
         Day { date, extent, open: self.intervals(extent.start, extent.end), note }
@@ -151,49 +180,53 @@ pub(super) fn in_range(at: Timestamp) -> Result<Timestamp> {
     )))
 }
 
-/// `at` lies in range.
+/// The index of the block that holds `at`, which must lie in `Timestamp::MIN..=Timestamp::MAX`.
 const fn block_of(at: Timestamp) -> usize {
-    ((at.as_millis() - Timestamp::MIN.as_millis()) >> BLOCK_BITS) as usize
+    (at.as_millis().abs_diff(Timestamp::MIN.as_millis()) >> BLOCK_BITS) as usize
 }
 
+/// A schedule in one zone, with the blocks that have been compiled so far.
 struct Compiled {
     definition: Arc<Definition>,
     zone: Zone,
     coverage: Option<Coverage>,
     coverage_start: Option<CoverageStart>,
-    /// An earlier or later result would rest on holidays that nobody knows.
-    trusted_from: Timestamp,
-    trusted_until: Timestamp,
+    /// A result outside `covered_from..=covered_until` would rest on holidays that nobody knows.
+    covered_from: Timestamp,
+    covered_until: Timestamp,
     blocks: Box<[OnceLock<Box<Block>>]>,
 }
 
 impl Compiled {
     fn new(definition: Arc<Definition>, zone: Zone) -> Self {
         let coverage = definition.coverage();
-        let new_year = |it: &Coverage| NaiveDate::from_ymd_opt(it.last_year + 1, 1, 1);
-        let trusted_until = match coverage.as_ref().and_then(new_year) {
-            _ if definition.gap().is_some() => Timestamp::from_millis(i64::MIN),
+        let new_year = |coverage: &Coverage| NaiveDate::from_ymd_opt(coverage.last_year + 1, 1, 1);
+        let covered_until = match coverage.as_ref().and_then(new_year) {
+            // An incomplete schedule covers no instant, which spares each sum a check of its own.
+            _ if definition.first_incomplete().is_some() => Timestamp::from_millis(i64::MIN),
             Some(date) => midnight(date, zone),
             None => Timestamp::from_millis(i64::MAX),
         };
         let coverage_start = definition.coverage_start();
-        let trusted_from = coverage_start
+        let covered_from = coverage_start
             .as_ref()
-            .map_or(Timestamp::from_millis(i64::MIN), |it| midnight(it.first_day, zone));
+            .map_or(Timestamp::from_millis(i64::MIN), |start| midnight(start.first_day, zone));
         let blocks = (0..BLOCKS).map(|_| OnceLock::new()).collect();
-        Self { definition, zone, coverage, coverage_start, trusted_from, trusted_until, blocks }
+        Self { definition, zone, coverage, coverage_start, covered_from, covered_until, blocks }
     }
 
     fn block(&self, index: usize) -> &Block {
         self.blocks[index].get_or_init(|| {
             let edge = |index: usize| {
-                clamped(Timestamp::MIN + Duration::millis((index as i64) << BLOCK_BITS))
+                let offset = (index as u64) << BLOCK_BITS;
+                clamped(Timestamp::MIN + Duration::millis(offset.cast_signed()))
             };
             let window = Interval { start: edge(index), end: edge(index + 1) };
             Box::new(Block::new(&working_time(&self.definition, self.zone, window)))
         })
     }
 
+    /// Counts `amount` on from `from`. It returns `None` if the working time runs out first.
     fn forward(&self, from: Timestamp, amount: Duration) -> Option<Timestamp> {
         let first = block_of(from);
         let mut goal = self.block(first).worked_until(from) + amount;
@@ -206,6 +239,7 @@ impl Compiled {
         None
     }
 
+    /// Counts `amount` back from `from`. It returns `None` if the working time runs out first.
     fn backward(&self, from: Timestamp, amount: Duration) -> Option<Timestamp> {
         let mut index = block_of(from);
         let mut goal = self.block(index).worked_until(from) - amount;
@@ -223,23 +257,24 @@ impl Compiled {
     }
 
     /// Working time in `window`, still cut at the edges of blocks.
-    fn pieces(&self, window: Interval) -> impl Iterator<Item = Interval> {
+    fn open_intervals(&self, window: Interval) -> impl Iterator<Item = Interval> {
         (block_of(clamped(window.start))..=block_of(clamped(window.end))).flat_map(move |index| {
             let intervals = &self.block(index).intervals;
-            let skipped = intervals.partition_point(|it| it.end <= window.start);
-            intervals[skipped..].iter().map_while(move |it| it.overlap(window))
+            let skipped = intervals.partition_point(|interval| interval.end <= window.start);
+            intervals[skipped..].iter().map_while(move |interval| interval.overlap(window))
         })
     }
 
-    fn trusted(&self, reached: Option<Timestamp>) -> Result<Timestamp> {
+    /// Passes the result of a count on, unless there is none or it lies outside the coverage.
+    fn within_coverage(&self, reached: Option<Timestamp>) -> Result<Timestamp> {
         match reached {
-            Some(at) if self.trusted_from <= at && at <= self.trusted_until => Ok(at),
-            _ => Err(self.refusal(reached)),
+            Some(at) if self.covered_from <= at && at <= self.covered_until => Ok(at),
+            _ => Err(self.explain_failure(reached)),
         }
     }
 
     fn check_complete(&self) -> Result<()> {
-        let Some((name, reason)) = self.definition.gap() else { return Ok(()) };
+        let Some((name, reason)) = self.definition.first_incomplete() else { return Ok(()) };
         let (name, reason) = (printable(name), printable(reason.trim_end_matches('.')));
         Err(Error::invalid(text!(
             "The schedule \"{name}\" is incomplete: {reason}. Complete it in the config, then remove its \"incomplete\" key.",
@@ -248,13 +283,13 @@ impl Compiled {
     }
 
     #[cold]
-    fn refusal(&self, reached: Option<Timestamp>) -> Error {
+    fn explain_failure(&self, reached: Option<Timestamp>) -> Error {
         if let Err(incomplete) = self.check_complete() {
             return incomplete;
         }
         let name = printable(&self.definition.name);
         Error::invalid(match (reached, &self.coverage_start, &self.coverage) {
-            (Some(at), Some(start), _) if at < self.trusted_from => start.too_early(&name),
+            (Some(at), Some(start), _) if at < self.covered_from => start.too_early(&name),
             (Some(_), _, Some(end)) => end.too_late(&name),
             _ => text!(
                 "The schedule \"{name}\" has no working time ahead, or too little before the year 2400. Check its hours and its validity.",
@@ -270,6 +305,7 @@ impl fmt::Debug for Compiled {
     }
 }
 
+/// The working time of one block.
 struct Block {
     intervals: Box<[Interval]>,
     /// The block's working time up to the end of each interval.
@@ -280,14 +316,15 @@ struct Block {
 impl Block {
     fn new(open: &Stretches) -> Self {
         let mut total = Duration::ZERO;
-        let running_total = |interval: Interval| {
+        let mut worked = Vec::new();
+        for interval in open.iter() {
             total += interval.length();
-            total
-        };
-        let worked = open.iter().map(running_total).collect();
-        Self { intervals: open.iter().collect(), worked, total }
+            worked.push(total);
+        }
+        Self { intervals: open.iter().collect(), worked: worked.into(), total }
     }
 
+    /// The block's working time before `at`.
     fn worked_until(&self, at: Timestamp) -> Duration {
         let index = self.intervals.partition_point(|interval| interval.end <= at);
         match self.intervals.get(index).zip(self.worked.get(index)) {
@@ -296,7 +333,8 @@ impl Block {
         }
     }
 
-    /// When `goal` is worked. Between two intervals, `is_passed` picks the closing or the opening.
+    /// The instant at which the block's working time reaches `goal`. If that is between two
+    /// intervals, `is_passed` chooses between the closing of one and the opening of the next.
     fn instant_at(
         &self,
         goal: Duration,

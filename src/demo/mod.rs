@@ -1,7 +1,9 @@
 //! A throwaway store with a past, and a present that keeps moving.
 
-mod cast;
+mod actors;
 mod past;
+#[cfg(test)]
+mod tests;
 mod traffic;
 
 use std::path::PathBuf;
@@ -21,18 +23,19 @@ const FILES: [(&str, &str); 4] = [
     ("dunning.toml", include_str!("../../assets/examples/dunning.toml")),
 ];
 
-/// Dropping it stops the traffic and removes every file.
+/// A running demo. Dropping it stops the traffic and removes every file.
 #[derive(Debug)]
 pub struct Demo {
     _traffic: traffic::Traffic,
-    /// It only records actions. Nothing fires until its engine is started.
+    /// The demo's service, which records actions and does not deliver them. Nothing fires until its
+    /// engine is started.
     pub service: Service,
     pub config: Config,
     folder: TempDir,
 }
 
 impl Demo {
-    /// `options` gives the clock and the script worker.
+    /// Plays the past and starts the traffic. `options` gives the clock and the script worker.
     pub fn start(options: Options) -> Result<Self> {
         let folder = write_files().map_err(|error| {
             Error::unavailable(text!(
@@ -46,9 +49,9 @@ impl Demo {
         let store = folder.path().join("demo.db");
 
         let clock = Clock::manual(options.clock.now());
-        let time_traveller =
+        let in_the_past =
             Service::open(&store, Options { clock: clock.clone(), ..options.clone() })?;
-        past::play(&time_traveller, &clock)?;
+        past::play(&in_the_past, &clock)?;
 
         let service = Service::open(&store, options)?;
         Ok(Self { _traffic: traffic::Traffic::start(&service)?, service, config, folder })

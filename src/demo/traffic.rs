@@ -7,11 +7,12 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::cast::{Cast, REASONS, errand};
+use super::actors::{Actors, CANCEL_REASONS, short_timer};
 use crate::model::{Operation, TimerId};
 use crate::service::Service;
 use crate::{Error, Result};
 
+/// The thread that keeps the demo moving. Dropping it ends the thread.
 #[derive(Debug)]
 pub struct Traffic {
     stop: Sender<()>,
@@ -21,20 +22,20 @@ pub struct Traffic {
 impl Traffic {
     pub fn start(service: &Service) -> Result<Self> {
         let (stop, stopped) = mpsc::channel();
-        let mut day = Workday {
-            cast: Cast::of(service),
+        let mut activity = Activity {
+            actors: Actors::of(service),
             random: Rng::with_seed(11),
-            errand: None,
-            order: 880,
+            latest_timer: None,
+            latest_order: 880,
         };
         let work = move || {
             for turn in 0.. {
-                let pause = Duration::from_millis(day.random.u64(2500..6000));
+                let pause = Duration::from_millis(activity.random.u64(2500..6000));
                 if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
                 // The visitor may have removed from the config what this turn needs; the next goes on.
-                let _ = day.take(turn);
+                let _ = activity.take_turn(turn);
             }
         };
         let thread = std::thread::Builder::new().name("demo".into()).spawn(work);
@@ -50,36 +51,44 @@ impl Drop for Traffic {
     }
 }
 
-struct Workday {
-    cast: Cast,
+struct Activity {
+    actors: Actors,
     random: Rng,
-    /// The newest of each.
-    errand: Option<TimerId>,
-    order: u32,
+    latest_timer: Option<TimerId>,
+    latest_order: u32,
 }
 
-impl Workday {
-    fn take(&mut self, turn: u64) -> Result<()> {
+impl Activity {
+    /// Does one of the things that repeat every twelve turns.
+    fn take_turn(&mut self, turn: u64) -> Result<()> {
         match turn % 12 {
             1 | 7 => {
-                self.order += 1;
+                self.latest_order += 1;
                 let fields =
                     json!({ "status": "new", "hold": "50s", "total": self.random.u32(20..400) });
-                self.cast.start("checkout", &format!("ORD-{}", self.order), None, fields)
+                self.actors.start("checkout", &format!("ORD-{}", self.latest_order), None, fields)
             }
-            4 => self.cast.set(&format!("ORD-{}", self.order), json!({ "status": "paid" })),
+            4 => {
+                self.actors.set(&format!("ORD-{}", self.latest_order), json!({ "status": "paid" }))
+            }
             6 => {
-                let reason = REASONS[self.random.usize(..REASONS.len())];
-                self.errand.map_or(Ok(()), |id| self.cast.operate(Operation::Cancel, id, reason))
+                let reason = CANCEL_REASONS[self.random.usize(..CANCEL_REASONS.len())];
+                self.latest_timer
+                    .map_or(Ok(()), |id| self.actors.operate(Operation::Cancel, id, reason))
             }
             9 => {
                 let state = if turn % 24 < 12 { "on hold" } else { "open" };
-                self.cast.set("INC-2198", json!({ "state": state }))
+                self.actors.set("INC-2198", json!({ "state": state }))
             }
             _ => {
                 let seconds = self.random.i64(10..60);
-                self.errand =
-                    Some(self.cast.desk.create(&errand(&mut self.random, seconds))?.timer.id);
+                self.latest_timer = Some(
+                    self.actors
+                        .ticket_system
+                        .create(&short_timer(&mut self.random, seconds))?
+                        .timer
+                        .id,
+                );
                 Ok(())
             }
         }

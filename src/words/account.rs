@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::days::{AccountDay, day_warning, walk};
+use super::days::{AccountDay, day_by_day, day_warning};
 use super::terms::wait;
 use super::time::{day, in_hours, instant, to_the_second};
 use crate::calendar::format_duration;
@@ -17,7 +17,7 @@ pub struct Account {
     pub due: Timestamp,
     /// The zone in force, in which the steps give their times.
     pub zone: String,
-    /// One sentence.
+    /// The whole explanation in one sentence.
     pub summary: String,
     pub steps: Vec<AccountStep>,
     /// How the working time was spent, day by day; long stretches are folded. Empty without a schedule.
@@ -27,73 +27,103 @@ pub struct Account {
     pub warnings: Vec<String>,
 }
 
+/// One line of an explanation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct AccountStep {
-    /// Such as `Start` or `Wait 50%`.
+    /// What the line is about, such as `Start` or `Wait`.
     pub label: String,
     pub text: String,
 }
 
+/// Puts a timer's explanation into words.
+///
+/// ```
+/// use waitdeck::model::TimerRequest;
+/// use waitdeck::service::{Options, Service};
+/// use waitdeck::text::Language;
+///
+/// let folder = tempfile::tempdir()?;
+/// let service = Service::open(&folder.path().join("timers.db"), Options::default())?;
+/// let request = TimerRequest {
+///     duration: Some("2h".into()),
+///     schedule: Some("office".into()),
+///     ..TimerRequest::default()
+/// };
+/// let preview = service.preview(&request)?;
+/// let account = waitdeck::words::account(&preview.explanation, Language::English);
+/// assert_eq!(account.summary, "2h, counted in office.");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn account(explanation: &Explanation, language: Language) -> Account {
-    let telling = Telling { it: explanation, language };
+    let explainer = Explainer { explanation, language };
     let setup = &explanation.setup;
     Account {
         due: explanation.due,
         zone: setup.zone.name().to_owned(),
-        summary: telling.summary(),
-        steps: telling.steps(),
-        days: walk(explanation, language),
+        summary: explainer.summary(),
+        steps: explainer.steps(),
+        days: day_by_day(explanation, language),
         days_zone: setup.calendar.zone().name().to_owned(),
-        warnings: telling.warnings(),
+        warnings: explainer.warnings(),
     }
 }
 
-/// The same, with a warning about how `request` was written.
+/// Does what [`account`] does, and also warns if `request` gives a duration in days where working
+/// days may have been meant.
 pub fn account_of_request(
     explanation: &Explanation,
     request: &TimerRequest,
     language: Language,
 ) -> Account {
     let mut account = account(explanation, language);
-    account.warnings.splice(..0, day_warning(explanation, request, language));
+    if let Some(warning) = day_warning(explanation, request, language) {
+        account.warnings.insert(0, warning);
+    }
     account
 }
 
-struct Telling<'a> {
-    it: &'a Explanation,
+/// Writes the parts of an account.
+struct Explainer<'a> {
+    explanation: &'a Explanation,
     language: Language,
 }
 
-impl Telling<'_> {
-    fn at(&self, at: Timestamp) -> String {
-        instant(at, self.it.setup.zone, self.language)
+impl Explainer<'_> {
+    fn instant(&self, at: Timestamp) -> String {
+        instant(at, self.explanation.setup.zone, self.language)
     }
 
-    /// Working time is in hours, because its days would be mistaken for working days.
+    /// Writes a length of time. Working time is in hours, because its days would be mistaken for
+    /// working days.
     fn amount(&self, amount: Duration) -> String {
         let amount = to_the_second(amount);
-        if self.it.setup.schedule.is_some() { in_hours(amount) } else { format_duration(amount) }
+        if self.explanation.setup.schedule.is_some() {
+            in_hours(amount)
+        } else {
+            format_duration(amount)
+        }
     }
 
+    /// Writes a length of time, and says so if it is working time.
     fn counted(&self, amount: Duration) -> String {
-        match self.it.setup.schedule {
+        match self.explanation.setup.schedule {
             Some(_) => tr!(self.language, "{} of work time", "{} Arbeitszeit", self.amount(amount)),
             None => self.amount(amount),
         }
     }
 
     fn summary(&self) -> String {
-        let (it, language) = (self.it, self.language);
-        if let Some(at) = it.rescheduled {
+        let Self { explanation, language } = *self;
+        if let Some(at) = explanation.rescheduled {
             return tr!(
                 language,
                 "Rescheduled by an operator to {}.",
                 "Von Hand auf {} verlegt.",
-                self.at(at)
+                self.instant(at)
             );
         }
-        let whole = self.amount(it.calculation.whole);
-        let source = match (&it.spec.source, it.calculation.reading) {
+        let whole = self.amount(explanation.calculation.whole);
+        let source = match (&explanation.spec.source, explanation.calculation.reading) {
             (Source::Field(path), Reading::Date(_)) => {
                 tr!(language, "{whole} until {path}", "{whole} bis {path}")
             }
@@ -105,11 +135,11 @@ impl Telling<'_> {
                 tr!(language, "{whole} from the script", "{whole} aus dem Skript")
             }
             (_, Reading::Date(date)) => {
-                tr!(language, "{whole} until {}", "{whole} bis {}", self.at(date))
+                tr!(language, "{whole} until {}", "{whole} bis {}", self.instant(date))
             }
             _ => whole,
         };
-        let adjusted = match it.spec.wait {
+        let adjusted = match explanation.spec.wait {
             Wait::Whole => source,
             Wait::Percent(percent) => {
                 tr!(language, "{percent}% of the {source}", "{percent}% von {source}")
@@ -121,7 +151,7 @@ impl Telling<'_> {
                 tr!(language, "{source}, plus {}", "{source}, zuzüglich {}", self.amount(time))
             }
         };
-        match it.setup.schedule_name() {
+        match explanation.setup.schedule_name() {
             Some(name) => {
                 tr!(language, "{adjusted}, counted in {name}.", "{adjusted}, gezählt in {name}.")
             }
@@ -132,26 +162,26 @@ impl Telling<'_> {
     }
 
     fn steps(&self) -> Vec<AccountStep> {
-        let (it, language) = (self.it, self.language);
+        let Self { explanation, language } = *self;
         let mut steps = Vec::new();
         let mut step = |english: &str, german: &str, text: String| {
             steps.push(AccountStep { label: language.pick(english, german).to_owned(), text });
         };
-        let of_run = if it.spec.from_run {
+        let of_run = if explanation.spec.from_run {
             language.pick(", when the run started", ", Beginn des Laufs")
         } else {
             ""
         };
-        step("Start", "Start", format!("{}{of_run}", self.at(it.start)));
-        let whole = self.counted(it.calculation.whole);
-        let reading = match it.calculation.reading {
-            Reading::Date(date) => format!("{} = {whole}", self.at(date)),
+        step("Start", "Start", format!("{}{of_run}", self.instant(explanation.start)));
+        let whole = self.counted(explanation.calculation.whole);
+        let reading = match explanation.calculation.reading {
+            Reading::Date(date) => format!("{} = {whole}", self.instant(date)),
             Reading::Duration(duration) if self.amount(duration) != format_duration(duration) => {
                 format!("{} = {whole}", format_duration(duration))
             }
             Reading::Duration(_) => whole,
         };
-        match &it.spec.source {
+        match &explanation.spec.source {
             Source::Duration(_) => step("Duration", "Dauer", reading),
             Source::At(_) => step("Date", "Datum", reading),
             Source::Relative(name) => step("Relative", "Relativ", format!("{name}: {reading}")),
@@ -160,22 +190,23 @@ impl Telling<'_> {
                 step(
                     "Script",
                     "Skript",
-                    format!("answer = {}: {reading}", it.calculation.whole.as_seconds()),
+                    format!("answer = {}: {reading}", explanation.calculation.whole.as_seconds()),
                 );
             }
         }
-        if it.spec.wait != Wait::Whole {
+        if explanation.spec.wait != Wait::Whole {
             let change = format!(
                 "{} → {}",
-                self.amount(it.calculation.whole),
-                self.amount(it.calculation.amount)
+                self.amount(explanation.calculation.whole),
+                self.amount(explanation.calculation.amount)
             );
-            step("Wait", "Warten", format!("{}: {change}", wait(it.spec.wait, language)));
+            step("Wait", "Warten", format!("{}: {change}", wait(explanation.spec.wait, language)));
         }
         step("Schedule", "Zeitplan", self.schedule());
         step("Zone", "Zeitzone", self.zone());
-        if let Some(Carried { at, used }) = it.carried {
-            let (at, used) = (self.at(at), in_hours(to_the_second(used)));
+        if let Some(Carried { at, used }) = explanation.carried {
+            let at = self.instant(at);
+            let used = in_hours(used);
             let text = tr!(
                 language,
                 "{used} were used when the schedule or zone changed on {at}; the rest counts from then",
@@ -184,8 +215,8 @@ impl Telling<'_> {
             step("Carried", "Übertrag", text);
         }
         step("Due", "Fällig", self.outcome());
-        if let Some(at) = it.rescheduled {
-            step("Rescheduled", "Verlegt", self.at(at));
+        if let Some(at) = explanation.rescheduled {
+            step("Rescheduled", "Verlegt", self.instant(at));
         }
         if let Some(pauses) = self.pauses() {
             step("Paused", "Angehalten", pauses);
@@ -193,7 +224,8 @@ impl Telling<'_> {
         steps
     }
 
-    fn provenance<T>(&self, origin: &Origin<T>) -> String {
+    /// Says where a schedule or a zone came from, unless the timer named it itself.
+    fn origin_note<T>(&self, origin: &Origin<T>) -> String {
         match origin {
             Origin::Workflow => tr!(self.language, ", the workflow's", ", vom Workflow"),
             Origin::Field(path) => {
@@ -204,33 +236,39 @@ impl Telling<'_> {
     }
 
     fn schedule(&self) -> String {
-        let (setup, language) = (&self.it.setup, self.language);
+        let setup = &self.explanation.setup;
+        let language = self.language;
         let Some(schedule) = &setup.schedule else {
             return tr!(language, "none, so all time counts", "keiner, also zählt jede Stunde");
         };
-        let own_zone = schedule.zone().filter(|zone| *zone != setup.zone);
-        let own_zone = own_zone.map_or_else(String::new, |zone| format!(" {}", zone.name()));
-        let provenance = self.provenance(&self.it.spec.schedule);
-        format!("{} ({}{own_zone}){provenance}", schedule.name(), schedule.summary(language))
+        let own_zone = match schedule.zone() {
+            Some(zone) if zone != setup.zone => format!(" {zone}"),
+            _ => String::new(),
+        };
+        let origin_note = self.origin_note(&self.explanation.spec.schedule);
+        format!("{} ({}{own_zone}){origin_note}", schedule.name(), schedule.summary(language))
     }
 
     fn zone(&self) -> String {
-        let (setup, language) = (&self.it.setup, self.language);
-        let is_schedules = setup.schedule.as_ref().is_some_and(|it| it.zone() == Some(setup.zone));
-        let provenance = match &self.it.spec.zone {
+        let setup = &self.explanation.setup;
+        let language = self.language;
+        let is_schedules =
+            setup.schedule.as_ref().is_some_and(|schedule| schedule.zone() == Some(setup.zone));
+        let origin_note = match &self.explanation.spec.zone {
             Origin::None if is_schedules => tr!(language, ", the schedule's", ", vom Zeitplan"),
-            Origin::None if setup.run_zone.is_some() => self.provenance::<()>(&Origin::Workflow),
+            Origin::None if setup.run_zone.is_some() => self.origin_note::<()>(&Origin::Workflow),
             Origin::None => tr!(language, ", the default", ", Standard"),
-            origin => self.provenance(origin),
+            origin => self.origin_note(origin),
         };
-        format!("{}{provenance} (tzdb {})", setup.zone.name(), setup.tzdb)
+        format!("{}{origin_note} (tzdb {})", setup.zone.name(), setup.tzdb)
     }
 
     fn outcome(&self) -> String {
-        let (calculation, language) = (self.it.calculation, self.language);
-        let due = self.at(calculation.due);
+        let calculation = self.explanation.calculation;
+        let language = self.language;
+        let due = self.instant(calculation.due);
         match calculation.reading {
-            _ if calculation.due == self.it.start => tr!(
+            _ if calculation.due == self.explanation.start => tr!(
                 language,
                 "at once, because the time to wait is {}",
                 "sofort, denn die Wartezeit beträgt {}",
@@ -250,32 +288,36 @@ impl Telling<'_> {
     }
 
     fn pauses(&self) -> Option<String> {
-        let (it, language) = (self.it, self.language);
-        let ended = it
+        let Self { explanation, language } = *self;
+        let calendar = &explanation.setup.calendar;
+        let ended = explanation
             .pauses
             .iter()
-            .filter_map(|pause| Some(it.setup.calendar.between(pause.from, pause.to?)));
-        let ended = ended.reduce(|sum, paused| sum + paused).map(|paused| {
-            tr!(
+            .filter_map(|pause| Some(calendar.between(pause.from, pause.to?)));
+        let mut parts = Vec::new();
+        if let Some(paused) = ended.reduce(|sum, length| sum + length) {
+            let paused = self.counted(paused);
+            let due = self.instant(explanation.due);
+            parts.push(tr!(
                 language,
-                "for {}, which moves it to {}",
-                "für {}, daher nun {}",
-                self.counted(paused),
-                self.at(it.due)
-            )
-        });
-        let open = Pause::open(&it.pauses);
-        let open = open.map(|pause| tr!(language, "since {}", "seit {}", self.at(pause.from)));
-        [ended, open].into_iter().flatten().reduce(|first, second| format!("{first}; {second}"))
+                "for {paused}, which moves it to {due}",
+                "für {paused}, daher nun {due}"
+            ));
+        }
+        if let Some(pause) = Pause::open(&explanation.pauses) {
+            parts.push(tr!(language, "since {}", "seit {}", self.instant(pause.from)));
+        }
+        if parts.is_empty() { None } else { Some(parts.join("; ")) }
     }
 
     fn warnings(&self) -> Vec<String> {
-        let (it, language) = (self.it, self.language);
-        let (zone, calculated) = (it.setup.calendar.zone(), it.calculation.due);
+        let Self { explanation, language } = *self;
+        let zone = explanation.setup.calendar.zone();
+        let calculated = explanation.calculation.due;
         let mut warnings = Vec::new();
-        for shift in zone.shifts(it.start, it.due).iter().take(2) {
-            let (by, date) =
-                (format_duration(shift.by.abs()), day(zone.local(shift.at).date(), language));
+        for shift in zone.shifts(explanation.start, explanation.due).iter().take(2) {
+            let by = format_duration(shift.by.abs());
+            let date = day(zone.local(shift.at).date(), language);
             warnings.push(if shift.by > Duration::ZERO {
                 tr!(
                     language,
@@ -290,17 +332,17 @@ impl Telling<'_> {
                 )
             });
         }
-        if calculated == it.start && it.rescheduled.is_none() {
+        if calculated == explanation.start && explanation.rescheduled.is_none() {
             warnings.push(tr!(
                 language,
                 "No time is left to wait: it completes at once.",
                 "Es bleibt keine Wartezeit: Der Timer ist sofort abgeschlossen."
             ));
         }
-        let from = it.counts_from().min(calculated);
-        let closed = calculated - from - it.setup.calendar.between(from, calculated);
+        let from = explanation.counts_from().min(calculated);
+        let closed = calculated - from - explanation.setup.calendar.between(from, calculated);
         let closed_days = closed.as_millis() / Duration::days(1).as_millis();
-        if closed_days >= 2 && it.calculation.reading != Reading::Date(calculated) {
+        if closed_days >= 2 && explanation.calculation.reading != Reading::Date(calculated) {
             warnings.push(tr!(
                 language,
                 "Closed time adds {closed_days} days or more.",

@@ -10,9 +10,10 @@ use crate::model::{Explanation, Pause, TimerRequest};
 use crate::text::Language;
 use crate::tr;
 
-/// Days shown at the start, and again at the end, of a long stretch.
-const EDGE: u64 = 6;
+/// How many days are shown at the start of a long wait, and again at its end.
+const DAYS_AT_EACH_END: u64 = 6;
 
+/// What one day, or a range of days, counted towards a due time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct AccountDay {
     /// `Thu 25 Mar`, or a range of days.
@@ -23,15 +24,15 @@ pub struct AccountDay {
     pub counted: String,
 }
 
-/// A timer's way from its start to its due time, or to the pause that holds it now.
-struct Course<'a> {
+/// The time from a timer's start to its due time, or to the pause that holds it now.
+struct CountedPeriod<'a> {
     calendar: &'a Calendar,
     start: Timestamp,
     end: Timestamp,
     pauses: &'a [Pause],
 }
 
-impl Course<'_> {
+impl CountedPeriod<'_> {
     /// The parts of `from..to` in which the timer counted, in order.
     fn unpaused(&self, from: Timestamp, to: Timestamp) -> Vec<(Timestamp, Timestamp)> {
         let mut from = from.max(self.start);
@@ -52,8 +53,29 @@ impl Course<'_> {
     }
 }
 
-/// Empty without a schedule, and for a timer that had no time to count.
-pub(super) fn walk(explanation: &Explanation, language: Language) -> Vec<AccountDay> {
+/// An [`AccountDay`] whose range can still grow.
+struct Row {
+    first: NaiveDate,
+    last: NaiveDate,
+    hours: String,
+    counted: String,
+}
+
+impl Row {
+    fn into_words(self, language: Language) -> AccountDay {
+        let Self { first, last, hours, counted } = self;
+        let days = if first == last {
+            day(first, language)
+        } else {
+            format!("{} - {}", day(first, language), day(last, language))
+        };
+        AccountDay { days, hours, counted }
+    }
+}
+
+/// Lists how the working time was spent. The list is empty without a schedule, and for a timer that
+/// had no time to count.
+pub(super) fn day_by_day(explanation: &Explanation, language: Language) -> Vec<AccountDay> {
     let Explanation { setup, due, pauses, .. } = explanation;
     let start = explanation.counts_from();
     let calendar = &setup.calendar;
@@ -64,23 +86,23 @@ pub(super) fn walk(explanation: &Explanation, language: Language) -> Vec<Account
     if setup.schedule.is_none() || end <= start {
         return Vec::new();
     }
-    let course = Course { calendar, start, end, pauses };
+    let period = CountedPeriod { calendar, start, end, pauses };
     let first = calendar.zone().local(start).date();
     let last = calendar.zone().local(end).date();
     let skipped = language.pick("skipped", "übersprungen");
-    let mut rows: Vec<(NaiveDate, NaiveDate, String, String)> = Vec::new();
+    let mut rows: Vec<Row> = Vec::new();
     let mut next = Some(first);
     while let Some(date) = next.filter(|date| *date <= last) {
-        let tail = last - chrono::Days::new(EDGE);
-        if date == first + chrono::Days::new(EDGE) && date < tail {
+        let tail = last - chrono::Days::new(DAYS_AT_EACH_END);
+        if date == first + chrono::Days::new(DAYS_AT_EACH_END) && date < tail {
             let counted =
-                course.counted(calendar.day(date).extent.start, calendar.day(tail).extent.end);
+                period.counted(calendar.day(date).extent.start, calendar.day(tail).extent.end);
             let hours = tr!(language, "{} days", "{} Tage", (tail - date).num_days() + 1);
-            rows.push((date, tail, hours, in_hours(counted)));
+            rows.push(Row { first: date, last: tail, hours, counted: in_hours(counted) });
             next = tail.succ_opt();
             continue;
         }
-        let (hours, counted) = spent(&course, date, language);
+        let (hours, counted) = hours_of_day(&period, date, language);
         let counted = match (counted, date == last) {
             (Duration::ZERO, false) => skipped.to_owned(),
             (Duration::ZERO, true) => ending.to_owned(),
@@ -88,28 +110,23 @@ pub(super) fn walk(explanation: &Explanation, language: Language) -> Vec<Account
             (_, true) => format!("{}, {ending}", in_hours(counted)),
         };
         match rows.last_mut() {
-            Some(row) if counted == skipped && row.3 == skipped && row.2 == hours => row.1 = date,
-            _ => rows.push((date, date, hours, counted)),
+            // Days that are skipped for the same reason share a row.
+            Some(row) if counted == skipped && row.counted == skipped && row.hours == hours => {
+                row.last = date;
+            }
+            _ => rows.push(Row { first: date, last: date, hours, counted }),
         }
         next = date.succ_opt();
     }
-    let row = |(first, last, hours, counted): (NaiveDate, NaiveDate, String, String)| {
-        let days = if first == last {
-            day(first, language)
-        } else {
-            format!("{} - {}", day(first, language), day(last, language))
-        };
-        AccountDay { days, hours, counted }
-    };
-    rows.into_iter().map(row).collect()
+    rows.into_iter().map(|row| row.into_words(language)).collect()
 }
 
 /// The hours that one day counted, or why there are none, and their sum.
-fn spent(course: &Course, date: NaiveDate, language: Language) -> (String, Duration) {
-    let calendar = course.calendar;
+fn hours_of_day(period: &CountedPeriod, date: NaiveDate, language: Language) -> (String, Duration) {
+    let calendar = period.calendar;
     let whole_day = calendar.day(date);
-    let from = course.start.max(whole_day.extent.start);
-    let to = course.end.min(whole_day.extent.end);
+    let from = period.start.max(whole_day.extent.start);
+    let to = period.end.min(whole_day.extent.end);
     let clock = |at: Timestamp| {
         if at == whole_day.extent.end {
             "24:00".to_owned()
@@ -117,13 +134,13 @@ fn spent(course: &Course, date: NaiveDate, language: Language) -> (String, Durat
             time_of_day(calendar.zone().local(at))
         }
     };
-    let spans: Vec<String> = course
+    let spans: Vec<String> = period
         .unpaused(from, to)
         .into_iter()
         .flat_map(|(from, to)| calendar.intervals(from, to))
         .map(|span| format!("{}-{}", clock(span.start), clock(span.end)))
         .collect();
-    let counted = course.counted(from, to);
+    let counted = period.counted(from, to);
     let paused = calendar.between(from, to) - counted;
     let note = whole_day.note.as_ref().map(|note| note.get(language));
     let hours = match note {
@@ -150,20 +167,22 @@ fn spent(course: &Course, date: NaiveDate, language: Language) -> (String, Durat
     (hours, counted)
 }
 
-/// Somebody who writes `2d` for a schedule may mean working days. Somebody who writes `48h` does not.
+/// Warns that a day is 24 hours. Somebody who writes `2d` for a schedule may mean working days, and
+/// somebody who writes `48h` does not.
 pub(super) fn day_warning(
     explanation: &Explanation,
     request: &TimerRequest,
     language: Language,
 ) -> Option<String> {
-    let (start, due) = (explanation.start, explanation.calculation.due);
+    let start = explanation.start;
+    let due = explanation.calculation.due;
     if explanation.setup.calendar.between(start, due) == due - start {
         return None;
     }
     let in_field = request.field.as_ref().and_then(|path| request.set.text(path));
     let typed = [&request.before, &request.after, &request.duration, &in_field];
-    let in_days = typed.into_iter().flatten().filter(|text| names_days(text));
-    let given = in_days.filter_map(|text| parse_duration(text).ok()).next()?;
+    let mut in_days = typed.into_iter().flatten().filter(|text| names_days(text));
+    let given = in_days.find_map(|text| parse_duration(text).ok())?;
     Some(tr!(
         language,
         "A day is 24 hours, not a working day: {} is {} of work time.",

@@ -7,5 +7,5 @@ mod time;
 
 pub use account::{Account, AccountStep, account, account_of_request};
 pub use days::AccountDay;
-pub use terms::{changes, definition, event, remedy, run_state, state, step};
-pub use time::{countdown, day, instant, instant_near, weekday, working_time};
+pub(crate) use terms::{changes, definition, event, remedy, run_state, state, step};
+pub(crate) use time::{countdown, day, instant, instant_near, weekday, working_time};

@@ -7,7 +7,7 @@ use crate::clock::{Duration, Timestamp};
 use crate::text::Language;
 use crate::tr;
 
-/// `Thu` or `Do`.
+/// Writes a date's weekday, as in `Thu` or `Do`.
 pub fn weekday(date: NaiveDate, language: Language) -> &'static str {
     let names = language.pick(
         ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
@@ -24,12 +24,12 @@ fn day_and_month(date: NaiveDate, language: Language) -> String {
     tr!(language, "{} {}", "{}. {}", date.day(), names[date.month0() as usize])
 }
 
-/// `Thu 25 Mar`.
+/// Writes a date without its year, as in `Thu 25 Mar`.
 pub fn day(date: NaiveDate, language: Language) -> String {
     format!("{} {}", weekday(date, language), day_and_month(date, language))
 }
 
-/// `17:00`, with seconds unless they are zero.
+/// Writes a time as in `17:00`, with seconds unless they are zero.
 pub(super) fn time_of_day(local: NaiveDateTime) -> String {
     match local.second() {
         0 => format!("{:02}:{:02}", local.hour(), local.minute()),
@@ -37,7 +37,7 @@ pub(super) fn time_of_day(local: NaiveDateTime) -> String {
     }
 }
 
-/// `Tue 30 Mar 2027 09:00 CEST`, with seconds unless they are zero.
+/// Writes an instant in full, as in `Tue 30 Mar 2027 09:00 CEST`.
 pub fn instant(at: Timestamp, zone: Zone, language: Language) -> String {
     let local = zone.local(at);
     format!(
@@ -49,10 +49,11 @@ pub fn instant(at: Timestamp, zone: Zone, language: Language) -> String {
     )
 }
 
-/// As short as `now` allows: `today 17:00`, `Tue 09:00`, `1 Apr 17:00`. It names the zone's
-/// abbreviation only where that differs from the one at `now`.
+/// Writes an instant as briefly as `now` allows: `today 17:00`, `Tue 09:00` or `1 Apr 17:00`. It
+/// adds the zone's abbreviation only if the clocks change in between.
 pub fn instant_near(at: Timestamp, now: Timestamp, zone: Zone, language: Language) -> String {
-    let (local, today) = (zone.local(at), zone.local(now).date());
+    let local = zone.local(at);
+    let today = zone.local(now).date();
     let minute = || time_of_day(local.with_second(0).unwrap_or(local));
     let text = match (local.date() - today).num_days() {
         0 => tr!(language, "today {}", "heute {}", time_of_day(local)),
@@ -67,11 +68,13 @@ pub fn instant_near(at: Timestamp, now: Timestamp, zone: Zone, language: Languag
     }
 }
 
-/// `0:42`, `40:00`, `2h 40m`, `4d 15h`. Seconds round up, so `0:00` means that the time has come.
+/// Writes the time left as in `0:42`, `40:00`, `2h 40m` or `4d 15h`. Seconds round up, so `0:00`
+/// means that the time has come.
 pub fn countdown(left: Duration) -> String {
     let sign = if left.as_millis() <= -1000 { "-" } else { "" };
     let seconds = (left + Duration::millis(999)).as_millis().div_euclid(1000).unsigned_abs();
-    let (minutes, hours) = (seconds / 60, seconds / 3600);
+    let minutes = seconds / 60;
+    let hours = seconds / 3600;
     match hours {
         0 => format!("{sign}{minutes}:{:02}", seconds % 60),
         1..24 => format!("{sign}{hours}h {:02}m", minutes % 60),
@@ -79,13 +82,15 @@ pub fn countdown(left: Duration) -> String {
     }
 }
 
-/// Working time, in hours and never in days: `27h 40m`. Seconds show below a minute.
+/// Writes working time in hours and never in days, as in `27h 40m`. Seconds show only below a
+/// minute.
 pub fn working_time(amount: Duration) -> String {
     let unit = if amount.abs() < Duration::minutes(1) { 1000 } else { 60_000 };
     in_hours(Duration::millis(amount.as_millis() / unit * unit))
 }
 
-/// From a minute up, milliseconds only tell when a timer happened to start.
+/// Rounds a minute or more to the second. Its milliseconds only tell when a timer happened to
+/// start.
 pub(super) fn to_the_second(amount: Duration) -> Duration {
     if amount.abs() < Duration::minutes(1) {
         amount
@@ -94,17 +99,24 @@ pub(super) fn to_the_second(amount: Duration) -> Duration {
     }
 }
 
-/// In hours, with seconds, so that an explanation adds up.
+/// Writes a length in hours, minutes and seconds, so that an explanation adds up.
 pub(super) fn in_hours(amount: Duration) -> String {
     let millis = to_the_second(amount).as_millis().unsigned_abs();
-    let (hours, minutes, rest) = (millis / 3_600_000, millis / 60_000 % 60, millis % 60_000);
-    let parts = [
-        (hours > 0).then(|| format!("{hours}h")),
-        (minutes > 0).then(|| format!("{minutes}m")),
-        (rest > 0 || millis == 0).then(|| format!("{}s", rest as f64 / 1000.0)),
-    ];
+    let hours = millis / 3_600_000;
+    let minutes = millis / 60_000 % 60;
+    let rest = millis % 60_000;
+    let mut parts = Vec::new();
+    if hours > 0 {
+        parts.push(format!("{hours}h"));
+    }
+    if minutes > 0 {
+        parts.push(format!("{minutes}m"));
+    }
+    if rest > 0 || millis == 0 {
+        parts.push(format!("{}s", rest as f64 / 1000.0));
+    }
     let sign = if amount.as_millis() < 0 { "-" } else { "" };
-    format!("{sign}{}", parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    format!("{sign}{}", parts.join(" "))
 }
 
 #[cfg(test)]

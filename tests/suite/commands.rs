@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use waitdeck::clock::Clock;
 use waitdeck::config::Config;
 use waitdeck::model::{Attempt, Page};
 
@@ -46,7 +47,7 @@ fn engine(script: &str, keys: &str, variables: &[(&str, &str)]) -> (Sandbox, Run
 }
 
 fn attempt(sandbox: &Sandbox) -> Attempt {
-    let service = sandbox.service(&Default::default());
+    let service = sandbox.service(&Clock::default());
     eventually("the attempt", || {
         service.deliveries(None, &Page::First, 1).unwrap().pop()?.attempts.pop()
     })

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
-use waitdeck::clock::Duration;
+use waitdeck::clock::{Clock, Duration};
 use waitdeck::model::{Delivery, DeliveryOperation, DeliveryState, Page, State};
 
 use crate::support::{Desk, Running, Sandbox, eventually};
@@ -155,7 +155,7 @@ fn secrets_sign_the_request_and_never_reach_the_store() {
         head.contains(&format!("waitdeck-signature: sha256={}", hex::encode(mac.into_bytes())))
     );
     assert!(head.contains("Bearer hidden-token"));
-    let service = sandbox.service(&Default::default());
+    let service = sandbox.service(&Clock::default());
     let delivery = eventually("the delivery", || {
         service.deliveries(Some(DeliveryState::Delivered), &Page::First, 1).unwrap().pop()
     });

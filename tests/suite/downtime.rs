@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use waitdeck::calendar::DateInput;
 use waitdeck::clock::Duration;
-use waitdeck::model::{Operation, Page, State};
+use waitdeck::model::{Filter, Operation, Page, State};
 use waitdeck::service::{ImportOptions, Imported};
 
 use crate::support::{Desk, at, request};
@@ -158,7 +158,7 @@ fn timers_of_one_instant_fire_by_id_though_a_record_fires_its_own_together() {
     desk.add(json!({ "duration": "1h", "action": "note" }));
     let before = desk.service.last_event().unwrap();
     desk.tick_at("2027-03-01T11:00:00Z");
-    let events = desk.service.events(&Default::default(), &Page::After(before), 10).unwrap();
+    let events = desk.service.events(&Filter::default(), &Page::After(before), 10).unwrap();
     assert_eq!(events.iter().filter_map(|it| it.timer).collect::<Vec<_>>(), [1, 2, 3, 4]);
 }
 

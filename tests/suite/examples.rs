@@ -37,7 +37,7 @@ fn receive_webhooks(bodies: mpsc::Sender<Value>) -> String {
     address
 }
 
-struct Scene {
+struct Example {
     service: Service,
     clock: Clock,
     run: RunId,
@@ -45,7 +45,7 @@ struct Scene {
     sandbox: Sandbox,
 }
 
-impl Scene {
+impl Example {
     fn start(config: &str, workflow: &str, now: &str, fields: &[&str]) -> Self {
         let (sender, webhooks) = mpsc::channel();
         let sandbox = Sandbox::new(&config.replace("127.0.0.1:9000", &receive_webhooks(sender)));
@@ -124,36 +124,36 @@ fn the_examples_load_together_without_warnings() {
 
 #[test]
 fn an_incident_warns_twice_and_escalates() {
-    let scene = Scene::incident();
-    scene.run_until("2027-03-31T00:00:00Z");
+    let example = Example::incident();
+    example.run_until("2027-03-31T00:00:00Z");
     let warnings = ["first warning 2027-03-03T10:00:00Z", "second warning 2027-03-04T10:30:00Z"];
-    assert_eq!(scene.posted(), warnings);
-    assert_eq!(scene.written("escalations.jsonl"), ["escalate 2027-03-05T11:00:00Z"]);
-    assert_eq!(scene.field("breached").as_deref(), Some("true"));
-    assert_eq!(scene.run().state, RunState::Finished);
+    assert_eq!(example.posted(), warnings);
+    assert_eq!(example.written("escalations.jsonl"), ["escalate 2027-03-05T11:00:00Z"]);
+    assert_eq!(example.field("breached").as_deref(), Some("true"));
+    assert_eq!(example.run().state, RunState::Finished);
 }
 
 #[test]
 fn an_incident_on_hold_moves_every_later_step_by_the_working_time_paused() {
-    let scene = Scene::incident();
-    scene.set_at("2027-03-01T16:00:00+01:00", "state=on hold");
-    scene.set_at("2027-03-02T09:00:00+01:00", "state=open");
-    scene.run_until("2027-03-31T00:00:00Z");
+    let example = Example::incident();
+    example.set_at("2027-03-01T16:00:00+01:00", "state=on hold");
+    example.set_at("2027-03-02T09:00:00+01:00", "state=open");
+    example.run_until("2027-03-31T00:00:00Z");
     let warnings = ["first warning 2027-03-03T12:00:00Z", "second warning 2027-03-04T12:30:00Z"];
-    assert_eq!(scene.posted(), warnings);
-    assert_eq!(scene.written("escalations.jsonl"), ["escalate 2027-03-05T13:00:00Z"]);
+    assert_eq!(example.posted(), warnings);
+    assert_eq!(example.written("escalations.jsonl"), ["escalate 2027-03-05T13:00:00Z"]);
 }
 
 #[test]
 fn an_incident_follows_its_deadline_and_stops_when_it_is_closed() {
-    let scene = Scene::incident();
-    scene.set_at("2027-03-02T09:00:00+01:00", "resolve_by=2027-03-08 12:00");
-    scene.set_at("2027-03-04T09:00:00+01:00", "state=closed");
-    scene.run_until("2027-03-31T00:00:00Z");
-    assert_eq!(scene.posted(), ["first warning 2027-03-03T14:30:00Z"]);
-    assert_eq!(scene.written("escalations.jsonl"), [""; 0]);
-    assert_eq!(scene.run().state, RunState::Cancelled);
-    let timers = scene.service.inspect_run(scene.run).unwrap().timers;
+    let example = Example::incident();
+    example.set_at("2027-03-02T09:00:00+01:00", "resolve_by=2027-03-08 12:00");
+    example.set_at("2027-03-04T09:00:00+01:00", "state=closed");
+    example.run_until("2027-03-31T00:00:00Z");
+    assert_eq!(example.posted(), ["first warning 2027-03-03T14:30:00Z"]);
+    assert_eq!(example.written("escalations.jsonl"), [""; 0]);
+    assert_eq!(example.run().state, RunState::Cancelled);
+    let timers = example.service.inspect_run(example.run).unwrap().timers;
     let mut states: Vec<_> = timers.iter().map(|timer| timer.state).collect();
     states.sort();
     assert_eq!(states, [State::Finished, State::Cancelled]);
@@ -161,48 +161,50 @@ fn an_incident_follows_its_deadline_and_stops_when_it_is_closed() {
 
 #[test]
 fn an_approval_reminds_three_times_around_easter_and_then_asks_an_operator() {
-    let scene = Scene::start(APPROVAL, "approval", "2027-03-23T10:00:00Z", &["approval=requested"]);
-    scene.run_until("2027-04-30T00:00:00Z");
+    let example =
+        Example::start(APPROVAL, "approval", "2027-03-23T10:00:00Z", &["approval=requested"]);
+    example.run_until("2027-04-30T00:00:00Z");
     let times = ["2027-03-24T17:00:00Z", "2027-03-25T17:00:00Z", "2027-03-30T16:00:00Z"];
-    assert_eq!(scene.posted(), times.map(|time| format!("remind {time}")));
-    assert_eq!(scene.run().progress.branches[0].status, BranchStatus::Manual);
-    scene.service.choose(scene.run, None, "reject", None).unwrap();
-    scene.service.tick().unwrap();
-    assert_eq!(scene.run().state, RunState::Finished);
-    assert_eq!(scene.run().progress.log.last().unwrap().message, "The request was rejected.");
+    assert_eq!(example.posted(), times.map(|time| format!("remind {time}")));
+    assert_eq!(example.run().progress.branches[0].status, BranchStatus::Manual);
+    example.service.choose(example.run, None, "reject", None).unwrap();
+    example.service.tick().unwrap();
+    assert_eq!(example.run().state, RunState::Finished);
+    assert_eq!(example.run().progress.log.last().unwrap().message, "The request was rejected.");
 }
 
 #[test]
 fn an_approval_ends_its_reminders_when_it_is_given() {
-    let scene = Scene::start(APPROVAL, "approval", "2027-03-23T10:00:00Z", &["approval=requested"]);
-    scene.set_at("2027-03-25T09:00:00Z", "approval=approved");
-    scene.run_until("2027-04-30T00:00:00Z");
-    assert_eq!(scene.posted(), ["remind 2027-03-24T17:00:00Z"]);
-    assert_eq!(scene.run().progress.log.last().unwrap().message, "The request was approved.");
+    let example =
+        Example::start(APPROVAL, "approval", "2027-03-23T10:00:00Z", &["approval=requested"]);
+    example.set_at("2027-03-25T09:00:00Z", "approval=approved");
+    example.run_until("2027-04-30T00:00:00Z");
+    assert_eq!(example.posted(), ["remind 2027-03-24T17:00:00Z"]);
+    assert_eq!(example.run().progress.log.last().unwrap().message, "The request was approved.");
 }
 
 #[test]
 fn an_unpaid_invoice_gets_three_letters_and_goes_to_collection() {
     let fields = ["status=open", "due_date=2027-03-01"];
-    let scene = Scene::start(DUNNING, "dunning", "2027-02-15T15:00:00Z", &fields);
-    scene.run_until("2027-06-01T00:00:00Z");
+    let example = Example::start(DUNNING, "dunning", "2027-02-15T15:00:00Z", &fields);
+    example.run_until("2027-06-01T00:00:00Z");
     let letters = [
         "reminder 2027-03-04T05:00:00Z",
         "first notice 2027-03-15T05:00:00Z",
         "final notice 2027-03-29T05:00:00Z",
     ];
-    assert_eq!(scene.posted(), letters);
-    assert_eq!(scene.written("collection.jsonl"), ["collection 2027-04-05T21:00:00Z"]);
-    assert_eq!(scene.field("status").as_deref(), Some("in collection"));
-    assert_eq!(scene.run().state, RunState::Finished);
+    assert_eq!(example.posted(), letters);
+    assert_eq!(example.written("collection.jsonl"), ["collection 2027-04-05T21:00:00Z"]);
+    assert_eq!(example.field("status").as_deref(), Some("in collection"));
+    assert_eq!(example.run().state, RunState::Finished);
 }
 
 #[test]
 fn a_payment_stops_the_letters() {
     let fields = ["status=open", "due_date=2027-03-01"];
-    let scene = Scene::start(DUNNING, "dunning", "2027-02-15T15:00:00Z", &fields);
-    scene.set_at("2027-03-10T12:00:00Z", "status=paid");
-    scene.run_until("2027-06-01T00:00:00Z");
-    assert_eq!(scene.posted(), ["reminder 2027-03-04T05:00:00Z"]);
-    assert_eq!(scene.run().state, RunState::Finished);
+    let example = Example::start(DUNNING, "dunning", "2027-02-15T15:00:00Z", &fields);
+    example.set_at("2027-03-10T12:00:00Z", "status=paid");
+    example.run_until("2027-06-01T00:00:00Z");
+    assert_eq!(example.posted(), ["reminder 2027-03-04T05:00:00Z"]);
+    assert_eq!(example.run().state, RunState::Finished);
 }

@@ -70,7 +70,7 @@ fn content(service: &Service) -> String {
                 timer,
                 timer.spec,
                 timer.calculation,
-                details_as_then(json!(timer.details)),
+                details_in_format_1(json!(timer.details)),
                 timer.setup.relative,
                 week,
                 history
@@ -83,11 +83,9 @@ fn content(service: &Service) -> String {
         .unwrap()
         .iter()
         .for_each(|event| line(json!(event)));
-    service
-        .runs(&all, &Page::First, 100)
-        .unwrap()
-        .iter()
-        .for_each(|run| line(json!([run, run.workflow, progress_as_then(json!(run.progress))])));
+    service.runs(&all, &Page::First, 100).unwrap().iter().for_each(|run| {
+        line(json!([run, run.workflow, progress_in_format_1(json!(run.progress))]));
+    });
     service.records("", None, 100).unwrap().iter().for_each(|record| line(json!(record)));
     service
         .deliveries(None, &Page::First, 100)
@@ -99,16 +97,15 @@ fn content(service: &Service) -> String {
 }
 
 /// A timer's details under the names that they had in format 1.
-fn details_as_then(details: Value) -> Value {
+fn details_in_format_1(mut details: Value) -> Value {
     let reasons = details["pauses"]["reasons"].as_array().cloned().unwrap_or_default();
-    let mut then = details.clone();
-    then["paused_by_run"] = json!(reasons.contains(&json!("run")));
-    then["pauses"] = details["pauses"]["spans"].clone();
-    then
+    details["paused_by_run"] = json!(reasons.contains(&json!("run")));
+    details["pauses"] = details["pauses"]["spans"].take();
+    details
 }
 
-/// The same for a run's progress. No run of the fixture is paused.
-fn progress_as_then(mut progress: Value) -> Value {
+/// A run's progress under the names that it had in format 1. No run of the fixture is paused.
+fn progress_in_format_1(mut progress: Value) -> Value {
     progress["spins"] = progress["steps_without_waiting"].take();
     progress["field_changes"] = progress["date_changes"].take();
     assert_eq!(progress["pauses"]["reasons"], Value::Null);

@@ -10,7 +10,7 @@ use crate::support::{BINARY, Sandbox};
 const CAP_KIB: u32 = 512 * 1024;
 const MIB: usize = 1 << 20;
 
-fn capped(sandbox: &Sandbox, arguments: &str) -> Output {
+fn run_with_memory_cap(sandbox: &Sandbox, arguments: &str) -> Output {
     let mut command = Command::new("sh");
     let line = format!(
         "ulimit -d {CAP_KIB} && exec \"$0\" --db store.db --config config.toml {arguments}"
@@ -30,7 +30,7 @@ fn endless(sandbox: &Sandbox, name: &str, start: &str) {
 }
 
 fn assert_refused(sandbox: &Sandbox, arguments: &str, cause: &str) {
-    let output = capped(sandbox, arguments);
+    let output = run_with_memory_cap(sandbox, arguments);
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(1), "{arguments}: {message}");
     assert!(message.contains(cause) && message.len() < 1000, "{arguments}: {message}");
@@ -109,7 +109,7 @@ fn ten_times_the_usual_size_works() {
         json!({ "name": "scripted", "script": script, "schedule": "fed", "start": "2027-03-01T10:00:00Z" }),
     ];
     sandbox.write("rows.jsonl", rows.map(|row| format!("{row}\n")).concat());
-    let output = capped(&sandbox, "import rows.jsonl --json");
+    let output = run_with_memory_cap(&sandbox, "import rows.jsonl --json");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert_eq!(sandbox.json(&["show", "1"])[0]["state"], "waiting");
     // The feed closes the first three days of each month.

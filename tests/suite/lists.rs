@@ -10,7 +10,7 @@ use waitdeck::model::{Catalog, Cursor, Filter, Operation, Page, Sort, SortKey, S
 
 use crate::support::Desk;
 
-fn stocked() -> Desk {
+fn with_sample_timers() -> Desk {
     let desk = Desk::new("");
     desk.add(json!({ "name": "Invoice 100%", "duration": "1h" }));
     desk.add(json!({ "name": "Überweisung", "duration": "3h", "schedule": "office", "key": "k2" }));
@@ -25,7 +25,7 @@ fn stocked() -> Desk {
 
 #[test]
 fn filters_select_what_they_say() {
-    let desk = stocked();
+    let desk = with_sample_timers();
     let cases: [(&str, &[i64]); 19] = [
         ("INVOICE", &[1, 3]),
         ("%", &[1]),
@@ -77,7 +77,7 @@ fn a_slip_in_a_filter_is_named_and_completion_offers_the_rest() {
 
 #[test]
 fn every_order_pages_both_ways_without_gap_or_repeat() {
-    let desk = stocked();
+    let desk = with_sample_timers();
     for index in 0..20 {
         desk.add(json!({ "name": format!("Tie {}", index % 3), "duration": format!("{}h", 1 + index % 2) }));
     }
@@ -134,7 +134,7 @@ fn events_page_through_shared_rows() {
 
 #[test]
 fn any_filter_is_refused_or_runs() {
-    let desk = stocked();
+    let desk = with_sample_timers();
     let term = "-?((state|is|due|started|ended|id|run|zone|key|workflow|timer|at|actor):)?\
                 ([<>\"#,%_\\\\'*\\[\\]^ä.]|waiting|stuck|off-hours|outdated|2h|2027-03-01|9{1,22}|\\PC){0,4}";
     let config = Config {

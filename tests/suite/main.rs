@@ -9,7 +9,6 @@ mod config;
 #[cfg(unix)]
 mod console;
 mod deliveries;
-mod demo;
 mod downtime;
 mod examples;
 mod explanations;

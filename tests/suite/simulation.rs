@@ -20,3 +20,13 @@ fn seeds(usual: usize, episode: usize) -> impl Iterator<Item = u64> {
     let first = std::env::var("WAITDECK_SEED").map_or(0, |seed| seed.parse().unwrap());
     (first..first + episodes).inspect(|seed| println!("seed {seed}"))
 }
+
+/// The place in a list of the timer or run with this id. Ids count from 1.
+fn index_of(id: i64) -> usize {
+    usize::try_from(id - 1).unwrap()
+}
+
+/// The highest id among `count` timers or runs.
+fn last_id(count: usize) -> i64 {
+    i64::try_from(count).unwrap()
+}

@@ -16,7 +16,7 @@ fn begin(desk: &Desk, options: ImportOptions, rows: impl IntoIterator<Item = Val
     import
 }
 
-fn many() -> impl Iterator<Item = Value> {
+fn many_requests() -> impl Iterator<Item = Value> {
     (1..=MANY).map(
         |n| json!({ "name": "row", "field": "wait", "key": n, "set": { "wait": format!("{n}m") } }),
     )
@@ -26,21 +26,21 @@ fn many() -> impl Iterator<Item = Value> {
 fn nothing_shows_before_the_commit_and_timers_fire_meanwhile() {
     let desk = Desk::new("");
     let waiting = desk.add(json!({ "duration": "30s" }));
-    let import = begin(&desk, ImportOptions::default(), many());
+    let import = begin(&desk, ImportOptions::default(), many_requests());
     desk.clock.advance(Duration::seconds(30));
     desk.sandbox.service(&desk.clock).tick().unwrap();
     assert_eq!((desk.matching(""), desk.state(waiting)), (vec![waiting], State::Finished));
 
     assert_eq!(import.commit(drop).unwrap(), Imported { created: MANY, ..Imported::default() });
     assert_eq!(desk.due(desk.matching("key:60")[0]), "2027-03-01T11:00:00Z");
-    let again = begin(&desk, ImportOptions::default(), many()).commit(drop).unwrap();
+    let again = begin(&desk, ImportOptions::default(), many_requests()).commit(drop).unwrap();
     assert_eq!(again, Imported { unchanged: MANY, ..Imported::default() });
 }
 
 #[test]
 fn a_bad_last_row_stores_nothing() {
     let desk = Desk::new("");
-    let mut import = begin(&desk, ImportOptions::default(), many());
+    let mut import = begin(&desk, ImportOptions::default(), many_requests());
     let error =
         import.push(&request(json!({ "name": "row", "duration": "1h", "key": 1 }))).unwrap_err();
     assert_eq!((error.kind, import.commit(drop).is_err()), (ErrorKind::Conflict, true));

@@ -40,7 +40,7 @@ impl Sandbox {
         self.path(name)
     }
 
-    /// The store's tables, past the product.
+    /// A direct connection to the store's tables, for what the product has no command for.
     pub fn database(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.path("store.db")).unwrap()
     }
@@ -118,7 +118,8 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(config: &str) -> Self {
-        let (sandbox, clock) = (Sandbox::new(config), Clock::manual(at("2027-03-01T10:00:00Z")));
+        let sandbox = Sandbox::new(config);
+        let clock = Clock::manual(at("2027-03-01T10:00:00Z"));
         Self { service: sandbox.service(&clock).acting_as("ops"), sandbox, clock }
     }
 
@@ -130,7 +131,8 @@ impl Desk {
     }
 
     pub fn start(&self, workflow: &str, set: Value) -> i64 {
-        let request = serde_json::json!({ "workflow": workflow, "record": "R", "set": set });
+        let mut request = serde_json::json!({ "workflow": workflow, "record": "R" });
+        request["set"] = set;
         self.service.start_run(&serde_json::from_value(request).unwrap()).unwrap().id
     }
 

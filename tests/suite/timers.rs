@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use waitdeck::calendar::{DateInput, Zone};
 use waitdeck::clock::Duration;
-use waitdeck::model::{EventKind, Filter, Operation, Page, State};
+use waitdeck::model::{EventKind, Fields, Filter, Operation, Page, State};
 use waitdeck::text::Language;
 use waitdeck::{ErrorKind, words};
 
@@ -329,7 +329,7 @@ fn writers_that_share_a_commit_fail_alone() {
                 for round in 0..25 {
                     let keyed = |duration| request(json!({ "name": "a", "duration": duration, "key": format!("{thread}-{round}") }));
                     assert!(service.create_all(&[keyed("1h"), keyed("2h")]).is_err());
-                    assert!(service.set_record("@none", &Default::default()).is_err());
+                    assert!(service.set_record("@none", &Fields::default()).is_err());
                     assert!(service.create(&keyed("3h")).unwrap().is_new);
                 }
             });

@@ -5,6 +5,7 @@ mod servers;
 use std::process::Stdio;
 use std::sync::{Arc, Barrier};
 
+use waitdeck::clock::Clock;
 use waitdeck::config::Config;
 use waitdeck::model::{Attempt, DeliveryState, Page};
 
@@ -29,7 +30,7 @@ fn attempt_with(keys: &str, variables: &[(&str, &str)]) -> Attempt {
     sandbox.write("certs/company.pem", AUTHORITY);
     sandbox.json(&["add", "ring", "--duration", "0s", "--action", "page"]);
     let _serve = serve(&sandbox, variables);
-    let service = sandbox.service(&Default::default());
+    let service = sandbox.service(&Clock::default());
     eventually("the attempt", || {
         service.deliveries(None, &Page::First, 1).unwrap().pop()?.attempts.pop()
     })
@@ -64,7 +65,7 @@ fn an_authority_that_is_installed_later_needs_no_restart() {
         Sandbox::new(&format!("[actions.page]\nwebhook = 'https://{}'", receiver.address));
     sandbox.json(&["add", "ring", "--duration", "0s", "--action", "page"]);
     let _serve = serve(&sandbox, &[("SSL_CERT_FILE", "company.pem")]);
-    let service = sandbox.service(&Default::default());
+    let service = sandbox.service(&Clock::default());
     let latest = || service.deliveries(None, &Page::First, 1).unwrap().pop()?.attempts.pop();
     assert!(eventually("an attempt", latest).status.contains("UnknownIssuer"));
     sandbox.write("company.pem", AUTHORITY);
@@ -179,7 +180,7 @@ fn many_connections_stay_open_without_a_thread_each() {
         "[actions.page]\nwebhook = 'http://localhost:{}'\nconcurrency = {PLACES}\ntimeout = '5m'",
         receiver.address.port()
     ));
-    let service = sandbox.service(&Default::default());
+    let service = sandbox.service(&Clock::default());
     let ring = serde_json::json!({ "name": "ring", "duration": "0s", "action": "page" });
     for _ in 0..3 * PLACES {
         service.create(&crate::support::request(ring.clone())).unwrap();

@@ -17,7 +17,7 @@ pub fn workflow(keys: &str, steps: &[&str]) -> String {
 }
 
 /// Where each branch stands, or the run's state once it has ended.
-pub fn place(desk: &Desk, run: i64) -> String {
+pub fn position(desk: &Desk, run: i64) -> String {
     let run = desk.service.run(run).unwrap();
     let branches = run.progress.branches.iter().map(|it| {
         format!("{}:{}", run.step_of(it).map_or("", |step| &step.name), it.status.name())
@@ -47,11 +47,11 @@ fn a_finished_timer_starts_the_next_step_by_the_definition_that_the_run_began_wi
     desk.reload("");
     desk.tick_at("2027-03-01T11:00:00Z");
     assert_eq!(
-        (place(&desk, run).as_str(), desk.due(2).as_str()),
+        (position(&desk, run).as_str(), desk.due(2).as_str()),
         ("b:timer", "2027-03-01T13:00:00Z")
     );
     desk.tick_at("2027-03-01T13:00:00Z");
-    assert_eq!(place(&desk, run), "finished");
+    assert_eq!(position(&desk, run), "finished");
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn cancelling_a_run_cancels_its_timers_and_its_last_timer_cancels_the_run() {
     desk.service.operate_runs(RunOperation::Cancel, &[first], Some("withdrawn")).unwrap();
     desk.operate(Operation::Cancel, 2);
     assert_eq!(desk.matching("state:cancelled"), [1, 2, attached]);
-    assert_eq!([first, second].map(|run| place(&desk, run)), ["cancelled"; 2]);
+    assert_eq!([first, second].map(|run| position(&desk, run)), ["cancelled"; 2]);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_cancelled_timer_takes_its_route() {
     let desk = Desk::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     desk.operate(Operation::Cancel, 1);
-    assert_eq!(place(&desk, run), "b:timer");
+    assert_eq!(position(&desk, run), "b:timer");
 }
 
 const MILESTONES: &[&str] = &[
@@ -104,7 +104,7 @@ fn a_later_milestone_keeps_the_pauses_of_its_run_unless_the_date_moved() {
         desk.tick_at("2027-03-01T16:00:00Z");
         assert_eq!(desk.due(2), due);
         desk.set(json!({ "state": "closed" }));
-        assert_eq!((place(&desk, run).as_str(), desk.state(2)), ("cancelled", State::Cancelled));
+        assert_eq!((position(&desk, run).as_str(), desk.state(2)), ("cancelled", State::Cancelled));
     }
 }
 
@@ -130,7 +130,7 @@ fn a_change_by_one_run_is_checked_before_the_overdue_timer_of_another_fires() {
     let run = desk.start("w", json!({}));
     desk.start("closer", json!({}));
     desk.tick_at("2027-03-02T10:00:00Z");
-    assert_eq!((place(&desk, run).as_str(), deliveries(&desk)), ("cancelled", 0));
+    assert_eq!((position(&desk, run).as_str(), deliveries(&desk)), ("cancelled", 0));
 }
 
 #[test]
@@ -144,16 +144,16 @@ fn a_condition_is_checked_on_entry_and_on_change_and_may_time_out() {
     );
     let desk = Desk::new(&config);
     let at_once = desk.start("w", json!({ "ok": true }));
-    assert_eq!((place(&desk, at_once).as_str(), desk.matching("")), ("finished", vec![]));
+    assert_eq!((position(&desk, at_once).as_str(), desk.matching("")), ("finished", vec![]));
 
     let later = desk.start("w", json!({ "ok": false }));
-    assert_eq!(place(&desk, later), "ok:condition");
+    assert_eq!(position(&desk, later), "ok:condition");
     desk.set(json!({ "ok": true }));
-    assert_eq!((place(&desk, later).as_str(), desk.state(1)), ("finished", State::Cancelled));
+    assert_eq!((position(&desk, later).as_str(), desk.state(1)), ("finished", State::Cancelled));
 
     let never = desk.start("w", json!({ "ok": false }));
     desk.tick_at("2027-03-01T11:00:00Z");
-    assert_eq!((place(&desk, never).as_str(), stuck_runs(&desk)), ("late:manual", vec![]));
+    assert_eq!((position(&desk, never).as_str(), stuck_runs(&desk)), ("late:manual", vec![]));
     desk.clock.advance(Duration::days(8));
     assert_eq!(desk.service.stuck(9).unwrap()[0].remedy, Remedy::ChooseOutcome);
     assert!(
@@ -185,10 +185,10 @@ fn a_failed_step_waits_for_a_retry() {
         &["name = 'a', script = 'if (current.bad == true) throw new Error(\"no\")'"],
     ));
     let run = desk.start("w", json!({ "bad": true }));
-    assert_eq!((place(&desk, run).as_str(), stuck_runs(&desk)), ("a:failed", vec![run]));
+    assert_eq!((position(&desk, run).as_str(), stuck_runs(&desk)), ("a:failed", vec![run]));
     desk.set(json!({ "bad": false }));
     desk.service.operate_runs(RunOperation::Retry, &[run], None).unwrap();
-    assert_eq!(place(&desk, run), "finished");
+    assert_eq!(position(&desk, run), "finished");
 }
 
 const FORK: &[&str] = &[
@@ -205,11 +205,11 @@ fn a_join_goes_on_once_when_no_branch_can_still_arrive() {
     let desk = Desk::new(&workflow("", FORK));
     let [whole, partly] = [(); 2].map(|()| desk.start("w", json!({})));
     desk.tick_at("2027-03-01T11:00:00Z");
-    assert_eq!(place(&desk, whole), "meet:join b:timer");
+    assert_eq!(position(&desk, whole), "meet:join b:timer");
     desk.operate(Operation::Cancel, 4);
-    assert_eq!(place(&desk, partly), "partly:manual");
+    assert_eq!(position(&desk, partly), "partly:manual");
     desk.tick_at("2027-03-01T12:00:00Z");
-    assert_eq!((place(&desk, whole).as_str(), deliveries(&desk)), ("finished", 1));
+    assert_eq!((position(&desk, whole).as_str(), deliveries(&desk)), ("finished", 1));
 }
 
 #[test]
@@ -226,7 +226,7 @@ fn after_downtime_an_end_still_cancels_the_branch_that_was_due_later() {
     let run = desk.start("w", json!({}));
     desk.tick_at("2027-03-02T10:00:00Z");
     assert_eq!(
-        (place(&desk, run).as_str(), desk.state(2), deliveries(&desk)),
+        (position(&desk, run).as_str(), desk.state(2), deliveries(&desk)),
         ("finished", State::Cancelled, 0)
     );
 }
@@ -302,7 +302,7 @@ fn joins_within_a_loop_each_go_on_once_a_round() {
         for expected in ["a:timer after:timer", "outer:join after:timer", "again:manual"] {
             desk.clock.advance(Duration::hours(1));
             desk.service.tick().unwrap();
-            assert_eq!(place(&desk, run), format!("aside:timer {expected}"));
+            assert_eq!(position(&desk, run), format!("aside:timer {expected}"));
         }
         assert_eq!(deliveries(&desk), round);
         desk.service.choose(run, None, "yes", None).unwrap();
@@ -330,7 +330,7 @@ fn a_hold_counts_from_change_to_change_however_late_it_is_checked() {
     db.execute_batch("DROP TRIGGER crash").unwrap();
     desk.tick_at("2027-03-01T11:05:00Z");
     assert_eq!(
-        (place(&desk, run).as_str(), desk.due(1).as_str()),
+        (position(&desk, run).as_str(), desk.due(1).as_str()),
         ("due:timer", "2027-03-05T17:00:00Z")
     );
 }
@@ -359,10 +359,10 @@ fn a_paused_run_takes_no_step_and_a_timer_from_its_start_counts_the_pause() {
         Desk::new(&workflow(GUARDS, &["name = 'ok', wait_for = 'current.ok == 1'", TWO_TIMERS[0]]));
     let run = desk.start("w", json!({}));
     desk.set(json!({ "state": "hold", "ok": 1 }));
-    assert_eq!(place(&desk, run), "ok:condition");
+    assert_eq!(position(&desk, run), "ok:condition");
     desk.clock.advance(Duration::hours(1));
     desk.set(json!({ "state": "open" }));
-    assert_eq!(place(&desk, run), "a:timer");
+    assert_eq!(position(&desk, run), "a:timer");
     assert_eq!(
         desk.due(desk.add(json!({ "duration": "2h", "run": run, "from": "run" }))),
         "2027-03-01T13:00:00Z"
@@ -403,7 +403,7 @@ fn a_run_refuses_more_timers_than_it_has_branches() {
     assert_eq!(results.iter().flatten().count(), 255);
     desk.tick_at("2027-03-01T11:00:00Z");
     desk.tick_at("2027-03-01T13:00:00Z");
-    assert_eq!(place(&desk, run), "finished");
+    assert_eq!(position(&desk, run), "finished");
 }
 
 #[test]

@@ -20,13 +20,15 @@ pub struct Event {
     pub location: String,
     /// Its categories, and whether it is `TRANSPARENT` or `TENTATIVE`.
     pub tags: Vec<String>,
+    /// The value of `X-APPLE-SPECIAL-DAY`, in upper case.
     apple_mark: String,
-    /// A flaw matters only if the event is chosen.
+    /// When it takes place, or why that cannot be read. The error matters only if the event is
+    /// chosen.
     pub timing: Result<Timing, Text>,
 }
 
 impl Event {
-    /// It marks a day that is worked in exchange for another.
+    /// Whether it marks a day that is worked in exchange for another.
     pub fn is_workday(&self) -> bool {
         self.apple_mark == "ALTERNATE-WORKDAY"
     }
@@ -35,20 +37,20 @@ impl Event {
         self.apple_mark == "WORK-HOLIDAY"
     }
 
-    /// Whether its name contains one of `parts`, which are `plain`.
+    /// Whether its name contains one of `parts`, which must be normalized.
     pub fn is_named(&self, parts: &[impl AsRef<str>]) -> bool {
-        let name = plain(&self.name);
+        let name = normalized(&self.name);
         parts.iter().any(|part| name.contains(part.as_ref()))
     }
 }
 
-/// In lower case, and with the apostrophe that people type.
-pub fn plain(text: &str) -> String {
+/// Prepares a text for comparing: trimmed, in lower case, and with the apostrophe that people type.
+pub fn normalized(text: &str) -> String {
     text.trim().to_lowercase().replace('’', "'")
 }
 
 /// Quotes texts for a message, up to a screenful.
-pub fn choices(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub fn quoted_list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     const MOST: usize = 40;
     const LONGEST: usize = 200;
     let mut texts = texts.into_iter();
@@ -60,6 +62,7 @@ pub fn choices(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     if texts.next().is_some() { list + ", …" } else { list }
 }
 
+/// Reads the events of a feed's text, without those that are cancelled.
 pub fn read(text: &str) -> Result<Vec<Event>> {
     let text = lines::checked(text)?;
     let mut parser = Parser::new(&text);
@@ -72,25 +75,27 @@ pub fn read(text: &str) -> Result<Vec<Event>> {
         }
     }
     let zones = Zones::of(&calendar);
-    let components = || calendar.components.iter().filter(|it| it.component_type.is_event());
+    let components = || calendar.components.iter().filter(|part| part.component_type.is_event());
 
+    // An event with a RECURRENCE-ID replaces one occurrence of the event with the same UID.
     let mut replaced: HashMap<_, Vec<_>> = HashMap::new();
     for component in components() {
         if let Some(id) = component.property(&Property::RecurrenceId) {
             replaced.entry(component.uid()).or_default().push(id);
         }
     }
-    let standing = components().filter(|it| it.status() != Some(&ICalendarStatus::Cancelled));
-    let events = standing.map(|component| {
+    let not_cancelled =
+        components().filter(|event| event.status() != Some(&ICalendarStatus::Cancelled));
+    let events = not_cancelled.map(|component| {
         let is_original = !component.has_property(&Property::RecurrenceId);
-        let replaced = replaced.get(&component.uid()).filter(|_| is_original);
-        let summary = words(component, &Property::Summary);
-        let description = words(component, &Property::Description);
+        let replaced = if is_original { replaced.get(&component.uid()) } else { None };
+        let summary = text_of(component, &Property::Summary);
+        let description = text_of(component, &Property::Description);
         Event {
             name: printable(&summary).into_owned(),
             // Some producers repeat the name here.
             description: if description == summary { String::new() } else { description },
-            location: words(component, &Property::Location),
+            location: text_of(component, &Property::Location),
             tags: tags(component),
             apple_mark: extension(component, "X-APPLE-SPECIAL-DAY")
                 .unwrap_or_default()
@@ -101,18 +106,21 @@ pub fn read(text: &str) -> Result<Vec<Event>> {
     Ok(events.collect())
 }
 
-pub fn flawed(event: &str, flaw: &Text) -> Error {
+/// The error for a chosen event. `problem` completes the sentence "The event X ...".
+pub fn unusable_event(event: &str, problem: &Text) -> Error {
     let event = excerpt(event);
     let way_out = text!(
         "Correct it, or leave it out with except.",
         "Korrigieren Sie ihn oder lassen Sie ihn mit except aus."
     );
-    Error::invalid(text!("The event \"{event}\"", "Der Termin „{event}“").then(flaw).then(&way_out))
+    Error::invalid(
+        text!("The event \"{event}\"", "Der Termin „{event}“").then(problem).then(&way_out),
+    )
 }
 
 fn tags(component: &ICalendarComponent) -> Vec<String> {
-    let categories = component.properties(&Property::Categories).flat_map(|it| &it.values);
-    let mut tags: Vec<_> = categories.filter_map(|it| it.as_text()).map(str::trim).collect();
+    let categories = component.properties(&Property::Categories).flat_map(|entry| &entry.values);
+    let mut tags: Vec<_> = categories.filter_map(|value| value.as_text()).map(str::trim).collect();
     if component.transparency() == Some(&ICalendarTransparency::Transparent) {
         tags.push("TRANSPARENT");
     }
@@ -122,12 +130,16 @@ fn tags(component: &ICalendarComponent) -> Vec<String> {
     tags.into_iter().filter(|tag| !tag.is_empty()).map(str::to_owned).collect()
 }
 
-fn words(component: &ICalendarComponent, property: &Property) -> String {
+fn text_of(component: &ICalendarComponent, property: &Property) -> String {
     let value = component.property(property).and_then(|entry| entry.values.first()?.as_text());
     value.unwrap_or_default().trim().to_owned()
 }
 
+/// The text of a property that the standard does not define.
 fn extension<'a>(component: &'a ICalendarComponent, name: &str) -> Option<&'a str> {
-    let is_named = |entry: &&ICalendarEntry| matches!(&entry.name, Property::Other(other) if other.eq_ignore_ascii_case(name));
+    let is_named = |entry: &&ICalendarEntry| match &entry.name {
+        Property::Other(other) => other.eq_ignore_ascii_case(name),
+        _ => false,
+    };
     component.entries.iter().find(is_named)?.values.first()?.as_text()
 }

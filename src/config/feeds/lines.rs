@@ -24,11 +24,17 @@ const RULE_PARTS: &[&str] = &[
     "RSCALE",
 ];
 
-/// Lines are folded by bytes, so a fold may lie within a character.
+/// Decodes a feed. Its lines are folded by bytes, so a fold may lie within a character, and then it
+/// is text only after unfolding.
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<File> {
-    File::decode(path, bytes).or_else(|error| File::decode(path, &unfolded(bytes)).or(Err(error)))
+    match File::decode(path, bytes) {
+        Ok(file) => Ok(file),
+        // The first error names the line as it stands in the file.
+        Err(error) => File::decode(path, &unfolded(bytes)).or(Err(error)),
+    }
 }
 
+/// Joins each line that starts with a blank or a tab to the one before.
 fn unfolded(bytes: &[u8]) -> Vec<u8> {
     let mut joined = Vec::with_capacity(bytes.len());
     for line in bytes.split(|byte| *byte == b'\n') {
@@ -45,7 +51,8 @@ fn unfolded(bytes: &[u8]) -> Vec<u8> {
     joined
 }
 
-/// The unfolded text without trailing blanks, since calcard would not know `BEGIN:VEVENT `.
+/// Refuses a damaged feed. It returns the text unfolded and without trailing blanks, since calcard
+/// would not know `BEGIN:VEVENT `.
 pub fn checked(text: &str) -> Result<String> {
     let bytes = unfolded(text.as_bytes());
     let text = String::from_utf8_lossy(&bytes);
@@ -77,6 +84,7 @@ pub fn checked(text: &str) -> Result<String> {
     Ok(lines.join("\n") + "\n")
 }
 
+/// The first part of an `RRULE` line that calcard would ignore or misread.
 fn unknown_rule_part(line: &str) -> Option<&str> {
     let (property, rule) = line.split_once(':')?;
     if !property.split(';').next()?.eq_ignore_ascii_case("RRULE") {

@@ -20,7 +20,8 @@ use crate::{Result, text};
 
 const KEYS: &[&str] = &["file", "region", "only", "except", "kinds", "all_days_off", "open_ended"];
 
-/// `zone` is the schedule's own. The file is checked now, and its rules are expanded on first use.
+/// Reads one entry of `feeds`. `zone` is the schedule's own. The file is checked now, and its rules
+/// are expanded on first use.
 pub fn read(node: Node, zone: Option<Zone>, sources: &mut Sources) -> Result<LazyListing> {
     let table = node.table(KEYS)?;
     let name = table.require("file")?;
@@ -40,7 +41,7 @@ pub fn read(node: Node, zone: Option<Zone>, sources: &mut Sources) -> Result<Laz
     let events = events::read(&file.text).map_err(in_feed)?;
     let chosen = select::days_off_and_workdays(events, &table)?;
     let is_open_ended = table.flag("open_ended")?;
-    if chosen.iter().all(|event| event.is_workday()) && !is_open_ended {
+    if chosen.iter().all(events::Event::is_workday) && !is_open_ended {
         return Err(name.error(text!(
             "{source} gives no day off. Check the file and its filters, or set open_ended = true if that is right.",
             "{source} ergibt keinen freien Tag. Prüfen Sie Datei und Filter oder setzen Sie open_ended = true, wenn das so stimmt."

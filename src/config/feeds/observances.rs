@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{Datelike, NaiveDate, Weekday};
 
-use super::events::{Event, choices, plain};
+use super::events::{Event, normalized, quoted_list};
 use super::names::{self, NOT_A_HOLIDAY};
 use super::regions::described_regions;
 use crate::calendar::are_holidays_of_one_place;
@@ -28,24 +28,27 @@ const MOST_NAMES: usize = 18;
 /// A longer description that only one occasion has is a remark.
 const LONGEST_LABEL: usize = 24;
 
-pub fn is_marked(event: &Event) -> bool {
+/// Whether the feed itself says that the event is no day off.
+pub fn is_marked_as_observance(event: &Event) -> bool {
     has_observance_label(event) || event.is_named(NOT_A_HOLIDAY)
 }
 
 fn has_observance_label(event: &Event) -> bool {
     let mut labels = event.description.lines().take(1).chain(event.tags.iter().map(String::as_str));
     labels.any(|label| {
-        let label = plain(label);
+        let label = normalized(label);
         OBSERVANCE.contains(&label.split(" in ").next().unwrap_or_default())
     })
 }
 
+/// The label with which the feed says that the event is a day off.
 fn day_off_label(event: &Event) -> Option<String> {
-    let mut labels = [&event.description].into_iter().chain(&event.tags).map(|text| plain(text));
     // A further line may take half of the day back.
-    labels
-        .find(|label| DAY_OFF.contains(&label.as_str()))
-        .filter(|_| event.description.lines().count() <= 1)
+    if event.description.lines().count() > 1 {
+        return None;
+    }
+    let texts = std::iter::once(&event.description).chain(&event.tags);
+    texts.map(|text| normalized(text)).find(|label| DAY_OFF.contains(&label.as_str()))
 }
 
 fn is_regional_day_off(event: &Event) -> bool {
@@ -54,17 +57,19 @@ fn is_regional_day_off(event: &Event) -> bool {
 
 /// How a feed sorts its events.
 pub struct Kinds {
-    /// These set no event apart.
+    /// The tags that every event has, and that therefore set none apart.
     common_tags: BTreeSet<String>,
-    /// Its descriptions are labels, and not remarks on one event each.
+    /// Whether its descriptions are labels, and not remarks on one event each.
     has_labels: bool,
-    /// Some of its events are marked as observances, so its labels for days off were chosen.
+    /// Whether it marks some events as observances, which shows that it chose its labels for days
+    /// off with care.
     marks_observances: bool,
 }
 
 impl Kinds {
     pub fn of(events: &[Event]) -> Self {
-        let mut tags = events.iter().map(|event| BTreeSet::from_iter(event.tags.iter().cloned()));
+        let mut tags =
+            events.iter().map(|event| event.tags.iter().cloned().collect::<BTreeSet<_>>());
         let first_tags = tags.next().unwrap_or_default();
         let mut names_by_label: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for event in events {
@@ -78,11 +83,11 @@ impl Kinds {
         Self {
             common_tags: tags.fold(first_tags, |common, tags| &common & &tags),
             has_labels: names_by_label.iter().any(|(label, names)| is_label(label, names)),
-            marks_observances: events.iter().any(is_marked),
+            marks_observances: events.iter().any(is_marked_as_observance),
         }
     }
 
-    /// Empty for an event without a label or a tag of its own.
+    /// The name of an event's kind. It is empty for an event without a label or a tag of its own.
     pub fn name(&self, event: &Event) -> String {
         let description = if self.has_labels { event.description.as_str() } else { "" };
         let tags = event.tags.iter().filter(|tag| !self.common_tags.contains(*tag));
@@ -93,7 +98,7 @@ impl Kinds {
 }
 
 /// Fails if some of `events` may be no days off. An event with hours is always meant to close them.
-pub fn rule_out(events: &[Event], kinds: &Kinds) -> Result<()> {
+pub fn refuse_doubtful_days(events: &[Event], kinds: &Kinds) -> Result<()> {
     let events: Vec<_> = events.iter().filter(|event| lasts_a_day(event)).collect();
     if let Some(event) = events.iter().find(|event| names::is_named_half_day(event)) {
         let name = excerpt(&event.name);
@@ -102,11 +107,12 @@ pub fn rule_out(events: &[Event], kinds: &Kinds) -> Result<()> {
             "„{name}“ ist ein halber Tag, aber der Feed nennt keine Uhrzeit. Lassen Sie ihn mit except aus und schließen Sie die Stunden mit einer Regel, oder setzen Sie all_days_off = true."
         )));
     }
-    let nationwide: Vec<_> = events.into_iter().filter(|it| !is_regional_day_off(it)).collect();
+    let nationwide: Vec<_> =
+        events.into_iter().filter(|event| !is_regional_day_off(event)).collect();
     let are_labelled = nationwide.iter().all(|event| day_off_label(event).is_some());
     let found: BTreeSet<_> = nationwide.iter().map(|event| kinds.name(event)).collect();
     if found.len() > 1 && !are_labelled {
-        let found = choices(found);
+        let found = quoted_list(found);
         return Err(Error::invalid(text!(
             "This feed sorts its days into kinds, and some may be working days. Name the days off in kinds = [...], or set all_days_off = true. The kinds are: {found}.",
             "Dieser Feed teilt seine Tage in Arten ein, und manche können Arbeitstage sein. Nennen Sie die freien in kinds = [...] oder setzen Sie all_days_off = true. Die Arten sind: {found}."
@@ -124,11 +130,16 @@ pub fn rule_out(events: &[Event], kinds: &Kinds) -> Result<()> {
     }
     let sign = sign_of_observances(&nationwide).or_else(|| unexplained_days(&nationwide));
     let Some(sign) = sign else { return Ok(()) };
-    let names = choices(BTreeSet::from_iter(nationwide.iter().map(|event| &event.name)));
+    let names = quoted_names(&nationwide);
     Err(Error::invalid(sign.then(&text!(
         "It does not mark its observances. Name the days off in only = [...], or set all_days_off = true. Its events are: {names}.",
         "Er kennzeichnet Gedenktage nicht. Nennen Sie die freien Tage in only = [...] oder setzen Sie all_days_off = true. Seine Termine sind: {names}."
     ))))
+}
+
+fn quoted_names(events: &[&Event]) -> String {
+    let names: BTreeSet<_> = events.iter().map(|event| &event.name).collect();
+    quoted_list(names)
 }
 
 /// Some producers write a whole day in UTC, and it has 23 hours when the clocks go forward.
@@ -136,6 +147,7 @@ fn lasts_a_day(event: &Event) -> bool {
     event.timing.as_ref().is_ok_and(|timing| timing.first.length.total().num_hours() >= 23)
 }
 
+/// Describes what suggests that the feed lists observances: a well-known one, or too many names.
 fn sign_of_observances(events: &[&Event]) -> Option<Text> {
     let mut dates: BTreeMap<&str, Vec<NaiveDate>> = BTreeMap::new();
     let mut names: BTreeMap<i32, BTreeSet<&str>> = BTreeMap::new();
@@ -152,50 +164,54 @@ fn sign_of_observances(events: &[&Event]) -> Option<Text> {
             repeating.insert(event.name.as_str());
         }
     }
-    let by_name = events.iter().find(|event| names::is_never_off(event)).map(|it| it.name.as_str());
+    let by_name =
+        events.iter().find(|event| names::is_never_off(event)).map(|event| event.name.as_str());
     let by_date =
-        dates.iter().find(|(name, dates)| dates.iter().all(|it| is_observance_date(*it, name)));
+        dates.iter().find(|(name, dates)| dates.iter().all(|date| is_observance_date(*date, name)));
     if let Some(name) = by_name.or(by_date.map(|(name, _)| *name)).map(excerpt) {
         return Some(text!(
             "This feed lists \"{name}\", which seems to be no day off.",
             "Dieser Feed nennt „{name}“, was kein freier Tag zu sein scheint."
         ));
     }
-    let dated = names.values().map(|names| names.difference(&repeating).count()).max();
-    let count = repeating.len() + dated.unwrap_or(0);
-    (count > MOST_NAMES).then(|| {
-        text!(
-            "This feed lists {count} occasions in a year, more than most offices close.",
-            "Dieser Feed nennt {count} Anlässe im Jahr, mehr als die meisten Büros schließen."
-        )
-    })
+    let most_in_a_year = names.values().map(|names| names.difference(&repeating).count()).max();
+    let count = repeating.len() + most_in_a_year.unwrap_or(0);
+    if count <= MOST_NAMES {
+        return None;
+    }
+    Some(text!(
+        "This feed lists {count} occasions in a year, more than most offices close.",
+        "Dieser Feed nennt {count} Anlässe im Jahr, mehr als die meisten Büros schließen."
+    ))
 }
 
-/// A public calendar lists its observances among its holidays, and names them no differently.
+/// Names the days that nothing shows to be free, if the feed looks like a public calendar. Such a
+/// calendar lists its observances among its holidays, and names them no differently.
 fn unexplained_days(events: &[&Event]) -> Option<Text> {
-    let named = || events.iter().copied().filter(|event| !event.name.is_empty());
+    let with_name = || events.iter().copied().filter(|event| !event.name.is_empty());
     let is_explained = |event: &Event| {
         names::is_closure(event)
             || names::is_common_holiday(event)
             || day_off_label(event).is_some_and(|label| label != VAGUE_LABEL)
             || first_days(event).all(is_holiday_nearly_everywhere)
     };
-    let unexplained: Vec<_> = named().filter(|event| !is_explained(event)).collect();
-    let holidays = named().filter(|event| names::is_common_holiday(event)).map(|it| &it.name);
-    let has_holidays = BTreeSet::from_iter(holidays).len() > 1
-        || named().any(|event| first_days(event).all(is_holiday_nearly_everywhere));
+    let unexplained: Vec<_> = with_name().filter(|event| !is_explained(event)).collect();
+    let holidays =
+        with_name().filter(|event| names::is_common_holiday(event)).map(|event| &event.name);
+    let has_holidays = holidays.collect::<BTreeSet<_>>().len() > 1
+        || with_name().any(|event| first_days(event).all(is_holiday_nearly_everywhere));
     // An office has no reason to list a Sunday.
     let is_on_sunday = |event: &&Event| first_days(event).all(|day| day.weekday() == Weekday::Sun);
     if unexplained.is_empty() || !(has_holidays || unexplained.iter().any(is_on_sunday)) {
         return None;
     }
-    let public = named().filter(|event| !names::is_closure(event));
+    let public = with_name().filter(|event| !names::is_closure(event));
     let days: BTreeSet<_> = public.flat_map(first_days).collect();
-    let dates = BTreeSet::from_iter(days.iter().map(|day| (day.month(), day.day())));
+    let dates: BTreeSet<_> = days.iter().map(|day| (day.month(), day.day())).collect();
     if dates.len() >= FEWEST_OF_A_PLACE && are_holidays_of_one_place(&days) {
         return None;
     }
-    let names = choices(BTreeSet::from_iter(unexplained.iter().map(|event| &event.name)));
+    let names = quoted_names(&unexplained);
     Some(text!(
         "Nothing in this feed shows that these are days off: {names}.",
         "Nichts in diesem Feed zeigt, dass dies freie Tage sind: {names}."
@@ -206,20 +222,21 @@ fn unexplained_days(events: &[&Event]) -> Option<Text> {
 fn first_days(event: &Event) -> impl Iterator<Item = NaiveDate> {
     event.timing.iter().flat_map(|timing| {
         let count = timing.first.length.total().num_days().clamp(1, 366);
-        timing.first.start.date().iter_days().take(count as usize)
+        timing.first.start.date().iter_days().take(usize::try_from(count).unwrap_or(1))
     })
 }
 
 fn is_holiday_nearly_everywhere(date: NaiveDate) -> bool {
-    matches!((date.month(), date.day()), (1, 1) | (5, 1) | (12, 25))
+    [(1, 1), (5, 1), (12, 25)].contains(&(date.month(), date.day()))
 }
 
-/// Valentine's Day, Halloween, and the commonest dates of Mother's and Father's Day.
+/// Whether the date is that of Valentine's Day or Halloween, or the commonest one of Mother's or
+/// Father's Day. Reformation Day shares its date with Halloween.
 fn is_observance_date(date: NaiveDate, name: &str) -> bool {
     let is_sunday = date.weekday() == Weekday::Sun;
     match (date.month(), date.day()) {
         (2, 14) => true,
-        (10, 31) => !plain(name).contains("reforma"),
+        (10, 31) => !normalized(name).contains("reforma"),
         (5, 8..=14) | (6, 15..=21) => is_sunday,
         _ => false,
     }

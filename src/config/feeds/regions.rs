@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::events::{Event, choices, plain};
+use super::events::{Event, normalized, quoted_list};
 use crate::calendar::is_country;
 use crate::config::node::Table;
 use crate::text::excerpt;
@@ -32,11 +32,11 @@ pub fn in_region(
     let locations_are_regions =
         feed.get("region").is_some() || events.iter().any(|event| is_everywhere(&event.location));
     let mut regions: Vec<_> =
-        events.iter().map(|it| regions_of(it, locations_are_regions)).collect();
-    let known: BTreeSet<_> = regions.iter().flatten().map(|region| excerpt(region)).collect();
+        events.iter().map(|event| regions_of(event, locations_are_regions)).collect();
+    let known: BTreeSet<_> = regions.iter().flatten().cloned().collect();
     // What every event says, such as "USA", sets none apart.
     if regions.len() > 1 && regions.windows(2).all(|pair| pair[0] == pair[1]) {
-        regions.iter_mut().for_each(Vec::clear);
+        regions.fill(Vec::new());
     }
     let nationwide_only = text!(
         "For the nationwide holidays alone, write region = [].",
@@ -46,7 +46,8 @@ pub fn in_region(
     for node in feed.items("region") {
         let region = region_key(&node.name()?);
         if !known.iter().any(|known| region_key(known) == region) {
-            let unknown = Error::unknown(&text!("region", "Region"), node.text()?, &known);
+            let shown = known.iter().map(|region| excerpt(region));
+            let unknown = Error::unknown(&text!("region", "Region"), node.text()?, shown);
             return Err(node.error(unknown.message.then(&nationwide_only)));
         }
         chosen.push(region);
@@ -54,7 +55,7 @@ pub fn in_region(
     let wanted: Vec<_> =
         events.into_iter().zip(regions).filter(|(event, _)| is_wanted(event)).collect();
     if feed.get("region").is_none() && wanted.iter().any(|(_, regions)| !regions.is_empty()) {
-        let choices = choices(known);
+        let choices = quoted_list(known);
         let message = text!(
             "This feed has regional holidays. Set region to one of: {choices}.",
             "Dieser Feed hat regionale Feiertage. Setzen Sie region auf eine von: {choices}."
@@ -67,18 +68,29 @@ pub fn in_region(
     Ok(wanted.into_iter().filter(|(_, regions)| applies(regions)).map(|(event, _)| event).collect())
 }
 
-/// Empty for an event that holds everywhere.
+/// The regions that an event's description, name or location lists. There are none for an event
+/// that holds everywhere.
 fn regions_of(event: &Event, locations_are_regions: bool) -> Vec<String> {
     let described = described_regions(event.description.lines().next().unwrap_or_default());
-    let bracketed = event.name.strip_suffix([')', ']']).and_then(|it| it.rsplit_once(['(', '[']));
-    let located = Some(event.location.as_str()).filter(|it| locations_are_regions || are_codes(it));
-    let list =
-        described.or(bracketed.map(|(_, list)| list).filter(|list| are_codes(list))).or(located);
-    list.filter(|list| !is_everywhere(list))
-        .into_iter()
-        .flat_map(split)
-        .map(str::to_owned)
-        .collect()
+    let list = if let Some(list) = described {
+        list
+    } else if let Some(codes) = codes_in_name(&event.name) {
+        codes
+    } else if locations_are_regions || are_codes(&event.location) {
+        &event.location
+    } else {
+        return Vec::new();
+    };
+    if is_everywhere(list) {
+        return Vec::new();
+    }
+    split(list).map(str::to_owned).collect()
+}
+
+/// The list in "Epiphany (BW, BY)".
+fn codes_in_name(name: &str) -> Option<&str> {
+    let (_, list) = name.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
+    are_codes(list).then_some(list)
 }
 
 /// The list in "Public holiday in Maryland, Virginia".
@@ -93,23 +105,23 @@ fn split(list: &str) -> impl Iterator<Item = &str> {
     list.split([',', ';', '/', ':']).map(str::trim).filter(|region| !region.is_empty())
 }
 
-/// `BW, BY` or `AU-NSW`.
+/// Whether the list holds only codes, as `BW, BY` and `AU-NSW` do.
 fn are_codes(list: &str) -> bool {
     let is_code = |code: &str| {
-        (2..=3).contains(&code.len()) && code.bytes().all(|it| it.is_ascii_uppercase())
+        (2..=3).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_uppercase())
     };
     split(list).flat_map(|region| region.split('-')).all(is_code)
 }
 
 fn is_everywhere(place: &str) -> bool {
-    let first_word = plain(place.split(' ').next().unwrap_or_default());
+    let first_word = normalized(place.split(' ').next().unwrap_or_default());
     // Georgia is also a state.
     EVERYWHERE.contains(&first_word.as_str())
         || place.len() > 3 && place != "Georgia" && is_country(place)
 }
 
-/// `DE-BY` and `by` are the same region.
+/// The form in which regions are compared, so that `DE-BY` and `by` are the same.
 fn region_key(region: &str) -> String {
     let local = region.split_once('-').filter(|(country, _)| country.len() == 2);
-    plain(local.map_or(region, |(_, local)| local))
+    normalized(local.map_or(region, |(_, local)| local))
 }

@@ -1,7 +1,7 @@
 //! Follows a repeat rule from day to day.
 
-use calcard::common::PartialDateTime;
 use calcard::common::timezone::Tz;
+use calcard::common::{CalendarScale, PartialDateTime};
 use calcard::icalendar::{
     ICalendar, ICalendarComponent, ICalendarComponentType, ICalendarEntry, ICalendarFrequency,
     ICalendarProperty, ICalendarRecurrenceRule, ICalendarValue,
@@ -11,6 +11,7 @@ use chrono::{Datelike, NaiveDate};
 /// Endless rules are followed to the end of this year.
 pub const HORIZON: i32 = 2099;
 
+/// An `RRULE` of an event or of a zone.
 #[derive(Clone)]
 pub struct Repeat {
     pub rule: ICalendarRecurrenceRule,
@@ -23,11 +24,12 @@ impl Repeat {
         self.rule.count.is_none() && self.until.is_none()
     }
 
-    /// Its days from `first` to the end of `last_year`; None if the rule cannot be followed.
+    /// The rule's days from `first` to the end of `last_year`, or `None` if it cannot be followed.
     pub fn days(&self, first: NaiveDate, last_year: i32) -> Option<Vec<NaiveDate>> {
         use ICalendarFrequency::{Daily, Monthly, Weekly, Yearly};
         let rule = &self.rule;
-        let is_gregorian = rule.rscale.as_ref().is_none_or(|scale| *scale == Default::default());
+        let is_gregorian =
+            rule.rscale.as_ref().is_none_or(|scale| *scale == CalendarScale::Gregorian);
         if !matches!(rule.freq, Daily | Weekly | Monthly | Yearly) || !is_gregorian {
             return None;
         }
@@ -54,16 +56,18 @@ impl Repeat {
         };
         // Each rule is expanded alone: calcard's limit is a total, which one endless rule would use up.
         let expanded = ICalendar { components: vec![event] }.expand_dates(Tz::Floating, usize::MAX);
-        let dates = expanded.events.iter().map(|event| event.start.date_naive());
-        expanded.errors.is_empty().then(|| dates.collect())
+        if !expanded.errors.is_empty() {
+            return None;
+        }
+        Some(expanded.events.iter().map(|event| event.start.date_naive()).collect())
     }
 }
 
 fn day(date: NaiveDate) -> PartialDateTime {
     PartialDateTime {
         year: u16::try_from(date.year()).ok(),
-        month: Some(date.month() as u8),
-        day: Some(date.day() as u8),
+        month: u8::try_from(date.month()).ok(),
+        day: u8::try_from(date.day()).ok(),
         ..PartialDateTime::default()
     }
 }

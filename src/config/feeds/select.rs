@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::events::{Event, plain};
+use super::events::{Event, normalized};
 use super::observances::{self, Kinds};
 use super::regions;
 use crate::config::node::Table;
@@ -11,6 +11,7 @@ use crate::{Error, Result, text};
 /// A feed that uses this mark puts it on every statutory holiday.
 const STATUTORY: &str = "(§)";
 
+/// The events that the feed's keys and marks choose. It fails if they leave a day off in doubt.
 pub fn days_off_and_workdays(events: Vec<Event>, feed: &Table) -> Result<Vec<Event>> {
     let except = name_parts(feed, "except", &events)?.unwrap_or_default();
     let (mut workdays, mut events): (Vec<_>, Vec<_>) =
@@ -18,9 +19,12 @@ pub fn days_off_and_workdays(events: Vec<Event>, feed: &Table) -> Result<Vec<Eve
     let has_mark = |event: &Event| event.is_work_holiday() || event.name.contains(STATUTORY);
     let marks_days_off = events.iter().any(has_mark);
     let kinds = Kinds::of(&events);
-    events.retain(|event| !observances::is_marked(event) && (!marks_days_off || has_mark(event)));
+    events.retain(|event| {
+        !observances::is_marked_as_observance(event) && (!marks_days_off || has_mark(event))
+    });
     for event in &mut events {
-        event.name = event.name.replace(STATUTORY, "").trim().to_owned();
+        let without_mark = event.name.replace(STATUTORY, "");
+        without_mark.trim().clone_into(&mut event.name);
     }
 
     let only = name_parts(feed, "only", &events)?;
@@ -29,26 +33,29 @@ pub fn days_off_and_workdays(events: Vec<Event>, feed: &Table) -> Result<Vec<Eve
         only.as_ref().is_none_or(|parts| event.is_named(parts)) && !event.is_named(&except)
     };
     let passes_kinds = |event: &Event| {
-        chosen_kinds.as_ref().is_none_or(|chosen| chosen.contains(&plain(&kinds.name(event))))
+        chosen_kinds.as_ref().is_none_or(|chosen| chosen.contains(&normalized(&kinds.name(event))))
     };
-    let mut days_off = regions::in_region(events, feed, |it| passes_names(it) && passes_kinds(it))?;
+    let mut days_off =
+        regions::in_region(events, feed, |event| passes_names(event) && passes_kinds(event))?;
 
     let is_decided = feed.flag("all_days_off")? || only.is_some() || chosen_kinds.is_some();
     if !is_decided && !marks_days_off {
-        observances::rule_out(&days_off, &kinds).map_err(|error| feed.node.blame(error))?;
+        observances::refuse_doubtful_days(&days_off, &kinds)
+            .map_err(|error| feed.node.blame(error))?;
     }
     workdays.retain(passes_names);
     days_off.append(&mut workdays);
     Ok(days_off)
 }
 
-/// A text that fits no event is refused, because a slip would close or open the wrong days.
+/// Reads `only` or `except`. A text that fits no event is refused, because a slip would close or
+/// open the wrong days.
 fn name_parts(feed: &Table, key: &str, events: &[Event]) -> Result<Option<Vec<String>>> {
     let names: BTreeSet<_> = events.iter().map(|event| event.name.as_str()).collect();
-    let plain_names: Vec<_> = names.iter().map(|name| plain(name)).collect();
+    let plain_names: Vec<_> = names.iter().map(|name| normalized(name)).collect();
     feed.read(key, |list| {
         list.each(|node| {
-            let part = plain(&node.name()?);
+            let part = normalized(&node.name()?);
             if plain_names.iter().any(|name| name.contains(&part)) {
                 return Ok(part);
             }
@@ -61,8 +68,8 @@ fn chosen_kinds(feed: &Table, events: &[Event], kinds: &Kinds) -> Result<Option<
     feed.read("kinds", |list| {
         let known: BTreeSet<_> = events.iter().map(|event| kinds.name(event)).collect();
         list.each(|node| {
-            let kind = plain(node.text()?);
-            if known.iter().any(|known| plain(known) == kind) {
+            let kind = normalized(node.text()?);
+            if known.iter().any(|known| normalized(known) == kind) {
                 return Ok(kind);
             }
             Err(node.blame(Error::unknown(&text!("kind", "Art"), node.text()?, &known)))

@@ -19,15 +19,16 @@ const DAY: TimeDelta = TimeDelta::days(1);
 const MOST_DAYS: i64 = 366;
 
 /// The error completes the sentence "The event X ...".
-type Read<T> = Result<T, Text>;
+type EventResult<T> = Result<T, Text>;
 
-/// Its times are on the wall clock of its zone.
+/// When an event takes place. Its times are on the wall clock of its zone.
 pub struct Timing {
     pub first: Occurrence,
     is_all_day: bool,
-    /// None for an all-day or floating event.
+    /// An all-day event has no zone, and neither has one whose times float.
     pub zone: Option<FeedZone>,
     pub repeats: Vec<Repeat>,
+    /// The occurrences that `RDATE` adds.
     extra: Vec<Occurrence>,
     skipped_days: BTreeSet<NaiveDate>,
     skipped_starts: BTreeSet<NaiveDateTime>,
@@ -39,7 +40,9 @@ pub struct Occurrence {
     pub length: Length,
 }
 
-/// A time on the wall clock, and then a real one. They differ when the clocks change.
+/// How long an occurrence lasts: first some time on the wall clock, and then some real time. The
+/// two differ when the clocks change, and a `DURATION` counts its days in one and its hours in the
+/// other.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Length {
     pub wall: TimeDelta,
@@ -51,7 +54,7 @@ impl Length {
         Self { wall, elapsed: TimeDelta::zero() }
     }
 
-    fn of(duration: &ICalendarDuration) -> Read<Self> {
+    fn of(duration: &ICalendarDuration) -> EventResult<Self> {
         let days = ICalendarDuration { hours: 0, minutes: 0, seconds: 0, ..duration.clone() };
         let wall = days.to_time_delta().ok_or_else(bad_date)?;
         Ok(Self { wall, elapsed: duration.to_time_delta().ok_or_else(bad_date)? - wall })
@@ -61,7 +64,7 @@ impl Length {
         self.wall + self.elapsed
     }
 
-    fn checked(self) -> Read<Self> {
+    fn checked(self) -> EventResult<Self> {
         if self.total() < TimeDelta::zero() || self.total().num_days() > MOST_DAYS {
             return Err(text!(
                 "ends before it starts, or lasts over {MOST_DAYS} days.",
@@ -78,7 +81,7 @@ impl Timing {
         event: &ICalendarComponent,
         replaced: &[&ICalendarEntry],
         zones: &Zones,
-    ) -> Read<Self> {
+    ) -> EventResult<Self> {
         let start = first_time(event, &Property::Dtstart, zones)?.ok_or_else(bad_date)?;
         let length = length(event, &start, zones)?;
         let whole_days = whole_days(start.time, length.total());
@@ -102,7 +105,7 @@ impl Timing {
             skipped_starts: BTreeSet::new(),
         };
         for entry in event.properties(&Property::Rdate) {
-            for value in filled(entry) {
+            for value in filled_values(entry) {
                 timing.extra.push(timing.extra_occurrence(value, entry, &start, zones)?);
             }
         }
@@ -110,8 +113,8 @@ impl Timing {
             if entry.has_parameter(&ICalendarParameterName::Range) {
                 return Err(unsupported("RANGE=THISANDFUTURE"));
             }
-            for value in filled(entry) {
-                timing.skip(&Written::of_value(value, entry, zones)?, &start)?;
+            for value in filled_values(entry) {
+                timing.skip(&FeedTime::of_value(value, entry, zones)?, &start)?;
             }
         }
         Ok(timing)
@@ -121,25 +124,25 @@ impl Timing {
         &self,
         value: &ICalendarValue,
         entry: &ICalendarEntry,
-        first: &Written,
+        first: &FeedTime,
         zones: &Zones,
-    ) -> Read<Occurrence> {
-        let written = |time| Written::of(time, entry.tz_id(), zones);
+    ) -> EventResult<Occurrence> {
+        let written = |time| FeedTime::of(time, entry.tz_id(), zones);
         let (start, length) = match value {
             ICalendarValue::Period(ICalendarPeriod::Range { start, end }) => {
                 let start = written(start)?;
-                let length = written(end)?.seen_from(first)? - start.seen_from(first)?;
+                let length = written(end)?.on_clock_of(first)? - start.on_clock_of(first)?;
                 (start, Length::on_the_wall(length))
             }
             ICalendarValue::Period(ICalendarPeriod::Duration { start, duration }) => {
                 (written(start)?, Length::of(duration)?)
             }
-            _ => (Written::of_value(value, entry, zones)?, self.first.length),
+            _ => (FeedTime::of_value(value, entry, zones)?, self.first.length),
         };
         let start = if start.is_date {
             start.time.date().and_time(first.time.time())
         } else {
-            start.seen_from(first)?
+            start.on_clock_of(first)?
         };
         if self.is_all_day && start.time() != NaiveTime::MIN {
             return Err(time_on_whole_days("RDATE"));
@@ -147,8 +150,9 @@ impl Timing {
         Ok(Occurrence { start, length: length.checked()? })
     }
 
-    fn skip(&mut self, written: &Written, first: &Written) -> Read<()> {
-        let start = written.seen_from(first)?;
+    /// Leaves out the occurrence that an `EXDATE` or a `RECURRENCE-ID` names.
+    fn skip(&mut self, written: &FeedTime, first: &FeedTime) -> EventResult<()> {
+        let start = written.on_clock_of(first)?;
         // Without the event's zone, 22:00 UTC may be either of two days.
         let is_unclear = written.zone.is_some() && first.zone.is_none();
         if self.is_all_day && is_unclear && start.time() != NaiveTime::MIN {
@@ -167,36 +171,41 @@ impl Timing {
         self.extra.iter().copied().chain([self.first])
     }
 
-    /// With its rules followed through `last_year`; None if one cannot be followed.
+    /// All occurrences, with the rules followed through `last_year`. It is `None` if a rule cannot
+    /// be followed.
     pub fn occurrences(&self, last_year: i32) -> Option<BTreeSet<Occurrence>> {
         let Occurrence { start, length } = self.first;
-        let mut all = BTreeSet::from_iter(self.listed());
+        let mut all: BTreeSet<_> = self.listed().collect();
         for repeat in &self.repeats {
             let days = repeat.days(start.date(), last_year)?.into_iter();
             all.extend(days.map(|day| Occurrence { start: day.and_time(start.time()), length }));
         }
-        all.retain(|it| {
-            !self.skipped_days.contains(&it.start.date())
-                && !self.skipped_starts.contains(&it.start)
+        all.retain(|occurrence| {
+            !self.skipped_days.contains(&occurrence.start.date())
+                && !self.skipped_starts.contains(&occurrence.start)
         });
         Some(all)
     }
 }
 
 /// A time as the feed wrote it.
-struct Written {
+struct FeedTime {
     time: NaiveDateTime,
     is_date: bool,
-    /// None floats. The error is a zone's name that means nothing.
+    /// A floating time has no zone. The error holds the name of a zone that is unknown.
     zone: Option<Result<FeedZone, String>>,
 }
 
-impl Written {
-    fn of_value(value: &ICalendarValue, entry: &ICalendarEntry, zones: &Zones) -> Read<Self> {
+impl FeedTime {
+    fn of_value(
+        value: &ICalendarValue,
+        entry: &ICalendarEntry,
+        zones: &Zones,
+    ) -> EventResult<Self> {
         Self::of(value.as_partial_date_time().ok_or_else(bad_date)?, entry.tz_id(), zones)
     }
 
-    fn of(value: &PartialDateTime, zone_name: Option<&str>, zones: &Zones) -> Read<Self> {
+    fn of(value: &PartialDateTime, zone_name: Option<&str>, zones: &Zones) -> EventResult<Self> {
         let DateTimeResult { date_time: time, offset } =
             value.to_date_time().ok_or_else(bad_date)?;
         let is_date = value.hour.is_none();
@@ -216,7 +225,7 @@ impl Written {
         self.zone.is_none() && self.time.time() == NaiveTime::MIN
     }
 
-    fn known_zone(&self) -> Read<Option<&FeedZone>> {
+    fn known_zone(&self) -> EventResult<Option<&FeedZone>> {
         self.zone.as_ref().map(Result::as_ref).transpose().map_err(|name| {
             text!(
                 "is in the unknown time zone \"{name}\", for which the file has no usable VTIMEZONE.",
@@ -225,8 +234,8 @@ impl Written {
         })
     }
 
-    /// On the wall clock of `other`. As it is if either floats.
-    fn seen_from(&self, other: &Self) -> Read<NaiveDateTime> {
+    /// This time on the wall clock of `other`. It stays as it is if either of them floats.
+    fn on_clock_of(&self, other: &Self) -> EventResult<NaiveDateTime> {
         match (&self.zone, &other.zone) {
             (None, _) | (_, None) => return Ok(self.time),
             (Some(Err(own)), Some(Err(others))) if own == others => return Ok(self.time),
@@ -237,23 +246,24 @@ impl Written {
     }
 }
 
-fn filled(entry: &ICalendarEntry) -> impl Iterator<Item = &ICalendarValue> {
+fn filled_values(entry: &ICalendarEntry) -> impl Iterator<Item = &ICalendarValue> {
     entry.values.iter().filter(|value| value.as_text() != Some(""))
 }
 
+/// The first value of a property that holds times, such as `DTSTART`.
 fn first_time(
     event: &ICalendarComponent,
     property: &Property,
     zones: &Zones,
-) -> Read<Option<Written>> {
+) -> EventResult<Option<FeedTime>> {
     let Some(entry) = event.property(property) else { return Ok(None) };
-    filled(entry).next().map(|value| Written::of_value(value, entry, zones)).transpose()
+    filled_values(entry).next().map(|value| FeedTime::of_value(value, entry, zones)).transpose()
 }
 
-fn length(event: &ICalendarComponent, start: &Written, zones: &Zones) -> Read<Length> {
+fn length(event: &ICalendarComponent, start: &FeedTime, zones: &Zones) -> EventResult<Length> {
     let duration = event.property(&Property::Duration).and_then(|entry| entry.values.first());
     let length = match (first_time(event, &Property::Dtend, zones)?, duration) {
-        (Some(end), _) => Length::on_the_wall(end.seen_from(start)? - start.time),
+        (Some(end), _) => Length::on_the_wall(end.on_clock_of(start)? - start.time),
         (None, Some(ICalendarValue::Duration(duration))) => Length::of(duration)?,
         (None, Some(_)) => return Err(bad_date()),
         (None, None) => Length::default(),
@@ -265,26 +275,38 @@ fn length(event: &ICalendarComponent, start: &Written, zones: &Zones) -> Read<Le
 /// at midnight, and ends at once, at a midnight or at 23:59.
 fn whole_days(start: NaiveDateTime, length: TimeDelta) -> Option<TimeDelta> {
     let days = TimeDelta::days((length + TimeDelta::minutes(1)).num_days());
-    (start.time() == NaiveTime::MIN && days >= length).then_some(days.max(DAY))
+    if start.time() != NaiveTime::MIN || days < length {
+        return None;
+    }
+    Some(days.max(DAY))
 }
 
-fn repeats(event: &ICalendarComponent, start: &Written, zones: &Zones) -> Read<Vec<Repeat>> {
+fn repeats(
+    event: &ICalendarComponent,
+    start: &FeedTime,
+    zones: &Zones,
+) -> EventResult<Vec<Repeat>> {
     if event.entries.iter().any(|entry| {
-        entry.name.as_str().eq_ignore_ascii_case("EXRULE") && filled(entry).next().is_some()
+        entry.name.as_str().eq_ignore_ascii_case("EXRULE") && filled_values(entry).next().is_some()
     }) {
         return Err(unsupported("EXRULE"));
     }
-    let rules = event.properties(&Property::Rrule).flat_map(filled).map(|value| {
+    let mut repeats = Vec::new();
+    for value in event.properties(&Property::Rrule).flat_map(filled_values) {
         let ICalendarValue::RecurrenceRule(rule) = value else { return Err(bad_rule()) };
         // RFC 5545 has these parts ignored for an event on a date.
-        if let Some(part) = other_times(rule, start.time).filter(|_| !start.is_date) {
+        if !start.is_date
+            && let Some(part) = other_times(rule, start.time)
+        {
             return Err(unsupported(part));
         }
-        let until =
-            rule.until.as_ref().map(|until| last_start(&Written::of(until, None, zones)?, start));
-        Ok(Repeat { rule: (**rule).clone(), until: until.transpose()? })
-    });
-    rules.collect()
+        let until = match &rule.until {
+            Some(until) => Some(last_start(&FeedTime::of(until, None, zones)?, start)?),
+            None => None,
+        };
+        repeats.push(Repeat { rule: (**rule).clone(), until });
+    }
+    Ok(repeats)
 }
 
 /// The part of a rule that names another time of day than the start's.
@@ -294,15 +316,14 @@ fn other_times(rule: &ICalendarRecurrenceRule, start: NaiveDateTime) -> Option<&
         ("BYMINUTE", &rule.byminute, start.minute()),
         ("BYSECOND", &rule.bysecond, start.second()),
     ];
-    let mut others =
-        parts.into_iter().filter(|(_, values, own)| values.iter().any(|it| u32::from(*it) != *own));
-    others.next().map(|(name, ..)| name)
+    let differs = |values: &[u8], own: u32| values.iter().any(|value| u32::from(*value) != own);
+    parts.into_iter().find(|(_, values, own)| differs(values, *own)).map(|(name, ..)| name)
 }
 
 /// The last day on which an event can start by `until`. A date alone includes its whole day.
-fn last_start(until: &Written, start: &Written) -> Read<NaiveDate> {
+fn last_start(until: &FeedTime, start: &FeedTime) -> EventResult<NaiveDate> {
     let time_of_day = start.time.time() - NaiveTime::MIN;
-    let last = until.seen_from(start)?;
+    let last = until.on_clock_of(start)?;
     Ok(if until.means_a_day() { last.date() } else { (last - time_of_day).date() })
 }
 

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use calcard::common::PartialDateTime;
 use calcard::common::timezone::Tz;
 use calcard::icalendar::timezone::TzResolver;
 use calcard::icalendar::{
@@ -15,31 +16,34 @@ use chrono::{NaiveDateTime, TimeDelta};
 use super::repeats::{HORIZON, Repeat};
 use crate::calendar::Zone;
 
-/// For all zones that a file defines. Outlook's start in 1601, which makes 1,000 each.
+/// The most changes of offset in all zones that a file defines. Outlook's zones start in 1601,
+/// which makes 1,000 changes each.
 const MOST_CHANGES: usize = 100_000;
 
 #[derive(Clone)]
 pub enum FeedZone {
     Named(Zone),
-    /// By the file's VTIMEZONE. Sorted, and not empty.
-    Defined(Arc<[Change]>),
+    /// A zone that the file's `VTIMEZONE` defines. The changes are sorted, and there is at least
+    /// one.
+    Defined(Arc<[OffsetChange]>),
 }
 
 /// A change of the offset from UTC.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Change {
+pub struct OffsetChange {
     utc: NaiveDateTime,
     from: TimeDelta,
     to: TimeDelta,
 }
 
 impl FeedZone {
-    /// A repeated local time means the first; a skipped one moves forward by the gap.
+    /// Converts a local time to UTC. A repeated time means the first, and a skipped one moves
+    /// forward by the gap.
     pub fn utc(&self, local: NaiveDateTime) -> NaiveDateTime {
         match self {
             Self::Named(zone) => Zone::UTC.local(zone.instant(local)),
             Self::Defined(changes) => {
-                local - offset(changes, |it| it.utc + it.from.max(it.to) <= local)
+                local - offset(changes, |change| change.utc + change.from.max(change.to) <= local)
             }
         }
     }
@@ -47,18 +51,20 @@ impl FeedZone {
     pub fn local(&self, utc: NaiveDateTime) -> NaiveDateTime {
         match self {
             Self::Named(zone) => zone.local(utc.and_utc().into()),
-            Self::Defined(changes) => utc + offset(changes, |it| it.utc <= utc),
+            Self::Defined(changes) => utc + offset(changes, |change| change.utc <= utc),
         }
     }
 }
 
-fn offset(changes: &[Change], has_happened: impl Fn(&Change) -> bool) -> TimeDelta {
+/// The offset after the last change that has happened.
+fn offset(changes: &[OffsetChange], has_happened: impl Fn(&OffsetChange) -> bool) -> TimeDelta {
     match changes.partition_point(has_happened) {
         0 => changes[0].from,
         count => changes[count - 1].to,
     }
 }
 
+/// Finds the zones that a feed's `TZID`s name.
 pub struct Zones<'a> {
     names: TzResolver<&'a str>,
     /// The STANDARD and DAYLIGHT parts of each VTIMEZONE, and the zone once it is worked out.
@@ -68,8 +74,9 @@ pub struct Zones<'a> {
 
 impl<'a> Zones<'a> {
     pub fn of(calendar: &'a ICalendar) -> Self {
-        let is_part =
-            |it: &ICalendarComponent| matches!(it.component_type, Type::Standard | Type::Daylight);
+        let is_part = |component: &ICalendarComponent| {
+            matches!(component.component_type, Type::Standard | Type::Daylight)
+        };
         // Each component is followed by its parts.
         let groups = calendar.components.chunk_by(|_, next| is_part(next));
         let defined = groups.filter_map(|group| {
@@ -84,7 +91,8 @@ impl<'a> Zones<'a> {
         }
     }
 
-    /// A known place wins over the file's rules, which are often those of one year.
+    /// The zone that a `TZID` means. A known place wins over the file's rules, which are often
+    /// those of one year.
     pub fn find(&self, name: &str) -> Option<FeedZone> {
         let resolved = match self.names.resolve(name) {
             Some(Tz::Tz(zone)) => Zone::named(zone.name()),
@@ -107,10 +115,14 @@ impl<'a> Zones<'a> {
             let from = utc_offset(part, &Property::Tzoffsetfrom)?;
             let to = utc_offset(part, &Property::Tzoffsetto)?;
             let onsets = self.onsets(part, from)?;
-            changes.extend(onsets.into_iter().map(|local| Change { utc: local - from, from, to }));
+            changes.extend(onsets.into_iter().map(|local| OffsetChange {
+                utc: local - from,
+                from,
+                to,
+            }));
         }
         changes.sort_unstable();
-        (!changes.is_empty()).then(|| FeedZone::Defined(changes.into()))
+        if changes.is_empty() { None } else { Some(FeedZone::Defined(changes.into())) }
     }
 
     /// The local times at which a part takes effect. `before` is the offset until then.
@@ -126,11 +138,13 @@ impl<'a> Zones<'a> {
             if rule.freq != ICalendarFrequency::Yearly || self.changes_left.get() == 0 {
                 return None;
             }
-            let until = rule.until.as_ref().and_then(|until| until.to_date_time());
-            let until = until
-                .map(|it| if it.offset.is_some() { it.date_time + before } else { it.date_time });
+            let until = rule.until.as_ref().and_then(PartialDateTime::to_date_time);
+            let until = until.map(|until| {
+                if until.offset.is_some() { until.date_time + before } else { until.date_time }
+            });
             let repeat = Repeat { rule: (**rule).clone(), until: until.map(|until| until.date()) };
             let days = repeat.days(start.date(), HORIZON)?;
+            // Even a rule with few days takes time to follow, so each counts as at least 100.
             self.changes_left.set(self.changes_left.get().saturating_sub(days.len().max(100)));
             onsets.extend(days.into_iter().map(|day| day.and_time(start.time())));
         }
@@ -142,7 +156,7 @@ impl<'a> Zones<'a> {
 fn is_place(name: &str, zone: Zone) -> bool {
     const LONGEST_ABBREVIATION: usize = 4;
     let mut words = name.split(|c: char| !c.is_alphabetic());
-    let is_spelled_out = name.contains('/') || words.any(|it| it.len() > LONGEST_ABBREVIATION);
+    let is_spelled_out = name.contains('/') || words.any(|word| word.len() > LONGEST_ABBREVIATION);
     is_spelled_out && !zone.is_utc() && !zone.name().starts_with("Etc/")
 }
 

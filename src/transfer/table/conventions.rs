@@ -16,16 +16,18 @@ const UNSTATED_UNITS: [(&str, &[&str], Unit); 4] = [
 pub fn units_of(headings: &[String]) -> Vec<Option<Unit>> {
     let gists: Vec<String> = headings.iter().map(|heading| gist(heading)).collect();
     let unstated: Vec<_> =
-        UNSTATED_UNITS.iter().filter(|(mark, ..)| gists.iter().any(|it| it == mark)).collect();
-    let unit_of = |(heading, gist): (&String, &String)| {
+        UNSTATED_UNITS.iter().filter(|(mark, ..)| gists.iter().any(|gist| gist == mark)).collect();
+    let mut units = Vec::new();
+    for (heading, gist) in headings.iter().zip(&gists) {
+        let named = Unit::in_heading(heading).map(|(_, unit)| unit);
         let known = unstated.iter().find(|(_, columns, _)| columns.contains(&gist.as_str()));
-        Unit::in_heading(heading).map(|(_, unit)| unit).or(known.map(|(.., unit)| *unit))
-    };
-    headings.iter().zip(&gists).map(unit_of).collect()
+        units.push(named.or(known.map(|(.., unit)| *unit)));
+    }
+    units
 }
 
-/// If the row below the header describes the columns, as `,[h],%` does: each cell's unit of time.
-/// `below` gives a value of each column.
+/// Returns each cell's unit of time if `cells` describe the columns, as `,[h],%` does, and `None`
+/// if they are data. `below` gives a value of each column.
 pub fn row_of_units(
     cells: &[&str],
     below: impl FnOnce() -> Vec<String>,
@@ -40,7 +42,7 @@ pub fn row_of_units(
             || word.contains("jjjj")
             || unit_of(cell).is_some()
     };
-    // Such as `kg` or `[EUR]`, which could be data if nothing else in the row were a unit.
+    // A cell such as `kg` or `[EUR]` could be data if nothing else in the row were a unit.
     let may_be_unit = |cell: &&str| {
         let is_short = cell.chars().count() <= 4 || unbracketed(cell).is_some();
         is_short && !cell.contains(|c: char| c.is_ascii_digit())
@@ -58,7 +60,7 @@ pub fn row_of_units(
     let is_marked = |cell: &str| {
         let word = cell.to_lowercase();
         unbracketed(cell).is_some()
-            || ["%", "yyyy", "jjjj", ":mm", ":ss"].iter().any(|it| word.contains(it))
+            || ["%", "yyyy", "jjjj", ":mm", ":ss"].iter().any(|sign| word.contains(sign))
     };
     let mut is_proved = false;
     for (cell, value) in cells.iter().zip(below()) {
@@ -79,7 +81,7 @@ fn unbracketed(cell: &str) -> Option<&str> {
     cell.strip_prefix(['(', '['])?.strip_suffix([')', ']'])
 }
 
-/// GLPI writes a progress bar's figure after a due date: `11-09-2027 08:08 8%`.
+/// Drops the figure of a progress bar, which GLPI writes after a due date: `11-09-2027 08:08 8%`.
 pub fn without_progress(cell: &str) -> &str {
     let Some(rest) = cell.strip_suffix('%') else { return cell };
     let before = rest.trim_end().trim_end_matches(|c: char| c.is_ascii_digit());

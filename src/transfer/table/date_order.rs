@@ -7,6 +7,7 @@ use crate::calendar::{DateInput, full_year};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
+/// Which of the first two numbers of a date such as `03/04/2027` is the day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum DateOrder {
     #[serde(rename = "dmy")]
@@ -15,7 +16,8 @@ pub enum DateOrder {
     MonthFirst,
 }
 
-/// The first lines of a column whose dates can be read in only one order.
+/// What a column shows about its date order: the first line with a date that can only have the day
+/// first, and the first with one that can only have the month first.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Evidence {
     day_first: Option<u64>,
@@ -24,16 +26,17 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn add(&mut self, cell: &str, line: u64) {
-        let Some(date) = Numeric::find(cell) else { return };
+        let Some(date) = NumericDate::find(cell) else { return };
         let first_line = match (date.mark, date.day_first, date.month_first) {
-            (Mark::Neutral, Some(_), None) => &mut self.day_first,
-            (Mark::Neutral, None, Some(_)) => &mut self.month_first,
-            (Mark::Dot, Some(day), other) if other != Some(day) => &mut self.day_first,
+            (Separator::Neutral, Some(_), None) => &mut self.day_first,
+            (Separator::Neutral, None, Some(_)) => &mut self.month_first,
+            (Separator::Dot, Some(day), other) if other != Some(day) => &mut self.day_first,
             _ => return,
         };
         first_line.get_or_insert(line);
     }
 
+    /// The order that the column proves. There is none if it shows both, or neither.
     pub fn order(self) -> Option<DateOrder> {
         match (self.day_first, self.month_first) {
             (Some(_), None) => Some(DateOrder::DayFirst),
@@ -43,47 +46,54 @@ impl Evidence {
     }
 }
 
-/// A cell that must be a date, with the year first. None if it can stay as it is. Without `given`,
-/// `evidence` is asked for what the rest of the column says, and only if that matters.
+/// Rewrites a cell that must be a date so that its year comes first. It returns `None` if the cell
+/// can stay as it is. Unless an order is `given`, it asks `evidence` what the rest of the column
+/// says, but only if that matters.
 pub fn settle_date(
     cell: &str,
     given: Option<DateOrder>,
     evidence: impl FnOnce() -> Evidence,
 ) -> Result<Option<String>> {
-    let Some(date) = Numeric::find(cell) else { return Ok(None) };
+    let Some(date) = NumericDate::find(cell) else { return Ok(None) };
     let order_matters = date.day_first != date.month_first;
     match (date.mark, given) {
-        (Mark::Dot, Some(DateOrder::MonthFirst)) if order_matters => Err(dots_contradict(cell)),
-        (Mark::Dot, _) => Ok(None),
+        (Separator::Dot, Some(DateOrder::MonthFirst)) if order_matters => {
+            Err(dots_contradict(cell))
+        }
+        (Separator::Dot, _) => Ok(None),
         (_, Some(order)) => date.in_order(order, cell),
-        (Mark::Neutral, None) => match date.day_first.zip(date.month_first) {
+        (Separator::Neutral, None) => match date.day_first.zip(date.month_first) {
             Some(readings) if order_matters => {
                 let evidence = evidence();
-                let order = evidence.order().ok_or_else(|| undecided(cell, readings, evidence))?;
+                let order =
+                    evidence.order().ok_or_else(|| order_unknown(cell, readings, evidence))?;
                 date.in_order(order, cell)
             }
             _ => Ok(None),
         },
-        (Mark::DashAndShortYear, None) if date.day_first.or(date.month_first).is_none() => Ok(None),
-        (Mark::DashAndShortYear, None) => Err(year_unclear(cell)),
+        (Separator::DashAndShortYear, None) if date.day_first.or(date.month_first).is_none() => {
+            Ok(None)
+        }
+        (Separator::DashAndShortYear, None) => Err(year_unclear(cell)),
     }
 }
 
-/// The same for a cell that may hold anything. Only one that is a date from end to end changes.
+/// Rewrites a cell that may hold anything, if all of it is a date whose order matters.
 pub fn settle_data(cell: &str, given: DateOrder) -> Result<Option<String>> {
-    Numeric::find(cell)
-        .filter(Numeric::is_whole_cell)
-        .map_or(Ok(None), |date| date.in_order(given, cell))
+    match NumericDate::find(cell) {
+        Some(date) if date.is_whole_cell() => date.in_order(given, cell),
+        _ => Ok(None),
+    }
 }
 
 /// Whether [`settle_data`] takes the cell for a date.
 pub fn is_numeric_date(cell: &str) -> bool {
-    Numeric::find(cell).is_some_and(|date| date.is_whole_cell())
+    NumericDate::find(cell).is_some_and(|date| date.is_whole_cell())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
-    /// `03/04/27` and `03-04-2027`.
+enum Separator {
+    /// `03/04/27` and `03-04-2027` may have the day or the month first.
     Neutral,
     /// `27-03-04` may as well start with the year.
     DashAndShortYear,
@@ -92,44 +102,51 @@ enum Mark {
 }
 
 /// A date of three numbers, with the year last.
-struct Numeric<'a> {
+struct NumericDate<'a> {
+    /// What stands before the numbers.
     weekday: &'a str,
     day_first: Option<NaiveDate>,
     month_first: Option<NaiveDate>,
-    mark: Mark,
+    mark: Separator,
+    /// What stands after the numbers.
     time: &'a str,
 }
 
-impl<'a> Numeric<'a> {
+impl<'a> NumericDate<'a> {
     fn find(cell: &'a str) -> Option<Self> {
         const LONGEST_WEEKDAY: usize = 12;
         // Most cells have the year first, and an import should not slow down for them.
         if let [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', ..] = cell.as_bytes() {
             return None;
         }
-        let start = cell.bytes().take(LONGEST_WEEKDAY + 1).position(|it| it.is_ascii_digit())?;
+        let start =
+            cell.bytes().take(LONGEST_WEEKDAY + 1).position(|byte| byte.is_ascii_digit())?;
         let (weekday, rest) = cell.split_at(start);
         let (first, rest) = digits(rest);
-        let mark = rest.chars().next().filter(|mark| "/-.".contains(*mark) && first.len() <= 2)?;
+        let mark = rest.chars().next()?;
+        if !"/-.".contains(mark) || first.len() > 2 {
+            return None;
+        }
         let (second, rest) = digits(rest[1..].trim_start());
         let (year, time) = digits(rest.strip_prefix(mark)?.trim_start());
         let mark = match (mark, year.len()) {
-            ('.', 2 | 4) => Mark::Dot,
-            ('-', 2) => Mark::DashAndShortYear,
-            (_, 2 | 4) => Mark::Neutral,
+            ('.', 2 | 4) => Separator::Dot,
+            ('-', 2) => Separator::DashAndShortYear,
+            (_, 2 | 4) => Separator::Neutral,
             _ => return None,
         };
         let year =
             if year.len() == 2 { full_year(year.parse().ok()?) } else { year.parse().ok()? };
-        let (first, second) = (first.parse().ok()?, second.parse().ok()?);
-        let day_first = NaiveDate::from_ymd_opt(year as i32, second, first);
-        let month_first = NaiveDate::from_ymd_opt(year as i32, first, second);
+        let first = first.parse().ok()?;
+        let second = second.parse().ok()?;
+        let day_first = NaiveDate::from_ymd_opt(year.cast_signed(), second, first);
+        let month_first = NaiveDate::from_ymd_opt(year.cast_signed(), first, second);
         Some(Self { weekday, day_first, month_first, mark, time })
     }
 
     fn is_whole_cell(&self) -> bool {
         let day = self.day_first.or(self.month_first);
-        self.mark == Mark::Neutral
+        self.mark == Separator::Neutral
             && self.weekday.is_empty()
             && day.is_some_and(|day| DateInput::parse(&self.with_day(day)).is_ok())
     }
@@ -150,6 +167,7 @@ impl<'a> Numeric<'a> {
     }
 }
 
+/// Splits a text after its leading digits.
 fn digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
@@ -184,7 +202,7 @@ fn year_unclear(cell: &str) -> Error {
     ))
 }
 
-fn undecided(cell: &str, (one, other): (NaiveDate, NaiveDate), evidence: Evidence) -> Error {
+fn order_unknown(cell: &str, (one, other): (NaiveDate, NaiveDate), evidence: Evidence) -> Error {
     let cell = excerpt(cell);
     let doubt = text!(
         "\"{cell}\" is ambiguous: it may be {one} or {other}.",

@@ -15,27 +15,28 @@ use crate::{Error, Result, text};
 pub const WORKBOOK_BYTES: u64 = 256 << 20;
 pub const WORKBOOK_CELLS: u64 = 2_000_000;
 
-/// From here on, two whole numbers may be stored as one.
+/// From this number on, a double cannot tell every whole number from the next.
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
 
 /// A row and a column, each from 0.
-pub type Place = (u32, u32);
+pub type CellPosition = (u32, u32);
 
+/// The cells of a sheet that are not empty.
 #[derive(Default)]
 pub struct Grid {
-    cells: BTreeMap<Place, String>,
+    cells: BTreeMap<CellPosition, String>,
     /// A cell counts each time that it is set, so that merges which overlap reach the limit too.
     count: u64,
     bytes: u64,
 }
 
 impl Grid {
-    pub fn set(&mut self, place: Place, text: String) -> Result<()> {
+    pub fn set(&mut self, position: CellPosition, text: String) -> Result<()> {
         if text.is_empty() {
             return Ok(());
         }
         self.bytes += text.len() as u64;
-        self.cells.insert(place, text);
+        self.cells.insert(position, text);
         self.count += 1;
         check_size(self.count, self.bytes)
     }
@@ -51,7 +52,7 @@ impl Grid {
         Ok(())
     }
 
-    /// The next one that has a cell.
+    /// The next row that has a cell.
     fn row_after(&self, row: u32) -> Option<u32> {
         self.cells.range((row.checked_add(1)?, 0)..).next().map(|((row, _), _)| *row)
     }
@@ -98,12 +99,13 @@ impl Rows for GridRows {
         Ok(true)
     }
 
-    fn again(&self) -> Result<Box<dyn Rows>> {
+    fn reopen(&self) -> Result<Box<dyn Rows>> {
         Ok(Box::new(Self::new(self.grid.clone(), self.first)))
     }
 }
 
-/// A spreadsheet stores 50% as 0.5, and only the cell's format says so.
+/// The text that a spreadsheet shows for a value. It stores 50% as 0.5, and only the cell's format
+/// says so, which `is_percentage` passes on.
 pub fn text_of(value: &Data, is_percentage: bool) -> String {
     match value {
         Data::Float(number) if is_percentage => format!("{}%", rounded(number * 100.0)),
@@ -114,7 +116,7 @@ pub fn text_of(value: &Data, is_percentage: bool) -> String {
         Data::Float(number) => rounded(*number).to_string(),
         // A time such as 27:00 may be formatted as a time of day, which puts it into January 1900.
         Data::DateTime(time) if time.is_duration() || time.as_f64() < 366.0 => {
-            clock_text(Duration::seconds((time.as_f64() * 86_400.0).round() as i64))
+            clock_text(length_of_days(time.as_f64()))
         }
         Data::DateTime(time) => {
             let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
@@ -137,13 +139,20 @@ fn rounded(number: f64) -> f64 {
     format!("{number:.14e}").parse().unwrap_or(number)
 }
 
+/// Writes a date, and its time unless that is midnight.
 pub fn date_text(date: NaiveDateTime) -> String {
     if date.time() == NaiveTime::MIN { date.date().to_string() } else { date.to_string() }
 }
 
+/// A spreadsheet counts time in days, with too few places for anything finer than a second.
+pub fn length_of_days(days: f64) -> Duration {
+    Duration::from_seconds((days * 86_400.0).round())
+}
+
+/// Writes a length to the nearest second, as in `27:30:00`.
 fn clock_text(length: Duration) -> String {
     let sign = if length < Duration::ZERO { "-" } else { "" };
-    let seconds = length.abs().as_seconds().round() as i64;
+    let seconds = (length.abs() + Duration::millis(500)).as_millis() / 1000;
     format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }
 
@@ -156,12 +165,12 @@ mod tests {
     #[test]
     fn a_merge_fills_only_the_rows_that_exist() {
         let mut grid = Grid::default();
-        for place in [(0, 1), (u32::MAX - 1, 0), (u32::MAX, 0)] {
-            grid.set(place, "x".to_owned()).unwrap();
+        for position in [(0, 1), (u32::MAX - 1, 0), (u32::MAX, 0)] {
+            grid.set(position, "x".to_owned()).unwrap();
         }
         grid.fill_down(Dimensions { start: (0, 1), end: (u32::MAX - 1, 1) }).unwrap();
-        let places: Vec<Place> = grid.cells.into_keys().collect();
-        assert_eq!(places, [(0, 1), (u32::MAX - 1, 0), (u32::MAX - 1, 1), (u32::MAX, 0)]);
+        let positions: Vec<CellPosition> = grid.cells.into_keys().collect();
+        assert_eq!(positions, [(0, 1), (u32::MAX - 1, 0), (u32::MAX - 1, 1), (u32::MAX, 0)]);
     }
 
     #[test]

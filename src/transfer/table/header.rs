@@ -13,14 +13,32 @@ pub const PREAMBLE_ROWS: usize = 30;
 /// Recognises the headings that mark a row as the header.
 pub type IsKnown<'a> = &'a dyn Fn(&str) -> bool;
 
-/// How likely the row at `index` is the header; None if it cannot be. The first row with the most
-/// known headings ranks highest. A title is one cell, so it loses to a row of several.
-pub fn rank(cells: &StringRecord, index: usize, is_known: IsKnown) -> Option<impl Ord + use<>> {
+/// How likely a row is to be the header. The fields are compared in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    known_headings: usize,
+    /// A title is one cell, so it loses to a row of several.
+    has_several_cells: bool,
+    /// An earlier row wins.
+    index: Reverse<usize>,
+    filled_cells: usize,
+}
+
+/// Ranks the row at `index`. A row without a known heading cannot be the header.
+pub fn rank(cells: &StringRecord, index: usize, is_known: IsKnown) -> Option<Rank> {
     let mut known: Vec<&str> = cells.iter().filter(|cell| is_known(cell)).collect();
     known.sort_unstable();
     known.dedup();
     let filled = cells.iter().filter(|cell| !cell.trim().is_empty()).count();
-    (!known.is_empty()).then_some((known.len(), filled > 1, Reverse(index), filled))
+    if known.is_empty() {
+        return None;
+    }
+    Some(Rank {
+        known_headings: known.len(),
+        has_several_cells: filled > 1,
+        index: Reverse(index),
+        filled_cells: filled,
+    })
 }
 
 pub fn not_found(first_row: &str) -> Error {

@@ -16,6 +16,7 @@ pub const BUFFER: usize = 64 * 1024;
 /// The part of a file that its format and its header are looked for in.
 const HEAD_BYTES: u64 = 256 * 1024;
 
+/// Finds an encoding by any of its usual names, such as `latin1` or `utf-16le`.
 pub fn encoding_named(label: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         Error::invalid(text!(
@@ -26,15 +27,17 @@ pub fn encoding_named(label: &str) -> Result<&'static Encoding> {
     })
 }
 
+/// Reads a file as UTF-8. Its first part is kept, so that its format can be told before it is read.
 pub struct Input {
     source: Source,
     encoding: Option<&'static Encoding>,
     head: io::Cursor<Vec<u8>>,
     rest: PlainLineEnds<Box<dyn Read>>,
-    /// The decoder marks what it cannot decode; UTF-8 passes through unchecked.
+    /// Whether the file is in another encoding. The decoder then marks what it cannot decode, while
+    /// UTF-8 passes through unchecked.
     pub is_transcoded: bool,
     /// How many bytes the current row may still take.
-    allowance: usize,
+    row_bytes_left: usize,
 }
 
 impl Input {
@@ -54,11 +57,11 @@ impl Input {
         rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
         let is_transcoded = encoding.is_some();
         let head = io::Cursor::new(head);
-        Ok(Self { source, encoding, head, rest, is_transcoded, allowance: ROW_BYTES })
+        Ok(Self { source, encoding, head, rest, is_transcoded, row_bytes_left: ROW_BYTES })
     }
 
-    /// The same text from its start.
-    pub fn again(&self) -> Result<Self> {
+    /// Another reader of the same text, from its start.
+    pub fn reopen(&self) -> Result<Self> {
         Self::new(self.source.clone(), self.encoding)
     }
 
@@ -66,15 +69,17 @@ impl Input {
         self.head.get_ref()
     }
 
+    /// Gives the next row its full limit of bytes.
     pub fn start_row(&mut self) {
-        self.allowance = ROW_BYTES + BUFFER;
+        self.row_bytes_left = ROW_BYTES + BUFFER;
     }
 }
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.head.by_ref().chain(&mut self.rest).read(buffer)?;
-        self.allowance = self.allowance.checked_sub(count).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.row_bytes_left =
+            self.row_bytes_left.checked_sub(count).ok_or(io::ErrorKind::FileTooLarge)?;
         Ok(count)
     }
 }
@@ -95,7 +100,9 @@ impl<R: Read> Read for PlainLineEnds<R> {
             let mut kept = 0;
             for index in 0..count {
                 let byte = buffer[index];
-                if !(std::mem::replace(&mut self.after_cr, byte == b'\r') && byte == b'\n') {
+                let is_lf_after_cr = self.after_cr && byte == b'\n';
+                self.after_cr = byte == b'\r';
+                if !is_lf_after_cr {
                     buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
                     kept += 1;
                 }
@@ -113,6 +120,7 @@ pub fn as_text(bytes: &[u8], is_transcoded: bool) -> Result<&str> {
     str::from_utf8(bytes).ok().filter(|text| !is_garbled(text)).ok_or_else(undecodable)
 }
 
+#[expect(clippy::naive_bytecount, reason = "it counts within one row, which needs no crate")]
 pub fn line_ends(bytes: &[u8]) -> u64 {
     bytes.iter().filter(|byte| **byte == b'\n').count() as u64
 }
@@ -124,6 +132,7 @@ pub fn undecodable() -> Error {
     ))
 }
 
+#[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]
 pub fn unreadable(error: io::Error) -> Error {
     if error.kind() == io::ErrorKind::FileTooLarge {
         return Error::too_large(text!(
@@ -137,7 +146,7 @@ pub fn unreadable(error: io::Error) -> Error {
     ))
 }
 
-/// For what ends the reading, as opposed to one bad row.
+/// Puts the line before an error that ends the reading, as opposed to one that spoils a row.
 pub fn on_line(line: u64) -> impl Fn(Error) -> Error {
     move |error| error.within(text!("Line {line}:", "Zeile {line}:"))
 }

@@ -20,7 +20,8 @@ const SET: &str = "set";
 /// The most bytes in the path to a nested object, which each of its keys repeats.
 const LONGEST_PATH: usize = limits::NAME;
 
-/// None if there are no objects. Any object may bring a new key, so this reads them all once.
+/// Collects the headings, and returns `None` if there are no objects. Any object may bring a new
+/// key, so this reads them all once.
 pub fn open(input: Input) -> Result<Option<Opened>> {
     let mut objects = Objects::new(input)?;
     let mut header = Row::default();
@@ -45,13 +46,16 @@ pub fn open(input: Input) -> Result<Option<Opened>> {
     if headings.len() <= MOST_COLUMNS {
         // Null or "" stands for a nested object that is missing, and is no column of its own.
         let has_children = |key: &str| {
-            is_filled.keys().any(|it| it.strip_prefix(key).is_some_and(|it| it.starts_with('.')))
+            is_filled
+                .keys()
+                .filter_map(|path| path.strip_prefix(key))
+                .any(|rest| rest.starts_with('.'))
         };
         headings.retain(|key| is_filled[key] || !has_children(key));
     }
     header.cells = headings.iter().collect();
     let columns = Rc::new(headings.into_iter().zip(0..).collect());
-    let rows = Box::new(JsonRows { objects: objects.again()?, columns });
+    let rows = Box::new(JsonRows { objects: objects.reopen()?, columns });
     Ok(Some(Opened { header, rows, dialect: Dialect::Json, sheet: None }))
 }
 
@@ -73,9 +77,9 @@ impl Rows for JsonRows {
         }
         row.line = line;
         row.cells.clear();
-        row.strings.clear();
+        row.is_string.clear();
         for value in values {
-            row.strings.push(value.is_string());
+            row.is_string.push(value.is_string());
             match value {
                 Value::Null => row.cells.push_field(""),
                 Value::String(text) => row.cells.push_field(&text),
@@ -85,22 +89,27 @@ impl Rows for JsonRows {
         Ok(true)
     }
 
-    fn again(&self) -> Result<Box<dyn Rows>> {
-        Ok(Box::new(Self { objects: self.objects.again()?, columns: self.columns.clone() }))
+    fn reopen(&self) -> Result<Box<dyn Rows>> {
+        Ok(Box::new(Self { objects: self.objects.reopen()?, columns: self.columns.clone() }))
     }
 }
 
 type Cells = Vec<(String, Value)>;
 
+/// The next object's line, and its values under their dotted paths.
 fn next_cells(objects: &mut Objects) -> Result<Option<(u64, Cells)>> {
     let Some((line, text)) = objects.next_object()? else { return Ok(None) };
-    let Entries(entries) = serde_json::from_str(text).map_err(|error| malformed(&error, line))?;
+    let OrderedEntries(entries) =
+        serde_json::from_str(text).map_err(|error| malformed(&error, line))?;
     let mut cells = Vec::new();
     for (key, value) in entries {
         flatten(key, value, &mut cells).map_err(on_line(line))?;
     }
     let mut seen = HashSet::new();
-    if let Some((key, _)) = cells.iter().find(|(key, _)| !seen.insert(key.as_str())) {
+    for (key, _) in &cells {
+        if seen.insert(key.as_str()) {
+            continue;
+        }
         let key = excerpt(key);
         return Err(on_line(line)(Error::invalid(text!(
             "The key \"{key}\" is given twice.",
@@ -110,7 +119,8 @@ fn next_cells(objects: &mut Objects) -> Result<Option<(u64, Cells)>> {
     Ok(Some((line, cells)))
 }
 
-/// Stops once there are more cells than a table may have columns.
+/// Adds a cell for each value within `value`. It stops once there are more cells than a table may
+/// have columns.
 fn flatten(key: String, value: Value, cells: &mut Cells) -> Result<()> {
     match value {
         _ if cells.len() > MOST_COLUMNS => {}
@@ -125,7 +135,7 @@ fn flatten(key: String, value: Value, cells: &mut Cells) -> Result<()> {
     Ok(())
 }
 
-/// Holds the objects within `set` to the same limit, before anything spells out their paths.
+/// Holds the objects within `set` to `LONGEST_PATH`, before anything spells out their paths.
 pub fn check_paths(fields: &Fields) -> Result<()> {
     fn walk(fields: &Map<String, Value>, above: usize) -> Result<()> {
         fields.iter().try_for_each(|(key, value)| match value {
@@ -145,16 +155,16 @@ fn too_long(path: &str) -> Error {
     ))
 }
 
-/// An object's values in the order of the file, which serde_json's own map does not keep.
-struct Entries(Cells);
+/// An object's values in the order of the file, which `serde_json`'s own map does not keep.
+struct OrderedEntries(Cells);
 
-impl<'de> Deserialize<'de> for Entries {
+impl<'de> Deserialize<'de> for OrderedEntries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Entries(Vec::new()))
+        deserializer.deserialize_map(OrderedEntries(Vec::new()))
     }
 }
 
-impl<'de> Visitor<'de> for Entries {
+impl<'de> Visitor<'de> for OrderedEntries {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -16,15 +16,17 @@ const LISTS: [&str; 9] =
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JsonShape {
+    /// One object on each line.
     Lines,
     /// Indented objects, one after the other, as `jq` writes them.
     Indented,
-    /// With the offset of its opening bracket.
+    /// An array of objects, with the offset of its opening bracket. It may lie within an object.
     Array(usize),
 }
 
 impl JsonShape {
-    /// None if the file does not start like JSON. A title such as `[Draft]` does not.
+    /// Tells the shape from a file's start. It returns `None` if that is not like JSON, as a title
+    /// such as `[Draft]` is not.
     pub fn of(head: &[u8]) -> Option<Self> {
         let text = head.trim_ascii_start();
         let after_first = text.get(1..)?.trim_ascii_start();
@@ -71,10 +73,11 @@ fn list_within(head: &[u8]) -> Option<usize> {
 
 /// Only the list is imported, so the object around it must hold no timers, and not be one. The list
 /// itself is empty here.
-fn check_around(around: &Map<String, Value>) -> Result<()> {
-    let is_timer =
-        |item: &Value| item.as_object().is_some_and(|it| it.keys().any(|key| gives_due_time(key)));
-    for (key, value) in around {
+fn check_wrapper(wrapper: &Map<String, Value>) -> Result<()> {
+    let is_timer = |item: &Value| {
+        item.as_object().is_some_and(|object| object.keys().any(|key| gives_due_time(key)))
+    };
+    for (key, value) in wrapper {
         let is_rows =
             |item: &Value| is_timer(item) || item.is_object() && LISTS.contains(&key.as_str());
         let name = excerpt(key);
@@ -103,6 +106,7 @@ fn gives_due_time(key: &str) -> bool {
     [sources, &DUE_DATES, TICKET_DUE_DATES].iter().any(|names| headings::is_among(names, &key))
 }
 
+/// Follows brackets and strings byte by byte, to find where a value ends without parsing it.
 #[derive(Default)]
 struct Nesting {
     depth: usize,
@@ -129,6 +133,7 @@ impl Nesting {
     }
 }
 
+/// Reads a JSON file object by object, so that its size does not matter.
 pub struct Objects {
     reader: BufReader<Input>,
     shape: JsonShape,
@@ -154,8 +159,8 @@ impl Objects {
         Ok(Self { reader, shape, opening, line, is_first: true, is_done: false, bytes: Vec::new() })
     }
 
-    pub fn again(&self) -> Result<Self> {
-        Self::new(self.reader.get_ref().again()?)
+    pub fn reopen(&self) -> Result<Self> {
+        Self::new(self.reader.get_ref().reopen()?)
     }
 
     /// The text of the next object, which may still be malformed, and the line that it starts on.
@@ -177,12 +182,15 @@ impl Objects {
         Ok(Some((line, text.map_err(on_line(line))?.trim_end())))
     }
 
-    /// False if none follows.
+    /// Skips to the start of the next object, and returns false if none follows.
     fn move_to_object(&mut self) -> Result<bool> {
         let mut next = self.peek()?;
         if matches!(self.shape, JsonShape::Array(_)) {
             match next {
-                Some(b']') => return self.check_closing().map(|()| false),
+                Some(b']') => {
+                    self.check_closing()?;
+                    return Ok(false);
+                }
                 Some(b',') if !self.is_first => {
                     self.reader.consume(1);
                     next = self.peek()?;
@@ -238,7 +246,7 @@ impl Objects {
         let first_line = self.line - line_ends(&frame);
         self.reader.read_to_end(&mut frame).map_err(unreadable).map_err(on_line(self.line))?;
         match serde_json::from_slice(&frame).map_err(|error| malformed(&error, first_line))? {
-            Value::Object(around) => check_around(&around),
+            Value::Object(wrapper) => check_wrapper(&wrapper),
             _ => Ok(()),
         }
     }
@@ -256,7 +264,7 @@ impl Objects {
     }
 }
 
-/// For text that starts on `first_line`.
+/// The error for invalid JSON whose text starts on `first_line` of the file.
 pub fn malformed(error: &serde_json::Error, first_line: u64) -> Error {
     let line = first_line + (error.line() as u64).saturating_sub(1);
     let reason = reason(error);
@@ -266,7 +274,8 @@ pub fn malformed(error: &serde_json::Error, first_line: u64) -> Error {
     )))
 }
 
-/// Serde's message without its place, which counts from the object's start.
+/// Serde's message without its line and column, which count from the object's start and would
+/// mislead.
 pub fn reason(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let reason = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);

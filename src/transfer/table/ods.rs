@@ -1,5 +1,5 @@
-//! What calamine leaves out of an OpenDocument workbook: percentages, merged cells, and how large
-//! its repeated cells make it.
+//! What calamine leaves out of an `.ods` workbook: percentages, merged cells, and how large its
+//! repeated cells make it.
 
 use std::collections::{HashMap, HashSet};
 use std::io::BufRead;
@@ -8,23 +8,23 @@ use calamine::Dimensions;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::grid::{Place, check_size};
+use super::grid::{CellPosition, check_size};
 use crate::{Error, Result};
 
 #[derive(Default)]
 pub struct Formats {
-    pub percentages: HashSet<Place>,
+    pub percentages: HashSet<CellPosition>,
     pub merged: Vec<Dimensions>,
 }
 
-/// By the sheet's name, from the workbook's `content.xml`.
+/// Reads the formats of each sheet, by its name, from the workbook's `content.xml`.
 pub fn formats(
     content: impl BufRead,
     damaged: fn(quick_xml::Error) -> Error,
 ) -> Result<HashMap<String, Formats>> {
     let mut reader = Reader::from_reader(content);
     reader.config_mut().expand_empty_elements = true;
-    let mut walk = Walk::default();
+    let mut scan = SheetScan::default();
     let mut buffer = Vec::new();
     let mut skipped = Vec::new();
     loop {
@@ -32,34 +32,35 @@ pub fn formats(
         let start = reader.buffer_position();
         match reader.read_event_into(&mut buffer).map_err(damaged)? {
             Event::Start(tag) => match tag.name().0 {
-                "table:table" => walk.start_sheet(&tag),
-                "table:table-row" => walk.start_row(&tag),
+                "table:table" => scan.start_sheet(&tag),
+                "table:table-row" => scan.start_row(&tag),
                 "table:table-cell" | "table:covered-table-cell" => {
                     reader.read_to_end_into(tag.name(), &mut skipped).map_err(damaged)?;
-                    walk.take_cell(&tag, reader.buffer_position() - start)?;
+                    scan.take_cell(&tag, reader.buffer_position() - start)?;
                 }
                 _ => {}
             },
-            Event::Eof => return Ok(walk.sheets.into_iter().collect()),
+            Event::Eof => return Ok(scan.sheets.into_iter().collect()),
             _ => {}
         }
     }
 }
 
+/// How far the scan has come, and how large the sheets are so far.
 #[derive(Default)]
-struct Walk {
+struct SheetScan {
     sheets: Vec<(String, Formats)>,
     /// The rows that the current element stands for.
     rows: std::ops::Range<u32>,
     column: u32,
     width: u32,
-    /// Calamine holds the whole rectangle around a sheet's filled cells.
+    /// The cells that calamine would hold: the whole rectangle around each sheet's filled cells.
     cells: u64,
     cells_of_earlier_sheets: u64,
     bytes: u64,
 }
 
-impl Walk {
+impl SheetScan {
     fn start_sheet(&mut self, tag: &BytesStart) {
         self.sheets.push((attribute(tag, "table:name").unwrap_or_default(), Formats::default()));
         self.cells_of_earlier_sheets = self.cells;
@@ -108,6 +109,7 @@ fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
     found.normalized_value(XmlVersion::Implicit1_0).ok().map(String::from)
 }
 
+/// A count in an attribute, which is 1 by default. An unreadable one counts as too large.
 fn count(tag: &BytesStart, name: &str) -> u32 {
     attribute(tag, name).map_or(1, |text| text.parse().unwrap_or(u32::MAX))
 }

@@ -13,17 +13,19 @@ use super::unit::ColumnUnit;
 use super::{csv, json, workbook};
 use crate::{Error, Result, text};
 
+/// The format of a file that is imported or exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Csv,
-    /// When reading, also an array or indented objects.
+    /// One JSON object on each line. An import also takes an array, or indented objects.
     JsonLines,
     Workbook,
 }
 
+/// What the user says about a file, where its content does not tell.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// None goes by the content. A workbook is known by its content in any case.
+    /// Without a format, the content decides. A workbook is known by its content in any case.
     pub format: Option<Format>,
     pub encoding: Option<&'static Encoding>,
     pub sheet: Option<String>,
@@ -59,7 +61,7 @@ impl Content {
         Ok(Self(if is_json { Kind::Json(input) } else { Kind::Csv(input) }))
     }
 
-    /// For JSON Lines: its objects, and the keys of the first.
+    /// If the file is JSON Lines, returns its objects and the keys of the first.
     pub fn json_lines(&self) -> Result<Option<(Objects, Vec<String>)>> {
         let Kind::Json(input) = &self.0 else { return Ok(None) };
         if JsonShape::of(input.head()).is_some_and(|shape| shape != JsonShape::Lines) {
@@ -67,7 +69,7 @@ impl Content {
         }
         let mut objects = serde_json::Deserializer::from_slice(input.head()).into_iter();
         let first: Map<String, Value> = objects.next().and_then(Result::ok).unwrap_or_default();
-        Ok(Some((Objects::new(input.again()?)?, first.into_iter().map(|(key, _)| key).collect())))
+        Ok(Some((Objects::new(input.reopen()?)?, first.into_iter().map(|(key, _)| key).collect())))
     }
 
     pub(super) fn open(self, is_known: IsKnown) -> Result<Option<Opened>> {

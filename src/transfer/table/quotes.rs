@@ -4,9 +4,10 @@ use super::input::on_line;
 use crate::calendar::TimeValue;
 use crate::{Error, text};
 
-/// Each with the offsets of its marks in the row.
+/// A quotation mark that was not meant as the parser reads it. Each variant holds the offsets of
+/// its marks in the row.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Stray {
+pub enum StrayQuote {
     NeverClosed(usize),
     /// Text follows the closing mark, so that mark was not meant to close the cell.
     ClosedMidway(usize, usize),
@@ -16,8 +17,8 @@ pub enum Stray {
     AroundRows(usize, usize),
 }
 
-/// `row` is as it stands in the file, and the header has `width` cells.
-pub fn find_stray(row: &str, delimiter: u8, width: usize) -> Option<Stray> {
+/// Finds the first stray mark. `row` is as it stands in the file, and the header has `width` cells.
+pub fn find_stray(row: &str, delimiter: u8, width: usize) -> Option<StrayQuote> {
     if !row.contains('"') {
         return None;
     }
@@ -29,25 +30,27 @@ pub fn find_stray(row: &str, delimiter: u8, width: usize) -> Option<Stray> {
         if !row[start..].starts_with('"') {
             let cell = &row[start..cell_end(start)];
             if cell.trim_start().starts_with('"') && cell.matches('"').count() % 2 == 1 {
-                return Some(Stray::AfterBlank(start));
+                return Some(StrayQuote::AfterBlank(start));
             }
             start += cell.len() + 1;
             continue;
         }
-        let Some(close) = closing_mark(row, start) else { return Some(Stray::NeverClosed(start)) };
+        let Some(close) = closing_mark(row, start) else {
+            return Some(StrayQuote::NeverClosed(start));
+        };
         let end = cell_end(close);
         if !row[close + 1..end].trim().is_empty() {
-            return Some(Stray::ClosedMidway(start, close));
+            return Some(StrayQuote::ClosedMidway(start, close));
         }
         if row[start..close].contains('\n') && holds_rows(row, (start, close), delimiter, width) {
-            return Some(Stray::AroundRows(start, close));
+            return Some(StrayQuote::AroundRows(start, close));
         }
         start = end + 1;
     }
     None
 }
 
-/// Within a quoted cell, two marks stand for one.
+/// Finds the mark that closes a quoted cell. Within the cell, two marks stand for one.
 fn closing_mark(row: &str, open: usize) -> Option<usize> {
     let mut from = open + 1;
     loop {
@@ -60,13 +63,13 @@ fn closing_mark(row: &str, open: usize) -> Option<usize> {
 }
 
 /// A line on which a quoted cell starts or ends, as it would be read if that mark were text.
-struct Edge {
+struct EdgeLine {
     cells: Vec<String>,
     /// The cell with the mark.
     column: usize,
 }
 
-impl Edge {
+impl EdgeLine {
     fn around(mark: usize, row: &str, delimiter: char) -> Self {
         let start = row[..mark].rfind('\n').map_or(0, |end| end + 1);
         let end = row[mark..].find('\n').map_or(row.len(), |end| mark + end);
@@ -83,9 +86,10 @@ impl Edge {
 fn holds_rows(row: &str, (open, close): (usize, usize), delimiter: char, width: usize) -> bool {
     // Prose has a blank after its commas.
     let is_row = |cells: &[String]| {
-        (2..=width).contains(&cells.len()) && !cells[1..].iter().any(|it| it.starts_with(' '))
+        (2..=width).contains(&cells.len()) && !cells[1..].iter().any(|cell| cell.starts_with(' '))
     };
-    let (first, last) = (Edge::around(open, row, delimiter), Edge::around(close, row, delimiter));
+    let first = EdgeLine::around(open, row, delimiter);
+    let last = EdgeLine::around(close, row, delimiter);
     let pairs = || first.cells.iter().zip(&last.cells);
     let are_full = first.cells.len() == width && last.cells.len() == width;
     let is_time = |cell: &String| TimeValue::is_plausible(cell);
@@ -111,6 +115,7 @@ fn holds_rows(row: &str, (open, close): (usize, usize), delimiter: char, width: 
     start_alike && (is_inches || between.is_empty() && first.cells.len() == last.cells.len())
 }
 
+/// Splits a line at each delimiter outside quotation marks, and drops the marks.
 fn cells_of(line: &str, delimiter: char) -> Vec<String> {
     let mut is_quoted = false;
     let ends_cell = |c| {
@@ -120,7 +125,7 @@ fn cells_of(line: &str, delimiter: char) -> Vec<String> {
     line.split(ends_cell).map(|cell| cell.replace('"', "")).collect()
 }
 
-impl Stray {
+impl StrayQuote {
     /// `line_at` gives the line of an offset in the row.
     pub fn explain(self, line_at: impl Fn(usize) -> u64) -> Error {
         let (open, cause) = match self {
@@ -184,12 +189,12 @@ mod tests {
     #[test]
     fn each_kind_of_stray_mark_is_found() {
         let cases = [
-            ("a,1h,\"5 inch\nb,1h,x\n", Stray::NeverClosed(5)),
-            ("a,1h,\"5 inch\nb,1h,\"x\"\n", Stray::ClosedMidway(5, 18)),
-            ("\"Big\" sale,1h,\n", Stray::ClosedMidway(0, 4)),
-            ("a,1h, \"b, c\"\n", Stray::AfterBlank(5)),
-            ("a,1h,\"5 inch\nb,2h,7\"\n", Stray::AroundRows(5, 19)),
-            ("\"5 inch,1h,\n7\",2h,\n", Stray::AroundRows(0, 13)),
+            ("a,1h,\"5 inch\nb,1h,x\n", StrayQuote::NeverClosed(5)),
+            ("a,1h,\"5 inch\nb,1h,\"x\"\n", StrayQuote::ClosedMidway(5, 18)),
+            ("\"Big\" sale,1h,\n", StrayQuote::ClosedMidway(0, 4)),
+            ("a,1h, \"b, c\"\n", StrayQuote::AfterBlank(5)),
+            ("a,1h,\"5 inch\nb,2h,7\"\n", StrayQuote::AroundRows(5, 19)),
+            ("\"5 inch,1h,\n7\",2h,\n", StrayQuote::AroundRows(0, 13)),
         ];
         for (row, stray) in cases {
             assert_eq!(find_stray(row, b',', 3), Some(stray), "{row}");

@@ -29,6 +29,7 @@ pub enum TimeKind {
     Either,
 }
 
+/// A file's headings, and the row that it has been read up to.
 pub struct Table {
     pub headings: Vec<String>,
     pub header_line: u64,
@@ -39,26 +40,27 @@ pub struct Table {
     rows: Box<dyn Rows>,
     row: Row,
     /// Whether `row` is read but not yet handed out.
-    is_ahead: bool,
+    has_pending_row: bool,
     date_order: Option<DateOrder>,
-    /// By column. These hold for every use of a column.
+    /// The unit that the user gave for each column. It holds for every use of the column.
     given_units: Vec<Option<Unit>>,
-    /// By column: what the file says. These hold only where a time is expected, so that other data
-    /// stays as it was typed.
+    /// The unit that the file states for each column. It holds only where a time is expected, so
+    /// that other data stays as it was typed.
     stated_units: Vec<Option<Unit>>,
-    /// Reading ahead for it takes time, so it waits for the first date that needs an order.
-    evidence: OnceCell<Gathered>,
+    /// Gathering this reads the whole file, so it waits for the first date that needs an order.
+    evidence: OnceCell<FileEvidence>,
 }
 
 /// What all of a file's dates say about their order.
-struct Gathered {
+struct FileEvidence {
     by_column: Vec<Evidence>,
-    /// By path, for the objects in a column `set`.
+    /// The evidence for each path within the objects of a column `set`.
     in_set: HashMap<String, Evidence>,
 }
 
 impl Table {
-    /// None for a file with nothing in it. The header is the row whose cells `is_known` knows best.
+    /// Reads up to the header, which is the row whose cells `is_known` knows best. It returns
+    /// `None` for a file with nothing in it.
     pub fn open(
         content: Content,
         options: &ReadOptions,
@@ -73,7 +75,8 @@ impl Table {
                 "Die Tabelle hat mehr als die erlaubten {MOST_COLUMNS} Spalten."
             ))));
         }
-        let headings: Vec<String> = header.cells.iter().map(|it| as_typed(it).to_owned()).collect();
+        let headings: Vec<String> =
+            header.cells.iter().map(|cell| as_typed(cell).to_owned()).collect();
         let mut given_units = vec![None; headings.len()];
         for given in &options.units {
             given_units[headings::find(&headings, &given.column)?] = Some(given.unit);
@@ -87,7 +90,7 @@ impl Table {
             dialect,
             rows,
             row: Row::default(),
-            is_ahead: false,
+            has_pending_row: false,
             date_order: options.date_order,
             given_units,
             evidence: OnceCell::new(),
@@ -102,39 +105,39 @@ impl Table {
         if !self.advance()? {
             return Ok(());
         }
-        match row_of_units(&self.cells().map(as_typed).collect::<Vec<_>>(), || self.values_below())
-        {
+        let cells: Vec<_> = self.cells().map(as_typed).collect();
+        match row_of_units(&cells, || self.values_below()) {
             Some(units) => {
                 self.units_line = Some(self.row.line);
                 for (stated, unit) in self.stated_units.iter_mut().zip(units) {
                     *stated = unit.or(*stated);
                 }
             }
-            None => self.is_ahead = true,
+            None => self.has_pending_row = true,
         }
         Ok(())
     }
 
-    /// By column, the first cell that is filled in the next few rows.
+    /// Each column's first filled cell in the next few rows.
     fn values_below(&self) -> Vec<String> {
         const LINES: u64 = 50;
         let mut values = vec![String::new(); self.headings.len()];
-        let Ok(mut rows) = self.rows.again() else { return values };
+        let Ok(mut rows) = self.rows.reopen() else { return values };
         let mut row = Row::default();
         while rows.read(&mut row) == Ok(true) && row.line <= self.row.line + LINES {
             for (value, cell) in values.iter_mut().zip(&row.cells) {
                 if value.is_empty() && row.line > self.row.line {
-                    *value = as_typed(cell).to_owned();
+                    value.push_str(as_typed(cell));
                 }
             }
         }
         values
     }
 
-    /// False at the end. Passes over empty rows, and the header where joined files or printed
-    /// pages repeat it.
+    /// Moves to the next row, and returns false at the end. It passes over empty rows, and over the
+    /// header where joined files or printed pages repeat it.
     pub fn advance(&mut self) -> Result<bool> {
-        if std::mem::take(&mut self.is_ahead) {
+        if std::mem::take(&mut self.has_pending_row) {
             return Ok(true);
         }
         while self.rows.read(&mut self.row)? {
@@ -184,7 +187,7 @@ impl Table {
         Err(Error::invalid(cause.then(&way_out)))
     }
 
-    /// The cell as it was typed. None if it is empty, or the row ends before it.
+    /// The cell as it was typed, unless it is empty or the row ends before it.
     pub fn cell(&self, index: usize) -> Option<&str> {
         let cell = self.row.cells.get(index)?;
         let cell = if self.dialect == Dialect::Json { cell.trim() } else { as_typed(cell) };
@@ -205,7 +208,7 @@ impl Table {
 
     fn typed(&self, index: usize, cell: &str) -> Value {
         match self.dialect {
-            Dialect::Json if self.row.strings[index] => self.row.cells[index].into(),
+            Dialect::Json if self.row.is_string[index] => self.row.cells[index].into(),
             Dialect::Json => cell.parse().unwrap_or_else(|_| cell.into()),
             Dialect::DecimalComma => {
                 typed_value(with_decimal_point(cell).as_deref().unwrap_or(cell))
@@ -218,7 +221,7 @@ impl Table {
     pub fn time(&self, index: usize, kind: TimeKind) -> Result<Option<Cow<'_, str>>> {
         let Some(cell) = self.cell(index).map(without_progress) else { return Ok(None) };
         if is_number(cell) || short_clock(cell).is_some() {
-            return self.counted(index, cell, kind).map(Some);
+            return self.read_number(index, cell, kind).map(Some);
         }
         let settled = match kind {
             TimeKind::Duration if self.date_order.is_none() => None,
@@ -235,13 +238,17 @@ impl Table {
         Ok(Some(text))
     }
 
-    fn counted<'a>(&self, index: usize, cell: &'a str, kind: TimeKind) -> Result<Cow<'a, str>> {
+    /// Turns a bare number, or one such as `22:17`, into a date or a duration by its column's unit.
+    fn read_number<'a>(&self, index: usize, cell: &'a str, kind: TimeKind) -> Result<Cow<'a, str>> {
         let holds_dates = match kind {
             TimeKind::Either => headings::names_a_date(&self.headings[index]),
             _ => kind == TimeKind::Date,
         };
-        let day_number = (holds_dates && is_day_number(cell)).then_some(Unit::DayNumber);
-        match self.unit(index).or(day_number) {
+        let mut unit = self.unit(index);
+        if unit.is_none() && holds_dates && is_day_number(cell) {
+            unit = Some(Unit::DayNumber);
+        }
+        match unit {
             Some(unit) => Ok(unit.apply(cell, self.dialect)?.map_or(cell.into(), Cow::Owned)),
             // Zero is the same in any unit, but among dates it stands for a missing one.
             None if !holds_dates && cell.trim_matches(['0', '.', ',']).is_empty() => {
@@ -280,10 +287,11 @@ impl Table {
 
     /// What all of the column's dates say about their order.
     pub fn evidence(&self, index: usize) -> Evidence {
-        self.gathered().by_column[index]
+        self.file_evidence().by_column[index]
     }
 
-    /// The same for a column that may hold anything. One of text has no dates.
+    /// The evidence of a column that may hold anything. A column that is declared text has no
+    /// dates.
     pub fn data_evidence(&self, index: usize) -> Evidence {
         match self.given_units[index] {
             Some(Unit::Text) => Evidence::default(),
@@ -291,17 +299,17 @@ impl Table {
         }
     }
 
-    /// The same for a path within the objects of the column `set`.
+    /// The evidence of a path within the objects of the column `set`.
     pub fn evidence_in_set(&self, path: &str) -> Evidence {
-        self.gathered().in_set.get(path).copied().unwrap_or_default()
+        self.file_evidence().in_set.get(path).copied().unwrap_or_default()
     }
 
-    fn gathered(&self) -> &Gathered {
+    fn file_evidence(&self) -> &FileEvidence {
         self.evidence.get_or_init(|| {
             let by_column = vec![Evidence::default(); self.headings.len()];
-            let mut all = Gathered { by_column, in_set: HashMap::new() };
-            let set = self.headings.iter().position(|it| it.eq_ignore_ascii_case("set"));
-            let Ok(mut rows) = self.rows.again() else { return all };
+            let mut all = FileEvidence { by_column, in_set: HashMap::new() };
+            let set = self.headings.iter().position(|heading| heading.eq_ignore_ascii_case("set"));
+            let Ok(mut rows) = self.rows.reopen() else { return all };
             let mut row = Row::default();
             // A fault in the file ends this, and is reported when the rows get there.
             while rows.read(&mut row) == Ok(true) {
@@ -328,7 +336,8 @@ fn no_unit(cell: &str, heading: &str, kind: TimeKind) -> Error {
         TimeKind::Date => ("unix", "serial, unix, unix-ms"),
         TimeKind::Either => ("s", "ms, s, m, h, d, w, serial, unix, unix-ms"),
     };
-    let (cell, heading) = (excerpt(cell), excerpt(heading));
+    let cell = excerpt(cell);
+    let heading = excerpt(heading);
     Error::invalid(text!(
         "\"{cell}\" needs a unit. Give the column one, as in --unit \"{heading}={example}\". The choices are: {units}.",
         "„{cell}“ fehlt die Einheit. Geben Sie der Spalte eine, etwa mit --unit \"{heading}={example}\". Zur Auswahl stehen: {units}."

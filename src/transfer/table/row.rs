@@ -11,18 +11,18 @@ pub struct Row {
     /// The line that it starts on, or its number in a sheet.
     pub line: u64,
     pub cells: StringRecord,
-    /// Only for JSON: whether each cell held a string. The others hold their JSON text.
-    pub strings: Vec<bool>,
-    /// Only for JSON: the keys that are null here, and hold an object in other rows.
+    /// For JSON, whether each cell held a string. The others hold their JSON text.
+    pub is_string: Vec<bool>,
+    /// For JSON, the keys that are null here, and hold an object in other rows.
     pub missing_objects: Vec<String>,
 }
 
 pub trait Rows {
-    /// Reads the next row into `row`. False at the end.
+    /// Reads the next row into `row`, and returns false at the end.
     fn read(&mut self, row: &mut Row) -> Result<bool>;
 
     /// Another reader, which starts at the first row below the header.
-    fn again(&self) -> Result<Box<dyn Rows>>;
+    fn reopen(&self) -> Result<Box<dyn Rows>>;
 }
 
 /// What a format means for the text of its cells.

@@ -13,6 +13,7 @@ trait Seekable: Read + Seek {}
 
 impl<T: Read + Seek> Seekable for T {}
 
+/// The bytes of a file to import. A clone reads on from the same position, independently.
 #[derive(Clone)]
 pub struct Source {
     bytes: Rc<RefCell<dyn Seekable>>,
@@ -20,13 +21,15 @@ pub struct Source {
 }
 
 impl Source {
+    /// Wraps something that can be read more than once, such as a file.
     pub fn file(bytes: impl Read + Seek + 'static) -> Self {
         Self { bytes: Rc::new(RefCell::new(bytes)), position: 0 }
     }
 
-    /// For a pipe, which can be read only once.
+    /// Wraps something that can be read only once, such as a pipe. What is read of it is kept, in a
+    /// temporary file once it is large.
     pub fn stream(bytes: impl Read + 'static) -> Self {
-        Self::file(Recorded { stream: bytes, copy: SpooledTempFile::new(IN_MEMORY) })
+        Self::file(RewindableStream { stream: bytes, copy: SpooledTempFile::new(IN_MEMORY) })
     }
 }
 
@@ -50,12 +53,12 @@ impl Seek for Source {
 }
 
 /// A stream that can go back to what has been read of it. Its end is as far as it has been read.
-struct Recorded<R> {
+struct RewindableStream<R> {
     stream: R,
     copy: SpooledTempFile,
 }
 
-impl<R: Read> Read for Recorded<R> {
+impl<R: Read> Read for RewindableStream<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let repeated = self.copy.read(buffer)?;
         if repeated > 0 {
@@ -67,7 +70,7 @@ impl<R: Read> Read for Recorded<R> {
     }
 }
 
-impl<R> Seek for Recorded<R> {
+impl<R> Seek for RewindableStream<R> {
     fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         self.copy.seek(target)
     }

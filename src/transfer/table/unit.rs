@@ -2,61 +2,57 @@
 
 use chrono::{NaiveDate, NaiveTime};
 use serde::Serialize;
+use strum::{IntoStaticStr, VariantArray};
 
-use super::grid::date_text;
+use super::grid::{date_text, length_of_days};
 use super::row::Dialect;
 use crate::calendar::{format_duration, parse_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// What the bare numbers of a column count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr, VariantArray)]
 #[serde(into = "&'static str")]
+#[strum(serialize_all = "lowercase")]
 pub enum Unit {
+    #[strum(serialize = "ms")]
     Milliseconds,
+    #[strum(serialize = "s")]
     Seconds,
-    /// Also reads `22:17` as minutes and seconds.
+    /// This unit also reads `22:17` as minutes and seconds.
+    #[strum(serialize = "m")]
     Minutes,
-    /// Also reads `22:17` as hours and minutes.
+    /// This unit also reads `22:17` as hours and minutes.
+    #[strum(serialize = "h")]
     Hours,
+    #[strum(serialize = "d")]
     Days,
+    #[strum(serialize = "w")]
     Weeks,
     /// A spreadsheet's number for a date: the days since 30 December 1899.
+    #[strum(serialize = "serial")]
     DayNumber,
+    #[strum(serialize = "unix")]
     UnixSeconds,
+    #[strum(serialize = "unix-ms")]
     UnixMilliseconds,
     /// 50 is 50%.
     Percent,
     /// 0.5 is 50%.
     Fraction,
-    /// Never a number or a date.
+    /// The column is never read as a number or a date.
     Text,
 }
 
-const NAMES: [(Unit, &str); 12] = [
-    (Unit::Milliseconds, "ms"),
-    (Unit::Seconds, "s"),
-    (Unit::Minutes, "m"),
-    (Unit::Hours, "h"),
-    (Unit::Days, "d"),
-    (Unit::Weeks, "w"),
-    (Unit::DayNumber, "serial"),
-    (Unit::UnixSeconds, "unix"),
-    (Unit::UnixMilliseconds, "unix-ms"),
-    (Unit::Percent, "percent"),
-    (Unit::Fraction, "fraction"),
-    (Unit::Text, "text"),
-];
-
-impl From<Unit> for &'static str {
-    fn from(unit: Unit) -> Self {
-        NAMES.iter().find(|(named, _)| *named == unit).map_or("", |(_, name)| name)
-    }
-}
-
 impl Unit {
+    /// The name that `--unit` takes.
+    fn name(self) -> &'static str {
+        self.into()
+    }
+
     /// A unit of time, by any name that a duration may use.
-    pub fn of_time(word: &str) -> Option<Self> {
+    pub(crate) fn of_time(word: &str) -> Option<Self> {
         let word = match word.trim().to_lowercase().as_str() {
             "h:mm" | "hh:mm" => "h".to_owned(),
             "m:ss" | "mm:ss" => "m".to_owned(),
@@ -64,12 +60,12 @@ impl Unit {
             _ => return None,
         };
         let length = parse_duration(&format!("1{word}")).ok()?;
-        let is_as_long = |name| parse_duration(&format!("1{name}")) == Ok(length);
-        NAMES.iter().find(|(_, name)| is_as_long(name)).map(|(unit, _)| *unit)
+        let is_as_long = |unit: &Self| parse_duration(&format!("1{}", unit.name())) == Ok(length);
+        Self::VARIANTS.iter().copied().find(is_as_long)
     }
 
     /// Splits `Estimate (h)`, `Resolution time (in hrs)` and `delay_min` into a name and a unit.
-    pub fn in_heading(heading: &str) -> Option<(&str, Self)> {
+    pub(crate) fn in_heading(heading: &str) -> Option<(&str, Self)> {
         let bracketed = heading.strip_suffix([')', ']', '）']);
         let (name, word) = match bracketed {
             Some(rest) => rest.rsplit_once(['(', '[', '（'])?,
@@ -86,12 +82,13 @@ impl Unit {
         let unit = Self::of_time(word.strip_prefix("in ").unwrap_or(word))?;
         let name = name.trim_end();
         let without_in =
-            name.rsplit_once([' ', '_']).filter(|(_, it)| it.eq_ignore_ascii_case("in"));
+            name.rsplit_once([' ', '_']).filter(|(_, last)| last.eq_ignore_ascii_case("in"));
         Some((without_in.map_or(name, |(name, _)| name), unit))
     }
 
-    /// The cell in a form that needs no unit. None if it has such a form already.
-    pub fn apply(self, cell: &str, dialect: Dialect) -> Result<Option<String>> {
+    /// Rewrites a cell in a form that needs no unit. It returns `None` if the cell has such a form
+    /// already.
+    pub(crate) fn apply(self, cell: &str, dialect: Dialect) -> Result<Option<String>> {
         if let Some((whole, sixtieths)) = short_clock(cell) {
             let text = match self {
                 Self::Hours => format!("{whole}h {sixtieths}m"),
@@ -104,15 +101,16 @@ impl Unit {
         let number: f64 = digits.parse().unwrap_or(f64::NAN);
         let text = match self {
             Self::DayNumber => day_number(number),
-            Self::UnixSeconds => instant(number * 1000.0),
-            Self::UnixMilliseconds => instant(number),
+            Self::UnixSeconds => instant(Duration::from_seconds(number)),
+            Self::UnixMilliseconds => instant(Duration::from_seconds(number / 1000.0)),
             Self::Percent => Some(format!("{digits}%")),
             Self::Fraction => Some(format!("{}%", (number * 1e8).round() / 1e6)),
             Self::Text => return Ok(None),
-            _ => Some(duration_text(&format!("{digits}{}", <&str>::from(self)), cell)?),
+            _ => Some(duration_text(&format!("{digits}{}", self.name()), cell)?),
         };
         text.map(Some).ok_or_else(|| {
-            let (cell, unit) = (excerpt(cell), <&str>::from(self));
+            let cell = excerpt(cell);
+            let unit = self.name();
             Error::invalid(text!(
                 "In the unit {unit}, \"{cell}\" is not a date in the years 1980 to 2399.",
                 "In der Einheit {unit} ist „{cell}“ kein Datum der Jahre 1980 bis 2399."
@@ -120,7 +118,8 @@ impl Unit {
         })
     }
 
-    /// The number with a decimal point and without marks between thousands; None if it is none.
+    /// Rewrites a number with a decimal point and without marks between thousands. It returns
+    /// `None` if the cell is no number.
     fn plain_number(self, cell: &str, dialect: Dialect) -> Result<Option<String>> {
         if !is_number(cell) {
             return Ok(None);
@@ -129,7 +128,7 @@ impl Unit {
             if dialect == Dialect::DecimalComma { (',', '.') } else { ('.', ',') };
         let (whole, places) = cell.split_once(decimal).unwrap_or((cell, ""));
         let mut groups = whole.trim_start_matches('-').split(other);
-        let leads = groups.next().is_some_and(|it| it.len() <= 3 && !it.starts_with('0'));
+        let leads = groups.next().is_some_and(|group| group.len() <= 3 && !group.starts_with('0'));
         let is_grouped = whole.contains(other) && leads && groups.all(|group| group.len() == 3);
         if !is_grouped {
             let digits = cell.replace(',', ".");
@@ -148,7 +147,7 @@ impl Unit {
     }
 }
 
-/// The user's word on a column's unit.
+/// The unit that the user gives for a column.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ColumnUnit {
     pub column: String,
@@ -156,11 +155,12 @@ pub struct ColumnUnit {
 }
 
 impl ColumnUnit {
-    /// `COLUMN=UNIT`.
+    /// Reads `COLUMN=UNIT`.
     pub fn parse(text: &str) -> Result<Self> {
         let parsed = text.rsplit_once('=').and_then(|(column, name)| {
-            let named = NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name.trim()));
-            let unit = named.map(|(unit, _)| *unit).or_else(|| Unit::of_time(name))?;
+            let named =
+                Unit::VARIANTS.iter().find(|unit| unit.name().eq_ignore_ascii_case(name.trim()));
+            let unit = named.copied().or_else(|| Unit::of_time(name))?;
             Some(Self { column: column.trim().to_owned(), unit })
         });
         parsed.ok_or_else(|| {
@@ -168,12 +168,13 @@ impl ColumnUnit {
                 "--unit \"{}\" is not COLUMN=UNIT. The units are: {}.",
                 "--unit „{}“ hat nicht die Form SPALTE=EINHEIT. Die Einheiten sind: {}.",
                 excerpt(text),
-                NAMES.map(|(_, name)| name).join(", ")
+                Unit::VARIANTS.iter().map(|unit| unit.name()).collect::<Vec<_>>().join(", ")
             ))
         })
     }
 }
 
+/// Whether the cell is a bare number, with any marks for thousands and decimals.
 pub fn is_number(cell: &str) -> bool {
     let digits = cell.strip_prefix('-').unwrap_or(cell);
     digits.ends_with(|c: char| c.is_ascii_digit())
@@ -190,7 +191,8 @@ fn has_groups(digits: &str) -> bool {
 /// The two parts of `22:17`.
 pub fn short_clock(cell: &str) -> Option<(&str, &str)> {
     let (whole, sixtieths) = cell.split_once(':')?;
-    let is_sixtieths = sixtieths.len() == 2 && sixtieths.parse::<u8>().is_ok_and(|it| it < 60);
+    let is_sixtieths =
+        sixtieths.len() == 2 && sixtieths.parse::<u8>().is_ok_and(|count| count < 60);
     (is_sixtieths && whole.parse::<i32>().is_ok()).then_some((whole, sixtieths))
 }
 
@@ -203,28 +205,32 @@ fn duration_text(text: &str, cell: &str) -> Result<String> {
     parse_duration(text).map(format_duration).map_err(|error| requote(error, text, cell))
 }
 
-/// The error about `read`, which was made from the cell `typed`, as an error about that cell.
+/// Makes an error quote the cell as it was `typed`, where it quotes the text `read` that was made
+/// from the cell.
 pub fn requote(mut error: Error, read: &str, typed: &str) -> Error {
-    let (read, typed) = (excerpt(read), excerpt(typed));
+    let read = excerpt(read);
+    let typed = excerpt(typed);
     let message = &mut error.message;
     message.en = message.en.replace(&format!("\"{read}\""), &format!("\"{typed}\""));
     message.de = message.de.replace(&format!("„{read}“"), &format!("„{typed}“"));
     error
 }
 
-/// To the second, as the number holds too few places for more. A field would read a date in the
-/// 1970s as a duration, and such a number is more likely in another unit.
+/// The date that a spreadsheet's number stands for, from 1980 to 2399. A field would read a date in
+/// the 1970s as a duration, and such a number is more likely in another unit.
 fn day_number(days: f64) -> Option<String> {
+    if !(29_221.0..182_623.0).contains(&days) {
+        return None;
+    }
     let epoch = NaiveDate::from_ymd_opt(1899, 12, 30)?.and_time(NaiveTime::MIN);
-    let is_in_range = (29_221.0..182_623.0).contains(&days);
-    is_in_range
-        .then(|| date_text(epoch + chrono::Duration::seconds((days * 86_400.0).round() as i64)))
+    Some(date_text(epoch + length_of_days(days).to_std()))
 }
 
-fn instant(milliseconds: f64) -> Option<String> {
-    let instant = Timestamp::from_millis(milliseconds.round() as i64);
-    let first = Timestamp::from_millis(0) + Duration::days(3652);
-    (first..=Timestamp::MAX).contains(&instant).then(|| instant.to_string())
+/// The instant that a Unix time stands for, in the same years as `day_number`.
+fn instant(since_1970: Duration) -> Option<String> {
+    const START_OF_1980: Timestamp = Timestamp::from_millis(315_532_800_000);
+    let instant = Timestamp::from_millis(since_1970.as_millis());
+    (START_OF_1980..=Timestamp::MAX).contains(&instant).then(|| instant.to_string())
 }
 
 #[cfg(test)]

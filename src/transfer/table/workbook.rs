@@ -29,7 +29,8 @@ pub fn is_workbook(source: &Source) -> Result<bool> {
     Ok(mark == ZIP || mark == COMPOUND_FILE)
 }
 
-/// Without `sheet`, the only visible sheet that has a header. None if all of them are empty.
+/// Opens the named `sheet`, or else the only visible one that has a header. It returns `None` if
+/// all of them are empty.
 pub fn open(source: Source, sheet: Option<&str>, is_known: IsKnown) -> Result<Option<Opened>> {
     let mut workbook = Workbook::read(source)?;
     let mut table = None;
@@ -45,9 +46,10 @@ pub fn open(source: Source, sheet: Option<&str>, is_known: IsKnown) -> Result<Op
             .into_iter()
             .enumerate()
             .filter_map(|(index, row)| Some((header::rank(&row.cells, index, is_known)?, row)));
-        if let Some((_, header)) = ranked.max_by(|one, other| one.0.cmp(&other.0)) {
+        if let Some((_, header)) = ranked.max_by_key(|(rank, _)| *rank) {
             // A line counts from 1, so it is the number of the next row.
-            let rows = Box::new(GridRows::new(grid, header.line as u32));
+            let below_header = u32::try_from(header.line).unwrap_or(u32::MAX);
+            let rows = Box::new(GridRows::new(grid, below_header));
             sheets_with_tables.push(name.clone());
             table = Some(Opened { header, rows, dialect: workbook.dialect(), sheet: Some(name) });
         }
@@ -73,7 +75,7 @@ fn top_rows(grid: &Rc<Grid>) -> Result<Vec<Row>> {
 
 struct Workbook {
     sheets: Sheets<Bytes>,
-    /// Only for OpenDocument.
+    /// What calamine leaves out of each sheet of an `.ods` file. It is empty for other formats.
     formats: HashMap<String, Formats>,
 }
 
@@ -108,18 +110,18 @@ impl Workbook {
     }
 
     fn sheets_to_try(&self, wanted: Option<&str>) -> Result<Vec<String>> {
-        let all = self.sheets.sheets_metadata().iter().filter(|it| it.typ == SheetType::WorkSheet);
+        let all =
+            self.sheets.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
         let Some(wanted) = wanted else {
             let visible = all.filter(|sheet| sheet.visible == SheetVisible::Visible);
             return Ok(visible.map(|sheet| sheet.name.clone()).collect());
         };
-        match all.clone().find(|sheet| sheet.name.to_lowercase() == wanted.to_lowercase()) {
-            Some(sheet) => Ok(vec![sheet.name.clone()]),
-            None => {
-                let names = all.map(|sheet| excerpt(&sheet.name));
-                Err(Error::unknown(&text!("sheet", "Das Blatt"), wanted, names))
-            }
+        let wanted_name = wanted.to_lowercase();
+        if let Some(sheet) = all.clone().find(|sheet| sheet.name.to_lowercase() == wanted_name) {
+            return Ok(vec![sheet.name.clone()]);
         }
+        let names = all.map(|sheet| excerpt(&sheet.name));
+        Err(Error::unknown(&text!("sheet", "Das Blatt"), wanted, names))
     }
 
     fn grid(&mut self, name: &str) -> Result<Grid> {
@@ -135,15 +137,19 @@ impl Workbook {
         let (top, left) = range.start().unwrap_or_default();
         let mut grid = Grid::default();
         for (row, column, value) in range.used_cells() {
-            let place = (top + row as u32, left + column as u32);
-            grid.set(place, text_of(value, formats.percentages.contains(&place)))?;
+            let row = u32::try_from(row).map_err(damaged)?;
+            let column = u32::try_from(column).map_err(damaged)?;
+            let position = (top + row, left + column);
+            grid.set(position, text_of(value, formats.percentages.contains(&position)))?;
         }
-        formats.merged.into_iter().try_for_each(|merged| grid.fill_down(merged))?;
+        for merged in formats.merged {
+            grid.fill_down(merged)?;
+        }
         Ok(grid)
     }
 }
 
-/// Cell by cell, because only this way gives a cell's format with its value.
+/// Reads a sheet cell by cell, because only this way gives a cell's format with its value.
 fn xlsx_grid(workbook: &mut Xlsx<Bytes>, name: &str) -> Result<Grid> {
     let mut grid = Grid::default();
     let mut has_blanks = false;

@@ -17,7 +17,7 @@ fn marked(day_off: &str, other: &str) -> [String; 3] {
     ]
 }
 
-fn borrowed(events: &[String]) -> Vec<&str> {
+fn as_strs(events: &[String]) -> Vec<&str> {
     events.iter().map(String::as_str).collect()
 }
 
@@ -34,14 +34,14 @@ fn known_marks_tell_days_off_from_observances() {
         ("X-APPLE-SPECIAL-DAY:WORK-HOLIDAY", "UID:2"),
     ] {
         assert_eq!(
-            load(&borrowed(&marked(day_off, other)), "").days(2027),
+            load(&as_strs(&marked(day_off, other)), "").days(2027),
             "01-04 12-28",
             "{other}"
         );
     }
     for names in [["Neujahr (§)", "Nikolaus"], ["New Year", "Pancakes [Not a public holiday]"]] {
         let events = [0, 1].map(|it| format!("DTSTART:2027010{}|SUMMARY:{}", it + 1, names[it]));
-        assert_eq!(load(&borrowed(&events), "").days(2027), "01-01");
+        assert_eq!(load(&as_strs(&events), "").days(2027), "01-01");
     }
 }
 
@@ -57,7 +57,7 @@ fn kinds_in_any_language_are_refused_until_the_config_chooses() {
         ("CLASS:PUBLIC", "DESCRIPTION:Ricorrenza", ""),
     ] {
         let events = marked(day_off, other);
-        let events = borrowed(&events);
+        let events = as_strs(&events);
         assert_says(&refusal(&events, ""), &format!("\"{kind}\""));
         assert_eq!(load(&events, &format!("kinds = ['{kind}']")).days(2027), "01-04 12-28");
         assert_eq!(load(&events, "except = 'two'").days(2027), "01-04 12-28");
@@ -80,7 +80,7 @@ fn an_unmarked_feed_with_signs_of_observances_is_refused() {
     }
     let many: Vec<_> =
         (11..30).map(|day| format!("DTSTART:202708{day}|SUMMARY:Day {day}")).collect();
-    assert_says(&refusal(&borrowed(&many), ""), "19 occasions");
+    assert_says(&refusal(&as_strs(&many), ""), "19 occasions");
     assert_says(&refusal(&[new_year], "except = 'New Yaer’s Day'"), "mean \"New Year’s Day\"");
 }
 
@@ -124,7 +124,7 @@ fn holidays_that_are_known_by_name_or_by_place_need_no_choice() {
     assert_eq!(load(&company, "").days(2027), "01-01 07-05 11-26 12-30");
     let french = ["0101", "0329", "0501", "0508", "0714", "1111", "1225"]
         .map(|day| format!("DTSTART:2027{day}|SUMMARY:Fête {day}"));
-    let mut events = borrowed(&french);
+    let mut events = as_strs(&french);
     assert_eq!(load(&events, "").days(2027), "01-01 03-29 05-01 05-08 07-14 11-11 12-25");
     events.push("DTSTART:20270202|SUMMARY:Chandeleur");
     assert_says(&refusal(&events, ""), "Chandeleur");
@@ -170,6 +170,15 @@ fn regions_come_from_the_location_the_description_or_the_name() {
     assert_says(&refusal(&events, "region = 'Virgina'"), "mean \"Virginia\"");
     for places in [["USA", "USA"], ["Head office", ""]] {
         let events = [1, 2].map(|day| format!("DTSTART:2027010{day}|LOCATION:{}", places[day - 1]));
-        assert_eq!(load(&borrowed(&events), "").days(2027), "01-01 01-02");
+        assert_eq!(load(&as_strs(&events), "").days(2027), "01-01 01-02");
     }
+}
+
+#[test]
+fn a_region_with_a_long_name_can_be_chosen() {
+    let region = "The Autonomous Region of the Northern Islands and of the Coast Beside Them";
+    let event = format!(
+        "SUMMARY:Epiphany|DTSTART;VALUE=DATE:20270106|DESCRIPTION:Public holiday in {region}"
+    );
+    assert_eq!(load(&[&event], &format!("region = '{region}'")).days(2027), "01-06");
 }

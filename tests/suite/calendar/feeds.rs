@@ -19,24 +19,24 @@ fn ics(events: &[&str]) -> String {
     format!("BEGIN:VCALENDAR\r\nVERSION:2.0\r\n{events}END:VCALENDAR\r\n")
 }
 
-pub(super) struct Loaded {
+pub(super) struct LoadedFeed {
     pub schedule: Arc<Schedule>,
 }
 
-fn load_with(zone: &str, ics: impl AsRef<[u8]>, options: &str) -> Result<Loaded, String> {
+fn load_with(zone: &str, ics: impl AsRef<[u8]>, options: &str) -> Result<LoadedFeed, String> {
     let sandbox = Sandbox::new(&format!(
         "[schedules.s]\n{zone}\ninclude = '24x7'\nfeeds = [{{ file = 'off.ics', {options} }}]"
     ));
     sandbox.write("off.ics", ics);
     let config = Config::load(&sandbox.path("config.toml")).map_err(|error| error.to_string())?;
-    Ok(Loaded { schedule: config.catalog.schedule("s").unwrap().clone() })
+    Ok(LoadedFeed { schedule: config.catalog.schedule("s").unwrap().clone() })
 }
 
-fn try_load(ics: impl AsRef<[u8]>, options: &str) -> Result<Loaded, String> {
+fn try_load(ics: impl AsRef<[u8]>, options: &str) -> Result<LoadedFeed, String> {
     load_with("zone = 'Europe/Berlin'", ics, options)
 }
 
-pub(super) fn load(events: &[&str], options: &str) -> Loaded {
+pub(super) fn load(events: &[&str], options: &str) -> LoadedFeed {
     try_load(ics(events), options).unwrap()
 }
 
@@ -44,7 +44,7 @@ pub(super) fn refusal(events: &[&str], options: &str) -> String {
     try_load(ics(events), options).map(drop).expect_err(events[0])
 }
 
-impl Loaded {
+impl LoadedFeed {
     pub fn days(&self, year: i32) -> String {
         let holidays =
             self.schedule.holidays(date(&format!("{year}-01-01")), date(&format!("{year}-12-31")));

@@ -1,6 +1,7 @@
 //! The compiled arithmetic against a model that looks at the wall clock every quarter of an hour.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use chrono::{Datelike, Days, NaiveDate, Timelike};
 use proptest::collection::{btree_map, vec};
@@ -69,10 +70,10 @@ impl Model {
         let mut toml = format!("zone = '{}'\nholidays = {holidays:?}\n", self.zone);
         for (day, spans) in ["mon", "tue", "wed", "thu", "fri", "sat", "sun"].iter().zip(&self.week)
         {
-            toml += &format!("hours.{day} = {:?}\n", list(spans));
+            writeln!(toml, "hours.{day} = {:?}", list(spans)).unwrap();
         }
         for (date, spans) in &self.special {
-            toml += &format!("special.{date} = {:?}\n", list(spans));
+            writeln!(toml, "special.{date} = {:?}", list(spans)).unwrap();
         }
         calendar(&toml)
     }
@@ -90,16 +91,16 @@ impl Model {
             spans(today).iter().any(|&(start, end)| start <= now && (now < end || end <= start));
         let by_last_night = spans(yesterday).iter().any(|&(start, end)| end <= start && now < end);
         let is_special = |date| self.special.contains_key(&date);
-        if !self.holidays.contains(&today) {
-            by_today || by_last_night
-        } else {
+        if self.holidays.contains(&today) {
             is_special(today) && (by_today || by_last_night && is_special(yesterday))
+        } else {
+            by_today || by_last_night
         }
     }
 
     fn quarters(&self) -> Vec<Timestamp> {
         let start = at(&format!("{}T00:00:00Z", self.first));
-        (0..DAYS as i64 * i64::from(QUARTERS_A_DAY))
+        (0..DAYS.cast_signed() * i64::from(QUARTERS_A_DAY))
             .map(|n| start + Duration::millis(n * QUARTER.as_millis()))
             .collect()
     }

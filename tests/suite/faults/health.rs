@@ -18,8 +18,8 @@ fn await_health(client: &Client, status: u16) {
 
 #[test]
 fn a_server_stops_writing_to_a_store_that_is_no_longer_its_own() {
-    type Mishap = fn(&Sandbox);
-    let mishaps: [(Mishap, &str); 5] = [
+    type Damage = fn(&Sandbox);
+    let damages: [(Damage, &str); 5] = [
         (
             |it| _ = fs::copy(it.path("copy.db"), it.path("store.db")).unwrap(),
             "deleted or replaced",
@@ -29,13 +29,13 @@ fn a_server_stops_writing_to_a_store_that_is_no_longer_its_own() {
         (|it| fs::remove_file(it.path("store.db-wal")).unwrap(), "deleted or replaced"),
         (|it| it.database().execute_batch("PRAGMA user_version = 99").unwrap(), "newer waitdeck"),
     ];
-    for (mishap, cause) in mishaps {
+    for (damage, cause) in damages {
         let sandbox = Sandbox::new("");
         let (server, client) = Serve::listening(&sandbox);
         let add = || client.post("/v1/timers", json!({ "name": "a", "duration": "1h" }));
         add().json(201);
         sandbox.json(&["backup", "copy.db"]);
-        mishap(&sandbox);
+        damage(&sandbox);
         let detail = add().problem(503, "");
         assert!(detail.contains(cause), "{detail}");
         await_health(&client, 503);

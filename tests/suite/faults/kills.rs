@@ -17,7 +17,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 /// Plays this test's share of the rounds. A round tells whether its kill left work half done.
-fn rounds(during: &str, mut round: impl FnMut(&mut Rng) -> bool) {
+fn play_rounds(during: &str, mut round: impl FnMut(&mut Rng) -> bool) {
     let (kills, seed) = (setting("WAITDECK_KILLS", 9).div_ceil(3), setting("WAITDECK_SEED", 1));
     let mut random = Rng::with_seed(seed);
     let interrupted = (0..kills).filter(|_| round(&mut random)).count();
@@ -41,7 +41,7 @@ fn during_firing() {
     const TIMERS: u64 = 2000;
     const RUNS: u64 = 10;
     const ALL: u64 = TIMERS + 2 * RUNS;
-    rounds("firing", |random| {
+    play_rounds("firing", |random| {
         let (sandbox, service) = store();
         sandbox.write("in.jsonl", rows(TIMERS, None, |_| random.f32() * 0.9 + 0.1));
         sandbox.json(&["import", "in.jsonl"]);
@@ -72,7 +72,7 @@ fn during_import() {
     sandbox.json(&["import", "in.jsonl"]);
     let usual_time = start.elapsed();
 
-    rounds("import", |random| {
+    play_rounds("import", |random| {
         let (sandbox, service) = store();
         sandbox.write("in.jsonl", &file);
         let earlier = sandbox.json(&["add", "earlier", "--duration", "1h"]).remove(0);
@@ -98,7 +98,7 @@ fn during_import() {
 #[test]
 fn during_delivery() {
     const TIMERS: u64 = 80;
-    rounds("delivery", |random| {
+    play_rounds("delivery", |random| {
         let (sandbox, service) = store();
         sandbox.write("in.jsonl", rows(TIMERS, Some("note"), |_| 0.01));
         sandbox.json(&["import", "in.jsonl"]);

@@ -14,7 +14,7 @@ use crate::cli::serve;
 use crate::support::{BINARY, Sandbox, eventually};
 
 pub fn signal(pid: u32, signal: Signal) {
-    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+    kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), signal).unwrap();
 }
 
 fn children(pid: u32) -> Vec<u32> {
@@ -210,7 +210,9 @@ fn scripted_store() -> (Sandbox, Service) {
 fn a_dying_worker_fails_only_its_own_timer() {
     let (sandbox, service) = scripted_store();
     let engine = serve(&sandbox);
-    spinning_workers(&sandbox, engine.0.id()).into_iter().for_each(|it| signal(it, Signal::KILL));
+    for worker in spinning_workers(&sandbox, engine.0.id()) {
+        signal(worker, Signal::KILL);
+    }
     eventually("the failure", || (counts(&service).error == 1).then_some(()));
 
     sandbox.json(&["workflow", "start", "scripted", "--set", "spin=false"]);

@@ -27,7 +27,11 @@ fn closed_store(timers: u64) -> Sandbox {
 }
 
 /// `command` with its environment and folder, run by `program` after `leading` arguments.
-fn through(program: impl AsRef<std::ffi::OsStr>, leading: &[&str], command: &Command) -> Command {
+fn run_through(
+    program: impl AsRef<std::ffi::OsStr>,
+    leading: &[&str],
+    command: &Command,
+) -> Command {
     let mut outer = Command::new(program);
     outer.args(leading).args(command.get_args()).current_dir(command.get_current_dir().unwrap());
     outer.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
@@ -37,7 +41,7 @@ fn through(program: impl AsRef<std::ffi::OsStr>, leading: &[&str], command: &Com
 /// No file may grow past `blocks` of 512 bytes: to the store, that is a full disk.
 pub fn on_full_disk(blocks: u32, command: &Command) -> Command {
     let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\"");
-    through("sh", &["-c", &script, BINARY], command)
+    run_through("sh", &["-c", &script, BINARY], command)
 }
 
 #[test]
@@ -90,7 +94,7 @@ fn in_read_only_folder(sandbox: &Sandbox, arguments: &[&str]) -> Output {
     if rustix::process::geteuid().is_root() {
         let binary = sandbox.path("waitdeck");
         fs::hard_link(BINARY, &binary).or_else(|_| fs::copy(BINARY, &binary).map(drop)).unwrap();
-        command = through(binary, &[], &command);
+        command = run_through(binary, &[], &command);
         command.uid(NOBODY).gid(NOBODY);
     }
     let set_modes = |folder, file| {

@@ -5,7 +5,7 @@ use waitdeck::model::{Operation, RunOperation, State, Verdict};
 
 use super::{fields, start};
 use crate::support::Desk;
-use crate::workflows::{TWO_TIMERS, deliveries, place, workflow};
+use crate::workflows::{TWO_TIMERS, deliveries, position, workflow};
 
 #[test]
 fn a_field_with_a_name_that_the_json_library_reserves_stops_no_timer() {
@@ -36,7 +36,7 @@ fn an_unreadable_row_fails_alone_and_is_named() {
         assert!(findings.iter().any(|it| it.verdict == Verdict::Failed), "{damage}");
 
         desk.tick_at("2027-03-01T12:00:00Z");
-        assert_eq!((place(&desk, healthy).as_str(), deliveries(&desk)), ("finished", 1));
+        assert_eq!((position(&desk, healthy).as_str(), deliveries(&desk)), ("finished", 1));
         assert_eq!([desk.state(1), desk.state(plain)], [State::Error, State::Finished]);
         let cause = desk.service.timer(1).unwrap().details.fault.unwrap().message.en;
         assert!(cause.contains(name), "{cause}");

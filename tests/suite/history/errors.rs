@@ -6,7 +6,7 @@ use waitdeck::model::{EventKind, State};
 
 use super::{events, fields};
 use crate::support::{Desk, Sandbox};
-use crate::workflows::{place, stuck_runs, workflow};
+use crate::workflows::{position, stuck_runs, workflow};
 
 const FAILING: [&str; 8] = [
     "timer = { field = 'missing' }",
@@ -34,7 +34,7 @@ fn each_kind_of_step_takes_its_route_for_errors() {
     for step in FAILING {
         let desk = with_route(step);
         let run = desk.start("w", tagged());
-        assert_eq!(place(&desk, run), "mend:manual", "{step}");
+        assert_eq!(position(&desk, run), "mend:manual", "{step}");
         assert_eq!((stuck_runs(&desk), desk.matching("is:live")), (vec![], vec![]), "{step}");
         assert_eq!(events(&desk, EventKind::StepFailed).len(), 1, "{step}");
         assert_eq!(fields(&desk), tagged(), "{step}");
@@ -47,7 +47,7 @@ fn without_a_route_each_kind_of_step_holds_its_run() {
         let first = format!("name = 'try', {step}");
         let desk = Desk::new(&workflow("", &[&first, "name = 'done', end = true"]));
         let run = desk.start("w", tagged());
-        assert!(place(&desk, run).starts_with("try:"), "{step}");
+        assert!(position(&desk, run).starts_with("try:"), "{step}");
         assert_eq!(stuck_runs(&desk), [run], "{step}");
     }
 }
@@ -63,7 +63,7 @@ fn a_step_that_a_later_change_breaks_takes_its_route_and_ends_its_timer() {
         let run = desk.start("w", json!({ "by": "4h" }));
         assert_eq!(desk.state(1), State::Waiting, "{step}");
         desk.set(json!({ "by": "never" }));
-        assert_eq!(place(&desk, run), "mend:manual", "{step}");
+        assert_eq!(position(&desk, run), "mend:manual", "{step}");
         assert_eq!(desk.state(1), State::Cancelled, "{step}");
     }
 }
@@ -80,7 +80,7 @@ fn a_route_for_errors_can_wait_and_try_again() {
     assert_eq!(events(&desk, EventKind::StepFailed).len(), 3);
     desk.set(json!({ "ok": true }));
     desk.tick_at("2027-03-01T13:00:00Z");
-    assert_eq!(place(&desk, run), "finished");
+    assert_eq!(position(&desk, run), "finished");
 }
 
 #[test]

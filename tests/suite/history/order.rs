@@ -7,7 +7,7 @@ use waitdeck::model::{EventKind, Operation, RunOperation, State};
 
 use super::{count_runs, events, start};
 use crate::support::{Desk, at};
-use crate::workflows::{GUARDS, deliveries, place, stuck_runs, workflow};
+use crate::workflows::{GUARDS, deliveries, position, stuck_runs, workflow};
 
 const BREACH: &[&str] = &[
     "name = 'limit', timer = { duration = '3h' }",
@@ -44,7 +44,7 @@ fn an_overdue_timer_fires_first_whichever_request_changes_its_record() {
         desk.clock.set(at("2027-03-01T18:00:00Z"));
         change(&desk);
         assert_eq!((desk.state(1), deliveries(&desk)), (State::Finished, 1));
-        assert_eq!(place(&desk, run), "cancelled");
+        assert_eq!(position(&desk, run), "cancelled");
     }
 }
 
@@ -96,7 +96,7 @@ fn a_run_sees_each_state_that_another_run_passes_through() {
     let desk = Desk::new(&(workflow(GUARDS, BREACH) + flicker));
     let run = desk.start("w", json!({}));
     desk.start("flicker", json!({}));
-    assert_eq!(place(&desk, run), "cancelled");
+    assert_eq!(position(&desk, run), "cancelled");
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn a_loop_until_a_time_of_day_goes_round_once_a_working_day() {
     // After downtime: Thursday, Friday and Monday.
     desk.tick_at("2027-03-08T17:00:00Z");
     assert_eq!((deliveries(&desk), stuck_runs(&desk)), (6, vec![]));
-    assert_eq!(place(&desk, run), "wait:timer");
+    assert_eq!(position(&desk, run), "wait:timer");
     assert_eq!(desk.due(7), "2027-03-09T16:30:00Z");
 }
 

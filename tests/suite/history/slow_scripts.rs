@@ -12,7 +12,7 @@ use waitdeck::service::{Options, Service};
 use super::{count_runs, events, fields, log};
 use crate::http::client::Serve;
 use crate::support::{BINARY, Desk, Sandbox, at, eventually};
-use crate::workflows::{GUARDS, TWO_TIMERS, deliveries, place, stuck_runs, workflow};
+use crate::workflows::{GUARDS, TWO_TIMERS, deliveries, position, stuck_runs, workflow};
 
 /// A desk whose workers note their process ids, and start only while there is no file `shut`.
 fn desk_with_gate(config: &str) -> Desk {
@@ -93,7 +93,7 @@ fn a_change_to_an_unread_field_needs_no_worker_and_holds_no_timer_back() {
         desk.set(json!({ "n": n }));
     }
     desk.tick_at("2027-03-01T11:00:00Z");
-    assert_eq!((place(&desk, 1).as_str(), deliveries(&desk)), ("finished", 1));
+    assert_eq!((position(&desk, 1).as_str(), deliveries(&desk)), ("finished", 1));
     assert_eq!(workers(&desk), []);
 }
 

@@ -8,7 +8,7 @@ use waitdeck::model::{Operation, State};
 
 use super::{count_runs, fields, run_request, start};
 use crate::support::{Desk, at};
-use crate::workflows::{GUARDS, TWO_TIMERS, deliveries, place, workflow};
+use crate::workflows::{GUARDS, TWO_TIMERS, deliveries, position, workflow};
 
 const STEPS: &[&str] = &[
     "name = 'greet', action = 'note'",
@@ -69,7 +69,7 @@ fn a_run_that_started_earlier_catches_up_at_once() {
     let desk = Desk::new(&workflow(GUARDS, STEPS));
     let run =
         start(&desk, json!({ "workflow": "w", "record": "R", "start": "2027-03-01T08:30:00Z" }));
-    assert_eq!((place(&desk, run).as_str(), deliveries(&desk)), ("b:timer", 1));
+    assert_eq!((position(&desk, run).as_str(), deliveries(&desk)), ("b:timer", 1));
     assert_eq!([desk.due(1), desk.due(2)], ["2027-03-01T09:30:00Z", "2027-03-01T11:30:00Z"]);
     let history = desk.service.record_history("R", None, 9).unwrap();
     let times: Vec<_> = history.iter().map(|version| version.at).collect();
@@ -83,7 +83,7 @@ fn a_run_that_starts_later_takes_no_step_until_then() {
     desk.tick_at("2027-03-02T09:59:59Z");
     assert_eq!(deliveries(&desk), 0);
     desk.tick_at("2027-03-02T10:20:00Z");
-    assert_eq!((place(&desk, run).as_str(), deliveries(&desk)), ("a:timer", 1));
+    assert_eq!((position(&desk, run).as_str(), deliveries(&desk)), ("a:timer", 1));
     assert_eq!(desk.due(2), "2027-03-02T11:00:00Z");
 }
 
@@ -107,10 +107,10 @@ fn a_run_can_be_called_off_before_its_start() {
     let request = json!({ "workflow": "w", "record": "R", "start": "2027-03-02T10:00:00Z" });
     let runs = [(); 2].map(|()| start(&desk, request.clone()));
     desk.operate(Operation::Cancel, 1);
-    assert_eq!(place(&desk, runs[0]), "cancelled");
+    assert_eq!(position(&desk, runs[0]), "cancelled");
     desk.set(json!({ "state": "closed" }));
     desk.tick_at("2027-03-03T10:00:00Z");
-    assert_eq!(place(&desk, runs[1]), "cancelled");
+    assert_eq!(position(&desk, runs[1]), "cancelled");
     assert_eq!((desk.state(2), deliveries(&desk)), (State::Cancelled, 0));
 }
 

@@ -6,21 +6,21 @@ use serde_json::json;
 
 use super::{count_runs, fields, log, start};
 use crate::support::Desk;
-use crate::workflows::{GUARDS, TWO_TIMERS, place, workflow};
+use crate::workflows::{GUARDS, TWO_TIMERS, position, workflow};
 
 /// A `cancel_when` that logs `line` whenever it is evaluated.
-fn telltale(line: &str, test: &str) -> String {
+fn logging_condition(line: &str, test: &str) -> String {
     format!("cancel_when = \"workflow.info('' + {line}); answer = {test}\"")
 }
 
-fn saves(desk: &Desk, runs: &[i64]) -> i64 {
+fn count_saves(desk: &Desk, runs: &[i64]) -> i64 {
     runs.iter().map(|run| desk.service.run(*run).unwrap().revision).sum()
 }
 
 #[test]
 fn a_condition_is_evaluated_only_when_a_field_that_it_read_has_changed() {
     let test = "current.state == 'done' && current.owner.team == 'day'";
-    let desk = Desk::new(&workflow(&telltale("1", test), TWO_TIMERS));
+    let desk = Desk::new(&workflow(&logging_condition("1", test), TWO_TIMERS));
     let run = desk.start("w", json!({ "state": "new", "owner": { "team": "night" } }));
     for (changes, evaluations) in [
         (json!({ "note": "x" }), 1),
@@ -34,7 +34,7 @@ fn a_condition_is_evaluated_only_when_a_field_that_it_read_has_changed() {
         desk.set(changes.clone());
         assert_eq!(log(&desk, run).len(), evaluations, "{changes}");
     }
-    assert_eq!(place(&desk, run), "cancelled");
+    assert_eq!(position(&desk, run), "cancelled");
 }
 
 #[test]
@@ -58,10 +58,10 @@ fn a_condition_hears_of_a_field_however_it_reads_it() {
         let before = json!({ "a": { "c": 1 }, "tags": ["x"] });
         let changes = json!({ "a.b": 1, "fresh": 1, "tags.1": "y" });
         let run = desk.start("w", before);
-        let waited = place(&desk, run);
+        let waited = position(&desk, run);
         desk.set(changes);
-        if (waited.as_str(), place(&desk, run).as_str()) != ("a:condition", "finished") {
-            deaf.push((condition, waited, place(&desk, run)));
+        if (waited.as_str(), position(&desk, run).as_str()) != ("a:condition", "finished") {
+            deaf.push((condition, waited, position(&desk, run)));
         }
     }
     assert_eq!(deaf, []);
@@ -76,9 +76,9 @@ fn a_condition_that_reads_the_clock_or_a_property_is_evaluated_at_any_change() {
         let run = desk.start("w", json!({}));
         desk.reload(&config("open"));
         desk.tick_at("2027-03-01T12:00:00Z");
-        assert_eq!(place(&desk, run), "a:condition", "{condition}");
+        assert_eq!(position(&desk, run), "a:condition", "{condition}");
         desk.set(json!({ "note": "x" }));
-        assert_eq!(place(&desk, run), "finished", "{condition}");
+        assert_eq!(position(&desk, run), "finished", "{condition}");
     }
 }
 
@@ -94,14 +94,20 @@ fn runs_share_an_answer_only_if_they_see_the_same() {
         let step = format!("name = 'a', wait_for = \"{condition}\"");
         let desk = Desk::new(&workflow("", &[&step]));
         let runs = [first, second].map(|it| start(&desk, json!({ "workflow": "w", option: it })));
-        assert_eq!(runs.map(|run| place(&desk, run)), ["a:condition", "finished"], "{condition}");
+        assert_eq!(
+            runs.map(|run| position(&desk, run)),
+            ["a:condition", "finished"],
+            "{condition}"
+        );
     }
 }
 
 #[test]
 fn a_version_is_evaluated_once_for_all_runs_of_its_record() {
-    let desk =
-        Desk::new(&workflow(&telltale("Math.random()", "current.state == 'closed'"), TWO_TIMERS));
+    let desk = Desk::new(&workflow(
+        &logging_condition("Math.random()", "current.state == 'closed'"),
+        TWO_TIMERS,
+    ));
     let runs: Vec<_> = (0..20).map(|_| desk.start("w", json!({}))).collect();
     desk.set(json!({ "state": "closed" }));
     let numbers: HashSet<_> = runs.iter().map(|run| log(&desk, *run).pop().unwrap()).collect();
@@ -112,11 +118,11 @@ fn a_version_is_evaluated_once_for_all_runs_of_its_record() {
 fn a_field_that_nothing_reads_costs_one_event_and_saves_no_run() {
     let desk = Desk::new(&workflow(GUARDS, TWO_TIMERS));
     let runs: Vec<_> = (0..20).map(|_| desk.start("w", json!({}))).collect();
-    let (saved, last_event) = (saves(&desk, &runs), desk.service.last_event().unwrap());
+    let (saved, last_event) = (count_saves(&desk, &runs), desk.service.last_event().unwrap());
     for n in 0..30 {
         desk.set(json!({ "n": n }));
     }
-    assert_eq!(saves(&desk, &runs), saved);
+    assert_eq!(count_saves(&desk, &runs), saved);
     assert_eq!(desk.service.last_event().unwrap(), last_event + 30);
 }
 
@@ -125,27 +131,27 @@ fn cost_of_coming_due(steps: &[&str], count: i64, record: Option<&str>) -> (i64,
     let desk = Desk::new(&workflow(GUARDS, steps));
     let request = |n| json!({ "workflow": "w", "record": record, "inputs": { "n": n } });
     let runs: Vec<_> = (1..=count).map(|n| start(&desk, request(n))).collect();
-    let (saved, last_event) = (saves(&desk, &runs), desk.service.last_event().unwrap());
+    let (saved, last_event) = (count_saves(&desk, &runs), desk.service.last_event().unwrap());
     desk.tick_at("2027-03-01T11:00:00Z");
-    assert!(runs.iter().all(|run| place(&desk, *run) == "b:timer"));
+    assert!(runs.iter().all(|run| position(&desk, *run) == "b:timer"));
     if record.is_some() {
         assert_eq!(fields(&desk), json!({ "last": count }));
     }
-    (desk.service.last_event().unwrap() - last_event, saves(&desk, &runs) - saved)
+    (desk.service.last_event().unwrap() - last_event, count_saves(&desk, &runs) - saved)
 }
 
 #[test]
 fn ten_times_the_runs_that_come_due_together_take_ten_times_the_work() {
-    let (events, saves) = cost_of_coming_due(TWO_TIMERS, 40, None);
-    assert_eq!((events, saves), (3 * 40, 40));
-    assert_eq!(cost_of_coming_due(TWO_TIMERS, 400, None), (10 * events, 10 * saves));
+    let (events, count_saves) = cost_of_coming_due(TWO_TIMERS, 40, None);
+    assert_eq!((events, count_saves), (3 * 40, 40));
+    assert_eq!(cost_of_coming_due(TWO_TIMERS, 400, None), (10 * events, 10 * count_saves));
 }
 
 #[test]
 fn ten_times_the_runs_that_write_to_one_record_take_ten_times_the_work() {
     let write = "name = 'write', script = 'current.last = workflow.inputs.n'";
     let steps = [TWO_TIMERS[0], write, TWO_TIMERS[1]];
-    let (events, saves) = cost_of_coming_due(&steps, 10, Some("R"));
-    assert_eq!((events, saves), (5 * 10, 2 * 10));
-    assert_eq!(cost_of_coming_due(&steps, 100, Some("R")), (10 * events, 10 * saves));
+    let (events, count_saves) = cost_of_coming_due(&steps, 10, Some("R"));
+    assert_eq!((events, count_saves), (5 * 10, 2 * 10));
+    assert_eq!(cost_of_coming_due(&steps, 100, Some("R")), (10 * events, 10 * count_saves));
 }

@@ -36,8 +36,8 @@ struct Record {
     versions: Vec<(Timestamp, Values)>,
 }
 
-/// What a run sees of the rest.
-struct World<'a> {
+/// What a run needs from the rest of the model.
+struct RunContext<'a> {
     now: i64,
     /// By the config in force.
     closing: i64,
@@ -83,7 +83,7 @@ impl Model {
                 break;
             };
             self.now = self.now.max(due);
-            self.with_run(index, |run, world| run.fire(world, timer));
+            self.with_run(index, |run, context| run.fire(context, timer));
         }
         self.now = to;
     }
@@ -104,14 +104,16 @@ impl Model {
                 self.with_run(self.runs.len() - 1, Run::check);
             }
             Act::Choose(id, outcome) => {
-                self.with_run(id as usize - 1, |run, world| run.choose(world, outcome));
+                self.with_run(super::index_of(id), |run, context| run.choose(context, outcome));
             }
             Act::Run(id, operation) => {
-                self.with_run(id as usize - 1, |run, world| run.operate(world, operation));
+                self.with_run(super::index_of(id), |run, context| run.operate(context, operation));
             }
-            Act::Timer(id, timer, operation) => self.with_run(id as usize - 1, |run, world| {
-                run.operate_on_timer(world, timer, operation);
-            }),
+            Act::Timer(id, timer, operation) => {
+                self.with_run(super::index_of(id), |run, context| {
+                    run.operate_on_timer(context, timer, operation);
+                })
+            }
             Act::Configure(edition) => self.edition = edition,
         }
         self.advance(self.now);
@@ -129,22 +131,26 @@ impl Model {
         record.versions.push((Timestamp::from_millis(self.now), changes.clone()));
         for index in 0..self.runs.len() {
             if self.runs[index].record == key {
-                self.with_run(index, |run, world| run.see_version(world, &changes));
+                self.with_run(index, |run, context| run.see_version(context, &changes));
             }
         }
         true
     }
 
-    fn with_run<T>(&mut self, index: usize, work: impl FnOnce(&mut Run, &mut World) -> T) -> T {
+    fn with_run<T>(
+        &mut self,
+        index: usize,
+        work: impl FnOnce(&mut Run, &mut RunContext) -> T,
+    ) -> T {
         let run = &mut self.runs[index];
-        let mut world = World {
+        let mut context = RunContext {
             now: self.now,
             closing: CLOSING[self.edition],
             values: &self.records[run.record].values,
             timers_made: &mut self.timers_made,
             reached: &mut self.reached,
         };
-        work(run, &mut world)
+        work(run, &mut context)
     }
 
     /// All that an operator could do now.

@@ -103,12 +103,16 @@ fn episode(seed: u64) -> BTreeSet<&'static str> {
             if engine == 2 && desk.service.last_event() != last_event {
                 model.reached.insert("an engine with another config fires");
             }
-            RECORDS.iter().for_each(|record| compare(&desk, &model, record));
+            for record in RECORDS {
+                compare(&desk, &model, record);
+            }
             assert_sound(&desk.service);
         }
     }
     desk.service.tick().unwrap();
-    RECORDS.iter().for_each(|record| compare(&desk, &model, record));
+    for record in RECORDS {
+        compare(&desk, &model, record);
+    }
     model.reached
 }
 

@@ -21,7 +21,7 @@ struct History {
 }
 
 /// The model only says which acts are possible. It is not asked for the outcome.
-fn invent(random: &mut Rng) -> History {
+fn random_history(random: &mut Rng) -> History {
     let (_, mut model) = history::begin();
     let mut acts = Vec::new();
     for _ in 0..ACTS {
@@ -125,7 +125,7 @@ fn a_history_has_one_outcome_with_an_engine_with_callers_alone_and_with_restarts
     let mut deliveries = 0;
     for seed in super::seeds(160, ACTS) {
         let random = &mut Rng::with_seed(seed);
-        let history = invent(random);
+        let history = random_history(random);
         let live = with_live_engine(&history);
         let expected = RECORDS.map(|record| RecordOutcome::read(&live.service, record));
         let expected_paths = paths(&live);

@@ -23,7 +23,7 @@ const CONFIG: &str = "
     steps = [{ name = 'a', timer = { duration = '2h' } }, { name = 'b', timer = { duration = '3h', action = 'note' } }]";
 
 #[derive(Clone, Debug)]
-struct Expected {
+struct ExpectedTimer {
     state: State,
     hours: Hours,
     start: i64,
@@ -42,7 +42,7 @@ struct Expected {
     step: Option<(i64, bool)>,
 }
 
-impl Expected {
+impl ExpectedTimer {
     fn new(in_office: bool, start: i64, amount: i64) -> Self {
         let hours = if in_office { Hours::Until(17) } else { Hours::Always };
         let base = hours.add(start, amount);
@@ -79,7 +79,7 @@ impl Expected {
 struct Simulation {
     desk: Desk,
     random: fastrand::Rng,
-    timers: BTreeMap<i64, Expected>,
+    timers: BTreeMap<i64, ExpectedTimer>,
     runs: Vec<RunState>,
     deadline: i64,
     deliveries: u64,
@@ -108,8 +108,8 @@ impl Simulation {
         self.desk.clock.now().as_millis()
     }
 
-    fn expect(&mut self, timer: Expected) -> i64 {
-        let id = self.timers.len() as i64 + 1;
+    fn expect(&mut self, timer: ExpectedTimer) -> i64 {
+        let id = super::last_id(self.timers.len()) + 1;
         let at_once = timer.base == timer.start;
         self.timers.insert(id, timer);
         if at_once {
@@ -119,7 +119,7 @@ impl Simulation {
     }
 
     /// Fires what is due and `is_meant`, in due order.
-    fn fire_due(&mut self, is_meant: impl Fn(&Expected) -> bool) -> Vec<i64> {
+    fn fire_due(&mut self, is_meant: impl Fn(&ExpectedTimer) -> bool) -> Vec<i64> {
         let now = self.now();
         let mut fired = Vec::new();
         loop {
@@ -142,15 +142,17 @@ impl Simulation {
         self.deliveries += u64::from(state == State::Finished && timer.has_action);
         match (timer.step, state) {
             (Some((run, true)), State::Finished) => {
-                self.expect(Expected {
+                self.expect(ExpectedTimer {
                     step: Some((run, false)),
                     record: Some(run),
                     has_action: true,
-                    ..Expected::new(false, at, 3 * HOUR)
+                    ..ExpectedTimer::new(false, at, 3 * HOUR)
                 });
             }
-            (Some((run, _)), State::Finished) => self.runs[run as usize - 1] = RunState::Finished,
-            (Some((run, _)), _) => self.runs[run as usize - 1] = RunState::Cancelled,
+            (Some((run, _)), State::Finished) => {
+                self.runs[super::index_of(run)] = RunState::Finished;
+            }
+            (Some((run, _)), _) => self.runs[super::index_of(run)] = RunState::Cancelled,
             (None, _) => {}
         }
     }
@@ -163,10 +165,10 @@ impl Simulation {
                 let id = self.desk.add(json!({ "field": "deadline", "record": "R" }));
                 assert_eq!(
                     id,
-                    self.expect(Expected {
+                    self.expect(ExpectedTimer {
                         follows: true,
                         record: Some(0),
-                        ..Expected::new(false, now, self.deadline - now)
+                        ..ExpectedTimer::new(false, now, self.deadline - now)
                     })
                 );
                 if self.deadline <= now {
@@ -177,10 +179,10 @@ impl Simulation {
                 self.runs.push(RunState::Running);
                 let request = serde_json::from_value(json!({ "workflow": "pair" })).unwrap();
                 let run = self.desk.service.start_run(&request).unwrap().id;
-                self.expect(Expected {
+                self.expect(ExpectedTimer {
                     step: Some((run, true)),
                     record: Some(run),
-                    ..Expected::new(false, now, 2 * HOUR)
+                    ..ExpectedTimer::new(false, now, 2 * HOUR)
                 });
             }
             30..62 => self.operate(),
@@ -196,7 +198,7 @@ impl Simulation {
                 self.fire_due(|it| it.record == Some(0));
             }
             66..68 => {
-                let run = self.random.i64(1..=self.runs.len() as i64 + 1);
+                let run = self.random.i64(1..=super::last_id(self.runs.len()) + 1);
                 let live = self.timers.iter().find(|(_, it)| {
                     it.step.is_some_and(|step| step.0 == run) && !it.state.has_ended()
                 });
@@ -217,7 +219,7 @@ impl Simulation {
                     .timers
                     .values()
                     .filter(|it| it.state == State::Waiting)
-                    .map(Expected::due)
+                    .map(ExpectedTimer::due)
                     .min();
                 self.desk
                     .clock
@@ -247,7 +249,10 @@ impl Simulation {
                 Some(import) => import.push(&request(options)).unwrap(),
                 None => _ = self.desk.add(options),
             }
-            made.push(Expected { has_action, ..Expected::new(in_office, self.now(), amount) });
+            made.push(ExpectedTimer {
+                has_action,
+                ..ExpectedTimer::new(in_office, self.now(), amount)
+            });
         }
         if let Some(mut import) = import {
             if self.random.u32(0..4) == 0 {
@@ -262,7 +267,7 @@ impl Simulation {
     }
 
     fn operate(&mut self) {
-        let (now, count) = (self.now(), self.timers.len() as i64);
+        let (now, count) = (self.now(), super::last_id(self.timers.len()));
         let id = self.random.i64((count - 12).max(0)..=count);
         let target = now + self.random.i64(-HOUR..9 * HOUR);
         let reschedule = Operation::Reschedule(DateInput::Exact(Timestamp::from_millis(target)));

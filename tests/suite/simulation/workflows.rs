@@ -92,7 +92,7 @@ pub fn workflow(name: &str, edition: usize) -> Workflow {
     let step = |name, kind, next, on| Step { name, kind, next, on };
     let plain = |source| Wait { source, at_desk: false, from_run: false, rings: false };
     let desk = |source| Wait { at_desk: true, ..plain(source) };
-    let varying = Minutes(90 + 45 * edition as i64);
+    let varying = Minutes(90 + 45 * i64::try_from(edition).unwrap());
     let replied = Condition("reply", "yes");
     let held = Condition("state", "hold");
     match name {

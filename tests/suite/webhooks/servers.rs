@@ -107,15 +107,15 @@ fn read_head(stream: &mut impl BufRead) -> io::Result<String> {
     Ok(head)
 }
 
-/// Answers each request with its own head, once `heard` has returned.
-pub fn answer(stream: impl Read + Write, heard: impl Fn(String)) -> io::Result<()> {
+/// Answers each request with its own head, once `on_request` has returned.
+pub fn answer(stream: impl Read + Write, on_request: impl Fn(String)) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     loop {
         let head = read_head(&mut stream)?;
         let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
         stream.read_exact(&mut vec![0; length.parse().unwrap()])?;
         let reply = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{head}", head.len());
-        heard(head);
+        on_request(head);
         stream.get_mut().write_all(reply.as_bytes())?;
     }
 }

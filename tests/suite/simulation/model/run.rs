@@ -7,7 +7,7 @@ use waitdeck::clock::Timestamp;
 use waitdeck::model::{Operation, RunOperation, RunState, State};
 
 use super::timer::{Pauses, Timer};
-use super::{Act, Name, Values, World};
+use super::{Act, Name, RunContext, Values};
 use crate::simulation::outcome::{RunOutcome, TimerOutcome};
 use crate::simulation::workflows::{
     BAD, CLOSING, Condition, Kind, Source, Step, Wait, Workflow, workflow,
@@ -45,9 +45,9 @@ pub struct Run {
     deliveries: Vec<String>,
 }
 
-impl World<'_> {
-    /// None if it throws.
-    fn holds(&self, Condition(field, value): Condition) -> Option<bool> {
+impl RunContext<'_> {
+    /// Evaluates a condition, and returns `None` if it throws.
+    fn evaluate(&self, Condition(field, value): Condition) -> Option<bool> {
         let found = self.values.get(field).and_then(|it| it.as_str());
         (found != Some(BAD)).then_some(found == Some(value))
     }
@@ -117,94 +117,94 @@ impl Run {
     }
 
     /// Returns what the step writes to the record.
-    pub fn take_step(&mut self, world: &mut World) -> Option<Values> {
+    pub fn take_step(&mut self, context: &mut RunContext) -> Option<Values> {
         let index = self.next_branch().unwrap();
         let was = std::mem::replace(&mut self.branches[index].status, Status::Waiting);
         match self.branches[index].step.kind {
-            Kind::Timer(wait) => self.start_timer(world, index, wait),
-            Kind::WaitFor(..) => self.check(world),
-            Kind::If(condition) => match world.holds(condition) {
-                Some(holds) => self.leave(world, index, if holds { "yes" } else { "no" }),
-                None => self.fail(world, index),
+            Kind::Timer(wait) => self.start_timer(context, index, wait),
+            Kind::WaitFor(..) => self.check(context),
+            Kind::If(condition) => match context.evaluate(condition) {
+                Some(evaluate) => self.leave(context, index, if evaluate { "yes" } else { "no" }),
+                None => self.fail(context, index),
             },
             Kind::Set(field, value) => {
-                self.leave(world, index, "completed");
+                self.leave(context, index, "completed");
                 return Some([(field.to_owned(), json!(value))].into());
             }
-            Kind::Count if world.values["gate"] == BAD => self.fail(world, index),
+            Kind::Count if context.values["gate"] == BAD => self.fail(context, index),
             Kind::Count => {
-                self.leave(world, index, "completed");
-                let count = world.values["count"].as_i64().unwrap();
+                self.leave(context, index, "completed");
+                let count = context.values["count"].as_i64().unwrap();
                 return Some([("count".to_owned(), json!(count + 1))].into());
             }
             Kind::Mail => {
                 self.deliveries.push("mail".to_owned());
-                self.leave(world, index, "completed");
+                self.leave(context, index, "completed");
             }
-            Kind::Parallel => self.leave(world, index, "completed"),
-            Kind::Join if was == Status::Waiting => self.join(world, index),
+            Kind::Parallel => self.leave(context, index, "completed"),
+            Kind::Join if was == Status::Waiting => self.join(context, index),
             Kind::Join | Kind::Manual => {}
             Kind::End => {
-                self.leave(world, index, "completed");
+                self.leave(context, index, "completed");
                 self.end(RunState::Finished);
             }
         }
         None
     }
 
-    fn join(&mut self, world: &mut World, index: usize) {
+    fn join(&mut self, context: &mut RunContext, index: usize) {
         let name = self.branches[index].step.name;
         let arrived: Vec<_> = self.branches.extract_if(.., |it| it.step.name == name).collect();
         let ways = self.workflow.steps.iter().filter(|it| it.successors().any(|to| to == name));
         let outcome = if arrived.len() < ways.count() { "incomplete" } else { "completed" };
-        world.note(if outcome == "completed" { "a complete join" } else { "an incomplete join" });
+        context.note(if outcome == "completed" { "a complete join" } else { "an incomplete join" });
         self.branches.extend(arrived.into_iter().take(1));
-        self.leave(world, self.branches.len() - 1, outcome);
+        self.leave(context, self.branches.len() - 1, outcome);
     }
 
-    fn start_timer(&mut self, world: &mut World, index: usize, wait: Wait) {
-        *world.timers_made += 1;
-        let start = if wait.from_run { self.start } else { world.now };
+    fn start_timer(&mut self, context: &mut RunContext, index: usize, wait: Wait) {
+        *context.timers_made += 1;
+        let start = if wait.from_run { self.start } else { context.now };
         let step = self.branches[index].step.name;
-        let mut timer = Timer::new(*world.timers_made, step, wait, start, self.closing);
+        let mut timer = Timer::new(*context.timers_made, step, wait, start, self.closing);
         timer.pauses = self.pauses.clone();
         timer.pauses.forget_before(start);
         if wait.source == Source::Deadline {
             timer.pauses.forget_before(self.deadline_changed);
         }
-        if wait.at_desk && self.closing != world.closing {
-            world.note("a step by an earlier config");
+        if wait.at_desk && self.closing != context.closing {
+            context.note("a step by an earlier config");
         }
         self.branches[index].timer = Some(self.timers.len());
         self.timers.push(timer);
-        self.compute(world, self.timers.len() - 1);
+        self.compute(context, self.timers.len() - 1);
     }
 
-    fn compute(&mut self, world: &mut World, timer: usize) {
-        self.timers[timer].read(world.values);
+    fn compute(&mut self, context: &mut RunContext, timer: usize) {
+        self.timers[timer].read(context.values);
         if self.timers[timer].state() != State::Error {
             return;
         }
         let index = self.branch_of(timer);
         if self.branches[index].step.route("error").is_some() {
-            world.note("a timer's error with a route");
-            self.leave(world, index, "error");
+            context.note("a timer's error with a route");
+            self.leave(context, index, "error");
         } else {
-            world.note("a timer's error without a route");
+            context.note("a timer's error without a route");
         }
     }
 
-    fn fail(&mut self, world: &mut World, index: usize) {
+    fn fail(&mut self, context: &mut RunContext, index: usize) {
         if self.branches[index].step.route("error").is_some() {
-            world.note("a step's error with a route");
-            self.leave(world, index, "error");
+            context.note("a step's error with a route");
+            self.leave(context, index, "error");
         } else {
-            world.note("a step's error without a route");
+            context.note("a step's error without a route");
             self.branches[index].status = Status::Failed;
         }
     }
 
-    fn leave(&mut self, world: &World, index: usize, outcome: &str) {
+    fn leave(&mut self, context: &RunContext, index: usize, outcome: &str) {
         let Branch { step, timer, .. } = self.branches.remove(index);
         if let Some(timer) = timer {
             self.timers[timer].end.get_or_insert(State::Cancelled);
@@ -212,7 +212,7 @@ impl Run {
         let count = self.visits.get(step.name).map_or(0, |visit| visit.2) + 1;
         self.visits.insert(
             step.name.to_owned(),
-            (outcome.to_owned(), Timestamp::from_millis(world.now), count),
+            (outcome.to_owned(), Timestamp::from_millis(context.now), count),
         );
         let route = step.route(outcome).or((outcome == "incomplete").then_some(step.next));
         let next = route.unwrap_or_default().iter().map(|name| Branch {
@@ -235,23 +235,23 @@ impl Run {
         }
     }
 
-    pub fn fire(&mut self, world: &mut World, timer: usize) {
+    pub fn fire(&mut self, context: &mut RunContext, timer: usize) {
         self.timers[timer].end = Some(State::Finished);
         if self.timers[timer].wait.rings {
             self.deliveries.push("ring".to_owned());
         }
         let index = self.branch_of(timer);
         if matches!(self.branches[index].step.kind, Kind::WaitFor(..)) {
-            world.note("a timeout");
-            self.leave(world, index, "timeout");
+            context.note("a timeout");
+            self.leave(context, index, "timeout");
         } else {
-            self.leave(world, index, "completed");
+            self.leave(context, index, "completed");
         }
     }
 
-    pub fn see_version(&mut self, world: &mut World, changes: &Values) {
+    pub fn see_version(&mut self, context: &mut RunContext, changes: &Values) {
         if changes.contains_key("deadline") {
-            self.deadline_changed = world.now;
+            self.deadline_changed = context.now;
         }
         for index in 0..self.timers.len() {
             let timer = &mut self.timers[index];
@@ -265,33 +265,34 @@ impl Run {
             }
             // A new date supersedes the pauses, and a new duration keeps them.
             if field == "deadline" {
-                timer.pauses.forget_before(world.now);
+                timer.pauses.forget_before(context.now);
             }
             if timer.state() != State::Error {
-                world.note("a timer follows its field");
-                self.compute(world, index);
+                context.note("a timer follows its field");
+                self.compute(context, index);
             }
         }
-        self.check(world);
+        self.check(context);
     }
 
-    pub fn check(&mut self, world: &mut World) {
+    pub fn check(&mut self, context: &mut RunContext) {
         if !self.is_live() {
             return;
         }
-        let holds = |guard: Option<Condition>| guard.map_or(Some(false), |it| world.holds(it));
-        let cancels = holds(self.workflow.cancel_when);
-        self.must_pause = cancels.and(holds(self.workflow.pause_when));
+        let evaluate =
+            |guard: Option<Condition>| guard.map_or(Some(false), |it| context.evaluate(it));
+        let cancels = evaluate(self.workflow.cancel_when);
+        self.must_pause = cancels.and(evaluate(self.workflow.pause_when));
         if cancels == Some(true) {
-            world.note("cancel_when");
+            context.note("cancel_when");
             return self.end(RunState::Cancelled);
         }
         match self.must_pause {
-            Some(true) => world.note("pause_when"),
-            None => world.note("a guard that throws"),
+            Some(true) => context.note("pause_when"),
+            None => context.note("a guard that throws"),
             Some(false) => {}
         }
-        self.update_pauses(world.now);
+        self.update_pauses(context.now);
         if self.is_paused() {
             return;
         }
@@ -300,15 +301,15 @@ impl Run {
             let (Kind::WaitFor(condition, timeout), Status::Waiting) = (step.kind, status) else {
                 continue;
             };
-            match (world.holds(condition), timeout, timer) {
-                (None, ..) => self.fail(world, index),
+            match (context.evaluate(condition), timeout, timer) {
+                (None, ..) => self.fail(context, index),
                 (Some(true), ..) => {
                     if timer.is_some() {
-                        world.note("a condition met before its timeout");
+                        context.note("a condition met before its timeout");
                     }
-                    self.leave(world, index, "completed");
+                    self.leave(context, index, "completed");
                 }
-                (Some(false), Some(timeout), None) => self.start_timer(world, index, timeout),
+                (Some(false), Some(timeout), None) => self.start_timer(context, index, timeout),
                 (Some(false), ..) => {}
             }
         }
@@ -322,55 +323,60 @@ impl Run {
         }
     }
 
-    pub fn choose(&mut self, world: &mut World, outcome: &str) {
-        world.note("a manual choice");
+    pub fn choose(&mut self, context: &mut RunContext, outcome: &str) {
+        context.note("a manual choice");
         let index = self.branches.iter().position(|it| matches!(it.step.kind, Kind::Manual));
-        self.leave(world, index.unwrap(), outcome);
+        self.leave(context, index.unwrap(), outcome);
     }
 
-    pub fn operate(&mut self, world: &mut World, operation: RunOperation) {
+    pub fn operate(&mut self, context: &mut RunContext, operation: RunOperation) {
         match operation {
             RunOperation::Cancel => self.end(RunState::Cancelled),
             RunOperation::Pause => self.is_paused_by_operator = true,
             RunOperation::Resume => {
-                world.note("a run paused and resumed");
+                context.note("a run paused and resumed");
                 self.is_paused_by_operator = false;
             }
             RunOperation::Retry => {
                 for branch in self.branches.iter_mut().filter(|it| it.status == Status::Failed) {
-                    world.note("a step retried");
+                    context.note("a step retried");
                     // A condition keeps the timeout that is running for it.
                     branch.status =
                         if branch.timer.is_some() { Status::Waiting } else { Status::Ready };
                 }
                 for timer in 0..self.timers.len() {
                     if self.timers[timer].state() == State::Error {
-                        self.operate_on_timer(world, timer, Operation::Retry);
+                        self.operate_on_timer(context, timer, Operation::Retry);
                     }
                 }
             }
         }
-        self.check(world);
+        self.check(context);
     }
 
-    pub fn operate_on_timer(&mut self, world: &mut World, timer: usize, operation: Operation) {
+    pub fn operate_on_timer(
+        &mut self,
+        context: &mut RunContext,
+        timer: usize,
+        operation: Operation,
+    ) {
         match operation {
-            Operation::Cancel => self.leave(world, self.branch_of(timer), "cancelled"),
-            Operation::Fire => self.fire(world, timer),
+            Operation::Cancel => self.leave(context, self.branch_of(timer), "cancelled"),
+            Operation::Fire => self.fire(context, timer),
             Operation::Pause | Operation::Resume => {
                 self.timers[timer].is_paused_by_operator = operation == Operation::Pause;
-                self.update_pauses(world.now);
+                self.update_pauses(context.now);
             }
             // Both take today's schedule, for the run's later steps too.
             Operation::Retry | Operation::Recalculate => {
-                self.closing = world.closing;
-                self.timers[timer].closing = world.closing;
+                self.closing = context.closing;
+                self.timers[timer].closing = context.closing;
                 if operation == Operation::Recalculate {
-                    return world.note("a timer recalculated");
+                    return context.note("a timer recalculated");
                 }
-                self.compute(world, timer);
+                self.compute(context, timer);
                 if self.timers[timer].due().is_some() {
-                    world.note("a timer mended by a retry");
+                    context.note("a timer mended by a retry");
                 }
             }
             Operation::Reschedule(_) => unreachable!("no history has it"),

@@ -8,32 +8,32 @@ use tokio::process::Child;
 
 use crate::platform;
 
-/// Learns a process group, and kills it when its input ends. The system ends that input when the
-/// engine dies, also by a signal that the engine cannot catch.
+/// A shell script that reads the id of a process group, and kills that group when its input ends.
+/// The system ends that input when the engine dies, also by a signal that the engine cannot catch.
 const GUARD: &str = r#"read -r group || exit; read -r _; kill -9 "-$group""#;
 
-/// Dropping it kills the command's process group.
-pub struct Family {
+/// A running command's process group. Dropping it kills the group, unless it was released.
+pub struct ProcessGroup {
     leader: Option<u32>,
-    /// None on a system without a shell.
+    /// The shell that runs `GUARD`. A system without a shell has none.
     guard: Option<Child>,
 }
 
-impl Family {
+impl ProcessGroup {
     pub async fn start(mut command: Command) -> io::Result<(Self, Child)> {
         let guard = start_guard().ok();
-        platform::lead_group_until_we_die(&mut command);
+        platform::lead_group_and_die_with_parent(&mut command);
         let child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
-        let mut family = Self { leader: child.id(), guard };
-        let to_guard = family.guard.as_mut().and_then(|guard| guard.stdin.as_mut());
-        if let (Some(to_guard), Some(leader)) = (to_guard, family.leader) {
+        let mut process_group = Self { leader: child.id(), guard };
+        let to_guard = process_group.guard.as_mut().and_then(|guard| guard.stdin.as_mut());
+        if let (Some(to_guard), Some(leader)) = (to_guard, process_group.leader) {
             // The command runs already, so a guard that has died must not fail the attempt.
             let _ = to_guard.write_all(format!("{leader}\n").as_bytes()).await;
         }
-        Ok((family, child))
+        Ok((process_group, child))
     }
 
-    /// The command has ended by itself, so it meant to leave what is still running.
+    /// Spares the group. A command that has ended by itself meant to leave what is still running.
     pub async fn release(mut self) {
         self.leader = None;
         if let Some(guard) = &mut self.guard {
@@ -42,7 +42,7 @@ impl Family {
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         if let Some(leader) = self.leader {
             platform::kill_group(leader);

@@ -1,4 +1,4 @@
-//! Who acts in the demo, and their everyday moves.
+//! The ticket system and the operator who act in the demo.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use crate::text::Text;
 use crate::{Error, Result};
 
 /// The kinds of short timers, with the prefix of what each is about and its action.
-const ERRANDS: [(&str, &str, Option<&str>); 6] = [
+const SHORT_TIMERS: [(&str, &str, Option<&str>); 6] = [
     ("Payment hold", "ORD", Some("release-stock")),
     ("Callback", "INC", Some("notify-lead")),
     ("Retry sync", "JOB", None),
@@ -19,26 +19,26 @@ const ERRANDS: [(&str, &str, Option<&str>); 6] = [
     ("Auto-close", "REQ", None),
 ];
 
-pub const REASONS: [&str; 4] =
+pub const CANCEL_REASONS: [&str; 4] =
     ["customer replied", "payment received", "duplicate", "handled by phone"];
 
 #[derive(Clone, Debug)]
-pub struct Cast {
+pub struct Actors {
     /// A ticket system that calls the API.
-    pub desk: Service,
+    pub ticket_system: Service,
     pub operator: Service,
 }
 
-impl Cast {
+impl Actors {
     pub fn of(service: &Service) -> Self {
         Self {
-            desk: service.acting_as("desk (api)"),
+            ticket_system: service.acting_as("desk (api)"),
             operator: service.acting_as("ops1 (console)"),
         }
     }
 
     pub fn add(&self, options: Value) -> Result<TimerId> {
-        Ok(self.desk.create(&from_json(options)?)?.timer.id)
+        Ok(self.ticket_system.create(&from_json(options)?)?.timer.id)
     }
 
     pub fn operate(&self, operation: Operation, id: TimerId, reason: &str) -> Result<()> {
@@ -52,25 +52,26 @@ impl Cast {
         schedule: Option<&str>,
         set: Value,
     ) -> Result<()> {
-        let request =
-            json!({ "workflow": workflow, "record": record, "schedule": schedule, "set": set });
-        self.desk.start_run(&from_json::<RunRequest>(request)?).map(drop)
+        let mut request = json!({ "workflow": workflow, "record": record, "schedule": schedule });
+        request["set"] = set;
+        self.ticket_system.start_run(&from_json::<RunRequest>(request)?).map(drop)
     }
 
     pub fn set(&self, record: &str, changes: Value) -> Result<()> {
-        self.desk.set_record(record, &from_json::<Fields>(changes)?).map(drop)
+        self.ticket_system.set_record(record, &from_json::<Fields>(changes)?).map(drop)
     }
 
-    /// A date on a full minute, this long from now.
+    /// The date that lies `time` ahead, rounded down to a minute.
     pub fn date_in(&self, time: Duration) -> String {
-        let at = self.desk.now() + time;
-        (at - Duration::millis(at.as_millis().rem_euclid(Duration::minutes(1).as_millis())))
-            .to_string()
+        let at = self.ticket_system.now() + time;
+        let past_the_minute = at.as_millis().rem_euclid(Duration::minutes(1).as_millis());
+        (at - Duration::millis(past_the_minute)).to_string()
     }
 }
 
-pub fn errand(random: &mut Rng, seconds: i64) -> TimerRequest {
-    let (what, prefix, action) = ERRANDS[random.usize(..ERRANDS.len())];
+/// A request for a timer of a random kind that waits for `seconds`.
+pub fn short_timer(random: &mut Rng, seconds: i64) -> TimerRequest {
+    let (what, prefix, action) = SHORT_TIMERS[random.usize(..SHORT_TIMERS.len())];
     TimerRequest {
         name: Some(format!("{what} {prefix}-{}", random.u32(1000..4000))),
         duration: Some(format!("{seconds}s")),

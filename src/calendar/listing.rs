@@ -69,7 +69,7 @@ pub struct LazyListing {
 }
 
 impl LazyListing {
-    /// `inputs` is everything that decides what `load` returns.
+    /// Keeps `load` for the first use. `inputs` must hold everything that decides what it returns.
     pub fn new(inputs: &impl Serialize, load: impl FnOnce() -> Listing + Send + 'static) -> Self {
         // Another release may read the same source differently.
         let inputs = digest(&(env!("CARGO_PKG_VERSION"), inputs));

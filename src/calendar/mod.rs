@@ -4,6 +4,7 @@ mod business;
 mod compile;
 mod coverage;
 mod date;
+mod date_error;
 mod definition;
 mod digest;
 mod duration;

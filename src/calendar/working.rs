@@ -251,7 +251,8 @@ impl Compiled {
     }
 
     fn between(&self, from: Timestamp, to: Timestamp) -> Duration {
-        let (first, last) = (block_of(from), block_of(to));
+        let first = block_of(from);
+        let last = block_of(to);
         let within = self.block(last).worked_until(to) - self.block(first).worked_until(from);
         (first..last).fold(within, |sum, index| sum + self.block(index).total)
     }
@@ -275,7 +276,8 @@ impl Compiled {
 
     fn check_complete(&self) -> Result<()> {
         let Some((name, reason)) = self.definition.first_incomplete() else { return Ok(()) };
-        let (name, reason) = (printable(name), printable(reason.trim_end_matches('.')));
+        let name = printable(name);
+        let reason = printable(reason.trim_end_matches('.'));
         Err(Error::invalid(text!(
             "The schedule \"{name}\" is incomplete: {reason}. Complete it in the config, then remove its \"incomplete\" key.",
             "Der Zeitplan „{name}“ ist unvollständig: {reason}. Ergänzen Sie ihn in der Konfiguration und entfernen Sie dann „incomplete“."

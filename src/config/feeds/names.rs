@@ -56,7 +56,8 @@ pub fn is_closure(event: &Event) -> bool {
     has_any(&event.name, CLOSURE)
 }
 
-/// Only the whole name counts, because a word more may take half of the day back.
+/// Whether the event has the name of a common day off. Only the whole name counts, because one more
+/// word may take half of the day back.
 pub fn is_common_holiday(event: &Event) -> bool {
     let name = bare_name(&event.name);
     HOLIDAYS.split('|').any(|holiday| holiday == name)

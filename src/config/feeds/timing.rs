@@ -76,7 +76,8 @@ impl Length {
 }
 
 impl Timing {
-    /// `replaced` are the RECURRENCE-IDs of the events that stand in for some of its occurrences.
+    /// Reads an event's times. `replaced` holds the `RECURRENCE-ID`s of the events that stand in
+    /// for some of its occurrences.
     pub fn read(
         event: &ICalendarComponent,
         replaced: &[&ICalendarEntry],

@@ -152,7 +152,8 @@ impl<'a> Zones<'a> {
     }
 }
 
-/// `GMT`, `EST` and `Etc/GMT+1` name no place, and producers give them rules of their own.
+/// Whether a zone's name is that of a place. `GMT`, `EST` and `Etc/GMT+1` are not, and producers
+/// give them rules of their own.
 fn is_place(name: &str, zone: Zone) -> bool {
     const LONGEST_ABBREVIATION: usize = 4;
     let mut words = name.split(|c: char| !c.is_alphabetic());

@@ -62,6 +62,7 @@ pub fn row_of_units(
         unbracketed(cell).is_some()
             || ["%", "yyyy", "jjjj", ":mm", ":ss"].iter().any(|sign| word.contains(sign))
     };
+    // The row counts as units only if at least one cell cannot be data.
     let mut is_proved = false;
     for (cell, value) in cells.iter().zip(below()) {
         if LABELS.contains(&cell.to_lowercase().as_str()) {
@@ -74,7 +75,10 @@ pub fn row_of_units(
             return None;
         }
     }
-    is_proved.then(|| cells.iter().map(|cell| unit_of(cell)).collect())
+    if !is_proved {
+        return None;
+    }
+    Some(cells.iter().map(|cell| unit_of(cell)).collect())
 }
 
 fn unbracketed(cell: &str) -> Option<&str> {

@@ -71,8 +71,8 @@ fn list_within(head: &[u8]) -> Option<usize> {
     None
 }
 
-/// Only the list is imported, so the object around it must hold no timers, and not be one. The list
-/// itself is empty here.
+/// Checks the object around the list of rows, which arrives here with that list emptied. Only the
+/// list is imported, so the object must hold no other timers, and must not be one itself.
 fn check_wrapper(wrapper: &Map<String, Value>) -> Result<()> {
     let is_timer = |item: &Value| {
         item.as_object().is_some_and(|object| object.keys().any(|key| gives_due_time(key)))

@@ -126,7 +126,7 @@ fn cells_of(line: &str, delimiter: char) -> Vec<String> {
 }
 
 impl StrayQuote {
-    /// `line_at` gives the line of an offset in the row.
+    /// The error for this mark. `line_at` gives the line of an offset in the row.
     pub fn explain(self, line_at: impl Fn(usize) -> u64) -> Error {
         let (open, cause) = match self {
             Self::NeverClosed(open) => (

@@ -124,26 +124,29 @@ impl Unit {
         if !is_number(cell) {
             return Ok(None);
         }
-        let (decimal, other) =
+        let (decimal, thousands) =
             if dialect == Dialect::DecimalComma { (',', '.') } else { ('.', ',') };
         let (whole, places) = cell.split_once(decimal).unwrap_or((cell, ""));
-        let mut groups = whole.trim_start_matches('-').split(other);
-        let leads = groups.next().is_some_and(|group| group.len() <= 3 && !group.starts_with('0'));
-        let is_grouped = whole.contains(other) && leads && groups.all(|group| group.len() == 3);
+        let mut groups = whole.trim_start_matches('-').split(thousands);
+        let starts_like_a_group =
+            groups.next().is_some_and(|group| group.len() <= 3 && !group.starts_with('0'));
+        let is_grouped = whole.contains(thousands)
+            && starts_like_a_group
+            && groups.all(|group| group.len() == 3);
         if !is_grouped {
             let digits = cell.replace(',', ".");
             return Ok(digits.parse::<f64>().is_ok().then_some(digits));
         }
         // Nobody counts thousandths of a second, but 1,500 hours may be one and a half.
         let is_small_unit = matches!(self, Self::Seconds | Self::Milliseconds);
-        if !is_small_unit && places.is_empty() && whole.matches(other).count() == 1 {
+        if !is_small_unit && places.is_empty() && whole.matches(thousands).count() == 1 {
             let cell = excerpt(cell);
             return Err(Error::invalid(text!(
                 "\"{cell}\" is ambiguous: the mark may separate thousands or decimals. Write it like 1500 or 1.5.",
                 "„{cell}“ ist mehrdeutig: Das Zeichen kann Tausender oder Dezimalstellen trennen. Schreiben Sie etwa 1500 oder 1,5."
             )));
         }
-        Ok(Some(cell.replace(other, "").replace(decimal, ".")))
+        Ok(Some(cell.replace(thousands, "").replace(decimal, ".")))
     }
 }
 

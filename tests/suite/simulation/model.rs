@@ -112,7 +112,7 @@ impl Model {
             Act::Timer(id, timer, operation) => {
                 self.with_run(super::index_of(id), |run, context| {
                     run.operate_on_timer(context, timer, operation);
-                })
+                });
             }
             Act::Configure(edition) => self.edition = edition,
         }

@@ -16,7 +16,7 @@ pub mod model;
 pub mod platform;
 pub mod script;
 pub mod service;
-pub mod servicenow;
+mod servicenow;
 mod store;
 pub mod text;
 pub mod transfer;

@@ -2,45 +2,46 @@
 
 use serde_json::{Value, json};
 
-use super::protocol::{CalendarName, Question, Reply, ScheduleName, Sum};
+use super::protocol::{CalendarName, CalendarQuery, Question, Reply, ScheduleName};
 use super::request::Scope;
 use crate::Result;
 use crate::calendar::Calendar;
 
 pub fn answer(question: Question, scope: &Scope) -> Reply {
-    match question {
+    let answer = match question {
         Question::Property(name) => Ok(json!(scope.catalog.properties.get(&name))),
-        Question::Relative(name) => {
-            scope.catalog.relative(&name).map(|it| json!(it)).map_err(|error| error.message)
-        }
-        Question::Calendar(name, sum) => reckon(&name, sum, scope).map_err(|error| error.message),
-    }
+        Question::Relative(name) => scope.catalog.relative(&name).map(|relative| json!(relative)),
+        Question::Calendar(name, query) => answer_from_calendar(&name, query, scope),
+    };
+    answer.map_err(|error| error.message)
 }
 
-fn reckon(name: &CalendarName, sum: Sum, scope: &Scope) -> Result<Value> {
+fn answer_from_calendar(name: &CalendarName, query: CalendarQuery, scope: &Scope) -> Result<Value> {
     let schedule = match &name.schedule {
         ScheduleName::None => None,
         ScheduleName::InForce => scope.schedule,
         ScheduleName::Named(name) => Some(scope.catalog.schedule(name)?),
     };
-    let calendar =
-        schedule.map_or_else(|| Calendar::elapsed(name.zone), |it| it.calendar(name.zone));
-    Ok(match sum {
-        Sum::Name => json!(schedule.map(|schedule| schedule.name())),
-        Sum::Add(from, amount) => json!(calendar.add(from, amount)?),
-        Sum::Between(from, to) => {
+    let calendar = match schedule {
+        Some(schedule) => schedule.calendar(name.zone),
+        None => Calendar::elapsed(name.zone),
+    };
+    Ok(match query {
+        CalendarQuery::Name => json!(schedule.map(|schedule| schedule.name())),
+        CalendarQuery::Add(from, amount) => json!(calendar.add(from, amount)?),
+        CalendarQuery::Between(from, to) => {
             calendar.check_coverage(from)?;
             calendar.check_coverage(to)?;
             json!(calendar.between(from, to))
         }
-        Sum::IsOpen(at) => {
+        CalendarQuery::IsOpen(at) => {
             calendar.check_coverage(at)?;
             json!(calendar.is_open(at))
         }
-        Sum::NextOpen(at) => {
+        CalendarQuery::NextOpen(at) => {
             calendar.check_coverage(at)?;
             json!(calendar.next_open(at).ok())
         }
-        Sum::Target(start, days) => json!(days.target(start, &calendar)?),
+        CalendarQuery::Target(start, days) => json!(days.target(start, &calendar)?),
     })
 }

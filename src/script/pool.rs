@@ -8,7 +8,7 @@ use parking_lot::{Condvar, Mutex};
 use super::process::{Process, Stopped};
 use super::request::{Call, Evaluation};
 
-/// Further callers wait for their turn.
+/// When this many workers are busy, further callers wait for their turn.
 const MOST_WORKERS: usize = 32;
 /// The spare workers of a burst end with the first script that runs this much later.
 const SPARE_FOR: Duration = Duration::from_secs(30);
@@ -22,7 +22,7 @@ pub struct Pool {
 
 #[derive(Debug, Default)]
 struct Workers {
-    /// With the time of their last use; the latest is last.
+    /// Each idle worker with the time of its last use, the most recent last.
     idle: Vec<(Instant, Process)>,
     lent: usize,
 }
@@ -47,9 +47,14 @@ impl Pool {
         let mut next = 0;
         while let Some(first) = calls.get(next) {
             let memory_mib = first.scope.catalog.policy.script_memory_mib;
-            let used = loan.process.take().filter(|it| it.memory_mib == memory_mib);
-            let first_of_new_worker = used.is_none().then_some(next);
-            let started = used.map_or_else(|| Process::start(&self.executable, memory_mib), Ok);
+            // A worker's memory cap is fixed when it starts.
+            let reusable = loan.process.take().filter(|process| process.memory_mib == memory_mib);
+            let is_new_worker = reusable.is_none();
+            let first_index = next;
+            let started = match reusable {
+                Some(process) => Ok(process),
+                None => Process::start(&self.executable, memory_mib),
+            };
             let mut process = match started {
                 Ok(process) => process,
                 Err(fault) => {
@@ -59,17 +64,18 @@ impl Pool {
                 }
             };
             let mut log = Vec::new();
-            let ran = process.run(&calls[next..], &mut log, |evaluation| {
+            let result = process.run(&calls[next..], &mut log, |evaluation| {
                 done(next, evaluation);
                 next += 1;
             });
-            match ran {
+            let had_worker_to_itself = is_new_worker && next == first_index;
+            match result {
                 Ok(()) => loan.process = Some(process),
                 // It may have been killed while idle, or been full of another script's garbage.
                 // A script has no effect until it ends, so it is safe to run it again.
-                Err(Stopped::Died) if first_of_new_worker != Some(next) => {}
+                Err(Stopped::Died) if !had_worker_to_itself => {}
                 Err(stopped) => {
-                    let fault = process.explain(stopped, &calls[next].scope.catalog.policy);
+                    let fault = process.into_fault(stopped, &calls[next].scope.catalog.policy);
                     done(next, Evaluation { log, ..Evaluation::failed(fault) });
                     next += 1;
                 }
@@ -95,7 +101,9 @@ impl Drop for Loan<'_> {
     fn drop(&mut self) {
         let mut workers = self.pool.workers.lock();
         workers.lent -= 1;
-        workers.idle.extend(self.process.take().map(|process| (Instant::now(), process)));
+        if let Some(process) = self.process.take() {
+            workers.idle.push((Instant::now(), process));
+        }
         self.pool.returned.notify_one();
     }
 }

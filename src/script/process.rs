@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::answers;
-use super::protocol::{self, FromWorker, broke_down};
+use super::protocol::{self, FromWorker, worker_failure};
 use super::request::{Call, Evaluation};
 use crate::calendar::format_duration;
 use crate::model::{Fault, LogLevel, Policy};
@@ -18,9 +18,9 @@ use crate::{platform, text};
 /// Starting does not count against a script's deadline.
 const START_WITHIN: Duration = Duration::from_secs(30);
 /// How often a running script's use of the processor is looked at.
-const LOOK: Duration = Duration::from_millis(25);
+const CHECK_INTERVAL: Duration = Duration::from_millis(25);
 /// A worker that gets no processor time is given up after its limit and this much more.
-const STALLED: Duration = Duration::from_secs(60);
+const STALL_ALLOWANCE: Duration = Duration::from_mins(1);
 /// All that a worker gets of the environment: what it takes to find and load a program.
 const KEPT_VARIABLES: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "SYSTEMROOT"];
 
@@ -68,14 +68,18 @@ impl Process {
         let output = process.child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         // A pipe has no read with a deadline, but a channel has.
         std::thread::Builder::new().name("script-reader".into()).spawn(move || {
-            let lines = BufReader::new(output).lines();
-            let mut messages = lines.map_while(|line| serde_json::from_str(&line.ok()?).ok());
-            messages.try_for_each(|message| sender.send(message).ok())
+            for line in BufReader::new(output).lines().map_while(Result::ok) {
+                let Ok(message) = serde_json::from_str(&line) else { break };
+                if sender.send(message).is_err() {
+                    break;
+                }
+            }
         })?;
         Ok(process)
     }
 
-    /// Tells `done` of each call as it ends. `log` keeps the lines of one that does not.
+    /// Runs the calls, and tells `done` of each as it ends. If the worker stops, `log` keeps the
+    /// lines of the call that it was running.
     pub fn run(
         &mut self,
         calls: &[Call],
@@ -94,10 +98,10 @@ impl Process {
         call: &Call,
         log: &mut Vec<(LogLevel, String)>,
     ) -> Result<Evaluation, Stopped> {
-        let mut meter = Meter::start(self.child.id());
+        let mut meter = TimeMeter::start(self.child.id());
         let allowed = call.scope.catalog.policy.script_timeout.to_std();
         loop {
-            match self.messages.recv_timeout(LOOK) {
+            match self.messages.recv_timeout(CHECK_INTERVAL) {
                 Ok(FromWorker::Done(ended, reads)) => {
                     return Ok(Evaluation { ended, log: std::mem::take(log), reads: Some(reads) });
                 }
@@ -105,7 +109,7 @@ impl Process {
                 Ok(FromWorker::Ask(question)) => {
                     let began = Instant::now();
                     let reply = answers::answer(question, &call.scope);
-                    meter.answering += began.elapsed().min(LOOK);
+                    meter.answering += began.elapsed().min(CHECK_INTERVAL);
                     self.send(&reply)?;
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -113,7 +117,7 @@ impl Process {
                     return Err(Stopped::Died);
                 }
             }
-            if meter.is_past(allowed) {
+            if meter.has_exceeded(allowed) {
                 return Err(Stopped::TimedOut);
             }
         }
@@ -124,9 +128,10 @@ impl Process {
         protocol::send(input, message).map_err(|_| Stopped::Died)
     }
 
-    pub fn explain(self, stopped: Stopped, policy: &Policy) -> Fault {
+    /// Ends the worker, and gives the fault for the script that it was running.
+    pub fn into_fault(self, stopped: Stopped, policy: &Policy) -> Fault {
         match stopped {
-            Stopped::Died => self.cause_of_death().unwrap_or_else(broke_down),
+            Stopped::Died => self.cause_of_death().unwrap_or_else(worker_failure),
             Stopped::TimedOut => Fault {
                 message: text!(
                     "The script timed out after {}. Look for an endless loop, or raise script_timeout under [engine] in the config.",
@@ -138,27 +143,30 @@ impl Process {
         }
     }
 
-    /// The limit that the worker ran into, or else its last words.
+    /// Gives the fault if the worker ran into a limit. The error is its exit status and stderr.
     fn cause_of_death(mut self) -> Result<Fault, String> {
         let _ = self.child.kill();
-        let status = self.child.wait().map_or_else(|error| error.to_string(), |it| it.to_string());
-        let mut last_words = String::new();
+        let status = match self.child.wait() {
+            Ok(status) => status.to_string(),
+            Err(error) => error.to_string(),
+        };
+        let mut stderr = String::new();
         if let Some(errors) = self.child.stderr.take() {
-            let _ = errors.take(4096).read_to_string(&mut last_words);
+            let _ = errors.take(4096).read_to_string(&mut stderr);
         }
-        let message = if last_words.contains("overflowed its stack") {
+        let message = if stderr.contains("overflowed its stack") {
             text!(
                 "The script nests too deeply. Flatten its brackets, data or recursion.",
                 "Das Skript ist zu tief verschachtelt. Vereinfachen Sie Klammern, Daten oder Rekursion."
             )
-        } else if last_words.contains("alloc") {
+        } else if stderr.contains("alloc") {
             text!(
                 "The script needs more memory than its limit of {} MiB. Make it hold less, or raise script_memory_mib under [engine] in the config.",
                 "Das Skript braucht mehr Speicher als die erlaubten {} MiB. Verkleinern Sie seine Daten oder erhöhen Sie script_memory_mib unter [engine] in der Konfiguration.",
                 self.memory_mib
             )
         } else {
-            return Err(format!("{status} {}", excerpt(last_words.trim())).trim_end().to_owned());
+            return Err(format!("{status} {}", excerpt(stderr.trim())).trim_end().to_owned());
         };
         Ok(Fault { message, line: None })
     }
@@ -172,9 +180,9 @@ impl Drop for Process {
 }
 
 /// Measures a script by processor time, so that a busy or suspended machine is not its fault.
-struct Meter {
-    worker: u32,
-    last_look: Instant,
+struct TimeMeter {
+    process_id: u32,
+    last_check: Instant,
     /// The time that this process was awake to see pass.
     waited: Duration,
     /// The time spent here on the script's questions.
@@ -183,28 +191,29 @@ struct Meter {
     used_before: Option<Duration>,
 }
 
-impl Meter {
-    fn start(worker: u32) -> Self {
+impl TimeMeter {
+    fn start(process_id: u32) -> Self {
         Self {
-            worker,
-            last_look: Instant::now(),
+            process_id,
+            last_check: Instant::now(),
             waited: Duration::ZERO,
             answering: Duration::ZERO,
             used_before: None,
         }
     }
 
-    fn is_past(&mut self, allowed: Duration) -> bool {
-        let passed = self.last_look.elapsed();
-        if passed < LOOK {
+    fn has_exceeded(&mut self, allowed: Duration) -> bool {
+        let passed = self.last_check.elapsed();
+        if passed < CHECK_INTERVAL {
             return false;
         }
-        self.last_look = Instant::now();
-        self.waited += passed.min(2 * LOOK);
-        let used = match platform::processor_time(self.worker) {
+        self.last_check = Instant::now();
+        // A long gap means that the machine was suspended, which does not count.
+        self.waited += passed.min(2 * CHECK_INTERVAL);
+        let used = match platform::processor_time(self.process_id) {
             Some(total) => total.saturating_sub(*self.used_before.get_or_insert(total)),
             None => self.waited,
         };
-        used + self.answering > allowed || self.waited > allowed + STALLED
+        used + self.answering > allowed || self.waited > allowed + STALL_ALLOWANCE
     }
 }

@@ -19,15 +19,36 @@ pub const WORKER_FLAG: &str = "--script-worker";
 pub const WORKER_NAME: &str = "waitdeck-script";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// What a script is run for. It decides the type of the answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {
+    /// A timer script gives the duration in `answer`, which may be negative.
     Duration,
+    /// A scripted relative duration gives the instant at which `calculator` ends.
     Relative,
+    /// A condition gives a boolean.
     Condition,
+    /// A script step gives the `activity.result` that it set, if any.
     Step,
+    /// The script is only parsed.
     Syntax,
-    /// Lists what the script names and the realm lacks, without running it.
-    Survey,
+    /// The script is not run. The answer is a list of [`MissingName`].
+    FindMissing,
+}
+
+/// Something that a script uses, and that is neither built in nor defined by the script.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MissingName {
+    /// As in `GlideRecord`, `gs.sleep` or `new JSON`. A method of an unknown object is `changes()`.
+    pub name: String,
+    /// The first line that uses it.
+    pub line: u32,
+}
+
+impl MissingName {
+    pub fn is_method(&self) -> bool {
+        self.name.ends_with("()")
+    }
 }
 
 /// Jobs are sent as a list, and each is answered by a [`FromWorker::Done`].
@@ -65,6 +86,7 @@ pub struct Reads {
     pub is_repeatable: bool,
 }
 
+/// What a script that ran to its end leaves behind.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     /// Its type depends on the job's purpose.
@@ -73,12 +95,13 @@ pub struct Outcome {
     pub assigned: Fields,
 }
 
-/// The catalog stays with the parent, whose schedules are compiled already.
+/// What a running script asks of the parent. The catalog stays there, as its schedules are
+/// compiled already.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Question {
     Property(String),
     Relative(String),
-    Calendar(CalendarName, Sum),
+    Calendar(CalendarName, CalendarQuery),
 }
 
 pub type Reply = Result<Value, Text>;
@@ -92,18 +115,18 @@ pub struct CalendarName {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ScheduleName {
     None,
-    /// That of the timer or run, if it has one.
+    /// The schedule of the timer or run, if it has one.
     InForce,
     Named(String),
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Sum {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum CalendarQuery {
     Name,
     Add(Timestamp, Duration),
     Between(Timestamp, Timestamp),
     IsOpen(Timestamp),
-    /// Null if it never opens.
+    /// The reply is null if the schedule never opens again.
     NextOpen(Timestamp),
     Target(Timestamp, BusinessDays),
 }
@@ -116,7 +139,7 @@ pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     to.flush()
 }
 
-pub fn broke_down(cause: impl Display) -> Fault {
+pub fn worker_failure(cause: impl Display) -> Fault {
     Fault::from(text!(
         "The script's worker broke down ({cause}). Try again.",
         "Der Skriptprozess ist ausgefallen ({cause}). Versuchen Sie es erneut."

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use super::protocol::{Job, Outcome, Purpose, Reads, broke_down};
+use super::protocol::{Job, Outcome, Purpose, Reads, worker_failure};
 use crate::calendar::{Schedule, Zone};
 use crate::clock::Timestamp;
 use crate::model::{Catalog, Fault, FieldSet, Fields, LogLevel, LogLine};
@@ -34,11 +34,12 @@ pub struct Call<'a> {
     pub purpose: Purpose,
     pub source: &'a str,
     pub scope: Scope<'a>,
-    /// Tells calls apart that must each be run, although they see the same. None lets them share.
+    /// The run and its count of visits, for a call that must be run even if another sees the same
+    /// values. Calls without it share one evaluation.
     pub turn: Option<(i64, i64)>,
 }
 
-/// Equal for calls that one evaluation can answer.
+/// A hash that is equal for all calls that one evaluation can answer.
 pub type CallId = [u8; 32];
 
 /// A call that owns what it sees, so that it can wait for a worker.
@@ -48,13 +49,13 @@ pub struct Request {
     job: Job<'static>,
     schedule: Option<Arc<Schedule>>,
     catalog: Arc<Catalog>,
-    /// Of its JSON, so that a batch can be bounded.
+    /// The size of the call as JSON, by which a batch is bounded.
     pub bytes: usize,
 }
 
-/// What came of a script.
+/// What came of a script, with the answer as the type that its purpose gives.
 #[derive(Clone, Debug)]
-pub struct Ran<T> {
+pub struct ScriptResult<T> {
     /// A fault's message names the line, where one is known.
     pub answer: Result<T, Fault>,
     /// After a fault, the last line is its message.
@@ -67,12 +68,12 @@ pub struct Ran<T> {
     pub depends_on: FieldSet,
 }
 
-/// The same before its answer has a type.
+/// What came of a script, with the answer still as JSON. Several calls may share it.
 #[derive(Debug)]
 pub struct Evaluation {
     pub ended: Result<Outcome, Fault>,
     pub log: Vec<(LogLevel, String)>,
-    /// None if the worker did not come to the script's end.
+    /// What the script read. That is not known if its worker stopped before the end.
     pub reads: Option<Reads>,
 }
 
@@ -91,7 +92,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Its id, and its size as JSON.
+    /// Gives the call's id, and its size as JSON.
     pub fn identify(&self) -> (CallId, usize) {
         let schedule = self.scope.schedule.map(|schedule| schedule.fingerprint());
         let seen = (self.job(), schedule, &self.scope.catalog.properties, self.turn);
@@ -99,7 +100,8 @@ impl<'a> Call<'a> {
         (Sha256::digest(&json).into(), json.len())
     }
 
-    /// `catalog` is the one in its scope, and `identity` what [`Call::identify`] gave.
+    /// Copies what the call sees. `catalog` must be the one in its scope, and `identity` what
+    /// [`Call::identify`] gave.
     pub fn to_request(self, identity: (CallId, usize), catalog: &Arc<Catalog>) -> Request {
         let scope = &self.scope;
         let job = Job {
@@ -139,8 +141,8 @@ impl Evaluation {
         Self { ended: Err(fault), log: Vec::new(), reads: None }
     }
 
-    /// `now` is the time of its log lines.
-    pub fn typed<T: DeserializeOwned>(&self, now: Timestamp) -> Ran<T> {
+    /// Reads the answer as a `T`, and dates the log lines `now`.
+    pub fn typed<T: DeserializeOwned>(&self, now: Timestamp) -> ScriptResult<T> {
         let line = |(level, message): &(LogLevel, String)| LogLine {
             at: now,
             level: *level,
@@ -154,11 +156,14 @@ impl Evaluation {
             // Its answer can change unseen, so each change of the record is a new occasion.
             _ => FieldSet::all(),
         };
-        let ended = self.ended.as_ref().map_err(Fault::clone).and_then(|outcome| {
-            Ok((T::deserialize(&outcome.answer).map_err(broke_down)?, outcome))
-        });
+        let ended = match &self.ended {
+            Ok(outcome) => T::deserialize(&outcome.answer)
+                .map(|answer| (answer, outcome))
+                .map_err(worker_failure),
+            Err(fault) => Err(fault.clone()),
+        };
         match ended {
-            Ok((answer, outcome)) => Ran {
+            Ok((answer, outcome)) => ScriptResult {
                 answer: Ok(answer),
                 log,
                 scratchpad: outcome.scratchpad.clone(),
@@ -168,7 +173,7 @@ impl Evaluation {
             Err(fault) => {
                 log.push(line(&(LogLevel::Error, fault.message.en.clone())));
                 let assigned = Fields::default();
-                Ran { answer: Err(fault), log, scratchpad: None, assigned, depends_on }
+                ScriptResult { answer: Err(fault), log, scratchpad: None, assigned, depends_on }
             }
         }
     }

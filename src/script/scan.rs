@@ -6,30 +6,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 /// Methods that change the list that they are called on.
 const CHANGING_METHODS: [&str; 5] = ["pop", "push", "shift", "splice", "unshift"];
-
-/// Something that a script uses, and that is neither built in nor defined by the script.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Missing {
-    /// As in `GlideRecord`, `gs.sleep` or `new JSON`. A method of an unknown object is `changes()`.
-    pub name: String,
-    /// The first line that uses it.
-    pub line: u32,
-}
-
-impl Missing {
-    pub fn is_method(&self) -> bool {
-        self.name.ends_with("()")
-    }
-}
 
 /// The keys of `workflow.scratchpad` that a script names.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct ScratchpadUse {
-    /// Without those that an earlier statement of the script has set.
+    /// The keys that it reads before any statement of its own has set them.
     pub reads: BTreeSet<String>,
     pub writes: BTreeSet<String>,
     /// It passes the scratchpad on or computes a key, so it may read any.
@@ -69,21 +52,21 @@ pub fn inputs_read(source: &str) -> Vec<String> {
     bare_tokens(source).windows(5).filter_map(name).collect()
 }
 
-/// The script with `to` in place of each use of a name such as `gs.sleep`. Strings and comments stay.
+/// Puts `to` in place of each use of a name such as `gs.sleep`. Strings and comments stay as they are.
 pub fn renamed(source: &str, name: &str, to: &str) -> String {
     let wanted = bare_tokens(name);
-    let (tokens, places): (Vec<_>, Vec<_>) = tokens(source).into_iter().unzip();
+    let (tokens, ranges): (Vec<_>, Vec<_>) = tokens(source).into_iter().unzip();
     let mut text = String::new();
-    let mut copied = 0;
-    for (index, place) in places.iter().enumerate() {
+    let mut copied_to = 0;
+    for (index, range) in ranges.iter().enumerate() {
         let is_member = tokens[..index].ends_with(&[Token::Sign('.')]);
-        if place.start >= copied && !is_member && tokens[index..].starts_with(&wanted) {
-            text += &source[copied..place.start];
+        if range.start >= copied_to && !is_member && tokens[index..].starts_with(&wanted) {
+            text += &source[copied_to..range.start];
             text += to;
-            copied = places[index + wanted.len().saturating_sub(1)].end;
+            copied_to = ranges[index + wanted.len().saturating_sub(1)].end;
         }
     }
-    text + &source[copied..]
+    text + &source[copied_to..]
 }
 
 impl ScratchpadUse {
@@ -141,36 +124,56 @@ fn bare_tokens(source: &str) -> Vec<Token<'_>> {
     tokens(source).into_iter().map(|(token, _)| token).collect()
 }
 
-/// The tokens outside comments, each with its place in the source.
+/// The tokens outside comments, each with its range in the source.
 fn tokens(source: &str) -> Vec<(Token<'_>, Range<usize>)> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-    let mut rest = source;
     let mut tokens = Vec::new();
-    while let Some(first) = rest.chars().next() {
-        let (token, length) = match first {
-            '/' if rest.starts_with("//") => (None, rest.find('\n')),
-            '/' if rest.starts_with("/*") => (None, rest.find("*/").map(|end| end + 2)),
-            '"' | '\'' | '`' => {
-                let mut is_escaped = false;
-                let end = rest[1..].find(|c| {
-                    let ends = !is_escaped && (c == first || (c == '\n' && first != '`'));
-                    is_escaped = !is_escaped && c == '\\';
-                    ends
-                });
-                (end.map(|end| Token::Quoted(&rest[1..=end])), end.map(|end| end + 2))
-            }
-            _ if is_word(first) => {
-                let end = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
-                (Some(Token::Word(&rest[..end])), Some(end))
-            }
-            _ => ((!first.is_whitespace()).then_some(Token::Sign(first)), Some(first.len_utf8())),
-        };
-        let start = source.len() - rest.len();
-        let length = length.unwrap_or(rest.len());
-        tokens.extend(token.map(|token| (token, start..start + length)));
-        rest = &rest[length..];
+    let mut start = 0;
+    while let Some(first) = source[start..].chars().next() {
+        let (token, length) = first_token(first, &source[start..]);
+        if let Some(token) = token {
+            tokens.push((token, start..start + length));
+        }
+        start += length;
     }
     tokens
+}
+
+/// Reads the token with which `text` starts, and gives its length. A space or a comment has a
+/// length but no token, and so has a string that never ends.
+fn first_token(first: char, text: &str) -> (Option<Token<'_>>, usize) {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    if text.starts_with("//") {
+        return (None, text.find('\n').unwrap_or(text.len()));
+    }
+    if let Some(comment) = text.strip_prefix("/*") {
+        return (None, comment.find("*/").map_or(text.len(), |end| end + "/**/".len()));
+    }
+    match first {
+        '"' | '\'' | '`' => match string_content(&text[1..], first) {
+            Some(content) => (Some(Token::Quoted(content)), content.len() + 2),
+            None => (None, text.len()),
+        },
+        _ if is_word(first) => {
+            let end = text.find(|c| !is_word(c)).unwrap_or(text.len());
+            (Some(Token::Word(&text[..end])), end)
+        }
+        _ if first.is_whitespace() => (None, first.len_utf8()),
+        _ => (Some(Token::Sign(first)), first.len_utf8()),
+    }
+}
+
+/// The text up to the closing `quote`. The end of the line also closes all but a template, so that
+/// a quote in a regular expression spoils only its own line.
+fn string_content(text: &str, quote: char) -> Option<&str> {
+    let mut characters = text.char_indices();
+    while let Some((at, character)) = characters.next() {
+        if character == '\\' {
+            characters.next();
+        } else if character == quote || (character == '\n' && quote != '`') {
+            return Some(&text[..at]);
+        }
+    }
+    None
 }
 
 #[cfg(test)]
@@ -184,6 +187,7 @@ mod tests {
         assert_eq!(renamed(source, "a.b", "c"), source.replace("a . b", "c"));
         assert_eq!(properties_read(source), ["p"]);
         assert!(is_blank("// answer = 1;\n/* é */ "));
+        assert!(is_blank("/*/ answer = 1; /*/ /**/"));
     }
 
     #[test]

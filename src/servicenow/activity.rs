@@ -4,18 +4,20 @@ use chrono::NaiveDateTime;
 use serde_json::Value as Json;
 use toml_edit::Value;
 
-use super::export::{Export, Record};
+use super::export::Export;
 use super::query::{self, CODE};
+use super::record::Record;
 use super::report::{FindingKind, Notes};
-use super::step::{Outcomes, Work};
-use super::timer::{self, Timers};
+use super::step::{Body, Kind, Outcomes};
+use super::timer::{self, TimerConverter};
 use super::variables::Variables;
 use super::writer::table;
 use crate::calendar::format_duration;
-use crate::model::{limits, outcome, typed_value};
+use crate::model::{TimerRequest, limits, outcome, typed_value};
 use crate::text::{Text, excerpt};
 use crate::{script, text};
 
+// An export names the kinds of activity, and their variables, by these ids.
 pub const BEGIN: &str = "c7a5e32c0a0a0b3a002377c24ed8ea76";
 const END: &str = "c7a66f7d0a0a0b3a004544a6d2f14076";
 const BRANCH: &str = "a246173ac0a8016400a47421cd41e42c";
@@ -44,54 +46,51 @@ const TURNSTILE_COUNT: &str = "c35db95c0a0a0ba96248a709389c5a86";
 
 /// An activity's name, or else that of its kind.
 pub fn name(activity: &Record) -> &str {
-    Some(activity.get("name"))
-        .filter(|name| !name.is_empty())
-        .unwrap_or(activity.label("activity_definition"))
+    activity.optional("name").unwrap_or(activity.label("activity_definition"))
 }
 
-/// `name` is the step's. The error says why an operator must stand in.
+/// Converts an activity into the body of the step `name`. The error says why it must be manual.
 pub fn convert(
     activity: &Record,
     name: &str,
     variables: &Variables,
     export: &Export,
-    timers: &mut Timers,
+    timers: &mut TimerConverter,
     notes: &mut Notes,
-) -> Result<Work, (FindingKind, Text)> {
-    let work = match activity.get("activity_definition") {
-        BEGIN | BRANCH => Ok(Work::fork()),
-        END => Ok(Work::new("end", true, &[])),
-        JOIN => Ok(Work::new("join", true, &[outcome::COMPLETED, outcome::INCOMPLETE])),
+) -> Result<Body, (FindingKind, Text)> {
+    let body = match activity.get("activity_definition") {
+        BEGIN | BRANCH => Ok(Body::new(Kind::Fork)),
+        END => Ok(Body::new(Kind::End)),
+        JOIN => Ok(Body::new(Kind::Join)),
         TIMER | RUN_SCRIPT | IF | SET_VALUES | WAIT | LOG | TURNSTILE if variables.is_empty() => {
-            let lack = text!(
+            let reason = text!(
                 "The export lacks its settings, which are sys_variable_value records.",
                 "Im Export fehlen seine Einstellungen, also die sys_variable_value-Datensätze."
             );
-            return Err((FindingKind::Missing, lack));
+            return Err((FindingKind::Missing, reason));
         }
         TIMER => {
             let timer = timers.convert(variables, notes)?;
-            let work = Work::new("timer", timer, &[outcome::COMPLETED, outcome::CANCELLED]);
-            let source = work.script().unwrap_or_default().to_owned();
-            Ok(work.with_source(&source))
+            Ok(Body::new(Kind::Timer(Box::new(timer))).with_script_as_source())
         }
-        RUN_SCRIPT => Ok(run(variables.script(RUN_SCRIPT_SCRIPT).unwrap_or("// Nothing to do."))),
-        IF => condition(variables.get(IF_QUERY), export).map(|query| decide(query, variables)),
+        RUN_SCRIPT => {
+            Ok(run_script(variables.script(RUN_SCRIPT_SCRIPT).unwrap_or("// Nothing to do.")))
+        }
+        IF => condition(variables.get(IF_QUERY), export).map(|query| if_step(query, variables)),
         SET_VALUES => set_values(variables.get(SET_VALUES_TEMPLATE)),
-        WAIT => {
-            condition(variables.get(WAIT_QUERY), export).map(|query| wait(query, variables, notes))
-        }
+        WAIT => condition(variables.get(WAIT_QUERY), export)
+            .map(|query| wait_step(query, variables, notes)),
         LOG => Ok(log(variables.get(LOG_MESSAGE))),
         SWITCH if variables.get(SWITCH_TYPE) == "field" => {
             let field = query::literal(variables.get(SWITCH_FIELD));
-            Ok(run(&format!("activity.result = current.getValue({field});")))
+            Ok(run_script(&format!("activity.result = current.getValue({field});")))
         }
         TURNSTILE => turnstile(name, variables.get(TURNSTILE_COUNT)),
         APPROVAL_ACTION
             if let state @ ("approved" | "rejected" | "requested") =
                 variables.get(APPROVAL_ACTION_STATE) =>
         {
-            Ok(run(&format!("current.approval = activity.result = '{state}';")))
+            Ok(run_script(&format!("current.approval = activity.result = '{state}';")))
         }
         _ => Err(text!(
             "\"{}\" needs the instance.",
@@ -99,29 +98,34 @@ pub fn convert(
             excerpt(activity.label("activity_definition"))
         )),
     };
-    work.map_err(|reason| (FindingKind::Manual, reason))
+    body.map_err(|reason| (FindingKind::Manual, reason))
 }
 
-fn run(code: &str) -> Work {
-    Work { outcomes: Outcomes::OfScript, ..Work::plain("script", code).with_source(code) }
+fn run_script(code: &str) -> Body {
+    Body::new(Kind::Script(code.to_owned()))
+        .with_outcomes(Outcomes::OfScript)
+        .with_script_as_source()
 }
 
-fn log(message: &str) -> Work {
+fn log(message: &str) -> Body {
     if !message.starts_with(CODE) {
         return log_template(message);
     }
-    Work::plain("script", format!("workflow.info{};", query::value(message))).with_source(message)
+    let code = format!("workflow.info{};", query::value(message));
+    Body { source: message.to_owned(), ..Body::new(Kind::Script(code)) }
 }
 
-pub fn log_template(message: &str) -> Work {
-    // A log step fills in only the record's fields.
+/// Makes a step that logs `message`, with each `${path}` in it filled in.
+pub fn log_template(message: &str) -> Body {
+    // A log step fills in only the record's fields, and its length is limited.
     if message.contains("${workflow.") || message.len() > limits::REASON {
-        return Work::plain("script", format!("workflow.info({});", query::template(message)));
+        return Body::new(Kind::Script(format!("workflow.info({});", query::template(message))));
     }
-    if message.is_empty() { Work::fork() } else { Work::plain("log", message) }
+    Body::new(if message.is_empty() { Kind::Fork } else { Kind::Log(message.to_owned()) })
 }
 
-/// An encoded query as an expression. It names a catalog variable by id, and scripts by name.
+/// Turns an encoded query into an expression. A query names a catalog variable by its id, and a
+/// script by its name.
 fn condition(encoded: &str, export: &Export) -> Result<Option<String>, Text> {
     let mut named = encoded.to_owned();
     for after in encoded.split("variables.").skip(1) {
@@ -138,70 +142,76 @@ fn condition(encoded: &str, export: &Export) -> Result<Option<String>, Text> {
     query::to_script(&named)
 }
 
-fn decide(query: Option<String>, variables: &Variables) -> Work {
-    let outcomes = [outcome::YES, outcome::NO];
-    let Some(code) = variables.script(IF_SCRIPT).filter(|_| variables.is_on(IF_ADVANCED)) else {
-        let condition = query.as_deref().unwrap_or("true");
-        return Work::new("if", condition, &outcomes).with_source(condition);
+fn if_step(query: Option<String>, variables: &Variables) -> Body {
+    let advanced = if variables.is_on(IF_ADVANCED) { variables.script(IF_SCRIPT) } else { None };
+    let Some(code) = advanced else {
+        let condition = query.unwrap_or_else(|| "true".to_owned());
+        return Body::new(Kind::If(condition)).with_script_as_source();
     };
     // Such scripts often assign to `current`, which only a script step may.
     let also = query.map(|query| format!(" && ({query})")).unwrap_or_default();
     let code = format!(
         "{code}\nactivity.result = (answer == 'yes' || answer === true){also} ? 'yes' : 'no';\n"
     );
-    Work::new("script", &code, &outcomes).with_source(&code)
+    let outcomes = Outcomes::Fixed(vec![outcome::YES, outcome::NO]);
+    Body::new(Kind::Script(code)).with_outcomes(outcomes).with_script_as_source()
 }
 
-fn wait(query: Option<String>, variables: &Variables, notes: &mut Notes) -> Work {
+fn wait_step(query: Option<String>, variables: &Variables, notes: &mut Notes) -> Body {
     let condition = match (query, variables.script(WAIT_SCRIPT)) {
         (query, None) => query.unwrap_or_else(|| "true".to_owned()),
-        (Some(query), Some(code))
-            if code.lines().filter(|line| !script::is_blank(line)).eq(["answer = true;"]) =>
-        {
-            query
-        }
+        (Some(query), Some(code)) if always_answers_true(code) => query,
         // In ServiceNow a script that sets no answer goes on waiting.
         (query, Some(code)) => {
             let also = query.map(|query| format!(" && ({query})")).unwrap_or_default();
             format!("{code}\nanswer = String(answer) == 'true'{also};\n")
         }
     };
-    let mut work = Work::plain("wait_for", &condition).with_source(&condition);
-    // The ids of the timeout's variables are not known, but the form has no other switch or duration.
-    let others = || {
-        variables
-            .ids()
-            .filter(|id| ![WAIT_QUERY, WAIT_SCRIPT].contains(id))
-            .map(|id| variables.get(id))
-    };
-    if others().any(|value| matches!(value, "1" | "true")) {
-        let length = others()
-            .filter_map(|value| timer::duration(value).ok().filter(|_| !value.is_empty()))
-            .max();
-        let length = format_duration(length.unwrap_or_default());
-        notes.add(FindingKind::Assumed, text!(
-            "Its other settings are read as a timeout of {length}, in elapsed time.",
-            "Seine weiteren Einstellungen gelten als Zeitlimit von {length}, in verstrichener Zeit."
-        ));
-        work.entries.push(("timeout", table([("duration", length.into())]).into()));
-        work.outcomes = Outcomes::Fixed(vec![outcome::COMPLETED, outcome::TIMEOUT]);
-    }
-    work
+    let timeout = timeout(variables, notes).map(Box::new);
+    Body::new(Kind::WaitFor { condition, timeout }).with_script_as_source()
 }
 
-fn set_values(template: &str) -> Result<Work, Text> {
+fn always_answers_true(code: &str) -> bool {
+    code.lines().filter(|line| !script::is_blank(line)).eq(["answer = true;"])
+}
+
+/// Finds the timeout of a wait, if it is switched on. The ids of its variables are not known, but
+/// the form has no other switch or duration.
+fn timeout(variables: &Variables, notes: &mut Notes) -> Option<TimerRequest> {
+    let others: Vec<_> =
+        variables.ids().filter(|id| ![WAIT_QUERY, WAIT_SCRIPT].contains(id)).collect();
+    if !others.iter().any(|id| variables.is_on(id)) {
+        return None;
+    }
+    let lengths = others.iter().filter_map(|id| timer::duration(variables.get(id)).ok());
+    let length = format_duration(lengths.max().unwrap_or_default());
+    let assumed = text!(
+        "Its other settings are read as a timeout of {length}, in elapsed time.",
+        "Seine weiteren Einstellungen gelten als Zeitlimit von {length}, in verstrichener Zeit."
+    );
+    notes.add(FindingKind::Assumed, assumed);
+    Some(TimerRequest { duration: Some(length), ..TimerRequest::default() })
+}
+
+fn set_values(template: &str) -> Result<Body, Text> {
     let assignments = query::assignments(template)?;
     if assignments.is_empty() {
-        return Ok(Work::fork());
+        return Ok(Body::new(Kind::Fork));
     }
     if assignments.iter().any(|(_, value)| value.starts_with(CODE)) {
         let line = |(path, value): &(String, String)| {
             format!("current.setValue('{path}', {});\n", query::value(value))
         };
         let code: String = assignments.iter().map(line).collect();
-        return Ok(Work::plain("script", &code).with_source(&code));
+        return Ok(Body::new(Kind::Script(code)).with_script_as_source());
     }
-    let typed = |text: &str| match typed_value(text) {
+    let fields = table(assignments.iter().map(|(path, text)| (path, field_value(text))));
+    Ok(Body::new(Kind::Set(fields)))
+}
+
+/// Gives the text of a Set Values template the type that it would get in `record set`.
+fn field_value(text: &str) -> Value {
+    match typed_value(text) {
         Json::Bool(flag) => flag.into(),
         Json::Number(number) if let Some(number) = number.as_i64() => number.into(),
         // An export's dates are in UTC. Those of the seventies are durations.
@@ -209,13 +219,13 @@ fn set_values(template: &str) -> Result<Work, Text> {
             Ok(utc) if !text.starts_with("197") => {
                 utc.format("%Y-%m-%dT%H:%M:%SZ").to_string().into()
             }
-            _ => Value::from(text),
+            _ => text.into(),
         },
-    };
-    Ok(Work::plain("set", table(assignments.iter().map(|(path, text)| (path, typed(text))))))
+    }
 }
 
-fn turnstile(name: &str, count: &str) -> Result<Work, Text> {
+/// Makes a step that lets a run pass `count` times. It counts in the scratchpad.
+fn turnstile(name: &str, count: &str) -> Result<Body, Text> {
     let count: u32 = count.parse().map_err(|_| {
         text!(
             "Its count \"{}\" is not a number.",
@@ -229,5 +239,5 @@ fn turnstile(name: &str, count: &str) -> Result<Work, Text> {
          workflow.scratchpad[key] = (workflow.scratchpad[key] || 0) + 1;\n\
          activity.result = workflow.scratchpad[key] <= {count} ? 'continue' : 'cancel';\n"
     );
-    Ok(Work::new("script", code, &["continue", "cancel"]))
+    Ok(Body::new(Kind::Script(code)).with_outcomes(Outcomes::Fixed(vec!["continue", "cancel"])))
 }

@@ -1,13 +1,14 @@
 //! Notifications and events. They never wait: they are logged, and go to an action if one is named.
 
 use super::activity;
-use super::export::{Export, Record};
-use super::port::{Place, Porter};
+use super::export::Export;
+use super::port::{ScriptPorter, ScriptSite};
 use super::query::{bracketed, literal, template};
+use super::record::Record;
 use super::report::{FindingKind, Notes};
 use super::scratchpad::Scratchpad;
-use super::sending::{FIELD, fate};
-use super::step::{Sends, Work};
+use super::sending::{FIELD, delivery_note};
+use super::step::{Body, Kind, Sends};
 use super::variables::Variables;
 use crate::text;
 
@@ -24,15 +25,16 @@ const PARAMETERS: [(&str, &str); 2] =
     [("parm1", "c35dd0310a0a0ba96248a70936d276b3"), ("parm2", "c35dd3ef0a0a0ba96248a70947e35325")];
 
 pub struct Message {
-    /// For the log, with `${field}`.
+    /// The line for the log, in which `${field}` is still to be filled in.
     summary: String,
     /// Each key that the action gets, and the expression for its value.
     parts: Vec<(&'static str, String)>,
-    body: String,
+    /// The text of a notification, which stays as a comment if it is not sent.
+    text: String,
 }
 
 impl Message {
-    /// None for any other activity.
+    /// Reads a Notification or a Create Event, and gives None for any other activity.
     pub fn of(activity: &Record, variables: &Variables, export: &Export) -> Option<Self> {
         let kind = (activity.get("activity_definition"), activity.label("activity_definition"));
         let name = activity::name(activity);
@@ -44,56 +46,62 @@ impl Message {
     }
 
     fn notification(name: &str, variables: &Variables) -> Self {
-        let subject = Some(variables.get(SUBJECT)).filter(|it| !it.is_empty()).unwrap_or(name);
+        let subject = match variables.get(SUBJECT) {
+            "" => name,
+            subject => subject,
+        };
         let mut parts = vec![
             ("subject", template(subject)),
             ("text", template(variables.get(BODY))),
             ("to", template(variables.get(TO))),
             ("to_groups", template(variables.get(TO_GROUPS))),
         ];
-        if let Some(code) = variables.script(TO_SCRIPT).filter(|_| variables.is_on(ADVANCED)) {
+        if variables.is_on(ADVANCED)
+            && let Some(code) = variables.script(TO_SCRIPT)
+        {
             let answer = format!("(function (answer) {{\n{code}\n;return answer;\n}})()");
             parts.push(("to_script", format!("String({answer} ?? '')")));
         }
         Self {
             summary: format!("Notification: {subject}"),
             parts,
-            body: variables.get(BODY).into(),
+            text: variables.get(BODY).into(),
         }
     }
 
     fn event(name: &str, variables: &Variables, export: &Export) -> Self {
         let id = variables.get(EVENT);
-        let registered = export.find("sysevent_register", id).map(|it| it.get("event_name"));
+        let registered = export.find("sysevent_register", id).map(|event| event.get("event_name"));
         let mut parts = vec![("event", literal(registered.unwrap_or(id)))];
         for (key, variable) in PARAMETERS {
             let code = variables.script(variable).map_or_else(|| literal(""), bracketed);
             parts.push((key, format!("String({code} ?? '')")));
         }
         let summary = format!("Event: {}", registered.unwrap_or(name));
-        Self { summary, parts, body: String::new() }
+        Self { summary, parts, text: String::new() }
     }
 
-    pub fn into_work(
+    /// Makes the step that logs the message and, if there is an action, puts it into the record.
+    pub fn into_body(
         self,
         activity: &str,
-        porter: &mut Porter,
+        porter: &mut ScriptPorter,
         scratchpad: &Scratchpad,
         notes: &mut Notes,
-    ) -> Work {
-        notes.add(FindingKind::Notification, fate(porter.action));
-        let logged = Work { remark: self.body, ..activity::log_template(&self.summary) };
+    ) -> Body {
+        notes.add(FindingKind::Notification, delivery_note(porter.action));
+        let logged = Body { remark: self.text, ..activity::log_template(&self.summary) };
         if porter.action.is_none() {
             return logged;
         }
-        let place = Place { activity, may_queue_events: false };
-        let mut members = String::new();
+        let site = ScriptSite { activity, may_queue_events: false };
+        let mut members = Vec::new();
         for (key, code) in self.parts {
             // A text with a gap is still worth sending.
             let is_text = matches!(key, "subject" | "text");
             let checked = if is_text { Ok(()) } else { scratchpad.check(&code) };
-            match checked.and_then(|()| porter.port(&code, place)) {
-                Ok(_) => members += &format!("  {key}: {code},\n"),
+            match checked.and_then(|()| porter.port(&code, site)) {
+                Ok(_) => members.push(format!("  {key}: {code},\n")),
                 Err(reason) => {
                     let left_out = text!(
                         "The action does not get its \"{key}\".",
@@ -103,12 +111,14 @@ impl Message {
                 }
             }
         }
+        let members = members.concat();
+        // An assignment merges objects, so the last message is removed first.
         let code = format!(
             "{FIELD} = null;\n{FIELD} = {{\n{members}}};\nworkflow.info({});\n",
             template(&self.summary)
         );
-        match porter.port(&code, place) {
-            Ok(ported) => Work { sends: Sends::Message, ..Work::plain("script", ported.code) },
+        match porter.port(&code, site) {
+            Ok(script) => Body { sends: Sends::Message, ..Body::new(Kind::Script(script.code)) },
             Err(reason) => {
                 notes.add(FindingKind::LeftOut, reason);
                 logged

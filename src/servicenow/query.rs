@@ -12,34 +12,42 @@ const OPERATORS: &str = "!=,>=,<=,=,>,<,ISNOTEMPTY,ISEMPTY,EMPTYSTRING,ANYTHING,
 /// Marks a value that is code.
 pub const CODE: &str = "javascript:";
 
-/// The query as an expression; None if it has no terms. `^OR` binds tighter than `^`, and that
-/// tighter than `^NQ`.
+/// Turns a query into an expression, or gives None if it has no terms. `^OR` binds tighter than
+/// `^`, and that tighter than `^NQ`.
 pub fn to_script(query: &str) -> Result<Option<String>, Text> {
-    let mut alternatives: Vec<Vec<Vec<String>>> = vec![Vec::new()];
+    let mut alternatives = Vec::new();
+    // All of these groups must hold, and a group holds if any of its tests does.
+    let mut groups: Vec<Vec<String>> = Vec::new();
     for term in terms(query) {
         if let Some(term) = term.strip_prefix("NQ") {
-            alternatives.push(vec![vec![test(term)?]]);
-            continue;
-        }
-        let Some(all) = alternatives.last_mut() else { continue };
-        match (term.strip_prefix("OR"), all.last_mut()) {
-            (Some(term), Some(any)) => any.push(test(term)?),
-            (alone, _) => all.push(vec![test(alone.unwrap_or(&term))?]),
+            alternatives.extend(all_of(&groups));
+            groups = vec![vec![test(term)?]];
+        } else if let Some(term) = term.strip_prefix("OR") {
+            match groups.last_mut() {
+                Some(group) => group.push(test(term)?),
+                None => groups.push(vec![test(term)?]),
+            }
+        } else {
+            groups.push(vec![test(&term)?]);
         }
     }
-    let all_of = |all: &Vec<Vec<String>>| {
-        let bracketed = |any: &Vec<String>| match any.join(" || ") {
-            text if any.len() > 1 && all.len() > 1 => format!("({text})"),
-            text => text,
-        };
-        all.iter().map(bracketed).collect::<Vec<_>>().join(" && ")
-    };
-    let alternatives: Vec<_> =
-        alternatives.iter().filter(|all| !all.is_empty()).map(all_of).collect();
-    Ok(Some(alternatives.join(" || ")).filter(|script| !script.is_empty()))
+    alternatives.extend(all_of(&groups));
+    Ok(if alternatives.is_empty() { None } else { Some(alternatives.join(" || ")) })
 }
 
-/// The fields and values of a template, such as `stage=4^EQ`.
+/// Joins groups of tests with `&&`, and the tests in each with `||`.
+fn all_of(groups: &[Vec<String>]) -> Option<String> {
+    if groups.is_empty() {
+        return None;
+    }
+    let any_of = |tests: &Vec<String>| {
+        let joined = tests.join(" || ");
+        if tests.len() > 1 && groups.len() > 1 { format!("({joined})") } else { joined }
+    };
+    Some(groups.iter().map(any_of).collect::<Vec<_>>().join(" && "))
+}
+
+/// Reads the fields and values of a template, such as `stage=4^EQ`.
 pub fn assignments(template: &str) -> Result<Vec<(String, String)>, Text> {
     let assignment = |term: String| match term.split_once('=') {
         Some((path, value)) if is_path(path) => Ok((path.to_owned(), value.to_owned())),
@@ -48,7 +56,7 @@ pub fn assignments(template: &str) -> Result<Vec<(String, String)>, Text> {
     terms(template).map(assignment).collect()
 }
 
-/// A JavaScript string.
+/// Writes `text` as a JavaScript string, from which nothing in it can break out.
 pub fn literal(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '\'' | '\\' => format!("\\{c}"),
@@ -61,12 +69,12 @@ pub fn literal(text: &str) -> String {
     format!("'{}'", escaped.collect::<String>())
 }
 
-/// A value as an expression.
+/// Writes a value as an expression: as code if it is marked so, and else as a string.
 pub fn value(text: &str) -> String {
     text.strip_prefix(CODE).map_or_else(|| literal(text), bracketed)
 }
 
-/// Text with `${field}` and `${workflow.scratchpad.key}` as an expression.
+/// Turns text with `${field}` and `${workflow.scratchpad.key}` into an expression that fills them in.
 pub fn template(text: &str) -> String {
     let mut pieces = text.split("${");
     let mut parts = vec![literal(pieces.next().unwrap_or_default())];
@@ -80,18 +88,20 @@ pub fn template(text: &str) -> String {
             Some(inner) => format!("(workflow.{} ?? '')", inner.replace('.', "?.")),
             None => format!("{}.getDisplayValue()", field(path)),
         });
-        parts.extend((!rest.is_empty()).then(|| literal(rest)));
+        if !rest.is_empty() {
+            parts.push(literal(rest));
+        }
     }
     parts.join(" + ")
 }
 
-/// Code that stays one operand, even if it ends in a semicolon or a comment.
+/// Puts code into brackets, so that it is one operand even if it ends in a semicolon or a comment.
 pub fn bracketed(code: &str) -> String {
     let code = code.trim().trim_end_matches(';');
     if code.contains("//") { format!("({code}\n)") } else { format!("({code})") }
 }
 
-/// Splits at `^`. Two of them are one within a value.
+/// Splits a query at `^`, and drops the terms that test nothing. `^^` stands for a `^` in a value.
 fn terms(query: &str) -> impl Iterator<Item = String> {
     let mut terms = vec![String::new()];
     let mut characters = query.trim().chars().peekable();
@@ -115,7 +125,7 @@ pub fn is_path(path: &str) -> bool {
     path.split('.').all(is_name)
 }
 
-/// A field as an expression.
+/// Writes the expression that reads a field. A name that starts with a digit cannot follow a dot.
 pub fn field(path: &str) -> String {
     if path.split('.').any(|name| name.starts_with(|c: char| c.is_ascii_digit())) {
         return format!("current.getElement('{path}')");
@@ -123,23 +133,30 @@ pub fn field(path: &str) -> String {
     format!("current.{path}")
 }
 
-fn test(term: &str) -> Result<String, Text> {
-    let split = term.char_indices().skip(1).find_map(|(at, _)| {
+/// Splits a term such as `state!=5` into its field, operator and operand.
+fn split_term(term: &str) -> Option<(&str, &'static str, &str)> {
+    term.char_indices().skip(1).find_map(|(at, _)| {
         let operator = OPERATORS.split(',').find(|operator| term[at..].starts_with(operator))?;
         Some((&term[..at], operator, &term[at + operator.len()..]))
-    });
+    })
+}
+
+/// Writes the operand of `IN` as an array.
+fn list(operand: &str) -> String {
+    if operand.starts_with(CODE) {
+        return format!("String({}).split(',')", value(operand));
+    }
+    let items: Vec<_> = operand.split(',').map(|item| literal(item.trim())).collect();
+    format!("[{}]", items.join(", "))
+}
+
+/// Turns one term into an expression.
+fn test(term: &str) -> Result<String, Text> {
     let (path, operator, operand) =
-        split.filter(|(path, ..)| is_path(path)).ok_or_else(|| unsupported(term))?;
-    let (own, given) = (field(path), value(operand));
-    let other =
-        || Some(operand).filter(|path| is_path(path)).map(field).ok_or_else(|| unsupported(term));
-    let list = || match operand.starts_with(CODE) {
-        true => format!("String({given}).split(',')"),
-        false => format!(
-            "[{}]",
-            operand.split(',').map(|it| literal(it.trim())).collect::<Vec<_>>().join(", ")
-        ),
-    };
+        split_term(term).filter(|(path, ..)| is_path(path)).ok_or_else(|| unsupported(term))?;
+    let own = field(path);
+    let given = value(operand);
+    let other = || if is_path(operand) { Ok(field(operand)) } else { Err(unsupported(term)) };
     // An empty field would count as zero.
     let ordered = |sign: &str, bound: &str| format!("!{own}.nil() && {own} {sign} {bound}");
     Ok(match operator {
@@ -149,8 +166,8 @@ fn test(term: &str) -> Result<String, Text> {
         "ISEMPTY" | "EMPTYSTRING" => format!("{own}.nil()"),
         "ISNOTEMPTY" => format!("!{own}.nil()"),
         "ANYTHING" => "true".to_owned(),
-        "IN" => format!("{}.includes(String({own}))", list()),
-        "NOT IN" => format!("!{}.includes(String({own}))", list()),
+        "IN" => format!("{}.includes(String({own}))", list(operand)),
+        "NOT IN" => format!("!{}.includes(String({own}))", list(operand)),
         // These search the name of what a reference points to, not its id.
         "LIKE" => format!("{own}.getDisplayValue().includes({given})"),
         "NOT LIKE" | "NOTLIKE" => format!("!{own}.getDisplayValue().includes({given})"),
@@ -170,13 +187,13 @@ fn test(term: &str) -> Result<String, Text> {
     })
 }
 
-/// A number compares as a number, even with a field that is text.
+/// Writes what a field is ordered against. A number stays a number, so that it compares as one even
+/// with a field that is text.
 fn bound(operand: &str) -> String {
-    operand
-        .parse::<f64>()
-        .ok()
-        .filter(|it| it.is_finite())
-        .map_or_else(|| value(operand), |it| it.to_string())
+    match operand.parse::<f64>() {
+        Ok(number) if number.is_finite() => number.to_string(),
+        _ => value(operand),
+    }
 }
 
 fn unsupported(term: &str) -> Text {
@@ -264,7 +281,7 @@ mod tests {
             if let Ok(Some(script)) = to_script(&query) {
                 let verdict = context.eval(Source::from_bytes(&script));
                 assert!(
-                    verdict.as_ref().is_ok_and(|it| it.is_boolean()),
+                    verdict.as_ref().is_ok_and(boa_engine::JsValue::is_boolean),
                     "{query:?}: {script}: {verdict:?}"
                 );
                 converted += 1;

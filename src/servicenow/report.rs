@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde::Serialize;
+use strum::IntoEnumIterator;
 
 use crate::text::{Language, Text, printable};
 use crate::tr;
@@ -11,13 +12,13 @@ use crate::tr;
 pub struct Report {
     /// How many files were exports.
     pub files: usize,
-    /// Records of tables that have nothing to do with timers.
+    /// How many records were of tables that have nothing to do with timers.
     pub other_records: usize,
     pub workflows: Vec<String>,
     pub schedules: Vec<String>,
     pub relative_durations: Vec<String>,
     pub properties: Vec<String>,
-    /// Those that were put before the scripts that use them.
+    /// The script includes that were put before the scripts that use them.
     pub script_includes: Vec<String>,
     pub findings: Vec<Finding>,
 }
@@ -31,30 +32,25 @@ pub struct Finding {
     pub message: Text,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// The report lists its findings in the order of these kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumIter)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     /// The export lacks it, or it cannot be read. What depends on it does not run.
     Missing,
+    /// An activity needs the instance, and became a manual step.
     Manual,
     /// A notification or an event, which is logged and may go to an action.
     Notification,
     /// A timer that can fire at another time than in ServiceNow.
     Differs,
+    /// The export left something open, and the finding says what was chosen.
     Assumed,
+    /// Something was not carried over.
     LeftOut,
 }
 
 impl FindingKind {
-    const ALL: [Self; 6] = [
-        Self::Missing,
-        Self::Manual,
-        Self::Notification,
-        Self::Differs,
-        Self::Assumed,
-        Self::LeftOut,
-    ];
-
     fn heading(self, language: Language) -> &'static str {
         match self {
             Self::Missing => language.pick(
@@ -92,8 +88,10 @@ impl Report {
         self.findings.push(Finding { kind, place: place.to_owned(), message });
     }
 
-    pub(super) fn note(&mut self, place: &str, notes: &Notes) {
-        notes.0.iter().for_each(|(kind, message)| self.add(*kind, place, message.clone()));
+    pub(super) fn add_notes(&mut self, place: &str, notes: &Notes) {
+        for (kind, message) in &notes.0 {
+            self.add(*kind, place, message.clone());
+        }
     }
 
     pub fn text(&self, language: Language) -> String {
@@ -103,24 +101,26 @@ impl Report {
             "Files read: {files}. Records of other tables, passed over: {other_records}.\n",
             "Gelesene Dateien: {files}. Übergangene Datensätze anderer Tabellen: {other_records}.\n"
         );
-        let mut section = |heading: &str, lines: Vec<String>| {
-            if !lines.is_empty() {
-                let _ = writeln!(text, "\n{heading} ({})", lines.len());
-                text.extend(lines.iter().map(|line| format!("  {}\n", printable(line))));
+        let mut section = |heading: &str, lines: &[String]| {
+            if lines.is_empty() {
+                return;
+            }
+            // Writing to a string cannot fail.
+            let _ = writeln!(text, "\n{heading} ({})", lines.len());
+            for line in lines {
+                let _ = writeln!(text, "  {}", printable(line));
             }
         };
-        section("Workflows", self.workflows.clone());
-        section(language.pick("Schedules", "Zeitpläne"), self.schedules.clone());
-        section(
-            language.pick("Relative durations", "Relative Dauern"),
-            self.relative_durations.clone(),
-        );
-        section(language.pick("Properties", "Eigenschaften"), self.properties.clone());
-        section(language.pick("Script includes", "Script Includes"), self.script_includes.clone());
-        for kind in FindingKind::ALL {
+        section("Workflows", &self.workflows);
+        section(language.pick("Schedules", "Zeitpläne"), &self.schedules);
+        section(language.pick("Relative durations", "Relative Dauern"), &self.relative_durations);
+        section(language.pick("Properties", "Eigenschaften"), &self.properties);
+        section(language.pick("Script includes", "Script Includes"), &self.script_includes);
+        for kind in FindingKind::iter() {
             let findings = self.findings.iter().filter(|finding| finding.kind == kind);
-            let lines = findings.map(|it| format!("{}: {}", it.place, it.message.get(language)));
-            section(kind.heading(language), lines.collect());
+            let lines = findings
+                .map(|finding| format!("{}: {}", finding.place, finding.message.get(language)));
+            section(kind.heading(language), &lines.collect::<Vec<_>>());
         }
         text
     }

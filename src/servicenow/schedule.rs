@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use chrono::NaiveDate;
 use toml_edit::{Array, InlineTable, Value};
 
-use super::export::{Export, Index, Record};
+use super::export::{Export, Index};
+use super::record::Record;
 use super::report::{FindingKind, Notes, Report};
 use super::span::{self, Entry, Settings};
 use super::writer::{Names, Toml, quoted, table};
@@ -23,12 +24,14 @@ const MOST_NESTING: usize = 12;
 pub struct Schedules<'a> {
     export: &'a Export,
     spans: Index<'a>,
+    /// The links to other schedules, by the schedule that has them.
     links: Index<'a>,
+    /// The same links, by the schedule that they point to.
     parents: Index<'a>,
     settings: Settings<'a>,
     names: Names,
     by_id: HashMap<String, Schedule>,
-    /// Those that are converted only if something refers to them.
+    /// The ids of users' personal schedules, which are converted only if something refers to them.
     personal: BTreeSet<&'a str>,
     /// The schedules being converted, outermost first.
     path: Vec<String>,
@@ -38,9 +41,12 @@ pub struct Schedules<'a> {
 struct Schedule {
     name: String,
     zone: Option<Zone>,
+    /// The hours of each weekday, from Monday.
     week: [BTreeSet<String>; 7],
     rules: Vec<InlineTable>,
-    has_us_holidays: bool,
+    /// The built-in list of holidays that it takes, such as `US`.
+    holidays: Option<&'static str>,
+    /// The ids of the schedules that it includes.
     include: BTreeSet<String>,
     exclude: BTreeSet<String>,
     /// It has working time, or what it includes has. A list of holidays has none.
@@ -48,25 +54,27 @@ struct Schedule {
     /// It closes something, or what it includes does.
     closes: bool,
     /// It or one of its parts is incomplete.
-    is_blocked: bool,
+    is_incomplete: bool,
     notes: Notes,
 }
 
 impl<'a> Schedules<'a> {
     pub fn new(export: &'a Export, today: NaiveDate) -> Self {
-        let fifth =
-            export.all("sys_properties").find(|it| it.get("name") == "glide.schedules.fifth");
+        let fifth = export
+            .all("sys_properties")
+            .find(|property| property.get("name") == "glide.schedules.fifth");
         let mut schedules = Self {
             export,
             spans: export.index("cmn_schedule_span", "schedule"),
             links: export.index("cmn_other_schedule", "schedule"),
             parents: export.index("cmn_other_schedule", "child_schedule"),
-            settings: Settings { today, fifth: fifth.map_or("", |it| it.get("value")) },
+            settings: Settings { today, fifth: fifth.map_or("", |property| property.get("value")) },
             names: Names::default(),
             by_id: HashMap::new(),
             personal: BTreeSet::new(),
             path: Vec::new(),
         };
+        // In a timer's options this word means the workflow's own schedule.
         schedules.names.claim("workflow");
         let own = export.all("cmn_schedule").map(|record| (record.id(), record.get("name")));
         let parts = export.all("cmn_schedule_span").chain(export.all("cmn_other_schedule"));
@@ -86,7 +94,8 @@ impl<'a> Schedules<'a> {
         schedules
     }
 
-    /// The name that the config gives the schedule. `label` is what the reference calls it.
+    /// Converts the schedule if that is still to do, and gives its name in the config. `label` is
+    /// what the reference to it calls it.
     pub fn name(&mut self, id: &str, label: &str) -> String {
         if let Some(known) = self.by_id.get(id) {
             return known.name.clone();
@@ -97,28 +106,25 @@ impl<'a> Schedules<'a> {
         self.by_id.entry(id.to_owned()).or_insert(schedule).name.clone()
     }
 
-    pub fn is_blocked(&self, id: &str) -> bool {
-        self.by_id.get(id).is_some_and(|schedule| schedule.is_blocked)
+    pub fn is_incomplete(&self, id: &str) -> bool {
+        self.by_id.get(id).is_some_and(|schedule| schedule.is_incomplete)
     }
 
     fn convert(&mut self, id: &str, label: &str) -> Schedule {
         let record = self.export.find("cmn_schedule", id);
         let standard = STANDARD.iter().find(|(known, _)| *known == id).map(|(_, name)| *name);
         let missing = if label == id { format!("Missing schedule {id}") } else { label.to_owned() };
-        let name = record.map(|it| it.get("name")).or(standard).unwrap_or(&missing);
+        let name = record.map(|record| record.get("name")).or(standard).unwrap_or(&missing);
         let mut schedule = Schedule { name: self.names.claim(name), ..Schedule::default() };
 
-        match record
-            .map(|it| it.get("time_zone"))
-            .filter(|name| !name.is_empty())
-            .map(Zone::of_java)
-        {
-            Some(Ok(zone)) => schedule.zone = Some(zone),
-            Some(Err(unknown)) => schedule.lacks(unknown.message),
-            None => {}
+        if let Some(name) = record.and_then(|record| record.optional("time_zone")) {
+            match Zone::of_java(name) {
+                Ok(zone) => schedule.zone = Some(zone),
+                Err(unknown) => schedule.mark_incomplete(unknown.message),
+            }
         }
         let mut spans = self.spans.of(id).to_vec();
-        // By month and day, as people list holidays.
+        // They are sorted by month and day, as people list holidays.
         spans.sort_by_key(|span| span.get("start_date_time").get(4..));
         for record in spans {
             schedule.add_span(record, self.settings);
@@ -130,12 +136,18 @@ impl<'a> Schedules<'a> {
             self.link(&mut schedule, link, "child_schedule", link.get("type") == "exclude");
         }
 
+        self.check_completeness(id, &mut schedule);
+        schedule
+    }
+
+    /// Fills in or reports what the export does not say about a schedule.
+    fn check_completeness(&self, id: &str, schedule: &mut Schedule) {
         let has_spans = !self.spans.of(id).is_empty();
         let gathers_holidays = schedule.closes && !self.parents.of(id).is_empty();
-        if standard.is_some() {
+        if STANDARD.iter().any(|(known, _)| *known == id) {
             schedule.complete_standard(id, has_spans);
-        } else if record.is_none() {
-            schedule.lacks(text!(
+        } else if self.export.find("cmn_schedule", id).is_none() {
+            schedule.mark_incomplete(text!(
                 "The export lacks this schedule. Export it with its spans, or write its hours here.",
                 "Dieser Zeitplan fehlt im Export. Exportieren Sie ihn mit seinen Einträgen oder tragen Sie seine Zeiten ein."
             ));
@@ -145,23 +157,23 @@ impl<'a> Schedules<'a> {
                 "Der Export enthält keine Einträge dafür, daher besteht er nur aus dem, was er einschließt."
             ));
         } else if !has_spans {
-            schedule.lacks(text!(
+            schedule.mark_incomplete(text!(
                 "The export has none of its spans. Export its cmn_schedule_span records, or write its hours here.",
                 "Der Export enthält keinen seiner Einträge. Exportieren Sie seine cmn_schedule_span-Datensätze oder tragen Sie seine Zeiten ein."
             ));
-        } else if !schedule.closes && !schedule.is_blocked {
-            schedule.doubt_holidays();
+        } else if !schedule.closes && !schedule.is_incomplete {
+            schedule.note_absent_holidays();
         }
-        schedule
     }
 
+    /// Has `schedule` include or exclude the one that `field` of `link` refers to.
     fn link(&mut self, schedule: &mut Schedule, link: &Record, field: &str, excludes: bool) {
         let id = link.get(field);
         if id.is_empty()
             || self.path.len() > MOST_NESTING
             || self.path.iter().any(|outer| outer == id)
         {
-            return schedule.lacks(text!(
+            return schedule.mark_incomplete(text!(
                 "Its link to \"{}\" is empty, circular or nested too deeply.",
                 "Sein Verweis auf „{}“ ist leer, zirkulär oder zu tief verschachtelt.",
                 excerpt(link.label(field))
@@ -170,7 +182,7 @@ impl<'a> Schedules<'a> {
         self.name(id, link.label(field));
         if let Some(part) = self.by_id.get(id) {
             if excludes && part.closes && !part.opens {
-                return schedule.lacks(text!(
+                return schedule.mark_incomplete(text!(
                     "It excludes \"{}\", which has only days off. Include that to close them.",
                     "Er schließt „{}“ aus, der nur freie Tage hat. Mit include gelten sie.",
                     excerpt(link.label(field))
@@ -178,9 +190,13 @@ impl<'a> Schedules<'a> {
             }
             schedule.closes |= part.closes || excludes;
             schedule.opens |= part.opens && !excludes;
-            schedule.is_blocked |= part.is_blocked;
+            schedule.is_incomplete |= part.is_incomplete;
         }
-        if excludes { &mut schedule.exclude } else { &mut schedule.include }.insert(id.to_owned());
+        if excludes {
+            schedule.exclude.insert(id.to_owned());
+        } else {
+            schedule.include.insert(id.to_owned());
+        }
     }
 
     pub fn write(&self, toml: &mut Toml, report: &mut Report) {
@@ -193,10 +209,10 @@ impl<'a> Schedules<'a> {
             report.add(FindingKind::LeftOut, "cmn_schedule", message);
         }
         let by_name: BTreeMap<_, _> =
-            self.by_id.iter().map(|(id, it)| (&it.name, (id, it))).collect();
+            self.by_id.iter().map(|(id, schedule)| (&schedule.name, (id, schedule))).collect();
         for (name, (id, schedule)) in by_name {
             report.schedules.push(name.clone());
-            report.note(name, &schedule.notes);
+            report.add_notes(name, &schedule.notes);
             toml.header(&format!("[schedules.{}]", quoted(name)), &schedule.notes);
             schedule.write(toml);
             for (key, ids) in [("include", &schedule.include), ("exclude", &schedule.exclude)] {
@@ -214,8 +230,8 @@ impl<'a> Schedules<'a> {
 }
 
 impl Schedule {
-    fn lacks(&mut self, reason: Text) {
-        self.is_blocked = true;
+    fn mark_incomplete(&mut self, reason: Text) {
+        self.is_incomplete = true;
         self.notes.add(FindingKind::Missing, reason);
     }
 
@@ -234,7 +250,7 @@ impl Schedule {
                     excerpt(record.get("name"))
                 ),
             ),
-            Err(unreadable) => self.lacks(unreadable),
+            Err(unreadable) => self.mark_incomplete(unreadable),
         }
     }
 
@@ -253,8 +269,9 @@ impl Schedule {
                 "Der Export enthält keine Zeiten dieses Standardzeitplans. Es gilt der Auslieferungszustand: Montag bis Freitag, 08:00-17:00."
             ));
         }
-        if id == WEEKDAYS_WITHOUT_HOLIDAYS && !self.closes && !self.is_blocked {
-            (self.has_us_holidays, self.closes) = (true, true);
+        if id == WEEKDAYS_WITHOUT_HOLIDAYS && !self.closes && !self.is_incomplete {
+            self.holidays = Some("US");
+            self.closes = true;
             self.notes.add(FindingKind::Assumed, text!(
                 "Its holidays are taken to be the federal ones of the United States. The instance's list may differ.",
                 "Als Feiertage gelten die Bundesfeiertage der USA. Die Liste der Instanz kann abweichen."
@@ -263,7 +280,7 @@ impl Schedule {
     }
 
     /// A link to a holiday schedule leaves no trace in an export that lacks it.
-    fn doubt_holidays(&mut self) {
+    fn note_absent_holidays(&mut self) {
         let doubt = text!(
             "The export has no holidays for it. If it has some, export its cmn_other_schedule links and their schedules.",
             "Der Export enthält keine Feiertage dafür. Falls es welche gibt, exportieren Sie seine cmn_other_schedule-Verweise und deren Zeitpläne."
@@ -271,7 +288,7 @@ impl Schedule {
         let name = self.name.to_lowercase();
         let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
         if has(&["holiday", "feiertag"]) && has(&["excl", "without", "ohne"]) {
-            self.lacks(doubt);
+            self.mark_incomplete(doubt);
         } else {
             self.notes.add(FindingKind::Assumed, doubt);
         }
@@ -288,6 +305,7 @@ impl Schedule {
         }
         let mut hours: Vec<(String, Value)> = Vec::new();
         for (day, spans) in self.week.iter().enumerate().filter(|(_, spans)| !spans.is_empty()) {
+            // Days with the same hours share one key, which is written at the first of them.
             let alike: Vec<usize> = (0..7).filter(|other| self.week[*other] == *spans).collect();
             if alike.first() == Some(&day) {
                 hours.push((span::weekdays_key(&alike), spans.iter().collect()));
@@ -296,8 +314,8 @@ impl Schedule {
         if !hours.is_empty() {
             toml.entry("hours", table(hours));
         }
-        if self.has_us_holidays {
-            toml.entry("holidays", Array::from_iter(["US"]));
+        if let Some(holidays) = self.holidays {
+            toml.entry("holidays", Array::from_iter([holidays]));
         }
         if !self.rules.is_empty() {
             toml.entry("rules", self.rules.iter().cloned().collect::<Array>());

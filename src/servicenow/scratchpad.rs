@@ -12,6 +12,7 @@ pub const UNSENT: &str = "unsent events";
 #[derive(Default)]
 pub struct Scratchpad {
     set_by_scripts: BTreeSet<String>,
+    /// The keys that a script would have set, had its step not become manual.
     lost: BTreeSet<String>,
     has_manual_steps: bool,
 }
@@ -21,7 +22,7 @@ impl Scratchpad {
         self.set_by_scripts.extend(ScratchpadUse::of(code).writes);
     }
 
-    /// `codes` are the scripts that the manual step does not run.
+    /// Notes a manual step. `codes` are the scripts that it stands in for.
     pub fn add_manual_step<'a>(&mut self, codes: impl IntoIterator<Item = &'a str>) {
         self.has_manual_steps = true;
         for code in codes {

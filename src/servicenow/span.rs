@@ -3,13 +3,14 @@
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 use toml_edit::InlineTable;
 
-use super::export::Record;
+use super::record::Record;
 use super::report::{FindingKind, Notes};
 use crate::calendar::Zone;
 use crate::text;
 use crate::text::{Text, excerpt, printable};
 
 pub const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+/// A span that repeats, or has a time of day, may last this long.
 const MOST_DAYS: i64 = 366;
 
 pub enum Entry {
@@ -36,7 +37,15 @@ struct Span<'a> {
     end: NaiveDateTime,
 }
 
-/// `zone` is the schedule's. The error says which field could not be read.
+/// On which days a span repeats.
+struct Repetition {
+    /// The weekdays, if nothing else picks the days. Monday is 0.
+    weekdays: Option<Vec<usize>>,
+    /// The interval, such as `2 weeks`, if it is more than one period.
+    every: Option<String>,
+}
+
+/// Converts a span of a schedule in `zone`. The error says which field could not be read.
 pub fn convert(
     record: &Record,
     zone: Option<Zone>,
@@ -49,7 +58,7 @@ pub fn convert(
     }
     let closes = record.get("type") == "exclude";
     let days = (span.end - span.start).num_days();
-    let is_whole_days = [span.start, span.end].iter().all(|it| it.time() == NaiveTime::MIN);
+    let is_whole_days = [span.start, span.end].iter().all(|edge| edge.time() == NaiveTime::MIN);
     let mut rule = InlineTable::new();
     if !record.get("name").is_empty() {
         rule.insert("name", printable(record.get("name")).as_ref().into());
@@ -58,33 +67,43 @@ pub fn convert(
     rule.insert(if closes { "closed" } else { "open" }, hours);
 
     if record.get("repeat_type").is_empty() {
-        let (first, last) = (span.start.date(), (span.end - TimeDelta::days(1)).date());
+        let first = span.start.date();
+        let last = (span.end - TimeDelta::days(1)).date();
         let dates =
             if is_whole_days && days > 1 { format!("{first}..{last}") } else { first.to_string() };
         rule.insert("date", dates.into());
         return Ok(Entry::Rule(rule));
     }
     if is_whole_days && days > 1 {
+        // This refuses a span that is too long.
         span.hours()?;
         rule.insert("days", days.into());
     }
-    let (weekdays, every) = span.repeat(&mut rule, notes)?;
+    let Repetition { weekdays, every } = span.repeat(&mut rule, notes)?;
     let later_start = span.date("override_start_date")?.filter(|date| *date > span.start.date());
     if later_start.is_some() && every.is_some() {
         // One date cannot both anchor the interval and delay the start.
         return Err(span.unreadable("override_start_date"));
     }
-    let (from, until) = (later_start.unwrap_or(span.start.date()), span.date("repeat_until")?);
+    let from = later_start.unwrap_or(span.start.date());
+    let until = span.date("repeat_until")?;
     if until.is_some_and(|until| until < from) {
         return Ok(Entry::Empty);
     }
-    let is_in_force = from <= settings.today && every.is_none();
-    if let Some(weekdays) = weekdays.filter(|_| is_in_force && until.is_none() && !closes) {
+    let holds_every_week = from <= settings.today && every.is_none() && until.is_none();
+    if holds_every_week
+        && !closes
+        && let Some(weekdays) = weekdays
+    {
         return Ok(Entry::Hours(weekdays, span.hours()?));
     }
-    rule.extend(every.map(|every| ("every", every)));
+    if let Some(every) = every {
+        rule.insert("every", every.into());
+    }
     rule.insert("from", from.to_string().into());
-    rule.extend(until.map(|until| ("until", until.to_string())));
+    if let Some(until) = until {
+        rule.insert("until", until.to_string().into());
+    }
     if closes && until.is_some_and(|until| until < settings.today) {
         notes.add(FindingKind::Assumed, text!(
             "Some of its closures stopped repeating in the past, and so close nothing now. Remove their \"until\" if they still apply.",
@@ -94,7 +113,7 @@ pub fn convert(
     Ok(Entry::Rule(rule))
 }
 
-/// `mon-fri`, `sat` or `mon,wed`.
+/// Writes weekdays as the config names them, such as `mon-fri`, `sat` or `mon,wed`.
 pub fn weekdays_key(days: &[usize]) -> String {
     match days {
         [first, _, .., last] if last - first + 1 == days.len() => {
@@ -118,11 +137,12 @@ impl<'a> Span<'a> {
             time.filter(|time| (1900..=9999).contains(&time.year()))
                 .ok_or_else(|| unreadable(record, field))
         };
-        let (mut start, mut end) = (time("start_date_time")?, time("end_date_time")?);
-        if record.is("all_day") {
+        let mut start = time("start_date_time")?;
+        let mut end = time("end_date_time")?;
+        if record.is_true("all_day") {
             start = start.date().into();
         }
-        if record.is("all_day") || (end.hour(), end.minute()) == (23, 59) {
+        if record.is_true("all_day") || (end.hour(), end.minute()) == (23, 59) {
             end = NaiveDateTime::from(end.date()) + TimeDelta::days(1);
         }
         if end < start {
@@ -136,10 +156,12 @@ impl<'a> Span<'a> {
         unreadable(self.record, field)
     }
 
+    /// Writes its times as `08:00-17:00`. A `+2` after them says on which later day it ends.
     fn hours(&self) -> Result<String, Text> {
         let clock =
             |at: NaiveDateTime| at.format(if at.second() == 0 { "%H:%M" } else { "%H:%M:%S" });
-        let (start, end) = (clock(self.start), clock(self.end));
+        let start = clock(self.start);
+        let end = clock(self.end);
         match (self.end.date() - self.start.date()).num_days() {
             0 => Ok(format!("{start}-{end}")),
             1 if self.end.time() == NaiveTime::MIN => Ok(format!("{start}-24:00")),
@@ -163,13 +185,9 @@ impl<'a> Span<'a> {
         number.filter(|number| (1..=most).contains(number)).ok_or_else(|| self.unreadable(field))
     }
 
-    /// Adds the keys that pick the days. Gives the weekdays, if nothing else picks them, and the
-    /// interval. Only the fields of the repeat type are read, as the others hold stale values.
-    fn repeat(
-        &self,
-        rule: &mut InlineTable,
-        notes: &mut Notes,
-    ) -> Result<(Option<Vec<usize>>, Option<String>), Text> {
+    /// Adds the keys that pick the days to `rule`. Only the fields of the repeat type are read, as
+    /// the others hold stale values.
+    fn repeat(&self, rule: &mut InlineTable, notes: &mut Notes) -> Result<Repetition, Text> {
         let (weekdays, period) = match self.record.get("repeat_type") {
             "daily" => (Some((0..7).collect()), Some("days")),
             "weekly" => (Some(self.days_of_week()?), Some("weeks")),
@@ -177,12 +195,18 @@ impl<'a> Span<'a> {
             "weekends" => (Some(vec![5, 6]), None),
             "weekMWF" => (Some(vec![0, 2, 4]), None),
             "weekTT" => (Some(vec![1, 3]), None),
-            "monthly" => self.day_in_month(rule, notes).map(|()| (None, Some("months")))?,
-            "yearly" => self.day_in_year(rule).map(|()| (None, Some("years")))?,
+            "monthly" => {
+                self.day_in_month(rule, notes)?;
+                (None, Some("months"))
+            }
+            "yearly" => {
+                self.day_in_year(rule)?;
+                (None, Some("years"))
+            }
             _ => return Err(self.unreadable("repeat_type")),
         };
-        if let Some(days) =
-            weekdays.as_ref().filter(|days| days.len() < 7 || period == Some("weeks"))
+        if let Some(days) = &weekdays
+            && (days.len() < 7 || period == Some("weeks"))
         {
             rule.insert("weekdays", weekdays_key(days).into());
         }
@@ -190,14 +214,14 @@ impl<'a> Span<'a> {
             (None, _) | (_, "" | "0" | "1") => None,
             (Some(period), _) => Some(format!("{} {period}", self.number("repeat_count", 1000)?)),
         };
-        Ok((weekdays, every))
+        Ok(Repetition { weekdays, every })
     }
 
     fn weekday(&self) -> usize {
         self.start.weekday().num_days_from_monday() as usize
     }
 
-    /// Here 1 is Monday.
+    /// Reads the digits of `days_of_week`, in which 1 is Monday.
     fn days_of_week(&self) -> Result<Vec<usize>, Text> {
         match self.record.get("days_of_week") {
             "" => Ok(vec![self.weekday()]),
@@ -245,18 +269,18 @@ impl<'a> Span<'a> {
 
     fn day_in_year(&self, rule: &mut InlineTable) -> Result<(), Text> {
         match self.record.get("yearly_type") {
-            "" | "doy" => drop(rule.insert("date", self.start.format("%m-%d").to_string().into())),
+            "" | "doy" => {
+                rule.insert("date", self.start.format("%m-%d").to_string().into());
+            }
             "float" => {
                 let is_last = self.record.get("float_week") == "last";
                 let nth =
                     if is_last { -1 } else { self.nth(self.number("float_week", 5)?.into())? };
                 rule.insert("month", i64::from(self.number("month", 12)?).into());
-                // Here 1 is Sunday.
-                rule.insert(
-                    "weekdays",
-                    WEEKDAYS[(self.number("float_day", 7)? as usize + 5) % 7].into(),
-                );
-                rule.insert("nth", i64::into(nth));
+                // In `float_day` 1 is Sunday, so Monday is 2.
+                let weekday = (self.number("float_day", 7)? as usize + 5) % 7;
+                rule.insert("weekdays", WEEKDAYS[weekday].into());
+                rule.insert("nth", nth.into());
             }
             _ => return Err(self.unreadable("yearly_type")),
         }

@@ -1,10 +1,13 @@
 //! A step of a converted workflow, and how the config spells it.
 
-use toml_edit::{Array, Value};
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use toml_edit::{Array, InlineTable, Value};
 
 use super::report::{FindingKind, Notes};
-use super::writer::{Toml, table};
-use crate::model::{limits, outcome};
+use super::writer::{Toml, table, timer_table};
+use crate::model::{TimerRequest, limits, outcome};
 use crate::text;
 use crate::text::{Text, excerpt};
 
@@ -13,7 +16,7 @@ pub const DONE: &str = "done";
 
 pub struct Step {
     pub name: String,
-    pub work: Work,
+    pub body: Body,
     pub routes: Routes,
     pub notes: Notes,
 }
@@ -21,168 +24,226 @@ pub struct Step {
 /// Each outcome, and the steps that follow it.
 pub type Routes = Vec<(String, Vec<String>)>;
 
-/// The keys that say what a step does.
-pub struct Work {
-    pub entries: Vec<(&'static str, Value)>,
+/// What a step does, apart from its name and its routes.
+pub struct Body {
+    pub kind: Kind,
     pub outcomes: Outcomes,
-    /// The export's script, for an operator to see. Empty if the converter wrote it.
+    /// The export's script, for an operator to see. It is empty if the converter wrote the script.
     pub source: String,
     /// Text of the activity that the step has no key for. It becomes a comment.
     pub remark: String,
     pub sends: Sends,
 }
 
+/// The kinds of step that the config has, each with its settings.
+pub enum Kind {
+    /// The step does nothing but lead on.
+    Fork,
+    Join,
+    End,
+    Timer(Box<TimerRequest>),
+    WaitFor {
+        condition: String,
+        timeout: Option<Box<TimerRequest>>,
+    },
+    If(String),
+    Script(String),
+    Set(InlineTable),
+    Log(String),
+    Action(String),
+    Manual(String),
+}
+
 /// What a step leaves for the action.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sends {
-    #[default]
     Nothing,
-    /// One message, in the record.
+    /// It puts one message into the record.
     Message,
-    /// Any number of events, in the scratchpad.
+    /// It puts any number of events into the scratchpad.
     Queue,
 }
 
+/// The ways in which a step can end.
 pub enum Outcomes {
     Fixed(Vec<&'static str>),
-    /// Whatever the script puts into `activity.result`.
+    /// It ends with whatever the script puts into `activity.result`.
     OfScript,
-    /// Whichever an operator picks.
+    /// It ends with whichever outcome an operator picks.
     OfOperator,
 }
 
-impl Work {
-    pub fn new(key: &'static str, value: impl Into<Value>, outcomes: &[&'static str]) -> Self {
-        let outcomes = Outcomes::Fixed(outcomes.to_vec());
-        Self { entries: vec![(key, value.into())], outcomes, ..Self::fork() }
+impl Kind {
+    fn usual_outcomes(&self) -> Outcomes {
+        use outcome::{CANCELLED, COMPLETED, INCOMPLETE, NO, TIMEOUT, YES};
+        Outcomes::Fixed(match self {
+            Self::Manual(_) => return Outcomes::OfOperator,
+            Self::End => vec![],
+            Self::Join => vec![COMPLETED, INCOMPLETE],
+            Self::Timer(_) => vec![COMPLETED, CANCELLED],
+            Self::If(_) => vec![YES, NO],
+            Self::WaitFor { timeout: Some(_), .. } => vec![COMPLETED, TIMEOUT],
+            Self::WaitFor { timeout: None, .. }
+            | Self::Fork
+            | Self::Script(_)
+            | Self::Set(_)
+            | Self::Log(_)
+            | Self::Action(_) => vec![COMPLETED],
+        })
     }
 
-    pub fn plain(key: &'static str, value: impl Into<Value>) -> Self {
-        Self::new(key, value, &[outcome::COMPLETED])
+    fn write(&self, toml: &mut Toml) {
+        match self {
+            // Its routes say all.
+            Self::Fork => {}
+            Self::Join => toml.entry("join", true),
+            Self::End => toml.entry("end", true),
+            Self::Timer(timer) => toml.entry("timer", timer_table(timer)),
+            Self::WaitFor { condition, timeout } => {
+                toml.entry("wait_for", condition);
+                if let Some(timeout) = timeout {
+                    toml.entry("timeout", timer_table(timeout));
+                }
+            }
+            Self::If(condition) => toml.entry("if", condition),
+            Self::Script(code) => toml.entry("script", code),
+            Self::Set(fields) => toml.entry("set", fields.clone()),
+            Self::Log(message) => toml.entry("log", message),
+            Self::Action(name) => toml.entry("action", name),
+            Self::Manual(question) => toml.entry("manual", question),
+        }
     }
+}
 
-    /// Does nothing but lead on.
-    pub fn fork() -> Self {
+impl Body {
+    pub fn new(kind: Kind) -> Self {
         Self {
-            entries: Vec::new(),
-            outcomes: Outcomes::Fixed(vec![outcome::COMPLETED]),
+            outcomes: kind.usual_outcomes(),
+            kind,
             source: String::new(),
             remark: String::new(),
             sends: Sends::Nothing,
         }
     }
 
-    pub fn with_source(self, source: &str) -> Self {
-        Self { source: source.to_owned(), ..self }
+    pub fn with_outcomes(self, outcomes: Outcomes) -> Self {
+        Self { outcomes, ..self }
     }
 
-    pub fn kind(&self) -> Option<&'static str> {
-        self.entries.first().map(|(key, _)| *key)
+    /// Marks its script as the export's own, which an operator sees if the step becomes manual.
+    pub fn with_script_as_source(self) -> Self {
+        Self { source: self.script().unwrap_or_default().to_owned(), ..self }
+    }
+
+    pub fn is_end(&self) -> bool {
+        matches!(self.kind, Kind::End)
     }
 
     pub fn is_manual(&self) -> bool {
-        matches!(self.outcomes, Outcomes::OfOperator)
+        matches!(self.kind, Kind::Manual(_))
+    }
+
+    pub fn is_script_step(&self) -> bool {
+        matches!(self.kind, Kind::Script(_))
     }
 
     pub fn can_fail(&self) -> bool {
-        matches!(self.kind(), Some("script" | "if" | "wait_for" | "timer"))
+        matches!(self.kind, Kind::Script(_) | Kind::If(_) | Kind::WaitFor { .. } | Kind::Timer(_))
     }
 
-    /// False if it is no script step.
-    pub fn append_to_script(&mut self, line: &str) -> bool {
-        let [("script", code)] = self.entries.as_mut_slice() else { return false };
-        *code = format!("{}\n{line}\n", code.as_str().unwrap_or_default().trim_end()).into();
-        true
-    }
-
-    /// The JavaScript in it.
+    /// The JavaScript in it, whether that is a step's script, a condition or a timer's script.
     pub fn script(&self) -> Option<&str> {
-        match self.entries.first()? {
-            ("script" | "if" | "wait_for", code) => code.as_str(),
-            ("timer", timer) => timer.as_inline_table()?.get("script")?.as_str(),
+        match &self.kind {
+            Kind::Script(code) | Kind::If(code) | Kind::WaitFor { condition: code, .. } => {
+                Some(code)
+            }
+            Kind::Timer(timer) => timer.script.as_deref(),
             _ => None,
         }
     }
 
-    pub fn set_script(&mut self, code: &str) {
-        match self.entries.first_mut() {
-            Some((_, Value::InlineTable(timer))) => drop(timer.insert("script", code.into())),
-            Some((_, value)) => *value = code.into(),
-            None => {}
+    /// Replaces what [`Body::script`] gives.
+    pub fn set_script(&mut self, new_code: String) {
+        match &mut self.kind {
+            Kind::Script(code) | Kind::If(code) | Kind::WaitFor { condition: code, .. } => {
+                *code = new_code;
+            }
+            Kind::Timer(timer) => timer.script = Some(new_code),
+            _ => {}
         }
     }
 }
 
 impl Step {
-    pub fn new(name: String, work: Work) -> Self {
-        Self { name, work, routes: Vec::new(), notes: Notes::default() }
+    pub fn new(name: String, kind: Kind) -> Self {
+        Self { name, body: Body::new(kind), routes: Vec::new(), notes: Notes::default() }
     }
 
     /// Makes it a manual step, whose question gives the reason and shows the script.
-    /// `activity` is the kind of activity, if that is known.
-    pub fn hand_over(&mut self, kind: FindingKind, activity: &str, reason: Text) {
+    /// `activity` is the kind of activity, or empty if that is not known.
+    pub fn make_manual(&mut self, finding: FindingKind, activity: &str, reason: Text) {
+        const CUT_NOTICE: &str = "\n… The config has the whole script, as a comment.";
         let title = match activity {
             "" => self.name.clone(),
             _ => format!("{}: {}", excerpt(activity), self.name),
         };
-        let source = std::mem::take(&mut self.work.source);
+        let source = std::mem::take(&mut self.body.source);
         let mut question = format!("{title}\n{}\n\n{}", reason.en, source.trim()).trim().to_owned();
         let mut remark = String::new();
         if question.len() > limits::REASON {
-            const REST: &str = "\n… The config has the whole script, as a comment.";
-            question.truncate(question.floor_char_boundary(limits::REASON - REST.len()));
-            question += REST;
+            question.truncate(question.floor_char_boundary(limits::REASON - CUT_NOTICE.len()));
+            question += CUT_NOTICE;
             remark = source;
         }
-        self.work =
-            Work { outcomes: Outcomes::OfOperator, remark, ..Work::plain("manual", question) };
+        self.body = Body { remark, ..Body::new(Kind::Manual(question)) };
         // What was noted about the step that it replaces no longer holds.
         self.notes = Notes::default();
         let operator = text!("An operator picks its outcome.", "Ein Bediener wählt das Ergebnis.");
-        self.notes.add(kind, reason.then(&operator));
+        self.notes.add(finding, reason.then(&operator));
+    }
+
+    /// The names of the steps that follow it, on any route.
+    pub fn successors(&self) -> impl Iterator<Item = &String> {
+        self.routes.iter().flat_map(|(_, to)| to)
     }
 
     pub fn leads_to(&self, other: &Self) -> bool {
-        self.routes.iter().any(|(_, to)| to.contains(&other.name))
+        self.successors().any(|name| *name == other.name)
     }
 
+    /// Whether it does nothing but lead to `other`.
     pub fn only_leads_to(&self, other: &Self) -> bool {
-        self.work.entries.is_empty() && self.routes.iter().flat_map(|(_, to)| to).eq([&other.name])
+        matches!(self.body.kind, Kind::Fork) && self.successors().eq([&other.name])
+    }
+
+    pub fn write(&self, toml: &mut Toml) {
+        toml.entry("name", &self.name);
+        self.body.kind.write(toml);
+        toml.comment_out(&self.body.remark);
+        self.write_routes(toml);
     }
 
     /// Every route is written out, so that steps can be moved and added without changing the graph.
-    pub fn write(&self, toml: &mut Toml) {
-        let successors = |to: &Vec<String>| match to.as_slice() {
-            [only] => Value::from(only),
-            several => Array::from_iter(several).into(),
-        };
-        toml.entry("name", &self.name);
-        for (key, value) in &self.work.entries {
-            toml.entry(key, value.clone());
-        }
-        toml.comment_out(&self.work.remark);
-        let kind = self.work.kind();
-        match (kind, self.routes.as_slice()) {
+    fn write_routes(&self, toml: &mut Toml) {
+        match (&self.body.kind, self.routes.as_slice()) {
             (_, []) => {}
-            (None, [(_, to)]) if to.is_empty() => {
+            // The config has no step that does nothing and leads nowhere.
+            (Kind::Fork, [(_, to)]) if to.is_empty() => {
                 toml.entry("log", &self.name);
                 toml.entry("next", Array::new());
             }
-            (None, [(_, to)]) => toml.entry("parallel", Array::from_iter(to)),
-            (_, [(only, to)]) if [outcome::COMPLETED, DONE].contains(&only.as_str()) => {
-                toml.entry("next", successors(to))
+            (Kind::Fork, [(_, to)]) => toml.entry("parallel", Array::from_iter(to)),
+            (_, [(only, to)]) if only == outcome::COMPLETED || only == DONE => {
+                toml.entry("next", one_or_many(to));
             }
-            (Some("join"), [(_, to), (_, otherwise)]) if to == otherwise => {
-                toml.entry("next", successors(to))
+            (Kind::Join, [(_, to), (_, otherwise)]) if to == otherwise => {
+                toml.entry("next", one_or_many(to));
             }
             (_, routes) => {
-                toml.entry(
-                    "on",
-                    table(routes.iter().map(|(outcome, to)| (outcome, successors(to)))),
-                );
-                if kind == Some("script")
-                    && routes.iter().all(|(name, _)| name != outcome::COMPLETED)
-                {
+                let entries = routes.iter().map(|(outcome, to)| (outcome, one_or_many(to)));
+                toml.entry("on", table(entries));
+                let routes_completed = routes.iter().any(|(name, _)| name == outcome::COMPLETED);
+                if self.body.is_script_step() && !routes_completed {
                     toml.entry("next", Array::new());
                 }
             }
@@ -190,8 +251,15 @@ impl Step {
     }
 }
 
+fn one_or_many(names: &[String]) -> Value {
+    match names {
+        [only] => Value::from(only),
+        several => Array::from_iter(several).into(),
+    }
+}
+
 /// Keeps the first of equal items.
-pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut seen = std::collections::HashSet::new();
-    items.filter(|item| seen.insert(item.clone())).collect()
+pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }

@@ -3,18 +3,16 @@
 use std::collections::HashMap;
 
 use chrono::NaiveDateTime;
-use toml_edit::InlineTable;
 
-use super::export::Record;
+use super::record::Record;
 use super::report::{FindingKind, Notes};
 use super::schedule::Schedules;
 use super::variables::Variables;
-use crate::calendar::Zone;
-use crate::calendar::{format_duration, parse_duration};
+use crate::calendar::{Zone, format_duration, parse_duration};
 use crate::clock::Duration;
-use crate::model::{check_path, limits};
+use crate::model::{TimerRequest, check_path, limits};
+use crate::text;
 use crate::text::{Text, excerpt};
-use crate::{script, text};
 
 const TIMER_TYPE: &str = "21f80cd00a0a0b2101fcd5b5defc0810";
 const DURATION: &str = "c35dc0df0a0a0ba96248a7098d737925";
@@ -36,84 +34,92 @@ const TWO_BUSINESS_DAYS: &str = "3bf802c20a0a0b52008e2859cd8abcf2";
 /// The export's relative durations by id: the name in the config, or why it is not there.
 pub type Relatives<'a> = HashMap<&'a str, Result<String, Text>>;
 
-/// What the timers of one workflow can refer to.
-pub struct Timers<'a, 'export> {
+/// Converts the timers of one workflow, and holds what they can refer to.
+pub struct TimerConverter<'a, 'export> {
     pub workflow: &'a Record,
     pub schedules: &'a mut Schedules<'export>,
     pub relatives: &'a Relatives<'a>,
 }
 
-impl Timers<'_, '_> {
-    /// The error says why an operator must end the wait. A timer never fires at a guess.
+impl TimerConverter<'_, '_> {
+    /// A timer never fires at a guess, so the error says why an operator must end the wait.
     pub fn convert(
         &mut self,
         variables: &Variables,
         notes: &mut Notes,
-    ) -> Result<InlineTable, (FindingKind, Text)> {
+    ) -> Result<TimerRequest, (FindingKind, Text)> {
         if variables.get(TIMER_TYPE) == "relative_duration"
             && let Some(Err(reason)) = self.relatives.get(variables.get(RELATIVE_DURATION))
         {
             return Err((FindingKind::Manual, reason.clone()));
         }
-        let mut timer = InlineTable::new();
-        (self.source(variables, &mut timer, notes))
-            .and_then(|()| self.schedule(variables, &mut timer, notes))
-            .and_then(|()| self.zone(variables, &mut timer))
-            .map_err(|reason| (FindingKind::Missing, reason))?;
-        differences(&timer).into_iter().for_each(|it| notes.add(FindingKind::Differs, it));
-        // ServiceNow computes the due time once.
-        timer.insert("follow", false.into());
+        let timer =
+            self.options(variables, notes).map_err(|reason| (FindingKind::Missing, reason))?;
+        for difference in differences(&timer) {
+            notes.add(FindingKind::Differs, difference);
+        }
         Ok(timer)
     }
 
-    /// Only the selectors count: the variables that they hide keep stale values.
-    fn source(
-        &self,
-        variables: &Variables,
-        timer: &mut InlineTable,
-        notes: &mut Notes,
-    ) -> Result<(), Text> {
-        let kind = variables.get(TIMER_TYPE);
-        let (key, value) = match kind {
-            "" => {
-                if variables.get(DURATION).is_empty() {
-                    notes.add(
-                        FindingKind::Assumed,
-                        text!(
-                            "Its duration is empty, so it fires at once.",
-                            "Seine Dauer ist leer, daher löst er sofort aus."
-                        ),
-                    );
-                }
-                ("duration", format_duration(duration(variables.get(DURATION))?))
-            }
-            "script" if script::is_blank(variables.code(SCRIPT)) => {
-                return Err(unreadable("script", ""));
-            }
-            "script" => ("script", variables.code(SCRIPT).to_owned()),
-            "field" => ("field", path(variables.get(FIELD), "field")?),
-            "relative_duration" => ("relative", self.relative(variables.get(RELATIVE_DURATION))?),
-            _ => return Err(unreadable("timer_type", kind)),
-        };
-        timer.insert(key, value.into());
-        if matches!(key, "field" | "relative") { modifier(variables, timer) } else { Ok(()) }
+    /// Reads the options that the form's selectors show. The hidden variables keep stale values.
+    fn options(&mut self, variables: &Variables, notes: &mut Notes) -> Result<TimerRequest, Text> {
+        // ServiceNow computes the due time once.
+        let mut timer = TimerRequest { follow: Some(false), ..TimerRequest::default() };
+        self.set_source(variables, &mut timer, notes)?;
+        if timer.field.is_some() || timer.relative.is_some() {
+            set_wait(variables, &mut timer)?;
+        }
+        self.set_schedule(variables, &mut timer, notes)?;
+        self.set_zone(variables, &mut timer)?;
+        Ok(timer)
     }
 
-    fn relative(&self, id: &str) -> Result<String, Text> {
-        let built_in = || (id == TWO_BUSINESS_DAYS).then(|| "2 business days by 4pm".to_owned());
-        self.relatives.get(id).cloned().and_then(Result::ok).or_else(built_in).ok_or_else(|| {
-            text!(
+    fn set_source(
+        &self,
+        variables: &Variables,
+        timer: &mut TimerRequest,
+        notes: &mut Notes,
+    ) -> Result<(), Text> {
+        match variables.get(TIMER_TYPE) {
+            "" => {
+                if variables.get(DURATION).is_empty() {
+                    let assumed = text!(
+                        "Its duration is empty, so it fires at once.",
+                        "Seine Dauer ist leer, daher löst er sofort aus."
+                    );
+                    notes.add(FindingKind::Assumed, assumed);
+                }
+                timer.duration = Some(format_duration(duration(variables.get(DURATION))?));
+            }
+            "script" => {
+                let code = variables.script(SCRIPT).ok_or_else(|| unreadable("script", ""))?;
+                timer.script = Some(code.to_owned());
+            }
+            "field" => timer.field = Some(path(variables.get(FIELD), "field")?),
+            "relative_duration" => {
+                timer.relative = Some(self.relative_name(variables.get(RELATIVE_DURATION))?);
+            }
+            other => return Err(unreadable("timer_type", other)),
+        }
+        Ok(())
+    }
+
+    fn relative_name(&self, id: &str) -> Result<String, Text> {
+        match self.relatives.get(id) {
+            Some(Ok(name)) => Ok(name.clone()),
+            _ if id == TWO_BUSINESS_DAYS => Ok("2 business days by 4pm".to_owned()),
+            _ => Err(text!(
                 "The export lacks its relative duration, the cmn_relative_duration record \"{}\".",
                 "Im Export fehlt seine relative Dauer, der cmn_relative_duration-Datensatz „{}“.",
                 excerpt(id)
-            )
-        })
+            )),
+        }
     }
 
-    fn schedule(
+    fn set_schedule(
         &mut self,
         variables: &Variables,
-        timer: &mut InlineTable,
+        timer: &mut TimerRequest,
         notes: &mut Notes,
     ) -> Result<(), Text> {
         let (id, name) = match (variables.get(SCHEDULE_TYPE), variables.get(SCHEDULE)) {
@@ -127,15 +133,12 @@ impl Timers<'_, '_> {
             }
             ("user_specified_schedule", id) => (id, self.schedules.name(id, id)),
             ("from_field_schedule", _) => {
-                timer.insert(
-                    "schedule_field",
-                    path(variables.get(SCHEDULE_FIELD), "schedule_field")?.into(),
-                );
+                timer.schedule_field = Some(path(variables.get(SCHEDULE_FIELD), "schedule_field")?);
                 return Ok(());
             }
             (other, _) => return Err(unreadable("schedule_type", other)),
         };
-        if self.schedules.is_blocked(id) {
+        if self.schedules.is_incomplete(id) {
             let schedule = self.schedules.name(id, id);
             notes.add(
                 FindingKind::Missing,
@@ -145,78 +148,79 @@ impl Timers<'_, '_> {
                 ),
             );
         }
-        timer.insert("schedule", name.into());
+        timer.schedule = Some(name);
         Ok(())
     }
 
-    fn zone(&self, variables: &Variables, timer: &mut InlineTable) -> Result<(), Text> {
-        let (key, value) = match (variables.get(ZONE_TYPE), self.workflow.get("timezone")) {
-            ("", _) | ("workflow_timezone", "") => return Ok(()),
+    fn set_zone(&self, variables: &Variables, timer: &mut TimerRequest) -> Result<(), Text> {
+        match (variables.get(ZONE_TYPE), self.workflow.get("timezone")) {
+            ("", _) | ("workflow_timezone", "") => {}
             ("workflow_timezone", name) => {
-                ("zone", zone_named(name).map(|_| "workflow".to_owned())?)
+                // With an unknown zone the workflow gets none, and the timer would count in GMT.
+                zone_named(name)?;
+                timer.zone = Some("workflow".to_owned());
             }
             ("user_specified_timezone", _) => {
-                ("zone", zone_named(variables.get(ZONE))?.name().to_owned())
+                timer.zone = Some(zone_named(variables.get(ZONE))?.name().to_owned());
             }
             ("from_field_timezone", _) => {
-                ("zone_field", path(variables.get(ZONE_FIELD), "timezone_field")?)
+                timer.zone_field = Some(path(variables.get(ZONE_FIELD), "timezone_field")?);
             }
             (other, _) => return Err(unreadable("timezone_type", other)),
-        };
-        timer.insert(key, value.into());
+        }
         Ok(())
     }
 }
 
-fn modifier(variables: &Variables, timer: &mut InlineTable) -> Result<(), Text> {
-    let (key, value) = match (variables.get(MODIFIER), variables.get(PERCENTAGE)) {
-        ("", _) | ("percentage", "") => return Ok(()),
-        ("percentage", text) => {
-            let percent = text.parse().ok().filter(|it| (0.0..=limits::PERCENT).contains(it));
-            let percent: f64 = percent.ok_or_else(|| unreadable("percentage", text))?;
-            (
-                "percent",
-                if percent.fract() == 0.0 { (percent as i64).into() } else { percent.into() },
-            )
+/// Sets the Wait adjustment, which the export calls the modifier.
+fn set_wait(variables: &Variables, timer: &mut TimerRequest) -> Result<(), Text> {
+    match (variables.get(MODIFIER), variables.get(PERCENTAGE)) {
+        ("", _) | ("percentage", "") => {}
+        ("percentage", text) => match text.parse::<f64>() {
+            Ok(percent) if (0.0..=limits::PERCENT).contains(&percent) => {
+                timer.percent = Some(percent.to_string());
+            }
+            _ => return Err(unreadable("percentage", text)),
+        },
+        ("before", _) => {
+            timer.before = Some(format_duration(duration(variables.get(TIME_BEFORE))?));
         }
-        ("before", _) => ("before", format_duration(duration(variables.get(TIME_BEFORE))?).into()),
-        ("after", _) => ("after", format_duration(duration(variables.get(TIME_AFTER))?).into()),
+        ("after", _) => timer.after = Some(format_duration(duration(variables.get(TIME_AFTER))?)),
         (other, _) => return Err(unreadable("modifier", other)),
-    };
-    timer.insert(key, value);
+    }
     Ok(())
 }
 
 /// The ways in which these options behave otherwise than in ServiceNow.
-fn differences(timer: &InlineTable) -> Vec<Text> {
-    let has = |keys: &[&str]| keys.iter().any(|key| timer.contains_key(key));
-    let is_scheduled = has(&["schedule", "schedule_field"]);
+fn differences(timer: &TimerRequest) -> Vec<Text> {
+    let is_scheduled = timer.schedule.is_some() || timer.schedule_field.is_some();
+    let is_adjusted = timer.percent.is_some() || timer.before.is_some() || timer.after.is_some();
     let mut found = Vec::new();
-    if has(&["relative"]) && has(&["percent", "before", "after"]) && is_scheduled {
+    if timer.relative.is_some() && is_adjusted && is_scheduled {
         found.push(text!(
             "Its Wait adjustment counts working time. ServiceNow counts elapsed time, and can fire outside the schedule.",
             "Seine Anpassung unter „Warten“ zählt Arbeitszeit. ServiceNow zählt verstrichene Zeit und kann außerhalb des Zeitplans auslösen."
         ));
     }
-    if has(&["relative"]) && !is_scheduled {
+    if timer.relative.is_some() && !is_scheduled {
         found.push(text!(
             "It has no schedule, so its business days are Monday to Friday. ServiceNow may count weekends.",
             "Er hat keinen Zeitplan, daher sind Montag bis Freitag Geschäftstage. ServiceNow zählt womöglich Wochenenden mit."
         ));
     }
-    if has(&["field"]) && is_scheduled {
+    if timer.field.is_some() && is_scheduled {
         found.push(text!(
             "If its field is a date outside the schedule's hours, it fires at the next opening.",
             "Liegt das Datum in seinem Feld außerhalb des Zeitplans, löst er bei der nächsten Öffnung aus."
         ));
     }
-    if has(&["field", "script"]) {
+    if timer.field.is_some() || timer.script.is_some() {
         found.push(text!(
             "If its field or answer is empty, it fails. ServiceNow fires at once.",
             "Ist sein Feld oder „answer“ leer, scheitert er. ServiceNow löst sofort aus."
         ));
     }
-    if has(&["schedule_field", "zone_field"]) {
+    if timer.schedule_field.is_some() || timer.zone_field.is_some() {
         found.push(text!(
             "If the field for its schedule or zone is empty or unknown, it fails. ServiceNow ignores the field.",
             "Ist das Feld für Zeitplan oder Zeitzone leer oder unbekannt, scheitert er. ServiceNow übergeht das Feld."
@@ -225,7 +229,7 @@ fn differences(timer: &InlineTable) -> Vec<Text> {
     found
 }
 
-/// `1970-01-02 03:00:00` is 27 hours, and nothing is zero.
+/// Reads a duration as an export writes it: `1970-01-02 03:00:00` is 27 hours, and empty text is zero.
 pub fn duration(text: &str) -> Result<Duration, Text> {
     let since_epoch = NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S");
     let length = match since_epoch {
@@ -234,7 +238,7 @@ pub fn duration(text: &str) -> Result<Duration, Text> {
         Err(_) => parse_duration(text).ok(),
     };
     length
-        .filter(|it| (Duration::ZERO..=Duration::MAX).contains(it))
+        .filter(|length| (Duration::ZERO..=Duration::MAX).contains(length))
         .ok_or_else(|| unreadable("duration", text))
 }
 

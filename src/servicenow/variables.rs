@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::export::Record;
+use super::record::Record;
 use crate::script;
 
 /// An activity's settings, by the id of each variable.
@@ -11,6 +11,7 @@ pub struct Variables<'a>(HashMap<&'a str, &'a Record>);
 impl<'a> Variables<'a> {
     pub fn new(values: &[&'a Record]) -> Self {
         let mut values = values.to_vec();
+        // Of two values for one variable, the later replaces the earlier.
         values.sort_by_key(|value| value.updated());
         Self(values.into_iter().map(|value| (value.get("variable"), value)).collect())
     }
@@ -19,6 +20,7 @@ impl<'a> Variables<'a> {
         self.code(variable).trim_start()
     }
 
+    /// A value with its leading blank lines, which count for the line numbers of a script.
     pub fn code(&self, variable: &str) -> &'a str {
         self.0.get(variable).map_or("", |value| value.verbatim("value"))
     }
@@ -41,6 +43,7 @@ impl<'a> Variables<'a> {
 
     /// A script, unless it is only the comments that the form starts with.
     pub fn script(&self, variable: &str) -> Option<&'a str> {
-        Some(self.code(variable)).filter(|code| !script::is_blank(code))
+        let code = self.code(variable);
+        if script::is_blank(code) { None } else { Some(code) }
     }
 }

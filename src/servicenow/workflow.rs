@@ -3,17 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::activity;
-use super::export::{Export, Record};
-use super::port::Porter;
+use super::export::Export;
+use super::graph::{self, Graph};
+use super::port::ScriptPorter;
+use super::record::Record;
 use super::report::{FindingKind, Notes, Report};
 use super::schedule::Schedules;
 use super::step::Step;
-use super::steps::{self, Graph};
-use super::timer::{Relatives, Timers};
+use super::timer::{Relatives, TimerConverter};
 use super::writer::{Names, Toml, quoted};
 use crate::calendar::Zone;
 use crate::text::excerpt;
 use crate::{script, text};
+
+const DESCRIPTION_CHARACTERS: usize = 1000;
 
 pub struct Workflows<'a> {
     export: &'a Export,
@@ -21,10 +24,10 @@ pub struct Workflows<'a> {
 }
 
 /// What all workflows draw on and add to.
-pub struct Shared<'a, 'export> {
+pub struct SharedState<'a, 'export> {
     pub schedules: &'a mut Schedules<'export>,
     pub relatives: &'a Relatives<'a>,
-    pub porter: &'a mut Porter<'export>,
+    pub porter: &'a mut ScriptPorter<'export>,
     /// The properties that scripts read.
     pub properties: &'a mut BTreeSet<String>,
     pub report: &'a mut Report,
@@ -35,38 +38,49 @@ impl<'a> Workflows<'a> {
         Self { export, graph: Graph::new(export) }
     }
 
-    /// Each workflow's name and its part of the config.
-    pub fn convert(&self, shared: &mut Shared) -> Vec<(String, Toml)> {
-        let mut by_workflow = BTreeMap::<_, Vec<_>>::new();
-        for version in self.export.all("wf_workflow_version") {
-            let workflow = Some(version.get("workflow")).filter(|id| !id.is_empty());
-            by_workflow.entry(workflow.unwrap_or(version.get("name"))).or_default().push(version);
-        }
-        let mut chosen: Vec<_> = (by_workflow.values())
-            .filter_map(|all| {
-                Some((*all.iter().max_by_key(|it| (it.is("published"), it.updated()))?, all.len()))
-            })
-            .collect();
-        chosen.sort_by_key(|(version, _)| version.get("name"));
+    /// Gives each workflow's name and its part of the config.
+    pub fn convert(&self, shared: &mut SharedState) -> Vec<(String, Toml)> {
         self.note_orphans(shared.report);
         let mut names = Names::default();
-        let convert = |(version, count): (&'a Record, usize)| {
+        let mut workflows = Vec::new();
+        for (version, other_versions) in self.chosen_versions() {
             let name = names.claim(version.get("name"));
-            Some((name.clone(), self.workflow(&name, version, count - 1, shared)?))
-        };
-        chosen.into_iter().filter_map(convert).collect()
+            if let Some(toml) = self.workflow(&name, version, other_versions, shared) {
+                workflows.push((name, toml));
+            }
+        }
+        workflows
     }
 
+    /// Picks the published version of each workflow, or else its latest, and counts the others.
+    fn chosen_versions(&self) -> Vec<(&'a Record, usize)> {
+        let mut by_workflow = BTreeMap::<_, Vec<_>>::new();
+        for version in self.export.all("wf_workflow_version") {
+            let workflow = version.optional("workflow").unwrap_or(version.get("name"));
+            by_workflow.entry(workflow).or_default().push(version);
+        }
+        let mut chosen = Vec::new();
+        for mut versions in by_workflow.into_values() {
+            versions.sort_by_key(|version| (version.is_true("published"), version.updated()));
+            if let Some(best) = versions.pop() {
+                chosen.push((best, versions.len()));
+            }
+        }
+        chosen.sort_by_key(|(version, _)| version.get("name"));
+        chosen
+    }
+
+    /// Reports the activities whose workflow is not in the export.
     fn note_orphans(&self, report: &mut Report) {
         const TABLE: &str = "wf_workflow_version";
         for (id, activities) in self.graph.activities.groups() {
             if self.export.find(TABLE, id).is_none() && !self.export.is_deleted(TABLE, id) {
-                let lack = text!(
+                let reason = text!(
                     "The export has its activities, but not its wf_workflow_version record.",
                     "Der Export enthält seine Aktivitäten, aber nicht seinen wf_workflow_version-Datensatz."
                 );
-                let name = activities.first().map_or(id, |it| it.label("workflow_version"));
-                report.add(FindingKind::Missing, name, lack);
+                let name = activities.first().map_or(id, |first| first.label("workflow_version"));
+                report.add(FindingKind::Missing, name, reason);
             }
         }
     }
@@ -75,45 +89,47 @@ impl<'a> Workflows<'a> {
         &self,
         name: &str,
         version: &'a Record,
-        others: usize,
-        shared: &mut Shared,
+        other_versions: usize,
+        shared: &mut SharedState,
     ) -> Option<Toml> {
         let activities = self.graph.activities.of(version.id());
-        let start = activities.iter().find(|it| it.id() == version.get("start"));
-        let Some(start) = start.or_else(|| {
-            activities.iter().find(|it| it.get("activity_definition") == activity::BEGIN)
-        }) else {
-            let lack = text!(
+        let named = activities.iter().find(|activity| activity.id() == version.get("start"));
+        let begin =
+            activities.iter().find(|record| record.get("activity_definition") == activity::BEGIN);
+        let Some(start) = named.or(begin) else {
+            let reason = text!(
                 "The export lacks its first activity, so the workflow is left out.",
                 "Im Export fehlt seine erste Aktivität, daher wird der Workflow ausgelassen."
             );
-            shared.report.add(FindingKind::Missing, name, lack);
+            shared.report.add(FindingKind::Missing, name, reason);
             return None;
         };
-        let mut notes = remarks(version, others);
-        let zone = Some(version.get("timezone")).filter(|name| !name.is_empty()).map(Zone::of_java);
-        let zone = zone.and_then(|zone| {
-            zone.map_err(|unknown| notes.add(FindingKind::Missing, unknown.message)).ok()
-        });
-        let mut timers =
-            Timers { workflow: version, schedules: shared.schedules, relatives: shared.relatives };
+        let mut notes = version_notes(version, other_versions);
+        let zone = match version.optional("timezone").map(Zone::of_java) {
+            Some(Ok(zone)) => Some(zone),
+            Some(Err(unknown)) => {
+                notes.add(FindingKind::Missing, unknown.message);
+                None
+            }
+            None => None,
+        };
+        let mut timers = TimerConverter {
+            workflow: version,
+            schedules: shared.schedules,
+            relatives: shared.relatives,
+        };
         let steps = self.graph.steps(start, &mut timers, shared.porter);
         note_inputs(&steps, &mut notes);
-        shared.report.note(name, &notes);
+        shared.report.add_notes(name, &notes);
 
         let mut toml = Toml::default();
         toml.header(&format!("[workflows.{}]", quoted(name)), &notes);
-        if !version.get("description").is_empty() {
-            toml.entry(
-                "description",
-                version.get("description").chars().take(1000).collect::<String>(),
-            );
+        if let Some(description) = version.optional("description") {
+            let shortened: String = description.chars().take(DESCRIPTION_CHARACTERS).collect();
+            toml.entry("description", shortened);
         }
-        if !version.get("schedule").is_empty() {
-            toml.entry(
-                "schedule",
-                shared.schedules.name(version.get("schedule"), version.label("schedule")),
-            );
+        if let Some(id) = version.optional("schedule") {
+            toml.entry("schedule", shared.schedules.name(id, version.label("schedule")));
         }
         if let Some(zone) = zone {
             toml.entry("zone", zone.name());
@@ -124,7 +140,7 @@ impl<'a> Workflows<'a> {
 }
 
 fn note_inputs(steps: &[Step], notes: &mut Notes) {
-    let scripts = steps.iter().filter_map(|step| step.work.script());
+    let scripts = steps.iter().filter_map(|step| step.body.script());
     let inputs: BTreeSet<_> = scripts.flat_map(script::inputs_read).collect();
     if !inputs.is_empty() {
         let inputs = Vec::from_iter(inputs).join(", ");
@@ -137,13 +153,13 @@ fn note_inputs(steps: &[Step], notes: &mut Notes) {
 }
 
 /// A step that no run can reach is written as comments, since `config check` refuses it.
-fn write_steps(workflow: &str, steps: &[Step], toml: &mut Toml, shared: &mut Shared) {
+fn write_steps(workflow: &str, steps: &[Step], toml: &mut Toml, shared: &mut SharedState) {
     let header = format!("[[workflows.{}.steps]]", quoted(workflow));
-    for (step, is_reachable) in steps.iter().zip(steps::reachable(steps)) {
+    for (step, is_reachable) in steps.iter().zip(graph::reachable(steps)) {
         let place = format!("{workflow} / {}", step.name);
         if is_reachable {
-            shared.properties.extend(script::properties_read(step.work.script().unwrap_or("")));
-            shared.report.note(&place, &step.notes);
+            shared.properties.extend(script::properties_read(step.body.script().unwrap_or("")));
+            shared.report.add_notes(&place, &step.notes);
             toml.header(&header, &step.notes);
             step.write(toml);
             continue;
@@ -152,20 +168,25 @@ fn write_steps(workflow: &str, steps: &[Step], toml: &mut Toml, shared: &mut Sha
             "No run can reach this step, so it is commented out.",
             "Kein Lauf erreicht diesen Schritt, daher ist er auskommentiert."
         );
-        let mut unused = Toml(format!("{header}\n"));
+        let mut unused = Toml::default();
+        unused.line(&header);
         step.write(&mut unused);
         toml.blank_line();
         toml.comment(&message.en);
-        toml.comment_out(&unused.0);
+        toml.comment_out(unused.as_str());
         shared.report.add(FindingKind::LeftOut, &place, message);
     }
 }
 
-/// What a workflow had in ServiceNow and has not here.
-fn remarks(version: &Record, other_versions: usize) -> Notes {
+/// Notes what a workflow had in ServiceNow and does not have here.
+fn version_notes(version: &Record, other_versions: usize) -> Notes {
     let mut notes = Notes::default();
-    if !version.is("published") {
-        notes.add(FindingKind::Assumed, text!("The export has no published version, so this is the latest draft.", "Der Export enthält keine veröffentlichte Version, daher ist dies der neueste Entwurf."));
+    if !version.is_true("published") {
+        let assumed = text!(
+            "The export has no published version, so this is the latest draft.",
+            "Der Export enthält keine veröffentlichte Version, daher ist dies der neueste Entwurf."
+        );
+        notes.add(FindingKind::Assumed, assumed);
     }
     if other_versions > 0 {
         notes.add(

@@ -2,38 +2,61 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::Serialize;
+use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 use toml_edit::{InlineTable, Key, Value};
 
 use super::report::Notes;
+use crate::model::TimerRequest;
 use crate::text::printable;
 
 const WIDTH: usize = 100;
+/// Longer names are cut, which leaves room for what is appended to them.
+const NAME_CHARACTERS: usize = 200;
 
+/// A part of the config's text.
 #[derive(Debug, Default)]
-pub struct Toml(pub String);
+pub struct Toml(String);
 
 impl Toml {
-    pub fn blank_line(&mut self) {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0 += &other.0;
+    }
+
+    pub fn line(&mut self, line: &str) {
+        self.0 += line;
         self.0.push('\n');
     }
 
-    pub fn comment(&mut self, words: &str) {
-        let mut line = String::from("#");
-        for word in printable(words).split_whitespace() {
-            if line.len() > 1 && line.len() + word.len() >= WIDTH {
-                self.0 += &format!("{line}\n");
-                line.truncate(1);
-            }
-            line += &format!(" {word}");
-        }
-        self.0 += &format!("{line}\n");
+    pub fn blank_line(&mut self) {
+        self.line("");
     }
 
-    /// Keeps the lines and their indentation.
-    pub fn comment_out(&mut self, text: &str) {
-        for line in text.lines() {
-            self.0 += format!("# {}", printable(line)).trim_end();
-            self.blank_line();
+    /// Writes prose as a comment. Words are never split, as they may be names to search for.
+    pub fn comment(&mut self, prose: &str) {
+        let prose = printable(prose).split_whitespace().collect::<Vec<_>>().join(" ");
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent("# ")
+            .subsequent_indent("# ")
+            .break_words(false)
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation)
+            .wrap_algorithm(WrapAlgorithm::FirstFit);
+        self.line(&textwrap::fill(&prose, options));
+    }
+
+    /// Writes code as a comment, with its lines and their indentation.
+    pub fn comment_out(&mut self, code: &str) {
+        for line in code.lines() {
+            self.line(format!("# {}", printable(line)).trim_end());
         }
     }
 
@@ -43,35 +66,38 @@ impl Toml {
         for (_, message) in &notes.0 {
             self.comment(&message.en);
         }
-        self.0 += &format!("{header}\n");
+        self.line(header);
     }
 
-    /// `key` is written as it is.
+    /// Writes `key = value`, on several lines if one would be hard to read. `key` is not quoted.
     pub fn entry(&mut self, key: &str, value: impl Into<Value>) {
-        let line = match value.into() {
+        match value.into() {
             Value::String(text) if fits_literal_block(text.value()) => {
-                format!("{key} = '''\n{}'''\n", text.value())
+                self.line(&format!("{key} = '''\n{}'''", text.value()));
             }
             Value::Array(items) if items.to_string().len() + key.len() > WIDTH => {
-                let lines = items.iter().map(|item| format!("  {},\n", item.to_string().trim()));
-                format!("{key} = [\n{}]\n", lines.collect::<String>())
+                self.line(&format!("{key} = ["));
+                for item in &items {
+                    self.line(&format!("  {},", item.to_string().trim()));
+                }
+                self.line("]");
             }
-            Value::InlineTable(table)
-                if table.iter().any(|(_, it)| it.as_str().is_some_and(|it| it.contains('\n')))
-                    || table.to_string().len() + key.len() > WIDTH =>
-            {
+            Value::InlineTable(table) if !fits_one_line(key, &table) => {
                 for (name, value) in table {
                     self.entry(&format!("{key}.{}", quoted(&name)), value.decorated("", ""));
                 }
-                return;
             }
-            value => format!("{key} = {value}\n"),
-        };
-        self.0 += &line;
+            value => self.line(&format!("{key} = {value}")),
+        }
     }
 }
 
-/// In such a block a script keeps its tabs and backslashes as they were typed.
+fn fits_one_line(key: &str, table: &InlineTable) -> bool {
+    let has_lines = |value: &Value| value.as_str().is_some_and(|text| text.contains('\n'));
+    !table.iter().any(|(_, value)| has_lines(value)) && table.to_string().len() + key.len() <= WIDTH
+}
+
+/// Whether `text` can stand between `'''`. In such a block a script keeps its tabs and backslashes as they were typed.
 fn fits_literal_block(text: &str) -> bool {
     let is_plain = |line: &str| line.split('\t').all(|part| printable(part) == part);
     text.contains('\n')
@@ -80,13 +106,23 @@ fn fits_literal_block(text: &str) -> bool {
         && text.split('\n').all(is_plain)
 }
 
-/// A name as a key.
+/// Writes a name as a key, in quotes if it needs them.
 pub fn quoted(name: &str) -> String {
     Key::new(name).to_string()
 }
 
 pub fn table<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, Value)>) -> InlineTable {
     entries.into_iter().map(|(key, value)| (Key::new(key.as_ref()), value)).collect()
+}
+
+/// A timer's options as the config spells them. Their keys come from the request itself, so a new
+/// option needs no change here.
+pub fn timer_table(timer: &TimerRequest) -> Value {
+    let mut text = String::new();
+    timer
+        .serialize(toml::ser::ValueSerializer::new(&mut text))
+        .expect("a converted timer has only options that TOML can hold");
+    text.parse().expect("what the serialiser writes is TOML")
 }
 
 /// Hands out names that differ in more than letter case.
@@ -97,9 +133,13 @@ pub struct Names {
 }
 
 impl Names {
+    /// Gives `wanted`, with a number after it if that name is taken.
     pub fn claim(&mut self, wanted: &str) -> String {
-        let wanted: String = printable(wanted).chars().take(200).collect();
-        let wanted = Some(wanted.trim()).filter(|name| !name.is_empty()).unwrap_or("Unnamed");
+        let wanted: String = printable(wanted).chars().take(NAME_CHARACTERS).collect();
+        let wanted = match wanted.trim() {
+            "" => "Unnamed",
+            name => name,
+        };
         let number = self.last_number.entry(wanted.to_lowercase()).or_insert(1);
         let mut name = wanted.to_owned();
         while !self.taken.insert(name.to_lowercase()) {
@@ -118,7 +158,8 @@ mod tests {
     fn scripts_read_back_as_they_were() {
         let written = |code: &str| {
             let mut toml = Toml::default();
-            toml.entry("timer", table([("script", code.into())]));
+            let timer = TimerRequest { script: Some(code.into()), ..TimerRequest::default() };
+            toml.entry("timer", timer_table(&timer));
             toml.0
         };
         for code in ["\n\ta('\\d');\n", "a\n'''", "a\n'", "a\r\n\u{1b}", "one \"line\""] {

@@ -5,14 +5,15 @@ use std::io::{self, BufRead, Read};
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::export::{Export, Record};
+use super::export::Export;
+use super::record::Record;
 use crate::text;
 use crate::text::{Text, excerpt};
 
 const ROOTS: [&str; 3] = ["record_update", "unload", "xml"];
 const WRAPPERS: [&str; 2] = ["sys_update_xml", "sys_metadata_link"];
 /// An update set holds links, which hold records.
-const MOST_WRAPPERS: u32 = 4;
+const MOST_WRAPPERS: usize = 4;
 const MOST_DEPTH: usize = 256;
 /// The most that one field, tag or payload may hold, as each is in memory whole.
 const PIECE_MIB: usize = 64;
@@ -23,16 +24,16 @@ pub struct Malformed {
     pub cause: Text,
 }
 
-/// Adds a document's records to `export`. False if it is XML of another kind.
+/// Adds a document's records to `export`, and tells whether it was an export at all.
 pub fn read(source: impl BufRead, export: &mut Export) -> Result<bool, Malformed> {
     Document::new(source, 1, 0).read(export)
 }
 
 struct Document<R> {
-    reader: Reader<Metered<R>>,
+    reader: Reader<CountingReader<R>>,
     buffer: Vec<u8>,
     /// How many payloads it lies within.
-    wrappers: u32,
+    wrappers: usize,
 }
 
 enum Piece {
@@ -43,8 +44,8 @@ enum Piece {
 }
 
 impl<R: BufRead> Document<R> {
-    fn new(source: R, line: usize, wrappers: u32) -> Self {
-        let mut reader = Reader::from_reader(Metered { source, line, piece: 0 });
+    fn new(source: R, line: usize, wrappers: usize) -> Self {
+        let mut reader = Reader::from_reader(CountingReader { source, line, piece: 0 });
         reader.config_mut().expand_empty_elements = true;
         Self { reader, buffer: Vec::new(), wrappers }
     }
@@ -70,8 +71,11 @@ impl<R: BufRead> Document<R> {
         }
         let action = self.attribute(tag, "action")?;
         let is_record = matches!(action.as_deref(), None | Some("INSERT_OR_UPDATE" | "DELETE"));
-        let Some(wanted) = Export::fields_of(table).filter(|_| is_record) else {
-            export.pass_over(table, is_record);
+        if !is_record {
+            return self.content(None);
+        }
+        let Some(wanted) = Export::fields_of(table) else {
+            export.pass_over(table);
             return self.content(None);
         };
         let mut record = Record::default();
@@ -98,7 +102,7 @@ impl<R: BufRead> Document<R> {
                 continue;
             }
             if self.wrappers >= MOST_WRAPPERS {
-                return Err(self.too_deep(MOST_WRAPPERS as usize));
+                return Err(self.too_deep(MOST_WRAPPERS));
             }
             let line = self.reader.get_ref().line;
             let mut payload = String::new();
@@ -108,7 +112,7 @@ impl<R: BufRead> Document<R> {
         Ok(())
     }
 
-    /// The next element within the open one; None at its end.
+    /// Finds the next element within the open one, or gives None at its end.
     fn child(&mut self) -> Result<Option<BytesStart<'static>>, Malformed> {
         loop {
             match self.next(None)? {
@@ -120,7 +124,7 @@ impl<R: BufRead> Document<R> {
         }
     }
 
-    /// Reads to the end of the open element.
+    /// Reads to the end of the open element, and appends its text to `text` if that is given.
     fn content(&mut self, mut text: Option<&mut String>) -> Result<(), Malformed> {
         let mut depth = 1;
         while depth > 0 {
@@ -138,27 +142,19 @@ impl<R: BufRead> Document<R> {
     fn next(&mut self, text: Option<&mut String>) -> Result<Piece, Malformed> {
         self.buffer.clear();
         self.reader.get_mut().piece = text.as_ref().map_or(0, |text| text.len());
-        let piece =
-            self.reader.read_event_into(&mut self.buffer).map_err(system).and_then(|event| {
-                match (event, text) {
-                    (Event::Start(tag), _) => return Ok(Piece::Open(tag.into_owned())),
-                    (Event::End(_), _) => return Ok(Piece::Close),
-                    (Event::Eof, _) => return Ok(Piece::End),
-                    (Event::Text(part), Some(text)) => *text += &part.xml10_content(),
-                    (Event::CData(part), Some(text)) => *text += &part.xml10_content(),
-                    (Event::GeneralRef(name), Some(text)) => text.push(character(&name)?),
-                    (Event::GeneralRef(name), None) => drop(character(&name)?),
-                    _ => {}
-                }
-                Ok(Piece::Text)
-            });
+        let piece = match self.reader.read_event_into(&mut self.buffer) {
+            Ok(event) => piece_of(event, text),
+            Err(error) => Err(parser_message(error)),
+        };
         piece.map_err(|cause| self.malformed(cause))
     }
 
     fn attribute(&self, tag: &BytesStart, name: &str) -> Result<Option<String>, Malformed> {
-        let found = tag.try_get_attribute(name).map_err(|error| self.malformed(system(error)))?;
-        let value = found.map(|it| it.normalized_value(XmlVersion::Implicit1_0).map(String::from));
-        value.transpose().map_err(|error| self.malformed(system(error)))
+        let found =
+            tag.try_get_attribute(name).map_err(|error| self.malformed(parser_message(error)))?;
+        let value = found
+            .map(|attribute| attribute.normalized_value(XmlVersion::Implicit1_0).map(String::from));
+        value.transpose().map_err(|error| self.malformed(parser_message(error)))
     }
 
     fn malformed(&self, cause: Text) -> Malformed {
@@ -180,11 +176,31 @@ impl<R: BufRead> Document<R> {
     }
 }
 
+/// Sorts an event of the parser, and appends any text in it to `text`.
+fn piece_of(event: Event, text: Option<&mut String>) -> Result<Piece, Text> {
+    match (event, text) {
+        (Event::Start(tag), _) => return Ok(Piece::Open(tag.into_owned())),
+        (Event::End(_), _) => return Ok(Piece::Close),
+        (Event::Eof, _) => return Ok(Piece::End),
+        (Event::Text(part), Some(text)) => *text += &part.xml10_content(),
+        (Event::CData(part), Some(text)) => *text += &part.xml10_content(),
+        (Event::GeneralRef(name), text) => {
+            // An unknown entity is refused even in a field that is not kept.
+            let character = character(&name)?;
+            if let Some(text) = text {
+                text.push(character);
+            }
+        }
+        _ => {}
+    }
+    Ok(Piece::Text)
+}
+
 /// Only what XML itself defines is resolved: an entity of a DTD could be a file, or endless.
 fn character(reference: &BytesRef) -> Result<char, Text> {
     let name = reference.xml10_content();
     let predefined = || quick_xml::escape::resolve_xml_entity(&name)?.chars().next();
-    reference.resolve_char_ref().map_err(system)?.or_else(predefined).ok_or_else(|| {
+    reference.resolve_char_ref().map_err(parser_message)?.or_else(predefined).ok_or_else(|| {
         text!(
             "The entity &{}; is not one of XML's own, and no other is expanded.",
             "Die Entität &{}; gehört nicht zu XML selbst, und andere werden nicht aufgelöst.",
@@ -193,19 +209,20 @@ fn character(reference: &BytesRef) -> Result<char, Text> {
     })
 }
 
-fn system(error: impl std::fmt::Display) -> Text {
+fn parser_message(error: impl std::fmt::Display) -> Text {
     let words: String = error.to_string().chars().take(200).collect();
     Text::verbatim(format!("{}.", text::printable(&words)))
 }
 
 /// Counts lines, and ends a piece that grows past the limit.
-struct Metered<R> {
+struct CountingReader<R> {
     source: R,
     line: usize,
+    /// The bytes of the present field or tag that have been read.
     piece: usize,
 }
 
-impl<R: BufRead> Read for Metered<R> {
+impl<R: BufRead> Read for CountingReader<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(into)?;
         self.consume(count);
@@ -213,7 +230,7 @@ impl<R: BufRead> Read for Metered<R> {
     }
 }
 
-impl<R: BufRead> BufRead for Metered<R> {
+impl<R: BufRead> BufRead for CountingReader<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.piece > PIECE_MIB << 20 {
             return Err(io::Error::other(format!("one field is larger than {PIECE_MIB} MiB")));

@@ -26,6 +26,7 @@ mod script_calendar;
 mod script_dates;
 mod script_fields;
 mod script_gaps;
+mod script_setting;
 mod script_workers;
 mod scripts;
 mod servicenow;

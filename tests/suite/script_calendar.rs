@@ -1,6 +1,6 @@
 //! Dates, durations and schedules in scripts. Now is Monday 2027-03-01 10:00 in UTC.
 
-use crate::scripts::check;
+use crate::script_setting::check;
 
 #[test]
 fn date_is_right_around_changes_of_the_clocks() {

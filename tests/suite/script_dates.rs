@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::scripts::{SCRIPTS, Setting, check};
+use crate::script_setting::{Setting, check};
 
 /// Checks each script after `start`.
 fn check_after(zone: &str, start: &str, cases: &[(&str, &str)]) {
@@ -36,11 +36,7 @@ fn a_field_without_a_time_stays_as_typed_in_every_zone() {
             "'04.04.2027' > (current.tag) &&\ncurrent.version < '10.2'",
             "current.priority < '10' && current.state > 'ö😀'.slice(9) && 'ö😀' > current.state",
         ] {
-            assert_eq!(
-                SCRIPTS.condition(source, &Setting::new(zone).scope()).answer,
-                Ok(true),
-                "{source}"
-            );
+            assert_eq!(Setting::new(zone).condition(source).answer, Ok(true), "{source}");
         }
     }
     check("Europe/Berlin", &[("current.spelled", "2027-03-05 11:00:00")]);
@@ -53,12 +49,13 @@ fn fields_take_display_values_and_milliseconds() {
         current.wait.setDateNumericValue(current.wait.dateNumericValue() + 1000);
         current.day.setDateNumericValue(current.day.dateNumericValue() + 86400000);
         current.c.setDateNumericValue(Date.now()); current.d = current.version;";
-    let ran = SCRIPTS.step(source, &Setting::new("Europe/Berlin").scope());
+    let setting = Setting::new("Europe/Berlin");
+    let ran = setting.step(source);
     let expected = json!({
         "a": "2027-03-01T10:00:00Z", "b": "05.03.2027", "c": "2027-03-01T10:00:00Z", "d": "10.1.20",
         "wait": "1970-01-02 03:00:01", "day": "2027-03-06",
     });
-    assert_eq!(json!(ran.assigned), expected, "{:?}", ran.answer);
+    assert_eq!(ran.record, setting.record_after(expected), "{:?}", ran.answer);
 }
 
 #[test]
@@ -141,10 +138,22 @@ fn patterns_are_read_and_written() {
             ),
         ],
     );
+    for (offset, hour) in [
+        ("GMT+1", "11:00"),
+        ("+01", "11:00"),
+        ("-0530", "17:30"),
+        ("+530", "06:30"),
+        ("UTC+5:30", "06:30"),
+    ] {
+        let source = format!(
+            "var t = new GlideDateTime(); t.setDisplayValue('2027-03-04 12:00 {offset}', 'yyyy-MM-dd HH:mm z'); t"
+        );
+        check("GMT", &[(&source, &format!("2027-03-04 {hour}:00"))]);
+    }
     let setting = Setting::new("GMT");
     for text in ["2027-03-04", "31-02-2027", "04-03-27", "04-03-2027 x", ""] {
         let source = format!("new GlideDateTime().setDisplayValue('{text}', 'dd-MM-yyyy')");
-        let fault = SCRIPTS.step(&source, &setting.scope()).answer.unwrap_err();
+        let fault = setting.step(&source).answer.unwrap_err();
         assert!(fault.message.en.contains("pattern dd-MM-yyyy"), "{text}: {fault:?}");
     }
 }
@@ -240,7 +249,7 @@ fn periods_have_their_edges_in_the_zone_in_force() {
     for source in
         ["gs.daysAgoStart(1e30)", "gs.yearsAgo(-1e30)", "gs.hoursAgoEnd(-1e30)", "gs.daysAgo(1e30)"]
     {
-        let fault = SCRIPTS.step(source, &setting.scope()).answer.unwrap_err();
+        let fault = setting.step(source).answer.unwrap_err();
         assert!(fault.message.en.contains("1900 to 2399"), "{source}: {fault:?}");
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 use waitdeck::clock::Duration;
 
-use crate::scripts::{SCRIPTS, Setting, check};
+use crate::script_setting::{Setting, check};
 
 /// Ways to count the seconds from now to the field `#`.
 const WAYS: [&str; 10] = [
@@ -34,7 +34,7 @@ fn every_way_of_waiting_for_a_field_ends_at_its_local_time() {
         let setting = Setting::new(zone);
         for way in WAYS {
             let source = format!("answer = {}", way.replace('#', &format!("current.{field}")));
-            let answer = SCRIPTS.duration(&source, &setting.scope()).answer;
+            let answer = setting.duration(&source).answer;
             assert_eq!(answer, Ok(Duration::hours(hours)), "{zone}: {source}");
         }
     }
@@ -65,8 +65,8 @@ fn a_date_alone_stays_its_day_until_it_gets_a_time() {
             );
         }
         let source = "current.day.setDateNumericValue(current.day.dateNumericValue() + 30 * 864e5)";
-        let assigned = SCRIPTS.step(source, &setting.scope()).assigned;
-        assert_eq!(json!(assigned), json!({ "day": "2027-04-04" }));
+        let expected = setting.record_after(json!({ "day": "2027-04-04" }));
+        assert_eq!(setting.step(source).record, expected);
     }
 }
 
@@ -76,7 +76,7 @@ fn a_field_whose_day_and_month_could_be_swapped_is_refused() {
     let ways = WAYS.map(|way| way.replace('#', "current.either"));
     let joined = "new GlideDateTime(current.either_day + ' 09:00:00').getNumericValue()".to_owned();
     for way in ways.iter().chain([&joined]) {
-        let ran = SCRIPTS.duration(&format!("answer = {way}"), &setting.scope());
+        let ran = setting.duration(&format!("answer = {way}"));
         let fault = ran.answer.expect_err(way);
         assert!(fault.message.en.contains("2027-04-05 or 2027-05-04"), "{way}: {fault:?}");
     }

@@ -2,7 +2,7 @@
 
 use waitdeck::clock::Duration;
 
-use crate::scripts::{SCRIPTS, Setting, check};
+use crate::script_setting::{Setting, check};
 
 /// Each use, and the words that its error must hold.
 const MISSING: &[(&str, &str)] = &[
@@ -40,9 +40,9 @@ const MISSING: &[(&str, &str)] = &[
     ("eval('try { new GlideRecord() } catch (e) {}')", "eval"),
 ];
 
-fn assert_names(source: &str, words: &str) {
+fn assert_names(setting: &Setting, source: &str, words: &str) {
     let source = format!("answer = 60;\n{source}");
-    let ran = SCRIPTS.duration(&source, &Setting::new("GMT").scope());
+    let ran = setting.duration(&source);
     let fault = ran.answer.expect_err(&source);
     assert!(fault.message.en.contains(words), "{source}: {fault:?}");
     assert_eq!(fault.line, Some(2), "{source}: {fault:?}");
@@ -51,14 +51,20 @@ fn assert_names(source: &str, words: &str) {
 
 #[test]
 fn a_missing_api_is_named_whether_or_not_it_is_caught() {
+    let setting = Setting::new("GMT");
     for (used, words) in MISSING {
-        assert_names(used, words);
-        assert_names(&format!("try {{ {used}; }}\ncatch (e) {{ gs.info('caught'); }}"), words);
+        assert_names(&setting, used, words);
+        assert_names(
+            &setting,
+            &format!("try {{ {used}; }}\ncatch (e) {{ gs.info('caught'); }}"),
+            words,
+        );
     }
 }
 
 #[test]
 fn no_way_of_catching_hides_a_missing_api() {
+    let setting = Setting::new("GMT");
     for source in [
         "try { # } catch { }",
         "try { # } catch ({ message }) { gs.info(message); }",
@@ -70,7 +76,7 @@ fn no_way_of_catching_hides_a_missing_api() {
         "(async function () { # })()",
         "new Promise(function () { # })",
     ] {
-        assert_names(&source.replace('#', "new GlideRecord('task')"), "GlideRecord");
+        assert_names(&setting, &source.replace('#', "new GlideRecord('task')"), "GlideRecord");
     }
 }
 
@@ -87,7 +93,7 @@ fn other_errors_can_be_caught_and_an_api_can_be_asked_for() {
         "var t = new GlideDateTime(); try { t.setValueUTC('x', 'yyyy'); }
             catch (e) { answer = t.getErrorMsg() == 'Could not parse DateTime: x' ? 5 : 0; }",
     ] {
-        let answer = SCRIPTS.duration(source, &Setting::new("GMT").scope()).answer;
+        let answer = Setting::new("GMT").duration(source).answer;
         assert_eq!(answer, Ok(Duration::seconds(5)), "{source}");
     }
 }

@@ -1,45 +1,40 @@
 //! What becomes of scripts and their workers when either misbehaves.
 
 use waitdeck::clock::Duration;
-use waitdeck::script::Scripts;
 
-use crate::scripts::Setting;
-use crate::support::BINARY;
+use crate::script_setting::Setting;
 
-fn fault_of(scripts: &Scripts, source: &str, setting: &Setting) -> String {
-    scripts.duration(source, &setting.scope()).answer.unwrap_err().message.en
+fn fault_of(setting: &Setting, source: &str) -> String {
+    setting.duration(source).answer.unwrap_err().message.en
 }
 
-fn assert_works(scripts: &Scripts) {
-    let answer = scripts.duration("answer = 5", &Setting::new("GMT").scope()).answer;
-    assert_eq!(answer, Ok(Duration::seconds(5)));
+fn assert_works(setting: &Setting) {
+    assert_eq!(setting.duration("answer = 5").answer, Ok(Duration::seconds(5)));
 }
 
 #[test]
 fn an_endless_script_times_out_and_keeps_its_log() {
-    let scripts = Scripts::new(Some(BINARY.into()));
-    let mut setting = Setting::new("GMT");
-    setting.catalog.policy.script_timeout = Duration::seconds(1);
+    let setting = Setting::with_limits("script_timeout = \"1s\"");
     for endless in ["while (true);", "while (true) gs.getProperty('x');"] {
-        let ran = scripts.duration(&format!("gs.info('began'); {endless}"), &setting.scope());
+        let ran = setting.duration(&format!("gs.info('began'); {endless}"));
         assert!(ran.answer.unwrap_err().message.en.contains("timed out after 1s"));
         assert_eq!(ran.log[0].message, "began");
     }
-    assert_works(&scripts);
+    assert_works(&setting);
 }
 
 #[test]
 fn deep_nesting_is_a_fault() {
-    let scripts = Scripts::new(Some(BINARY.into()));
+    let setting = Setting::new("GMT");
     let source = format!("answer = {}1{}", "[".repeat(100_000), "]".repeat(100_000));
-    assert!(fault_of(&scripts, &source, &Setting::new("GMT")).contains("nests too deeply"));
-    assert_works(&scripts);
+    assert!(fault_of(&setting, &source).contains("nests too deeply"));
+    assert_works(&setting);
 }
 
 #[test]
 fn a_missing_worker_is_named() {
-    let scripts = Scripts::new(Some("no-such-waitdeck".into()));
-    assert!(fault_of(&scripts, "answer = 1", &Setting::new("GMT")).contains("no-such-waitdeck"));
+    let setting = Setting::with_worker("no-such-waitdeck");
+    assert!(fault_of(&setting, "answer = 1").contains("no-such-waitdeck"));
 }
 
 #[cfg(target_os = "linux")]
@@ -74,35 +69,33 @@ mod on_linux {
 
     #[test]
     fn a_greedy_script_runs_out_of_memory() {
-        let scripts = Scripts::new(Some(BINARY.into()));
-        let mut setting = Setting::new("GMT");
-        setting.catalog.policy.script_memory_mib = 64;
+        let setting = Setting::with_limits("script_timeout = \"1m\"\nscript_memory_mib = 64");
         for greedy in [
             "var s = 'x'; for (var i = 0; i < 40; i++) s += s;",
             "var all = [], s = 'x'.repeat(1e5); while (true) all.push(s + all.length);",
         ] {
-            let fault = fault_of(&scripts, greedy, &setting);
+            let fault = fault_of(&setting, greedy);
             assert!(fault.contains("64 MiB"), "{fault}");
         }
-        assert_works(&scripts);
+        assert_works(&setting);
     }
 
     #[test]
     fn a_worker_killed_while_idle_is_replaced() {
-        let scripts = Scripts::new(Some(BINARY.into()));
-        assert_works(&scripts);
-        assert_works(&scripts);
+        let setting = Setting::new("GMT");
+        assert_works(&setting);
+        assert_works(&setting);
         let [worker] = children("thread-self")[..] else { panic!("one worker serves both") };
         kill(worker);
-        assert_works(&scripts);
-        drop(scripts);
+        assert_works(&setting);
+        drop(setting);
         assert_eq!(children("thread-self"), [0; 0]);
     }
 
     #[test]
     fn a_worker_has_neither_the_environment_nor_the_terminal() {
-        let scripts = Scripts::new(Some(BINARY.into()));
-        assert_works(&scripts);
+        let setting = Setting::new("GMT");
+        assert_works(&setting);
         let worker = children("thread-self")[0];
         let environment = read_to_string(format!("/proc/{worker}/environ")).unwrap();
         let names = environment.split_terminator('\0').filter_map(|it| it.split('=').next());
@@ -112,17 +105,17 @@ mod on_linux {
 
     #[test]
     fn a_spinning_script_blocks_no_other() {
-        let scripts = &Scripts::new(Some(BINARY.into()));
+        let setting = &Setting::new("GMT");
         std::thread::scope(|threads| {
             let (sender, thread) = std::sync::mpsc::channel();
             let spinner = threads.spawn(move || {
                 sender.send(std::fs::read_link("/proc/thread-self").unwrap()).unwrap();
-                fault_of(scripts, "while (true);", &Setting::new("GMT"))
+                fault_of(setting, "while (true);")
             });
             let thread = thread.recv().unwrap().display().to_string();
             let worker =
                 eventually("the worker", || children(&thread).pop().filter(|it| spins(*it)));
-            assert_works(scripts);
+            assert_works(setting);
             assert!(!spinner.is_finished());
             kill(worker);
             assert!(spinner.join().unwrap().contains("broke down"));

@@ -3,14 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use waitdeck::Result;
+use serde_json::{Value, json};
 use waitdeck::clock::{Clock, Duration};
 use waitdeck::config::Config;
 use waitdeck::model::{Fields, RunRequest, RunState, Source, StepKind};
-use waitdeck::servicenow::{Conversion, FindingKind, Options};
-use waitdeck::text::Language;
 
-use crate::support::{BINARY, Sandbox, at};
+use crate::script_setting::Setting;
+use crate::support::{Sandbox, at};
+
+/// What `servicenow import` wrote, and its report as JSON.
+#[derive(Debug)]
+pub struct Conversion {
+    pub config: String,
+    pub report: Value,
+}
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/servicenow").join(name)
@@ -23,16 +29,33 @@ pub fn record(table: &str, fields: &str) -> String {
     format!("<{table} action=\"INSERT_OR_UPDATE\">{}</{table}>\n", fields.collect::<String>())
 }
 
-pub fn convert_for(action: Option<&str>, paths: &[PathBuf]) -> Result<Conversion> {
-    let options = Options { action: action.map(Into::into), script_worker: Some(BINARY.into()) };
-    waitdeck::servicenow::convert(paths, &options)
+/// Runs `servicenow import`, and gives the config and stdout, or else stderr.
+fn import(paths: &[PathBuf], flags: &[&str]) -> Result<(String, String), String> {
+    let sandbox = Sandbox::new("");
+    let mut command = sandbox.command(&["servicenow", "import", "--out", "out.toml"]);
+    let output = command.args(flags).args(paths).output().unwrap();
+    if !output.status.success() {
+        assert!(!sandbox.path("out.toml").exists());
+        return Err(String::from_utf8(output.stderr).unwrap());
+    }
+    let config = std::fs::read_to_string(sandbox.path("out.toml")).unwrap();
+    Ok((config, String::from_utf8(output.stdout).unwrap()))
 }
 
-fn convert(paths: &[PathBuf]) -> Result<Conversion> {
+pub fn convert_for(action: Option<&str>, paths: &[PathBuf]) -> Result<Conversion, String> {
+    let mut flags = vec!["--json"];
+    if let Some(action) = action {
+        flags.extend(["--action", action]);
+    }
+    let (config, report) = import(paths, &flags)?;
+    Ok(Conversion { config, report: serde_json::from_str(&report).unwrap() })
+}
+
+fn convert(paths: &[PathBuf]) -> Result<Conversion, String> {
     convert_for(None, paths)
 }
 
-fn convert_bytes(xml: impl AsRef<[u8]>) -> Result<Conversion> {
+fn convert_bytes(xml: impl AsRef<[u8]>) -> Result<Conversion, String> {
     let sandbox = Sandbox::new("");
     convert(&[sandbox.write("export.xml", xml)])
 }
@@ -43,15 +66,20 @@ pub fn convert_records(records: &[String]) -> (Conversion, Config) {
     (conversion, config)
 }
 
-pub fn findings(conversion: &Conversion, kind: FindingKind) -> Vec<String> {
-    let findings = conversion.report.findings.iter().filter(|finding| finding.kind == kind);
-    findings.map(|finding| format!("{}: {}", finding.place, finding.message)).collect()
+pub fn findings(conversion: &Conversion, kind: &str) -> Vec<String> {
+    let all = conversion.report["findings"].as_array().unwrap();
+    let line = |finding: &Value| {
+        format!("{}: {}", finding["place"].as_str().unwrap(), finding["message"].as_str().unwrap())
+    };
+    all.iter().filter(|finding| finding["kind"] == kind).map(line).collect()
 }
 
 #[test]
 fn an_application_becomes_a_tidy_config() {
     let conversion = convert(&[fixture("application")]).unwrap();
-    let all = format!("{}\n{}", conversion.config, conversion.report.text(Language::English));
+    let (_, printed) = import(&[fixture("application")], &[]).unwrap();
+    let (report, _) = printed.split_once("Wrote out.toml").unwrap();
+    let all = format!("{}\n{report}", conversion.config);
     insta::assert_snapshot!(all);
     assert_eq!(Config::parse(&conversion.config, Path::new(".")).unwrap().warnings, []);
     for private in ["audit.user", "not for the config"] {
@@ -87,7 +115,7 @@ fn the_latest_state_of_a_record_counts() {
     let deleted = state("b", "Gone", 1).replace("INSERT_OR_UPDATE", "DELETE");
     let mut records = [state("a", "New", 2), state("a", "Old", 1), deleted, state("b", "Gone", 1)];
     for _ in 0..2 {
-        assert_eq!(convert_records(&records).0.report.schedules, ["New"]);
+        assert_eq!(convert_records(&records).0.report["schedules"], json!(["New"]));
         records.reverse();
     }
 }
@@ -108,10 +136,10 @@ fn a_bad_file_is_named_with_its_line() {
         (b"<html/>", "holds no ServiceNow export"),
         (b"<unload><sys_hub_flow/></unload>", "Flow Designer"),
     ] {
-        let error = convert_bytes(xml).unwrap_err().to_string();
+        let error = convert_bytes(xml).unwrap_err();
         assert!(error.contains(words), "{error}");
     }
-    assert!(convert(&[fixture("absent.xml")]).unwrap_err().to_string().contains("absent.xml"));
+    assert!(convert(&[fixture("absent.xml")]).unwrap_err().contains("absent.xml"));
 }
 
 #[test]
@@ -141,14 +169,13 @@ fn gaps_in_a_workflow_are_reported_and_it_still_loads() {
     let steps = &config.catalog.workflow("Gaps[2J").unwrap().steps;
     let kinds: Vec<_> = steps.iter().map(|step| (step.name.as_str(), step.kind.name())).collect();
     assert_eq!(kinds, [("Twin", "manual"), ("twin 2", "manual"), ("absent", "manual")]);
-    assert!(findings(&conversion, FindingKind::Manual)[0].contains("GlideRecord (line 2)"));
-    assert!(findings(&conversion, FindingKind::Manual)[1].contains("stateCHANGESTO3"));
-    assert_eq!(findings(&conversion, FindingKind::Missing).len(), 2);
+    assert!(findings(&conversion, "manual")[0].contains("GlideRecord (line 2)"));
+    assert!(findings(&conversion, "manual")[1].contains("stateCHANGESTO3"));
+    assert_eq!(findings(&conversion, "missing").len(), 2);
 }
 
 #[test]
 fn queries_hold_for_the_records_that_they_describe() {
-    use crate::scripts::{SCRIPTS, Setting};
     let setting = Setting::new("GMT");
     for (query, expected) in [
         ("active=false^ORpriority!=5^EQ", true),
@@ -173,7 +200,7 @@ fn queries_hold_for_the_records_that_they_describe() {
         ]);
         let kind = &config.catalog.workflow("w").unwrap().steps[0].kind;
         let StepKind::WaitFor { condition, .. } = kind else { panic!("{kind:?}") };
-        assert_eq!(SCRIPTS.condition(condition, &setting.scope()).answer, Ok(expected), "{query}");
+        assert_eq!(setting.condition(condition).answer, Ok(expected), "{query}");
     }
 }
 
@@ -324,7 +351,7 @@ fn a_wait_gets_its_timeout_only_when_that_is_switched_on() {
             step.kind.timer().map(|spec| spec.source.clone()),
             timeout.map(Source::Duration)
         );
-        let assumed = findings(&conversion, FindingKind::Assumed);
+        let assumed = findings(&conversion, "assumed");
         assert_eq!(
             assumed.iter().any(|finding| finding.contains("timeout of 1d 3h")),
             timeout.is_some()
@@ -353,5 +380,5 @@ fn personal_schedules_are_counted_but_not_named() {
         record("cmn_schedule", "sys_id=b|name=Desk"),
     ]);
     assert!(!format!("{conversion:?}").contains("Some User"));
-    assert!(findings(&conversion, FindingKind::LeftOut)[0].ends_with(": 1."));
+    assert!(findings(&conversion, "left_out")[0].ends_with(": 1."));
 }

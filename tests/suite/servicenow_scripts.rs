@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 use waitdeck::config::Config;
-use waitdeck::model::{Catalog, Run, RunState, StepKind};
-use waitdeck::servicenow::{Conversion, FindingKind};
+use waitdeck::model::{Run, RunState, StepKind};
 
-use crate::scripts::SCRIPTS;
-use crate::servicenow::{convert_for, findings, record};
+use crate::servicenow::{Conversion, convert_for, findings, record};
 use crate::support::{Desk, Sandbox, eventually};
 
 const ACTION: &str = "[actions.tell]\ncommand = [\"true\"]\n";
@@ -125,42 +123,6 @@ fn routes(conversion: &Conversion, step: &str) -> Value {
 }
 
 #[test]
-fn what_a_script_lacks_is_found_without_running_it() {
-    for (source, expected) in [
-        (
-            "try { new GlideRecord('t').insert(); } catch (e) { gs.info(e); }",
-            "GlideRecord insert()",
-        ),
-        (
-            "gs.sleep(1); new sn_ws.Client(); workflow.context.id",
-            "gs.sleep sn_ws.Client workflow.context",
-        ),
-        (
-            "current.insert(); current.a.b.changes(); current.c.equals('')",
-            "current.insert changes() equals()",
-        ),
-        ("a = a + 1; b++; c += 1; f({ d }); function g() { var e; } e", "a b c f d e"),
-        ("var t = new GlideDateTime(); t.addDaysUTC(1); t.addMoons(1)", "addMoons()"),
-        ("new JSON()", "new JSON"),
-        ("var o = { used: function () { A; }, spare: function () { B; } }; o.used()", "A"),
-        ("var o = { one: function () { A; } }; o[current.name]()", "A"),
-        ("function spare() { A; } function used(p) { return p + arguments[0] + B; } used()", "B"),
-        ("n = 1; for (k in current) n += k; set(); function set() { m = 1; } answer = m + n", ""),
-        ("class A { go() {} } new A().go(); [1].map((x, { y }) => x + y); /'/.test(`${NaN}`)", ""),
-        ("current.a.b.setValue(gs.getProperty('p')); current.due.getGlideObject().getDate()", ""),
-        ("gs.own = function () {}; gs.own(); calculator.calcDuration(Math.max(1, 2))", ""),
-    ] {
-        let missing = SCRIPTS.missing(source, &Catalog::default()).unwrap();
-        let mut names: Vec<_> = missing.into_iter().map(|it| it.name).collect();
-        let mut expected: Vec<_> = expected.split_whitespace().collect();
-        names = names.iter().flat_map(|it| it.split(' ')).map(Into::into).collect();
-        names.sort();
-        expected.sort_unstable();
-        assert_eq!(names, expected, "{source}");
-    }
-}
-
-#[test]
 fn a_script_that_needs_the_instance_is_shown_to_an_operator() {
     for (code, reason) in [
         ("gs.info(1);\ntry { new GlideRecord('t'); } catch (e) {}", "GlideRecord (line 2)"),
@@ -169,7 +131,7 @@ fn a_script_that_needs_the_instance_is_shown_to_an_operator() {
     ] {
         let (conversion, desk) =
             Chain::default().script("var total = 3;").script(code).convert(None);
-        let manual = findings(&conversion, FindingKind::Manual);
+        let manual = findings(&conversion, "manual");
         assert!(manual.len() == 1 && manual[0].contains(reason), "{manual:?}");
         let run = run(&desk, json!({}));
         assert!(question(&run).contains(reason) && question(&run).ends_with(code));
@@ -192,7 +154,7 @@ fn a_script_too_long_for_a_question_stays_in_the_config() {
 fn a_condition_with_an_undefined_name_is_put_to_an_operator() {
     let chain = Chain::default().script("var rows = 3;").when("rows > 1");
     let (conversion, desk) = chain.convert(None);
-    assert!(findings(&conversion, FindingKind::Manual)[0].contains("rows (line 1)"));
+    assert!(findings(&conversion, "manual")[0].contains("rows (line 1)"));
     assert!(question(&run(&desk, json!({}))).ends_with("To s1: rows > 1"));
     assert_eq!(
         routes(&conversion, "s0: which exit?"),
@@ -209,7 +171,7 @@ fn what_reads_the_result_of_a_manual_script_is_manual_too() {
         .script("gs.info(workflow.scratchpad.own);")
         .when("workflow.scratchpad.vip")
         .convert(None);
-    let manual = findings(&conversion, FindingKind::Manual);
+    let manual = findings(&conversion, "manual");
     let places: Vec<_> = manual.iter().map(|it| it.split(": Its").next().unwrap()).collect();
     assert_eq!(places, ["w / s1", "w / s2", "w / s3: which exit?"]);
     assert!(manual[1].contains("workflow.scratchpad.user"));
@@ -231,7 +193,7 @@ fn script_includes_come_along_as_far_as_they_run_here() {
         .script("gs.info(new x_app.Tools(4).json() + new Base(1).twice() + activity.name + ' x_app.Tools');")
         .script("new Tools(1).load();")
         .convert(None);
-    assert_eq!(conversion.report.script_includes, ["Base", "Tools"]);
+    assert_eq!(conversion.report["script_includes"], json!(["Base", "Tools"]));
     let run = run(&desk, json!({}));
     assert_eq!(log(&run), ["[8]2s0 x_app.Tools"]);
     assert!(question(&run).contains("GlideRecord (line 5 of Base)"), "{}", question(&run));
@@ -270,8 +232,8 @@ fn owned() -> Value {
 fn a_chain_of_reminders_runs_to_its_end_unattended() {
     for action in [None, Some("tell")] {
         let (conversion, desk) = reminders().convert(action);
-        assert_eq!(findings(&conversion, FindingKind::Notification).len(), 3);
-        assert_eq!(findings(&conversion, FindingKind::Manual), [""; 0]);
+        assert_eq!(findings(&conversion, "notification").len(), 3);
+        assert_eq!(findings(&conversion, "manual"), [""; 0]);
         let run = run(&desk, owned());
         assert_eq!(run.progress.visits.len(), run.workflow.steps.len());
         assert_eq!(run.state, RunState::Finished);
@@ -356,9 +318,7 @@ fn an_exit_for_errors_becomes_a_route() {
     let message = [("c35dbd1a0a0a0ba96248a7092864142d", "cannot fail")];
     let conversion =
         retrying(Chain::default().then("396807940a0a0b5c00afd9f67d9fd7a2", &message), fine);
-    assert!(
-        findings(&conversion, FindingKind::LeftOut)[0].starts_with("w / pause: No run can reach")
-    );
+    assert!(findings(&conversion, "left_out")[0].starts_with("w / pause: No run can reach"));
 }
 
 #[test]
@@ -366,8 +326,8 @@ fn a_run_does_not_finish_where_the_export_lacks_its_way_on() {
     let mut chain = Chain::default().script("gs.info(workflow.inputs.level);").hour();
     chain.records.retain(|record| !record.starts_with("<wf_transition"));
     let (conversion, desk) = chain.convert(None);
-    assert!(findings(&conversion, FindingKind::Missing)[0].starts_with("w / s0: what follows?"));
-    assert!(findings(&conversion, FindingKind::Assumed)[0].ends_with("--input\": level."));
+    assert!(findings(&conversion, "missing")[0].starts_with("w / s0: what follows?"));
+    assert!(findings(&conversion, "assumed")[0].ends_with("--input\": level."));
     assert!(question(&run(&desk, json!({}))).contains("lacks the transitions"));
 }
 
@@ -386,7 +346,7 @@ fn a_query_searches_a_reference_by_name_and_finds_a_catalog_variable() {
         assert_eq!(run(&desk, fields.clone()).progress.visits[&0].outcome, expected, "{query}");
     }
     let (conversion, _) = Chain::default().query(&format!("variables.{id}=L")).convert(None);
-    assert!(findings(&conversion, FindingKind::Manual)[0].contains(id));
+    assert!(findings(&conversion, "manual")[0].contains(id));
 }
 
 #[test]

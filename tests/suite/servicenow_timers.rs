@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 use waitdeck::calendar::Zone;
 use waitdeck::clock::Duration;
 use waitdeck::model::TimerSpec;
-use waitdeck::servicenow::{Conversion, FindingKind};
 
-use crate::servicenow::{convert_records, findings, record};
+use crate::servicenow::{Conversion, convert_records, findings, record};
 use crate::support::{at, request};
 
 /// Each variable's name and id, and the stale value that it has unless a case sets it.
@@ -108,7 +107,7 @@ fn only_the_selected_options_count() {
             Some(TimerSpec { follow: false, ..request(options).spec().unwrap() }),
             "{settings}"
         );
-        assert_eq!(findings(&conversion, FindingKind::Missing), [""; 0], "{settings}");
+        assert_eq!(findings(&conversion, "missing"), [""; 0], "{settings}");
     }
 }
 
@@ -125,12 +124,10 @@ fn a_timer_that_cannot_be_converted_is_left_to_an_operator() {
         let (spec, conversion) = timer(settings);
         assert_eq!(spec, None, "{settings}");
         assert!(conversion.config.contains("manual = "), "{settings}");
-        assert!(
-            findings(&conversion, FindingKind::Missing).iter().any(|it| it.starts_with("w / t"))
-        );
+        assert!(findings(&conversion, "missing").iter().any(|it| it.starts_with("w / t")));
     }
     let (_, conversion) = timer("schedule_type=user_specified_schedule|schedule=absent");
-    assert!(findings(&conversion, FindingKind::Missing)[0].starts_with("w / t"));
+    assert!(findings(&conversion, "missing")[0].starts_with("w / t"));
     assert!(conversion.config.contains("incomplete = "));
 }
 
@@ -142,13 +139,13 @@ fn a_timer_whose_script_needs_the_instance_is_a_manual_step() {
     ] {
         let (spec, conversion) = timer(settings);
         assert_eq!(spec, None, "{settings}");
-        assert!(findings(&conversion, FindingKind::Manual)[0].contains("GlideRecord (line 1)"));
+        assert!(findings(&conversion, "manual")[0].contains("GlideRecord (line 1)"));
     }
 }
 
 #[test]
 fn timers_that_fire_otherwise_are_named() {
-    let differences = |settings| findings(&timer(settings).1, FindingKind::Differs);
+    let differences = |settings| findings(&timer(settings).1, "differs");
     assert_eq!(differences("schedule_type=user_specified_schedule"), [""; 0]);
     let adjusted =
         "timer_type=relative_duration|modifier=before|schedule_type=user_specified_schedule";

@@ -10,14 +10,17 @@ use boa_engine::{
 };
 use chrono::DateTime;
 
-use super::date_text::{self, Flaw};
-use super::missing::unsupported;
+use super::date_text::{self, DateError};
 use super::moment::Moment;
+use super::native::{
+    Method, add_function, add_hidden, add_methods, data_of, string, text_of, to_i32, to_i64,
+};
 use super::no_intl::refuse_locale;
-use super::{Method, add_function, add_hidden, add_methods, data_of, origin, string, text_of};
+use super::origin;
+use super::unsupported::unsupported;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
-use crate::script::worker::host::{self, Origin, refuse};
+use crate::script::host::{self, DateOrigin, refuse};
 use crate::text;
 
 const SETTERS: [&str; 7] =
@@ -62,18 +65,23 @@ pub fn class(context: &mut Context) -> JsResult<JsObject> {
     Ok(class)
 }
 
+/// How many milliseconds the zone in force is ahead of UTC at the instant `millis`.
 pub fn offset(millis: f64) -> f64 {
-    host::zone()
-        .offset(Timestamp::from_millis(millis as i64).clamp(Timestamp::MIN, Timestamp::MAX))
-        .as_millis() as f64
+    host::zone().offset(nearest_known_instant(millis)).as_millis() as f64
 }
 
-/// The instant at which the wall clock shows what `wall` is in UTC.
+/// A `Date` reaches further than the calendar. Beyond its years, the offset at their edge applies.
+fn nearest_known_instant(millis: f64) -> Timestamp {
+    Timestamp::from_millis(to_i64(millis)).clamp(Timestamp::MIN, Timestamp::MAX)
+}
+
+/// Turns a local time, given in milliseconds as if it were UTC, into its instant.
 fn from_wall(wall: f64) -> f64 {
-    let known = Timestamp::from_millis(wall as i64).clamp(Timestamp::MIN, Timestamp::MAX);
+    let known = nearest_known_instant(wall);
     wall + (host::zone().instant(known.to_utc().naive_utc()) - known).as_millis() as f64
 }
 
+/// The trap for `new Date(...)`. It gets the built-in class, the arguments and `new.target`.
 fn construct(_: &JsValue, trap: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let list = trap.get_or_undefined(1).to_object(context)?;
     let count = list.get(js_string!("length"), context)?.to_u32(context)?;
@@ -87,7 +95,7 @@ fn construct(_: &JsValue, trap: &[JsValue], context: &mut Context) -> JsResult<J
     class.construct(&args, trap.get_or_undefined(2).as_object().as_ref(), context).map(Into::into)
 }
 
-/// What the built-in class is to get in place of its only argument.
+/// Converts the only argument of `new Date` into one that the built-in class reads rightly.
 fn time_of(value: &JsValue, context: &mut Context) -> JsResult<JsValue> {
     if let Some(moment) = data_of::<Moment>(value) {
         return Ok((moment.millis()? as f64).into());
@@ -115,7 +123,7 @@ fn set_local(
 
 fn parse(value: &JsValue, context: &mut Context) -> JsResult<f64> {
     // `new Date(current.due)` must be the field's instant, whatever its text would mean.
-    if let Some(Origin::Field(instant) | Origin::Day(instant)) = origin::of(value) {
+    if let Some(DateOrigin::Field(instant) | DateOrigin::Day(instant)) = origin::of(value) {
         return Ok(instant.as_millis() as f64);
     }
     let text = text_of(value, context)?;
@@ -131,8 +139,8 @@ fn parse(value: &JsValue, context: &mut Context) -> JsResult<f64> {
     match date_text::read(text) {
         Ok(DateInput::Exact(instant)) => Ok(instant.as_millis() as f64),
         Ok(DateInput::Local(local)) => Ok(from_wall(local.and_utc().timestamp_millis() as f64)),
-        Err(Flaw::Unreadable) => Ok(standard),
-        Err(Flaw::NoYear) => Err(unsupported(text!(
+        Err(DateError::Unreadable) => Ok(standard),
+        Err(DateError::NoYear) => Err(unsupported(text!(
             "The date \"{}\" has no year. Write it like 2027-03-01 16:00.",
             "Dem Datum „{}“ fehlt das Jahr. Schreiben Sie etwa 2027-03-01 16:00.",
             text::excerpt(text)
@@ -143,10 +151,12 @@ fn parse(value: &JsValue, context: &mut Context) -> JsResult<f64> {
 fn format(this: &JsValue, format: &str, context: &mut Context) -> JsResult<JsValue> {
     let millis =
         JsDate::from_object(this.to_object(context)?)?.get_time(context)?.to_number(context)?;
-    let zone = chrono::FixedOffset::east_opt((offset(millis) / 1000.0) as i32);
-    let instant = DateTime::from_timestamp_millis(millis as i64).filter(|_| millis.is_finite());
-    Ok(match instant.zip(zone) {
-        Some((instant, zone)) => string(instant.with_timezone(&zone).format(format).to_string()),
-        None => string("Invalid Date"),
+    let zone = chrono::FixedOffset::east_opt(to_i32(offset(millis) / 1000.0));
+    let instant = DateTime::from_timestamp_millis(to_i64(millis));
+    Ok(match (instant, zone) {
+        (Some(instant), Some(zone)) if millis.is_finite() => {
+            string(instant.with_timezone(&zone).format(format).to_string())
+        }
+        _ => string("Invalid Date"),
     })
 }

@@ -7,8 +7,9 @@ use boa_engine::object::builtins::JsProxy;
 use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsValue};
 
 use super::moment::{self, Moment};
-use super::{Method, add_methods, object_with, origin, string, text_of};
-use crate::script::worker::host::refuse;
+use super::native::{Method, add_methods, object_with, string, text_of};
+use super::origin;
+use crate::script::host::refuse;
 use crate::text;
 
 const METHODS: &[Method] = &[
@@ -16,7 +17,7 @@ const METHODS: &[Method] = &[
     ("hasValue", |this, _, context| Ok((!text_of(this, context)?.is_empty()).into())),
     ("getValue", |this, _, context| Ok(this.to_string(context)?.into())),
     ("getDisplayValue", |this, _, context| {
-        Ok(origin::local(moment::displayed(&text_of(this, context)?)))
+        Ok(origin::local(&moment::displayed(&text_of(this, context)?)))
     }),
     ("dateNumericValue", |this, _, context| match text_of(this, context)?.as_str() {
         "" => Ok(0.into()),
@@ -45,26 +46,28 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     Ok(())
 }
 
-/// Makes `current.missing.name` as empty as `current.missing`.
+/// The trap for reading a property of a string. It makes `current.missing.name` as empty as
+/// `current.missing`.
 fn walk(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let target = args.get_or_undefined(0).to_object(context)?;
     let key = args.get_or_undefined(1);
-    let found =
-        args.get_or_undefined(0).to_object(context)?.get(key.to_property_key(context)?, context)?;
-    let names_a_field = key.as_string().is_some_and(|name| {
-        name.to_std_string_lossy().starts_with(|c: char| c.is_alphabetic() || c == '_')
-    });
-    let walks = found.is_undefined() && names_a_field && args.get_or_undefined(2).is_string();
-    Ok(match key.as_string() {
-        // A reference that is held as text is the id of what it refers to.
-        Some(name) if walks && name == "sys_id" => args.get_or_undefined(2).clone(),
-        _ if walks => string(""),
-        _ => found,
-    })
+    let receiver = args.get_or_undefined(2);
+    let found = target.get(key.to_property_key(context)?, context)?;
+    let Some(name) = key.as_string().map(|name| name.to_std_string_lossy()) else {
+        return Ok(found);
+    };
+    let names_a_field = name.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    if !(found.is_undefined() && names_a_field && receiver.is_string()) {
+        return Ok(found);
+    }
+    // A reference that is held as text is the id of what it refers to.
+    Ok(if name == "sys_id" { receiver.clone() } else { string("") })
 }
 
-/// JavaScript drops an assignment to a property of a string without a word.
+/// The trap for setting a property of a string. It throws, where JavaScript would silently do nothing.
 fn assign(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let (key, value) = (args.get_or_undefined(1), args.get_or_undefined(2));
+    let key = args.get_or_undefined(1);
+    let value = args.get_or_undefined(2);
     let receiver: Option<JsObject> = args.get_or_undefined(3).as_object();
     match receiver {
         Some(receiver) => {

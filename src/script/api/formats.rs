@@ -3,13 +3,13 @@
 use boa_engine::{Context, JsArgs, JsResult, JsValue};
 
 use super::locale::{self, ENGLISH, Locale};
-use super::missing::unsupported;
 use super::moment::{Kind, Moment, View};
+use super::native::{Method, replace_data, string, text_argument, text_of};
 use super::pattern::{Offset, Pattern};
-use super::{Method, replace_data, string, text_argument, text_of};
+use super::unsupported::unsupported;
 use crate::calendar::{DateInput, Zone};
 use crate::clock::Timestamp;
-use crate::script::worker::host::{self, refuse};
+use crate::script::host::{self, refuse};
 use crate::text;
 use crate::text::{Text, excerpt};
 
@@ -26,11 +26,12 @@ pub fn get_by_format(this: &JsValue, args: &[JsValue], context: &mut Context) ->
     pattern.write(moment.wall(View::Utc)?, &Offset::of(Zone::UTC, moment.instant()?)).map(string)
 }
 
-/// Reads the first argument by `pattern`. Text that does not fit throws, and spoils the value.
+/// Reads the first argument by `pattern`. Text that does not fit throws, and makes `this` invalid.
 pub fn set_by_pattern(
     this: &JsValue,
     args: &[JsValue],
-    (pattern, locale): (&str, &'static Locale),
+    pattern: &str,
+    locale: &'static Locale,
     view: View,
     context: &mut Context,
 ) -> JsResult<JsValue> {
@@ -39,13 +40,13 @@ pub fn set_by_pattern(
     let changed = match Pattern::new(pattern, locale).read(&text, moment.zone())? {
         Some(DateInput::Local(wall)) => moment.with_wall(wall, view),
         Some(DateInput::Exact(instant)) => moment.with_millis(instant.as_millis()),
-        None => moment.unreadable(&text, misfit(&text, pattern)),
+        None => moment.unreadable(&text, pattern_mismatch(&text, pattern)),
     };
-    replace_data(this, changed.clone().trimmed());
+    replace_data(this, changed.clone().without_time_if_date());
     changed.millis().map(|_| JsValue::undefined())
 }
 
-/// `GlideDate.parseDate(text, language, country)`
+/// Implements `GlideDate.parseDate(text, language, country)`, which tries each style of the locale.
 pub fn parse_date(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let text = text_of(args.get_or_undefined(0), context)?;
     let tag = [text_argument(args, 1, context)?, text_argument(args, 2, context)?];
@@ -56,7 +57,7 @@ pub fn parse_date(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsRes
                 .into_value(context);
         }
     }
-    Err(refuse(misfit(&text, locale.dates[0])))
+    Err(refuse(pattern_mismatch(&text, locale.dates[0])))
 }
 
 fn get_styled(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
@@ -70,7 +71,7 @@ fn get_styled(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResu
 fn set_styled(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let kind = Moment::of_this(this)?.kind;
     let (pattern, locale) = style(kind, args.get(1..).unwrap_or_default(), context)?;
-    set_by_pattern(this, args, (&pattern, locale), View::Local, context)
+    set_by_pattern(this, args, &pattern, locale, View::Local, context)
 }
 
 /// The pattern for the arguments `style` and `language`. An unknown style is `medium`.
@@ -80,7 +81,8 @@ fn style(
     context: &mut Context,
 ) -> JsResult<(String, &'static Locale)> {
     let name = text_argument(args, 0, context)?.unwrap_or_default().to_lowercase();
-    let index = ["short", "medium", "long", "full"].iter().position(|it| *it == name).unwrap_or(1);
+    let index =
+        ["short", "medium", "long", "full"].iter().position(|style| *style == name).unwrap_or(1);
     let locale = locale::of_tag(text_argument(args, 1, context)?.as_deref().unwrap_or("en"))?;
     let pattern = match (kind, locale.times.get(index)) {
         (Kind::Date, _) => locale.dates[index].to_owned(),
@@ -96,7 +98,7 @@ fn style(
     Ok((pattern, locale))
 }
 
-fn misfit(text: &str, pattern: &str) -> Text {
+fn pattern_mismatch(text: &str, pattern: &str) -> Text {
     text!(
         "\"{}\" is no date of the pattern {}.",
         "„{}“ ist kein Datum nach dem Muster {}.",

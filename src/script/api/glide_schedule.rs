@@ -5,17 +5,19 @@ use chrono::NaiveTime;
 use serde::de::DeserializeOwned;
 
 use super::glide_time::{instant, length};
-use super::missing::{uncatchable, unsupported};
 use super::moment::{DAY, Kind, Moment};
-use super::{
-    Method, class, data_of, expected, global, instance, number_argument, object_with, replace_data,
-    string, text_argument, text_of, time_zone, with_checked_tries,
+use super::native::{
+    Method, class, data_of, global, instance, number_argument, object_with, replace_data,
+    required_data, string, text_argument, text_of, to_i64,
 };
+use super::time_zone;
+use super::tries::with_checked_tries;
+use super::unsupported::{uncatchable, unsupported};
 use crate::calendar::{BusinessDays, Zone};
 use crate::clock::{Duration, Timestamp};
 use crate::model::Relative;
-use crate::script::protocol::{CalendarName, Question, ScheduleName, Sum};
-use crate::script::worker::host::{self, refuse};
+use crate::script::host::{self, refuse};
+use crate::script::protocol::{CalendarName, CalendarQuery, Question, ScheduleName};
 use crate::text;
 
 /// The id of the relative duration that ships with every instance.
@@ -25,30 +27,37 @@ const TWO_BUSINESS_DAYS: (&str, &str) =
 const SCHEDULE: &[Method] = &[
     ("add", |this, args, context| {
         let amount = length(args.get(1..).unwrap_or_default(), context)?;
-        let sum = Sum::Add(date(args, 0, context)?, amount);
-        Moment::at(reckon(&calendar_in(this, args, 2, context)?, sum)?).into_value(context)
+        let query = CalendarQuery::Add(date_argument(args, 0, context)?, amount);
+        Moment::at(ask_calendar(&calendar_in(this, args, 2, context)?, query)?).into_value(context)
     }),
     ("duration", |this, args, context| {
-        let sum = Sum::Between(date(args, 0, context)?, date(args, 1, context)?);
-        let between: Duration = reckon(&calendar_in(this, args, 2, context)?, sum)?;
+        let query = CalendarQuery::Between(
+            date_argument(args, 0, context)?,
+            date_argument(args, 1, context)?,
+        );
+        let between: Duration = ask_calendar(&calendar_in(this, args, 2, context)?, query)?;
         Moment::new(Kind::Duration, between.as_millis().max(0)).into_value(context)
     }),
     ("isInSchedule", |this, args, context| {
-        let sum = Sum::IsOpen(date(args, 0, context)?);
-        reckon::<bool>(&calendar_in(this, args, 1, context)?, sum).map(Into::into)
+        let query = CalendarQuery::IsOpen(date_argument(args, 0, context)?);
+        ask_calendar::<bool>(&calendar_in(this, args, 1, context)?, query).map(Into::into)
     }),
     ("whenNext", |this, args, context| {
-        let from = if args.is_empty() { host::now() } else { date(args, 0, context)? };
+        let from = if args.is_empty() { host::now() } else { date_argument(args, 0, context)? };
         let opens: Option<Timestamp> =
-            reckon(&calendar_in(this, args, 1, context)?, Sum::NextOpen(from))?;
+            ask_calendar(&calendar_in(this, args, 1, context)?, CalendarQuery::NextOpen(from))?;
         Ok(opens.map_or(-1.0, |opens| (opens - from).as_millis() as f64).into())
     }),
     ("getName", |this, _, _| {
-        Ok(string(reckon::<Option<String>>(&calendar(this)?, Sum::Name)?.unwrap_or_default()))
+        Ok(string(
+            ask_calendar::<Option<String>>(&calendar(this)?, CalendarQuery::Name)?
+                .unwrap_or_default(),
+        ))
     }),
     ("isValid", |this, _, _| {
-        let name = host::ask::<Option<String>>(Question::Calendar(calendar(this)?, Sum::Name));
-        Ok(name.is_ok_and(|it| it.is_some()).into())
+        let name =
+            host::ask::<Option<String>>(Question::Calendar(calendar(this)?, CalendarQuery::Name));
+        Ok(name.is_ok_and(|name| name.is_some()).into())
     }),
     ("load", load),
     ("setTimeZone", set_zone),
@@ -61,22 +70,19 @@ pub const CALCULATOR: &[Method] = &[
     ("setEndDateTime", |this, args, context| set_date(this, "endDateTime", args, context)),
     ("calcDuration", |this, args, context| {
         let start = own_date(this, "startDateTime", context)?;
-        let sum = Sum::Add(start, Duration::from_seconds(number_argument(args, context)?));
-        conclude(this, start, reckon(&calendar(this)?, sum)?, context)?;
+        let query =
+            CalendarQuery::Add(start, Duration::from_seconds(number_argument(args, context)?));
+        store_result(this, start, ask_calendar(&calendar(this)?, query)?, context)?;
         Ok(true.into())
     }),
     ("calcScheduleDuration", |this, args, context| {
-        let mut bound = |index: usize, name| match args.get(index).filter(|it| it.to_boolean()) {
-            Some(_) => date(args, index, context),
-            None if get(this, name, context)?.is_undefined() => Ok(host::now()),
-            None => own_date(this, name, context),
-        };
-        let (start, end) = (bound(0, "startDateTime")?, bound(1, "endDateTime")?);
-        conclude(this, start, end, context)?;
-        get(this, "seconds", context)
+        let start = given_or_own_date(this, args, 0, "startDateTime", context)?;
+        let end = given_or_own_date(this, args, 1, "endDateTime", context)?;
+        store_result(this, start, end, context)?;
+        get_property(this, "seconds", context)
     }),
     ("calcRelativeDueDate", |this, args, context| {
-        let start = date(args, 0, context)?;
+        let start = date_argument(args, 0, context)?;
         let days = number_argument(args.get(1..).unwrap_or_default(), context)?;
         if days < 0.0 {
             return Err(unsupported(text!(
@@ -84,23 +90,26 @@ pub const CALCULATOR: &[Method] = &[
                 "calcRelativeDueDate kann nicht rückwärts zählen, die Tage sind aber {days}."
             )));
         }
-        let at =
-            text_argument(args, 2, context)?.map(|_| time_of_day(&args[2], context)).transpose()?;
-        let sum = Sum::Target(start, BusinessDays { days: days as u32, at, cutoff: None });
-        conclude(this, start, reckon(&calendar(this)?, sum)?, context)?;
+        let at = match text_argument(args, 2, context)? {
+            Some(_) => Some(time_of_day(args.get_or_undefined(2), context)?),
+            None => None,
+        };
+        let days = u32::try_from(to_i64(days)).unwrap_or(u32::MAX);
+        let query = CalendarQuery::Target(start, BusinessDays { days, at, cutoff: None });
+        store_result(this, start, ask_calendar(&calendar(this)?, query)?, context)?;
         Ok(true.into())
     }),
     ("calcRelativeDuration", relative_duration),
     ("isAfter", |this, args, context| {
-        let local = calendar(this)?.zone.local(date(args, 0, context)?);
+        let local = calendar(this)?.zone.local(date_argument(args, 0, context)?);
         Ok((local.time() > time_of_day(args.get_or_undefined(1), context)?).into())
     }),
-    ("getSeconds", |this, _, context| get(this, "seconds", context)),
-    ("getTotalSeconds", |this, _, context| get(this, "totalSeconds", context)),
-    ("getEndDateTime", |this, _, context| get(this, "endDateTime", context)),
+    ("getSeconds", |this, _, context| get_property(this, "seconds", context)),
+    ("getTotalSeconds", |this, _, context| get_property(this, "totalSeconds", context)),
+    ("getEndDateTime", |this, _, context| get_property(this, "endDateTime", context)),
 ];
 
-pub fn schedule_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn schedule_class(context: &Context) -> JsObject {
     let new = |_: &_, args: &[JsValue], context: &mut _| {
         let none = CalendarName { schedule: ScheduleName::None, zone: host::zone() };
         let schedule = instance("GlideSchedule", none, context)?.into();
@@ -109,16 +118,16 @@ pub fn schedule_class(context: &mut Context) -> JsResult<JsObject> {
         }
         Ok(schedule)
     };
-    Ok(class("GlideSchedule", new, &object_with(SCHEDULE, context), context))
+    class("GlideSchedule", new, &object_with(SCHEDULE, context), context)
 }
 
-pub fn calculator_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn calculator_class(context: &Context) -> JsObject {
     let new =
         |_: &_, _: &_, context: &mut _| new_calculator(ScheduleName::None, context).map(Into::into);
-    Ok(class("DurationCalculator", new, &object_with(CALCULATOR, context), context))
+    class("DurationCalculator", new, &object_with(CALCULATOR, context), context)
 }
 
-/// `calculator`: starts now, on the schedule in force.
+/// Builds the global `calculator`, which starts now, on the schedule in force.
 pub fn calculator(context: &mut Context) -> JsResult<JsObject> {
     new_calculator(ScheduleName::InForce, context)
 }
@@ -144,7 +153,7 @@ fn new_calculator(schedule: ScheduleName, context: &mut Context) -> JsResult<JsO
 }
 
 fn calendar(this: &JsValue) -> JsResult<CalendarName> {
-    expected(this, "GlideSchedule")
+    required_data(this, "GlideSchedule")
 }
 
 /// The calendar of `this`, in the zone that the argument at `index` names, if any.
@@ -162,8 +171,8 @@ fn calendar_in(
 }
 
 /// A schedule that the config lacks is as missing as an API, so the error cannot be caught.
-fn reckon<T: DeserializeOwned>(calendar: &CalendarName, sum: Sum) -> JsResult<T> {
-    host::ask(Question::Calendar(calendar.clone(), sum)).map_err(|_| uncatchable())
+fn ask_calendar<T: DeserializeOwned>(calendar: &CalendarName, query: CalendarQuery) -> JsResult<T> {
+    host::ask(Question::Calendar(calendar.clone(), query)).map_err(|_| uncatchable())
 }
 
 fn relative_duration(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
@@ -171,21 +180,21 @@ fn relative_duration(this: &JsValue, args: &[JsValue], context: &mut Context) ->
     let name = if name == TWO_BUSINESS_DAYS.0 { TWO_BUSINESS_DAYS.1.to_owned() } else { name };
     let start = own_date(this, "startDateTime", context)?;
     let end = match host::ask(Question::Relative(name)).map_err(|_| uncatchable())? {
-        Relative::Days(days) => reckon(&calendar(this)?, Sum::Target(start, days))?,
+        Relative::Days(days) => ask_calendar(&calendar(this)?, CalendarQuery::Target(start, days))?,
         Relative::Script(source) => {
             let source = source.replace("\r\n", "\n").replace('\r', "\n");
             let source = with_checked_tries(&format!("(function (calculator) {{{source}\n}})"));
             let script = context.eval(Source::from_bytes(&source))?.to_object(context)?;
-            put(this, "endDateTime", JsValue::undefined(), context)?;
+            set_property(this, "endDateTime", JsValue::undefined(), context)?;
             script.call(&JsValue::undefined(), std::slice::from_ref(this), context)?;
             own_date(this, "endDateTime", context)?
         }
     };
-    conclude(this, start, end, context)?;
+    store_result(this, start, end, context)?;
     Ok(true.into())
 }
 
-/// An absent or empty date is now.
+/// Sets the date property `name` of a calculator. An absent or empty date means now.
 fn set_date(
     this: &JsValue,
     name: &str,
@@ -193,11 +202,12 @@ fn set_date(
     context: &mut Context,
 ) -> JsResult<JsValue> {
     let is_given = text_argument(args, 0, context)?.is_some();
-    let instant = if is_given { date(args, 0, context)? } else { host::now() };
-    put(this, name, Moment::at(instant).into_value(context)?, context)
+    let instant = if is_given { date_argument(args, 0, context)? } else { host::now() };
+    set_property(this, name, Moment::at(instant).into_value(context)?, context)
 }
 
-/// An unknown or empty name fails on use: it must not count as round the clock.
+/// Gives `this` another schedule. An unknown or empty name fails on use, so that it never counts
+/// as round the clock.
 fn load(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     if text_argument(args, 2, context)?.is_some() {
         return Err(unsupported(text!(
@@ -218,7 +228,7 @@ fn set_zone(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult
     Ok(JsValue::undefined())
 }
 
-fn date(args: &[JsValue], index: usize, context: &mut Context) -> JsResult<Timestamp> {
+fn date_argument(args: &[JsValue], index: usize, context: &mut Context) -> JsResult<Timestamp> {
     instant(args.get_or_undefined(index), Zone::UTC, context)
 }
 
@@ -227,29 +237,56 @@ fn time_of_day(value: &JsValue, context: &mut Context) -> JsResult<NaiveTime> {
     Ok(Timestamp::from_millis(millis.clamp(0, DAY - 1)).to_utc().time())
 }
 
-fn get(this: &JsValue, name: &str, context: &mut Context) -> JsResult<JsValue> {
+fn get_property(this: &JsValue, name: &str, context: &mut Context) -> JsResult<JsValue> {
     this.to_object(context)?.get(JsString::from(name), context)
 }
 
-fn put(this: &JsValue, name: &str, value: JsValue, context: &mut Context) -> JsResult<JsValue> {
+fn set_property(
+    this: &JsValue,
+    name: &str,
+    value: JsValue,
+    context: &mut Context,
+) -> JsResult<JsValue> {
     this.to_object(context)?.set(JsString::from(name), value, true, context)?;
     Ok(JsValue::undefined())
 }
 
 fn own_date(this: &JsValue, name: &str, context: &mut Context) -> JsResult<Timestamp> {
-    instant(&get(this, name, context)?, Zone::UTC, context)
+    instant(&get_property(this, name, context)?, Zone::UTC, context)
+}
+
+/// Reads the argument at `index`. Without one, it takes the calculator's property `name`, or else now.
+fn given_or_own_date(
+    this: &JsValue,
+    args: &[JsValue],
+    index: usize,
+    name: &str,
+    context: &mut Context,
+) -> JsResult<Timestamp> {
+    if args.get_or_undefined(index).to_boolean() {
+        date_argument(args, index, context)
+    } else if get_property(this, name, context)?.is_undefined() {
+        Ok(host::now())
+    } else {
+        own_date(this, name, context)
+    }
 }
 
 /// Notes a calculation's end, and the working and the whole elapsed seconds up to it.
-fn conclude(
+fn store_result(
     this: &JsValue,
     start: Timestamp,
     end: Timestamp,
     context: &mut Context,
 ) -> JsResult<()> {
-    let working: Duration = reckon(&calendar(this)?, Sum::Between(start, end))?;
-    put(this, "endDateTime", Moment::at(end).into_value(context)?, context)?;
-    put(this, "seconds", working.as_seconds().max(0.0).into(), context)?;
-    put(this, "totalSeconds", (end - start).as_seconds().max(0.0).trunc().into(), context)?;
+    let working: Duration = ask_calendar(&calendar(this)?, CalendarQuery::Between(start, end))?;
+    set_property(this, "endDateTime", Moment::at(end).into_value(context)?, context)?;
+    set_property(this, "seconds", working.as_seconds().max(0.0).into(), context)?;
+    set_property(
+        this,
+        "totalSeconds",
+        (end - start).as_seconds().max(0.0).trunc().into(),
+        context,
+    )?;
     Ok(())
 }

@@ -8,14 +8,15 @@ use chrono::{Datelike, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 use super::formats::{self, set_by_pattern};
 use super::locale::ENGLISH;
 use super::moment::{DAY, Kind, Moment, View, add_months, duration_text, out_of_range, utc_text};
-use super::pattern::week_of_year;
-use super::{
-    Method, add_function, add_methods, class, data_of, number_argument, object_with, origin,
-    replace_data, string, text_argument, time_zone,
+use super::native::{
+    Method, add_function, add_methods, class, data_of, number_argument, object_with, replace_data,
+    string, text_argument, to_i32, to_i64,
 };
+use super::pattern::week_of_year;
+use super::{origin, time_zone};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
-use crate::script::worker::host::{self, refuse};
+use crate::script::host::{self, refuse};
 use crate::text;
 
 const COMMON: &[Method] = &[
@@ -31,7 +32,9 @@ const COMMON: &[Method] = &[
     ("isValid", |this, _, _| Ok(moment(this)?.is_valid().into())),
     ("getErrorMsg", |this, _, _| Ok(moment(this)?.error_message().map_or(JsValue::null(), string))),
     ("setValue", set_value),
-    ("setNumericValue", |this, args, context| put(this, number_argument(args, context)? as i64)),
+    ("setNumericValue", |this, args, context| {
+        set_millis(this, to_i64(number_argument(args, context)?))
+    }),
     ("setDisplayValue", set_display_value),
     ("setDisplayValueInternal", set_display_value),
     ("compareTo", |this, args, context| Ok((compare(this, args, context)? as i32).into())),
@@ -97,8 +100,8 @@ const DURATION: &[Method] = &[
         let rest = if (millis % DAY).abs() > DAY / 2 { millis.signum() } else { 0 };
         Ok(((millis / DAY + rest) as f64).into())
     }),
-    ("add", |this, args, context| longer(this, length(args, context)?, context)),
-    ("subtract", |this, args, context| longer(this, -length(args, context)?, context)),
+    ("add", |this, args, context| duration_plus(this, length(args, context)?, context)),
+    ("subtract", |this, args, context| duration_plus(this, -length(args, context)?, context)),
 ];
 
 type Getter = fn(NaiveDateTime) -> u32;
@@ -133,35 +136,36 @@ const CHANGERS: &[(&str, Changer)] = &[
     }),
 ];
 
-pub fn date_time_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn date_time_class(context: &Context) -> JsObject {
     let prototype = calendar_prototype(context);
-    let new = |_: &_, args: &_, context: &mut _| new(Moment::at(host::now()), args, context);
-    Ok(moment_class("GlideDateTime", new, &prototype, context))
+    let new = |_: &_, args: &_, context: &mut _| construct(Moment::at(host::now()), args, context);
+    moment_class("GlideDateTime", new, &prototype, context)
 }
 
-pub fn date_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn date_class(context: &Context) -> JsObject {
     let prototype = calendar_prototype(context);
     let new = |_: &_, args: &_, context: &mut _| {
-        new(part_of(Kind::Date, host::zone().local(host::now())), args, context)
+        construct(part_of(Kind::Date, host::zone().local(host::now())), args, context)
     };
     let class = moment_class("GlideDate", new, &prototype, context);
     add_methods(&class, &[("parseDate", formats::parse_date)], context);
-    Ok(class)
+    class
 }
 
-pub fn time_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn time_class(context: &Context) -> JsObject {
     let prototype = calendar_prototype(context);
     let new = |_: &_, args: &_, context: &mut _| {
-        new(part_of(Kind::Time, host::now().to_utc().naive_utc()), args, context)
+        construct(part_of(Kind::Time, host::now().to_utc().naive_utc()), args, context)
     };
-    Ok(moment_class("GlideTime", new, &prototype, context))
+    moment_class("GlideTime", new, &prototype, context)
 }
 
-pub fn duration_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn duration_class(context: &Context) -> JsObject {
     let prototype = object_with(COMMON, context);
     add_methods(&prototype, DURATION, context);
-    let new = |_: &_, args: &_, context: &mut _| new(Moment::new(Kind::Duration, 0), args, context);
-    Ok(moment_class("GlideDuration", new, &prototype, context))
+    let new =
+        |_: &_, args: &_, context: &mut _| construct(Moment::new(Kind::Duration, 0), args, context);
+    moment_class("GlideDuration", new, &prototype, context)
 }
 
 fn moment_class(
@@ -189,7 +193,7 @@ fn calendar_prototype(context: &Context) -> JsObject {
         for &(name, changer) in CHANGERS {
             let change = NativeFunction::from_copy_closure(move |this, args, context| {
                 let before = wall(this, view)?;
-                let after = changer(before, number_argument(args, context)? as i32)
+                let after = changer(before, to_i32(number_argument(args, context)?))
                     .ok_or_else(out_of_range)?;
                 // An unchanged time in a repeated hour must not jump to its first occurrence.
                 if after != before {
@@ -203,9 +207,12 @@ fn calendar_prototype(context: &Context) -> JsObject {
     prototype
 }
 
-fn new(default: Moment, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let given = args.first().map(|it| Moment::of(default.kind, it, Zone::UTC, context));
-    given.transpose()?.unwrap_or(default).trimmed().into_value(context)
+fn construct(default: Moment, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let moment = match args.first() {
+        Some(given) => Moment::of(default.kind, given, Zone::UTC, context)?,
+        None => default,
+    };
+    moment.without_time_if_date().into_value(context)
 }
 
 fn moment(this: &JsValue) -> JsResult<Moment> {
@@ -221,7 +228,7 @@ fn value(this: &JsValue, _: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
 }
 
 fn display_value(this: &JsValue, _: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
-    moment(this)?.display_value().map(origin::local)
+    moment(this)?.display_value().map(|text| origin::local(&text))
 }
 
 fn local_time_text(this: &JsValue, _: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
@@ -235,7 +242,7 @@ fn daylight_saving(this: &JsValue) -> JsResult<Duration> {
 
 /// The start in UTC of the weekday that the argument names, in the same week. Monday is 1.
 fn midnight(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<Timestamp> {
-    let weekday = number_argument(args, context)? as i64;
+    let weekday = to_i64(number_argument(args, context)?);
     if !(1..=7).contains(&weekday) {
         return Err(refuse(text!(
             "A day of the week is 1 for Monday to 7 for Sunday, not {weekday}.",
@@ -247,14 +254,15 @@ fn midnight(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult
     Ok(Timestamp::from(at.date().and_time(NaiveTime::MIN).and_utc()) + ahead)
 }
 
-/// The second argument is the pattern of the first, if there is one.
+/// Sets `this` from the first argument. A second argument is the pattern to read it by.
 fn set(this: &JsValue, args: &[JsValue], view: View, context: &mut Context) -> JsResult<JsValue> {
     if let Some(pattern) = text_argument(args, 1, context)? {
-        return set_by_pattern(this, args, (&pattern, &ENGLISH), view, context);
+        return set_by_pattern(this, args, &pattern, &ENGLISH, view, context);
     }
     let old = moment(this)?;
     let zone = if view == View::Local { old.zone() } else { Zone::UTC };
-    let mut new = Moment::of(old.kind, args.get_or_undefined(0), zone, context)?.trimmed();
+    let mut new =
+        Moment::of(old.kind, args.get_or_undefined(0), zone, context)?.without_time_if_date();
     new.own_zone = old.own_zone;
     if new.kind == Kind::Time && new.is_valid() {
         new = new.with_wall(new.wall(View::Utc)?, view);
@@ -271,35 +279,38 @@ fn set_display_value(this: &JsValue, args: &[JsValue], context: &mut Context) ->
     set(this, args, View::Local, context)
 }
 
-fn put(this: &JsValue, millis: i64) -> JsResult<JsValue> {
+fn set_millis(this: &JsValue, millis: i64) -> JsResult<JsValue> {
     replace_data(this, moment(this)?.with_millis(millis));
     Ok(JsValue::undefined())
 }
 
 fn shift(this: &JsValue, by: Duration) -> JsResult<JsValue> {
-    put(this, moment(this)?.millis()?.saturating_add(by.as_millis()))
+    set_millis(this, moment(this)?.millis()?.saturating_add(by.as_millis()))
 }
 
-fn longer(this: &JsValue, by: Duration, context: &mut Context) -> JsResult<JsValue> {
+fn duration_plus(this: &JsValue, by: Duration, context: &mut Context) -> JsResult<JsValue> {
     Moment::new(Kind::Duration, moment(this)?.millis()?.saturating_add(by.as_millis()))
         .into_value(context)
 }
 
-/// The first argument as a length: a `GlideDuration`, a `GlideTime`, milliseconds or a field.
+/// Reads the first argument as a length: a `GlideDuration`, a `GlideTime`, milliseconds or a field.
 pub fn length(args: &[JsValue], context: &mut Context) -> JsResult<Duration> {
     Moment::of(Kind::Duration, args.get_or_undefined(0), Zone::UTC, context)?
         .millis()
         .map(Duration::millis)
 }
 
-/// A `GlideDateTime`, a `Date`, or text that is in `zone`.
+/// Reads the instant of a `GlideDateTime`, a `Date`, or text that is in `zone`.
 pub fn instant(value: &JsValue, zone: Zone, context: &mut Context) -> JsResult<Timestamp> {
     Moment::of(Kind::DateTime, value, zone, context)?.instant()
 }
 
 /// A moment keeps its kind. Anything else is read as `kind`.
 fn as_given(kind: Kind, value: &JsValue, context: &mut Context) -> JsResult<Moment> {
-    data_of(value).map_or_else(|| Moment::of(kind, value, Zone::UTC, context), Ok)
+    match data_of(value) {
+        Some(moment) => Ok(moment),
+        None => Moment::of(kind, value, Zone::UTC, context),
+    }
 }
 
 fn compare(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<Ordering> {
@@ -309,14 +320,19 @@ fn compare(this: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<
 }
 
 fn difference(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let mut end = |index| {
+    let mut argument = |index| -> JsResult<Moment> {
         let moment = as_given(Kind::DateTime, args.get_or_undefined(index), context)?;
-        moment.instant().map(|_| moment)
+        // This refuses a date outside the calendar's years.
+        moment.instant()?;
+        Ok(moment)
     };
-    let length = end(0)?.until(&end(1)?)?;
+    let from = argument(0)?;
+    let to = argument(1)?;
+    let length = from.until(&to)?;
     Moment::new(Kind::Duration, length.as_millis()).into_value(context)
 }
 
+/// Takes the time of day or the date out of `at`, whichever `kind` is.
 fn part_of(kind: Kind, at: NaiveDateTime) -> Moment {
     let midnight = at.date().and_time(NaiveTime::MIN);
     match kind {

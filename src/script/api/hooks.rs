@@ -7,10 +7,11 @@ use boa_engine::object::builtins::JsPromise;
 use boa_engine::realm::Realm;
 use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsValue};
 
-use super::missing::{stop_if_missing, unsupported};
+use super::native::{Method, object_with, string, to_i32};
 use super::tries::with_checked_tries;
-use super::{Method, date, moment, object_with, string};
-use crate::script::worker::host;
+use super::unsupported::{stop_if_missing, unsupported};
+use super::{date, moment};
+use crate::script::host;
 use crate::text;
 
 const INSERTED: &[Method] = &[
@@ -20,21 +21,21 @@ const INSERTED: &[Method] = &[
     // A date alone stays as it was typed, and `05.03.2027` does not sort as text.
     ("sortable", |_, args, _| {
         let value = args.get_or_undefined(0);
-        let day = value.as_string().and_then(|it| moment::day_alone(&it.to_std_string_lossy()));
+        let day = value.as_string().and_then(|text| moment::day_alone(&text.to_std_string_lossy()));
         Ok(day.map_or_else(|| value.clone(), |day| string(day.to_string())))
     }),
 ];
 
-/// `$waitdeck`
-pub fn inserted(context: &mut Context) -> JsResult<JsObject> {
-    Ok(object_with(INSERTED, context))
+/// Builds the global `$waitdeck`, which the inserted text calls.
+pub fn inserted(context: &Context) -> JsObject {
+    object_with(INSERTED, context)
 }
 
 pub struct Hooks;
 
 impl HostHooks for Hooks {
     fn local_timezone_offset_seconds(&self, unix_time_seconds: i64) -> i32 {
-        (date::offset(unix_time_seconds as f64 * 1000.0) / 1000.0) as i32
+        to_i32(date::offset(unix_time_seconds as f64 * 1000.0) / 1000.0)
     }
 
     /// A promise takes errors as a `catch` does. The script fails when it has ended.
@@ -70,6 +71,7 @@ impl HostHooks for Hooks {
 }
 
 impl Clock for Hooks {
+    /// boa uses this clock only for timeouts, which scripts do not have.
     fn now(&self) -> JsInstant {
         JsInstant::new(0, 0)
     }

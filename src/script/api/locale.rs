@@ -2,19 +2,19 @@
 
 use boa_engine::JsResult;
 
-use super::missing::unsupported;
+use super::unsupported::unsupported;
 use crate::text;
 use crate::text::excerpt;
 
 pub struct Locale {
     pub months: [&'static str; 12],
     pub short_months: [&'static str; 12],
-    /// From Monday.
+    /// The weekdays start with Monday.
     pub weekdays: [&'static str; 7],
     pub short_weekdays: [&'static str; 7],
     /// The patterns of the styles `short`, `medium`, `long` and `full`.
     pub dates: [&'static str; 4],
-    /// The same without `full`, which needs the long names of all zones.
+    /// The patterns of `short`, `medium` and `long`. `full` would need the long names of all zones.
     pub times: [&'static str; 3],
 }
 
@@ -87,7 +87,8 @@ const TAGS: [(&str, &Locale); 10] = [
     ("es-MX", &MEXICAN),
 ];
 
-/// Another country is refused even in a known language, as it may put day and month the other way.
+/// Finds the locale of a tag such as `en-GB`. Another country is refused even in a known language,
+/// as it may put day and month the other way.
 pub fn of_tag(tag: &str) -> JsResult<&'static Locale> {
     let found = TAGS.iter().find(|(known, _)| known.eq_ignore_ascii_case(tag));
     found.map(|(_, locale)| *locale).ok_or_else(|| {

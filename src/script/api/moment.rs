@@ -4,10 +4,11 @@ use boa_engine::object::builtins::JsDate;
 use boa_engine::{Context, JsResult, JsValue};
 use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime};
 
-use super::{data_of, expected, instance, origin, text_of};
+use super::native::{data_of, instance, required_data, text_of, to_i64};
+use super::origin;
 use crate::calendar::{DateInput, TimeValue, Zone, parse_duration};
 use crate::clock::{Duration, Timestamp};
-use crate::script::worker::host::{self, Origin, refuse};
+use crate::script::host::{self, DateOrigin, refuse};
 use crate::text;
 use crate::text::Text;
 
@@ -32,7 +33,8 @@ pub enum View {
 #[derive(Clone, Debug)]
 pub struct Moment {
     pub kind: Kind,
-    /// Since 1970 in UTC. Text that cannot be read fails on use, so that `isValid` can be asked.
+    /// The milliseconds since 1970 in UTC. Text that cannot be read fails only on use, so that a
+    /// script can ask `isValid`.
     millis: Result<i64, Unreadable>,
     /// What `setTZ` has put in place of the zone in force.
     pub own_zone: Option<Zone>,
@@ -55,23 +57,27 @@ impl Moment {
         Self::new(Kind::DateTime, instant.as_millis())
     }
 
-    /// A field's date alone. It starts at midnight in the zone in force, as it does for a timer.
+    /// Makes a moment of a field's date alone. It starts at midnight in the zone in force, as it does for a timer.
     fn day(kind: Kind, start: Timestamp) -> Self {
         Self { is_from_day: true, ..Self::new(kind, start.as_millis()) }
     }
 
-    /// Such a date reads the same on every clock, until it is given a time of day.
+    /// Whether it is a field's date alone that has got no time of day since. Such a date reads the
+    /// same on every clock.
     fn is_day(&self) -> bool {
-        let starts_day = |at| host::zone().instant(host::zone().local(at).date().into()) == at;
-        let at = self.millis.as_ref().map(|millis| Timestamp::from_millis(*millis));
-        self.is_from_day
-            && self.own_zone.is_none()
-            && at.is_ok_and(|at| (Timestamp::MIN..=Timestamp::MAX).contains(&at) && starts_day(at))
+        let Ok(millis) = self.millis else { return false };
+        if !self.is_from_day || self.own_zone.is_some() {
+            return false;
+        }
+        let at = Timestamp::from_millis(millis);
+        let zone = host::zone();
+        (Timestamp::MIN..=Timestamp::MAX).contains(&at)
+            && zone.instant(zone.local(at).date().into()) == at
     }
 
     /// The time from it to `other`. Between two dates alone that is whole days.
     pub fn until(&self, other: &Self) -> JsResult<Duration> {
-        let is_date = |it: &Self| it.is_day() || it.kind == Kind::Date;
+        let is_date = |moment: &Self| moment.is_day() || moment.kind == Kind::Date;
         if is_date(self) && is_date(other) {
             let length = other.wall(View::Utc)? - self.wall(View::Utc)?;
             return Ok(Duration::millis(length.num_milliseconds()));
@@ -80,10 +86,10 @@ impl Moment {
     }
 
     pub fn of_this(this: &JsValue) -> JsResult<Self> {
-        expected(this, "GlideDateTime")
+        required_data(this, "GlideDateTime")
     }
 
-    /// A date, a date with a time, or a duration: whichever the text of a field is.
+    /// Reads the text of a field as a date, a date with a time, or a duration, whichever it is.
     pub fn of_field(text: &str) -> Self {
         match TimeValue::parse(text) {
             Ok(TimeValue::Duration(length)) => Self::new(Kind::Duration, length.as_millis()),
@@ -103,13 +109,7 @@ impl Moment {
             Kind::DateTime | Kind::Date => {
                 read_date(text).map(|date| date.in_zone(zone).as_millis())
             }
-            Kind::Time | Kind::Duration => match (internal_form(text), text.strip_prefix('-')) {
-                (Some(instant), _) => Ok(instant.as_millis()),
-                (_, Some(length)) => {
-                    parse_duration(length).map(|it| -it.as_millis()).map_err(|it| it.message)
-                }
-                _ => parse_duration(text).map(|it| it.as_millis()).map_err(|it| it.message),
-            },
+            Kind::Time | Kind::Duration => read_length(text).map(Duration::as_millis),
         };
         match millis {
             Ok(millis) => Self::new(kind, millis),
@@ -123,24 +123,28 @@ impl Moment {
             return Ok(Self { kind, ..other });
         }
         let is_date = matches!(kind, Kind::DateTime | Kind::Date);
-        match origin::of(value).filter(|_| is_date) {
-            Some(Origin::Field(instant)) => return Ok(Self::new(kind, instant.as_millis())),
-            Some(Origin::Day(start)) if zone == Zone::UTC || zone == host::zone() => {
-                return Ok(Self::day(kind, start));
+        if is_date {
+            match origin::of(value) {
+                Some(DateOrigin::Field(instant)) => {
+                    return Ok(Self::new(kind, instant.as_millis()));
+                }
+                Some(DateOrigin::Day(start)) if zone == Zone::UTC || zone == host::zone() => {
+                    return Ok(Self::day(kind, start));
+                }
+                _ => {}
             }
-            _ => {}
         }
         let number = match value.as_object().map(JsDate::from_object) {
             Some(Ok(date)) => date.get_time(context)?.as_number(),
             _ => value.as_number(),
         };
-        Ok(match number.filter(|millis| millis.is_finite()) {
+        Ok(match number.filter(|millis| millis.is_finite()).map(to_i64) {
             Some(millis)
-                if is_date && origin::starts_a_day_read(Timestamp::from_millis(millis as i64)) =>
+                if is_date && origin::starts_a_day_read(Timestamp::from_millis(millis)) =>
             {
-                Self::day(kind, Timestamp::from_millis(millis as i64))
+                Self::day(kind, Timestamp::from_millis(millis))
             }
-            Some(millis) => Self::new(kind, millis as i64),
+            Some(millis) => Self::new(kind, millis),
             None if value.is_null_or_undefined() => Self::of_text(kind, "", zone),
             None => Self::of_text(kind, &text_of(value, context)?, zone),
         })
@@ -154,8 +158,8 @@ impl Moment {
         Self { millis: Err(Unreadable { text: text::excerpt(text), reason }), ..*self }
     }
 
-    /// A date alone keeps no time of day.
-    pub fn trimmed(self) -> Self {
+    /// Drops the time of day from a `GlideDate`, and leaves the other kinds as they are.
+    pub fn without_time_if_date(self) -> Self {
         match self.millis {
             Ok(millis) if self.kind == Kind::Date && !self.is_day() => {
                 Self::new(Kind::Date, millis.saturating_sub(millis.rem_euclid(DAY)))
@@ -179,6 +183,7 @@ impl Moment {
         Ok(self.zone().offset(at))
     }
 
+    /// The date and time that a clock shows for it.
     pub fn wall(&self, view: View) -> JsResult<NaiveDateTime> {
         let is_local = view == View::Local || self.is_day();
         let offset = if is_local { self.offset()? } else { Duration::ZERO };
@@ -211,11 +216,14 @@ impl Moment {
 
     /// What `getErrorMsg` gives.
     pub fn error_message(&self) -> Option<String> {
-        self.millis.as_ref().err().map(|it| format!("Could not parse DateTime: {}", it.text))
+        self.millis
+            .as_ref()
+            .err()
+            .map(|unreadable| format!("Could not parse DateTime: {}", unreadable.text))
     }
 
     pub fn millis(&self) -> JsResult<i64> {
-        self.millis.clone().map_err(|it| refuse(it.reason))
+        self.millis.clone().map_err(|unreadable| refuse(unreadable.reason))
     }
 
     /// The instant, if it lies in the years that the calendar knows.
@@ -238,9 +246,9 @@ impl Moment {
         Ok(self.wall(if is_local { View::Local } else { View::Utc })?.format(format).to_string())
     }
 
-    /// Its `value` for a script, which may make a date of it again.
+    /// Gives its `value` to a script, and notes the origin in case the script makes a date of it again.
     pub fn given_value(&self) -> JsResult<JsValue> {
-        let from = if self.is_day() { Origin::Day(self.instant()?) } else { Origin::Utc };
+        let from = if self.is_day() { DateOrigin::Day(self.instant()?) } else { DateOrigin::Utc };
         Ok(origin::given(&self.value()?, from))
     }
 
@@ -276,7 +284,7 @@ fn wall_text(wall: NaiveDateTime) -> String {
     text
 }
 
-/// `1 03:00:00`, or `03:00:00` below a day.
+/// Writes a length as `1 03:00:00`, or as `03:00:00` below a day.
 pub fn duration_text(length: Duration) -> String {
     let sign = if length < Duration::ZERO { "-" } else { "" };
     let time = Timestamp::from_millis(length.abs().as_millis() % DAY).to_utc().format("%H:%M:%S");
@@ -286,7 +294,7 @@ pub fn duration_text(length: Duration) -> String {
     }
 }
 
-/// `1 Day 3 Hours`. Seconds are shown only below a minute.
+/// Writes a length as `1 Day 3 Hours`. Seconds are shown only below a minute.
 fn duration_words(length: Duration) -> String {
     let sign = if length <= Duration::seconds(-1) { "-" } else { "" };
     let seconds = length.abs().as_millis() / 1000;
@@ -310,7 +318,22 @@ fn read_date(text: &str) -> Result<DateInput, Text> {
     if let Some(reason) = origin::ambiguity(text) {
         return Err(reason);
     }
-    month_first(text).map_or_else(|| DateInput::parse(text).map_err(|it| it.message), Ok)
+    match month_first(text) {
+        Some(date) => Ok(date),
+        None => DateInput::parse(text).map_err(|error| error.message),
+    }
+}
+
+/// Reads a duration as ServiceNow stores it, or as a person types it, perhaps after a minus.
+fn read_length(text: &str) -> Result<Duration, Text> {
+    if let Some(since_1970) = internal_form(text) {
+        return Ok(Duration::millis(since_1970.as_millis()));
+    }
+    let length = match text.strip_prefix('-') {
+        Some(positive) => parse_duration(positive).map(|length| -length),
+        None => parse_duration(text),
+    };
+    length.map_err(|error| error.message)
 }
 
 /// ServiceNow tries `03/04/2027` and `03-04-2027` with the month first.
@@ -342,7 +365,7 @@ pub fn read_internal(text: &str) -> Option<TimeValue> {
     let instant = internal_form(text)?;
     Some(match TimeValue::parse(text).ok()? {
         TimeValue::Date(_) => TimeValue::Date(DateInput::Exact(instant)),
-        duration => duration,
+        duration @ TimeValue::Duration(_) => duration,
     })
 }
 

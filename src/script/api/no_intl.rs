@@ -2,8 +2,8 @@
 
 use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsValue, NativeFunction};
 
-use super::missing::unsupported;
-use super::{add_function, add_methods, text_of};
+use super::native::{add_function, add_methods, text_of};
+use super::unsupported::unsupported;
 use crate::text;
 
 /// The order in which Unicode's collation puts the signs of ASCII, before digits and letters.

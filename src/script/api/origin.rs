@@ -2,14 +2,17 @@
 
 use boa_engine::{JsString, JsValue};
 
+use super::native::string;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
-use crate::script::worker::host::{self, Origin};
+use crate::script::host::{self, DateOrigin};
 use crate::text::Text;
 
+/// How many of the latest texts are remembered.
 const REMEMBERED: usize = 64;
 
-pub fn given(text: &str, origin: Origin) -> JsValue {
+/// Makes the string for a script, and remembers its origin.
+pub fn given(text: &str, origin: DateOrigin) -> JsValue {
     let text = JsString::from(text);
     host::with(|state| {
         state.dates_given.truncate(REMEMBERED - 1);
@@ -18,23 +21,27 @@ pub fn given(text: &str, origin: Origin) -> JsValue {
     text.into()
 }
 
-pub fn utc(text: String) -> JsValue {
-    given(&text, Origin::Utc)
+pub fn utc(text: &str) -> JsValue {
+    given(text, DateOrigin::Utc)
 }
 
-/// A date alone is displayed as its field has it, and stays that field's.
-pub fn local(text: String) -> JsValue {
-    if text.contains(':') { given(&text, Origin::Local) } else { field(text) }
+/// Gives a script a display value. A date alone is displayed as its field has it, so it keeps the
+/// field as its origin.
+pub fn local(text: &str) -> JsValue {
+    if text.contains(':') { given(text, DateOrigin::Local) } else { field(text) }
 }
 
-/// The text of a field that was just read.
-pub fn field(text: String) -> JsValue {
-    of_field(&text).map_or_else(|| super::string(&text), |origin| given(&text, origin))
+/// Gives a script the text of a field that was just read.
+pub fn field(text: &str) -> JsValue {
+    match of_field(text) {
+        Some(origin) => given(text, origin),
+        None => string(text),
+    }
 }
 
-/// One instant's text in UTC is another's in local time, so the very string counts before its
-/// equals. A copy is taken for the latest of these.
-pub fn of(value: &JsValue) -> Option<Origin> {
+/// Finds where a string came from. One instant's text in UTC is another's in local time, so the
+/// very same string is looked for first. A copy is taken for the latest string that equals it.
+pub fn of(value: &JsValue) -> Option<DateOrigin> {
     let text = value.as_string()?;
     let address = |text: &JsString| text.as_str().as_latin1().map(<[u8]>::as_ptr);
     let given = host::with(|state| {
@@ -45,9 +52,9 @@ pub fn of(value: &JsValue) -> Option<Origin> {
     given.or_else(|| of_field(text.to_std_string_lossy().trim()))
 }
 
-fn of_field(text: &str) -> Option<Origin> {
+fn of_field(text: &str) -> Option<DateOrigin> {
     let instant = host::with(|state| state.dates_read.get(text).copied())?;
-    Some(if text.contains(':') { Origin::Field(instant) } else { Origin::Day(instant) })
+    Some(if text.contains(':') { DateOrigin::Field(instant) } else { DateOrigin::Day(instant) })
 }
 
 /// Whether this is the `dateNumericValue` of a date alone that the script has read.

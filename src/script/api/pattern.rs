@@ -4,12 +4,13 @@ use boa_engine::{JsError, JsResult};
 use chrono::{Datelike, Days, FixedOffset, NaiveDate, NaiveDateTime, Timelike};
 
 use super::locale::{ENGLISH, Locale};
-use super::missing::unsupported;
+use super::unsupported::unsupported;
 use crate::calendar::{DateInput, Zone};
 use crate::clock::{Duration, Timestamp};
-use crate::script::worker::host;
+use crate::script::host;
 use crate::text;
 
+/// The pattern letters that always stand for digits.
 const NUMBERS: &str = "ydHhmsS";
 
 #[derive(Clone, Copy)]
@@ -126,7 +127,8 @@ impl Pattern {
         Ok("0".repeat(count.saturating_sub(digits.len())) + &digits)
     }
 
-    /// None if the text does not fit. What the pattern lacks is taken from the start of 1970.
+    /// Reads a date, or gives None if the text does not fit. What the pattern lacks is taken from
+    /// the start of 1970.
     /// `z` reads only the abbreviations of `zone`, since others can mean several zones.
     pub fn read(&self, text: &str, zone: Zone) -> JsResult<Option<DateInput>> {
         let mut parts = Parts::default();
@@ -142,7 +144,7 @@ impl Pattern {
                 Piece::Field('M', _) => {
                     let names = self.locale.months.iter().chain(&self.locale.short_months);
                     let found = name_among(rest, names.chain(&ENGLISH.short_months));
-                    parts.month = found.map(|(index, _)| index as u32 % 12 + 1);
+                    parts.month = found.and_then(|(index, _)| u32::try_from(index % 12 + 1).ok());
                     found.map(|(_, after)| after)
                 }
                 Piece::Field('E', _) => {
@@ -196,11 +198,10 @@ impl Parts {
         self.offset = Some(if word == "Z" || (digits.is_empty() && !word.is_empty()) {
             Duration::ZERO
         } else if digits.starts_with(['+', '-']) {
-            let offset: FixedOffset = format!("{digits:0<5}").parse().ok()?;
-            Duration::seconds(offset.local_minus_utc().into())
+            numeric_offset(digits)?
         } else {
             let months = (0..12).map(|month| host::now() + Duration::days(30 * month));
-            months.map(|at| Offset::of(zone, at)).find(|it| it.abbreviation == word)?.length
+            months.map(|at| Offset::of(zone, at)).find(|offset| offset.abbreviation == word)?.length
         });
         Some(after)
     }
@@ -211,14 +212,32 @@ impl Parts {
         let hour = if self.is_afternoon && self.hour < 12 { self.hour + 12 } else { self.hour };
         let wall = day.and_hms_milli_opt(hour, self.minute, self.second, self.millisecond)?;
         let as_utc = Timestamp::from(wall.and_utc());
-        (Timestamp::MIN..=Timestamp::MAX).contains(&as_utc).then(|| match self.offset {
+        if !(Timestamp::MIN..=Timestamp::MAX).contains(&as_utc) {
+            return None;
+        }
+        Some(match self.offset {
             Some(offset) => DateInput::Exact(as_utc - offset),
             None => DateInput::Local(wall),
         })
     }
 }
 
-/// Weeks start on Sunday, and the first is the one that holds the 1st of January.
+/// Reads an offset that starts with its sign, such as `+1`, `-05`, `+0530` or `+5:30`.
+fn numeric_offset(text: &str) -> Option<Duration> {
+    let (sign, digits) = text.split_at_checked(1)?;
+    let (hours, minutes) = match digits.split_once(':') {
+        Some(parts) => parts,
+        None if digits.len() <= 2 => (digits, "00"),
+        None => digits.split_at_checked(digits.len() - 2)?,
+    };
+    if !(1..=2).contains(&hours.len()) || minutes.len() != 2 {
+        return None;
+    }
+    let offset: FixedOffset = format!("{sign}{hours:0>2}:{minutes}").parse().ok()?;
+    Some(Duration::seconds(offset.local_minus_utc().into()))
+}
+
+/// Numbers the week of `at`. Weeks start on Sunday, and the first is the one that holds the 1st of January.
 pub fn week_of_year(at: NaiveDateTime) -> u32 {
     let saturday = at + Days::new((6 - at.weekday().num_days_from_sunday()).into());
     saturday.ordinal0() / 7 + 1
@@ -230,7 +249,8 @@ fn year_near_now(digits: u32) -> u32 {
     earliest + (digits + 100 - earliest % 100) % 100
 }
 
-/// The place of the first of `names` that `text` starts with, in any letter case, and the rest.
+/// Finds the first of `names` that `text` starts with, in any letter case. Gives its index and the
+/// text after it.
 fn name_among<'a>(
     text: &str,
     names: impl IntoIterator<Item = &'a &'a str>,

@@ -5,10 +5,13 @@ use boa_engine::{Context, JsArgs, JsObject, JsResult, JsValue, NativeFunction};
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta, Timelike, Weekday};
 
 use super::moment::{Kind, Moment, View, add_months, local_text, out_of_range, utc_text};
-use super::{Method, add_function, add_methods, number_argument, origin, string, text_of};
+use super::native::{
+    Method, add_function, add_methods, data_of, number_argument, string, text_of, to_i32,
+};
+use super::origin;
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
-use crate::script::worker::host;
+use crate::script::host;
 
 #[derive(Clone, Copy)]
 enum Unit {
@@ -38,11 +41,11 @@ enum Function {
 }
 
 const OTHERS: &[Method] = &[
-    ("yesterday", |_, _, _| Ok(origin::utc(utc_text(ago(Unit::Day, 1.0)?)))),
-    ("lastWeek", |_, _, _| Ok(origin::utc(utc_text(ago(Unit::Week, 1.0)?)))),
+    ("yesterday", |_, _, _| Ok(origin::utc(&utc_text(ago(Unit::Day, 1.0)?)))),
+    ("lastWeek", |_, _, _| Ok(origin::utc(&utc_text(ago(Unit::Week, 1.0)?)))),
     ("daysAgoLocal", |_, args, context| {
-        let back = number_argument(args, context)? as i32;
-        Ok(origin::local(local_text(edge(Unit::Day, Edge::Start, back)?)))
+        let back = to_i32(number_argument(args, context)?);
+        Ok(origin::local(&local_text(edge(Unit::Day, Edge::Start, back)?)))
     }),
     ("dateGenerate", |_, args, context| {
         let time = match text_of(args.get_or_undefined(1), context)?.as_str() {
@@ -55,6 +58,7 @@ const OTHERS: &[Method] = &[
     }),
 ];
 
+/// Lists the functions whose names follow a scheme, each with what it computes.
 fn functions() -> Vec<(String, Function)> {
     use Unit::{Day, Hour, Minute, Month, Quarter, Week, Year};
     let mut all = Vec::new();
@@ -103,7 +107,7 @@ impl Function {
             Self::Ago(unit) => ago(unit, number_argument(args, context)?)?,
             Self::Edge(unit, side, Some(back)) => edge(unit, side, back)?,
             Self::Edge(unit, side, None) => {
-                edge(unit, side, number_argument(args, context)? as i32)?
+                edge(unit, side, to_i32(number_argument(args, context)?))?
             }
             Self::IsAtEdge(unit, side) => {
                 let day = day_of(args.get_or_undefined(0), context)?;
@@ -116,7 +120,7 @@ impl Function {
 }
 
 impl Unit {
-    /// None for those that are counted in months.
+    /// The unit's fixed length. Those that are counted in months have none.
     fn length(self) -> Option<Duration> {
         match self {
             Self::Minute => Some(Duration::minutes(1)),
@@ -140,17 +144,18 @@ fn ago(unit: Unit, count: f64) -> JsResult<Timestamp> {
     if let Some(length) = unit.length() {
         return Ok(host::now() - Duration::from_seconds(length.as_seconds() * count));
     }
-    let months = (-count as i32).saturating_mul(unit.months());
+    let months = to_i32(-count).saturating_mul(unit.months());
     let then = add_months(host::zone().local(host::now()), months).ok_or_else(out_of_range)?;
     Ok(host::zone().instant(then))
 }
 
-/// A period ends one second before the next starts.
+/// The start or end of the period that lies `back` periods ago. A period ends one second before
+/// the next starts.
 fn edge(unit: Unit, side: Edge, back: i32) -> JsResult<Timestamp> {
     let ahead = back.saturating_neg();
     let instant = match side {
         Edge::Start => start(unit, ahead),
-        Edge::End => start(unit, ahead.saturating_add(1)).map(|it| it - Duration::seconds(1)),
+        Edge::End => start(unit, ahead.saturating_add(1)).map(|next| next - Duration::seconds(1)),
     };
     Moment::at(instant.ok_or_else(out_of_range)?).instant()
 }
@@ -177,16 +182,16 @@ fn first_day(unit: Unit, day: NaiveDate, ahead: i32) -> Option<NaiveDate> {
             day.week(Weekday::Mon).first_day().checked_add_signed(TimeDelta::weeks(ahead.into()))
         }
         Unit::Month | Unit::Quarter | Unit::Year => {
-            let into_period = day.month0() as i32 % unit.months();
+            let into_period = day.month0().cast_signed() % unit.months();
             let months = ahead.checked_mul(unit.months())?.checked_sub(into_period)?;
-            add_months(day.with_day(1)?.and_time(NaiveTime::MIN), months).map(|it| it.date())
+            add_months(day.with_day(1)?.and_time(NaiveTime::MIN), months).map(|first| first.date())
         }
     }
 }
 
 /// The local date of an instant. A date alone is the same in every zone.
 fn day_of(value: &JsValue, context: &mut Context) -> JsResult<NaiveDate> {
-    let moment = match (super::data_of::<Moment>(value), value.as_string()) {
+    let moment = match (data_of::<Moment>(value), value.as_string()) {
         (Some(moment), _) => moment,
         (_, Some(text)) => Moment::of_field(&text.to_std_string_lossy()),
         _ => Moment::of(Kind::DateTime, value, Zone::UTC, context)?,

@@ -1,4 +1,5 @@
-//! `current`: a view of the record, which stays in Rust.
+//! The global `current`. The record stays in Rust, and scripts see each object in it through a
+//! proxy, called a view here, which notes what they read.
 
 use boa_engine::object::builtins::{JsArray, JsProxy};
 use boa_engine::{
@@ -7,13 +8,14 @@ use boa_engine::{
 use serde_json::Value;
 
 use super::moment::{self, Kind, Moment};
-use super::{
-    Method, Native, add_methods, data_of, failed, json_of, number_argument, object_with, origin,
-    string, text_of,
+use super::native::{
+    Method, Native, add_methods, data_of, json_of, number_argument, object_with, string, text_of,
+    to_i64, to_js_error,
 };
+use super::origin;
 use crate::calendar::{DateInput, TimeValue};
 use crate::model::{FieldSet, Fields, value_text};
-use crate::script::worker::host::{self, Origin};
+use crate::script::host::{self, DateOrigin};
 
 /// The key under which a view gives its dotted path. No field has a dot in its name.
 const PATH_KEY: &str = ".";
@@ -21,11 +23,11 @@ const PATH_KEY: &str = ".";
 pub const METHODS: &[Method] = &[
     ("getValue", |this, args, context| {
         let text = text_at(&path_in(this, args, context)?, &["sys_id", "value"]);
-        Ok(if text.is_empty() { JsValue::null() } else { origin::field(text) })
+        Ok(if text.is_empty() { JsValue::null() } else { origin::field(&text) })
     }),
     ("getDisplayValue", |this, args, context| {
         let names = ["display_value", "name", "number", "sys_id", "value"];
-        Ok(origin::local(moment::displayed(&text_at(&path_in(this, args, context)?, &names))))
+        Ok(origin::local(&moment::displayed(&text_at(&path_in(this, args, context)?, &names))))
     }),
     ("getElement", |this, args, context| read(&path_in(this, args, context)?, context)),
     ("getUniqueValue", |this, _, context| {
@@ -53,7 +55,7 @@ pub const METHODS: &[Method] = &[
     ("autoSysFields", |_, _, _| Ok(JsValue::undefined())),
 ];
 
-/// What the analysis makes of `current.path.setValue(value)` and its kin.
+/// The analysis rewrites `current.a.setValue(value)` and its kin into calls of these.
 pub const SETTERS_OF: &[Method] = &[
     ("setValueOf", |_, args, context| setter(write, args, context)),
     ("setDisplayValueOf", |_, args, context| setter(write_displayed, args, context)),
@@ -73,12 +75,12 @@ fn setter(writer: Writer, args: &[JsValue], context: &mut Context) -> JsResult<J
         .into())
 }
 
-/// A date with a time is in the zone in force.
+/// Writes a display value, in which a date with a time is in the zone in force.
 fn write_displayed(path: &str, value: &JsValue, context: &mut Context) -> JsResult<()> {
-    if let Some(Origin::Field(_)) = origin::of(value) {
+    if let Some(DateOrigin::Field(_)) = origin::of(value) {
         return write(path, value, context);
     }
-    match value.as_string().and_then(|it| date_in(&it.to_std_string_lossy())) {
+    match value.as_string().and_then(|text| date_in(&text.to_std_string_lossy())) {
         Some(FieldDate::WithTime(date)) => {
             write(path, &string(moment::utc_text(date.in_zone(host::zone()))), context)
         }
@@ -86,19 +88,23 @@ fn write_displayed(path: &str, value: &JsValue, context: &mut Context) -> JsResu
     }
 }
 
-/// A field that holds a date alone goes on holding one.
+/// Writes the date that the milliseconds give. A field that holds a date alone goes on holding one.
 fn write_millis(path: &str, value: &JsValue, context: &mut Context) -> JsResult<()> {
-    let millis = number_argument(std::slice::from_ref(value), context)? as i64;
+    let millis = to_i64(number_argument(std::slice::from_ref(value), context)?);
     let moment = Moment::new(Kind::DateTime, millis);
-    let Some(old_day) = stored(path).and_then(|it| moment::day_alone(&value_text(&it))) else {
+    let Some(old_day) = stored(path).and_then(|old| moment::day_alone(&value_text(&old))) else {
         return write(path, &moment.into_value(context)?, context);
     };
     // Days of 24 hours that were added to the old date are whole days, even if the clocks change.
-    let (zone, instant) = (host::zone(), moment.instant()?);
+    let zone = host::zone();
+    let instant = moment.instant()?;
     let old_offset = zone.offset(zone.instant(old_day.into()));
     let walls = [instant + old_offset, instant];
     let midnight = walls.into_iter().find(|wall| wall.as_millis() % moment::DAY == 0);
-    let day = midnight.map_or_else(|| zone.local(instant).date(), |it| it.to_utc().date_naive());
+    let day = match midnight {
+        Some(midnight) => midnight.to_utc().date_naive(),
+        None => zone.local(instant).date(),
+    };
     write(path, &string(day.to_string()), context)
 }
 
@@ -130,7 +136,7 @@ pub fn current(context: &mut Context) -> JsResult<JsObject> {
 }
 
 fn view(path: String, context: &mut Context) -> JsResult<JsObject> {
-    let prototype = context.get_data::<Prototype>().map(|it| it.0.clone());
+    let prototype = context.get_data::<Prototype>().map(|prototype| prototype.0.clone());
     let proxy = JsProxy::builder(JsObject::from_proto_and_data(prototype, Native(path)))
         .get(get)
         .set(|_, args, context| {
@@ -140,7 +146,9 @@ fn view(path: String, context: &mut Context) -> JsResult<JsObject> {
             Ok(true.into())
         })
         .delete_property(|_, args, context| {
-            trapped_path(args).map(|path| write(&path, &JsValue::null(), context)).transpose()?;
+            if let Some(path) = trapped_path(args) {
+                write(&path, &JsValue::null(), context)?;
+            }
             Ok(true.into())
         })
         .has(|_, args, _| Ok(trapped_path(args).and_then(|path| stored(&path)).is_some().into()))
@@ -153,7 +161,8 @@ fn view(path: String, context: &mut Context) -> JsResult<JsObject> {
 }
 
 fn get(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
-    let (target, key) = (args.get_or_undefined(0), args.get_or_undefined(1));
+    let target = args.get_or_undefined(0);
+    let key = args.get_or_undefined(1);
     let (Some(path), Some(name)) = (trapped_path(args), key.as_string()) else {
         return Ok(JsValue::undefined());
     };
@@ -177,7 +186,7 @@ fn describe(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<Js
     Ok(descriptor.into())
 }
 
-/// The path that a proxy trap was called for; None for a symbol.
+/// Gives the path of the field that a proxy trap was called for. A symbol names no field.
 fn trapped_path(args: &[JsValue]) -> Option<String> {
     let parent: String = data_of(args.first()?)?;
     Some(join(&parent, &args.get(1)?.as_string()?.to_std_string_lossy()))
@@ -197,7 +206,7 @@ fn join(parent: &str, name: &str) -> String {
     if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
 }
 
-/// A field's value. An object comes without its content, which may be large.
+/// Reads a field, and notes that. An object comes without its content, which may be large.
 fn stored(path: &str) -> Option<Value> {
     host::with(|state| {
         let value = state.record.get(path);
@@ -225,18 +234,18 @@ fn read(path: &str, context: &mut Context) -> JsResult<JsValue> {
         Some(Value::Object(_)) => view(path.to_owned(), context).map(Into::into),
         // Scripts assign to `current.variables.x` without asking whether there are any.
         None if path == "variables" => view(path.to_owned(), context).map(Into::into),
-        None | Some(Value::String(_)) => Ok(origin::field(text_at(path, &[]))),
+        None | Some(Value::String(_)) => Ok(origin::field(&text_at(path, &[]))),
         Some(value) => JsValue::from_json(&value, context),
     }
 }
 
-/// A field as text. An object is a reference, and stands for the first of `names` that it has.
+/// Reads a field as text. An object is a reference, and stands for the first of `names` that it has.
 fn text_at(path: &str, names: &[&str]) -> String {
     host::with(|state| {
         state.reads.fields.add(path);
         let value = state.record.get(path).unwrap_or(&Value::Null);
         let value = names.iter().find_map(|name| value.get(name)).unwrap_or(value);
-        let text = if value.as_object().is_some_and(|it| it.is_empty()) {
+        let text = if value.as_object().is_some_and(serde_json::Map::is_empty) {
             String::new()
         } else {
             value_text(value)
@@ -267,7 +276,7 @@ fn write(path: &str, value: &JsValue, context: &mut Context) -> JsResult<()> {
             Value::String(moment::utc_text(moment.instant()?))
         }
         (Some(moment), _) => Value::String(moment.value()?),
-        (_, Some(Origin::Day(start))) if text_of(value, context)?.contains(':') => {
+        (_, Some(DateOrigin::Day(start))) if text_of(value, context)?.contains(':') => {
             Value::String(moment::utc_text(start))
         }
         _ => json_of(value, context)?,
@@ -284,8 +293,11 @@ fn write(path: &str, value: &JsValue, context: &mut Context) -> JsResult<()> {
         let replaces = change.0.values().any(|value| !value.is_object());
         let below = format!("{path}.");
         state.assigned.0.retain(|earlier, _| !(replaces && earlier.starts_with(&below)));
-        state.assigned.0.extend(change.leaves().into_iter().map(|(path, it)| (path, it.clone())));
+        state
+            .assigned
+            .0
+            .extend(change.leaves().into_iter().map(|(path, leaf)| (path, leaf.clone())));
         Ok(())
     })
-    .map_err(failed)
+    .map_err(to_js_error)
 }

@@ -3,7 +3,7 @@
 use boa_engine::object::builtins::JsArray;
 use boa_engine::{Context, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string};
 
-use super::{add_accessor, add_function, string};
+use super::native::{add_accessor, add_function, string};
 
 #[derive(Clone, Default)]
 struct LastMatch {
@@ -34,17 +34,22 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     Ok(())
 }
 
-pub fn class(context: &mut Context) -> JsResult<JsObject> {
+pub fn class(context: &Context) -> JsObject {
     let class = context.intrinsics().constructors().regexp().constructor();
     for number in 1..=9 {
-        add_part(&class, &format!("${number}"), move |it| it.groups.get(number).cloned(), context);
+        add_part(
+            &class,
+            &format!("${number}"),
+            move |last| last.groups.get(number).cloned(),
+            context,
+        );
     }
     for (names, part) in PARTS {
         for name in names {
             add_part(&class, name, part, context);
         }
     }
-    Ok(class)
+    class
 }
 
 fn add_part(
@@ -72,11 +77,12 @@ fn exec(
         let groups = (0..count).map(|at| found.get(at, context)).collect::<JsResult<Vec<_>>>()?;
         let start = found.get(js_string!("index"), context)?;
         let input = found.get(js_string!("input"), context)?;
-        context.insert_data(LastMatch {
+        let last_match = LastMatch {
             groups: groups.iter().map(|group| group.as_string().unwrap_or_default()).collect(),
-            start: start.as_number().unwrap_or_default() as usize,
+            start: usize::try_from(start.to_length(context)?).unwrap_or_default(),
             input: input.as_string().unwrap_or_default(),
-        });
+        };
+        context.insert_data(last_match);
     }
     Ok(result)
 }

@@ -4,16 +4,16 @@ use boa_engine::{Context, JsArgs, JsObject, JsResult, JsValue, NativeFunction};
 use serde_json::Value;
 
 use super::glide_time::instant;
-use super::missing::refuse_members;
 use super::moment::{Moment, duration_text, local_text, utc_text};
-use super::{
-    Method, add_accessor, add_methods, failed, object_with, origin, periods, string, text_argument,
-    text_of, time_zone,
+use super::native::{
+    Method, add_accessor, add_methods, object_with, string, text_argument, text_of, to_js_error,
 };
+use super::unsupported::refuse_members;
+use super::{origin, periods, time_zone};
 use crate::calendar::Zone;
 use crate::model::{LogLevel, limits};
+use crate::script::host::{self, DateOrigin, LazyObject, State};
 use crate::script::protocol::Question;
-use crate::script::worker::host::{self, Lazy, Origin, State};
 
 pub const LOGGING: &[Method] = &[
     ("debug", |_, args, context| log(LogLevel::Debug, args, context)),
@@ -36,8 +36,8 @@ pub const GS: &[Method] = &[
     }),
     ("dateDiff", date_diff),
     ("now", |_, _, _| Ok(string(host::zone().local(host::now()).date().to_string()))),
-    ("nowDateTime", |_, _, _| Ok(origin::local(local_text(host::now())))),
-    ("nowNoTZ", |_, _, _| Ok(origin::utc(utc_text(host::now())))),
+    ("nowDateTime", |_, _, _| Ok(origin::local(&local_text(host::now())))),
+    ("nowNoTZ", |_, _, _| Ok(origin::utc(&utc_text(host::now())))),
     ("nowGlideDateTime", |_, _, context| Moment::at(host::now()).into_value(context)),
     ("getDateFormat", |_, _, _| Ok(string("yyyy-MM-dd"))),
     ("getTimeFormat", |_, _, _| Ok(string("HH:mm:ss"))),
@@ -74,13 +74,14 @@ pub fn gs(context: &mut Context) -> JsResult<JsObject> {
     Ok(gs)
 }
 
-/// Text is local time. But a field is its own instant, and so is text in UTC beside a field.
+/// Implements `gs.dateDiff`, which reads text as local time. A field keeps its own instant, though,
+/// and so does text in UTC that stands beside a field.
 fn date_diff(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let ends = [args.get_or_undefined(0), args.get_or_undefined(1)];
-    let is_field = |end| matches!(origin::of(end), Some(Origin::Field(_) | Origin::Day(_)));
+    let is_field = |end| matches!(origin::of(end), Some(DateOrigin::Field(_) | DateOrigin::Day(_)));
     let has_field = ends.into_iter().any(is_field);
     let [from, to] = ends.map(|end| {
-        let is_utc = has_field && matches!(origin::of(end), Some(Origin::Utc));
+        let is_utc = has_field && matches!(origin::of(end), Some(DateOrigin::Utc));
         // A `GlideDate` as text is a day, and has no zone.
         let is_utc = is_utc && text_of(end, context)?.contains(':');
         instant(end, if is_utc { Zone::UTC } else { host::zone() }, context)
@@ -94,19 +95,19 @@ fn date_diff(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<J
     }))
 }
 
-pub fn console(context: &mut Context) -> JsResult<JsObject> {
+pub fn console(context: &Context) -> JsObject {
     let log: Method = ("log", |_, args, context| {
-        let parts = args.iter().map(|it| text_of(it, context)).collect::<JsResult<Vec<_>>>()?;
+        let parts = args.iter().map(|part| text_of(part, context)).collect::<JsResult<Vec<_>>>()?;
         host::log(LogLevel::Info, &parts.join(" "));
         Ok(JsValue::undefined())
     });
     let console = object_with(LOGGING, context);
     add_methods(&console, &[log], context);
-    Ok(console)
+    console
 }
 
-pub fn js_util(context: &mut Context) -> JsResult<JsObject> {
-    Ok(object_with(JS_UTIL, context))
+pub fn js_util(context: &Context) -> JsObject {
+    object_with(JS_UTIL, context)
 }
 
 pub fn workflow(context: &mut Context) -> JsResult<JsObject> {
@@ -127,7 +128,7 @@ pub fn activity(context: &mut Context) -> JsResult<JsObject> {
     let set = NativeFunction::from_fn_ptr(|_, args, context| {
         let result = text_argument(args, 0, context)?;
         let size = result.as_ref().map_or(0, String::len);
-        limits::check("activity.result", size, limits::NAME).map_err(failed)?;
+        limits::check("activity.result", size, limits::NAME).map_err(to_js_error)?;
         host::with(|state| state.result = result);
         Ok(JsValue::undefined())
     });
@@ -137,7 +138,13 @@ pub fn activity(context: &mut Context) -> JsResult<JsObject> {
     Ok(activity)
 }
 
-fn add_data(object: &JsObject, name: &str, pick: fn(&mut State) -> &mut Lazy, context: &Context) {
+/// Adds a property for the scratchpad or the inputs, which become an object when first read.
+fn add_data(
+    object: &JsObject,
+    name: &str,
+    pick: fn(&mut State) -> &mut LazyObject,
+    context: &Context,
+) {
     let get = NativeFunction::from_copy_closure(move |_, _, context| {
         if let Some(object) = host::with(|state| pick(state).object.clone()) {
             return Ok(object);
@@ -154,7 +161,7 @@ fn add_data(object: &JsObject, name: &str, pick: fn(&mut State) -> &mut Lazy, co
     add_accessor(object, name, get, set, context);
 }
 
-/// Further arguments fill `{0}` to `{4}` in the first.
+/// Logs the first argument. Further arguments fill `{0}` to `{4}` in it.
 fn log(level: LogLevel, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let mut message = text_of(args.get_or_undefined(0), context)?;
     for (index, argument) in args.iter().skip(1).take(5).enumerate() {

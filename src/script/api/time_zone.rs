@@ -2,12 +2,12 @@
 
 use boa_engine::{Context, JsObject, JsResult, JsValue};
 
-use super::missing::unsupported;
-use super::{
-    Method, add_methods, class, data_of, expected, instance, object_with, string, text_of,
+use super::native::{
+    Method, add_methods, class, data_of, instance, object_with, required_data, string, text_of,
 };
+use super::unsupported::unsupported;
 use crate::calendar::Zone;
-use crate::script::worker::host;
+use crate::script::host;
 
 const TIME_ZONE: &[Method] = &[("getID", id), ("toString", id)];
 
@@ -17,10 +17,10 @@ const SESSION: &[Method] = &[
     ("isInteractive", |_, _, _| Ok(false.into())),
 ];
 
-pub fn session_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn session_class(context: &Context) -> JsObject {
     let class = class("GlideSession", session, &object_with(SESSION, context), context);
     add_methods(&class, &[("get", session)], context);
-    Ok(class)
+    class
 }
 
 pub fn session(_: &JsValue, _: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
@@ -28,23 +28,25 @@ pub fn session(_: &JsValue, _: &[JsValue], context: &mut Context) -> JsResult<Js
 }
 
 /// Stands for `java.util.TimeZone`, under a name that no script has taken.
-pub fn zone_class(context: &mut Context) -> JsResult<JsObject> {
+pub fn zone_class(context: &Context) -> JsObject {
     let new = |_: &_, _: &_, context: &mut _| object(host::zone(), context);
-    Ok(class("$TimeZone", new, &object_with(TIME_ZONE, context), context))
+    class("$TimeZone", new, &object_with(TIME_ZONE, context), context)
 }
 
 pub fn object(zone: Zone, context: &mut Context) -> JsResult<JsValue> {
     instance("$TimeZone", zone, context).map(Into::into)
 }
 
-/// Reads such an object, or a zone's name.
+/// Reads a zone from an object that [`object`] made, or from its name.
 pub fn of(value: &JsValue, context: &mut Context) -> JsResult<Zone> {
     match data_of(value) {
         Some(zone) => Ok(zone),
-        None => Zone::of_java(&text_of(value, context)?).map_err(|it| unsupported(it.message)),
+        None => {
+            Zone::of_java(&text_of(value, context)?).map_err(|error| unsupported(error.message))
+        }
     }
 }
 
 fn id(this: &JsValue, _: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
-    Ok(string(expected::<Zone>(this, "TimeZone")?.name()))
+    Ok(string(required_data::<Zone>(this, "TimeZone")?.name()))
 }

@@ -29,7 +29,7 @@ pub fn ends_line(character: char) -> bool {
     matches!(character, '\n' | '\u{2028}' | '\u{2029}')
 }
 
-/// `source` with the checks, on the same lines. Its lines must not end in a carriage return.
+/// Inserts the checks, and keeps all code on its line. No line may end in a carriage return.
 pub fn with_checked_tries(source: &str) -> String {
     if !source.contains("try") {
         return source.to_owned();
@@ -109,12 +109,18 @@ fn regular_expressions(source: &str) -> HashSet<usize> {
         let _ = script.visit_with(&mut starts);
     }
     let mut offsets = HashSet::new();
-    let mut place = (1, 1);
+    let mut line = 1;
+    let mut column = 1;
     for (offset, character) in source.char_indices() {
-        if character == '/' && starts.0.contains(&place) {
+        if character == '/' && starts.0.contains(&(line, column)) {
             offsets.insert(offset);
         }
-        place = if ends_line(character) { (place.0 + 1, 1) } else { (place.0, place.1 + 1) };
+        if ends_line(character) {
+            line += 1;
+            column = 1;
+        } else {
+            column += 1;
+        }
     }
     offsets
 }

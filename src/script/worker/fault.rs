@@ -4,34 +4,26 @@ use boa_engine::error::EngineError;
 use boa_engine::{Context, JsError, JsNativeErrorKind};
 
 use super::analysis::Analysis;
-use super::host;
+use super::syntax::fault_at_line;
 use crate::model::Fault;
 use crate::script::api::{self, ends_line};
+use crate::script::host;
 use crate::text;
 use crate::text::{Text, excerpt};
 
 /// The script's name in boa's backtraces.
 pub const SCRIPT_PATH: &str = "script";
 
-pub fn syntax(error: &str, source: &str) -> Fault {
-    let (problem, line) = match error.rsplit_once(" at line ") {
-        Some((problem, place)) => (problem, place.split(',').next().and_then(|it| it.parse().ok())),
-        // Only the end of the text has no position.
-        None => (error, u32::try_from(source.trim_end().split(ends_line).count()).ok()),
-    };
-    let problem = problem.replace("abrupt end", "unexpected end of the script");
-    at_line(Text::verbatim(host::shortened(&format!("SyntaxError: {problem}"))), line)
-}
-
 pub fn thrown(error: &JsError, analysis: &Analysis, context: &mut Context) -> Fault {
-    let missed = api::missed(context);
-    let error = missed.as_ref().unwrap_or(error);
-    let place = place(error);
-    let mut line = place.map(|(line, _)| line);
+    // If the script caught the error for a missing API, that one is the cause.
+    let caught = api::caught_missing_api(context);
+    let error = caught.as_ref().unwrap_or(error);
+    let position = position(error);
+    let mut line = position.map(|(line, _)| line);
     if matches!(error.as_engine(), Some(EngineError::Panic(_)))
         && let Some(refusal) = host::with(|state| state.refusal.take())
     {
-        return at_line(refusal, line);
+        return fault_at_line(refusal, line);
     }
     let Ok(native) = error.try_native(context) else {
         let words = match (error.as_engine(), error.as_opaque()) {
@@ -39,28 +31,33 @@ pub fn thrown(error: &JsError, analysis: &Analysis, context: &mut Context) -> Fa
             (_, Some(value)) => api::text_of(value, context).unwrap_or_default(),
             _ => String::new(),
         };
-        return at_line(Text::verbatim(host::shortened(&words)), line);
+        return fault_at_line(Text::verbatim(host::shortened(&words)), line);
     };
-    let said = native.message();
-    let undefined = said.strip_suffix(" is not defined");
-    let message = if let Some(refusal) = host::with(|it| it.refusal.take_if(|it| it.en == said)) {
+    let thrown_message = native.message();
+    let undefined = thrown_message.strip_suffix(" is not defined");
+    let own_refusal =
+        host::with(|state| state.refusal.take_if(|refusal| refusal.en == thrown_message));
+    let message = if let Some(refusal) = own_refusal {
         refusal
     } else if let (JsNativeErrorKind::Reference, Some(name)) = (native.kind(), undefined) {
-        // boa places calls and assignments, but not a plain variable.
-        let reads = analysis.reads.get(name);
-        line = reads.and_then(|it| it.range(line.unwrap_or(0)..).next().copied()).or(line);
+        // boa knows the lines of calls and assignments, but not that of a plain variable.
+        if let Some(lines) = analysis.reads.get(name)
+            && let Some(next_read) = lines.range(line.unwrap_or(0)..).next()
+        {
+            line = Some(*next_read);
+        }
         not_defined(&with_member(name, &analysis.text, line))
-    } else if api::is_failed_call(said)
-        && let Some(name) = place.and_then(|place| callee(&analysis.text, place))
+    } else if api::is_failed_call(thrown_message)
+        && let Some(name) = position.and_then(|position| callee(&analysis.text, position))
     {
         text!(
             "TypeError: {name} is not a function, or is an API that waitdeck does not support.",
             "TypeError: {name} ist keine Funktion oder eine API, die waitdeck nicht unterstützt."
         )
     } else {
-        Text::verbatim(host::shortened(&format!("{}: {said}", native.kind())))
+        Text::verbatim(host::shortened(&format!("{}: {thrown_message}", native.kind())))
     };
-    at_line(message, line)
+    fault_at_line(message, line)
 }
 
 /// A scope alone says little, so `sn_ws` becomes `sn_ws.RESTMessageV2`.
@@ -93,18 +90,8 @@ fn not_defined(name: &str) -> Text {
     text!("ReferenceError: {name} is not defined", "ReferenceError: {name} ist nicht definiert")
 }
 
-fn at_line(message: Text, line: Option<u32>) -> Fault {
-    match line {
-        Some(number) => Fault {
-            message: text!("Script line {number}:", "Skriptzeile {number}:").then(&message),
-            line,
-        },
-        None => Fault { message, line },
-    }
-}
-
 /// The innermost line and column in the script. boa gives its backtrace only as text.
-fn place(error: &JsError) -> Option<(u32, usize)> {
+fn position(error: &JsError) -> Option<(u32, usize)> {
     let marker = format!("({SCRIPT_PATH}:");
     error.to_string().split("\n    at ").skip(1).find_map(|frame| {
         let (line, column) = frame.split_once(&marker)?.1.strip_suffix(')')?.split_once(':')?;
@@ -120,5 +107,8 @@ fn callee(text: &str, (line, column): (u32, usize)) -> Option<String> {
         Some(class) => class.trim_start().split(|c| !is_in_name(c)).next()?,
         None => before.trim_end().rsplit(|c| !is_in_name(c)).next()?,
     };
-    Some(excerpt(name.trim_start_matches('.'))).filter(|name| !name.is_empty())
+    match name.trim_start_matches('.') {
+        "" => None,
+        name => Some(excerpt(name)),
+    }
 }

@@ -18,6 +18,8 @@ use boa_engine::ast::visitor::{VisitWith, Visitor};
 use boa_engine::ast::{Expression, Script, Spanned};
 use boa_engine::interner::{Interner, Sym};
 
+use super::syntax::name_of;
+
 type Flow = ControlFlow<Infallible>;
 const CONTINUE: Flow = ControlFlow::Continue(());
 
@@ -43,20 +45,20 @@ pub struct Function<'a> {
 pub struct Use<'a> {
     pub variable: Option<&'a str>,
     pub members: Vec<&'a str>,
-    pub manner: Manner,
+    pub kind: UseKind,
     pub line: u32,
     /// The same function has assigned to the variable further up.
     pub follows_assignment: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Manner {
+pub enum UseKind {
     Read,
     Call,
     New,
 }
 
-/// The top level comes first, and each function after the one around it.
+/// Lists a script's functions. The top level comes first, and each function after the one around it.
 pub fn functions<'a>(script: &Script, interner: &'a Interner) -> Vec<Function<'a>> {
     let mut walk = Walk { interner, functions: vec![Function::default()], current: 0 };
     let _ = walk.visit_script(script);
@@ -71,13 +73,14 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn text(&self, symbol: Sym) -> &'a str {
-        self.interner.resolve(symbol).and_then(|name| name.utf8()).unwrap_or_default()
+        name_of(symbol, self.interner)
     }
 
     fn here(&mut self) -> &mut Function<'a> {
         &mut self.functions[self.current]
     }
 
+    /// Visits a function. Others call it by `name`, and `own_name` is visible only inside it.
     fn enter(
         &mut self,
         name: Option<&'a str>,
@@ -86,7 +89,7 @@ impl<'a> Walk<'a> {
         body: &FunctionBody,
     ) -> Flow {
         let outer = self.current;
-        let declared = own_name.map(|it| self.text(it.sym())).into_iter().collect();
+        let declared = own_name.map(|own| self.text(own.sym())).into_iter().collect();
         self.current = self.functions.len();
         self.functions.push(Function { parent: Some(outer), name, declared, ..Default::default() });
         self.visit_formal_parameter_list(parameters)?;
@@ -108,7 +111,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// What a chain of `.name` starts from, and those names.
+    /// Splits `base.a.b` into the expression `base` and the names after it.
     fn split<'e>(&self, expression: &'e Expression) -> (&'e Expression, Vec<&'a str>) {
         let mut base = expression.flatten();
         let mut members = Vec::new();
@@ -122,26 +125,26 @@ impl<'a> Walk<'a> {
         (base, members)
     }
 
-    fn path(&mut self, expression: &Expression, manner: Manner) -> Flow {
+    fn path(&mut self, expression: &Expression, kind: UseKind) -> Flow {
         let (base, members) = self.split(expression);
         let line = expression.span().start().line_number();
         if let Expression::Identifier(variable) = base {
-            self.variable(*variable, members, manner);
+            self.variable(*variable, members, kind);
             return CONTINUE;
         }
         let is_computed = matches!(base, Expression::PropertyAccess(_));
-        self.here().calls_any |= is_computed && members.is_empty() && manner != Manner::Read;
-        let follows_assignment = false;
-        self.here().uses.push(Use { variable: None, members, manner, line, follows_assignment });
+        self.here().calls_any |= is_computed && members.is_empty() && kind != UseKind::Read;
+        let used = Use { variable: None, members, kind, line, follows_assignment: false };
+        self.here().uses.push(used);
         if is_computed { base.visit_with(self) } else { self.visit_expression(base) }
     }
 
-    fn variable(&mut self, variable: Identifier, members: Vec<&'a str>, manner: Manner) {
+    fn variable(&mut self, variable: Identifier, members: Vec<&'a str>, kind: UseKind) {
         let name = self.text(variable.sym());
         let line = variable.span().start().line_number();
         let here = self.here();
         let follows_assignment = here.assigned.contains(name);
-        here.uses.push(Use { variable: Some(name), members, manner, line, follows_assignment });
+        here.uses.push(Use { variable: Some(name), members, kind, line, follows_assignment });
     }
 
     fn assign(&mut self, node: &Assign) -> Flow {
@@ -153,7 +156,7 @@ impl<'a> Walk<'a> {
                 CONTINUE
             }
             AssignTarget::Identifier(variable) => {
-                self.variable(*variable, Vec::new(), Manner::Read);
+                self.variable(*variable, Vec::new(), UseKind::Read);
                 self.visit_expression(node.rhs())
             }
             AssignTarget::Access(PropertyAccess::Simple(access))
@@ -171,8 +174,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn call(&mut self, callee: &Expression, arguments: &[Expression], manner: Manner) -> Flow {
-        self.path(callee, manner)?;
+    fn call(&mut self, callee: &Expression, arguments: &[Expression], kind: UseKind) -> Flow {
+        self.path(callee, kind)?;
         arguments.iter().try_for_each(|argument| self.visit_expression(argument))
     }
 }
@@ -180,7 +183,7 @@ impl<'a> Walk<'a> {
 impl<'ast> Visitor<'ast> for Walk<'_> {
     type BreakTy = Infallible;
 
-    /// Every identifier that is read is handled before it gets here.
+    /// An identifier that gets here is a declaration, as those that are read are handled before.
     fn visit_identifier(&mut self, node: &'ast Identifier) -> Flow {
         let name = self.text(node.sym());
         self.here().declared.insert(name);
@@ -190,13 +193,13 @@ impl<'ast> Visitor<'ast> for Walk<'_> {
     fn visit_expression(&mut self, node: &'ast Expression) -> Flow {
         match node {
             Expression::Identifier(_) | Expression::PropertyAccess(_) => {
-                self.path(node, Manner::Read)
+                self.path(node, UseKind::Read)
             }
-            Expression::Call(call) => self.call(call.function(), call.args(), Manner::Call),
-            Expression::New(new) => self.call(new.constructor(), new.arguments(), Manner::New),
+            Expression::Call(call) => self.call(call.function(), call.args(), UseKind::Call),
+            Expression::New(new) => self.call(new.constructor(), new.arguments(), UseKind::New),
             Expression::Assign(assign) => self.assign(assign),
             Expression::Update(update) if let UpdateTarget::Identifier(name) = update.target() => {
-                self.variable(*name, Vec::new(), Manner::Read);
+                self.variable(*name, Vec::new(), UseKind::Read);
                 CONTINUE
             }
             Expression::FunctionExpression(function) => self.function_expression(None, function),
@@ -204,7 +207,7 @@ impl<'ast> Visitor<'ast> for Walk<'_> {
                 self.enter(None, None, arrow.parameters(), arrow.body())
             }
             Expression::Literal(literal) => {
-                let text = literal.as_string().map(|it| self.text(it));
+                let text = literal.as_string().map(|symbol| self.text(symbol));
                 self.here().strings.extend(text);
                 CONTINUE
             }
@@ -223,14 +226,14 @@ impl<'ast> Visitor<'ast> for Walk<'_> {
             PropertyDefinition::IdentifierReference(variable) => {
                 let name = self.text(variable.sym());
                 self.here().properties.insert(name);
-                self.variable(*variable, Vec::new(), Manner::Read);
+                self.variable(*variable, Vec::new(), UseKind::Read);
                 CONTINUE
             }
             PropertyDefinition::Property(key, value) if let Some(name) = key.literal() => {
                 self.property(self.text(name.sym()), value)
             }
             PropertyDefinition::MethodDefinition(method) => {
-                let name = method.name().literal().map(|it| self.text(it.sym()));
+                let name = method.name().literal().map(|key| self.text(key.sym()));
                 self.here().properties.extend(name);
                 self.enter(name, None, method.parameters(), method.body())
             }
@@ -242,7 +245,7 @@ impl<'ast> Visitor<'ast> for Walk<'_> {
         if let ClassElement::MethodDefinition(method) = node
             && let ClassElementName::PropertyName(key) = method.name()
         {
-            let name = key.literal().map(|it| self.text(it.sym()));
+            let name = key.literal().map(|key| self.text(key.sym()));
             self.here().properties.extend(name);
             return self.enter(name, None, method.parameters(), method.body());
         }

@@ -3,17 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use boa_engine::ast::scope::Scope;
-use boa_engine::interner::Interner;
-use boa_engine::parser::Parser;
 use boa_engine::{Context, JsResult, JsString, JsValue, Source};
 
-use super::uses::{self, Function, Manner, Use};
-use super::{fault, host};
+use super::syntax;
+use super::uses::{self, Function, Use, UseKind};
 use crate::model::Fault;
-use crate::script::protocol::{Job, Outcome};
-use crate::script::{Missing, api};
-use crate::text::Text;
+use crate::script::api;
+use crate::script::protocol::{MissingName, worker_failure};
 
 /// Methods that run although the script does not name them.
 const CALLED_UNNAMED: [&str; 5] = ["constructor", "initialize", "toJSON", "toString", "valueOf"];
@@ -23,22 +19,19 @@ const FIELD_CLASSES: [&str; 4] = ["Array", "Boolean", "Number", "String"];
 const LIST_NAMES: &str = "(function list(object) { return object == null ? '' : \
     Object.getOwnPropertyNames(object).join(' ') + ' ' + list(Object.getPrototypeOf(object)); })";
 
-pub fn run(job: Job<'static>) -> Result<Outcome, Fault> {
+/// Lists what is missing in the order of the script's lines, each name once.
+pub fn find(source: &str) -> Result<Vec<MissingName>, Fault> {
     static REALM: OnceLock<Result<Realm, Fault>> = OnceLock::new();
-    let mut interner = Interner::default();
-    let script = Parser::new(Source::from_bytes(job.source.as_ref()))
-        .parse_script(&Scope::new_global(), &mut interner)
-        .map_err(|error| fault::syntax(&error.to_string(), &job.source))?;
-    host::begin(job);
+    let (script, interner) = syntax::parse(source)?;
     let realm = REALM.get_or_init(|| {
-        let read = Realm::read(&mut super::new_realm()?);
-        read.map_err(|error| Fault { message: Text::verbatim(error.to_string()), line: None })
+        api::new_realm().and_then(|mut context| Realm::read(&mut context)).map_err(worker_failure)
     });
+    let realm = realm.as_ref().map_err(Fault::clone)?;
     let functions = uses::functions(&script, &interner);
-    let missing = Survey::new(&functions, realm.as_ref().map_err(Fault::clone)?).missing();
-    Ok(Outcome { answer: serde_json::json!(missing), ..Outcome::default() })
+    Ok(Search::new(&functions, realm).missing())
 }
 
+/// The names that a new realm has.
 #[derive(Default)]
 struct Realm {
     globals: HashMap<String, Global>,
@@ -48,9 +41,9 @@ struct Realm {
 
 #[derive(Default)]
 struct Global {
-    /// None if it is no object.
+    /// The names of its members, if it is an object.
     members: Option<HashSet<String>>,
-    /// None if it is no class.
+    /// The names of its instances' members, if it is a class.
     instance_members: Option<HashSet<String>>,
 }
 
@@ -85,12 +78,17 @@ impl Realm {
 
     fn is_method_of_fields(&self, name: &str) -> bool {
         let of_class = |class: &&str| self.globals.get(*class)?.instance_members.as_ref();
-        let of_references = self.globals.get("current").and_then(|it| it.members.as_ref());
-        FIELD_CLASSES.iter().filter_map(of_class).chain(of_references).any(|it| it.contains(name))
+        let of_references =
+            self.globals.get("current").and_then(|current| current.members.as_ref());
+        FIELD_CLASSES
+            .iter()
+            .filter_map(of_class)
+            .chain(of_references)
+            .any(|members| members.contains(name))
     }
 }
 
-struct Survey<'a> {
+struct Search<'a> {
     functions: &'a [Function<'a>],
     realm: &'a Realm,
     /// The indexes of the functions that can run. A library's other methods may need anything.
@@ -100,9 +98,9 @@ struct Survey<'a> {
     properties: HashSet<&'a str>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Search<'a> {
     fn new(functions: &'a [Function<'a>], realm: &'a Realm) -> Self {
-        let live = live(functions);
+        let live = live_functions(functions);
         let mut assigners = HashMap::<_, Vec<_>>::new();
         let mut properties = HashSet::new();
         for &index in &live {
@@ -116,11 +114,13 @@ impl<'a> Survey<'a> {
         Self { functions, realm, live, assigners, properties }
     }
 
-    fn missing(&self) -> Vec<Missing> {
+    fn missing(&self) -> Vec<MissingName> {
         let mut found = Vec::new();
         for &index in &self.live {
             for used in &self.functions[index].uses {
-                found.extend(self.lack(index, used).map(|name| Missing { name, line: used.line }));
+                if let Some(name) = self.missing_name(index, used) {
+                    found.push(MissingName { name, line: used.line });
+                }
             }
         }
         found.sort_by_key(|missing| missing.line);
@@ -129,9 +129,9 @@ impl<'a> Survey<'a> {
         found
     }
 
-    /// The name of what this use lacks.
-    fn lack(&self, function: usize, used: &Use) -> Option<String> {
-        let Some(variable) = used.variable.filter(|it| !self.is_own(function, it, used)) else {
+    /// Names what this use needs and nothing defines, if there is such a thing.
+    fn missing_name(&self, function: usize, used: &Use) -> Option<String> {
+        let Some(variable) = used.variable.filter(|name| !self.is_own(function, name, used)) else {
             return self.unknown_method(used);
         };
         let path = match used.members.first() {
@@ -140,11 +140,11 @@ impl<'a> Survey<'a> {
         };
         let Some(global) = self.realm.globals.get(variable) else { return Some(path) };
         let Some(members) = &global.members else { return self.unknown_method(used) };
-        match (variable, used.members.as_slice(), used.manner) {
-            (_, [], Manner::New) if global.instance_members.is_none() => {
+        match (variable, used.members.as_slice(), used.kind) {
+            (_, [], UseKind::New) if global.instance_members.is_none() => {
                 Some(format!("new {path}"))
             }
-            (_, [], _) | ("current", _, Manner::Read) => None,
+            (_, [], _) | ("current", _, UseKind::Read) => None,
             ("current", [_, .., method], _) if self.realm.is_method_of_fields(method) => None,
             ("current", [_, .., method], _) => Some(format!("{method}()")),
             (_, [member, ..], _) if members.contains(*member) => self.unknown_method(used),
@@ -166,7 +166,10 @@ impl<'a> Survey<'a> {
     fn unknown_method(&self, used: &Use) -> Option<String> {
         let method = used.members.last()?;
         let is_known = self.realm.methods.contains(*method) || self.properties.contains(method);
-        (used.manner != Manner::Read && !is_known).then(|| format!("{method}()"))
+        if is_known || used.kind == UseKind::Read {
+            return None;
+        }
+        Some(format!("{method}()"))
     }
 }
 
@@ -175,7 +178,8 @@ fn is_declared(functions: &[Function], function: usize, name: &str) -> bool {
         .any(|index| functions[index].declared.contains(name))
 }
 
-fn live(functions: &[Function]) -> Vec<usize> {
+/// Finds the functions that can run: the top level, and then all that a function found so far names.
+fn live_functions(functions: &[Function]) -> Vec<usize> {
     let mut is_live = vec![false; functions.len()];
     let mut mentioned = HashSet::from(CALLED_UNNAMED);
     let mut calls_any = false;
@@ -183,8 +187,9 @@ fn live(functions: &[Function]) -> Vec<usize> {
     loop {
         let before = live.len();
         for (index, function) in functions.iter().enumerate() {
-            let is_named = calls_any || function.name.is_none_or(|it| mentioned.contains(it));
-            if is_live[index] || !is_named || function.parent.is_some_and(|it| !is_live[it]) {
+            let is_named = calls_any || function.name.is_none_or(|name| mentioned.contains(name));
+            if is_live[index] || !is_named || function.parent.is_some_and(|parent| !is_live[parent])
+            {
                 continue;
             }
             is_live[index] = true;
@@ -197,6 +202,59 @@ fn live(functions: &[Function]) -> Vec<usize> {
         }
         if live.len() == before {
             return live;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_script_lacks_is_found_without_running_it() {
+        for (source, expected) in [
+            (
+                "try { new GlideRecord('t').insert(); } catch (e) { gs.info(e); }",
+                "GlideRecord insert()",
+            ),
+            (
+                "gs.sleep(1); new sn_ws.Client(); workflow.context.id",
+                "gs.sleep sn_ws.Client workflow.context",
+            ),
+            (
+                "current.insert(); current.a.b.changes(); current.c.equals('')",
+                "current.insert changes() equals()",
+            ),
+            ("a = a + 1; b++; c += 1; f({ d }); function g() { var e; } e", "a b c f d e"),
+            ("var t = new GlideDateTime(); t.addDaysUTC(1); t.addMoons(1)", "addMoons()"),
+            ("new JSON()", "new JSON"),
+            ("var o = { used: function () { A; }, spare: function () { B; } }; o.used()", "A"),
+            ("var o = { one: function () { A; } }; o[current.name]()", "A"),
+            (
+                "function spare() { A; } function used(p) { return p + arguments[0] + B; } used()",
+                "B",
+            ),
+            (
+                "n = 1; for (k in current) n += k; set(); function set() { m = 1; } answer = m + n",
+                "",
+            ),
+            (
+                "class A { go() {} } new A().go(); [1].map((x, { y }) => x + y); /'/.test(`${NaN}`)",
+                "",
+            ),
+            (
+                "current.a.b.setValue(gs.getProperty('p')); current.due.getGlideObject().getDate()",
+                "",
+            ),
+            ("gs.own = function () {}; gs.own(); calculator.calcDuration(Math.max(1, 2))", ""),
+        ] {
+            let missing = find(source).unwrap();
+            let mut names: Vec<_> =
+                missing.iter().flat_map(|found| found.name.split(' ')).collect();
+            let mut expected: Vec<_> = expected.split_whitespace().collect();
+            names.sort_unstable();
+            expected.sort_unstable();
+            assert_eq!(names, expected, "{source}");
         }
     }
 }

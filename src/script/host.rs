@@ -1,4 +1,4 @@
-//! The job in hand and the line to the parent, for the functions that scripts call.
+//! A worker's current job and its connection to the parent, for the functions that scripts call.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap, VecDeque};
@@ -20,13 +20,13 @@ const MESSAGE_CHARACTERS: usize = 2000;
 /// What a script has been given, and what it has done with it.
 pub struct State {
     pub purpose: Purpose,
-    /// Private, so that each look at the clock is noted.
+    /// It is private, so that [`now`] can note each look at the clock.
     now: Timestamp,
     pub zone: Zone,
     pub record: Fields,
     pub assigned: Fields,
-    pub scratchpad: Lazy,
-    pub inputs: Lazy,
+    pub scratchpad: LazyObject,
+    pub inputs: LazyObject,
     pub previous: Option<String>,
     pub result: Option<String>,
     /// The fields that it read and found missing or blank.
@@ -36,7 +36,7 @@ pub struct State {
     /// The texts of fields that it read in which the day or the month may come first.
     pub ambiguous_dates: BTreeSet<String>,
     /// The latest texts of dates that it was given, the newest first.
-    pub dates_given: VecDeque<(JsString, Origin)>,
+    pub dates_given: VecDeque<(JsString, DateOrigin)>,
     /// The last error that the API threw, in both languages.
     pub refusal: Option<Text>,
     pub reads: Reads,
@@ -45,7 +45,7 @@ pub struct State {
 
 /// Where the text of a date came from.
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub enum DateOrigin {
     /// A field with a time of day.
     Field(Timestamp),
     /// A field with a date alone, which starts at this instant.
@@ -56,7 +56,7 @@ pub enum Origin {
 
 /// Data that becomes an object only if the script asks for it.
 #[derive(Default)]
-pub struct Lazy {
+pub struct LazyObject {
     pub fields: Fields,
     pub object: Option<JsValue>,
 }
@@ -74,8 +74,8 @@ impl State {
             zone: Zone::GMT,
             record: Fields::default(),
             assigned: Fields::default(),
-            scratchpad: Lazy::default(),
-            inputs: Lazy::default(),
+            scratchpad: LazyObject::default(),
+            inputs: LazyObject::default(),
             previous: None,
             result: None,
             empty_fields: BTreeSet::new(),
@@ -89,10 +89,12 @@ impl State {
     }
 }
 
+/// Takes the channel on which the parent's lines arrive.
 pub fn connect(lines: Receiver<String>) {
     LINES.with(|cell| drop(cell.set(lines)));
 }
 
+/// Makes `job` the one that scripts see.
 pub fn begin(job: Job) {
     // `Math.random` is the one source of chance, and is not ours to watch.
     let reads = Reads { is_repeatable: !job.source.contains("random"), ..Reads::default() };
@@ -102,21 +104,21 @@ pub fn begin(job: Job) {
         now: job.now,
         zone: job.zone,
         record: job.record.into_owned(),
-        scratchpad: Lazy { fields: job.scratchpad.into_owned(), object: None },
-        inputs: Lazy { fields: job.inputs.into_owned(), object: None },
+        scratchpad: LazyObject { fields: job.scratchpad.into_owned(), object: None },
+        inputs: LazyObject { fields: job.inputs.into_owned(), object: None },
         previous: job.previous.map(Into::into),
         ..State::idle()
     });
 }
 
-/// Tells what the script has read.
+/// Forgets the job, and tells what its script has read.
 pub fn end() -> Reads {
     let state = STATE.replace(State::idle());
     let run_data = state.scratchpad.object.is_some() || state.inputs.object.is_some();
     Reads { run_data, ..state.reads }
 }
 
-/// `visit` must not run JavaScript, which could come back here.
+/// Lends the state to `visit`. That must not run JavaScript, which could ask for the state again.
 pub fn with<T>(visit: impl FnOnce(&mut State) -> T) -> T {
     STATE.with_borrow_mut(visit)
 }
@@ -132,7 +134,8 @@ pub fn zone() -> Zone {
     with(|state| state.zone)
 }
 
-pub fn tell(message: &FromWorker) {
+/// Sends a message to the parent. A worker whose parent is gone exits.
+pub fn send(message: &FromWorker) {
     if protocol::send(&mut std::io::stdout().lock(), message).is_err() {
         exit(0);
     }
@@ -146,16 +149,20 @@ pub fn receive<T: DeserializeOwned>() -> T {
     })
 }
 
+/// Asks the parent, and waits for its reply.
 pub fn ask<T: DeserializeOwned>(question: Question) -> JsResult<T> {
     with(|state| match &question {
-        Question::Property(name) => drop(state.reads.properties.insert(name.clone())),
-        _ => state.reads.is_repeatable = false,
+        Question::Property(name) => {
+            state.reads.properties.insert(name.clone());
+        }
+        Question::Relative(_) | Question::Calendar(..) => state.reads.is_repeatable = false,
     });
-    tell(&FromWorker::Ask(question));
+    send(&FromWorker::Ask(question));
     serde_json::from_value(receive::<Reply>().map_err(refuse)?).map_err(JsError::from_rust)
 }
 
-/// An error to throw. If the script does not catch it, it becomes the fault as it is.
+/// Makes an error to throw. If the script does not catch it, `message` becomes the fault's, in both
+/// languages.
 pub fn refuse(message: Text) -> JsError {
     let error = JsNativeError::error().with_message(message.en.clone());
     with(|state| state.refusal = Some(message));
@@ -163,15 +170,15 @@ pub fn refuse(message: Text) -> JsError {
 }
 
 pub fn log(level: LogLevel, message: &str) {
-    let before = with(|state| {
+    let line_number = with(|state| {
         state.logged += 1;
-        state.logged - 1
+        state.logged
     });
-    if before < LOG_LINES {
-        tell(&FromWorker::Log(level, shortened(message)));
-    } else if before == LOG_LINES {
+    if line_number <= LOG_LINES {
+        send(&FromWorker::Log(level, shortened(message)));
+    } else if line_number == LOG_LINES + 1 {
         let note = format!("The script wrote more than {LOG_LINES} lines; the rest is left out.");
-        tell(&FromWorker::Log(LogLevel::Warn, note));
+        send(&FromWorker::Log(LogLevel::Warn, note));
     }
 }
 

@@ -7,13 +7,13 @@ use boa_engine::error::{EngineError, PanicError};
 use boa_engine::object::builtins::JsProxy;
 use boa_engine::{Context, JsArgs, JsError, JsNativeErrorKind, JsObject, JsResult, JsValue};
 
-use super::{Native, data_of};
-use crate::script::worker::host;
+use super::native::{Native, data_of};
+use crate::script::host;
 use crate::text;
 use crate::text::Text;
 
 /// The error for a missing API, once a script has tried to catch it.
-struct Missed(JsError);
+struct CaughtMissingApi(JsError);
 
 /// An error for something that ServiceNow or Node can do, and waitdeck cannot.
 pub fn unsupported(message: Text) -> JsError {
@@ -37,8 +37,8 @@ pub fn stop_if_missing(thrown: &JsValue, context: &mut Context) -> JsResult<()> 
     if !is_missing {
         return Ok(());
     }
-    if missed(context).is_none() {
-        context.insert_data(Missed(error));
+    if caught_missing_api(context).is_none() {
+        context.insert_data(CaughtMissingApi(error));
     }
     Err(uncatchable())
 }
@@ -49,8 +49,8 @@ pub fn is_failed_call(message: &str) -> bool {
 }
 
 /// The first error for a missing API that a `try` or a promise took.
-pub fn missed(context: &Context) -> Option<JsError> {
-    context.get_data::<Missed>().map(|missed| missed.0.clone())
+pub fn caught_missing_api(context: &Context) -> Option<JsError> {
+    context.get_data::<CaughtMissingApi>().map(|caught| caught.0.clone())
 }
 
 /// Refuses the `members` of the global `name`, which are objects that only an instance has. If they
@@ -66,6 +66,7 @@ pub fn refuse_members(
     Ok(())
 }
 
+/// The trap for reading a property that the object itself lacks.
 fn get(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let target = args.get_or_undefined(0);
     let key = args.get_or_undefined(1);

@@ -14,19 +14,20 @@ use boa_engine::ast::visitor::{VisitWith, Visitor};
 use boa_engine::ast::{Expression, Script};
 use boa_engine::interner::{Interner, Sym};
 
-use super::{field_path, member, name_of};
+use super::syntax::{field_path, member, name_of};
 
 const TESTS: [&str; 3] = ["hasValue", "nil", "notNil"];
 
-/// Their dotted paths.
+/// Gives the dotted paths of those fields.
 pub fn fields(script: &Script, interner: &Interner) -> BTreeSet<String> {
     let mut uses =
         Uses { interner, copies: HashMap::new(), counted: Vec::new(), tested: Vec::new() };
     let _ = script.visit_with(&mut uses);
     let tested = uses.fields_behind(&uses.tested);
     // A test of a reference also covers the fields in it.
-    let is_tested =
-        |path: &String| tested.iter().any(|it| path == it || path.starts_with(&format!("{it}.")));
+    let is_tested = |path: &String| {
+        tested.iter().any(|field| path == field || path.starts_with(&format!("{field}.")))
+    };
     uses.fields_behind(&uses.counted).into_iter().filter(|path| !is_tested(path)).collect()
 }
 
@@ -40,7 +41,9 @@ struct Uses<'a> {
     interner: &'a Interner,
     /// What is assigned to each variable.
     copies: HashMap<Sym, Vec<Origin>>,
+    /// What the script calculates with.
     counted: Vec<Origin>,
+    /// What it compares or branches on.
     tested: Vec<Origin>,
 }
 
@@ -56,7 +59,7 @@ impl Uses<'_> {
 
     /// Looks through `current.getValue('a')`, `current.a.nil()` and `Number(current.a)`.
     fn origin_of_call(&self, call: &Call) -> Option<Origin> {
-        let receiver = member(call.function()).map(|(receiver, ..)| receiver);
+        let receiver = member(call.function()).map(|member| member.parent);
         let Some(argument) = call.args().first() else { return self.origin(receiver?) };
         match (receiver, argument) {
             (Some(Expression::Identifier(root)), Expression::Literal(path))
@@ -84,6 +87,7 @@ impl Uses<'_> {
         self.copies.entry(variable).or_default().extend(origin);
     }
 
+    /// Follows variables back to the fields that were assigned to them.
     fn fields_behind(&self, origins: &[Origin]) -> BTreeSet<String> {
         let mut fields = BTreeSet::new();
         let mut followed = BTreeSet::new();
@@ -112,10 +116,11 @@ impl<'ast> Visitor<'ast> for Uses<'_> {
                 for operand in [binary.lhs(), binary.rhs()] {
                     match binary.op() {
                         // Adding an empty field joins texts, as messages for the log do.
-                        BinaryOp::Arithmetic(ArithmeticOp::Add) => {}
+                        BinaryOp::Arithmetic(ArithmeticOp::Add)
+                        | BinaryOp::Bitwise(_)
+                        | BinaryOp::Comma => {}
                         BinaryOp::Arithmetic(_) => self.count(operand),
                         BinaryOp::Logical(_) | BinaryOp::Relational(_) => self.test(operand),
-                        BinaryOp::Bitwise(_) | BinaryOp::Comma => {}
                     }
                 }
             }
@@ -135,7 +140,7 @@ impl<'ast> Visitor<'ast> for Uses<'_> {
             Expression::Unary(unary) if unary.op() == UnaryOp::Not => self.test(unary.target()),
             Expression::Call(call)
                 if member(call.function())
-                    .is_some_and(|(_, name, _)| TESTS.contains(&name_of(name, self.interner))) =>
+                    .is_some_and(|method| TESTS.contains(&name_of(method.name, self.interner))) =>
             {
                 self.test(node);
             }

@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::activity;
-use super::exits::{self, Exit, Test};
-use super::export::{Export, Index, Record};
+use super::exits::{self, Condition, Exit};
+use super::export::{Export, Index};
 use super::message::Message;
-use super::port::Porter;
+use super::port::ScriptPorter;
+use super::record::Record;
 use super::report::{FindingKind, Notes};
 use super::scratchpad::Scratchpad;
 use super::sending;
-use super::step::{DONE, Step, Work};
-use super::timer::Timers;
+use super::step::{DONE, Kind, Step};
+use super::timer::TimerConverter;
 use super::variables::Variables;
 use super::writer::Names;
 use crate::text;
@@ -46,8 +47,13 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The first step is where a run starts.
-    pub fn steps(&self, start: &'a Record, timers: &mut Timers, porter: &mut Porter) -> Vec<Step> {
+    /// Converts the workflow that begins at `start`. The first step is where a run starts.
+    pub fn steps(
+        &self,
+        start: &'a Record,
+        timers: &mut TimerConverter,
+        porter: &mut ScriptPorter,
+    ) -> Vec<Step> {
         let (order, reached) = self.order(timers.workflow, start);
         let mut names = Names::default();
         let mut drafts = Vec::new();
@@ -56,26 +62,33 @@ impl<'a> Graph<'a> {
         }
         let scratchpad = follow_scratchpad(&mut drafts[..reached]);
         let name_of = drafts.iter().map(|draft| (draft.id, draft.step.name.clone())).collect();
-        let is_cut_off =
-            drafts.iter().position(|it| it.step.work.kind() == Some("end")) >= Some(reached);
+        let first_end = drafts.iter().position(|draft| draft.step.body.is_end());
+        let is_end_unreachable = first_end.is_some_and(|index| index >= reached);
         let mut steps = Vec::new();
         for Draft { id, message, mut step, .. } in drafts {
             if let Some(message) = message {
-                step.work = message.into_work(&step.name, porter, &scratchpad, &mut step.notes);
+                step.body = message.into_body(&step.name, porter, &scratchpad, &mut step.notes);
             }
             let mut exits = self.exits(id, &name_of, &mut step.notes);
             let mut gap = None;
-            if self.transitions.of(id).is_empty() && step.work.kind() != Some("end") {
-                gap = dead_end(&mut step, is_cut_off, &mut names);
+            if self.transitions.of(id).is_empty() && !step.body.is_end() {
+                gap = dead_end(&mut step, is_end_unreachable, &mut names);
             }
             if let Some(gap) = &gap {
-                exits = vec![Exit { name: "", test: Test::Succeeded, to: vec![gap.name.clone()] }];
+                exits = vec![Exit {
+                    name: "",
+                    condition: Condition::Succeeded,
+                    to: vec![gap.name.clone()],
+                }];
             }
-            let checks = exits::route(&mut step, &exits, &mut names, porter, &scratchpad);
-            let senders = porter.action.map(|it| sending::senders(&mut step, it, &mut names));
+            let deciders = exits::route(&mut step, &exits, &mut names, porter, &scratchpad);
+            let senders = match porter.action {
+                Some(action) => sending::senders(&mut step, action, &mut names),
+                None => Vec::new(),
+            };
             steps.push(step);
-            steps.extend(senders.into_iter().flatten());
-            steps.extend(checks);
+            steps.extend(senders);
+            steps.extend(deciders);
             steps.extend(gap);
         }
         // A run starts at the first step, so a Begin that only leads to the second says nothing.
@@ -91,29 +104,32 @@ impl<'a> Graph<'a> {
     /// The activities' ids and names, each after those that lead to it, and how many of them a
     /// run can reach. Those come first.
     fn order(&self, version: &Record, start: &'a Record) -> (Vec<(&'a str, &'a str)>, usize) {
-        let mut order = Vec::new();
         let mut seen = HashSet::new();
-        let mut reached = None;
-        for root in std::iter::once(&start).chain(self.activities.of(version.id())) {
-            let mut finished = Vec::new();
-            let mut open = vec![(root.id(), root.get("name"), false)];
-            while let Some((id, label, is_finished)) = open.pop() {
-                if is_finished {
-                    finished.push((id, self.activity(id).map_or(label, activity::name)));
-                } else if seen.insert(id) {
-                    open.push((id, label, true));
-                    open.extend(
-                        self.transitions
-                            .of(id)
-                            .iter()
-                            .map(|it| (it.get("to"), it.label("to"), false)),
-                    );
+        let mut order = self.order_from(start, &mut seen);
+        let reached = order.len();
+        for activity in self.activities.of(version.id()) {
+            order.extend(self.order_from(activity, &mut seen));
+        }
+        (order, reached)
+    }
+
+    /// Walks depth first from `root` through the activities not `seen` yet. An activity is finished
+    /// after all that follow it, so the reverse of that order puts it before them.
+    fn order_from(&self, root: &'a Record, seen: &mut HashSet<&'a str>) -> Vec<(&'a str, &'a str)> {
+        let mut finished = Vec::new();
+        let mut stack = vec![(root.id(), root.get("name"), false)];
+        while let Some((id, label, is_finished)) = stack.pop() {
+            if is_finished {
+                finished.push((id, self.activity(id).map_or(label, activity::name)));
+            } else if seen.insert(id) {
+                stack.push((id, label, true));
+                for transition in self.transitions.of(id) {
+                    stack.push((transition.get("to"), transition.label("to"), false));
                 }
             }
-            order.extend(finished.into_iter().rev());
-            reached.get_or_insert(order.len());
         }
-        (order, reached.unwrap_or_default())
+        finished.reverse();
+        finished
     }
 
     fn activity(&self, id: &str) -> Option<&'a Record> {
@@ -124,34 +140,35 @@ impl<'a> Graph<'a> {
         &self,
         id: &'a str,
         name: String,
-        timers: &mut Timers,
-        porter: &mut Porter,
+        timers: &mut TimerConverter,
+        porter: &mut ScriptPorter,
     ) -> Draft<'a> {
         let mut draft = Draft {
             id,
             activity: self.activity(id),
             variables: Variables::new(self.variables.of(id)),
             message: None,
-            step: Step::new(name, Work::fork()),
+            step: Step::new(name, Kind::Fork),
         };
         let Some(activity) = draft.activity else {
-            let lack = text!("The export lacks this activity.", "Diese Aktivität fehlt im Export.");
-            draft.step.hand_over(FindingKind::Missing, "", lack);
+            let reason =
+                text!("The export lacks this activity.", "Diese Aktivität fehlt im Export.");
+            draft.step.make_manual(FindingKind::Missing, "", reason);
             return draft;
         };
         draft.message = Message::of(activity, &draft.variables, self.export);
         if draft.message.is_some() {
             return draft;
         }
-        let Step { name, work, notes, .. } = &mut draft.step;
+        let Step { name, body, notes, .. } = &mut draft.step;
         let converted =
             activity::convert(activity, name, &draft.variables, self.export, timers, notes);
-        let ported = converted.and_then(|converted| {
-            *work = converted;
-            porter.port_work(work, name, notes).map_err(|reason| (FindingKind::Manual, reason))
+        let result = converted.and_then(|converted| {
+            *body = converted;
+            porter.port_body(body, name, notes).map_err(|reason| (FindingKind::Manual, reason))
         });
-        if let Err((kind, reason)) = ported {
-            draft.step.hand_over(kind, activity.label("activity_definition"), reason);
+        if let Err((kind, reason)) = result {
+            draft.step.make_manual(kind, activity.label("activity_definition"), reason);
         }
         draft
     }
@@ -162,22 +179,30 @@ impl<'a> Graph<'a> {
             by_condition.entry(transition.get("condition")).or_default().push(*transition);
         }
         let to = |transitions: &[&Record]| {
-            transitions.iter().filter_map(|it| name_of.get(it.get("to")).cloned()).collect()
+            transitions
+                .iter()
+                .filter_map(|transition| name_of.get(transition.get("to")).cloned())
+                .collect()
         };
         let mut conditions = self.conditions.of(id).to_vec();
         conditions.sort_by_key(|condition| condition.get("order").parse().unwrap_or(0));
         let mut exits = Vec::new();
         for condition in conditions {
-            let test = if condition.is("else_flag") {
-                Test::Else
+            let parsed = if condition.is_true("else_flag") {
+                Condition::Else
             } else {
-                Test::of(condition.get("condition"))
+                Condition::of(condition.get("condition"))
             };
             let transitions = by_condition.remove(condition.id()).unwrap_or_default();
-            exits.push(Exit { name: condition.get("name"), test, to: to(&transitions) });
+            exits.push(Exit {
+                name: condition.get("name"),
+                condition: parsed,
+                to: to(&transitions),
+            });
         }
+        // The conditions of the remaining transitions are not in the export, but their names are.
         for transitions in by_condition.values() {
-            let name = transitions.first().map_or("", |it| it.label("condition"));
+            let name = transitions.first().map_or("", |first| first.label("condition"));
             if name != "Always" {
                 notes.add(
                     FindingKind::Missing,
@@ -188,17 +213,17 @@ impl<'a> Graph<'a> {
                     ),
                 );
             }
-            let test = if name == "Always" { Test::Always } else { Test::Unknown };
-            exits.push(Exit { name, test, to: to(transitions) });
+            let parsed = if name == "Always" { Condition::Always } else { Condition::Unknown };
+            exits.push(Exit { name, condition: parsed, to: to(transitions) });
         }
         exits
     }
 }
 
-/// If no way leads to the workflow's End, transitions are missing, and a run must not count as
-/// finished. Then this gives the manual step at which it stops.
-fn dead_end(step: &mut Step, is_cut_off: bool, names: &mut Names) -> Option<Step> {
-    if !is_cut_off {
+/// Deals with a step that no transition leaves. If no way leads to the workflow's End, transitions
+/// are missing and a run must not count as finished, so this gives a manual step at which it stops.
+fn dead_end(step: &mut Step, is_end_unreachable: bool, names: &mut Names) -> Option<Step> {
+    if !is_end_unreachable {
         let assumed = text!(
             "No transition leaves it, so its branch ends here.",
             "Kein Übergang führt von hier weiter, daher endet der Zweig."
@@ -206,37 +231,39 @@ fn dead_end(step: &mut Step, is_cut_off: bool, names: &mut Names) -> Option<Step
         step.notes.add(FindingKind::Assumed, assumed);
         return None;
     }
-    let lack = text!(
+    let reason = text!(
         "The export lacks the transitions that lead from here to the End.",
         "Im Export fehlen die Übergänge, die von hier zum Ende führen."
     );
-    let mut gap = Step::new(names.claim(&format!("{}: what follows?", step.name)), Work::fork());
-    gap.hand_over(FindingKind::Missing, "", lack);
+    let mut gap = Step::new(names.claim(&format!("{}: what follows?", step.name)), Kind::Fork);
+    gap.make_manual(FindingKind::Missing, "", reason);
     gap.routes = vec![(DONE.to_owned(), Vec::new())];
     Some(gap)
 }
 
-/// Hands over each script that reads what a manual step would have set, and so on from there.
+/// Makes each step manual whose script reads what a manual step would have set, and so on from there.
 fn follow_scratchpad(drafts: &mut [Draft]) -> Scratchpad {
     let mut scratchpad = Scratchpad::default();
     for Draft { step, variables, .. } in drafts.iter() {
-        if step.work.is_manual() {
+        if step.body.is_manual() {
             scratchpad.add_manual_step(variables.all());
-        } else if let Some(code) = step.work.script() {
+        } else if let Some(code) = step.body.script() {
             scratchpad.add_script(code);
         }
     }
     let mut has_changed = true;
-    while std::mem::take(&mut has_changed) {
+    while has_changed {
+        has_changed = false;
         for Draft { step, activity, .. } in drafts.iter_mut() {
             // The converter's own scripts allow for a value that is not there.
-            let Some(code) = step.work.script().filter(|_| !step.work.source.is_empty()) else {
+            if step.body.source.is_empty() {
                 continue;
-            };
+            }
+            let Some(code) = step.body.script() else { continue };
             if let Err(reason) = scratchpad.check(code) {
                 scratchpad.add_manual_step([code]);
-                let kind = activity.map_or("", |it| it.label("activity_definition"));
-                step.hand_over(FindingKind::Manual, kind, reason);
+                let kind = activity.map_or("", |activity| activity.label("activity_definition"));
+                step.make_manual(FindingKind::Manual, kind, reason);
                 has_changed = true;
             }
         }
@@ -253,8 +280,7 @@ pub fn reachable(steps: &[Step]) -> Vec<bool> {
     while let Some(index) = open.pop() {
         if is_reached.get(index) == Some(&false) {
             is_reached[index] = true;
-            let successors = steps[index].routes.iter().flat_map(|(_, to)| to);
-            open.extend(successors.filter_map(|name| index_of.get(name)));
+            open.extend(steps[index].successors().filter_map(|name| index_of.get(name)));
         }
     }
     is_reached

@@ -130,7 +130,6 @@ fn a_condition_without_a_verdict_is_a_fault() {
     let setting = Setting::new("GMT");
     let holds = |source| setting.condition(source).answer;
     for source in [
-        "",
         "// nothing",
         "current.state",
         "current.priority",

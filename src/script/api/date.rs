@@ -39,7 +39,8 @@ const LOCALE_FORMATS: [(&str, &str); 3] = [
 
 pub fn class(context: &mut Context) -> JsResult<JsObject> {
     let built_in = context.intrinsics().constructors().date().clone();
-    let (class, prototype) = (built_in.constructor(), built_in.prototype());
+    let class = built_in.constructor();
+    let prototype = built_in.prototype();
     for unit in SETTERS {
         let in_utc =
             prototype.get(JsString::from(format!("setUTC{unit}")), context)?.to_object(context)?;

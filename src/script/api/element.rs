@@ -9,6 +9,7 @@ use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsValue};
 use super::moment::{self, Moment};
 use super::native::{Method, add_methods, object_with, string, text_of};
 use super::origin;
+use super::record::SETTERS_OF;
 use crate::script::host::refuse;
 use crate::text;
 
@@ -33,7 +34,7 @@ const HTML_METHODS: [&str; 6] = ["anchor", "big", "fixed", "link", "small", "sub
 
 pub fn install(context: &mut Context) -> JsResult<()> {
     let element = object_with(METHODS, context);
-    add_methods(&element, super::record::SETTERS_OF, context);
+    add_methods(&element, SETTERS_OF, context);
     let classes = context.intrinsics().constructors();
     let strings = classes.string().prototype();
     classes.number().prototype().set_prototype(Some(element.clone()));

@@ -7,6 +7,7 @@ use super::context::Context;
 use super::output::or_dash;
 use super::{operate, paging};
 use crate::model::DeliveryState;
+use crate::views;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -41,7 +42,7 @@ fn list(state: Option<DeliveryState>, limit: Option<usize>, context: &Context) -
             [
                 delivery.id.to_string(),
                 delivery.action.clone(),
-                delivery.state.into_str().to_owned(),
+                views::delivery_state(delivery.state, style.language).to_owned(),
                 or_dash(delivery.timer),
                 or_dash(delivery.run),
                 style.stamp(delivery.created),

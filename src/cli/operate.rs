@@ -12,12 +12,12 @@ use super::{paging, timers};
 use crate::calendar::Zone;
 use crate::model::{
     AnyOperation, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation, OperationSpec,
-    Remedy, RunOperation, Stuck, TargetKind, Verb,
+    RunOperation, TargetKind, Verb,
 };
 use crate::service::{Report, Service, Targets};
 use crate::text::Text;
 use crate::views::{self, RefusalJson};
-use crate::{Error, Result, text, tr};
+use crate::{Result, text, tr};
 
 /// Refusals beyond this many are counted, not listed.
 const REFUSALS_SHOWN: usize = 20;
@@ -129,7 +129,14 @@ impl<const KIND: usize> Command<KIND> {
             return Err(Failure::Explained);
         }
         printed?;
-        Ok(check_retries(&operation, &report.done, &service)?)
+        for id in report.done {
+            if operation == Operation::Retry.into() {
+                timers::refuse_error_state(&service.timer(id)?)?;
+            } else if operation == RunOperation::Retry.into() {
+                service.check_run_has_recovered(id)?;
+            }
+        }
+        Ok(())
     }
 
     fn option(&self, name: &str) -> Option<&str> {
@@ -219,20 +226,4 @@ fn print_report(
         }
         Ok(())
     })
-}
-
-/// Fails if a timer or run that was retried has failed again.
-fn check_retries(operation: &AnyOperation, done: &[i64], service: &Service) -> Result<()> {
-    let is_failure = |stuck: &Stuck| matches!(stuck.remedy, Remedy::RetryRun | Remedy::RetryTimer);
-    for &id in done {
-        if *operation == Operation::Retry.into() {
-            timers::refuse_error_state(&service.timer(id)?)?;
-        } else if *operation == RunOperation::Retry.into()
-            && let Some(stuck) = service.inspect_run(id)?.stuck.into_iter().find(is_failure)
-        {
-            let again = text!("Run {id} has failed again.", "Lauf {id} ist erneut fehlgeschlagen.");
-            return Err(Error::conflict(again.then(&stuck.cause)));
-        }
-    }
-    Ok(())
 }

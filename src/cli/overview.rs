@@ -9,7 +9,7 @@ use super::output::or_dash;
 use super::sections;
 use crate::clock::Duration;
 use crate::model::{EngineInfo, State};
-use crate::{tr, words};
+use crate::{tr, views, words};
 
 #[derive(Debug, clap::Args)]
 pub struct ForecastArgs {
@@ -81,7 +81,7 @@ pub fn stuck(limit: usize, context: &Context) -> Outcome {
                 or_dash(stuck.timer),
                 or_dash(stuck.run),
                 stuck.name.clone(),
-                sections::length(service.now() - stuck.since),
+                views::time_span(service.now() - stuck.since),
                 sections::remedy(&stuck),
                 stuck.cause.get(language).to_owned(),
             ]

@@ -11,8 +11,8 @@ use super::style::Style;
 use crate::calendar::{Calendar, DateInput, Day, Schedule, Zone};
 use crate::clock::{Clock, Timestamp};
 use crate::service::ambiguous_date;
-use crate::text::Language;
-use crate::views::{DayJson, Row, ScheduleJson};
+
+use crate::views::{self, DayJson, Row, ScheduleJson};
 use crate::{Result, platform, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
@@ -77,7 +77,7 @@ fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
             [
                 name.to_owned(),
                 zone.to_owned(),
-                open_or_closed(&calendar, now, language),
+                views::open_or_closed(&calendar, now, language),
                 schedule.summary(language),
             ]
         })?;
@@ -91,22 +91,6 @@ fn summary_json(schedule: &Schedule, calendar: &Calendar, now: Timestamp) -> ser
     json["open"] = json!(calendar.is_open(now));
     json["coverage"] = json!(schedule.coverage());
     json
-}
-
-/// Such as `open until Mon 1 Mar 2027 17:00 CET`.
-fn open_or_closed(calendar: &Calendar, now: Timestamp, language: Language) -> String {
-    if calendar.check_coverage(now).is_err() {
-        return language.pick("not known", "unbekannt").to_owned();
-    }
-    let (state, until) = if calendar.is_open(now) {
-        (language.pick("open", "geöffnet"), calendar.open_until(now))
-    } else {
-        (language.pick("closed", "geschlossen"), calendar.next_open(now).ok())
-    };
-    match until.map(|at| words::instant(at, calendar.zone(), language)) {
-        Some(until) => tr!(language, "{state} until {until}", "{state} bis {until}"),
-        None => state.to_owned(),
-    }
 }
 
 fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Context) -> Outcome {
@@ -141,19 +125,19 @@ fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Co
         let coverage = schedule.coverage().map(|end| format!("{} ({})", end.last_year, end.source));
         let facts = Row::with_values([
             (language.pick("Zone", "Zeitzone"), Some(zone_name)),
-            (language.pick("Now", "Jetzt"), Some(open_or_closed(&calendar, now, language))),
+            (language.pick("Now", "Jetzt"), Some(views::open_or_closed(&calendar, now, language))),
             (language.pick("Holidays known to", "Feiertage bekannt bis"), coverage),
             (language.pick("Defined in", "Definiert in"), origin),
         ]);
         out.rows(2, labelled(facts))?;
         let days = week.iter().map(|day| {
             let note = day.note.as_ref().map_or("", |note| note.get(language));
-            [words::day(day.date, language), hours(day, zone, language), note.to_owned()]
+            [words::day(day.date, language), views::day_hours(day, zone, language), note.to_owned()]
         });
         out.section(language.pick("The next seven days", "Die nächsten sieben Tage"), days)?;
         let dated_hours = |date| {
             let day = format!("{} {date}", words::weekday(date, language));
-            [day, hours(&calendar.day(date), zone, language)]
+            [day, views::day_hours(&calendar.day(date), zone, language)]
         };
         let closed = holidays.iter().map(|holiday| {
             let [date, hours] = dated_hours(holiday.date);
@@ -168,23 +152,6 @@ fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Co
         let worked = workdays.iter().copied().map(dated_hours);
         out.section(language.pick("Make-up working days", "Ersatzarbeitstage"), worked)
     })
-}
-
-fn hours(day: &Day, zone: Zone, language: Language) -> String {
-    let time = |at: Timestamp| {
-        if at == day.extent.end {
-            "24:00".to_owned()
-        } else {
-            zone.local(at).format("%H:%M").to_string()
-        }
-    };
-    let spans: Vec<_> =
-        day.open.iter().map(|span| format!("{}-{}", time(span.start), time(span.end))).collect();
-    if spans.is_empty() {
-        language.pick("closed", "geschlossen").to_owned()
-    } else {
-        spans.join(", ")
-    }
 }
 
 fn between(

@@ -4,46 +4,12 @@ use std::io;
 
 use super::output::{Output, or_dash};
 use super::style::Style;
-use crate::calendar::format_duration;
-use crate::clock::{Duration, Timestamp};
-use crate::model::{
-    Delivery, Event, Fields, LogLine, Record, Remedy, State, Stuck, TargetKind, Timer,
-};
+
+use crate::model::{Delivery, Event, Fields, LogLine, Record, Remedy, Stuck, TargetKind};
 use crate::text::Language;
 use crate::tr;
 use crate::views::{self, EventRow};
 use crate::words::{self, Account};
-
-/// A timer on one line: `#42 Call back: waiting, fires Mon 1 Mar 2027 16:00 CET (in 2h 40m)`.
-pub fn headline(timer: &Timer, now: Timestamp, style: Style) -> String {
-    let language = style.language;
-    let detail = match (timer.state, timer.due, &timer.details.fault) {
-        (State::Waiting, Some(due), _) => {
-            let at = style.instant(due);
-            let left = distance(due, now, style);
-            tr!(language, ", fires {at} ({left})", ", löst aus am {at} ({left})")
-        }
-        (State::Error, _, Some(fault)) => format!(": {}", fault.message.get(language)),
-        _ => format!(" ({})", style.instant(timer.since)),
-    };
-    format!("#{} {}: {}{detail}", timer.id, timer.name, words::state(timer.state, language))
-}
-
-/// Such as `29m 58s` or `2h 40m`. On a line that stands still, `29:58` could be hours.
-pub fn length(time: Duration) -> String {
-    let rounded = Duration::from_seconds(time.as_seconds().ceil());
-    if rounded < Duration::hours(1) { format_duration(rounded) } else { words::countdown(time) }
-}
-
-/// Such as `in 2h 40m` or `2h 40m ago`.
-pub fn distance(at: Timestamp, now: Timestamp, style: Style) -> String {
-    let length = length((at - now).abs());
-    if at >= now {
-        format!("in {length}")
-    } else {
-        tr!(style.language, "{length} ago", "vor {length}")
-    }
-}
 
 pub fn explanation(out: &mut Output, account: &Account) -> io::Result<()> {
     let language = out.style.language;
@@ -87,7 +53,7 @@ pub fn deliveries(out: &mut Output, deliveries: &[Delivery]) -> io::Result<()> {
     for delivery in deliveries {
         let title = format!("{} {}", delivery.id, delivery.action);
         let next = views::delivery_next_attempt(delivery, |at| style.stamp(at), style.language);
-        rows.push([title, delivery.state.into_str().to_owned(), next]);
+        rows.push([title, views::delivery_state(delivery.state, style.language).to_owned(), next]);
         for attempt in &delivery.attempts {
             let at = format!("  {}", style.stamp(attempt.at));
             rows.push([at, attempt.status.clone(), attempt.output.clone()]);

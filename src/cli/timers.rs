@@ -77,7 +77,7 @@ pub fn when(args: WhenArgs, context: &Context) -> Outcome {
         let due = preview.explanation.due;
         let account = words::account_of_request(&preview.explanation, &request, style.language);
         let at = Style { zone: preview.explanation.setup.zone, ..style }.instant(due);
-        let left = sections::distance(due, service.now(), style);
+        let left = views::from_now(due, service.now(), style.language);
         out.line(&tr!(
             style.language,
             "Fires {at} · {due} · {left}",
@@ -95,7 +95,12 @@ pub fn add(args: AddArgs, context: &Context) -> Outcome {
     let service = context.service()?;
     let Created { timer, is_new } = service.create(&request).map_err(naming_the_option)?;
     let printed = context.output().answer(&timer, |out| {
-        out.line(&sections::headline(&timer, service.now(), out.style))?;
+        out.line(&views::timer_headline(
+            &timer,
+            service.now(),
+            out.style.zone,
+            out.style.language,
+        ))?;
         let Some(explanation) = timer.explanation() else { return Ok(()) };
         let account = words::account_of_request(&explanation, &request, out.style.language);
         out.rows(2, account.warnings.iter().map(|warning| [format!("! {warning}")]))
@@ -112,7 +117,8 @@ pub fn add(args: AddArgs, context: &Context) -> Outcome {
 }
 
 pub fn print_headline(timer: &Timer, now: Timestamp, context: &Context) -> Outcome {
-    context.output().answer(timer, |out| out.line(&sections::headline(timer, now, out.style)))
+    let headline = views::timer_headline(timer, now, context.viewer_zone(), context.language());
+    context.output().answer(timer, |out| out.line(&headline))
 }
 
 /// Fails with the cause and the way out if the timer is in error.
@@ -161,7 +167,7 @@ pub fn list(args: &ListArgs, context: &Context) -> Outcome {
 fn cells(timer: &Timer, drift: Option<Drift>, now: Timestamp, style: Style) -> [String; 7] {
     let language = style.language;
     let (left, fires_at) = match (timer.state, timer.due) {
-        (State::Waiting, Some(due)) if due >= now => (sections::length(due - now), Some(due)),
+        (State::Waiting, Some(due)) if due >= now => (views::time_span(due - now), Some(due)),
         (State::Waiting, Some(due)) => (tr!(language, "overdue", "überfällig"), Some(due)),
         (State::Finished, _) => ("-".to_owned(), timer.ended()),
         _ => ("-".to_owned(), None),
@@ -197,7 +203,7 @@ fn print_page(out: &mut Output, found: &Inspection, now: Timestamp) -> io::Resul
     let timer = &found.timer;
     let style = out.style;
     let language = style.language;
-    out.line(&sections::headline(timer, now, style))?;
+    out.line(&views::timer_headline(timer, now, style.zone, language))?;
     let account = views::timer_account(timer, found.run.as_ref(), language);
     if let Some(account) = &account {
         out.line(&account.summary)?;

@@ -12,9 +12,9 @@ use super::style::Style;
 use super::{operate, paging, sections};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::model::{Fields, Page, Run, RunId, RunRequest, State, StepKind, Subject};
+use crate::model::{Fields, Page, Run, RunId, RunRequest, StepKind, Subject};
 use crate::service::{RunInspection, Started};
-use crate::text::Language;
+
 use crate::views::{self, Row, RunDetails, StepProgress, StepRow, WorkflowJson};
 use crate::{text, tr, words};
 
@@ -126,8 +126,8 @@ fn start(args: StartArgs, context: &Context) -> Outcome {
 fn headline(run: &Run, style: Style) -> String {
     let Run { id, record, .. } = run;
     let name = run.name();
-    let state = state(run, style.language);
-    let position = match current_steps(run) {
+    let state = views::run_state(run, style.language);
+    let position = match views::current_steps(run) {
         Some(steps) => tr!(style.language, " at {steps}", " bei {steps}"),
         None if run.awaits_start() => {
             tr!(style.language, " from {}", " ab {}", style.instant(run.started))
@@ -139,24 +139,6 @@ fn headline(run: &Run, style: Style) -> String {
         "Run {id} of {name} on record {record}: {state}{position}",
         "Lauf {id} von {name} mit Datensatz {record}: {state}{position}"
     )
-}
-
-fn state(run: &Run, language: Language) -> &'static str {
-    if run.is_paused() {
-        words::state(State::Paused, language)
-    } else {
-        words::run_state(run.state, language)
-    }
-}
-
-/// The names of the steps at which a run's branches stand.
-fn current_steps(run: &Run) -> Option<String> {
-    if run.awaits_start() {
-        return None;
-    }
-    let steps = run.progress.branches.iter().filter_map(|branch| run.step_of(branch));
-    let names: Vec<&str> = steps.map(|step| step.name.as_str()).collect();
-    if names.is_empty() { None } else { Some(names.join(", ")) }
 }
 
 fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
@@ -174,10 +156,10 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
             [
                 run.id.to_string(),
                 run.name().to_owned(),
-                state(run, language).to_owned(),
+                views::run_state(run, language).to_owned(),
                 run.record.clone(),
                 style.stamp(run.started),
-                or_dash(current_steps(run)),
+                or_dash(views::current_steps(run)),
                 run.fault().map_or("", |fault| fault.message.get(language)).to_owned(),
             ]
         })?)
@@ -219,7 +201,8 @@ fn print_page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Re
         });
     let lines = questions.flat_map(|question| question.lines()).map(|line| [line.to_owned()]);
     out.section(language.pick("Waiting for you", "Wartet auf Sie"), lines)?;
-    let timers = found.timers.iter().map(|timer| [sections::headline(timer, now, style)]);
+    let timers =
+        found.timers.iter().map(|timer| [views::timer_headline(timer, now, style.zone, language)]);
     out.section(language.pick("Timers", "Timer"), timers)?;
     out.section("Definition", labelled(views::run_definition(run, language)))?;
     sections::record(out, found.record.as_ref())?;

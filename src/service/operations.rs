@@ -7,8 +7,8 @@ use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::engine::{self, Actor, Work, has_zone};
 use crate::model::{
-    AnyOperation, DeliveryId, DeliveryOperation, Filter, Operation, Run, RunId, RunOperation,
-    State, Timer, TimerId,
+    AnyOperation, DeliveryId, DeliveryOperation, Filter, Operation, Remedy, Run, RunId,
+    RunOperation, State, Stuck, Timer, TimerId,
 };
 use crate::store::{CommitMode, FilterContext, Task, View};
 use crate::{Error, Result, text};
@@ -107,6 +107,17 @@ impl Service {
     pub(crate) fn ended_runs_of(&self, timers: &[TimerId]) -> Vec<Run> {
         let ids: BTreeSet<_> = timers.iter().filter_map(|id| self.timer(*id).ok()?.run).collect();
         ids.into_iter().filter_map(|id| self.run(id).ok()).filter(|run| !run.is_live()).collect()
+    }
+
+    /// Fails with the cause if a run that was retried has failed again.
+    pub(crate) fn check_run_has_recovered(&self, id: RunId) -> Result<()> {
+        let is_failure =
+            |stuck: &Stuck| matches!(stuck.remedy, Remedy::RetryRun | Remedy::RetryTimer);
+        let Some(stuck) = self.inspect_run(id)?.stuck.into_iter().find(is_failure) else {
+            return Ok(());
+        };
+        let again = text!("Run {id} has failed again.", "Lauf {id} ist erneut fehlgeschlagen.");
+        Err(Error::conflict(again.then(&stuck.cause)))
     }
 
     /// Ends a manual step. `step` is needed only while the run waits at several.

@@ -1,18 +1,20 @@
-//! What more than one front end shows, as plain data that each of them styles. Pure.
+//! What the front ends show, as plain data that each of them styles. Pure.
 //!
 //! Users' text in it is not yet made printable.
 
 mod json;
 mod rows;
 mod runs;
+mod schedules;
 mod timers;
 
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
 };
-pub use rows::{EventRow, Row, delivery_next_attempt, event_row, field_rows};
+pub use rows::{EventRow, Row, delivery_next_attempt, delivery_state, event_row, field_rows};
 pub use runs::{
-    StepProgress, StepRow, remedy_operation, run_definition, run_ended_too, start_timer, step_rows,
-    successors,
+    StepProgress, StepRow, current_steps, remedy_operation, run_definition, run_ended_too,
+    run_state, start_timer, step_rows, successors,
 };
-pub use timers::{timer_account, timer_definition};
+pub use schedules::{day_hours, open_or_closed};
+pub use timers::{from_now, time_span, timer_account, timer_definition, timer_headline};

@@ -2,7 +2,7 @@
 
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::model::{Delivery, Event, Fields, value_text};
+use crate::model::{Delivery, DeliveryState, Event, Fields, value_text};
 use crate::text::Language;
 use crate::{tr, words};
 
@@ -50,6 +50,16 @@ pub fn event_row(event: &Event, zone: Zone, language: Language) -> EventRow {
     };
     let (what, detail) = words::event(event, zone, language);
     EventRow { subject, what, detail }
+}
+
+pub fn delivery_state(state: DeliveryState, language: Language) -> &'static str {
+    let german = match state {
+        DeliveryState::Pending => "ausstehend",
+        DeliveryState::Delivered => "zugestellt",
+        DeliveryState::Failed => "fehlgeschlagen",
+        DeliveryState::Skipped => "übersprungen",
+    };
+    language.pick(state.into_str(), german)
 }
 
 /// Such as `next attempt 16:05`, with the time as `show_time` puts it. Empty if none is planned.

@@ -3,7 +3,7 @@
 use super::rows::Row;
 use crate::model::{
     AnyOperation, Branch, BranchStatus, DeliveryOperation, Operation, Remedy, Route, Run,
-    RunOperation, Step, Stuck, TimerId, Visit, Workflow,
+    RunOperation, State, Step, Stuck, TimerId, Visit, Workflow,
 };
 use crate::text::Language;
 use crate::{tr, words};
@@ -22,6 +22,25 @@ pub fn run_definition(run: &Run, language: Language) -> Vec<Row> {
         (language.pick("Pauses when", "Hält an, wenn"), workflow.pause_when.as_deref()),
         (language.pick("Cancelled when", "Abbruch, wenn"), workflow.cancel_when.as_deref()),
     ])
+}
+
+/// A run's state in a word. A paused run counts as running in the store, but not for people.
+pub fn run_state(run: &Run, language: Language) -> &'static str {
+    if run.is_paused() {
+        words::state(State::Paused, language)
+    } else {
+        words::run_state(run.state, language)
+    }
+}
+
+/// The names of the steps at which a run's branches stand.
+pub fn current_steps(run: &Run) -> Option<String> {
+    if run.awaits_start() {
+        return None;
+    }
+    let steps = run.progress.branches.iter().filter_map(|branch| run.step_of(branch));
+    let names: Vec<&str> = steps.map(|step| step.name.as_str()).collect();
+    if names.is_empty() { None } else { Some(names.join(", ")) }
 }
 
 /// Tells that a run has ended because its timer was cancelled.

@@ -2,10 +2,38 @@
 
 use super::rows::Row;
 use super::runs::start_timer;
-use crate::model::{Run, Timer};
+use crate::calendar::{Zone, format_duration};
+use crate::clock::{Duration, Timestamp};
+use crate::model::{Run, State, Timer};
 use crate::text::Language;
 use crate::tr;
 use crate::words::{self, Account, AccountStep};
+
+/// A timer on one line: `#42 Call back: waiting, fires Mon 1 Mar 2027 16:00 CET (in 2h 40m)`.
+pub fn timer_headline(timer: &Timer, now: Timestamp, zone: Zone, language: Language) -> String {
+    let detail = match (timer.state, timer.due, &timer.details.fault) {
+        (State::Waiting, Some(due), _) => {
+            let at = words::instant(due, zone, language);
+            let left = from_now(due, now, language);
+            tr!(language, ", fires {at} ({left})", ", löst aus am {at} ({left})")
+        }
+        (State::Error, _, Some(fault)) => format!(": {}", fault.message.get(language)),
+        _ => format!(" ({})", words::instant(timer.since, zone, language)),
+    };
+    format!("#{} {}: {}{detail}", timer.id, timer.name, words::state(timer.state, language))
+}
+
+/// Such as `29m 58s` or `2h 40m`. On a line that stands still, `29:58` could be hours.
+pub fn time_span(time: Duration) -> String {
+    let rounded = Duration::from_seconds(time.as_seconds().ceil());
+    if rounded < Duration::hours(1) { format_duration(rounded) } else { words::countdown(time) }
+}
+
+/// Such as `in 2h 40m` or `2h 40m ago`.
+pub fn from_now(at: Timestamp, now: Timestamp, language: Language) -> String {
+    let length = time_span((at - now).abs());
+    if at >= now { format!("in {length}") } else { tr!(language, "{length} ago", "vor {length}") }
+}
 
 /// The options that define a timer, in the terms of the form.
 pub fn timer_definition(timer: &Timer, language: Language) -> Vec<Row> {

@@ -218,6 +218,7 @@ fn waiting_and_following_see_another_process_fire() {
     assert!(events.any(|event| event["kind"] == "delivery_failed"));
     one(&sandbox, "delivery skip --failed --yes");
     assert_eq!(each(&sandbox, "delivery list", "state"), ["skipped"]);
+    assert!(stdout(&sandbox.run(&words("delivery list --lang de"))).contains("übersprungen"));
     assert_eq!(stderr(&sandbox.run(&words("add b --duration 1h"))), "");
 }
 

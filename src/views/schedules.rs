@@ -1,0 +1,40 @@
+//! When a schedule is open, in words.
+
+use crate::calendar::{Calendar, Day, Zone};
+use crate::clock::Timestamp;
+use crate::text::Language;
+use crate::{tr, words};
+
+/// Such as `open until Mon 1 Mar 2027 17:00 CET`.
+pub fn open_or_closed(calendar: &Calendar, now: Timestamp, language: Language) -> String {
+    if calendar.check_coverage(now).is_err() {
+        return language.pick("not known", "unbekannt").to_owned();
+    }
+    let (state, until) = if calendar.is_open(now) {
+        (language.pick("open", "geöffnet"), calendar.open_until(now))
+    } else {
+        (language.pick("closed", "geschlossen"), calendar.next_open(now).ok())
+    };
+    match until.map(|at| words::instant(at, calendar.zone(), language)) {
+        Some(until) => tr!(language, "{state} until {until}", "{state} bis {until}"),
+        None => state.to_owned(),
+    }
+}
+
+/// Such as `08:00-12:00, 13:00-17:00`, or `closed`.
+pub fn day_hours(day: &Day, zone: Zone, language: Language) -> String {
+    let time = |at: Timestamp| {
+        if at == day.extent.end {
+            "24:00".to_owned()
+        } else {
+            zone.local(at).format("%H:%M").to_string()
+        }
+    };
+    let spans: Vec<_> =
+        day.open.iter().map(|span| format!("{}-{}", time(span.start), time(span.end))).collect();
+    if spans.is_empty() {
+        language.pick("closed", "geschlossen").to_owned()
+    } else {
+        spans.join(", ")
+    }
+}

@@ -53,13 +53,10 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Show { name, year, zone } => {
             show(catalog()?.schedule(&name)?, year, options::zone(zone.as_deref())?, context)
         }
-        Command::Between { name, from, to, zone } => between(
-            catalog()?.schedule(&name)?,
-            &from,
-            &to,
-            options::zone(zone.as_deref())?,
-            context,
-        ),
+        Command::Between { name, from, to, zone } => {
+            let zone = options::zone(zone.as_deref())?;
+            between(catalog()?.schedule(&name)?, &from, &to, zone, context)
+        }
         Command::Changes { limit } => changes(limit, context),
     }
 }
@@ -204,13 +201,8 @@ fn changes(limit: usize, context: &Context) -> Outcome {
     for drift in drifts {
         list.push(&drift, || {
             let [old, new] = [drift.old, drift.new].map(|at| style.stamp(at));
-            [
-                drift.timer.to_string(),
-                drift.name.clone(),
-                or_dash(drift.schedule.as_ref()),
-                old,
-                new,
-            ]
+            let schedule = or_dash(drift.schedule.as_ref());
+            [drift.timer.to_string(), drift.name.clone(), schedule, old, new]
         })?;
     }
     list.finish(style.language.pick("No timer would move.", "Kein Timer würde sich verschieben."))?;

@@ -27,16 +27,15 @@ pub enum Command {
     },
 }
 
-pub fn run(
-    Command::Import { paths, out: file, action, force }: Command,
-    context: &Context,
-) -> Outcome {
+pub fn run(command: Command, context: &Context) -> Outcome {
+    let Command::Import { paths, out: file, action, force } = command;
     let options = Options { action, ..Options::default() };
     let Conversion { config, report } = servicenow::convert(&paths, &options)?;
     write_file(&file, force, |out| Ok(out.write_all(config.as_bytes())?))?;
     context.output().answer(&report, |out| {
-        let (language, path) = (out.style.language, file.display());
-        report.text(language).lines().try_for_each(|line| out.line(line))?;
+        let language = out.style.language;
+let path = file.display();
+        for line in report.text(language).lines() { out.line(line)?; }
         if options.action.is_some() {
             return out.line(&tr!(
                 language,

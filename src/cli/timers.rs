@@ -210,13 +210,12 @@ fn print_page(out: &mut Output, found: &Inspection, now: Timestamp) -> io::Resul
     }
     if let Some(progress) = timer.progress(now)
         && !timer.state.has_ended()
+        && timer.due != Some(timer.started)
     {
         let [counted, left] = [progress.counted, progress.left].map(words::working_time);
-        out.line(&tr!(
-            language,
-            "{counted} counted, {left} left.",
-            "{counted} gezählt, {left} übrig."
-        ))?;
+        let line =
+            tr!(language, "{counted} counted, {left} left.", "{counted} gezählt, {left} übrig.");
+        out.line(&line)?;
     }
     if let Some(drift) = &found.drift {
         let id = timer.id;

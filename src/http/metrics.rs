@@ -49,12 +49,13 @@ impl Metrics {
     pub fn render(&self, service: &Service, is_healthy: bool) -> Result<String> {
         self.observe_events(service)?;
         let summary = service.summary()?;
-        let (timers, deliveries) = (ByState::default(), ByState::default());
+        let timers = ByState::default();
         for &state in State::VARIANTS {
             timers
                 .get_or_create(&[("state", state.into_str())])
                 .set(summary.timers.of(state).cast_signed());
         }
+        let deliveries = ByState::default();
         // Counting the ended ones would grow with the history.
         for state in [DeliveryState::Pending, DeliveryState::Failed] {
             let count = service.count_deliveries(state)?;

@@ -54,12 +54,11 @@ pub fn timer_definition(timer: &Timer, language: Language) -> Vec<Row> {
 pub fn timer_account(timer: &Timer, run: Option<&Run>, language: Language) -> Option<Account> {
     let mut account = words::account(&timer.explanation()?, language);
     // This timer waits for no time from a start that lies ahead, so it does not complete at once.
-    let starts_run = run.and_then(start_timer) == Some(timer.id);
-    if starts_run && timer.details.rescheduled.is_none() {
+    if run.is_some_and(|run| is_start_timer(timer, run)) && timer.details.rescheduled.is_none() {
         account.summary = tr!(
             language,
-            "It waits for the start of its run.",
-            "Er wartet auf den Start seines Laufs."
+            "It is due at the start of its run.",
+            "Er ist zum Start seines Laufs fällig."
         );
         account.steps = vec![AccountStep {
             label: "Start".to_owned(),
@@ -68,4 +67,16 @@ pub fn timer_account(timer: &Timer, run: Option<&Run>, language: Language) -> Op
         account.warnings.clear();
     }
     Some(account)
+}
+
+/// The run forgets its start timer once that has ended. It is then known by its name and times.
+fn is_start_timer(timer: &Timer, run: &Run) -> bool {
+    if !timer.state.has_ended() {
+        return start_timer(run) == Some(timer.id);
+    }
+    let is_step = run.workflow.steps.iter().any(|step| step.name == timer.name);
+    timer.name == "start"
+        && !is_step
+        && timer.started == run.started
+        && timer.due == Some(run.started)
 }

@@ -276,9 +276,13 @@ fn cancelling_the_last_timer_of_a_run_says_that_the_run_ended() {
 fn the_timer_for_a_start_that_lies_ahead_does_not_complete_at_once() {
     let sandbox = Sandbox::new(CONFIG);
     one(&sandbox, "workflow start review --start 2097-03-04T15:00:00Z");
-    assert_eq!(one(&sandbox, "show 1")["explanation"]["warnings"], json!([]));
-    let page = stdout(&sandbox.run(&words("show 1")));
-    assert!(page.contains("waits for the start") && !page.contains("at once"), "{page}");
+    for command in ["show 1", "cancel 1"] {
+        one(&sandbox, command);
+        assert_eq!(one(&sandbox, "show 1")["explanation"]["warnings"], json!([]));
+        let page = stdout(&sandbox.run(&words("show 1")));
+        assert!(page.contains("due at the start of its run"), "{page}");
+        assert!(!page.contains("at once") && !page.contains("0s left"), "{page}");
+    }
 }
 
 #[test]

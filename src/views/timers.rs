@@ -1,0 +1,82 @@
+//! The sections about one timer.
+
+use super::rows::Row;
+use super::runs::start_timer;
+use crate::calendar::{Zone, format_duration};
+use crate::clock::{Duration, Timestamp};
+use crate::model::{Run, State, Timer};
+use crate::text::Language;
+use crate::tr;
+use crate::words::{self, Account, AccountStep};
+
+/// A timer on one line: `#42 Call back: waiting, fires Mon 1 Mar 2027 16:00 CET (in 2h 40m)`.
+pub fn timer_headline(timer: &Timer, now: Timestamp, zone: Zone, language: Language) -> String {
+    let detail = match (timer.state, timer.due, &timer.details.fault) {
+        (State::Waiting, Some(due), _) => {
+            let at = words::instant(due, zone, language);
+            let left = from_now(due, now, language);
+            tr!(language, ", fires {at} ({left})", ", löst aus am {at} ({left})")
+        }
+        (State::Error, _, Some(fault)) => format!(": {}", fault.message.get(language)),
+        _ => format!(" ({})", words::instant(timer.since, zone, language)),
+    };
+    format!("#{} {}: {}{detail}", timer.id, timer.name, words::state(timer.state, language))
+}
+
+/// Such as `29m 58s` or `2h 40m`. On a line that stands still, `29:58` could be hours.
+pub fn time_span(time: Duration) -> String {
+    let rounded = Duration::from_seconds(time.as_seconds().ceil());
+    if rounded < Duration::hours(1) { format_duration(rounded) } else { words::countdown(time) }
+}
+
+/// Such as `in 2h 40m` or `2h 40m ago`.
+pub fn from_now(at: Timestamp, now: Timestamp, language: Language) -> String {
+    let length = time_span((at - now).abs());
+    if at >= now { format!("in {length}") } else { tr!(language, "{length} ago", "vor {length}") }
+}
+
+/// The options that define a timer, in the terms of the form.
+pub fn timer_definition(timer: &Timer, language: Language) -> Vec<Row> {
+    let mut rows = Row::with_values([
+        ("Name", Some(&timer.name)),
+        (language.pick("Record", "Datensatz"), timer.record.as_ref()),
+        (language.pick("Key", "Schlüssel"), timer.key.as_ref()),
+    ]);
+    for (label, value) in words::definition(&timer.spec, language) {
+        rows.push(Row::new(label, value));
+    }
+    let zone_rules = language.pick("Zone rules", "Zeitzonenregeln");
+    rows.push(Row::new(zone_rules, timer.setup.tzdb.to_string()));
+    rows
+}
+
+/// Why a timer of `run` is due when it is. A timer without a due time has no account.
+pub fn timer_account(timer: &Timer, run: Option<&Run>, language: Language) -> Option<Account> {
+    let mut account = words::account(&timer.explanation()?, language);
+    // This timer waits for no time from a start that lies ahead, so it does not complete at once.
+    if run.is_some_and(|run| is_start_timer(timer, run)) && timer.details.rescheduled.is_none() {
+        account.summary = tr!(
+            language,
+            "It is due at the start of its run.",
+            "Er ist zum Start seines Laufs fällig."
+        );
+        account.steps = vec![AccountStep {
+            label: "Start".to_owned(),
+            text: words::instant(timer.started, timer.setup.zone, language),
+        }];
+        account.warnings.clear();
+    }
+    Some(account)
+}
+
+/// The run forgets its start timer once that has ended. It is then known by its name and times.
+fn is_start_timer(timer: &Timer, run: &Run) -> bool {
+    if !timer.state.has_ended() {
+        return start_timer(run) == Some(timer.id);
+    }
+    let is_step = run.workflow.steps.iter().any(|step| step.name == timer.name);
+    timer.name == "start"
+        && !is_step
+        && timer.started == run.started
+        && timer.due == Some(run.started)
+}

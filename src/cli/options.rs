@@ -4,121 +4,140 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::arguments::id;
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
 use super::failure::cannot_read;
 use crate::calendar::Zone;
-use crate::model::{Fields, RunId, TimerRequest, limits};
+use crate::model::{
+    OptionGroup, Section, TimerOption, TimerRequest, ValueKind, limits, parse_run_id,
+};
 use crate::text::Text;
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 /// The group of options of which a timer needs exactly one.
-pub const SOURCE: &str = "source";
+pub const SOURCE: &str = OptionGroup::Source.into_str();
 
-const BASED_ON: &str = "Based on";
-const WAIT: &str = "Wait (with --at, --field or --relative)";
-const HOURS: &str = "Which hours count";
-const RECORD: &str = "Record";
-const START: &str = "Start";
-const UNADJUSTABLE: [&str; 3] = ["duration", "script", "script_text"];
-
-#[derive(Debug, clap::Args)]
+/// The flags that the table of timer options declares, as they were given.
+#[derive(Debug, Default)]
 pub struct TimerOptions {
-    /// A length of time: 90s, 1.5h, "1d 4h", PT2H or 02:30:00. A day is 24 hours
-    #[arg(long, group = SOURCE, help_heading = BASED_ON, allow_hyphen_values = true)]
-    duration: Option<String>,
-    /// A date: 2027-03-01T16:00:00Z, "2027-03-01 16:00" or "01.03.2027 16:00"
-    #[arg(long, group = SOURCE, help_heading = BASED_ON, value_name = "DATE")]
-    at: Option<String>,
-    /// A relative duration, such as "End of next business day"
-    #[arg(long, group = SOURCE, help_heading = BASED_ON, value_name = "NAME")]
-    relative: Option<String>,
-    /// A record field that holds a date or a duration
-    #[arg(long, group = SOURCE, help_heading = BASED_ON, value_name = "PATH")]
-    field: Option<String>,
-    /// A JavaScript file that sets `answer` to a number of seconds
-    #[arg(long, group = SOURCE, help_heading = BASED_ON, value_name = "FILE")]
-    script: Option<PathBuf>,
-    /// The same as source text
-    #[arg(long, group = SOURCE, help_heading = BASED_ON, value_name = "SOURCE")]
-    #[arg(allow_hyphen_values = true)]
-    script_text: Option<String>,
-
-    /// Wait this share of the duration; above 100 is allowed
-    #[arg(long, group = "wait", help_heading = WAIT, value_name = "N")]
-    #[arg(conflicts_with_all = UNADJUSTABLE, allow_hyphen_values = true)]
-    percent: Option<String>,
-    /// Fire this much earlier
-    #[arg(long, group = "wait", help_heading = WAIT, value_name = "DURATION")]
-    #[arg(conflicts_with_all = UNADJUSTABLE, allow_hyphen_values = true)]
-    before: Option<String>,
-    /// Fire this much later
-    #[arg(long, group = "wait", help_heading = WAIT, value_name = "DURATION")]
-    #[arg(conflicts_with_all = UNADJUSTABLE, allow_hyphen_values = true)]
-    after: Option<String>,
-
-    /// Count only this schedule's working time; `workflow` is the run's
-    #[arg(long, help_heading = HOURS, value_name = "NAME")]
-    schedule: Option<String>,
-    /// A record field that names the schedule
-    #[arg(long, help_heading = HOURS, value_name = "PATH", conflicts_with = "schedule")]
-    schedule_field: Option<String>,
-    /// Such as Europe/Berlin; `workflow` is the run's [default: the schedule's, else GMT]
-    #[arg(long, help_heading = HOURS, value_name = "NAME")]
-    zone: Option<String>,
-    /// A record field that names the zone
-    #[arg(long, help_heading = HOURS, value_name = "PATH", conflicts_with = "zone")]
-    zone_field: Option<String>,
-
-    /// The record that the timer reads
-    #[arg(long, help_heading = RECORD, value_name = "KEY")]
-    record: Option<String>,
-    /// Write a value to the record (repeatable)
-    #[arg(long, help_heading = RECORD, value_name = "PATH=VALUE")]
-    set: Vec<String>,
-    /// Keep the due time when the record changes
-    #[arg(long, help_heading = RECORD)]
-    no_follow: bool,
-
-    /// Count from this date [default: now]
-    #[arg(long, help_heading = START, value_name = "DATE")]
-    start: Option<String>,
-    /// Attach the timer to a workflow run, as a branch of its own
-    #[arg(long, help_heading = START, value_name = "ID", value_parser = id)]
-    run: Option<RunId>,
-    /// `run` counts from the start of that run
-    #[arg(long, help_heading = START, value_parser = ["step", "run"], conflicts_with = "start")]
-    from: Option<String>,
-
-    /// The configured action to deliver when the timer fires
-    #[arg(long, help_heading = "On firing", value_name = "NAME")]
-    action: Option<String>,
+    texts: Vec<(TimerOption, String)>,
+    /// These are read only when the request is made, so that a failure is no error of usage.
+    script_files: Vec<(TimerOption, PathBuf)>,
 }
 
 impl TimerOptions {
     pub fn into_request(self) -> Result<TimerRequest> {
-        Ok(TimerRequest {
-            name: None,
-            key: None,
-            script: self.script.as_deref().map(read_script).transpose()?.or(self.script_text),
-            set: Fields::from_assignments(&self.set).map_err(naming_the_option)?,
-            follow: self.no_follow.then_some(false),
-            duration: self.duration,
-            at: self.at,
-            relative: self.relative,
-            field: self.field,
-            percent: self.percent,
-            before: self.before,
-            after: self.after,
-            schedule: self.schedule,
-            schedule_field: self.schedule_field,
-            zone: self.zone,
-            zone_field: self.zone_field,
-            record: self.record,
-            start: self.start,
-            from: self.from,
-            action: self.action,
-            run: self.run,
-        })
+        let mut request = TimerRequest::default();
+        for (option, path) in self.script_files {
+            request.put(option, &read_script(&path)?)?;
+        }
+        for (option, text) in self.texts {
+            request.put(option, &text).map_err(naming_the_option)?;
+        }
+        Ok(request)
+    }
+}
+
+impl clap::Args for TimerOptions {
+    fn augment_args(command: Command) -> Command {
+        command.args(shared_options().flat_map(arguments))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for TimerOptions {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut given = Self::default();
+        for option in shared_options() {
+            if let Some(texts) = matches.get_many::<String>(&option.flag()) {
+                given.texts.extend(texts.map(|text| (option, text.clone())));
+            }
+            if let Some(flag) = option.file_flag()
+                && let Some(path) = matches.get_one::<PathBuf>(&flag)
+            {
+                given.script_files.push((option, path.clone()));
+            }
+        }
+        Ok(given)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+/// Only `add` takes a name and a key, and it declares those itself.
+fn shared_options() -> impl Iterator<Item = TimerOption> {
+    TimerOption::all().filter(|option| option.row().section != Section::Identity)
+}
+
+/// The option's flag. A script has two: one for a file, and one for its text.
+fn arguments(option: TimerOption) -> Vec<Arg> {
+    let flag = with_value(argument(option, option.flag()), option.kind());
+    match option.file_flag() {
+        Some(name) => {
+            let file = argument(option, name).value_name("FILE");
+            vec![file.value_parser(value_parser!(PathBuf)), flag.help("The same as source text")]
+        }
+        None => vec![flag],
+    }
+}
+
+fn argument(option: TimerOption, name: String) -> Arg {
+    let row = option.row();
+    let mut argument =
+        Arg::new(name.clone()).long(name).help(row.flag_help).help_heading(heading(row.section));
+    if let Some(group) = option.group() {
+        argument = argument.group(group.into_str());
+    }
+    if option.group() == Some(OptionGroup::Wait) {
+        for source in TimerOption::UNADJUSTABLE {
+            argument =
+                argument.conflicts_with_all(source.file_flag()).conflicts_with(source.flag());
+        }
+    }
+    argument
+}
+
+/// A value that starts with a hyphen is let through where our own error explains it better.
+fn with_value(argument: Arg, kind: ValueKind) -> Arg {
+    match kind {
+        ValueKind::Text => argument.value_name("TEXT"),
+        ValueKind::Key | ValueKind::Record => argument.value_name("KEY"),
+        ValueKind::Run => argument
+            .value_name("ID")
+            .value_parser(|text: &str| parse_run_id(text).map(|id| id.to_string())),
+        ValueKind::Duration => argument.value_name("DURATION").allow_hyphen_values(true),
+        ValueKind::Date => argument.value_name("DATE"),
+        ValueKind::Percent => argument.value_name("N").allow_hyphen_values(true),
+        ValueKind::FieldPath => argument.value_name("PATH"),
+        ValueKind::Script => argument.value_name("SOURCE").allow_hyphen_values(true),
+        ValueKind::Values => argument.value_name("PATH=VALUE").action(ArgAction::Append),
+        ValueKind::Name(_) => argument.value_name("NAME"),
+        ValueKind::Word(words) => {
+            let name = argument.get_id().as_str().to_uppercase();
+            argument.value_name(name).value_parser(PossibleValuesParser::new(words))
+        }
+        ValueKind::Switch { default, .. } => {
+            argument.num_args(0).default_missing_value((!default).to_string())
+        }
+    }
+}
+
+fn heading(section: Section) -> Option<&'static str> {
+    match section {
+        Section::Identity => None,
+        Section::Source => Some("Based on"),
+        Section::Wait => Some("Wait (with --at, --field or --relative)"),
+        Section::Hours => Some("Which hours count"),
+        Section::Record => Some("Record"),
+        Section::Start => Some("Start"),
+        Section::Firing => Some("On firing"),
     }
 }
 
@@ -143,21 +162,54 @@ fn read_script(path: &Path) -> Result<String> {
     let bytes = read().map_err(|error| cannot_read(path, &error))?;
     let path = path.display();
     if bytes.len() > limits::SCRIPT {
-        return Err(Error::too_large(crate::text!(
+        return Err(Error::too_large(text!(
             "{path} is larger than the limit for a script, {} bytes.",
             "{path} ist größer als die für Skripte erlaubten {} Bytes.",
             limits::SCRIPT
         )));
     }
     String::from_utf8(bytes).map_err(|_| {
-        Error::invalid(crate::text!(
+        Error::invalid(text!(
             "{path} is not UTF-8 text. Save it as UTF-8.",
             "{path} ist kein UTF-8-Text. Speichern Sie die Datei als UTF-8."
         ))
     })
 }
 
-/// The value of a `--zone` option.
+/// Reads the value of a `--zone` option.
 pub fn zone(name: Option<&str>) -> Result<Option<Zone>> {
     name.map(Zone::parse).transpose().map_err(|error| naming_the_option(error.at("zone")))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, FromArgMatches};
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::command_line;
+    use crate::model::option_examples::request_with;
+
+    /// Reads the flags of the command that is copied for `request`.
+    fn through_flags(request: &TimerRequest) -> TimerRequest {
+        let words = shlex::split(&command_line(request)).unwrap();
+        let add = TimerOptions::augment_args(Command::new("add").arg(Arg::new("name")));
+        let matches = add.try_get_matches_from(&words[1..]).unwrap();
+        TimerOptions::from_arg_matches(&matches).unwrap().into_request().unwrap()
+    }
+
+    #[test]
+    fn every_option_survives_being_copied_as_a_command() {
+        for option in shared_options() {
+            let request = request_with(option);
+            assert_eq!(through_flags(&request), request, "{option:?}");
+        }
+    }
+
+    #[test]
+    fn a_copied_command_keeps_a_default_that_is_spelt_out_and_nested_values() {
+        let request = json!({ "duration": "1h", "follow": true, "set": { "team": { "size": 3 } } });
+        let copy = through_flags(&serde_json::from_value(request).unwrap());
+        assert_eq!(json!(copy), json!({ "duration": "1h", "set": { "team.size": 3 } }));
+    }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use reqwest::header::{HeaderName, HeaderValue};
 
-use super::TokenSetting;
 use super::node::{Node, Table, duplicate};
+use super::settings::TokenSetting;
 use crate::clock::Duration;
 use crate::model::{Action, Named, Setting, Target};
 use crate::text::excerpt;
@@ -28,7 +28,8 @@ pub fn read_all(nodes: &[Node], tokens: &[TokenSetting]) -> Result<Named<Arc<Act
     let secrets: BTreeSet<String> = of_actions.chain(of_tokens).map(str::to_owned).collect();
     for action in &mut actions {
         if let Target::Command { own_secrets, other_secrets, .. } = &mut action.target {
-            other_secrets.extend(secrets.iter().filter(|it| !own_secrets.contains(it)).cloned());
+            other_secrets
+                .extend(secrets.iter().filter(|name| !own_secrets.contains(name)).cloned());
         }
     }
     Ok(actions.into_iter().map(|action| (action.name.clone(), Arc::new(action))).collect())
@@ -37,29 +38,31 @@ pub fn read_all(nodes: &[Node], tokens: &[TokenSetting]) -> Result<Named<Arc<Act
 fn read(node: Node) -> Result<Action> {
     let table = node.table(&[TARGET_KEYS, COMMAND_KEYS, WEBHOOK_KEYS, LIMIT_KEYS].concat())?;
     let target = table.one_of(TARGET_KEYS)?;
-    table
-        .refuse_beside(target, if target.key == "command" { WEBHOOK_KEYS } else { COMMAND_KEYS })?;
+    let foreign_keys = if target.key == "command" { WEBHOOK_KEYS } else { COMMAND_KEYS };
+    table.refuse_beside(target, foreign_keys)?;
     let target = match target.key {
         "command" => command(target, &table)?,
         "webhook" => webhook(Setting::Plain(url(target)?), &table)?,
         _ => webhook(Setting::Env(target.variable()?), &table)?,
     };
-    let usual = Action::new(node.key.to_owned(), target);
-    let duration = |key| table.read(key, |it| it.duration(Duration::days(1)));
-    let concurrency = table.read("concurrency", |it| it.integer(1..=256))?;
+    let defaults = Action::new(node.key.to_owned(), target);
+    let duration = |key| table.read(key, |node| node.duration(Duration::days(1)));
+    let concurrency = table.read("concurrency", |node| node.integer(1..=256))?;
     Ok(Action {
-        timeout: duration("timeout")?.unwrap_or(usual.timeout),
-        backoff: duration("backoff")?.unwrap_or(usual.backoff),
-        attempts: table.read("attempts", |it| it.integer(1..=1000))?.unwrap_or(usual.attempts),
-        concurrency: concurrency.unwrap_or(usual.concurrency),
-        ..usual
+        timeout: duration("timeout")?.unwrap_or(defaults.timeout),
+        backoff: duration("backoff")?.unwrap_or(defaults.backoff),
+        attempts: table
+            .read("attempts", |node| node.integer(1..=1000))?
+            .unwrap_or(defaults.attempts),
+        concurrency: concurrency.unwrap_or(defaults.concurrency),
+        ..defaults
     })
 }
 
 fn command(node: Node, table: &Table) -> Result<Target> {
     let items = node.list().unwrap_or_default().into_iter();
     let arguments: Vec<_> =
-        items.map(|it| it.scalar().map(str::to_owned)).collect::<Result<_>>()?;
+        items.map(|node| node.scalar().map(str::to_owned)).collect::<Result<_>>()?;
     if arguments.first().is_none_or(|program| program.trim().is_empty()) {
         return Err(node.must_be(&text!(
             "a list of a program and its arguments, such as [\"sh\", \"-c\", \"cat >> fired.jsonl\"]",
@@ -70,7 +73,7 @@ fn command(node: Node, table: &Table) -> Result<Target> {
     Ok(Target::Command {
         arguments,
         folder: std::path::absolute(&beside_file).unwrap_or(beside_file),
-        own_secrets: table.read("pass_env", |it| it.each(Node::variable))?.unwrap_or_default(),
+        own_secrets: table.read("pass_env", |node| node.each(Node::variable))?.unwrap_or_default(),
         other_secrets: Vec::new(),
     })
 }
@@ -87,9 +90,9 @@ fn url(node: Node) -> Result<String> {
 }
 
 fn webhook(url: Setting, table: &Table) -> Result<Target> {
-    let plain = table.entries_of("headers")?.into_iter().map(|it| (it, header_value(it)));
+    let plain = table.entries_of("headers")?.into_iter().map(|node| (node, header_value(node)));
     let from_environment = table.entries_of("headers_env")?.into_iter();
-    let from_environment = from_environment.map(|it| (it, it.variable().map(Setting::Env)));
+    let from_environment = from_environment.map(|node| (node, node.variable().map(Setting::Env)));
     let secret_env = table.read("secret_env", Node::variable)?;
     let mut seen = HashMap::new();
     let mut headers = Vec::new();

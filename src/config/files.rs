@@ -10,7 +10,7 @@ use crate::model::Named;
 use crate::text::{Text, printable};
 use crate::{Error, Result, text};
 
-/// For the config, its includes and its feeds together.
+/// The limit on the size of the config, its includes and its feeds together.
 const MOST_MIB: u64 = 32;
 
 /// The files that a config was read from.
@@ -22,9 +22,10 @@ pub struct Sources {
     bytes: u64,
 }
 
-/// None for a file that does not exist.
+/// Each file's stamp when it was read. A file that did not exist has none.
 pub(super) type Stamps = BTreeMap<PathBuf, Option<Stamp>>;
 
+/// What tells that a file has changed, without reading it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stamp {
     modified: Option<SystemTime>,
@@ -50,7 +51,7 @@ impl Sources {
         let room = (MOST_MIB << 20).saturating_sub(self.bytes);
         let mut bytes = Vec::new();
         let read =
-            std::fs::File::open(path).and_then(|it| it.take(room + 1).read_to_end(&mut bytes));
+            std::fs::File::open(path).and_then(|file| file.take(room + 1).read_to_end(&mut bytes));
         let size = read.map_err(|cause| {
             Error::invalid(text!(
                 "Cannot read {name}: {cause}.",
@@ -68,6 +69,7 @@ impl Sources {
     }
 }
 
+/// A path as messages show it.
 pub(super) fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
 }
@@ -101,7 +103,7 @@ impl File {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    /// The line and the column, both from 1.
+    /// The line and the column of a byte offset, both counted from 1.
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let starts = self.line_starts.get_or_init(|| {
             std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
@@ -113,7 +115,8 @@ impl File {
 
     /// What goes before a message about the text at `offset`.
     pub fn place(&self, offset: usize) -> Text {
-        let (name, (line, column)) = (shown(&self.path), self.position(offset));
+        let name = shown(&self.path);
+        let (line, column) = self.position(offset);
         text!("{name}, line {line}, column {column}:", "{name}, Zeile {line}, Spalte {column}:")
     }
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::DeValue;
 
-use super::files::{File, shown};
+use super::files::{File, Sources, shown};
+use super::loaded::Config;
 use super::node::{Node, Table, document, duplicate};
-use super::{Config, Sources, actions, relatives, schedules, settings, workflows};
+use super::{actions, relatives, schedules, settings, workflows};
 use crate::model::Catalog;
 use crate::{Error, Result, text};
 
@@ -28,6 +29,22 @@ const KEYS: &[&str] = &[
 const MOST_FILES: usize = 1000;
 const MOST_DEPTH: usize = 16;
 
+impl Config {
+    /// Reads the config at `path`. A file that does not exist gives the defaults.
+    pub fn load(path: &Path) -> Result<Self> {
+        if matches!(path.try_exists(), Ok(false)) {
+            return Ok(Self::default());
+        }
+        from_path(path, &mut Sources::default())
+    }
+
+    /// Reads a config from `text`, whose paths are relative to `folder`.
+    pub fn parse(text: &str, folder: &Path) -> Result<Self> {
+        let file = File::new(folder.join("config.toml"), text.to_owned());
+        from_file(&file, &mut Sources::default())
+    }
+}
+
 pub fn from_path(path: &Path, sources: &mut Sources) -> Result<Config> {
     let file = sources.read(path)?;
     let mut config = from_file(&file, sources)?;
@@ -41,7 +58,7 @@ fn location(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }
 
-pub fn from_file(main: &File, sources: &mut Sources) -> Result<Config> {
+fn from_file(main: &File, sources: &mut Sources) -> Result<Config> {
     let main_document = document(main)?;
     let main_root = Node::root(main, &main_document).table(KEYS)?;
     let mut includes = Includes { sources, chain: vec![identity(&main.path)], files: Vec::new() };
@@ -83,7 +100,7 @@ fn assemble(roots: &Roots, sources: &mut Sources) -> Result<Config> {
     })
 }
 
-/// The same for every path to a file.
+/// The file's real path, which is the same by whichever path or link it is reached.
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
@@ -92,7 +109,7 @@ struct Includes<'a> {
     sources: &'a mut Sources,
     /// The files whose includes are being followed.
     chain: Vec<PathBuf>,
-    /// Each with its identity.
+    /// The files that are read, each with its identity.
     files: Vec<(PathBuf, File)>,
 }
 
@@ -134,7 +151,7 @@ impl Includes<'_> {
 struct Roots<'a>(Vec<Table<'a>>);
 
 impl<'a> Roots<'a> {
-    /// What at most one file may set.
+    /// Reads a key that at most one of the files may have.
     fn single<T>(&self, key: &str, read: impl Fn(Node<'a>) -> Result<T>) -> Result<Option<T>> {
         let mut found = self.0.iter().filter_map(|root| root.get(key));
         match (found.next(), found.next()) {
@@ -163,17 +180,13 @@ impl<'a> Roots<'a> {
     /// `retry.wait = 30` without quotes is a nested table to TOML, but one name to a script.
     fn properties(&self) -> Result<BTreeMap<String, String>> {
         let mut found = BTreeMap::new();
-        let mut open: Vec<_> = self
-            .entries("properties")?
-            .into_iter()
-            .rev()
-            .map(|it| (it.key.to_owned(), it))
-            .collect();
-        while let Some((name, node)) = open.pop() {
+        let top = self.entries("properties")?.into_iter().rev();
+        let mut unread: Vec<_> = top.map(|node| (node.key.to_owned(), node)).collect();
+        while let Some((name, node)) = unread.pop() {
             if node.is_table() {
-                open.extend(
-                    node.entries()?.into_iter().map(|it| (format!("{name}.{}", it.key), it)),
-                );
+                for inner in node.entries()? {
+                    unread.push((format!("{name}.{}", inner.key), inner));
+                }
             } else if let Some(first) = found.insert(name.clone(), node) {
                 return Err(duplicate(&name, first, node));
             }

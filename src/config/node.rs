@@ -1,4 +1,7 @@
 //! TOML values that know where they stand, so that every error names its file, line and column.
+//!
+//! serde is not used, because its errors reach us as English text alone. From that we could neither
+//! translate them nor suggest the key that was meant.
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -7,7 +10,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::files::File;
+use super::files::{File, shown};
 use crate::calendar::{format_duration, parse_duration};
 use crate::clock::Duration;
 use crate::model::limits;
@@ -24,6 +27,7 @@ pub fn document(file: &File) -> Result<Spanned<DeValue<'_>>> {
     Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
 }
 
+/// One value of a config file.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub file: &'a File,
@@ -47,6 +51,7 @@ impl<'a> Node<'a> {
         error.within(self.file.place(self.value.span().start))
     }
 
+    /// Puts the key's place before the error.
     pub fn blame_key(self, error: Error) -> Error {
         error.within(self.file.place(self.key_offset))
     }
@@ -63,6 +68,7 @@ impl<'a> Node<'a> {
         self.file.place(self.value.span().start).then(message)
     }
 
+    /// The error for a value that is not of this kind.
     pub fn must_be(self, kind: &Text) -> Error {
         let key = excerpt(self.key);
         self.error(Text {
@@ -98,7 +104,7 @@ impl<'a> Node<'a> {
         self.filled(limits::NAME).map(|name| name.trim().to_owned())
     }
 
-    /// Its key, as the name of something.
+    /// Checks that its key can serve as a name, such as that of a schedule.
     pub fn key_name(self) -> Result<&'a str> {
         let key = self.key;
         limits::check("name", key.len(), limits::NAME).map_err(|error| self.blame_key(error))?;
@@ -115,10 +121,12 @@ impl<'a> Node<'a> {
         self.filled(limits::SCRIPT)
     }
 
+    /// A path, which counts from the folder of its file.
     pub fn path(self) -> Result<PathBuf> {
         Ok(self.file.folder().join(self.filled(limits::REASON)?))
     }
 
+    /// The name of an environment variable.
     pub fn variable(self) -> Result<String> {
         let name = self.name()?;
         if name.contains(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
@@ -153,7 +161,8 @@ impl<'a> Node<'a> {
     {
         let value = self.whole_number().and_then(|number| T::try_from(number).ok());
         value.filter(|number| range.contains(number)).ok_or_else(|| {
-            let (least, most) = (range.start(), range.end());
+            let least = range.start();
+            let most = range.end();
             self.must_be(&text!(
                 "a whole number from {least} to {most}",
                 "eine ganze Zahl von {least} bis {most}"
@@ -194,7 +203,8 @@ impl<'a> Node<'a> {
     pub fn entries(self) -> Result<Vec<Self>> {
         let table = self.value.get_ref().as_table();
         let table = table.ok_or_else(|| self.must_be(&text!("a table", "eine Tabelle")))?;
-        let mut entries: Vec<_> = (table.iter())
+        let mut entries: Vec<_> = table
+            .iter()
             .map(|(key, value)| Self {
                 key: key.get_ref(),
                 key_offset: key.span().start,
@@ -235,10 +245,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn json_object(self) -> Result<serde_json::Map<String, Value>> {
-        self.entries()?.into_iter().map(|it| Ok((it.key.to_owned(), it.json()?))).collect()
+        self.entries()?.into_iter().map(|entry| Ok((entry.key.to_owned(), entry.json()?))).collect()
     }
 }
 
+/// A table whose keys are all known.
 pub struct Table<'a> {
     pub node: Node<'a>,
     pub entries: Vec<Node<'a>>,
@@ -261,12 +272,12 @@ impl<'a> Table<'a> {
         Ok(self.read(key, Node::boolean)?.unwrap_or(false))
     }
 
-    /// Empty if the key is absent.
+    /// The items of the list under `key`. An absent key has none.
     pub fn items(&self, key: &str) -> Vec<Node<'a>> {
         self.get(key).map(Node::items).unwrap_or_default()
     }
 
-    /// Empty if the key is absent.
+    /// The entries of the table under `key`. An absent key has none.
     pub fn entries_of(&self, key: &str) -> Result<Vec<Node<'a>>> {
         Ok(self.read(key, Node::entries)?.unwrap_or_default())
     }
@@ -307,7 +318,9 @@ fn clash(first: Node, second: Node) -> Error {
 
 /// The error for something at `second` that `first` defines already.
 pub fn duplicate(name: &str, first: Node, second: Node) -> Error {
-    let (name, file, line) = (excerpt(name), super::files::shown(&first.file.path), first.line());
+    let name = excerpt(name);
+    let file = shown(&first.file.path);
+    let line = first.line();
     second.key_error(text!(
         "\"{name}\" is already defined in {file}, line {line}. Rename or remove one of them.",
         "„{name}“ ist schon in {file}, Zeile {line} definiert. Benennen Sie eines um oder entfernen Sie es."

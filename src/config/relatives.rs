@@ -20,7 +20,7 @@ pub fn read(node: Node) -> Result<Relative> {
     };
     Ok(Relative::Days(BusinessDays {
         days: basis.integer(0..=MOST_DAYS)?,
-        at: table.read("at", |it| it.parse(time_or_close))?.flatten(),
-        cutoff: table.read("cutoff", |it| it.parse(parse_time))?,
+        at: table.read("at", |node| node.parse(time_or_close))?.flatten(),
+        cutoff: table.read("cutoff", |node| node.parse(parse_time))?,
     }))
 }

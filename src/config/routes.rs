@@ -11,8 +11,9 @@ use crate::{Error, Result, text};
 /// The one outcome of a manual step that names none.
 const DONE: &str = "done";
 
+/// Makes steps of their tables and kinds, with each route leading to indexes of steps.
 pub fn connect(tables: &[Table], kinds: Vec<StepKind>) -> Result<Vec<Step>> {
-    let mut indexes = Indexes(BTreeMap::new());
+    let mut indexes = StepIndexes(BTreeMap::new());
     for (index, table) in tables.iter().enumerate() {
         let node = table.require("name")?;
         let name = node.name()?;
@@ -28,7 +29,7 @@ pub fn connect(tables: &[Table], kinds: Vec<StepKind>) -> Result<Vec<Step>> {
     steps.collect()
 }
 
-/// The outcome that `next` stands for, and the others; None allows any.
+/// The outcome that `next` stands for, and the other outcomes. None means that any is allowed.
 fn outcomes(kind: &StepKind) -> (&'static str, Option<&'static [&'static str]>) {
     match kind {
         StepKind::Timer(_) => (COMPLETED, Some(&[CANCELLED, ERROR])),
@@ -46,7 +47,7 @@ fn routes(
     table: &Table,
     kind: &StepKind,
     following: Option<usize>,
-    indexes: &Indexes,
+    indexes: &StepIndexes,
 ) -> Result<Vec<Route>> {
     let route = |outcome: &str, to| Route { outcome: outcome.to_owned(), to };
     let own = table.require(kind.name())?;
@@ -67,7 +68,10 @@ fn routes(
     let mut takes_next = true;
     for entry in table.entries_of("on")? {
         let outcome = entry.key_name()?;
-        if let Some(others) = others.filter(|it| outcome != usual && !it.contains(&outcome)) {
+        if let Some(others) = others
+            && outcome != usual
+            && !others.contains(&outcome)
+        {
             let known = [&[usual], others].concat();
             return Err(entry.blame_key(Error::unknown(
                 &text!("outcome", "Ergebnis"),
@@ -82,7 +86,7 @@ fn routes(
         routes.push(route(outcome, indexes.of(entry)?));
     }
     if takes_next {
-        let next = table.read("next", |it| indexes.of(it))?;
+        let next = table.read("next", |node| indexes.of(node))?;
         routes.insert(0, route(usual, next.unwrap_or_else(|| following.into_iter().collect())));
     }
 
@@ -101,9 +105,10 @@ fn routes(
 }
 
 /// Each step's index by its name.
-struct Indexes(BTreeMap<String, usize>);
+struct StepIndexes(BTreeMap<String, usize>);
 
-impl Indexes {
+impl StepIndexes {
+    /// The indexes of the steps that `list` names.
     fn of(&self, list: Node) -> Result<Vec<usize>> {
         if list.items().len() > limits::BRANCHES {
             return Err(list.blame(Error::too_large(text!(
@@ -133,26 +138,33 @@ impl Indexes {
 /// Refuses a branch that, for want of a `next`, runs on into the start of a sibling branch.
 pub fn check_fall_through(workflow: &Workflow, tables: &[Table]) -> Result<()> {
     let falls_through = |index: usize| {
-        let (step, table) = (&workflow.steps[index], &tables[index]);
+        let step = &workflow.steps[index];
+        let table = &tables[index];
         let (usual, _) = outcomes(&step.kind);
         let is_named = table.get("next").is_some()
-            || table.entries_of("on").is_ok_and(|on| on.iter().any(|it| it.key == usual));
+            || table.entries_of("on").is_ok_and(|on| on.iter().any(|entry| entry.key == usual));
         !is_named && step.kind != StepKind::Parallel && step.route(usual) == Some(&[index + 1])
     };
     for (fork, step) in workflow.steps.iter().enumerate() {
         for starts in step.routes.iter().map(|route| &route.to).filter(|to| to.len() > 1) {
-            let suspects: Vec<_> = (starts.iter())
+            let suspects: Vec<_> = starts
+                .iter()
                 .filter(|start| workflow.steps[**start].kind != StepKind::Join)
                 .filter_map(|start| start.checked_sub(1))
                 .filter(|before| *before != fork && falls_through(*before))
                 .collect();
-            for &sibling in starts.iter().filter(|_| !suspects.is_empty()) {
+            if suspects.is_empty() {
+                continue;
+            }
+            for &sibling in starts {
                 let reached = workflow.reachable(sibling, Some(fork));
                 if let Some(&before) =
-                    suspects.iter().find(|it| **it + 1 != sibling && reached[**it])
+                    suspects.iter().find(|&&before| before + 1 != sibling && reached[before])
                 {
                     let name = |index: usize| excerpt(&workflow.steps[index].name);
-                    let (from, into, fork) = (name(before), name(before + 1), name(fork));
+                    let from = name(before);
+                    let into = name(before + 1);
+                    let fork = name(fork);
                     return Err(tables[before].require("name")?.error(text!(
                         "The step \"{from}\" falls through into \"{into}\", which \"{fork}\" starts as another branch, so it would run twice. Give \"{from}\" a next: a join, or [] to end its branch.",
                         "Der Schritt „{from}“ läuft in „{into}“ weiter, den „{fork}“ als eigenen Zweig startet; er liefe zweimal. Geben Sie „{from}“ ein next: einen Join oder [] für das Ende des Zweigs."

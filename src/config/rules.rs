@@ -10,7 +10,7 @@ use crate::{Error, Result, text};
 const EFFECT_KEYS: &[&str] = &["open", "closed"];
 const DAY_KEYS: &[&str] =
     &["date", "weekdays", "nth", "day", "month", "easter", "every", "from", "until"];
-/// Per day, rule or special date.
+/// The limit for one day, rule or special date.
 const MOST_SPANS: usize = 96;
 const LEAP_YEAR: i32 = 2000;
 
@@ -24,13 +24,14 @@ pub fn read(node: Node) -> Result<Rule> {
         _ => Effect::Closed(spans),
     };
     if DAY_KEYS.iter().all(|key| table.get(key).is_none()) {
+        // This fails, with the message that lists the keys.
         table.one_of(DAY_KEYS)?;
     }
     Ok(Rule { name: table.read("name", Node::name)?, effect, when: recurrence(&table)? })
 }
 
 pub fn spans(node: Node) -> Result<Vec<Span>> {
-    let spans = node.each(|it| it.parse(Span::parse))?;
+    let spans = node.each(|node| node.parse(Span::parse))?;
     if spans.len() > MOST_SPANS {
         return Err(node.blame(Error::too_large(text!(
             "A day may have {MOST_SPANS} spans.",
@@ -40,16 +41,17 @@ pub fn spans(node: Node) -> Result<Vec<Span>> {
     Ok(spans)
 }
 
-/// The keys `from` and `until`.
+/// Reads the keys `from` and `until`.
 pub fn validity(table: &Table) -> Result<(Option<NaiveDate>, Option<NaiveDate>)> {
-    let from = table.read("from", |it| it.parse(parse_day))?;
-    let until = table.read("until", |it| {
-        it.parse(|text| parse_day(text).and_then(|until| in_order(from.unwrap_or(until), until)))
-    })?;
-    Ok((from, until.map(|(_, until)| until)))
+    let from = table.read("from", |node| node.parse(parse_day))?;
+    let until = table.read("until", |node| node.parse(parse_day))?;
+    if let (Some(from), Some(until), Some(node)) = (from, until, table.get("until")) {
+        in_order(from, until).map_err(|error| node.blame(error))?;
+    }
+    Ok((from, until))
 }
 
-/// `2027-12-24`, the yearly `12-24`, or a range of either.
+/// Reads `2027-12-24`, the yearly `12-24`, or a range of either.
 pub fn days(text: &str) -> Result<Recurrence> {
     let (first, last) = ends(text);
     match (yearly(first)?, yearly(last)?) {
@@ -60,7 +62,7 @@ pub fn days(text: &str) -> Result<Recurrence> {
     }
 }
 
-/// `2027-12-24` or `2027-12-24..2027-12-31`.
+/// Reads `2027-12-24` or `2027-12-24..2027-12-31`.
 pub fn date_range(text: &str) -> Result<(NaiveDate, NaiveDate)> {
     let (first, last) = ends(text);
     in_order(parse_day(first)?, parse_day(last)?)
@@ -80,7 +82,7 @@ fn in_order(first: NaiveDate, last: NaiveDate) -> Result<(NaiveDate, NaiveDate)>
     )))
 }
 
-/// `12-24` or `24.12.`; None for text of another shape.
+/// Reads `12-24` or `24.12.`. Text of another shape gives None.
 fn yearly(text: &str) -> Result<Option<MonthDay>> {
     let text = text.trim();
     let day_first = || text.trim_end_matches('.').split_once('.').map(|(day, month)| (month, day));
@@ -105,9 +107,11 @@ fn recurrence(table: &Table) -> Result<Recurrence> {
         ("date", &["day", "month"]),
         ("day", &["nth"]),
     ] {
-        table.read(key, |it| table.refuse_beside(it, others))?;
+        if let Some(node) = table.get(key) {
+            table.refuse_beside(node, others)?;
+        }
     }
-    let dated = table.read("date", |it| it.parse(days))?.unwrap_or(Recurrence::DAILY);
+    let dated = table.read("date", |node| node.parse(days))?.unwrap_or(Recurrence::DAILY);
     let (from, until) = validity(table)?;
     if dated.from.is_some() {
         table.refuse_beside(table.require("date")?, &["from", "until"])?;
@@ -119,15 +123,15 @@ fn recurrence(table: &Table) -> Result<Recurrence> {
     let mut when = Recurrence {
         from: dated.from.or(from),
         until: dated.until.or(until),
-        month: table.read("month", |it| it.integer(1..=12))?,
-        day: table.read("day", |it| ordinal(it, 31))?,
+        month: table.read("month", |node| node.integer(1..=12))?,
+        day: table.read("day", |node| ordinal(node, 31))?,
         weekdays: weekdays.unwrap_or(Weekdays::ALL),
-        nth: table.read("nth", |it| table.require("weekdays").and_then(|_| ordinal(it, 31)))?,
-        easter: table.read("easter", |it| it.integer(-366..=366))?,
-        days: table.read("days", |it| it.integer(1..=Span::MOST_DAYS))?.unwrap_or(1),
+        nth: table.read("nth", |node| table.require("weekdays").and_then(|_| ordinal(node, 31)))?,
+        easter: table.read("easter", |node| node.integer(-366..=366))?,
+        days: table.read("days", |node| node.integer(1..=Span::MOST_DAYS))?.unwrap_or(1),
         ..dated
     };
-    if let Some((interval, period)) = table.read("every", |it| it.parse(every))? {
+    if let Some((interval, period)) = table.read("every", |node| node.parse(every))? {
         repeat(&mut when, interval, period, table)?;
     }
     if let (Some(month), Some(day)) = (when.month, when.day)
@@ -141,7 +145,7 @@ fn recurrence(table: &Table) -> Result<Recurrence> {
     Ok(when)
 }
 
-/// Counted from the start of the month or, if negative, from its end.
+/// Reads a position, which counts from the start of the month or, if negative, from its end.
 fn ordinal(node: Node, most: i32) -> Result<i32> {
     match node.integer(-most..=most)? {
         0 => Err(node.must_be(&text!(
@@ -152,7 +156,7 @@ fn ordinal(node: Node, most: i32) -> Result<i32> {
     }
 }
 
-/// What no key settles within the period is taken from `from`.
+/// Applies `every`. Where no key says which day of the period is meant, it is that of `from`.
 fn repeat(when: &mut Recurrence, interval: u32, period: Period, table: &Table) -> Result<()> {
     let start = when.from;
     let start = || start.map_or_else(|| table.require("from")?.parse(parse_day), Ok);
@@ -166,7 +170,7 @@ fn repeat(when: &mut Recurrence, interval: u32, period: Period, table: &Table) -
     if when.day.is_none() && table.get("weekdays").is_none() {
         match period {
             Period::Week => when.weekdays = start()?.weekday().into(),
-            _ => when.day = Some(start()?.day() as i32),
+            _ => when.day = Some(start()?.day().cast_signed()),
         }
     }
     if period == Period::Year && when.month.is_none() {
@@ -175,6 +179,7 @@ fn repeat(when: &mut Recurrence, interval: u32, period: Period, table: &Table) -
     Ok(())
 }
 
+/// Reads a period such as `week` or `2 weeks`.
 fn every(text: &str) -> Result<(u32, Period)> {
     let lower = text.trim().to_lowercase();
     let (count, unit) = lower.split_once(' ').unwrap_or(("1", &lower));
@@ -185,11 +190,12 @@ fn every(text: &str) -> Result<(u32, Period)> {
         "year" => Some(Period::Year),
         _ => None,
     };
-    count.parse().ok().filter(|count| *count > 0).zip(period).ok_or_else(|| {
-        Error::invalid(text!(
+    match (count.parse(), period) {
+        (Ok(count @ 1..), Some(period)) => Ok((count, period)),
+        _ => Err(Error::invalid(text!(
             "\"{}\" is not a period. Write day, week, month or year, or with a number, like \"2 weeks\".",
             "„{}“ ist kein Turnus. Schreiben Sie day, week, month oder year, auch mit Zahl wie „2 weeks“.",
             excerpt(text)
-        ))
-    })
+        ))),
+    }
 }

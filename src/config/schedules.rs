@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 
+use super::files::Sources;
 use super::node::{Node, Table, duplicate};
-use super::{Sources, feeds, rules};
+use super::{feeds, rules};
 use crate::calendar::{
     Definition, Effect, LazyListing, Preset, Rule, Schedule, Span, Week, Weekdays, Zone,
 };
@@ -32,7 +33,7 @@ const MOST_DEPTH: usize = 16;
 /// A schedule is pinned with all that it includes and excludes, each time that it is named.
 const MOST_PARTS: usize = 256;
 const MOST_SPECIAL_DATES: usize = 20_000;
-/// Holidays and rules; a rule counts once for each of its spans.
+/// The limit on holidays and rules. A rule counts once for each of its spans.
 const MOST_RULES: usize = 20_000;
 
 pub fn read(
@@ -58,16 +59,17 @@ pub fn read(
     };
     let built: Vec<_> =
         tables.iter().map(|(_, table)| reader.definition(table)).collect::<Result<_>>()?;
-    let parts = built.iter().flat_map(|it| it.include.iter().chain(&it.exclude));
+    let parts =
+        built.iter().flat_map(|definition| definition.include.iter().chain(&definition.exclude));
     let parts: HashSet<_> = parts.map(|part| part.name.clone()).collect();
     for ((name, table), definition) in tables.iter().zip(built) {
         // Whoever writes no hours at all most likely expects some by default.
         let says_nothing = ["hours", "incomplete"].iter().all(|key| table.get(key).is_none());
         if says_nothing && !definition.has_hours() && !parts.contains(name) {
             warnings.push(table.node.warning(&text!(
-            "The schedule \"{name}\" is never open. Give it hours = {{ mon-fri = [\"08:00-17:00\"] }}, or hours = {{}} if it only lists holidays.",
-            "Der Zeitplan „{name}“ ist nie geöffnet. Geben Sie ihm hours = {{ mon-fri = [\"08:00-17:00\"] }} oder, wenn er nur Feiertage nennt, hours = {{}}."
-        )));
+                "The schedule \"{name}\" is never open. Give it hours = {{ mon-fri = [\"08:00-17:00\"] }}, or hours = {{}} if it only lists holidays.",
+                "Der Zeitplan „{name}“ ist nie geöffnet. Geben Sie ihm hours = {{ mon-fri = [\"08:00-17:00\"] }} oder, wenn er nur Feiertage nennt, hours = {{}}."
+            )));
         }
         catalog.schedules.insert(definition.name.clone(), Arc::new(Schedule::new(definition)));
     }
@@ -86,7 +88,7 @@ fn check_not_reserved(name: &str) -> Result<()> {
 
 fn aliases(tables: &Named<Table>) -> Result<Named<String>> {
     let mut taken: Named<Node> =
-        tables.iter().map(|(name, it)| (name.to_owned(), it.node)).collect();
+        tables.iter().map(|(name, table)| (name.to_owned(), table.node)).collect();
     let mut aliases = Named::default();
     for (name, table) in tables.iter() {
         for node in table.items("aliases") {
@@ -101,6 +103,7 @@ fn aliases(tables: &Named<Table>) -> Result<Named<String>> {
     Ok(aliases)
 }
 
+/// Builds each schedule once, after those that it includes and excludes.
 struct Reader<'a> {
     tables: &'a Named<Table<'a>>,
     /// Holds the aliases and the built-in schedules.
@@ -152,16 +155,15 @@ impl<'a> Reader<'a> {
         Ok(self.done.entry(name).or_insert(Arc::new(definition)).clone())
     }
 
+    /// The schedule that an `include` or `exclude` names.
     fn part(&mut self, node: Node) -> Result<Arc<Definition>> {
         let typed = node.text()?;
-        let alias = self
-            .catalog
-            .schedule_aliases
-            .get(typed)
-            .filter(|_| self.catalog.schedules.get(typed).is_none());
-        let name = alias.map_or(typed, String::as_str);
+        let name = match self.catalog.schedule_aliases.get(typed) {
+            Some(name) if self.catalog.schedules.get(typed).is_none() => name,
+            _ => typed,
+        };
         let Some(table) = self.tables.get(name) else {
-            let built_in = self.catalog.schedules.get(name).map(|it| it.definition().clone());
+            let built_in = self.catalog.schedules.get(name).map(|found| found.definition().clone());
             let known = self.tables.names().chain(self.catalog.schedules.names());
             let unknown = || Error::unknown(&text!("schedule", "Zeitplan"), typed, known);
             return built_in.ok_or_else(|| node.blame(unknown()));
@@ -188,8 +190,14 @@ fn has_holidays(definition: &Definition) -> bool {
 
 /// How deep its parts nest, and how many there are.
 fn extent(definition: &Definition) -> (usize, usize) {
-    let parts = definition.include.iter().chain(&definition.exclude).map(|part| extent(part));
-    parts.fold((0, 0), |(depth, count), part| (depth.max(part.0 + 1), count + part.1 + 1))
+    let mut depth = 0;
+    let mut count = 0;
+    for part in definition.include.iter().chain(&definition.exclude) {
+        let (inner_depth, inner_count) = extent(part);
+        depth = depth.max(inner_depth + 1);
+        count += inner_count + 1;
+    }
+    (depth, count)
 }
 
 fn too_many_parts() -> Error {
@@ -199,15 +207,16 @@ fn too_many_parts() -> Error {
     ))
 }
 
+/// The definition without its feeds and without the schedules that it includes and excludes.
 fn own_entries(table: &Table) -> Result<Definition> {
     let (from, until) = rules::validity(table)?;
     let mut definition = Definition {
         name: table.node.key.to_owned(),
-        zone: table.read("zone", |it| it.parse(Zone::parse))?,
+        zone: table.read("zone", |node| node.parse(Zone::parse))?,
         hours: week(&table.entries_of("hours")?)?,
         special: special(&table.entries_of("special")?)?,
-        rules: table.read("rules", |it| it.each(rules::read))?.unwrap_or_default(),
-        incomplete: table.read("incomplete", |it| it.filled(limits::REASON))?,
+        rules: table.read("rules", |node| node.each(rules::read))?.unwrap_or_default(),
+        incomplete: table.read("incomplete", |node| node.filled(limits::REASON))?,
         from,
         until,
         ..Definition::default()
@@ -235,16 +244,16 @@ fn own_entries(table: &Table) -> Result<Definition> {
     Ok(definition)
 }
 
-/// `{ preset = "DE-BY", except = ["Assumption Day"] }`.
+/// Reads `{ preset = "DE-BY", except = ["Assumption Day"] }`.
 fn adjusted_preset(node: Node) -> Result<LazyListing> {
     let table = node.table(&["preset", "except", "first_year", "last_year"])?;
     let mut preset = table.require("preset")?.parse(Preset::find)?;
-    let first_year = table.read("first_year", |it| it.integer(1900..=preset.last_year))?;
+    let first_year = table.read("first_year", |node| node.integer(1900..=preset.last_year))?;
     preset.first_year = first_year.unwrap_or(preset.first_year);
-    let last_year = table.read("last_year", |it| it.integer(preset.first_year..=2399))?;
+    let last_year = table.read("last_year", |node| node.integer(preset.first_year..=2399))?;
     preset.last_year = last_year.unwrap_or(preset.last_year);
     let except =
-        table.read("except", |list| list.each(|it| it.parse(|name| preset.holiday(name))))?;
+        table.read("except", |list| list.each(|node| node.parse(|name| preset.holiday(name))))?;
     Ok(preset.listing(except.unwrap_or_default()))
 }
 

@@ -12,13 +12,13 @@ use crate::{Error, Result, text};
 /// The `[console]` table. The console checks the names of commands, keys and colours.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConsoleSettings {
-    /// The viewer's zone; None is the machine's.
+    /// The viewer's zone. Without one, the machine's is used.
     pub zone: Option<Zone>,
     pub ascii: bool,
     pub mouse: bool,
     pub bell: bool,
     pub theme: Option<String>,
-    /// Colours by role, over the theme's.
+    /// Colours by role, which replace the theme's.
     pub colors: BTreeMap<String, String>,
     /// Keys by command; an empty list unbinds it.
     pub keys: BTreeMap<String, Vec<String>>,
@@ -48,15 +48,15 @@ pub(super) fn policy(node: Node) -> Result<Policy> {
         "stuck_waiting",
         "prune_after",
     ])?;
-    let duration = |key, most| table.read(key, |it| it.duration(most));
-    let memory = table.read("script_memory_mib", |it| it.integer(32..=65_536))?;
-    let usual = Policy::default();
+    let duration = |key, most| table.read(key, |node| node.duration(most));
+    let memory = table.read("script_memory_mib", |node| node.integer(32..=65_536))?;
+    let defaults = Policy::default();
     Ok(Policy {
         script_timeout: duration("script_timeout", Duration::minutes(10))?
-            .unwrap_or(usual.script_timeout),
-        script_memory_mib: memory.unwrap_or(usual.script_memory_mib),
-        stuck_overdue: duration("stuck_overdue", Duration::MAX)?.unwrap_or(usual.stuck_overdue),
-        stuck_waiting: duration("stuck_waiting", Duration::MAX)?.unwrap_or(usual.stuck_waiting),
+            .unwrap_or(defaults.script_timeout),
+        script_memory_mib: memory.unwrap_or(defaults.script_memory_mib),
+        stuck_overdue: duration("stuck_overdue", Duration::MAX)?.unwrap_or(defaults.stuck_overdue),
+        stuck_waiting: duration("stuck_waiting", Duration::MAX)?.unwrap_or(defaults.stuck_waiting),
         prune_after: duration("prune_after", Duration::MAX)?,
     })
 }
@@ -64,16 +64,22 @@ pub(super) fn policy(node: Node) -> Result<Policy> {
 pub(super) fn console(node: Node) -> Result<ConsoleSettings> {
     let table = node.table(&["zone", "ascii", "mouse", "bell", "theme", "colors", "keys"])?;
     let word = |node: Node| node.scalar().map(str::to_owned);
-    let colors = table.entries_of("colors")?.into_iter();
-    let keys = table.entries_of("keys")?.into_iter();
+    let mut colors = BTreeMap::new();
+    for entry in table.entries_of("colors")? {
+        colors.insert(entry.key.to_owned(), word(entry)?);
+    }
+    let mut keys = BTreeMap::new();
+    for entry in table.entries_of("keys")? {
+        keys.insert(entry.key.to_owned(), entry.each(word)?);
+    }
     Ok(ConsoleSettings {
-        zone: table.read("zone", |it| it.parse(Zone::parse))?,
+        zone: table.read("zone", |node| node.parse(Zone::parse))?,
         ascii: table.flag("ascii")?,
         mouse: table.flag("mouse")?,
         bell: table.flag("bell")?,
         theme: table.read("theme", Node::name)?,
-        colors: colors.map(|it| Ok((it.key.to_owned(), word(it)?))).collect::<Result<_>>()?,
-        keys: keys.map(|it| Ok((it.key.to_owned(), it.each(word)?))).collect::<Result<_>>()?,
+        colors,
+        keys,
     })
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{Stamp, Stamps};
-use super::{Config, Sources, load};
+use super::files::{Sources, Stamp, Stamps};
+use super::load;
+use super::loaded::Config;
 use crate::Result;
 
 /// Notices changes to the config, its includes and its feeds.
@@ -21,7 +22,7 @@ impl Watcher {
         Self { path: path.to_owned(), stamps }
     }
 
-    /// The config loaded anew, or why it is broken; None while nothing changed. A few `stat` calls.
+    /// Loads the config again if a file has changed. Otherwise it costs one `stat` call a file.
     ///
     /// A config file that disappears counts as broken and not as empty, since editors remove it
     /// for a moment while they save.

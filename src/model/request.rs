@@ -2,13 +2,11 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::{Fields, Origin, Percent, RunId, Source, TimerSpec, Wait, check_path, limits};
-use crate::calendar::{DateInput, Zone, format_duration, parse_duration};
+use super::option::TimerOption;
+use super::option_row::Section;
+use super::{Fields, RunId};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
-
-/// The value of `schedule` and `zone` that means the workflow's own.
-pub const WORKFLOW: &str = "workflow";
 
 /// Exactly one of `duration`, `at`, `relative`, `field` and `script` is needed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -80,195 +78,179 @@ pub struct TimerRequest {
     pub run: Option<RunId>,
 }
 
+/// The value that a request gives an option.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OptionValue<'a> {
+    Text(&'a str),
+    Switch(bool),
+    Run(RunId),
+    Values(&'a Fields),
+}
+
+/// The field of a request in which an option is kept.
+enum Slot<'a> {
+    Text(&'a mut Option<String>),
+    Switch(&'a mut Option<bool>),
+    Run(&'a mut Option<RunId>),
+    Values(&'a mut Fields),
+}
+
 impl TimerRequest {
-    pub const KEYS: &[&str] = &[
-        "name",
-        "duration",
-        "at",
-        "relative",
-        "field",
-        "script",
-        "percent",
-        "before",
-        "after",
-        "schedule",
-        "schedule_field",
-        "zone",
-        "zone_field",
-        "record",
-        "set",
-        "start",
-        "from",
-        "follow",
-        "action",
-        "key",
-        "run",
-    ];
-
-    /// Checks that the options parse and fit together. Names are looked up later.
-    pub fn spec(&self) -> Result<TimerSpec> {
-        let source = self.source()?;
-        let wait = self.wait()?;
-        if wait != Wait::Whole && matches!(source, Source::Duration(_) | Source::Script(_)) {
-            let message = text!(
-                "A Wait adjustment needs a date, a field or a relative duration. Give the duration that you want directly.",
-                "„Warten“ gilt nur für ein Datum, ein Feld oder eine relative Dauer. Geben Sie die gewünschte Dauer direkt an."
-            );
-            let field = if self.percent.is_some() {
-                "percent"
-            } else if self.before.is_some() {
-                "before"
-            } else {
-                "after"
-            };
-            return Err(Error::invalid(message).at(field));
+    /// The option's value, if the request gives one.
+    pub fn get(&self, option: TimerOption) -> Option<OptionValue<'_>> {
+        // Every field is named, so that one without a row in the table does not compile.
+        let Self {
+            name,
+            duration,
+            at,
+            relative,
+            field,
+            script,
+            percent,
+            before,
+            after,
+            schedule,
+            schedule_field,
+            zone,
+            zone_field,
+            record,
+            set,
+            follow,
+            start,
+            run,
+            from,
+            action,
+            key,
+        } = self;
+        match option {
+            TimerOption::Name => name.as_deref().map(OptionValue::Text),
+            TimerOption::Duration => duration.as_deref().map(OptionValue::Text),
+            TimerOption::At => at.as_deref().map(OptionValue::Text),
+            TimerOption::Relative => relative.as_deref().map(OptionValue::Text),
+            TimerOption::Field => field.as_deref().map(OptionValue::Text),
+            TimerOption::Script => script.as_deref().map(OptionValue::Text),
+            TimerOption::Percent => percent.as_deref().map(OptionValue::Text),
+            TimerOption::Before => before.as_deref().map(OptionValue::Text),
+            TimerOption::After => after.as_deref().map(OptionValue::Text),
+            TimerOption::Schedule => schedule.as_deref().map(OptionValue::Text),
+            TimerOption::ScheduleField => schedule_field.as_deref().map(OptionValue::Text),
+            TimerOption::Zone => zone.as_deref().map(OptionValue::Text),
+            TimerOption::ZoneField => zone_field.as_deref().map(OptionValue::Text),
+            TimerOption::Record => record.as_deref().map(OptionValue::Text),
+            TimerOption::Set => (!set.is_empty()).then_some(OptionValue::Values(set)),
+            TimerOption::Follow => follow.map(OptionValue::Switch),
+            TimerOption::Start => start.as_deref().map(OptionValue::Text),
+            TimerOption::Run => run.map(OptionValue::Run),
+            TimerOption::From => from.as_deref().map(OptionValue::Text),
+            TimerOption::Action => action.as_deref().map(OptionValue::Text),
+            TimerOption::Key => key.as_deref().map(OptionValue::Text),
         }
-        let from_run = match self.from.as_deref() {
-            None | Some("step") => false,
-            Some("run") => true,
-            Some(other) => {
-                return Err(
-                    Error::unknown(&text!("start", "Start"), other, ["step", "run"]).at("from")
-                );
+    }
+
+    fn slot(&mut self, option: TimerOption) -> Slot<'_> {
+        match option {
+            TimerOption::Name => Slot::Text(&mut self.name),
+            TimerOption::Duration => Slot::Text(&mut self.duration),
+            TimerOption::At => Slot::Text(&mut self.at),
+            TimerOption::Relative => Slot::Text(&mut self.relative),
+            TimerOption::Field => Slot::Text(&mut self.field),
+            TimerOption::Script => Slot::Text(&mut self.script),
+            TimerOption::Percent => Slot::Text(&mut self.percent),
+            TimerOption::Before => Slot::Text(&mut self.before),
+            TimerOption::After => Slot::Text(&mut self.after),
+            TimerOption::Schedule => Slot::Text(&mut self.schedule),
+            TimerOption::ScheduleField => Slot::Text(&mut self.schedule_field),
+            TimerOption::Zone => Slot::Text(&mut self.zone),
+            TimerOption::ZoneField => Slot::Text(&mut self.zone_field),
+            TimerOption::Record => Slot::Text(&mut self.record),
+            TimerOption::Set => Slot::Values(&mut self.set),
+            TimerOption::Follow => Slot::Switch(&mut self.follow),
+            TimerOption::Start => Slot::Text(&mut self.start),
+            TimerOption::Run => Slot::Run(&mut self.run),
+            TimerOption::From => Slot::Text(&mut self.from),
+            TimerOption::Action => Slot::Text(&mut self.action),
+            TimerOption::Key => Slot::Text(&mut self.key),
+        }
+    }
+
+    pub fn has(&self, option: TimerOption) -> bool {
+        self.get(option).is_some()
+    }
+
+    /// The option's value, if the request gives one and it is kept as text.
+    pub fn text(&self, option: TimerOption) -> Option<&str> {
+        match self.get(option)? {
+            OptionValue::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The options that the request gives, with their values.
+    pub fn given(&self) -> impl Iterator<Item = (TimerOption, OptionValue<'_>)> {
+        TimerOption::all().filter_map(|option| Some((option, self.get(option)?)))
+    }
+
+    /// Sets an option from what a user typed. For `set`, that is one more `PATH=VALUE`.
+    pub fn put(&mut self, option: TimerOption, text: &str) -> Result<()> {
+        let at_option = |error: Error| error.at(option.key());
+        match self.slot(option) {
+            Slot::Text(slot) => *slot = Some(text.to_owned()),
+            Slot::Switch(slot) => *slot = Some(parse_switch(text).map_err(at_option)?),
+            Slot::Run(slot) => *slot = Some(parse_run_id(text).map_err(at_option)?),
+            Slot::Values(slot) => slot.0.extend(Fields::from_assignments([text])?.0),
+        }
+        Ok(())
+    }
+
+    /// Takes from `defaults` what this request leaves open. Options that exclude each other go as
+    /// a group, so that a request's own `before` replaces the default `percent`.
+    pub fn fill_from(&mut self, defaults: &Self) {
+        let is_open = |option: TimerOption| match option.group() {
+            Some(group) => !TimerOption::in_group(group).any(|member| self.has(member)),
+            None => option == TimerOption::Set || !self.has(option),
+        };
+        let open: Vec<_> = defaults
+            .given()
+            .filter(|(option, _)| option.row().section != Section::Identity && is_open(*option))
+            .collect();
+        for (option, value) in open {
+            match (self.slot(option), value) {
+                (Slot::Text(slot), OptionValue::Text(text)) => *slot = Some(text.to_owned()),
+                (Slot::Switch(slot), OptionValue::Switch(is_on)) => *slot = Some(is_on),
+                (Slot::Run(slot), OptionValue::Run(id)) => *slot = Some(id),
+                (Slot::Values(own), OptionValue::Values(values)) => add_missing(own, values),
+                // `get` and `slot` give the same type for an option, which a test checks.
+                _ => {}
             }
-        };
-        Ok(TimerSpec {
-            source,
-            wait,
-            schedule: origin(
-                ("schedule", &self.schedule),
-                ("schedule_field", &self.schedule_field),
-                |name| Ok(name.to_owned()),
-            )?,
-            zone: origin(("zone", &self.zone), ("zone_field", &self.zone_field), Zone::parse)?,
-            follow: self.follow.unwrap_or(true),
-            from_run,
-            action: self.action.clone(),
-        })
-    }
-
-    fn source(&self) -> Result<Source> {
-        let options = [
-            ("duration", &self.duration),
-            ("at", &self.at),
-            ("relative", &self.relative),
-            ("field", &self.field),
-            ("script", &self.script),
-        ];
-        let Some((key, value)) = at_most_one(options)? else {
-            let message = text!(
-                "The timer needs one of duration, at, relative, field or script.",
-                "Der Timer braucht eine der Angaben duration, at, relative, field oder script."
-            );
-            return Err(Error::invalid(message).at("duration"));
-        };
-        let source = match key {
-            "duration" => parse_duration(value).map(Source::Duration),
-            "at" => DateInput::parse(value).map(Source::At),
-            "relative" => Ok(Source::Relative(value.trim().to_owned())),
-            "field" => check_path(value.trim()).map(|()| Source::Field(value.trim().to_owned())),
-            _ => limits::check(key, value.len(), limits::SCRIPT)
-                .map(|()| Source::Script(value.to_owned())),
-        };
-        source.map_err(|error| error.at(key))
-    }
-
-    fn wait(&self) -> Result<Wait> {
-        let options =
-            [("percent", &self.percent), ("before", &self.before), ("after", &self.after)];
-        let Some((key, value)) = at_most_one(options)? else { return Ok(Wait::Whole) };
-        let wait = match key {
-            "percent" => parse_percent(value).map(Wait::Percent),
-            "before" => parse_duration(value).map(Wait::Before),
-            _ => parse_duration(value).map(Wait::After),
-        };
-        wait.map_err(|error| error.at(key))
-    }
-}
-
-/// The options that give this definition again.
-impl From<&TimerSpec> for TimerRequest {
-    fn from(spec: &TimerSpec) -> Self {
-        let mut request = Self {
-            follow: (!spec.follow).then_some(false),
-            from: spec.from_run.then(|| "run".to_owned()),
-            action: spec.action.clone(),
-            ..Self::default()
-        };
-        match &spec.source {
-            Source::Duration(duration) => request.duration = Some(format_duration(*duration)),
-            Source::At(date) => request.at = Some(date.to_string()),
-            Source::Relative(name) => request.relative = Some(name.clone()),
-            Source::Field(path) => request.field = Some(path.clone()),
-            Source::Script(source) => request.script = Some(source.clone()),
         }
-        match spec.wait {
-            Wait::Whole => {}
-            Wait::Percent(percent) => request.percent = Some(percent.to_string()),
-            Wait::Before(time) => request.before = Some(format_duration(time)),
-            Wait::After(time) => request.after = Some(format_duration(time)),
+    }
+}
+
+fn add_missing(own: &mut Fields, defaults: &Fields) {
+    for (path, value) in &defaults.0 {
+        if own.get(path).is_none() {
+            own.0.entry(path).or_insert_with(|| value.clone());
         }
-        (request.schedule, request.schedule_field) = options_of(&spec.schedule, String::clone);
-        (request.zone, request.zone_field) = options_of(&spec.zone, |zone| zone.name().to_owned());
-        request
     }
 }
 
-type Given<'a> = (&'static str, &'a Option<String>);
-
-fn at_most_one<const N: usize>(options: [Given<'_>; N]) -> Result<Option<(&'static str, &str)>> {
-    let mut given = options.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?)));
-    match (given.next(), given.next()) {
-        (Some((first, _)), Some((second, _))) => {
-            let message = text!(
-                "Give either {first} or {second}, not both.",
-                "Geben Sie entweder {first} oder {second} an, nicht beides."
-            );
-            Err(Error::invalid(message).at(second))
-        }
-        (only, _) => Ok(only),
+fn parse_switch(text: &str) -> Result<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "yes" | "1" | "wahr" | "ja" => Ok(true),
+        "false" | "no" | "0" | "falsch" | "nein" => Ok(false),
+        _ => Err(Error::unknown(&text!("value", "Der Wert"), text, ["true", "false"])),
     }
 }
 
-fn origin<T>(name: Given, field: Given, parse: impl Fn(&str) -> Result<T>) -> Result<Origin<T>> {
-    let Some((key, value)) = at_most_one([name, field])? else { return Ok(Origin::None) };
-    let value = value.trim();
-    let origin = if key == field.0 {
-        check_path(value).map(|()| Origin::Field(value.to_owned()))
-    } else if value.eq_ignore_ascii_case(WORKFLOW) {
-        Ok(Origin::Workflow)
-    } else {
-        parse(value).map(Origin::Named)
-    };
-    origin.map_err(|error| error.at(key))
+/// Reads a run's id, also as the console prints it: `#42`.
+pub fn parse_run_id(text: &str) -> Result<RunId> {
+    text.trim().trim_start_matches('#').parse().map_err(|_| {
+        let text = excerpt(text);
+        Error::invalid(text!("\"{text}\" is not a run's id.", "„{text}“ ist keine ID eines Laufs."))
+    })
 }
 
-fn options_of<T>(
-    origin: &Origin<T>,
-    name: impl Fn(&T) -> String,
-) -> (Option<String>, Option<String>) {
-    match origin {
-        Origin::None => (None, None),
-        Origin::Workflow => (Some(WORKFLOW.to_owned()), None),
-        Origin::Named(value) => (Some(name(value)), None),
-        Origin::Field(path) => (None, Some(path.clone())),
-    }
-}
-
-fn parse_percent(text: &str) -> Result<Percent> {
-    let number = text.trim().trim_end_matches('%').trim_end().replace(',', ".").parse::<f64>();
-    match number {
-        Ok(percent) if (0.0..=limits::PERCENT).contains(&percent) => Ok(Percent::new(percent)),
-        _ => Err(Error::invalid(text!(
-            "The percentage \"{}\" is not a number from 0 to {}.",
-            "Der Prozentsatz „{}“ ist keine Zahl von 0 bis {}.",
-            excerpt(text),
-            limits::PERCENT
-        ))),
-    }
-}
-
-/// Text or a number.
+/// Stands for text or a number in the API's schema.
 struct Scalar;
 
 impl utoipa::ToSchema for Scalar {}

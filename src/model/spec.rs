@@ -1,12 +1,19 @@
-//! A timer's definition, once its options are known to fit together.
+//! A timer's definition, which is made from its options once they are known to fit together.
 
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use crate::calendar::{DateInput, Zone};
+use super::option::{FROM_RUN, FROM_STEP, TimerOption, WORKFLOW};
+use super::option_row::OptionGroup;
+use super::request::TimerRequest;
+use super::{check_path, limits};
+use crate::calendar::{DateInput, Zone, format_duration, parse_duration};
 use crate::clock::Duration;
+use crate::text::excerpt;
+use crate::{Error, Result, text};
 
+/// What gives the length of a timer's wait.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
@@ -48,6 +55,7 @@ pub struct Percent(i64);
 impl Percent {
     const SCALE: i64 = 1_000_000;
 
+    #[expect(clippy::cast_possible_truncation, reason = "it is rounded, and the cast saturates")]
     pub fn new(percent: f64) -> Self {
         Self((percent * Self::SCALE as f64).round() as i64)
     }
@@ -61,7 +69,8 @@ impl Percent {
         let hundred = i128::from(100 * Self::SCALE);
         let share =
             (i128::from(whole.as_millis()) * i128::from(self.0) + hundred / 2).div_euclid(hundred);
-        Duration::millis(share.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+        let limit = if share < 0 { i64::MIN } else { i64::MAX };
+        Duration::millis(i64::try_from(share).unwrap_or(limit))
     }
 }
 
@@ -139,6 +148,7 @@ impl TimerSpec {
         }
     }
 
+    /// The record field that holds its date or duration.
     pub fn source_field(&self) -> Option<&str> {
         match &self.source {
             Source::Field(path) => Some(path),
@@ -158,5 +168,173 @@ impl TimerSpec {
     /// The record fields that its due time depends on.
     pub fn fields(&self) -> impl Iterator<Item = &str> {
         self.source_field().into_iter().chain(self.calendar_fields())
+    }
+}
+
+impl TimerRequest {
+    /// Checks that the options parse and fit together. Names are looked up later.
+    pub fn spec(&self) -> Result<TimerSpec> {
+        Ok(TimerSpec {
+            source: self.source()?,
+            wait: self.wait()?,
+            from_run: self.counts_from_run()?,
+            schedule: self.origin(TimerOption::Schedule, TimerOption::ScheduleField, |name| {
+                Ok(name.to_owned())
+            })?,
+            zone: self.origin(TimerOption::Zone, TimerOption::ZoneField, Zone::parse)?,
+            follow: self.follow.unwrap_or(true),
+            action: self.action.clone(),
+        })
+    }
+
+    fn source(&self) -> Result<Source> {
+        let Some((option, text)) = self.at_most_one(TimerOption::in_group(OptionGroup::Source))?
+        else {
+            let message = text!(
+                "The timer needs one of duration, at, relative, field or script.",
+                "Der Timer braucht eine der Angaben duration, at, relative, field oder script."
+            );
+            return Err(Error::invalid(message).at(TimerOption::Duration.key()));
+        };
+        let source = match option {
+            TimerOption::Duration => parse_duration(text).map(Source::Duration),
+            TimerOption::At => DateInput::parse(text).map(Source::At),
+            TimerOption::Relative => Ok(Source::Relative(text.trim().to_owned())),
+            TimerOption::Field => parse_path(text).map(Source::Field),
+            // The script is the last of the group.
+            _ => limits::check(option.key(), text.len(), limits::SCRIPT)
+                .map(|()| Source::Script(text.to_owned())),
+        };
+        source.map_err(|error| error.at(option.key()))
+    }
+
+    fn wait(&self) -> Result<Wait> {
+        let Some((option, text)) = self.at_most_one(TimerOption::in_group(OptionGroup::Wait))?
+        else {
+            return Ok(Wait::Whole);
+        };
+        let wait = match option {
+            TimerOption::Percent => parse_percent(text).map(Wait::Percent),
+            TimerOption::Before => parse_duration(text).map(Wait::Before),
+            _ => parse_duration(text).map(Wait::After),
+        };
+        let wait = wait.map_err(|error| error.at(option.key()))?;
+        if TimerOption::UNADJUSTABLE.iter().any(|source| self.has(*source)) {
+            let message = text!(
+                "A Wait adjustment needs a date, a field or a relative duration. Give the duration that you want directly.",
+                "„Warten“ gilt nur für ein Datum, ein Feld oder eine relative Dauer. Geben Sie die gewünschte Dauer direkt an."
+            );
+            return Err(Error::invalid(message).at(option.key()));
+        }
+        Ok(wait)
+    }
+
+    fn counts_from_run(&self) -> Result<bool> {
+        match self.from.as_deref() {
+            None | Some(FROM_STEP) => Ok(false),
+            Some(FROM_RUN) => Ok(true),
+            Some(other) => {
+                let error = Error::unknown(&text!("start", "Start"), other, [FROM_STEP, FROM_RUN]);
+                Err(error.at(TimerOption::From.key()))
+            }
+        }
+    }
+
+    /// Reads a schedule or a zone, which is given either by its name or by a field that names it.
+    fn origin<T>(
+        &self,
+        by_name: TimerOption,
+        by_field: TimerOption,
+        parse_name: impl Fn(&str) -> Result<T>,
+    ) -> Result<Origin<T>> {
+        let Some((option, text)) = self.at_most_one([by_name, by_field].into_iter())? else {
+            return Ok(Origin::None);
+        };
+        let text = text.trim();
+        let origin = if option == by_field {
+            parse_path(text).map(Origin::Field)
+        } else if text.eq_ignore_ascii_case(WORKFLOW) {
+            Ok(Origin::Workflow)
+        } else {
+            parse_name(text).map(Origin::Named)
+        };
+        origin.map_err(|error| error.at(option.key()))
+    }
+
+    /// The one of `options` that is given, with its text. Two of them are an error.
+    fn at_most_one(
+        &self,
+        options: impl Iterator<Item = TimerOption>,
+    ) -> Result<Option<(TimerOption, &str)>> {
+        let mut given = options.filter_map(|option| Some((option, self.text(option)?)));
+        let Some((first, text)) = given.next() else { return Ok(None) };
+        let Some((second, _)) = given.next() else { return Ok(Some((first, text))) };
+        let message = text!(
+            "Give either {} or {}, not both.",
+            "Geben Sie entweder {} oder {} an, nicht beides.",
+            first.key(),
+            second.key()
+        );
+        Err(Error::invalid(message).at(second.key()))
+    }
+}
+
+fn parse_path(text: &str) -> Result<String> {
+    let path = text.trim();
+    check_path(path)?;
+    Ok(path.to_owned())
+}
+
+fn parse_percent(text: &str) -> Result<Percent> {
+    let number = text.trim().trim_end_matches('%').trim_end().replace(',', ".").parse::<f64>();
+    match number {
+        Ok(percent) if (0.0..=limits::PERCENT).contains(&percent) => Ok(Percent::new(percent)),
+        _ => Err(Error::invalid(text!(
+            "The percentage \"{}\" is not a number from 0 to {}.",
+            "Der Prozentsatz „{}“ ist keine Zahl von 0 bis {}.",
+            excerpt(text),
+            limits::PERCENT
+        ))),
+    }
+}
+
+/// The options that give this definition again.
+impl From<&TimerSpec> for TimerRequest {
+    fn from(spec: &TimerSpec) -> Self {
+        // Every field is named, so that a new one cannot be forgotten.
+        let TimerSpec { source, wait, schedule, zone, follow, from_run, action } = spec;
+        let mut request = Self { action: action.clone(), ..Self::default() };
+        match source {
+            Source::Duration(duration) => request.duration = Some(format_duration(*duration)),
+            Source::At(date) => request.at = Some(date.to_string()),
+            Source::Relative(name) => request.relative = Some(name.clone()),
+            Source::Field(path) => request.field = Some(path.clone()),
+            Source::Script(source) => request.script = Some(source.clone()),
+        }
+        match *wait {
+            Wait::Whole => {}
+            Wait::Percent(percent) => request.percent = Some(percent.to_string()),
+            Wait::Before(time) => request.before = Some(format_duration(time)),
+            Wait::After(time) => request.after = Some(format_duration(time)),
+        }
+        match schedule {
+            Origin::None => {}
+            Origin::Workflow => request.schedule = Some(WORKFLOW.to_owned()),
+            Origin::Named(name) => request.schedule = Some(name.clone()),
+            Origin::Field(path) => request.schedule_field = Some(path.clone()),
+        }
+        match zone {
+            Origin::None => {}
+            Origin::Workflow => request.zone = Some(WORKFLOW.to_owned()),
+            Origin::Named(zone) => request.zone = Some(zone.name().to_owned()),
+            Origin::Field(path) => request.zone_field = Some(path.clone()),
+        }
+        if !follow {
+            request.follow = Some(false);
+        }
+        if *from_run {
+            request.from = Some(FROM_RUN.to_owned());
+        }
+        request
     }
 }

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::{Tx, View};
 use crate::Result;
 use crate::calendar::DateInput;
-use crate::model::{Origin, RunRequest, Source, TimerRequest, TimerSpec, Wait};
+use crate::model::{Fields, Origin, RunRequest, Source, TimerRequest, TimerSpec, Wait};
 use crate::text::fold_case;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,9 +85,10 @@ enum HashedOrigin<'a> {
     Field(&'a str),
 }
 
-/// A hash of what a request asks for, however its values are spelt. None without a key.
+/// A hash of what a request asks for, however its values are spelt. A request without a key needs
+/// none.
 ///
-/// A later option is appended to the bytes only where a request uses it.
+/// Append a new option to the bytes only where a request uses it, so that stored keys still match.
 pub fn timer_fingerprint(request: &TimerRequest, spec: &TimerSpec) -> Option<i64> {
     request.key.as_ref()?;
     // Every option is named here, so that a new one cannot be forgotten.
@@ -114,12 +115,13 @@ pub fn timer_fingerprint(request: &TimerRequest, spec: &TimerSpec) -> Option<i64
     Some(first_bytes(&Sha256::digest(postcard::to_stdvec(&asked).ok()?)))
 }
 
-/// A hash of the request's canonical JSON, with defaults left out. None without a key.
+/// A hash of the request's canonical JSON, with defaults left out. A request without a key needs
+/// none.
 pub fn run_fingerprint(request: &RunRequest) -> Option<i64> {
     let RunRequest { workflow, record, set, inputs, schedule, zone, key, start } = request;
     key.as_ref()?;
     let folded = |name: &String| fold_case(name.trim());
-    let sorted = |fields: &crate::model::Fields| {
+    let sorted = |fields: &Fields| {
         let leaves = fields.leaves().into_iter().map(|(path, value)| (path, value.clone()));
         Some(leaves.collect::<serde_json::Map<_, _>>()).filter(|leaves| !leaves.is_empty())
     };
@@ -156,4 +158,23 @@ fn hashed_origin<T>(origin: &Origin<T>, name: impl Fn(&T) -> String) -> HashedOr
 /// The first eight bytes of a hash. Among a million, two collide once in 30 million stores.
 pub(super) fn first_bytes(hash: &[u8]) -> i64 {
     hash.first_chunk().copied().map_or(0, i64::from_be_bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::TimerOption;
+    use crate::model::option_examples::{request_with, request_without};
+
+    #[test]
+    fn every_option_but_the_key_changes_the_fingerprint() {
+        let fingerprint = |mut request: TimerRequest| {
+            request.key.get_or_insert("other".into());
+            timer_fingerprint(&request, &request.spec().unwrap()).unwrap()
+        };
+        for option in TimerOption::all() {
+            let is_same = fingerprint(request_with(option)) == fingerprint(request_without(option));
+            assert_eq!(is_same, option == TimerOption::Key, "{option:?}");
+        }
+    }
 }

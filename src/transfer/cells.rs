@@ -11,7 +11,7 @@ fn is_formula(text: &str) -> bool {
             .starts_with(['=', '+', '-', '@'])
 }
 
-/// Text that a spreadsheet shows and never runs.
+/// Protects `text`, so that a spreadsheet shows it and never runs it.
 pub(super) fn as_inert(text: &str) -> Cow<'_, str> {
     if is_formula(text) { format!("'{text}").into() } else { text.into() }
 }
@@ -19,7 +19,7 @@ pub(super) fn as_inert(text: &str) -> Cow<'_, str> {
 /// A cell without its padding, and without the wrappers that keep text from being converted.
 pub(super) fn as_typed(cell: &str) -> &str {
     // In `a, "b"` the blank keeps the parser from seeing that the cell is quoted.
-    let typed_quotes = cell.strip_prefix(' ').and_then(|it| unquoted(it.trim()));
+    let typed_quotes = cell.strip_prefix(' ').and_then(|rest| unquoted(rest.trim()));
     let cell = typed_quotes.unwrap_or(cell).trim();
     let protected = cell.strip_prefix('\'').filter(|text| is_formula(text));
     let quoted = || unquoted(cell.strip_prefix('=')?);
@@ -30,7 +30,7 @@ fn unquoted(cell: &str) -> Option<&str> {
     cell.strip_prefix('"')?.strip_suffix('"').filter(|text| !text.contains('"'))
 }
 
-/// `1.234,5` as `1234.5`; None for anything else.
+/// Rewrites a number such as `1.234,5` as `1234.5`. Any other text gives None.
 pub(super) fn with_decimal_point(cell: &str) -> Option<String> {
     let (whole, fraction) = cell.split_once(',')?;
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());

@@ -5,40 +5,43 @@ use std::collections::HashSet;
 use super::headings::{self, DUE_DATES, NAMES, TICKET_DUE_DATES, TICKET_KEYS, gist};
 use super::settings::{Mapping, Role, Settings};
 use super::table::Unit;
-use crate::model::{TimerRequest, check_path};
+use crate::model::{OptionGroup, TimerOption, TimerRequest, ValueKind, check_path};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
-const SOURCES: [&str; 5] = ["duration", "at", "relative", "field", "script"];
-
 /// Recognises the headings that mark a row as the header.
 pub fn is_known(settings: &Settings) -> impl Fn(&str) -> bool {
-    let mapped = settings.mappings.iter().map(|mapping| mapping.column.as_str());
-    let mapped = mapped.chain(settings.reading.units.iter().map(|given| given.column.as_str()));
-    let fixed = [TimerRequest::KEYS, &NAMES, &DUE_DATES, TICKET_DUE_DATES, TICKET_KEYS].concat();
-    let read = fields_read(&settings.defaults);
-    let known: HashSet<String> = fixed.into_iter().chain(mapped).chain(read).map(gist).collect();
+    let mut known: HashSet<String> = TimerOption::keys().map(gist).collect();
+    known.extend(
+        [&NAMES, &DUE_DATES[..], TICKET_DUE_DATES, TICKET_KEYS].concat().into_iter().map(gist),
+    );
+    known.extend(settings.mappings.iter().map(|mapping| gist(&mapping.column)));
+    known.extend(settings.reading.units.iter().map(|given| gist(&given.column)));
+    known.extend(fields_read(&settings.defaults).map(gist));
     move |heading| {
         let gist = gist(heading);
-        !gist.is_empty() && known.contains(&gist) || headings::synonym(&gist).is_some()
+        (!gist.is_empty() && known.contains(&gist)) || headings::synonym(&gist).is_some()
     }
 }
 
-fn fields_read(request: &TimerRequest) -> impl Iterator<Item = &str> {
-    [&request.field, &request.schedule_field, &request.zone_field]
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
+fn path_options() -> impl Iterator<Item = TimerOption> {
+    TimerOption::all().filter(|option| option.kind() == ValueKind::FieldPath)
 }
 
+/// The paths of the record fields that a request's options name.
+pub fn fields_read(request: &TimerRequest) -> impl Iterator<Item = &str> {
+    path_options().filter_map(|option| request.text(option))
+}
+
+/// What each column of one table is read as.
 pub struct Columns {
     pub headings: Vec<String>,
     gists: Vec<String>,
-    /// By column index; a column may have several.
+    /// Each role with the index of its column. A column may have several.
     pub roles: Vec<(usize, Role)>,
     /// The settings' options, with their fields spelt as the columns' paths.
     pub defaults: TimerRequest,
-    /// Without one, names come from a column that serves, and may be missing.
+    /// Without a `name` column, names come from the most suitable other one, and may be missing.
     pub has_name_column: bool,
 }
 
@@ -65,23 +68,27 @@ impl Columns {
             };
             columns.assign(index, role)?;
         }
-        columns.settle_source()?;
-        columns.settle_fields()?;
-        columns.has_name_column = columns.column_of("name").is_some();
+        columns.choose_source()?;
+        columns.match_fields_to_columns()?;
+        columns.has_name_column = columns.column_of(TimerOption::Name).is_some();
         if !columns.has_name_column
-            && let Some(index) = columns.serving_as_name()
+            && let Some(index) = columns.likely_name()
         {
-            columns.roles.push((index, Role::Option("name")));
+            columns.roles.push((index, Role::Option(TimerOption::Name)));
         }
         Ok(columns)
     }
 
-    pub fn column_of(&self, option: &str) -> Option<usize> {
-        let gives = |role: &Role| matches!(role, Role::Option(given) if *given == option);
-        self.roles.iter().find(|(_, role)| gives(role)).map(|(index, _)| *index)
+    pub fn column_of(&self, option: TimerOption) -> Option<usize> {
+        self.roles.iter().find(|(_, role)| *role == Role::Option(option)).map(|(index, _)| *index)
     }
 
-    /// The column that is the field `name`, by its path or its heading, and that path.
+    /// The first source of a due time that has a column.
+    pub fn source(&self) -> Option<TimerOption> {
+        TimerOption::in_group(OptionGroup::Source).find(|source| self.column_of(*source).is_some())
+    }
+
+    /// Finds a record field by its path or its heading, and gives its column and its path.
     pub fn field(&self, name: &str) -> Option<(usize, &str)> {
         let by_heading = || {
             let column = self.find(name)?;
@@ -102,7 +109,7 @@ impl Columns {
             let wanted = gist(heading);
             self.gists.iter().position(|gist| !gist.is_empty() && *gist == wanted)
         };
-        self.headings.iter().position(|it| it == heading).or_else(alike)
+        self.headings.iter().position(|own| own == heading).or_else(alike)
     }
 
     /// The heading of a column that seems to identify a row.
@@ -112,21 +119,23 @@ impl Columns {
         Some(&self.headings[index])
     }
 
-    fn serving_as_name(&self) -> Option<usize> {
+    fn likely_name(&self) -> Option<usize> {
         let is_free = |(index, path): &(usize, &str)| {
             !self.headings[*index].is_empty()
-                && self.column_of("duration") != Some(*index)
+                && self.column_of(TimerOption::Duration) != Some(*index)
                 && fields_read(&self.defaults).all(|read| read != *path)
         };
         let first_field = || self.fields().find(is_free).map(|(index, _)| index);
-        NAMES.iter().chain(&["key", "record"]).find_map(|it| self.find(it)).or_else(first_field)
+        NAMES.iter().chain(&["key", "record"]).find_map(|name| self.find(name)).or_else(first_field)
     }
 
     fn assign(&mut self, index: usize, role: Role) -> Result<()> {
         if let Role::Option(option) = role
             && let Some(other) = self.column_of(option)
         {
-            let (first, second) = (other + 1, index + 1);
+            let first = other + 1;
+            let second = index + 1;
+            let option = option.key();
             return Err(Error::invalid(text!(
                 "Columns {first} and {second} both give \"{option}\". Rename one, or pick one with --map {option}=COLUMN.",
                 "Die Spalten {first} und {second} geben beide „{option}“ an. Benennen Sie eine um, oder wählen Sie mit --map {option}=SPALTE."
@@ -136,39 +145,44 @@ impl Columns {
         Ok(())
     }
 
-    /// None if the column is data.
-    fn option_of(&self, index: usize) -> Result<Option<&'static str>> {
-        let (heading, typed) = (&self.headings[index], &self.gists[index]);
+    /// The option that a column's heading names, or None if the column is data.
+    fn option_of(&self, index: usize) -> Result<Option<TimerOption>> {
+        let heading = &self.headings[index];
+        let typed = &self.gists[index];
         let is_read = fields_read(&self.defaults).any(|path| gist(path) == *typed);
         if is_read || heading.starts_with("set.") {
             return Ok(None);
         }
-        let synonym = || headings::synonym(typed).filter(|option| self.find(option).is_none());
+        let synonym =
+            || headings::synonym(typed).filter(|option| self.find(option.key()).is_none());
         if let Some(option) = headings::option(typed).or_else(synonym) {
             // A ticket's own "Duration" must not displace the due date that the user pointed at.
             let has_due_column =
-                self.defaults.field.as_ref().is_some_and(|it| self.find(it).is_some());
-            return Ok(Some(option).filter(|it| !(has_due_column && SOURCES.contains(it))));
+                self.defaults.field.as_ref().is_some_and(|path| self.find(path).is_some());
+            let is_displaced = has_due_column && option.group() == Some(OptionGroup::Source);
+            return Ok(if is_displaced { None } else { Some(option) });
         }
         match self.option_with_unit(index) {
             // It is the source only if nothing else is.
-            Some("duration") => return Ok(None),
+            Some(TimerOption::Duration) => return Ok(None),
             Some(option) => return Ok(Some(option)),
             None => {}
         }
         let Some(option) = headings::misspelt(typed) else { return Ok(None) };
-        let (heading, path) = (excerpt(heading), headings::path(heading));
+        let option = option.key();
+        let path = headings::path(heading);
+        let heading = excerpt(heading);
         Err(Error::invalid(text!(
             "The column \"{heading}\" looks like the option \"{option}\". If it is, rename it or pass --map \"{option}={heading}\"; if it is data, pass --map \"set.{path}={heading}\".",
             "Die Spalte „{heading}“ ähnelt der Option „{option}“. Ist sie gemeint, benennen Sie die Spalte um oder nutzen Sie --map \"{option}={heading}\"; sind es Daten, --map \"set.{path}={heading}\"."
         )))
     }
 
-    /// For a heading such as `Duration (min)`.
-    fn option_with_unit(&self, index: usize) -> Option<&'static str> {
+    /// The option that a heading such as `Duration (min)` names.
+    fn option_with_unit(&self, index: usize) -> Option<TimerOption> {
         let name = gist(Unit::in_heading(&self.headings[index])?.0);
         let option = headings::option(&name).or_else(|| headings::synonym(&name))?;
-        ["duration", "before", "after"].contains(&option).then_some(option)
+        (option.kind() == ValueKind::Duration).then_some(option)
     }
 
     /// A path that no other column has or lies within, so that no cell overwrites another.
@@ -180,8 +194,9 @@ impl Columns {
         }
         // ServiceNow exports `caller_id` beside `caller_id.email`.
         let prefix = format!("{path}.");
-        let has_prefix =
-            |it: &String| it.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(&prefix));
+        let has_prefix = |other: &String| {
+            other.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(&prefix))
+        };
         if self.headings.iter().any(has_prefix) {
             path.push_str(".value");
         }
@@ -192,10 +207,11 @@ impl Columns {
         }
     }
 
-    fn settle_source(&mut self) -> Result<()> {
-        let TimerRequest { duration, at, relative, field, script, .. } = &self.defaults;
-        let is_given = [duration, at, relative, field, script].iter().any(|it| it.is_some());
-        if is_given || SOURCES.iter().any(|source| self.column_of(source).is_some()) {
+    /// If no option gives the due time, a single column that looks like one does.
+    fn choose_source(&mut self) -> Result<()> {
+        let is_given =
+            TimerOption::in_group(OptionGroup::Source).any(|source| self.defaults.has(source));
+        if is_given || self.source().is_some() {
             return Ok(());
         }
         let among = |names: &[&str]| -> Vec<(usize, &str)> {
@@ -207,11 +223,12 @@ impl Columns {
         if due_dates.is_empty() {
             due_dates = among(TICKET_DUE_DATES);
         }
-        let is_duration = |index: &usize| self.option_with_unit(*index) == Some("duration");
+        let is_duration =
+            |index: &usize| self.option_with_unit(*index) == Some(TimerOption::Duration);
         let durations: Vec<usize> =
             self.fields().map(|(index, _)| index).filter(is_duration).collect();
         if let ([], [index]) = (&due_dates[..], &durations[..]) {
-            return self.assign(*index, Role::Option("duration"));
+            return self.assign(*index, Role::Option(TimerOption::Duration));
         }
         let [(_, path)] = due_dates[..] else {
             let headings = self.choices(&due_dates);
@@ -228,33 +245,34 @@ impl Columns {
     fn choices(&self, due_dates: &[(usize, &str)]) -> String {
         const MOST: usize = 24;
         let is_choice =
-            |index: &usize| due_dates.is_empty() || due_dates.iter().any(|it| it.0 == *index);
+            |index: &usize| due_dates.is_empty() || due_dates.iter().any(|(due, _)| due == index);
         let choices = (0..self.headings.len()).filter(is_choice);
         let mut names: Vec<_> =
-            choices.map(|it| excerpt(&self.headings[it])).take(MOST + 1).collect();
-        if let Some(last) = names.get_mut(MOST) {
-            *last = "…".to_owned();
+            choices.map(|index| excerpt(&self.headings[index])).take(MOST + 1).collect();
+        if names.len() > MOST {
+            names.truncate(MOST);
+            names.push("…".to_owned());
         }
         names.join(", ")
     }
 
-    /// A field that nothing can supply would put every timer into `error`.
-    fn settle_fields(&mut self) -> Result<()> {
-        let mut defaults = self.defaults.clone();
-        let has_other_fields =
-            ["record", "set", "run"].iter().any(|it| self.column_of(it).is_some())
-                || defaults.record.is_some()
-                || defaults.run.is_some()
-                || !defaults.set.is_empty();
-        let read = [&mut defaults.field, &mut defaults.schedule_field, &mut defaults.zone_field];
-        for name in read.into_iter().flatten() {
+    /// Spells the fields that the defaults read as the paths of their columns. A field that
+    /// nothing can supply is an error, because it would put every timer into `error`.
+    fn match_fields_to_columns(&mut self) -> Result<()> {
+        let has_other_fields = [TimerOption::Record, TimerOption::Set, TimerOption::Run]
+            .into_iter()
+            .any(|option| self.column_of(option).is_some() || self.defaults.has(option));
+        for option in path_options() {
+            let Some(name) = self.defaults.text(option) else { continue };
             match self.field(name) {
-                Some((_, path)) => *name = path.to_owned(),
+                Some((_, path)) => {
+                    let path = path.to_owned();
+                    self.defaults.put(option, &path)?;
+                }
                 None if has_other_fields => {}
                 None => return Err(headings::unknown(&self.headings, name)),
             }
         }
-        self.defaults = defaults;
         Ok(())
     }
 }

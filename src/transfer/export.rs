@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::cells::as_inert;
 
+/// The table of timer options says which of these an import reads again.
 pub const TIMER_COLUMNS: &[&str] = &[
     "id", "name", "state", "result", "started", "due", "ended", "source", "schedule", "zone",
     "key", "record", "run", "action", "error",
@@ -23,7 +24,7 @@ pub struct CsvExport<W: Write> {
 impl<W: Write> CsvExport<W> {
     pub fn new(out: W, columns: &'static [&'static str], delimiter: u8) -> io::Result<Self> {
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
-        writer.write_record(columns).map_err(cause)?;
+        writer.write_record(columns).map_err(io_error)?;
         Ok(Self { writer, columns })
     }
 
@@ -35,9 +36,9 @@ impl<W: Write> CsvExport<W> {
                 Value::String(text) => self.writer.write_field(&*as_inert(text)),
                 other => self.writer.write_field(other.to_string()),
             };
-            written.map_err(cause)?;
+            written.map_err(io_error)?;
         }
-        self.writer.write_record(None::<&[u8]>).map_err(cause)
+        self.writer.write_record(None::<&[u8]>).map_err(io_error)
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -46,7 +47,7 @@ impl<W: Write> CsvExport<W> {
 }
 
 /// Keeps the kind of an I/O error, by which a closed pipe is known.
-pub(super) fn cause(error: csv::Error) -> io::Error {
+fn io_error(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(cause) => cause,
         other => io::Error::other(format!("{other:?}")),

@@ -1,28 +1,24 @@
 //! Our own export of timers, read again.
 
-use crate::model::{State, TimerRequest};
+use crate::Result;
+use crate::model::{State, TimerOption, TimerRequest};
 
-pub struct Exported;
+/// Whether a row is from an export. `has` tells whether it has a column or key.
+pub fn is_export(has: impl Fn(&str) -> bool) -> bool {
+    ["id", "name", "state", "result", "started", "due", "ended", "source"].into_iter().all(has)
+}
 
-impl Exported {
-    /// Whether a row with these columns or keys is one.
-    pub fn is_marked_by(has: impl Fn(&str) -> bool) -> bool {
-        ["id", "name", "state", "result", "started", "due", "ended", "source"].into_iter().all(has)
+/// The request for a timer that fires when the exported one would, or None if that one was not
+/// waiting. Its record and its run stay behind, because the export holds neither.
+pub fn request<'a>(cell: impl Fn(&str) -> Option<&'a str>) -> Result<Option<TimerRequest>> {
+    if cell("state") != Some(State::Waiting.into_str()) {
+        return Ok(None);
     }
-
-    /// A timer that fires when the exported one would. None unless that was waiting. Its record
-    /// and its run stay behind, as the export holds neither.
-    pub fn request<'a>(cell: impl Fn(&str) -> Option<&'a str>) -> Option<TimerRequest> {
-        let owned = |key| cell(key).map(str::to_owned);
-        (cell("state") == Some(State::Waiting.into_str())).then(|| TimerRequest {
-            name: owned("name"),
-            at: owned("due"),
-            start: owned("started"),
-            schedule: owned("schedule"),
-            zone: owned("zone"),
-            key: owned("key"),
-            action: owned("action"),
-            ..TimerRequest::default()
-        })
+    let mut request = TimerRequest::default();
+    for option in TimerOption::all() {
+        if let Some(text) = option.row().export_column.and_then(&cell) {
+            request.put(option, text)?;
+        }
     }
+    Ok(Some(request))
 }

@@ -1,28 +1,28 @@
 //! What a column's heading says, however it is spelt.
 
-use crate::model::TimerRequest;
+use crate::model::TimerOption;
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
 /// Other names that can only mean an option.
-const SYNONYMS: [(&str, &str); 6] = [
-    ("timezone", "zone"),
-    ("time_zone", "zone"),
-    ("tz", "zone"),
-    ("zeitzone", "zone"),
-    ("zeitplan", "schedule"),
-    ("dauer", "duration"),
+const SYNONYMS: [(&str, TimerOption); 6] = [
+    ("timezone", TimerOption::Zone),
+    ("time_zone", TimerOption::Zone),
+    ("tz", TimerOption::Zone),
+    ("zeitzone", TimerOption::Zone),
+    ("zeitplan", TimerOption::Schedule),
+    ("dauer", TimerOption::Duration),
 ];
 
 /// Names that may mean an option or mere data, so that the user has to say which.
-const DOUBTFUL: [(&str, &str); 4] = [
-    ("percentage", "percent"),
-    ("pct", "percent"),
-    ("prozent", "percent"),
-    ("prozentsatz", "percent"),
+const DOUBTFUL: [(&str, TimerOption); 4] = [
+    ("percentage", TimerOption::Percent),
+    ("pct", TimerOption::Percent),
+    ("prozent", TimerOption::Percent),
+    ("prozentsatz", TimerOption::Percent),
 ];
 
-/// Words that are no slip, although one away from an option.
+/// Ordinary words that are no misspelling, although they are one letter away from an option.
 const ORDINARY: [&str; 10] =
     ["donation", "est", "form", "mean", "stat", "urn", "related", "relation", "smart", "star"];
 
@@ -104,8 +104,13 @@ pub fn find(headings: &[String], wanted: &str) -> Result<usize> {
     exact.or_else(|| headings.iter().position(is_alike)).ok_or_else(|| unknown(headings, wanted))
 }
 
+/// The error for a column that the file does not have.
 pub fn unknown(headings: &[String], wanted: &str) -> Error {
-    Error::unknown(&text!("column", "Die Spalte"), wanted, headings.iter().map(|it| excerpt(it)))
+    Error::unknown(
+        &text!("column", "Die Spalte"),
+        wanted,
+        headings.iter().map(|heading| excerpt(heading)),
+    )
 }
 
 /// A heading as a field path: `Due date` is `due_date`. One written as code, `dueDate`, stays.
@@ -120,25 +125,28 @@ pub fn path(heading: &str) -> String {
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
 }
 
-/// What two spellings of one heading have in common.
+/// A heading's letters and digits in lower case, which are the same in all of its spellings.
 pub fn gist(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether `wanted` is the gist of one of `names`.
 pub fn is_among(names: &[&str], wanted: &str) -> bool {
     names.iter().any(|name| gist(name) == wanted)
 }
 
-pub fn option(wanted: &str) -> Option<&'static str> {
-    TimerRequest::KEYS.iter().copied().find(|key| gist(key) == wanted)
+/// The option whose key has the gist `wanted`.
+pub fn option(wanted: &str) -> Option<TimerOption> {
+    TimerOption::all().find(|option| gist(option.key()) == wanted)
 }
 
-pub fn synonym(wanted: &str) -> Option<&'static str> {
+/// The option that has another name with the gist `wanted`.
+pub fn synonym(wanted: &str) -> Option<TimerOption> {
     SYNONYMS.iter().find(|(name, _)| gist(name) == wanted).map(|(_, option)| *option)
 }
 
-/// The option that a heading, which is none, was probably meant to be.
-pub fn misspelt(typed: &str) -> Option<&'static str> {
+/// The option that was probably meant by a gist that names none.
+pub fn misspelt(typed: &str) -> Option<TimerOption> {
     const LONGEST: usize = 20;
     if typed.len() > LONGEST || ORDINARY.contains(&typed) {
         return None;
@@ -148,8 +156,8 @@ pub fn misspelt(typed: &str) -> Option<&'static str> {
         letters.sort_unstable();
         letters
     };
-    let is_slip_of = |key: &&str| {
-        let key = gist(key);
+    let is_slip_of = |option: &TimerOption| {
+        let key = gist(option.key());
         let slips = match key.len() {
             ..=3 => 0,
             4..=7 => 1,
@@ -158,10 +166,10 @@ pub fn misspelt(typed: &str) -> Option<&'static str> {
         // Another first letter makes another word: `done` is not `zone`.
         let starts_alike = key.get(..1) == typed.get(..1) || key.ends_with(typed);
         sorted(&key) == sorted(typed)
-            || starts_alike && strsim::damerau_levenshtein(&key, typed) <= slips
+            || (starts_alike && strsim::damerau_levenshtein(&key, typed) <= slips)
     };
     let doubtful = DOUBTFUL.iter().find(|(name, _)| *name == typed).map(|(_, option)| *option);
-    doubtful.or_else(|| TimerRequest::KEYS.iter().copied().find(is_slip_of))
+    doubtful.or_else(|| TimerOption::all().find(is_slip_of))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use crate::model::{State, Timer};
 use crate::text::printable;
 
 /// The most bytes on a line, before it is folded.
-const LINE: usize = 75;
+const LINE_BYTES: usize = 75;
 
 pub struct CalendarExport<W: Write> {
     out: W,
@@ -23,7 +23,7 @@ impl<W: Write> CalendarExport<W> {
 
     /// Writes nothing for a timer that is not waiting.
     pub fn write(&mut self, timer: &Timer) -> io::Result<()> {
-        let Some(due) = timer.due.filter(|_| timer.state == State::Waiting) else { return Ok(()) };
+        let (State::Waiting, Some(due)) = (timer.state, timer.due) else { return Ok(()) };
         self.lines(&[
             "BEGIN:VEVENT",
             // The same in every export, so that a calendar moves the entry and does not add one.
@@ -44,11 +44,14 @@ impl<W: Write> CalendarExport<W> {
 
     fn lines(&mut self, lines: &[&str]) -> io::Result<()> {
         for line in lines {
-            let (mut rest, mut indent) = (*line, "");
+            let mut rest = *line;
+            let mut indent = "";
             while !rest.is_empty() {
-                let (part, tail) = rest.split_at(rest.floor_char_boundary(LINE - indent.len()));
+                let (part, tail) =
+                    rest.split_at(rest.floor_char_boundary(LINE_BYTES - indent.len()));
                 write!(self.out, "{indent}{part}\r\n")?;
-                (rest, indent) = (tail, " ");
+                rest = tail;
+                indent = " ";
             }
         }
         Ok(())

@@ -10,8 +10,8 @@ use crate::{Error, ErrorKind, Result, text};
 /// Reading stops at this many bad rows.
 pub const BAD_ROWS: usize = 50;
 
-/// Options that hold for a whole column or file. A fault whose way out is one of them is said once.
-const REMEDIES: [&str; 4] = ["--zone", "--date-order", "--unit", "--skip-empty"];
+/// Flags that hold for a whole column or file. A fault that one of them mends is reported once.
+const FILE_WIDE_FLAGS: [&str; 4] = ["--zone", "--date-order", "--unit", "--skip-empty"];
 
 /// A row as it was read.
 #[derive(Default)]
@@ -28,7 +28,7 @@ impl From<TimerRequest> for Entry {
     }
 }
 
-/// For an update in which no row has a key. `column` is one that could serve.
+/// The error for an update in which no row has a key. `column` is one that could serve.
 pub fn no_keys(column: &str) -> Error {
     let column = excerpt(column);
     Error::invalid(text!(
@@ -37,6 +37,7 @@ pub fn no_keys(column: &str) -> Error {
     ))
 }
 
+/// An import under way, with the counts for its summary.
 pub struct Intake {
     import: Import,
     is_update: bool,
@@ -62,16 +63,24 @@ impl Intake {
         }
     }
 
-    /// None is a row to leave out. `explain` puts an error into the file's terms.
+    /// Takes one row, where None is a row to leave out. `explain` puts an error into the file's
+    /// terms. Only a failure of the store ends the import here.
     pub fn take(
         &mut self,
         row: Result<Option<Entry>>,
         line: u64,
         explain: impl FnOnce(Error) -> Error,
     ) -> Result<()> {
-        match row.and_then(|row| row.map(|entry| self.push(&entry, line)).transpose()) {
-            Ok(Some(())) => {}
-            Ok(None) => self.skip(line),
+        let taken = match row {
+            Ok(Some(entry)) => self.push(&entry, line),
+            Ok(None) => {
+                self.skip(line);
+                Ok(())
+            }
+            Err(error) => Err(error),
+        };
+        match taken {
+            Ok(()) => {}
             Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
             Err(error) => self.refuse(line, explain(error)),
         }
@@ -81,8 +90,10 @@ impl Intake {
     fn push(&mut self, entry: &Entry, line: u64) -> Result<()> {
         let Entry { request, amendments, is_left_out } = entry;
         if *is_left_out {
-            let key = request.key.as_deref();
-            let is_live = key.map_or(Ok(false), |key| self.import.has_live_timer(key))?;
+            let is_live = match &request.key {
+                Some(key) => self.import.has_live_timer(key)?,
+                None => false,
+            };
             // An update empties the field, so that the timer does not fire at a date that is gone.
             let empties_field = is_live && self.is_update && request.field.is_some();
             if !empties_field {
@@ -114,7 +125,7 @@ impl Intake {
     }
 
     fn refuse(&mut self, line: u64, Error { field: column, message, .. }: Error) {
-        let remedy = REMEDIES.into_iter().find(|option| message.en.contains(option));
+        let remedy = FILE_WIDE_FLAGS.into_iter().find(|option| message.en.contains(option));
         let is_same = |earlier: &&mut BadRow| match remedy {
             Some("--zone") => earlier.message.en.contains("--zone"),
             Some(option) => earlier.column == column && earlier.message.en.contains(option),
@@ -131,12 +142,12 @@ impl Intake {
         self.bad_rows.len() < BAD_ROWS
     }
 
-    /// `stored` hears how many rows are stored so far, and of how many.
+    /// Stores all rows or none. `on_progress` is told how many are stored so far, and of how many.
     pub fn finish(
         self,
         layout: Option<Layout>,
         settings: &Settings,
-        mut stored: impl FnMut(u64, u64),
+        mut on_progress: impl FnMut(u64, u64),
     ) -> Result<Verdict> {
         let Self {
             import,
@@ -163,7 +174,7 @@ impl Intake {
         if due.with_actions > 0 && !settings.fire_overdue && !settings.options.dry_run {
             return Ok(Verdict::Unconfirmed(overdue));
         }
-        let imported = import.commit(|count| stored(count, accepted))?;
+        let imported = import.commit(|count| on_progress(count, accepted))?;
         let summary = Summary { imported, overdue, skipped, first_skipped_line, notable, layout };
         Ok(Verdict::Accepted(Box::new(summary)))
     }

@@ -4,15 +4,14 @@ use std::cell::LazyCell;
 
 use serde_json::{Map, Value};
 
-use super::blame;
-use super::exported::Exported;
 use super::intake::{Entry, Intake};
-use super::requests::{proved_dates, settle_fields};
-use super::settings::{Settings, complete};
+use super::requests::{proved_dates, rewrite_texts};
+use super::settings::Settings;
 use super::table::{
     Content, Evidence, Objects, Table, check_paths, reason, settle_data, settle_date,
 };
-use crate::model::TimerRequest;
+use super::{blame, exported};
+use crate::model::{TimerOption, TimerRequest, ValueKind};
 use crate::text::Text;
 use crate::{Error, Result, text};
 
@@ -28,12 +27,13 @@ pub fn read(
         let table = table.as_ref()?;
         Some(table.evidence(table.headings.iter().position(|heading| heading == key)?))
     };
-    let in_set = |path: &str| table.as_ref().map(|it| it.evidence_in_set(path)).unwrap_or_default();
+    let in_set =
+        |path: &str| table.as_ref().map(|table| table.evidence_in_set(path)).unwrap_or_default();
     let entry = |request| {
         let mut entry = Entry { request, ..Entry::default() };
         check_paths(&entry.request.set).map_err(|error| error.at("set"))?;
-        settle_dates(&mut entry, settings, |key| evidence(key).unwrap_or_default(), in_set)?;
-        complete(&mut entry.request, &settings.defaults);
+        put_years_first(&mut entry, settings, |key| evidence(key).unwrap_or_default(), in_set)?;
+        entry.request.fill_from(&settings.defaults);
         Ok(entry)
     };
     while intake.wants_more()
@@ -45,7 +45,8 @@ pub fn read(
     Ok(())
 }
 
-fn settle_dates(
+/// Rewrites the row's dates such as `03/04/2027`, in the order that the user or the file gives.
+fn put_years_first(
     entry: &mut Entry,
     settings: &Settings,
     evidence: impl Fn(&str) -> Evidence,
@@ -53,16 +54,16 @@ fn settle_dates(
 ) -> Result<()> {
     let row = &mut entry.request;
     let order = settings.reading.date_order;
-    for (key, date) in [("at", &mut row.at), ("start", &mut row.start)] {
-        let Some(text) = date else { continue };
-        let settled = settle_date(text.trim(), order, || evidence(key));
-        if let Some(settled) = settled.map_err(|error| error.at(key))? {
-            *text = settled;
+    for option in TimerOption::all().filter(|option| option.kind() == ValueKind::Date) {
+        let Some(text) = row.text(option) else { continue };
+        let date = settle_date(text.trim(), order, || evidence(option.key()));
+        if let Some(date) = date.map_err(|error| error.at(option.key()))? {
+            row.put(option, &date)?;
         }
     }
     let due_field = row.field.as_deref().or(settings.defaults.field.as_deref());
     if order.is_some() || due_field.is_some() {
-        settle_fields(&mut row.set, |path, text| match order {
+        rewrite_texts(&mut row.set, |path, text| match order {
             _ if due_field == Some(path) => settle_date(text.trim(), order, || in_set(path)),
             Some(order) => settle_data(text, order),
             None => Ok(None),
@@ -76,10 +77,15 @@ fn settle_dates(
 
 /// Blames the command line for what the row does not give, and quotes a date as it was typed.
 fn explain(error: Error, text: &str, settings: &Settings) -> Error {
-    let Some(option) = error.field.clone() else { return error };
+    let Some(key) = error.field.clone() else { return error };
     let object: Map<String, Value> = serde_json::from_str(text).unwrap_or_default();
-    match object.get(&option) {
-        None => blame::on_command_line(error, &option, &settings.defaults),
+    match object.get(&key) {
+        None => match TimerOption::from_key(&key) {
+            Some(option) if blame::is_from_flag(option, &settings.defaults) => {
+                blame::on_command_line(error, option)
+            }
+            _ => error,
+        },
         Some(Value::String(typed)) => {
             let read = settle_date(typed, settings.reading.date_order, Evidence::default);
             blame::as_typed(error, read.ok().flatten().as_ref().unwrap_or(typed), typed)
@@ -88,6 +94,7 @@ fn explain(error: Error, text: &str, settings: &Settings) -> Error {
     }
 }
 
+/// Reads one line. None stands for an exported timer that was not waiting.
 fn request(text: &str) -> Result<Option<TimerRequest>> {
     let error = match serde_json::from_str(text) {
         Ok(request) => return Ok(Some(request)),
@@ -95,19 +102,20 @@ fn request(text: &str) -> Result<Option<TimerRequest>> {
     };
     // Only a row that is not a plain request pays for a second look.
     let object: Map<String, Value> = serde_json::from_str(text).map_err(|error| {
-        let (reason, column) = (reason(&error), error.column());
+        let reason = reason(&error);
+        let column = error.column();
         Error::invalid(text!(
             "This is not valid JSON at character {column}: {reason}.",
             "Bei Zeichen {column} ist das JSON ungültig: {reason}."
         ))
     })?;
-    if Exported::is_marked_by(|key| object.contains_key(key)) {
+    if exported::is_export(|key| object.contains_key(key)) {
         let cell = |key: &str| object.get(key).and_then(Value::as_str);
-        return Ok(Exported::request(cell));
+        return exported::request(cell);
     }
-    let is_option = |key: &&String| TimerRequest::KEYS.contains(&key.replace('-', "_").as_str());
+    let is_option = |key: &&String| TimerOption::from_key(&key.replace('-', "_")).is_some();
     if let Some(key) = object.keys().find(|key| !is_option(key)) {
-        let error = Error::unknown(&text!("key", "Der Schlüssel"), key, TimerRequest::KEYS);
+        let error = Error::unknown(&text!("key", "Der Schlüssel"), key, TimerOption::keys());
         let hint =
             text!("Record fields go under \"set\".", "Felder des Datensatzes gehören unter „set“.");
         return Err(Error::invalid(error.message.then(&hint)));

@@ -28,18 +28,20 @@ pub struct Summary {
     pub skipped: u64,
     pub first_skipped_line: Option<u64>,
     pub notable: Notable,
-    /// None unless the file was read as a table.
+    /// Only a file that was read as a table has a layout.
     pub layout: Option<Layout>,
 }
 
 /// The rows that did not end up as their author may expect.
 #[derive(Debug, Default, Serialize)]
 pub struct Notable {
+    /// The timers of these rows are in `error`.
     pub failed: Sample,
+    /// The timers of these rows have ended already.
     pub ended: Sample,
-    /// Left out for want of a due time, while the timer of their key keeps its old one.
+    /// These rows were left out for want of a due time, so the timer of their key keeps its old one.
     pub left_waiting: Sample,
-    /// In an update, which creates them again each time.
+    /// These rows of an update have no key, so each update creates them again.
     pub without_key: Sample,
 }
 

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use waitdeck::clock::Duration;
 use waitdeck::config::{Config, EXAMPLE, Watcher};
-use waitdeck::model::{Relative, Setting, Target};
+use waitdeck::model::{
+    OptionGroup, Relative, Setting, StepKind, Target, TimerOption, TimerRequest, ValueKind,
+};
 use waitdeck::text::Language;
 
 use crate::support::Sandbox;
@@ -96,6 +98,35 @@ fn settings_arrive_in_the_catalog() {
     assert_eq!(catalog.schedule("08fc").unwrap().summary(Language::German), "Sa 09:00-13:00");
     assert_eq!(config.schedule_origin("office").map(|origin| origin.1), Some(17));
     assert_eq!(config.schedule_origin("24x7"), None);
+}
+
+#[test]
+fn a_step_takes_each_timer_option_that_the_table_allows_it() {
+    for option in TimerOption::all() {
+        let example = option.row().example;
+        let value = match option.kind() {
+            ValueKind::Switch { .. } => example.to_owned(),
+            _ => format!("'{example}'"),
+        };
+        let source =
+            if option.group() == Some(OptionGroup::Source) { "" } else { "field = 'due'," };
+        let text = format!(
+            "[actions.{}]\ncommand = ['true']\n[workflows.w]\nsteps = [{{ name = 's', timer = {{ {source} {} = {value} }} }}]",
+            TimerOption::Action.row().example,
+            option.key()
+        );
+        if !option.row().in_steps {
+            assert_says(&refusal(&text), "A step's timer cannot have");
+            continue;
+        }
+        let config = load(&text);
+        let StepKind::Timer(spec) = &config.catalog.workflow("w").unwrap().steps[0].kind else {
+            panic!("{option:?}")
+        };
+        let mut expected = TimerRequest::default();
+        expected.put(option, example).unwrap();
+        assert_eq!(TimerRequest::from(spec).get(option), expected.get(option), "{option:?}");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Files as people have them, into timers and out again.
 
 mod formats;
+mod options;
 mod tickets;
 mod times;
 mod updates;

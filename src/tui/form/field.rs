@@ -1,5 +1,6 @@
-//! The fields that forms are made of. Their German labels are the Timer activity's.
+//! The fields that forms are made of. Those of a timer's options come from the table of options.
 
+use crate::model::{FROM_RUN, NameOf, OptionGroup, TimerOption, ValueKind, WORKFLOW, Wording};
 use crate::text::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -7,7 +8,7 @@ pub enum Control {
     Text,
     /// Text that can also be picked from a list.
     Lookup,
-    /// Several lines.
+    /// Text of several lines.
     Area,
     Choice,
     Button,
@@ -15,144 +16,258 @@ pub enum Control {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
+    /// No option is given.
     Default,
-    /// What the workflow run has.
+    /// The timer takes what its workflow run has.
     Workflow,
-    Off,
-    /// What another field says, which then appears.
+    /// A switch is turned away from its default.
+    Opposite,
+    /// This field appears, and gives the value.
     From(Field),
 }
 
-macro_rules! fields {
-    ($($variant:ident $control:ident $key:literal $label_en:literal $label_de:literal
-       $help_en:literal $help_de:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Field { $($variant,)* }
-
-        impl Field {
-            pub fn control(self) -> Control {
-                match self { $(Self::$variant => Control::$control,)* }
-            }
-
-            /// The option that it sets, as errors name it.
-            pub fn key(self) -> &'static str {
-                match self { $(Self::$variant => $key,)* }
-            }
-
-            pub fn label(self, language: Language) -> &'static str {
-                match self { $(Self::$variant => language.pick($label_en, $label_de),)* }
-            }
-
-            pub fn help(self, language: Language) -> &'static str {
-                match self { $(Self::$variant => language.pick($help_en, $help_de),)* }
-            }
-        }
-    };
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Field {
+    /// The value of a timer's option. The forms for runs and records use some of these too.
+    Option(TimerOption),
+    /// The choice among options that exclude each other.
+    Chooser(OptionGroup),
+    Workflow,
+    Inputs,
+    PreviewStart,
+    Submit,
+    SubmitAndAdd,
 }
 
-fields! {
-    Name Text "name" "Name" "Name"
-        "what lists and the history call it." "so heißt er in Listen und im Verlauf.";
-    Workflow Lookup "workflow" "Workflow" "Workflow"
-        "one of the workflows in the config." "einer der Workflows aus der Konfiguration.";
-    Record Lookup "record" "Record" "Datensatz"
-        "the data that it reads. Pick a record, or type a new key."
-        "die Daten, die gelesen werden. Wählen oder neuen Schlüssel eingeben.";
-    Values Area "set" "Values" "Werte"
-        "one field a line, as in resolve_by = 2027-03-30 11:00."
-        "ein Feld je Zeile, etwa resolve_by = 2027-03-30 11:00.";
-    Inputs Area "inputs" "Inputs" "Eingaben"
-        "what scripts see as workflow.inputs; one name = value a line."
-        "für Skripte workflow.inputs; je Zeile Name = Wert.";
-    Run Lookup "run" "Workflow run" "Workflow-Lauf"
-        "attaches the timer to a run, which offers its schedule and zone."
-        "hängt den Timer an einen Lauf und bietet dessen Zeitplan und Zeitzone an.";
-    BasedOn Choice "" "Based on" "Timer basierend auf"
-        "how the length of the wait is found." "die Methode zur Berechnung der Dauer.";
-    Duration Text "duration" "Duration" "Dauer"
-        "such as 90s, 1.5h or 1d 4h. A day is 24 counted hours."
-        "etwa 90s, 1.5h oder 1d 4h. Ein Tag sind 24 gezählte Stunden.";
-    Relative Lookup "relative" "Relative" "Relative Dauer"
-        "a time of day on a working day." "eine Uhrzeit an einem Geschäftstag.";
-    Source Lookup "field" "Field" "Feld"
-        "the record field that holds a date or a duration." "das Feld des Datensatzes mit Datum oder Dauer.";
-    Script Area "script" "Script" "Skript"
-        "JavaScript that sets answer to the seconds to wait." "JavaScript, das answer auf die Anzahl der Sekunden setzt.";
-    At Text "at" "Date" "Datum"
-        "such as 2027-03-30 11:00, in the timer's zone." "etwa 30.03.2027 11:00, in der Zeitzone des Timers.";
-    Wait Choice "" "Wait" "Warten"
-        "all of that time, a share of it, or some time less or more." "eine Anpassung der berechneten Dauer.";
-    Percent Text "percent" "Percentage" "Prozentsatz"
-        "the share of the duration to wait. 50 is halfway; 150 is half as long again."
-        "der Anteil der berechneten Dauer. 50 ist die Hälfte, 150 das Anderthalbfache.";
-    Before Text "before" "Time before" "Zeit davor"
-        "how much counted time earlier it fires, such as 2h." "um so viel gezählte Zeit früher, etwa 2h.";
-    After Text "after" "Time after" "Zeit danach"
-        "how much counted time later it fires, such as 2h." "um so viel gezählte Zeit später, etwa 2h.";
-    Follow Choice "follow" "If it changes" "Bei Änderung"
-        "whether a change to the record moves the timer." "ob eine Änderung des Datensatzes den Timer verschiebt.";
-    CountsFrom Choice "from" "Counts from" "Zählt ab"
-        "when its clock starts." "wann seine Uhr zu laufen beginnt.";
-    Start Text "start" "Start" "Start"
-        "a date such as 2027-03-25 16:00; empty is now." "ein Datum wie 25.03.2027 16:00; leer heißt jetzt.";
-    ScheduleFrom Choice "" "Schedule from" "Zeitplan basierend auf"
-        "with a schedule, only its working hours count." "mit einem Zeitplan zählen nur dessen Arbeitsstunden.";
-    Schedule Lookup "schedule" "Schedule" "Zeitplan"
-        "one of the schedules, built in or from the config." "ein eingebauter Zeitplan oder einer aus der Konfiguration.";
-    SchedulePath Lookup "schedule_field" "Schedule field" "Zeitplanfeld"
-        "the record field that holds a schedule's name." "das Feld des Datensatzes mit dem Namen eines Zeitplans.";
-    ZoneFrom Choice "" "Zone from" "Zeitzone basiert auf"
-        "the zone for dates, scripts and a schedule without one."
-        "die Zeitzone für Datumsangaben, Skripte und Zeitpläne ohne eigene.";
-    Zone Lookup "zone" "Time zone" "Zeitzone"
-        "such as Europe/Berlin. It follows the schedule until you set it."
-        "etwa Europe/Berlin. Sie folgt dem Zeitplan, bis Sie sie festlegen.";
-    ZonePath Lookup "zone_field" "Zone field" "Zeitzonenfeld"
-        "the record field that holds a zone's name." "das Feld des Datensatzes mit dem Namen einer Zeitzone.";
-    Action Lookup "action" "Action" "Aktion"
-        "a command or webhook from the config." "ein Befehl oder Webhook aus der Konfiguration.";
-    Key Text "key" "Key" "Schlüssel"
-        "a second start with the same key finds the first run, and starts no other."
-        "ein zweiter Start mit demselben Schlüssel findet den ersten Lauf und startet keinen neuen.";
-    PreviewStart Text "start" "Preview from" "Vorschau ab"
-        "previews it as if started then. The timer is not affected."
-        "zeigt die Vorschau für diesen Start. Den Timer ändert das nicht.";
-    Submit Button "" "Create" "Anlegen"
-        "stores it and closes the form." "speichert und schließt das Formular.";
-    SubmitAndAdd Button "" "Create and add another" "Anlegen und weiter"
-        "stores the timer and keeps the form open." "speichert den Timer und lässt das Formular offen.";
+/// Short names for the fields that the console treats specially. Other options need none.
+#[expect(non_upper_case_globals, reason = "they stand beside the variants, in patterns too")]
+impl Field {
+    pub const Name: Self = Self::Option(TimerOption::Name);
+    pub const Duration: Self = Self::Option(TimerOption::Duration);
+    pub const At: Self = Self::Option(TimerOption::At);
+    pub const Relative: Self = Self::Option(TimerOption::Relative);
+    pub const Source: Self = Self::Option(TimerOption::Field);
+    pub const Script: Self = Self::Option(TimerOption::Script);
+    pub const Percent: Self = Self::Option(TimerOption::Percent);
+    pub const Schedule: Self = Self::Option(TimerOption::Schedule);
+    pub const SchedulePath: Self = Self::Option(TimerOption::ScheduleField);
+    pub const Zone: Self = Self::Option(TimerOption::Zone);
+    pub const ZonePath: Self = Self::Option(TimerOption::ZoneField);
+    pub const Record: Self = Self::Option(TimerOption::Record);
+    pub const Values: Self = Self::Option(TimerOption::Set);
+    pub const Follow: Self = Self::Option(TimerOption::Follow);
+    pub const Start: Self = Self::Option(TimerOption::Start);
+    pub const Run: Self = Self::Option(TimerOption::Run);
+    pub const Action: Self = Self::Option(TimerOption::Action);
+    pub const Key: Self = Self::Option(TimerOption::Key);
+    pub const BasedOn: Self = Self::Chooser(OptionGroup::Source);
+    pub const Wait: Self = Self::Chooser(OptionGroup::Wait);
+    pub const ScheduleFrom: Self = Self::Chooser(OptionGroup::ScheduleFrom);
+    pub const ZoneFrom: Self = Self::Chooser(OptionGroup::ZoneFrom);
 }
 
 impl Field {
+    /// What it holds. Choosers and buttons hold no value.
+    pub fn kind(self) -> Option<ValueKind> {
+        match self {
+            Self::Option(option) => Some(option.kind()),
+            Self::Workflow => Some(ValueKind::Name(NameOf::Workflow)),
+            Self::Inputs => Some(ValueKind::Values),
+            Self::PreviewStart => Some(ValueKind::Date),
+            Self::Chooser(_) | Self::Submit | Self::SubmitAndAdd => None,
+        }
+    }
+
+    pub fn control(self) -> Control {
+        use ValueKind as Kind;
+        match self.kind() {
+            Some(Kind::Text | Kind::Key | Kind::Duration | Kind::Date | Kind::Percent) => {
+                Control::Text
+            }
+            Some(Kind::Record | Kind::Run | Kind::FieldPath | Kind::Name(_) | Kind::Word(_)) => {
+                Control::Lookup
+            }
+            Some(Kind::Script | Kind::Values) => Control::Area,
+            Some(Kind::Switch { .. }) => Control::Choice,
+            None if matches!(self, Self::Chooser(_)) => Control::Choice,
+            None => Control::Button,
+        }
+    }
+
+    /// The option that it sets, as errors name it. It is empty for choosers and buttons.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Option(option) => option.key(),
+            Self::Workflow => "workflow",
+            Self::Inputs => "inputs",
+            Self::PreviewStart => TimerOption::Start.key(),
+            Self::Chooser(_) | Self::Submit | Self::SubmitAndAdd => "",
+        }
+    }
+
+    pub fn label(self, language: Language) -> &'static str {
+        let label = match self {
+            Self::Option(option) => option.row().label,
+            Self::Chooser(group) => Chooser::of(group).label,
+            Self::Workflow => Wording("Workflow", "Workflow"),
+            Self::Inputs => Wording("Inputs", "Eingaben"),
+            Self::PreviewStart => Wording("Preview from", "Vorschau ab"),
+            Self::Submit => Wording("Create", "Anlegen"),
+            Self::SubmitAndAdd => Wording("Create and add another", "Anlegen und weiter"),
+        };
+        label.get(language)
+    }
+
+    pub fn help(self, language: Language) -> &'static str {
+        let help = match self {
+            Self::Option(option) => option.row().help,
+            Self::Chooser(group) => Chooser::of(group).help,
+            Self::Workflow => Wording(
+                "one of the workflows in the config.",
+                "einer der Workflows aus der Konfiguration.",
+            ),
+            Self::Inputs => Wording(
+                "what scripts see as workflow.inputs; one name = value a line.",
+                "für Skripte workflow.inputs; je Zeile Name = Wert.",
+            ),
+            Self::PreviewStart => Wording(
+                "previews it as if started then. The timer is not affected.",
+                "zeigt die Vorschau für diesen Start. Den Timer ändert das nicht.",
+            ),
+            Self::Submit => {
+                Wording("stores it and closes the form.", "speichert und schließt das Formular.")
+            }
+            Self::SubmitAndAdd => Wording(
+                "stores the timer and keeps the form open.",
+                "speichert den Timer und lässt das Formular offen.",
+            ),
+        };
+        help.get(language)
+    }
+
+    /// All that this field can offer. The first is its default.
+    pub(super) fn all_choices(self) -> Vec<Choice> {
+        match (self, self.kind()) {
+            (Self::Chooser(group), _) => choices_in(group),
+            (_, Some(ValueKind::Switch { .. })) => vec![Choice::Default, Choice::Opposite],
+            _ => Vec::new(),
+        }
+    }
+
     /// The words for one of this field's choices.
     pub fn choice_label(self, choice: Choice, language: Language) -> &'static str {
-        let (english, german) = match (self, choice) {
-            (_, Choice::From(Self::Duration)) => ("A duration", "Eine benutzerdefinierte Dauer"),
-            (_, Choice::From(Self::Relative)) => ("A relative duration", "Eine relative Dauer"),
-            (_, Choice::From(Self::Source)) => {
-                ("A date/time or duration field", "Ein Feld für Datum/Uhrzeit oder Dauer")
+        let label = match (self, self.kind(), choice) {
+            (_, _, Choice::From(Self::Option(option))) => label_in_group(option),
+            (Self::Chooser(group), _, Choice::Workflow) => {
+                Chooser::of(group).from_run.and_then(|from_run| from_run.label)
             }
-            (_, Choice::From(Self::Script)) => ("A script", "Skript"),
-            (_, Choice::From(Self::Percent)) => ("A % of the duration", "Ein % der Dauer"),
-            (_, Choice::From(Self::Before)) => ("Some time before", "Einige Zeit früher"),
-            (_, Choice::From(Self::After)) => ("Some time after", "Einige Zeit später"),
-            (_, Choice::From(Self::Schedule)) => ("A specific schedule", "Ein bestimmter Zeitplan"),
-            (_, Choice::From(Self::SchedulePath)) => ("A schedule field", "Ein Zeitplanfeld"),
-            (_, Choice::From(Self::Zone)) => ("A specific time zone", "Eine bestimmte Zeitzone"),
-            (_, Choice::From(Self::ZonePath)) => ("A time zone field", "Ein Zeitzonenfeld"),
-            (_, Choice::From(_)) => ("A date", "Ein Datum"),
-            (Self::Wait, _) => ("The full duration", "Die gesamte Dauer"),
-            (Self::Follow, Choice::Off) => ("Keep the due time", "Fälligkeit beibehalten"),
-            (Self::Follow, _) => ("Move the timer", "Timer verschieben"),
-            (Self::CountsFrom, Choice::Workflow) => ("The start of the run", "Start des Laufs"),
-            (Self::CountsFrom, _) => ("Now", "Jetzt"),
-            (Self::ScheduleFrom, Choice::Workflow) => {
-                ("This workflow's schedule", "Zeitplan dieses Workflows")
-            }
-            (Self::ScheduleFrom, _) => ("No schedule", "Kein Zeitplan"),
-            (_, Choice::Workflow) => ("This workflow's zone", "Zeitzone dieses Workflows"),
-            _ => ("No time zone", "Keine Zeitzone"),
+            (Self::Chooser(group), _, _) => Chooser::of(group).none,
+            (_, Some(ValueKind::Switch { opposite, .. }), Choice::Opposite) => Some(opposite),
+            (_, Some(ValueKind::Switch { usual, .. }), _) => Some(usual),
+            _ => None,
         };
-        language.pick(english, german)
+        label.map_or("", |label| label.get(language))
     }
+}
+
+/// How the form presents a group of options that exclude each other.
+pub(super) struct Chooser {
+    label: Wording,
+    help: Wording,
+    /// The words for giving none of them, where that is allowed.
+    none: Option<Wording>,
+    pub from_run: Option<FromRun>,
+}
+
+/// What [`Choice::Workflow`] stands for in a group.
+#[derive(Clone, Copy)]
+pub(super) struct FromRun {
+    pub option: TimerOption,
+    pub value: &'static str,
+    label: Option<Wording>,
+}
+
+impl Chooser {
+    pub fn of(group: OptionGroup) -> Self {
+        match group {
+            OptionGroup::Source => Self {
+                label: Wording("Based on", "Timer basierend auf"),
+                help: Wording(
+                    "how the length of the wait is found.",
+                    "die Methode zur Berechnung der Dauer.",
+                ),
+                none: None,
+                from_run: None,
+            },
+            OptionGroup::Wait => Self {
+                label: Wording("Wait", "Warten"),
+                help: Wording(
+                    "all of that time, a share of it, or some time less or more.",
+                    "eine Anpassung der berechneten Dauer.",
+                ),
+                none: Some(Wording("The full duration", "Die gesamte Dauer")),
+                from_run: None,
+            },
+            OptionGroup::ScheduleFrom => Self {
+                label: Wording("Schedule from", "Zeitplan basierend auf"),
+                help: Wording(
+                    "with a schedule, only its working hours count.",
+                    "mit einem Zeitplan zählen nur dessen Arbeitsstunden.",
+                ),
+                none: Some(Wording("No schedule", "Kein Zeitplan")),
+                from_run: Some(FromRun {
+                    option: TimerOption::Schedule,
+                    value: WORKFLOW,
+                    label: Some(Wording("This workflow's schedule", "Zeitplan dieses Workflows")),
+                }),
+            },
+            OptionGroup::ZoneFrom => Self {
+                label: Wording("Zone from", "Zeitzone basiert auf"),
+                help: Wording(
+                    "the zone for dates, scripts and a schedule without one.",
+                    "die Zeitzone für Datumsangaben, Skripte und Zeitpläne ohne eigene.",
+                ),
+                none: Some(Wording("No time zone", "Keine Zeitzone")),
+                from_run: Some(FromRun {
+                    option: TimerOption::Zone,
+                    value: WORKFLOW,
+                    label: Some(Wording("This workflow's zone", "Zeitzone dieses Workflows")),
+                }),
+            },
+            OptionGroup::CountsFrom => Self {
+                label: TimerOption::From.row().label,
+                help: TimerOption::From.row().help,
+                none: Some(Wording("Now", "Jetzt")),
+                from_run: Some(FromRun {
+                    option: TimerOption::From,
+                    value: FROM_RUN,
+                    label: label_in_group(TimerOption::From),
+                }),
+            },
+        }
+    }
+}
+
+fn label_in_group(option: TimerOption) -> Option<Wording> {
+    option.row().group.map(|(_, label)| label)
+}
+
+fn choices_in(group: OptionGroup) -> Vec<Choice> {
+    let chooser = Chooser::of(group);
+    let mut choices = Vec::new();
+    if chooser.none.is_some() {
+        choices.push(Choice::Default);
+    }
+    for option in TimerOption::in_group(group) {
+        if chooser.from_run.is_some_and(|from_run| from_run.option == option) {
+            choices.push(Choice::Workflow);
+        }
+        // The only value of `from` that does anything is the run's, so it needs no field.
+        if option != TimerOption::From {
+            choices.push(Choice::From(Field::Option(option)));
+        }
+    }
+    // The Timer activity's own sources come first, and a date is not among them.
+    choices.sort_by_key(|choice| *choice == Choice::From(Field::At));
+    choices
 }

@@ -2,60 +2,36 @@
 
 use serde_json::{Map, Value};
 
-use super::{Control, Field, Form};
+use super::field::{Control, Field};
+use super::state::Form;
 use crate::calendar::{TimeValue, Zone};
 use crate::clock::Timestamp;
-use crate::model::{Catalog, Target, value_text};
+use crate::model::{Catalog, NameOf, Target, ValueKind, value_text};
 use crate::text::{Language, excerpt};
 use crate::tui::picker::{Offer, Pick, Picker};
 
 impl Form {
-    /// For the field in focus. Records and runs are filled in when the store has found them.
+    /// The picker for the field in focus. Records and runs are added once the store has found them.
     pub fn picker(&self, catalog: &Catalog, now: Timestamp, language: Language) -> Picker {
         let field = self.focus;
-        let named =
+        let text_offer =
             |name: &str, note: String| Offer::new(name, note, Pick::Text(field, name.to_owned()));
         let mut offers = Vec::new();
-        match field {
-            Field::Relative => {
-                offers.extend(catalog.relatives.names().map(|it| named(it, String::new())))
+        if field == Field::Action {
+            let none = language.pick("none", "keine");
+            offers.push(Offer::new(none, "", Pick::Text(field, String::new())));
+        }
+        match field.kind() {
+            Some(ValueKind::Name(kind)) => {
+                for (name, note) in names_with_notes(kind, catalog, now, language) {
+                    offers.push(text_offer(name, note));
+                }
             }
-            Field::Schedule => offers.extend(
-                catalog
-                    .schedules
-                    .iter()
-                    .map(|(name, schedule)| named(name, schedule.summary(language))),
-            ),
-            Field::Zone => offers.extend(Zone::names().map(|name| {
-                let clock = |zone: Zone| {
-                    format!("{} {}", zone.local(now).format("%H:%M"), zone.abbreviation(now))
-                };
-                named(name, Zone::parse(name).map(clock).unwrap_or_default())
-            })),
-            Field::Workflow => offers.extend(
-                catalog
-                    .workflows
-                    .iter()
-                    .map(|(name, it)| named(name, it.description.clone().unwrap_or_default())),
-            ),
-            Field::Action => {
-                offers.push(Offer::new(
-                    language.pick("none", "keine"),
-                    "",
-                    Pick::Text(field, String::new()),
-                ));
-                offers.extend(catalog.action_names().map(|name| {
-                    let kind = match catalog.actions.get(name).map(|action| &action.target) {
-                        Some(Target::Command { .. }) => language.pick("command", "Befehl"),
-                        Some(Target::Webhook { .. }) => language.pick("webhook", "Webhook"),
-                        // The store knows only its name.
-                        None => "",
-                    };
-                    named(name, kind.to_owned())
-                }));
+            Some(ValueKind::Word(words)) => {
+                offers.extend(words.iter().map(|word| text_offer(word, String::new())));
             }
-            Field::Source | Field::SchedulePath | Field::ZonePath => {
-                tree(&self.record_fields().0, "", 0, field, catalog, &mut offers);
+            Some(ValueKind::FieldPath) => {
+                offer_fields(&self.record_fields().0, "", 0, field, catalog, &mut offers);
             }
             _ => offers.extend(self.choices(field).into_iter().map(|choice| {
                 Offer::new(field.choice_label(choice, language), "", Pick::Choice(field, choice))
@@ -69,7 +45,48 @@ impl Form {
     }
 }
 
-fn tree(
+fn names_with_notes(
+    kind: NameOf,
+    catalog: &Catalog,
+    now: Timestamp,
+    language: Language,
+) -> Vec<(&str, String)> {
+    match kind {
+        NameOf::Relative => catalog.relatives.names().map(|name| (name, String::new())).collect(),
+        NameOf::Schedule => catalog
+            .schedules
+            .iter()
+            .map(|(name, schedule)| (name, schedule.summary(language)))
+            .collect(),
+        NameOf::Zone => Zone::names().map(|name| (name, time_in_zone(name, now))).collect(),
+        NameOf::Workflow => catalog
+            .workflows
+            .iter()
+            .map(|(name, workflow)| (name, workflow.description.clone().unwrap_or_default()))
+            .collect(),
+        NameOf::Action => catalog
+            .action_names()
+            .map(|name| (name, action_kind(name, catalog, language).to_owned()))
+            .collect(),
+    }
+}
+
+fn time_in_zone(name: &str, now: Timestamp) -> String {
+    let Ok(zone) = Zone::parse(name) else { return String::new() };
+    format!("{} {}", zone.local(now).format("%H:%M"), zone.abbreviation(now))
+}
+
+fn action_kind(name: &str, catalog: &Catalog, language: Language) -> &'static str {
+    match catalog.actions.get(name).map(|action| &action.target) {
+        Some(Target::Command { .. }) => language.pick("command", "Befehl"),
+        Some(Target::Webhook { .. }) => language.pick("webhook", "Webhook"),
+        // The store knows only its name.
+        None => "",
+    }
+}
+
+/// Offers a record's fields as a tree, and marks those whose value suits `field`.
+fn offer_fields(
     fields: &Map<String, Value>,
     prefix: &str,
     depth: usize,
@@ -78,10 +95,11 @@ fn tree(
     offers: &mut Vec<Offer>,
 ) {
     for (name, value) in fields {
-        let (label, path) = (format!("{}{name}", "  ".repeat(depth)), format!("{prefix}{name}"));
+        let label = format!("{}{name}", "  ".repeat(depth));
+        let path = format!("{prefix}{name}");
         if let Value::Object(inner) = value {
             offers.push(Offer::new(label, "", Pick::Nothing));
-            tree(inner, &format!("{path}."), depth + 1, field, catalog, offers);
+            offer_fields(inner, &format!("{path}."), depth + 1, field, catalog, offers);
             continue;
         }
         let text = value_text(value);

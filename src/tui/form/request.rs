@@ -3,88 +3,81 @@
 use ratatui_textarea::CursorMove;
 use serde_json::Value;
 
-use super::{Choice, Field, Form, Purpose};
+use super::field::{Choice, Chooser, Field};
+use super::layout::Purpose;
+use super::state::Form;
 use crate::calendar::{TimeValue, Zone};
 use crate::model::{
-    Fields, Origin, Record, RunId, RunRequest, Timer, TimerRequest, WORKFLOW, value_text,
+    Fields, OptionValue, Origin, Record, RunId, RunRequest, Timer, TimerOption, TimerRequest,
+    ValueKind, parse_run_id, value_text,
 };
-use crate::text::{Language, Text, excerpt, printable, steers};
+use crate::text::{Language, Text, excerpt, printable};
 use crate::{Error, Result, text, tr};
 
-/// The fields that a choice reveals, and which must then be filled in.
-const REVEALED: [(Field, &[Field]); 4] = [
-    (Field::BasedOn, &[Field::Duration, Field::Relative, Field::Source, Field::Script, Field::At]),
-    (Field::Wait, &[Field::Percent, Field::Before, Field::After]),
-    (Field::ScheduleFrom, &[Field::Schedule, Field::SchedulePath]),
-    (Field::ZoneFrom, &[Field::Zone, Field::ZonePath]),
-];
-
-fn option_of(request: &mut TimerRequest, field: Field) -> Option<&mut Option<String>> {
-    Some(match field {
-        Field::Name => &mut request.name,
-        Field::Record => &mut request.record,
-        Field::Duration => &mut request.duration,
-        Field::Relative => &mut request.relative,
-        Field::Source => &mut request.field,
-        Field::Script => &mut request.script,
-        Field::At => &mut request.at,
-        Field::Percent => &mut request.percent,
-        Field::Before => &mut request.before,
-        Field::After => &mut request.after,
-        Field::Start => &mut request.start,
-        Field::Schedule => &mut request.schedule,
-        Field::SchedulePath => &mut request.schedule_field,
-        Field::Zone => &mut request.zone,
-        Field::ZonePath => &mut request.zone_field,
-        Field::Action => &mut request.action,
-        _ => return None,
-    })
-}
-
 impl Form {
+    /// A form for another timer like this one.
     pub fn duplicate(timer: &Timer, viewer_zone: Zone) -> Self {
+        Self::of_request(&request_of(timer), viewer_zone)
+    }
+
+    /// A timer's form that is filled in so that it gives `request`.
+    pub fn of_request(request: &TimerRequest, viewer_zone: Zone) -> Self {
         let mut form = Self::timer(Purpose::Timer, viewer_zone);
         form.choose(Field::ZoneFrom, Choice::Default);
-        let mut request = request_of(timer);
-        for field in [Field::Name, Field::Record, Field::Action] {
-            let value = option_of(&mut request, field).and_then(Option::take);
-            form.set(field, &value.unwrap_or_default());
-        }
-        for (chooser, fields) in REVEALED {
-            for &field in fields {
-                if let Some(Some(value)) = option_of(&mut request, field) {
-                    form.set(field, value);
-                    form.choose(chooser, Choice::From(field));
-                }
-            }
-        }
-        if !timer.spec.follow {
-            form.choose(Field::Follow, Choice::Off);
+        for (option, value) in request.given() {
+            form.show(option, value);
         }
         form
     }
 
-    /// The value at `path` is selected, so that typing replaces it.
+    fn show(&mut self, option: TimerOption, value: OptionValue) {
+        let field = Field::Option(option);
+        if let Some(group) = option.group() {
+            let is_from_run = Chooser::of(group).from_run.is_some_and(|from_run| {
+                from_run.option == option && value == OptionValue::Text(from_run.value)
+            });
+            if is_from_run {
+                return self.choose(Field::Chooser(group), Choice::Workflow);
+            }
+            self.choose(Field::Chooser(group), Choice::From(field));
+        }
+        match value {
+            OptionValue::Text(text) => self.set(field, text),
+            OptionValue::Run(id) => self.set(field, &id.to_string()),
+            OptionValue::Values(fields) => self.set(field, &lines_of(fields).join("\n")),
+            OptionValue::Switch(is_on) => {
+                if matches!(option.kind(), ValueKind::Switch { default, .. } if default != is_on) {
+                    self.choose(field, Choice::Opposite);
+                }
+            }
+        }
+    }
+
+    /// A form that edits a record. The value at `path` is selected, so that typing replaces it.
     pub fn of_record(record: &Record, path: Option<&str>) -> Self {
         let mut form = Self::new(Purpose::EditRecord(record.clone()));
         let mut lines = lines_of(&record.fields);
-        let label = path.map(|path| format!("{path} = "));
-        let row = label.as_ref().map(|label| {
-            lines.iter().position(|line| line.starts_with(label)).unwrap_or_else(|| {
-                lines.push(label.clone());
-                lines.len() - 1
-            })
-        });
+        let Some(path) = path else {
+            form.set(Field::Values, &lines.join("\n"));
+            return form;
+        };
+        let label = format!("{path} = ");
+        let row = lines.iter().position(|line| line.starts_with(&label)).unwrap_or(lines.len());
+        if row == lines.len() {
+            lines.push(label.clone());
+        }
         form.set(Field::Values, &lines.join("\n"));
-        if let (Some(area), Some(row), Some(label)) = (form.area(), row, label) {
-            area.move_cursor(CursorMove::Jump(row as u16, label.chars().count() as u16));
+        if let Some(area) = form.area()
+            && let (Ok(row), Ok(column)) = (row.try_into(), label.chars().count().try_into())
+        {
+            area.move_cursor(CursorMove::Jump(row, column));
             area.start_selection();
             area.move_cursor(CursorMove::End);
         }
         form
     }
 
-    /// A date or duration that has been edited into something else, which would fail its timers.
+    /// Finds a date or duration that was edited into something else, which would fail its timers.
     pub fn likely_typo(&self) -> Option<Error> {
         let Purpose::EditRecord(record) = &self.purpose else { return None };
         let was_time = |path: &str| {
@@ -105,20 +98,13 @@ impl Form {
     pub fn timer_request(&self) -> Result<TimerRequest> {
         let mut request = TimerRequest::default();
         for field in self.fields() {
-            let is_needed = REVEALED.iter().any(|(_, fields)| fields.contains(&field));
-            if let Some(option) = option_of(&mut request, field) {
-                *option =
-                    if is_needed { Some(self.required(field)?) } else { self.optional(field) };
-            }
-            match (field, self.choice(field)) {
-                (Field::Values, _) => request.set = self.assignments(field)?,
-                (Field::Run, _) => request.run = self.run()?,
-                (Field::Follow, Choice::Off) => request.follow = Some(false),
-                (Field::CountsFrom, Choice::Workflow) => request.from = Some("run".to_owned()),
-                (Field::ScheduleFrom, Choice::Workflow) => {
-                    request.schedule = Some(WORKFLOW.to_owned())
+            match field {
+                Field::Option(option) => self.read(option, &mut request)?,
+                Field::Chooser(group) if self.choice(field) == Choice::Workflow => {
+                    if let Some(from_run) = Chooser::of(group).from_run {
+                        request.put(from_run.option, from_run.value)?;
+                    }
                 }
-                (Field::ZoneFrom, Choice::Workflow) => request.zone = Some(WORKFLOW.to_owned()),
                 _ => {}
             }
         }
@@ -126,11 +112,35 @@ impl Form {
         Ok(request)
     }
 
-    /// Without the name, so that typing one runs no script again.
+    fn read(&self, option: TimerOption, request: &mut TimerRequest) -> Result<()> {
+        let field = Field::Option(option);
+        match option.kind() {
+            ValueKind::Values => request.set = self.assignments(field)?,
+            ValueKind::Run => request.run = self.run()?,
+            ValueKind::Switch { default, .. } => {
+                if self.choice(field) == Choice::Opposite {
+                    request.put(option, &(!default).to_string())?;
+                }
+            }
+            // What was chosen from a group must be filled in. Only an empty start has a meaning.
+            _ if option.group().is_some() && option != TimerOption::Start => {
+                request.put(option, &self.required(field)?)?;
+            }
+            _ => {
+                if let Some(text) = self.optional(field) {
+                    request.put(option, &text)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The request for the preview. It lacks the name, so that typing one runs no script again.
     pub fn preview_request(&self) -> Result<TimerRequest> {
         let mut request = TimerRequest { name: None, ..self.timer_request()? };
         if let Some(start) = self.optional(Field::PreviewStart) {
-            (request.start, request.from) = (Some(start), None);
+            request.start = Some(start);
+            request.from = None;
         }
         Ok(request)
     }
@@ -148,7 +158,8 @@ impl Form {
         })
     }
 
-    /// Only what was edited, so that other values keep their type, and others' changes stand.
+    /// The record's key and the values that were edited. The others are left out, so that they
+    /// keep their type, and so that what someone else changed meanwhile stands.
     pub fn record_changes(&self) -> Result<(String, Fields)> {
         let mut changes = self.assignments(Field::Values)?;
         let Purpose::EditRecord(record) = &self.purpose else {
@@ -176,17 +187,15 @@ impl Form {
     }
 
     pub fn run(&self) -> Result<Option<RunId>> {
-        let parse = |text: String| {
-            text.trim_start_matches('#').parse().map_err(|_| {
-                let message = text!(
-                    "\"{}\" is not the number of a run. Press enter to pick one.",
-                    "„{}“ ist keine Nummer eines Laufs. Wählen Sie mit Enter einen aus.",
-                    excerpt(&text)
-                );
-                Error::invalid(message).at(Field::Run.key())
-            })
-        };
-        self.optional(Field::Run).map(parse).transpose()
+        let Some(text) = self.optional(Field::Run) else { return Ok(None) };
+        parse_run_id(&text).map(Some).map_err(|_| {
+            let message = text!(
+                "\"{}\" is not the number of a run. Press enter to pick one.",
+                "„{}“ ist keine Nummer eines Laufs. Wählen Sie mit Enter einen aus.",
+                excerpt(&text)
+            );
+            Error::invalid(message).at(Field::Run.key())
+        })
     }
 
     pub fn required(&self, field: Field) -> Result<String> {
@@ -199,7 +208,8 @@ impl Form {
     }
 
     fn optional(&self, field: Field) -> Option<String> {
-        Some(self.text(field)).filter(|text| !text.trim().is_empty())
+        let text = self.text(field);
+        if text.trim().is_empty() { None } else { Some(text) }
     }
 
     fn assignments(&self, field: Field) -> Result<Fields> {
@@ -233,50 +243,4 @@ pub fn request_of(timer: &Timer) -> TimerRequest {
     }
     spec.from_run = false;
     TimerRequest { name: Some(timer.name.clone()), record: timer.record.clone(), ..(&spec).into() }
-}
-
-/// The shell command that makes the same request.
-pub fn command_line(request: &TimerRequest) -> String {
-    let mut options = Vec::new();
-    let given = serde_json::to_value(request).unwrap_or_default();
-    for (key, value) in TimerRequest::KEYS.iter().filter_map(|key| Some((*key, given.get(key)?))) {
-        match key {
-            "name" => {}
-            "follow" => options.push("--no-follow".to_owned()),
-            "script" => options.push(option("script-text", &value_text(value))),
-            "set" => options.extend(
-                request
-                    .set
-                    .0
-                    .iter()
-                    .map(|(path, it)| option(key, &format!("{path}={}", value_text(it)))),
-            ),
-            _ => options.push(option(&key.replace('_', "-"), &value_text(value))),
-        }
-    }
-    let (name, options) = (request.name.as_deref().unwrap_or("NAME"), options.join(" "));
-    if name.starts_with('-') {
-        format!("waitdeck add {options} -- {}", quote(name))
-    } else {
-        format!("waitdeck add {} {options}", quote(name))
-    }
-}
-
-fn option(name: &str, value: &str) -> String {
-    let joint = if value.starts_with('-') { '=' } else { ' ' };
-    format!("--{name}{joint}{}", quote(value))
-}
-
-/// A terminal would obey a pasted control character even inside quotes, so `printf` makes those.
-fn quote(word: &str) -> String {
-    // Only a NUL cannot be quoted, and no argument can hold one.
-    let quoted = |text| shlex::try_quote(text).unwrap_or("''".into());
-    let mut line = String::new();
-    let mut done = 0;
-    for (index, control) in word.match_indices(|c| steers(c) && !matches!(c, '\n' | '\t')) {
-        let octal: String = control.bytes().map(|byte| format!("\\{byte:03o}")).collect();
-        line += &format!("{}\"$(printf '{octal}')\"", quoted(&word[done..index]));
-        done = index + control.len();
-    }
-    line + &quoted(&word[done..])
 }

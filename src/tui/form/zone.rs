@@ -1,27 +1,21 @@
 //! The form's zone is its schedule's, else the viewer's, until the operator sets it.
 
-use super::{Choice, Field, Form};
+use super::field::{Choice, Field};
+use super::state::Form;
 use crate::calendar::Zone;
 use crate::model::Catalog;
 
 impl Form {
     pub fn follow_schedule(&mut self, catalog: &Catalog, viewer_zone: Zone) {
-        let shown = self.text(Field::Zone);
-        self.followed_zone.take_if(|followed| followed.name() != shown);
-        let zone = self.schedule_zone(catalog).unwrap_or(viewer_zone);
-        if self.followed_zone.is_some_and(|followed| followed != zone) {
-            self.follow(zone);
+        let Some(followed) = self.followed_zone else { return };
+        if followed.name() != self.text(Field::Zone) {
+            // The operator has typed another one.
+            return self.keep_zone();
         }
-    }
-
-    /// The operator has set the zone, if only to the one that it showed.
-    pub fn keep_zone(&mut self) {
-        self.followed_zone = None;
-    }
-
-    pub(super) fn follow(&mut self, zone: Zone) {
-        self.set(Field::Zone, zone.name());
-        self.followed_zone = Some(zone);
+        let zone = self.schedule_zone(catalog).unwrap_or(viewer_zone);
+        if zone != followed {
+            self.follow_zone(zone);
+        }
     }
 
     fn schedule_zone(&self, catalog: &Catalog) -> Option<Zone> {
@@ -29,7 +23,7 @@ impl Form {
             Choice::From(Field::Schedule) => self.text(Field::Schedule),
             Choice::From(path) => self.record_fields().text(&self.text(path))?,
             Choice::Workflow => return self.run_schedule_zone,
-            Choice::Default | Choice::Off => return None,
+            Choice::Default | Choice::Opposite => return None,
         };
         catalog.schedule(&name).ok()?.zone()
     }

@@ -4,10 +4,12 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use serde_json::json;
 
 use super::Console;
+use crate::calendar::Zone;
 use crate::clock::Duration;
-use crate::model::{Source, State, TimerRequest};
+use crate::model::option_examples::request_with;
+use crate::model::{Source, State, TimerOption, TimerRequest};
 use crate::tui::effect::Effect;
-use crate::tui::form::{Field, command_line};
+use crate::tui::form::{Field, Form, command_line};
 use crate::tui::update::Message;
 
 impl Console {
@@ -31,6 +33,16 @@ fn a_name_is_enough_for_an_hour_and_the_new_timer_is_selected() {
     let timer = console.service.timer(console.selected()).unwrap();
     assert_eq!((timer.name.as_str(), timer.setup.zone.name()), ("Tea", "Europe/Berlin"));
     assert_eq!(timer.spec.source, Source::Duration(Duration::hours(1)));
+}
+
+#[test]
+fn every_option_survives_the_form() {
+    // A key is for programs that repeat a request, so the form does not ask for one.
+    for option in TimerOption::all().filter(|option| *option != TimerOption::Key) {
+        let request = request_with(option);
+        let form = Form::of_request(&request, Zone::parse("UTC").unwrap());
+        assert_eq!(form.timer_request().unwrap(), request, "{option:?}");
+    }
 }
 
 /// A form for a timer at 10:00 on 1 April 2027, with the focus on the choice of schedule.
@@ -137,7 +149,8 @@ fn create_and_add_another_keeps_all_but_the_name() {
 fn a_duplicate_has_the_same_definition() {
     let mut console = Console::busy();
     console.press("jjjjd<ctrl-s>");
-    let (original, copy) = (console.service.timer(1).unwrap(), console.service.timer(10).unwrap());
+    let original = console.service.timer(1).unwrap();
+    let copy = console.service.timer(10).unwrap();
     assert_eq!(
         (copy.spec.source, copy.spec.wait, copy.record),
         (original.spec.source, original.spec.wait, original.record)
@@ -198,7 +211,7 @@ fn the_command_quotes_what_a_shell_would_read() {
 fn a_moved_deadline_moves_its_timer_and_leaves_other_fields_alone() {
     let mut console = Console::busy();
     let set = |console: &Console, changes| {
-        console.service.set_record("INC-2207", &serde_json::from_value(changes).unwrap()).unwrap()
+        console.service.set_record("INC-2207", &serde_json::from_value(changes).unwrap()).unwrap();
     };
     set(&console, json!({ "a_code": "7", "a_note": "two\nlines" }));
     console.refresh();

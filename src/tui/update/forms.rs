@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::{commands, config_file, tools};
-use crate::model::Remedy;
+use crate::model::{Remedy, Run};
 use crate::tui::command::{self, Command};
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, command_line};
@@ -14,8 +14,9 @@ use crate::tui::theme::Role;
 use crate::{Error, Result};
 
 pub fn open(model: &mut Model, command: Command) {
-    let (zone, place) = (model.settings.viewer_zone, model.place());
-    let selected = model.selected().filter(|_| model.shows_list());
+    let zone = model.settings.viewer_zone;
+    let place = model.place();
+    let selected = if model.shows_list() { model.selected() } else { None };
     let form = match (command, selected) {
         (Command::Edit, Some(Item::Schedule(schedule, _))) => {
             let name = schedule.name().to_owned();
@@ -27,7 +28,7 @@ pub fn open(model: &mut Model, command: Command) {
         (Command::Edit, _) => {
             let of_run = model
                 .run_details()
-                .and_then(|it| it.timers.iter().find(|timer| !timer.state.has_ended()));
+                .and_then(|details| details.timers.iter().find(|timer| !timer.state.has_ended()));
             let path = model.timer().or(of_run).and_then(|timer| timer.spec.source_field());
             model.record().map(|record| Form::of_record(record, path))
         }
@@ -42,8 +43,9 @@ pub fn open(model: &mut Model, command: Command) {
                 form.set(Field::Schedule, schedule.name());
                 form.choose(Field::ScheduleFrom, Choice::From(Field::Schedule));
             }
-            if let Some(run) =
-                model.run().filter(|run| place == command::RUN && run.ended.is_none())
+            if place == command::RUN
+                && let Some(run) = model.run()
+                && run.ended.is_none()
             {
                 form.set(Field::Run, &run.id.to_string());
             }
@@ -68,35 +70,42 @@ pub fn follow_schedule(model: &mut Model) {
 fn run_form(model: &Model) -> Form {
     let mut form = Form::new(Purpose::Run);
     let first = model.data.catalog.workflows.names().next();
-    form.set(Field::Workflow, model.run().map(|run| run.name()).or(first).unwrap_or_default());
+    form.set(Field::Workflow, model.run().map(Run::name).or(first).unwrap_or_default());
     form
 }
 
 pub fn press(model: &mut Model, key: Key) {
-    let (page, most_scroll) = (model.drawn.page / 2, model.drawn.most_scroll);
+    let page = model.drawn.page / 2;
+    let most_scroll = model.drawn.most_scroll;
     let Some(form) = model.form_mut() else { return };
     let before = form.values();
-    let (row, rows) = form.area().map_or((0, 1), |area| (area.cursor().0, area.lines().len()));
+    let is_on_first_line = form.area().is_none_or(|area| area.cursor().0 == 0);
+    let is_on_last_line = form.area().is_none_or(|area| area.cursor().0 + 1 == area.lines().len());
     match (key.code, form.focus.control()) {
         (KeyCode::Tab, _) | (KeyCode::Enter, Control::Text) | (KeyCode::Right, Control::Button) => {
-            form.move_focus(1)
+            form.move_focus(1);
         }
         (KeyCode::BackTab, _) | (KeyCode::Left, Control::Button) => form.move_focus(-1),
         (KeyCode::PageDown, _) => {
-            form.preview_scroll = (form.preview_scroll + page).min(most_scroll)
+            form.preview_scroll = (form.preview_scroll + page).min(most_scroll);
         }
         (KeyCode::PageUp, _) => {
-            form.preview_scroll = form.preview_scroll.min(most_scroll).saturating_sub(page)
+            form.preview_scroll = form.preview_scroll.min(most_scroll).saturating_sub(page);
         }
-        (KeyCode::Down, _) if row + 1 == rows => form.move_focus(1),
-        (KeyCode::Up, _) if row == 0 => form.move_focus(-1),
+        (KeyCode::Down, _) if is_on_last_line => form.move_focus(1),
+        (KeyCode::Up, _) if is_on_first_line => form.move_focus(-1),
         (KeyCode::Right | KeyCode::Char(' '), Control::Choice) => form.cycle(1),
         (KeyCode::Left, Control::Choice) => form.cycle(-1),
         (KeyCode::Enter, Control::Choice | Control::Lookup | Control::Button) => {
             return activate(model);
         }
-        (_, Control::Area) => drop(form.area().map(|area| area.input(KeyEvent::from(key)))),
-        _ => form.entry().into_iter().for_each(|entry| entry.press(key)),
+        _ => {
+            if let Some(area) = form.area() {
+                area.input(KeyEvent::from(key));
+            } else if let Some(entry) = form.entry() {
+                entry.press(key);
+            }
+        }
     }
     if form.values() != before {
         form.refusal = None;
@@ -112,6 +121,7 @@ pub fn click(model: &mut Model, field: Field) {
     }
 }
 
+/// Presses the button in focus, or opens the picker of the field in focus.
 fn activate(model: &mut Model) {
     let Some(form) = model.form() else { return };
     match (form.focus, form.focus.control()) {
@@ -129,7 +139,7 @@ pub fn paste(model: &mut Model, text: &str) {
     let Some(form) = model.form_mut() else { return };
     form.refusal = None;
     if let Some(area) = form.area() {
-        area.insert_str(text.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), ""));
+        area.insert_str(text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), ""));
     } else if let Some(entry) = form.entry() {
         entry.paste(text);
     }
@@ -148,6 +158,7 @@ pub fn submit(model: &mut Model, then: Then) {
             form.submitting = Some(then);
             model.emit(Effect::Do(job));
         }
+        // A what-if becomes the form for a timer, which previews from the same start.
         Ok(None) => {
             let start = form.text(Field::Start);
             form.set(Field::PreviewStart, &start);
@@ -158,7 +169,7 @@ pub fn submit(model: &mut Model, then: Then) {
     }
 }
 
-/// None for a what-if, which stores nothing.
+/// The job that stores the form. A what-if has none, because it stores nothing.
 fn job_of(form: &Form) -> Result<Option<Job>> {
     Ok(Some(match form.purpose {
         Purpose::WhatIf => return Ok(None),
@@ -168,8 +179,9 @@ fn job_of(form: &Form) -> Result<Option<Job>> {
         }
         Purpose::Run => Job::StartRun(form.run_request()?),
         Purpose::NewRecord | Purpose::EditRecord(_) => {
-            if let Some(typo) =
-                form.likely_typo().filter(|typo| form.refusal.as_ref() != Some(typo))
+            // A typo is questioned once, so a second submission keeps it.
+            if let Some(typo) = form.likely_typo()
+                && form.refusal.as_ref() != Some(&typo)
             {
                 return Err(typo);
             }
@@ -182,7 +194,7 @@ fn job_of(form: &Form) -> Result<Option<Job>> {
 /// Shows why the form cannot be submitted, at the field if one is at fault.
 pub fn refuse(model: &mut Model, error: Error) {
     let Some(form) = model.form_mut() else { return };
-    form.refusal = Some(error.clone());
+    let error = form.refusal.insert(error).clone();
     match form.field_of(&error) {
         Some(field) => form.focus = field,
         None => model.complain(&error),
@@ -214,6 +226,7 @@ pub fn open_editor(model: &mut Model) {
     model.emit(Effect::EditText { text, suffix });
 }
 
+/// Takes the text back from the operator's own editor.
 pub fn edited(model: &mut Model, text: &str) {
     if let Some(form) = model.form_mut() {
         form.set(form.focus, text);

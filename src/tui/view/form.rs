@@ -8,6 +8,7 @@ use super::canvas::{Canvas, columns, padded, rows, take_left, take_top};
 use super::line::{Line, blank, line, muted, plain, strong, width};
 use super::preview;
 use crate::calendar::TimeValue;
+use crate::model::ValueKind;
 use crate::text::Language;
 use crate::tui::form::{Control, Field, Form, Part, Purpose, command_line};
 use crate::tui::model::{Model, Target};
@@ -15,11 +16,11 @@ use crate::tui::theme::Role;
 use crate::{Error, tr, words};
 
 /// From this width on, the preview stands beside the fields.
-const WIDE: usize = 76;
+const WIDE_COLUMNS: usize = 76;
 
 /// One line of the column of fields.
-enum Slot {
-    /// Dropped when room is short.
+enum FormLine {
+    /// An empty line, which is dropped when room is short.
     Gap,
     Text(Line),
     /// A field, and which of its lines this is.
@@ -38,7 +39,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
         let pane = padded(canvas.pane_below(&mut inside, 2, Line::default(), Line::default()));
         canvas.lines(pane, help(form, language, columns(pane)));
     }
-    let fields = if columns(inside) >= WIDE {
+    let fields = if columns(inside) >= WIDE_COLUMNS {
         let share = (columns(inside) * 54 / 100).clamp(44, 72);
         let title =
             [strong(language.pick("Preview", "Vorschau")), preview::other_start(form, language)];
@@ -76,52 +77,53 @@ fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
     let labelled = form.fields().into_iter().filter(|field| field.control() != Control::Button);
     let indents = labelled.map(|field| width(field.label(model.language())) + 3);
     let indent = indents.filter(|indent| *indent < columns(area) * 9 / 20).max().unwrap_or(0) + 1;
-    let mut slots = layout(model, form, indent, area);
-    while slots.len() > rows(area)
-        && let Some(gap) = least_needed_gap(&slots)
+    let mut lines = layout(model, form, indent, area);
+    while lines.len() > rows(area)
+        && let Some(gap) = least_needed_gap(&lines)
     {
-        slots.remove(gap);
+        lines.remove(gap);
     }
     let focus = if form.focus == Field::SubmitAndAdd { Field::Submit } else { form.focus };
-    let is_focus = |slot: &Slot| matches!(slot, Slot::Field(field, _) if *field == focus);
-    let (first, last) = (
-        slots.iter().position(is_focus).unwrap_or(0),
-        slots.iter().rposition(is_focus).unwrap_or(0),
-    );
+    let is_focus =
+        |form_line: &FormLine| matches!(form_line, FormLine::Field(field, _) if *field == focus);
+    let first = lines.iter().position(is_focus).unwrap_or(0);
+    let last = lines.iter().rposition(is_focus).unwrap_or(0);
     // Three lines below the focus stay in view, for its error.
-    let top = (last + 4).min(slots.len()).saturating_sub(rows(area)).min(first);
-    canvas.more(area, top > 0, top + rows(area) < slots.len());
-    for (slot, row) in slots.into_iter().skip(top).zip(area.rows()) {
-        match slot {
-            Slot::Text(text) => canvas.lines(row, [text]),
-            Slot::Field(Field::Submit, _) => buttons(canvas, form, model.language(), row),
-            // One whose first lines have scrolled away makes do with the rest.
-            Slot::Field(field, index) if index == 0 || row.y == area.y => {
-                let height = (height(model, form, field, indent, area) - index)
-                    .min(usize::from(area.bottom() - row.y));
-                control(canvas, model, form, field, indent, Rect { height: height as u16, ..row });
+    let top = (last + 4).min(lines.len()).saturating_sub(rows(area)).min(first);
+    canvas.more(area, top > 0, top + rows(area) < lines.len());
+    for (form_line, row) in lines.into_iter().skip(top).zip(area.rows()) {
+        match form_line {
+            FormLine::Text(text) => canvas.lines(row, [text]),
+            FormLine::Field(Field::Submit, _) => draw_buttons(canvas, form, model.language(), row),
+            // A field whose first lines have scrolled away is drawn in the lines that are left.
+            FormLine::Field(field, index) if index == 0 || row.y == area.y => {
+                let lines_left = height(model, form, field, indent, area) - index;
+                let height =
+                    u16::try_from(lines_left).unwrap_or(u16::MAX).min(area.bottom() - row.y);
+                draw_field(canvas, model, form, field, indent, Rect { height, ..row });
             }
-            Slot::Field(..) | Slot::Gap => {}
+            FormLine::Field(..) | FormLine::Gap => {}
         }
     }
 }
 
-/// The one at the top, and then the last.
-fn least_needed_gap(slots: &[Slot]) -> Option<usize> {
-    let is_gap = |slot: &Slot| matches!(slot, Slot::Gap);
-    if slots.first().is_some_and(is_gap) { Some(0) } else { slots.iter().rposition(is_gap) }
+/// The gap at the top goes first, and then the others from the bottom up.
+fn least_needed_gap(lines: &[FormLine]) -> Option<usize> {
+    let is_gap = |form_line: &FormLine| matches!(form_line, FormLine::Gap);
+    if lines.first().is_some_and(is_gap) { Some(0) } else { lines.iter().rposition(is_gap) }
 }
 
-fn layout(model: &Model, form: &Form, indent: usize, area: Rect) -> Vec<Slot> {
-    let (language, error) = (model.language(), error_at_field(form));
-    let mut slots = vec![Slot::Gap];
+fn layout(model: &Model, form: &Form, indent: usize, area: Rect) -> Vec<FormLine> {
+    let language = model.language();
+    let error = error_at_field(form);
+    let mut lines = vec![FormLine::Gap];
     for part in form.parts() {
         let field = match part {
-            Part::Heading(english, german) => {
-                slots.push(Slot::Gap);
-                slots.push(Slot::Text(line(
+            Part::Heading(heading) => {
+                lines.push(FormLine::Gap);
+                lines.push(FormLine::Text(line(
                     Role::Accent,
-                    format!(" {}", language.pick(english, german)),
+                    format!(" {}", heading.get(language)),
                 )));
                 continue;
             }
@@ -129,10 +131,11 @@ fn layout(model: &Model, form: &Form, indent: usize, area: Rect) -> Vec<Slot> {
             Part::Field(field) => field,
         };
         if field == Field::Submit {
-            slots.push(Slot::Gap);
+            lines.push(FormLine::Gap);
         }
-        slots.extend(
-            (0..height(model, form, field, indent, area)).map(|index| Slot::Field(field, index)),
+        lines.extend(
+            (0..height(model, form, field, indent, area))
+                .map(|index| FormLine::Field(field, index)),
         );
         let under = match error.as_ref().filter(|(at, _)| *at == field) {
             Some((_, error)) => line(Role::Error, "  × ").labelling(
@@ -141,28 +144,31 @@ fn layout(model: &Model, form: &Form, indent: usize, area: Rect) -> Vec<Slot> {
                 columns(area),
             ),
             None => note(model, form, field)
-                .map(|it| blank(indent).then(muted(it)))
+                .map(|note| blank(indent).then(muted(note)))
                 .into_iter()
                 .collect(),
         };
-        slots.extend(under.into_iter().map(Slot::Text));
+        lines.extend(under.into_iter().map(FormLine::Text));
     }
-    slots
+    lines
 }
 
 /// A field that is still empty is only complained about once the form is submitted.
 fn error_at_field(form: &Form) -> Option<(Field, Error)> {
     let error = form.refusal.clone().or_else(|| preview::problem(form))?;
     let field = form.field_of(&error)?;
-    (form.refusal.is_some() || !form.text(field).is_empty()).then_some((field, error))
+    if form.refusal.is_none() && form.text(field).is_empty() {
+        return None;
+    }
+    Some((field, error))
 }
 
-/// What a value stands for.
+/// The line under a field that says what its value stands for.
 fn note(model: &Model, form: &Form, field: Field) -> Option<String> {
     let text = form.text(field);
     match field {
         Field::Schedule => Some(model.data.catalog.schedule(&text).ok()?.summary(model.language())),
-        Field::Source | Field::SchedulePath | Field::ZonePath => {
+        _ if field.kind() == Some(ValueKind::FieldPath) => {
             let value = form.record_fields().text(&text)?;
             let read = match (&form.preview, TimeValue::parse(&value)) {
                 (Some(Ok(preview)), Ok(TimeValue::Date(date))) => {
@@ -178,14 +184,14 @@ fn note(model: &Model, form: &Form, field: Field) -> Option<String> {
 }
 
 fn height(model: &Model, form: &Form, field: Field, indent: usize, area: Rect) -> usize {
-    let lines = form.areas.get(&field).map_or(1, |it| it.lines().len());
     let most = match form.purpose {
         Purpose::EditRecord(_) | Purpose::NewRecord => rows(area).saturating_sub(3),
         _ if form.focus == field => rows(area) / 2,
         _ => 3,
     };
     let least = if field == Field::Script { 2 } else { 1 };
-    lines.max(least).min(most).max(1) + usize::from(is_below_label(model, form, field, indent))
+    line_count(form, field).max(least).min(most).max(1)
+        + usize::from(is_below_label(model, form, field, indent))
 }
 
 /// Text of several lines gets the whole width, and so does a label that is too long for its column.
@@ -193,13 +199,15 @@ fn is_below_label(model: &Model, form: &Form, field: Field, indent: usize) -> bo
     let is_long =
         field.control() != Control::Button && width(field.label(model.language())) + 4 > indent;
     let is_record = matches!(form.purpose, Purpose::EditRecord(_)) && field == Field::Values;
-    is_long
-        || is_record
-        || field == Field::Script
-        || form.areas.get(&field).is_some_and(|it| it.lines().len() > 1)
+    is_long || is_record || field == Field::Script || line_count(form, field) > 1
 }
 
-fn control(
+/// How many lines of text a field of several lines holds. Any other field gives 0.
+fn line_count(form: &Form, field: Field) -> usize {
+    form.areas.get(&field).map_or(0, |area| area.lines().len())
+}
+
+fn draw_field(
     canvas: &mut Canvas,
     model: &Model,
     form: &Form,
@@ -207,37 +215,38 @@ fn control(
     indent: usize,
     area: Rect,
 ) {
-    let (language, has_focus) = (model.language(), form.focus == field);
+    let language = model.language();
+    let has_focus = form.focus == field;
     canvas.clickable(area, Target::Field(field));
-    let (mut value, mut margin, mut top) = (area, Rect::ZERO, 0);
-    let name = match has_focus {
-        true => line(Role::Title, format!("> {}", field.label(language))),
-        false => blank(2).then(plain(field.label(language))),
+    let name = if has_focus {
+        line(Role::Title, format!("> {}", field.label(language)))
+    } else {
+        blank(2).then(plain(field.label(language)))
     };
+    let mut value = area;
+    let mut margin = Rect::ZERO;
     if is_below_label(model, form, field, indent) {
         let head = take_top(&mut value, 1);
-        let count = form.areas.get(&field).map_or(0, |it| it.lines().len());
-        let hidden =
-            (count > rows(value).max(1)).then(|| tr!(language, "{count} lines", "{count} Zeilen"));
-        canvas.put(head, Line::join([name, muted(hidden.unwrap_or_default())], "  "));
+        let count = line_count(form, field);
+        let is_cut = count > rows(value).max(1);
+        let total =
+            if is_cut { tr!(language, "{count} lines", "{count} Zeilen") } else { String::new() };
+        canvas.put(head, Line::join([name, muted(total)], "  "));
         margin = take_left(&mut value, count.to_string().len().max(2) + 2);
     } else {
         canvas.put(take_left(&mut value, indent), name.cut(indent.saturating_sub(1)));
     }
+
     let is_typed_in = has_focus && model.dialog.is_none();
+    let mut top_line = 0;
     if field.control() == Control::Choice {
-        let (words, role) = (
-            field.choice_label(form.choice(field), language),
-            if has_focus { Role::Title } else { Role::Border },
-        );
-        let words = line(if has_focus { Role::Strong } else { Role::Plain }, words)
-            .cut(columns(value).saturating_sub(4));
-        canvas.put(value, line(role, "‹ ").then(words).and(role, " ›"));
-    } else if let Some(text) =
-        form.areas.get(&field).filter(|it| !it.is_empty() && !value.is_empty())
+        draw_choice(canvas, field.choice_label(form.choice(field), language), has_focus, value);
+    } else if let Some(text) = form.areas.get(&field)
+        && !text.is_empty()
+        && !value.is_empty()
     {
         if has_focus {
-            top = edited_text(canvas, text, is_typed_in, value);
+            top_line = draw_editor(canvas, text, is_typed_in, value);
         } else {
             canvas.lines(value, text.lines().iter().map(plain));
         }
@@ -249,37 +258,47 @@ fn control(
         canvas.entry(value, &entry, is_typed_in);
     }
     if field.control() == Control::Area {
-        // A script's errors name their line.
-        let numbered = form
-            .areas
-            .get(&field)
-            .filter(|_| field == Field::Script)
-            .map_or(0, |it| it.lines().len());
-        let bars = (top + 1..).map(|number| {
-            muted(if number <= numbered { number.to_string() } else { String::new() })
-                .pad_left(columns(margin).saturating_sub(2))
-                .and(if has_focus { Role::Accent } else { Role::Border }, "│ ")
-        });
-        canvas.lines(margin, bars);
+        draw_margin(canvas, form, field, top_line, margin);
     }
 }
 
-/// Returns the index of the first line in view.
-fn edited_text(canvas: &mut Canvas, text: &TextArea, is_typed_in: bool, area: Rect) -> usize {
+fn draw_choice(canvas: &mut Canvas, words: &str, has_focus: bool, area: Rect) {
+    let words_role = if has_focus { Role::Strong } else { Role::Plain };
+    let arrow_role = if has_focus { Role::Title } else { Role::Border };
+    let words = line(words_role, words).cut(columns(area).saturating_sub(4));
+    canvas.put(area, line(arrow_role, "‹ ").then(words).and(arrow_role, " ›"));
+}
+
+/// Draws the bar beside a text of several lines. A script has numbers, as its errors name a line.
+fn draw_margin(canvas: &mut Canvas, form: &Form, field: Field, top_line: usize, margin: Rect) {
+    let numbered = if field == Field::Script { line_count(form, field) } else { 0 };
+    let bar_role = if form.focus == field { Role::Accent } else { Role::Border };
+    let bars = (top_line + 1..).map(|number| {
+        let number = if number <= numbered { number.to_string() } else { String::new() };
+        muted(number).pad_left(columns(margin).saturating_sub(2)).and(bar_role, "│ ")
+    });
+    canvas.lines(margin, bars);
+}
+
+/// Draws the text that is being edited, and returns the index of the first line in view.
+fn draw_editor(canvas: &mut Canvas, text: &TextArea, is_typed_in: bool, area: Rect) -> usize {
     text.render(area, canvas.buffer);
-    let (cursor, (top, left)) = (text.screen_cursor(), text.scroll_offset());
+    let cursor = text.screen_cursor();
+    let (top, left) = text.scroll_offset();
     // Only the cursor's line scrolls sideways, or one long line would push all others out of view.
     for ((index, words), row) in text.lines().iter().enumerate().skip(top.into()).zip(area.rows()) {
         if index != cursor.row && (left > 0 || width(words) > columns(row)) {
             canvas.put(row, plain(words).pad(columns(row)));
         }
     }
-    let offset = |at: usize, scrolled: u16| (at as u16).saturating_sub(scrolled);
+    let offset = |at: usize, scrolled: u16| {
+        u16::try_from(at.saturating_sub(scrolled.into())).unwrap_or(u16::MAX)
+    };
     let at = Position::new(
         area.x.saturating_add(offset(cursor.col, left)),
         area.y.saturating_add(offset(cursor.row, top)),
     );
-    canvas.drawn.cursor = (is_typed_in && area.contains(at)).then_some(at);
+    canvas.drawn.cursor = if is_typed_in && area.contains(at) { Some(at) } else { None };
     top.into()
 }
 
@@ -300,7 +319,7 @@ fn placeholder(form: &Form, field: Field, language: Language) -> &'static str {
     }
 }
 
-fn buttons(canvas: &mut Canvas, form: &Form, language: Language, mut row: Rect) {
+fn draw_buttons(canvas: &mut Canvas, form: &Form, language: Language, mut row: Rect) {
     for field in form.fields().into_iter().filter(|field| field.control() == Control::Button) {
         canvas.append(&mut row, line(Role::Title, if form.focus == field { "> " } else { "  " }));
         let covered =

@@ -89,7 +89,7 @@ fn an_update_needs_keys() {
 fn the_first_rows_whose_timer_has_ended_are_named() {
     let sandbox = Sandbox::new("");
     let rows = |owner: &str| {
-        let rows: String = (1..=7).map(|id| format!("k{id},1h,{owner}\n")).collect();
+        let rows = [1, 2, 3, 4, 5, 6, 7].map(|id| format!("k{id},1h,{owner}\n")).concat();
         format!("key,duration,owner\n{rows}")
     };
     notes(&sandbox, &rows("Ann"), &[]);

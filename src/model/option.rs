@@ -1,0 +1,424 @@
+//! The one table of a timer's options. The flags, import, export, the config, the console's form
+//! and its "copy as command" all read it.
+
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+use super::option_row::{NameOf, OptionGroup, OptionRow, Section, ValueKind, Wording};
+
+/// The value of `schedule` and `zone` that means the workflow's own.
+pub const WORKFLOW: &str = "workflow";
+/// The value of `from` that counts from the start of the workflow run.
+pub const FROM_RUN: &str = "run";
+/// The value of `from` that counts from the moment at which the step is reached.
+pub const FROM_STEP: &str = "step";
+
+/// An option of a timer. Help, the form and messages list the options in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(IntoStaticStr, EnumString, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum TimerOption {
+    Name,
+    Duration,
+    At,
+    Relative,
+    Field,
+    Script,
+    Percent,
+    Before,
+    After,
+    Schedule,
+    ScheduleField,
+    Zone,
+    ZoneField,
+    Record,
+    Set,
+    Follow,
+    Start,
+    Run,
+    From,
+    Action,
+    Key,
+}
+
+impl TimerOption {
+    /// The sources that give the length of the wait directly, so that no Wait adjustment applies.
+    pub const UNADJUSTABLE: [Self; 2] = [Self::Duration, Self::Script];
+
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        Self::VARIANTS.iter().copied()
+    }
+
+    pub fn in_group(group: OptionGroup) -> impl Iterator<Item = Self> + Clone {
+        Self::all().filter(move |option| option.group() == Some(group))
+    }
+
+    /// Its name in JSON, in the config, in a heading and in [`Error::field`](crate::Error::field).
+    pub const fn key(self) -> &'static str {
+        self.into_str()
+    }
+
+    pub fn keys() -> impl Iterator<Item = &'static str> {
+        Self::all().map(Self::key)
+    }
+
+    pub fn from_key(key: &str) -> Option<Self> {
+        key.parse().ok()
+    }
+
+    pub fn kind(self) -> ValueKind {
+        self.row().kind
+    }
+
+    pub fn group(self) -> Option<OptionGroup> {
+        self.row().group.map(|(group, _)| group)
+    }
+
+    #[expect(clippy::too_many_lines, reason = "it is a table, with one row for each option")]
+    pub fn row(self) -> &'static OptionRow {
+        match self {
+            Self::Name => &OptionRow {
+                kind: ValueKind::Text,
+                section: Section::Identity,
+                group: None,
+                in_steps: false,
+                export_column: Some("name"),
+                may_be_data: false,
+                example: "Call back",
+                flag_help: "What the timer is called in lists",
+                label: Wording("Name", "Name"),
+                help: Wording(
+                    "what lists and the history call it.",
+                    "so heißt er in Listen und im Verlauf.",
+                ),
+            },
+            Self::Duration => &OptionRow {
+                kind: ValueKind::Duration,
+                section: Section::Source,
+                group: Some((
+                    OptionGroup::Source,
+                    Wording("A duration", "Eine benutzerdefinierte Dauer"),
+                )),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "2h",
+                flag_help: "A length of time: 90s, 1.5h, \"1d 4h\", PT2H or 02:30:00. A day is 24 hours",
+                label: Wording("Duration", "Dauer"),
+                help: Wording(
+                    "such as 90s, 1.5h or 1d 4h. A day is 24 counted hours.",
+                    "etwa 90s, 1.5h oder 1d 4h. Ein Tag sind 24 gezählte Stunden.",
+                ),
+            },
+            Self::At => &OptionRow {
+                kind: ValueKind::Date,
+                section: Section::Source,
+                group: Some((OptionGroup::Source, Wording("A date", "Ein Datum"))),
+                in_steps: true,
+                export_column: Some("due"),
+                may_be_data: false,
+                example: "2097-03-30T11:00:00Z",
+                flag_help: "A date: 2027-03-01T16:00:00Z, \"2027-03-01 16:00\" or \"01.03.2027 16:00\"",
+                label: Wording("Date", "Datum"),
+                help: Wording(
+                    "such as 2027-03-30 11:00, in the timer's zone.",
+                    "etwa 30.03.2027 11:00, in der Zeitzone des Timers.",
+                ),
+            },
+            Self::Relative => &OptionRow {
+                kind: ValueKind::Name(NameOf::Relative),
+                section: Section::Source,
+                group: Some((
+                    OptionGroup::Source,
+                    Wording("A relative duration", "Eine relative Dauer"),
+                )),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "End of next business day",
+                flag_help: "A relative duration, such as \"End of next business day\"",
+                label: Wording("Relative", "Relative Dauer"),
+                help: Wording(
+                    "a time of day on a working day.",
+                    "eine Uhrzeit an einem Geschäftstag.",
+                ),
+            },
+            Self::Field => &OptionRow {
+                kind: ValueKind::FieldPath,
+                section: Section::Source,
+                group: Some((
+                    OptionGroup::Source,
+                    Wording(
+                        "A date/time or duration field",
+                        "Ein Feld für Datum/Uhrzeit oder Dauer",
+                    ),
+                )),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "resolve_by",
+                flag_help: "A record field that holds a date or a duration",
+                label: Wording("Field", "Feld"),
+                help: Wording(
+                    "the record field that holds a date or a duration.",
+                    "das Feld des Datensatzes mit Datum oder Dauer.",
+                ),
+            },
+            Self::Script => &OptionRow {
+                kind: ValueKind::Script,
+                section: Section::Source,
+                group: Some((OptionGroup::Source, Wording("A script", "Skript"))),
+                in_steps: true,
+                export_column: None,
+                may_be_data: true,
+                example: "answer = 60;",
+                flag_help: "A JavaScript file that sets `answer` to a number of seconds",
+                label: Wording("Script", "Skript"),
+                help: Wording(
+                    "JavaScript that sets answer to the seconds to wait.",
+                    "JavaScript, das answer auf die Anzahl der Sekunden setzt.",
+                ),
+            },
+            Self::Percent => &OptionRow {
+                kind: ValueKind::Percent,
+                section: Section::Wait,
+                group: Some((OptionGroup::Wait, Wording("A % of the duration", "Ein % der Dauer"))),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "75",
+                flag_help: "Wait this share of the duration; above 100 is allowed",
+                label: Wording("Percentage", "Prozentsatz"),
+                help: Wording(
+                    "the share of the duration to wait. 50 is halfway; 150 is half as long again.",
+                    "der Anteil der berechneten Dauer. 50 ist die Hälfte, 150 das Anderthalbfache.",
+                ),
+            },
+            Self::Before => &OptionRow {
+                kind: ValueKind::Duration,
+                section: Section::Wait,
+                group: Some((OptionGroup::Wait, Wording("Some time before", "Einige Zeit früher"))),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "30m",
+                flag_help: "Fire this much earlier",
+                label: Wording("Time before", "Zeit davor"),
+                help: Wording(
+                    "how much counted time earlier it fires, such as 2h.",
+                    "um so viel gezählte Zeit früher, etwa 2h.",
+                ),
+            },
+            Self::After => &OptionRow {
+                kind: ValueKind::Duration,
+                section: Section::Wait,
+                group: Some((OptionGroup::Wait, Wording("Some time after", "Einige Zeit später"))),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "45m",
+                flag_help: "Fire this much later",
+                label: Wording("Time after", "Zeit danach"),
+                help: Wording(
+                    "how much counted time later it fires, such as 2h.",
+                    "um so viel gezählte Zeit später, etwa 2h.",
+                ),
+            },
+            Self::Schedule => &OptionRow {
+                kind: ValueKind::Name(NameOf::Schedule),
+                section: Section::Hours,
+                group: Some((
+                    OptionGroup::ScheduleFrom,
+                    Wording("A specific schedule", "Ein bestimmter Zeitplan"),
+                )),
+                in_steps: true,
+                export_column: Some("schedule"),
+                may_be_data: false,
+                example: "24x7",
+                flag_help: "Count only this schedule's working time; `workflow` is the run's",
+                label: Wording("Schedule", "Zeitplan"),
+                help: Wording(
+                    "one of the schedules, built in or from the config.",
+                    "ein eingebauter Zeitplan oder einer aus der Konfiguration.",
+                ),
+            },
+            Self::ScheduleField => &OptionRow {
+                kind: ValueKind::FieldPath,
+                section: Section::Hours,
+                group: Some((
+                    OptionGroup::ScheduleFrom,
+                    Wording("A schedule field", "Ein Zeitplanfeld"),
+                )),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "team.hours",
+                flag_help: "A record field that names the schedule",
+                label: Wording("Schedule field", "Zeitplanfeld"),
+                help: Wording(
+                    "the record field that holds a schedule's name.",
+                    "das Feld des Datensatzes mit dem Namen eines Zeitplans.",
+                ),
+            },
+            Self::Zone => &OptionRow {
+                kind: ValueKind::Name(NameOf::Zone),
+                section: Section::Hours,
+                group: Some((
+                    OptionGroup::ZoneFrom,
+                    Wording("A specific time zone", "Eine bestimmte Zeitzone"),
+                )),
+                in_steps: true,
+                export_column: Some("zone"),
+                may_be_data: false,
+                example: "Asia/Tokyo",
+                flag_help: "Such as Europe/Berlin; `workflow` is the run's [default: the schedule's, else GMT]",
+                label: Wording("Time zone", "Zeitzone"),
+                help: Wording(
+                    "such as Europe/Berlin. It follows the schedule until you set it.",
+                    "etwa Europe/Berlin. Sie folgt dem Zeitplan, bis Sie sie festlegen.",
+                ),
+            },
+            Self::ZoneField => &OptionRow {
+                kind: ValueKind::FieldPath,
+                section: Section::Hours,
+                group: Some((
+                    OptionGroup::ZoneFrom,
+                    Wording("A time zone field", "Ein Zeitzonenfeld"),
+                )),
+                in_steps: true,
+                export_column: None,
+                may_be_data: false,
+                example: "team.zone",
+                flag_help: "A record field that names the zone",
+                label: Wording("Zone field", "Zeitzonenfeld"),
+                help: Wording(
+                    "the record field that holds a zone's name.",
+                    "das Feld des Datensatzes mit dem Namen einer Zeitzone.",
+                ),
+            },
+            Self::Record => &OptionRow {
+                kind: ValueKind::Record,
+                section: Section::Record,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: false,
+                example: "INC-1",
+                flag_help: "The record that the timer reads",
+                label: Wording("Record", "Datensatz"),
+                help: Wording(
+                    "the data that it reads. Pick a record, or type a new key.",
+                    "die Daten, die gelesen werden. Wählen oder neuen Schlüssel eingeben.",
+                ),
+            },
+            Self::Set => &OptionRow {
+                kind: ValueKind::Values,
+                section: Section::Record,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "team.name=Sales",
+                flag_help: "Write a value to the record (repeatable)",
+                label: Wording("Values", "Werte"),
+                help: Wording(
+                    "one field a line, as in resolve_by = 2027-03-30 11:00.",
+                    "ein Feld je Zeile, etwa resolve_by = 2027-03-30 11:00.",
+                ),
+            },
+            Self::Follow => &OptionRow {
+                kind: ValueKind::Switch {
+                    default: true,
+                    usual: Wording("Move the timer", "Timer verschieben"),
+                    opposite: Wording("Keep the due time", "Fälligkeit beibehalten"),
+                },
+                section: Section::Record,
+                group: None,
+                in_steps: true,
+                export_column: None,
+                may_be_data: true,
+                example: "false",
+                flag_help: "Keep the due time when the record changes",
+                label: Wording("If it changes", "Bei Änderung"),
+                help: Wording(
+                    "whether a change to the record moves the timer.",
+                    "ob eine Änderung des Datensatzes den Timer verschiebt.",
+                ),
+            },
+            Self::Start => &OptionRow {
+                kind: ValueKind::Date,
+                section: Section::Start,
+                group: Some((OptionGroup::CountsFrom, Wording("A date", "Ein Datum"))),
+                in_steps: false,
+                export_column: Some("started"),
+                may_be_data: true,
+                example: "2097-03-25T16:00:00Z",
+                flag_help: "Count from this date [default: now]",
+                label: Wording("Start", "Start"),
+                help: Wording(
+                    "a date such as 2027-03-25 16:00; empty is now.",
+                    "ein Datum wie 25.03.2027 16:00; leer heißt jetzt.",
+                ),
+            },
+            Self::Run => &OptionRow {
+                kind: ValueKind::Run,
+                section: Section::Start,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "7",
+                flag_help: "Attach the timer to a workflow run, as a branch of its own",
+                label: Wording("Workflow run", "Workflow-Lauf"),
+                help: Wording(
+                    "attaches the timer to a run, which offers its schedule and zone.",
+                    "hängt den Timer an einen Lauf und bietet dessen Zeitplan und Zeitzone an.",
+                ),
+            },
+            Self::From => &OptionRow {
+                kind: ValueKind::Word(&[FROM_STEP, FROM_RUN]),
+                section: Section::Start,
+                group: Some((
+                    OptionGroup::CountsFrom,
+                    Wording("The start of the run", "Start des Laufs"),
+                )),
+                in_steps: true,
+                export_column: None,
+                may_be_data: true,
+                example: "run",
+                flag_help: "`run` counts from the start of that run",
+                label: Wording("Counts from", "Zählt ab"),
+                help: Wording("when its clock starts.", "wann seine Uhr zu laufen beginnt."),
+            },
+            Self::Action => &OptionRow {
+                kind: ValueKind::Name(NameOf::Action),
+                section: Section::Firing,
+                group: None,
+                in_steps: true,
+                export_column: Some("action"),
+                may_be_data: true,
+                example: "notify",
+                flag_help: "The configured action to deliver when the timer fires",
+                label: Wording("Action", "Aktion"),
+                help: Wording(
+                    "a command or webhook from the config.",
+                    "ein Befehl oder Webhook aus der Konfiguration.",
+                ),
+            },
+            Self::Key => &OptionRow {
+                kind: ValueKind::Key,
+                section: Section::Identity,
+                group: None,
+                in_steps: false,
+                export_column: Some("key"),
+                may_be_data: false,
+                example: "invoice-17",
+                flag_help: "Makes the command repeatable: the same key returns the first timer",
+                label: Wording("Key", "Schlüssel"),
+                help: Wording(
+                    "a second start with the same key finds the first run, and starts no other.",
+                    "ein zweiter Start mit demselben Schlüssel findet den ersten Lauf und startet keinen neuen.",
+                ),
+            },
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! A form: its values, which of its fields apply, and the one in focus.
+
+use std::collections::BTreeMap;
+
+use ratatui::style::Style;
+use ratatui_textarea::{CursorMove, TextArea};
+
+use super::field::{Choice, Control, Field};
+use super::layout::{Part, Purpose};
+use crate::Error;
+use crate::calendar::{BusinessDays, Zone};
+use crate::model::{Record, TimerOption, ValueKind};
+use crate::service::Preview;
+use crate::text::Language;
+use crate::tui::entry::Entry;
+
+/// What happens once the submitted form is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Then {
+    Close,
+    AddAnother,
+}
+
+/// The values of hidden fields are kept, but not submitted.
+pub struct Form {
+    pub purpose: Purpose,
+    pub focus: Field,
+    pub entries: BTreeMap<Field, Entry>,
+    pub areas: BTreeMap<Field, TextArea<'static>>,
+    choices: BTreeMap<Field, Choice>,
+    /// The stored record that it reads.
+    pub record: Option<Record>,
+    /// If the timer is attached to a run whose schedule has a zone, this is that zone.
+    pub run_schedule_zone: Option<Zone>,
+    /// The zone that the form filled in by itself, until the operator sets one.
+    pub(super) followed_zone: Option<Zone>,
+    pub preview: Option<Result<Box<Preview>, Error>>,
+    pub preview_scroll: usize,
+    /// Why the last submission was refused. It stands until the next edit.
+    pub refusal: Option<Error>,
+    pub submitting: Option<Then>,
+    /// The values that closing the form may throw away without asking.
+    untouched: Vec<(Field, String, Choice)>,
+}
+
+impl Form {
+    pub fn new(purpose: Purpose) -> Self {
+        let mut form = Self {
+            purpose,
+            focus: Field::Name,
+            entries: BTreeMap::new(),
+            areas: BTreeMap::new(),
+            choices: BTreeMap::new(),
+            record: None,
+            run_schedule_zone: None,
+            followed_zone: None,
+            preview: None,
+            preview_scroll: 0,
+            refusal: None,
+            submitting: None,
+            untouched: Vec::new(),
+        };
+        form.focus = form.fields().first().copied().unwrap_or(Field::Name);
+        form
+    }
+
+    /// A form that is filled in for a timer of one hour in `zone`.
+    pub fn timer(purpose: Purpose, zone: Zone) -> Self {
+        let mut form = Self::new(purpose);
+        form.set(Field::Duration, "1h");
+        form.set(Field::Relative, BusinessDays::built_in().first().map_or("", |(name, _)| name));
+        form.set(Field::Percent, "50");
+        form.follow_zone(zone);
+        form.choose(Field::ZoneFrom, Choice::From(Field::Zone));
+        form
+    }
+
+    pub fn title(&self, language: Language) -> String {
+        let title = match &self.purpose {
+            Purpose::Timer => language.pick("New timer", "Neuer Timer"),
+            Purpose::WhatIf => language.pick("What if", "Was wäre, wenn"),
+            Purpose::Run => language.pick("Start a workflow", "Workflow starten"),
+            Purpose::NewRecord => language.pick("New record", "Neuer Datensatz"),
+            Purpose::EditRecord(record) => {
+                return format!("{} {}", Field::Record.label(language), record.key);
+            }
+        };
+        title.to_owned()
+    }
+
+    pub fn submit_label(&self, language: Language) -> &'static str {
+        match self.purpose {
+            Purpose::Timer | Purpose::NewRecord => Field::Submit.label(language),
+            Purpose::WhatIf => language.pick("Make it a timer", "Als Timer übernehmen"),
+            Purpose::Run => language.pick("Start", "Starten"),
+            Purpose::EditRecord(_) => language.pick("Save", "Speichern"),
+        }
+    }
+
+    /// The headings and fields that apply now, in order.
+    pub fn parts(&self) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for part in self.purpose.parts() {
+            match part {
+                Part::Heading(_) => parts.push(part),
+                Part::Field(field) if self.applies(field) => {
+                    parts.push(part);
+                    parts.extend(self.revealed(field).map(Part::Field));
+                }
+                Part::Field(_) => {}
+            }
+        }
+        parts
+    }
+
+    /// Whether a field makes sense beside the values of the others.
+    fn applies(&self, field: Field) -> bool {
+        match field {
+            // A timer that is attached to a run reads the run's record.
+            Field::Record => !self.is_attached(),
+            Field::Wait => !TimerOption::UNADJUSTABLE
+                .iter()
+                .any(|source| self.revealed(Field::BasedOn) == Some(Field::Option(*source))),
+            Field::Follow => self.reads_record(),
+            _ => true,
+        }
+    }
+
+    fn reads_record(&self) -> bool {
+        TimerOption::all().filter(|option| option.kind() == ValueKind::FieldPath).any(|option| {
+            let revealed = option.group().and_then(|group| self.revealed(Field::Chooser(group)));
+            revealed == Some(Field::Option(option))
+        })
+    }
+
+    pub fn fields(&self) -> Vec<Field> {
+        let fields = self.parts().into_iter().filter_map(|part| match part {
+            Part::Field(field) => Some(field),
+            Part::Heading(_) => None,
+        });
+        fields.collect()
+    }
+
+    /// What a field offers now. The first is its default.
+    pub fn choices(&self, field: Field) -> Vec<Choice> {
+        let mut choices = field.all_choices();
+        choices.retain(|choice| match choice {
+            Choice::Workflow => self.is_attached(),
+            // A what-if has no record for a field or a script to read.
+            Choice::From(Field::Source | Field::Script) => self.purpose != Purpose::WhatIf,
+            _ => true,
+        });
+        choices
+    }
+
+    pub fn choice(&self, field: Field) -> Choice {
+        let offered = self.choices(field);
+        let chosen = self.choices.get(&field).filter(|choice| offered.contains(choice));
+        chosen.or(offered.first()).copied().unwrap_or(Choice::Default)
+    }
+
+    pub fn choose(&mut self, field: Field, choice: Choice) {
+        self.choices.insert(field, choice);
+    }
+
+    pub fn cycle(&mut self, by: isize) {
+        if let Some(choice) = neighbour(&self.choices(self.focus), self.choice(self.focus), by) {
+            self.choose(self.focus, choice);
+        }
+    }
+
+    pub fn move_focus(&mut self, by: isize) {
+        if let Some(field) = neighbour(&self.fields(), self.focus, by) {
+            self.focus_on(field);
+        }
+    }
+
+    pub fn focus_on(&mut self, field: Field) {
+        self.focus = field;
+        if let Some(entry) = self.entries.get_mut(&field) {
+            entry.is_selected = true;
+        }
+    }
+
+    pub fn text(&self, field: Field) -> String {
+        if let Some(entry) = self.entries.get(&field) {
+            return entry.text().trim().to_owned();
+        }
+        self.areas.get(&field).map(|area| area.lines().join("\n")).unwrap_or_default()
+    }
+
+    pub fn set(&mut self, field: Field, text: &str) {
+        if field == Field::Zone {
+            self.keep_zone();
+        }
+        if field.control() == Control::Area {
+            let mut area = TextArea::from(text.lines());
+            // The terminal's own cursor is used.
+            area.set_cursor_style(Style::new());
+            area.set_cursor_line_style(Style::new());
+            area.set_selection_style(Style::new().reversed());
+            area.move_cursor(CursorMove::End);
+            self.areas.insert(field, area);
+        } else {
+            self.entries.insert(field, Entry::selected(text));
+        }
+    }
+
+    /// Stops following the schedule's zone, because the operator has set one.
+    pub fn keep_zone(&mut self) {
+        self.followed_zone = None;
+    }
+
+    pub(super) fn follow_zone(&mut self, zone: Zone) {
+        self.set(Field::Zone, zone.name());
+        self.followed_zone = Some(zone);
+    }
+
+    /// The editor of the field in focus, if that has several lines.
+    pub fn area(&mut self) -> Option<&mut TextArea<'static>> {
+        if self.focus.control() == Control::Area && !self.areas.contains_key(&self.focus) {
+            self.set(self.focus, "");
+        }
+        self.areas.get_mut(&self.focus)
+    }
+
+    /// The editor of the field in focus, if that has one line.
+    pub fn entry(&mut self) -> Option<&mut Entry> {
+        match self.focus.control() {
+            Control::Text | Control::Lookup => Some(self.entries.entry(self.focus).or_default()),
+            _ => None,
+        }
+    }
+
+    /// Takes the present values as those that closing may throw away unasked.
+    pub fn mark_untouched(&mut self) {
+        self.untouched = self.values();
+    }
+
+    pub fn is_unsaved(&self) -> bool {
+        let stores_something = self.purpose != Purpose::WhatIf;
+        stores_something && self.submitting.is_none() && self.values() != self.untouched
+    }
+
+    pub fn values(&self) -> Vec<(Field, String, Choice)> {
+        self.fields()
+            .into_iter()
+            .map(|field| (field, self.text(field), self.choice(field)))
+            .collect()
+    }
+
+    /// The field that an error is about.
+    pub fn field_of(&self, error: &Error) -> Option<Field> {
+        let key = error.field.as_deref()?;
+        let fields = self.fields();
+        let is_of_preview = !self.text(Field::PreviewStart).is_empty() && self.refusal.is_none();
+        if is_of_preview
+            && key == Field::PreviewStart.key()
+            && fields.contains(&Field::PreviewStart)
+        {
+            return Some(Field::PreviewStart);
+        }
+        if let Some(field) = fields.iter().find(|field| field.key() == key) {
+            return Some(*field);
+        }
+        // The option has no field in view, so the error goes to what was chosen in its place.
+        let chooser = Field::Chooser(TimerOption::from_key(key)?.group()?);
+        let chosen = self.revealed(chooser).unwrap_or(chooser);
+        fields.contains(&chosen).then_some(chosen)
+    }
+
+    /// The field that appears because of what is chosen in `field`.
+    fn revealed(&self, field: Field) -> Option<Field> {
+        match self.choice(field) {
+            Choice::From(revealed) => Some(revealed),
+            _ => None,
+        }
+    }
+
+    fn is_attached(&self) -> bool {
+        !self.text(Field::Run).is_empty()
+    }
+}
+
+/// The item `by` places from `current`, going round.
+pub fn neighbour<T: Copy + PartialEq>(items: &[T], current: T, by: isize) -> Option<T> {
+    let index = items.iter().position(|item| *item == current)?;
+    let moved = (index.cast_signed() + by).rem_euclid(items.len().cast_signed());
+    items.get(moved.cast_unsigned()).copied()
+}

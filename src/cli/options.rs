@@ -16,7 +16,7 @@ use crate::text::Text;
 use crate::{Error, Result, text};
 
 /// The group of options of which a timer needs exactly one.
-pub const SOURCE: &str = OptionGroup::Source.into_str();
+pub const SOURCE: &str = "source";
 
 /// The flags that the table of timer options declares, as they were given.
 #[derive(Debug, Default)]
@@ -53,7 +53,11 @@ impl clap::FromArgMatches for TimerOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut given = Self::default();
         for option in shared_options() {
-            if let Some(texts) = matches.get_many::<String>(&option.flag()) {
+            if let ValueKind::Switch { default, .. } = option.kind() {
+                if matches.get_flag(&option.flag()) {
+                    given.texts.push((option, (!default).to_string()));
+                }
+            } else if let Some(texts) = matches.get_many::<String>(&option.flag()) {
                 given.texts.extend(texts.map(|text| (option, text.clone())));
             }
             if let Some(flag) = option.file_flag()
@@ -90,18 +94,19 @@ fn arguments(option: TimerOption) -> Vec<Arg> {
 
 fn argument(option: TimerOption, name: String) -> Arg {
     let row = option.row();
-    let mut argument =
+    let argument =
         Arg::new(name.clone()).long(name).help(row.flag_help).help_heading(heading(row.section));
-    if let Some(group) = option.group() {
-        argument = argument.group(group.into_str());
+    let Some(group) = option.group() else { return argument };
+    if group == OptionGroup::Source {
+        return argument.group(SOURCE);
     }
-    if option.group() == Some(OptionGroup::Wait) {
-        for source in TimerOption::UNADJUSTABLE {
-            argument =
-                argument.conflicts_with_all(source.file_flag()).conflicts_with(source.flag());
-        }
+    let mut rivals: Vec<_> =
+        TimerOption::in_group(group).filter(|other| *other != option).collect();
+    if group == OptionGroup::Wait {
+        rivals.extend(TimerOption::UNADJUSTABLE);
     }
-    argument
+    let flags = rivals.into_iter().flat_map(|rival| [rival.file_flag(), Some(rival.flag())]);
+    argument.conflicts_with_all(flags.flatten())
 }
 
 /// A value that starts with a hyphen is let through where our own error explains it better.
@@ -123,9 +128,7 @@ fn with_value(argument: Arg, kind: ValueKind) -> Arg {
             let name = argument.get_id().as_str().to_uppercase();
             argument.value_name(name).value_parser(PossibleValuesParser::new(words))
         }
-        ValueKind::Switch { default, .. } => {
-            argument.num_args(0).default_missing_value((!default).to_string())
-        }
+        ValueKind::Switch { .. } => argument.action(ArgAction::SetTrue),
     }
 }
 

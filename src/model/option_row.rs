@@ -1,7 +1,5 @@
 //! The columns of the table of timer options.
 
-use strum::IntoStaticStr;
-
 use crate::text::Language;
 
 /// Everything that the interfaces know about one option. No column has a default, so that a new
@@ -92,8 +90,7 @@ pub enum Section {
 }
 
 /// Options that exclude each other. In an import, any of them in a row replaces the default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
-#[strum(serialize_all = "snake_case", const_into_str)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OptionGroup {
     /// A timer needs exactly one of these.
     Source,

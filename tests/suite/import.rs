@@ -386,7 +386,7 @@ fn the_calendar_holds_the_waiting_timers() {
     let names: Vec<_> = parsed
         .components
         .iter()
-        .filter_map(|it| it.property(&summary)?.values[0].as_text())
+        .filter_map(|entry| entry.property(&summary)?.values[0].as_text())
         .collect();
     assert_eq!(names, [name.replace('\n', " ")]);
 }

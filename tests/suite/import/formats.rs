@@ -152,7 +152,7 @@ fn the_object_around_a_list_hides_no_timers() {
 
 #[test]
 fn nested_keys_cannot_multiply_a_files_size() {
-    let many: serde_json::Map<_, _> = (0..8000).map(|it| (it.to_string(), json!(1))).collect();
+    let many: serde_json::Map<_, _> = (0..8000).map(|key| (key.to_string(), json!(1))).collect();
     for (key, cause) in [("k".repeat(100_000), "limit of 1024"), ("k".to_owned(), "limit of 2000")]
     {
         let rows = json!([{ "name": "a", "duration": "1h", key: many }]);

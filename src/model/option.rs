@@ -1,6 +1,8 @@
 //! The one table of a timer's options. The flags, import, export, the config, the console's form
 //! and its "copy as command" all read it.
 
+use std::sync::LazyLock;
+
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::option_row::{NameOf, OptionGroup, OptionRow, Section, ValueKind, Wording};
@@ -49,7 +51,18 @@ impl TimerOption {
     }
 
     pub fn in_group(group: OptionGroup) -> impl Iterator<Item = Self> + Clone {
-        Self::all().filter(move |option| option.group() == Some(group))
+        // Each row of an import asks for these several times, so they are sorted out once.
+        static MEMBERS: LazyLock<Vec<Vec<TimerOption>>> = LazyLock::new(|| {
+            let members =
+                |group| TimerOption::all().filter(move |option| option.group() == Some(group));
+            OptionGroup::VARIANTS.iter().map(|group| members(*group).collect()).collect()
+        });
+        MEMBERS[group as usize].iter().copied()
+    }
+
+    /// The options of one kind. Keep the list where it is needed for each row of an import.
+    pub fn of_kind(kind: ValueKind) -> Vec<Self> {
+        Self::all().filter(|option| option.kind() == kind).collect()
     }
 
     /// Its name in JSON, in the config, in a heading and in [`Error::field`](crate::Error::field).

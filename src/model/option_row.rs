@@ -1,5 +1,7 @@
 //! The columns of the table of timer options.
 
+use strum::VariantArray;
+
 use crate::text::Language;
 
 /// Everything that the interfaces know about one option. No column has a default, so that a new
@@ -90,7 +92,7 @@ pub enum Section {
 }
 
 /// Options that exclude each other. In an import, any of them in a row replaces the default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
 pub enum OptionGroup {
     /// A timer needs exactly one of these.
     Source,

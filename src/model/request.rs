@@ -205,15 +205,14 @@ impl TimerRequest {
     /// Takes from `defaults` what this request leaves open. Options that exclude each other go as
     /// a group, so that a request's own `before` replaces the default `percent`.
     pub fn fill_from(&mut self, defaults: &Self) {
-        let is_open = |option: TimerOption| match option.group() {
-            Some(group) => !TimerOption::in_group(group).any(|member| self.has(member)),
-            None => option == TimerOption::Set || !self.has(option),
-        };
-        let open: Vec<_> = defaults
-            .given()
-            .filter(|(option, _)| option.row().section != Section::Identity && is_open(*option))
-            .collect();
-        for (option, value) in open {
+        for (option, value) in defaults.given() {
+            let is_open = match option.group() {
+                Some(group) => !TimerOption::in_group(group).any(|member| self.has(member)),
+                None => option == TimerOption::Set || !self.has(option),
+            };
+            if !is_open || option.row().section == Section::Identity {
+                continue;
+            }
             match (self.slot(option), value) {
                 (Slot::Text(slot), OptionValue::Text(text)) => *slot = Some(text.to_owned()),
                 (Slot::Switch(slot), OptionValue::Switch(is_on)) => *slot = Some(is_on),

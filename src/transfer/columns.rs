@@ -1,6 +1,7 @@
 //! Which column gives which option, and which are record fields.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use super::headings::{self, DUE_DATES, NAMES, TICKET_DUE_DATES, TICKET_KEYS, gist};
 use super::settings::{Mapping, Role, Settings};
@@ -8,6 +9,9 @@ use super::table::Unit;
 use crate::model::{OptionGroup, TimerOption, TimerRequest, ValueKind, check_path};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
+
+static PATH_OPTIONS: LazyLock<Vec<TimerOption>> =
+    LazyLock::new(|| TimerOption::of_kind(ValueKind::FieldPath));
 
 /// Recognises the headings that mark a row as the header.
 pub fn is_known(settings: &Settings) -> impl Fn(&str) -> bool {
@@ -24,13 +28,9 @@ pub fn is_known(settings: &Settings) -> impl Fn(&str) -> bool {
     }
 }
 
-fn path_options() -> impl Iterator<Item = TimerOption> {
-    TimerOption::all().filter(|option| option.kind() == ValueKind::FieldPath)
-}
-
 /// The paths of the record fields that a request's options name.
 pub fn fields_read(request: &TimerRequest) -> impl Iterator<Item = &str> {
-    path_options().filter_map(|option| request.text(option))
+    PATH_OPTIONS.iter().filter_map(|option| request.text(*option))
 }
 
 /// What each column of one table is read as.
@@ -262,7 +262,7 @@ impl Columns {
         let has_other_fields = [TimerOption::Record, TimerOption::Set, TimerOption::Run]
             .into_iter()
             .any(|option| self.column_of(option).is_some() || self.defaults.has(option));
-        for option in path_options() {
+        for &option in &*PATH_OPTIONS {
             let Some(name) = self.defaults.text(option) else { continue };
             match self.field(name) {
                 Some((_, path)) => {

@@ -1,6 +1,7 @@
 //! JSON Lines whose keys are the options, as programs write it. Any other key is an error.
 
 use std::cell::LazyCell;
+use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
@@ -14,6 +15,9 @@ use super::{blame, exported};
 use crate::model::{TimerOption, TimerRequest, ValueKind};
 use crate::text::Text;
 use crate::{Error, Result, text};
+
+static DATE_OPTIONS: LazyLock<Vec<TimerOption>> =
+    LazyLock::new(|| TimerOption::of_kind(ValueKind::Date));
 
 /// `content` is the file that `objects` reads. It is read again only if a date needs an order.
 pub fn read(
@@ -54,7 +58,7 @@ fn put_years_first(
 ) -> Result<()> {
     let row = &mut entry.request;
     let order = settings.reading.date_order;
-    for option in TimerOption::all().filter(|option| option.kind() == ValueKind::Date) {
+    for &option in &*DATE_OPTIONS {
         let Some(text) = row.text(option) else { continue };
         let date = settle_date(text.trim(), order, || evidence(option.key()));
         if let Some(date) = date.map_err(|error| error.at(option.key()))? {

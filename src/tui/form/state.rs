@@ -127,7 +127,7 @@ impl Form {
     }
 
     fn reads_record(&self) -> bool {
-        TimerOption::all().filter(|option| option.kind() == ValueKind::FieldPath).any(|option| {
+        TimerOption::of_kind(ValueKind::FieldPath).into_iter().any(|option| {
             let revealed = option.group().and_then(|group| self.revealed(Field::Chooser(group)));
             revealed == Some(Field::Option(option))
         })

@@ -3,10 +3,10 @@
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 
-/// How many minutes of recent firings the sparklines cover.
-pub const RECENT_MINUTES: usize = 60;
+/// The sparklines cover the firings of this many minutes.
+pub const RECENT_MINUTES: u8 = 60;
 
-/// The length and number of the bars for the next hour, day and week.
+/// These are the length and the number of the bars for the next hour, day and week.
 pub const CHARTS: [(Duration, usize); 3] =
     [(Duration::minutes(2), 30), (Duration::hours(1), 24), (Duration::hours(6), 28)];
 
@@ -18,13 +18,15 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// Returns when the bar's stretch of time starts and ends.
     pub fn bar(&self, index: usize) -> (Timestamp, Timestamp) {
-        let start = self.from + Duration::millis(self.each.as_millis() * index as i64);
+        let index = i64::try_from(index).unwrap_or_default();
+        let start = self.from + Duration::millis(self.each.as_millis() * index);
         (start, start + self.each)
     }
 }
 
-/// The start of the stretch that holds `now`, on a round time of the wall clock.
+/// Returns the start of the stretch that holds `now`, on a round time of the wall clock.
 pub fn round_down(now: Timestamp, each: Duration, zone: Zone) -> Timestamp {
     now - Duration::millis((now + zone.offset(now)).as_millis().rem_euclid(each.as_millis()))
 }

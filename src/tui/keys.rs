@@ -4,7 +4,8 @@ use std::fmt;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::command::{Command, FORM, Places, TABLE};
+use super::command::Command;
+use super::screen::Screen;
 use crate::config::ConsoleSettings;
 use crate::text::excerpt;
 use crate::{Error, Result, text};
@@ -17,8 +18,9 @@ pub struct Key {
 
 impl From<KeyEvent> for Key {
     fn from(event: KeyEvent) -> Self {
-        let (code, mut modifiers) = (event.code, event.modifiers);
-        // A line feed, which is what enter becomes when it is typed before the console is up.
+        let code = event.code;
+        let mut modifiers = event.modifiers;
+        // Enter becomes a line feed when it is typed before the console is up.
         if (code, modifiers) == (KeyCode::Char('j'), KeyModifiers::CONTROL) {
             return Self::plain(KeyCode::Enter);
         }
@@ -62,9 +64,9 @@ impl Key {
         }
     }
 
-    /// The character that it types into a field.
+    /// Returns the character that the key types into a field.
     pub fn letter(self) -> Option<char> {
-        self.code.as_char().filter(|_| self.modifiers.is_empty())
+        if self.modifiers.is_empty() { self.code.as_char() } else { None }
     }
 }
 
@@ -84,7 +86,7 @@ impl fmt::Display for Key {
 pub struct Keymap(Vec<(Key, Command)>);
 
 impl Keymap {
-    /// The default keys, with those of the config in place of them.
+    /// Binds the default keys, with those of the config in place of them.
     pub fn new(settings: &ConsoleSettings) -> Result<Self> {
         Self::build(settings).map_err(|error| {
             error.at("console.keys").within(text!("In [console.keys]:", "In [console.keys]:"))
@@ -92,58 +94,70 @@ impl Keymap {
     }
 
     fn build(settings: &ConsoleSettings) -> Result<Self> {
-        let names = || TABLE.iter().map(|spec| spec.name);
+        let names = || Command::all().map(Command::name);
         if let Some(name) = settings.keys.keys().find(|name| !names().any(|known| known == *name)) {
             return Err(Error::unknown(&text!("command", "Befehl"), name, names()));
         }
         let mut keymap = Self(Vec::new());
-        for spec in TABLE {
-            let keys = match settings.keys.get(spec.name) {
+        for command in Command::all() {
+            let keys = match settings.keys.get(command.name()) {
                 Some(keys) => keys.iter().map(String::as_str).collect(),
-                None => spec.keys.to_vec(),
+                None => command.default_keys(),
             };
             for key in keys {
-                keymap.bind(Key::parse(key)?, spec.command)?;
+                keymap.bind(Key::parse(key)?, command)?;
             }
         }
         Ok(keymap)
     }
 
     fn bind(&mut self, key: Key, command: Command) -> Result<()> {
-        let spec = command.spec();
-        if let Some(other) = self.command(key, spec.places).filter(|other| *other != command) {
+        let screens = || Screen::all().filter(|screen| command.works_on(*screen));
+        let mut bound = screens().filter_map(|screen| self.command(key, screen));
+        if let Some(other) = bound.find(|other| *other != command) {
             return Err(Error::invalid(text!(
                 "The key \"{key}\" is bound to both {} and {}. Give one of them another key, or [] for none.",
                 "Die Taste „{key}“ gehört zu {} und zu {}. Geben Sie einem davon eine andere Taste oder [] für keine.",
-                other.spec().name,
-                spec.name
+                other.name(),
+                command.name()
             )));
         }
-        if spec.places == FORM && key.letter().is_some() {
+        if screens().eq([Screen::Form]) && key.letter().is_some() {
             return Err(Error::invalid(text!(
                 "In a form \"{key}\" is text. Give {} a key with ctrl or alt, or a function key.",
                 "In Formularen ist „{key}“ Text. Geben Sie {} eine Taste mit ctrl oder alt oder eine Funktionstaste.",
-                spec.name
+                command.name()
             )));
         }
         self.0.push((key, command));
         Ok(())
     }
 
-    pub fn command(&self, key: Key, place: Places) -> Option<Command> {
-        let fits = |(bound, command): &&(Key, Command)| {
-            *bound == key && command.spec().places & place != 0
-        };
-        self.0.iter().find(fits).map(|(_, command)| *command)
+    pub fn command(&self, key: Key, screen: Screen) -> Option<Command> {
+        let binding =
+            self.0.iter().find(|(bound, command)| *bound == key && command.works_on(screen));
+        binding.map(|(_, command)| *command)
     }
 
     pub fn keys(&self, command: Command) -> impl Iterator<Item = Key> {
         self.0.iter().filter(move |(_, bound)| *bound == command).map(|(key, _)| *key)
     }
 
-    /// What to press for it: its first key, or its name in the palette if it is unbound.
+    pub fn is_bound(&self, command: Command) -> bool {
+        self.keys(command).next().is_some()
+    }
+
+    /// Returns the name of the command's first key, which is empty if it has none.
+    pub fn first_key_name(&self, command: Command) -> String {
+        self.keys(command).next().map(|key| key.to_string()).unwrap_or_default()
+    }
+
+    /// Says what to press for a command: its first key, or its name in the palette.
     pub fn label(&self, command: Command) -> String {
-        let first = self.keys(command).next();
-        first.map_or_else(|| format!(":{}", command.spec().name), |key| key.to_string())
+        if self.is_bound(command) {
+            self.first_key_name(command)
+        } else {
+            format!(":{}", command.name())
+        }
     }
 }

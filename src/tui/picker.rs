@@ -16,7 +16,7 @@ pub enum Pick {
         step: String,
         outcome: String,
     },
-    /// A branch of the field tree, which cannot be chosen.
+    /// A branch of the field tree is shown, but cannot be chosen.
     Nothing,
 }
 
@@ -24,7 +24,7 @@ pub enum Pick {
 pub struct Offer {
     pub label: String,
     pub note: String,
-    /// A record field whose value is of the type that is asked for.
+    /// The offer is a record's field, and its value has the type that is asked for.
     pub fits: bool,
     pub pick: Pick,
 }
@@ -34,11 +34,11 @@ impl Offer {
         Self { label: label.into(), note: note.into(), fits: false, pick }
     }
 
-    /// Lower is better; None if it does not match.
+    /// A lower rank is a better match. An offer that does not match has none.
     fn rank(&self, typed: &str) -> Option<u8> {
         let value = match &self.pick {
             Pick::Text(_, value) => value.as_str(),
-            Pick::Command(command) => command.spec().name,
+            Pick::Command(command) => command.name(),
             _ => "",
         };
         let names = [self.label.to_lowercase(), value.to_lowercase()];
@@ -62,9 +62,9 @@ pub struct Picker {
     pub title: String,
     pub entry: Entry,
     pub offers: Vec<Offer>,
-    /// An index into the matches.
+    /// The cursor is an index into the matches.
     pub cursor: usize,
-    /// The form field that it fills.
+    /// The choice goes into this field of the form.
     pub field: Option<Field>,
 }
 

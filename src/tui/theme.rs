@@ -13,7 +13,7 @@ pub enum Role {
     Muted,
     Border,
     Accent,
-    /// Titles and keys: the accent, in bold.
+    /// Titles and keys are in the accent's colour, and bold.
     Title,
     Good,
     Warning,
@@ -24,7 +24,7 @@ pub enum Role {
 const COLOURS: [&str; 8] =
     ["muted", "border", "accent", "good", "warning", "error", "paused", "selection"];
 
-/// In the order of `COLOURS`. None leaves the role to dimming, bold or reverse video.
+/// The colours are in the order of `COLOURS`. A role without one is dim, bold or reversed.
 type Palette = [Option<Color>; COLOURS.len()];
 
 const fn indexed(numbers: [u8; COLOURS.len()]) -> Palette {
@@ -39,7 +39,7 @@ const fn indexed(numbers: [u8; COLOURS.len()]) -> Palette {
 
 const THEMES: [(&str, Palette); 4] = [
     ("terminal", {
-        use Color::*;
+        use Color::{Cyan, Green, Magenta, Red, Yellow};
         [None, None, Some(Cyan), Some(Green), Some(Yellow), Some(Red), Some(Magenta), None]
     }),
     ("dark", indexed([246, 240, 75, 114, 221, 203, 176, 237])),
@@ -54,9 +54,11 @@ pub struct Theme(Palette);
 impl Theme {
     pub fn new(settings: &ConsoleSettings) -> Result<Self> {
         let name = settings.theme.as_deref().unwrap_or(THEMES[0].0);
-        let Some((_, mut palette)) = THEMES.into_iter().find(|it| it.0.eq_ignore_ascii_case(name))
+        let Some((_, mut palette)) =
+            THEMES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
         else {
-            let error = Error::unknown(&text!("theme", "Farbschema"), name, THEMES.map(|it| it.0));
+            let error =
+                Error::unknown(&text!("theme", "Farbschema"), name, THEMES.map(|(known, _)| known));
             return Err(error.at("console.theme"));
         };
         for (role, colour) in &settings.colors {
@@ -79,7 +81,8 @@ impl Theme {
     pub fn style(&self, role: Role) -> Style {
         let [muted, border, accent, good, warning, error, paused, _] = self.0;
         let plain = Style::new();
-        let paint = |colour: Option<Color>, otherwise| colour.map_or(otherwise, |it| plain.fg(it));
+        let paint =
+            |colour: Option<Color>, otherwise| colour.map_or(otherwise, |colour| plain.fg(colour));
         match role {
             Role::Plain => plain,
             Role::Strong => plain.bold(),
@@ -94,7 +97,7 @@ impl Theme {
         }
     }
 
-    /// Laid over the selected row. Without a colour for it, reverse video suits any background.
+    /// Styles the selected row. Without a colour for it, reverse video suits any background.
     pub fn selection(&self, role: Role) -> Style {
         let [.., selection] = self.0;
         match selection {

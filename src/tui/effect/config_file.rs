@@ -8,7 +8,7 @@ use crate::{Error, Result, text};
 
 #[derive(Clone, Debug)]
 pub enum ConfigFile {
-    /// The one that the console watches.
+    /// The store has its config from the file that the console watches.
     Own { schedule: Option<String> },
     /// The store has its config from another process. `path` is `main`, or a file that it includes.
     Other { main: PathBuf, path: PathBuf, line: Option<usize> },

@@ -3,9 +3,9 @@
 use super::select::select;
 use super::{Job, Outcome, config_file, rows};
 use crate::Result;
-use crate::model::Filter;
+use crate::model::ArgumentValues;
 use crate::service::{Report, Service, Targets};
-use crate::tui::confirm::{Batch, Deed};
+use crate::tui::confirm::{Batch, Change};
 
 impl Job {
     pub fn perform(&self, service: &Service) -> Result<Outcome> {
@@ -19,20 +19,20 @@ impl Job {
                 Outcome::Started(Box::new(service.start_or_find_run(request)?))
             }
             Self::SetRecord(key, changes) => Outcome::RecordSet(service.set_record(key, changes)?),
-            Self::Operate { plan, filter, reason } => {
-                let reports = plan.iter().map(|batch| {
-                    Ok((
-                        batch.deed.clone(),
-                        operate(service, batch, filter.as_ref(), reason.as_deref())?,
-                    ))
-                });
-                Outcome::Operated(reports.collect::<Result<_>>()?)
+            Self::Operate { plan, values, filter, reason } => {
+                let mut reports = Vec::new();
+                for Batch { change, ids } in plan {
+                    let targets = Targets { ids, filter: filter.as_ref() };
+                    let report = carry_out(service, change, values, targets, reason.as_deref())?;
+                    reports.push((change.clone(), report));
+                }
+                Outcome::Operated(reports)
             }
             Self::FindConfig { schedule } => {
                 Outcome::ConfigFound(config_file::find(service, schedule.as_deref())?)
             }
-            Self::Select { source, marks, deed } => {
-                Outcome::Selected(select(service, source, marks, deed)?)
+            Self::Select { source, marks, operation } => {
+                Outcome::Selected(select(service, source, marks, operation)?)
             }
             Self::Range { source, after, to } => {
                 Outcome::Range(rows::ids_between(service, source, after, to)?)
@@ -41,26 +41,23 @@ impl Job {
     }
 }
 
-fn operate(
+fn carry_out(
     service: &Service,
-    Batch { deed, ids }: &Batch,
-    filter: Option<&Filter>,
+    change: &Change,
+    values: &ArgumentValues,
+    targets: Targets,
     reason: Option<&str>,
 ) -> Result<Report> {
-    let targets = Targets { ids, filter };
-    match deed {
-        Deed::Timers(operation) => service.operate(*operation, targets, reason),
-        Deed::Runs(operation) => service.operate_runs(*operation, targets, reason),
-        Deed::Deliveries(operation) => service.operate_deliveries(*operation, ids, reason),
-        Deed::DeleteRecord { key } => {
+    match change {
+        Change::Operate(spec) => return service.operate(spec.build(values)?, targets, reason),
+        Change::DeleteRecord { key } => {
             service.delete_record(key, reason)?;
-            Ok(Report { done: ids.clone(), refused: Vec::new() })
         }
-        Deed::Choose { step, outcome } => {
-            for run in ids {
+        Change::Choose { step, outcome } => {
+            for run in targets.ids {
                 service.choose(*run, Some(step), outcome, reason)?;
             }
-            Ok(Report { done: ids.clone(), refused: Vec::new() })
         }
     }
+    Ok(Report { done: targets.ids.to_vec(), refused: Vec::new() })
 }

@@ -12,14 +12,14 @@ use std::sync::Arc;
 
 pub use config_file::ConfigFile;
 
-use super::confirm::{Batch, Deed};
+use super::confirm::{Batch, Change};
 use super::forecast::Chart;
-use super::list::{Anchor, Kind, Marks, NamedEvent, Source, Window};
+use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, Catalog, Cursor, Fields, Filter, Record, Run, RunId, RunRequest, Summary, Timer,
-    TimerId, TimerRequest, Version,
+    Activity, ArgumentValues, Catalog, Cursor, Fields, Filter, OperationSpec, Record, Run, RunId,
+    RunRequest, Summary, Timer, TimerId, TimerRequest, Version,
 };
 use crate::service::{Consequences, Inspection, Preview, Report, RunInspection, Started};
 use crate::text::Text;
@@ -46,7 +46,7 @@ pub enum Effect {
     Quit,
 }
 
-/// Why something is loaded, which decides how soon.
+/// The reason for loading something decides how soon it is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
     TimePassed,
@@ -56,7 +56,7 @@ pub enum Urgency {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
-    /// `reach` rows on each side of the anchor.
+    /// Reads `reach` rows on each side of the anchor.
     Rows {
         source: Source,
         anchor: Anchor,
@@ -65,7 +65,7 @@ pub enum Query {
     Count(Source),
     Timer(TimerId),
     Run(RunId),
-    /// The latest `limit` versions of a record.
+    /// Reads the latest `limit` versions of a record.
     History {
         key: String,
         limit: usize,
@@ -77,15 +77,15 @@ pub enum Query {
     },
     Feed,
     Outdated,
-    /// Asked again when the day or the store's config changes.
+    /// The fields are there so that it is asked again when the day or the config changes.
     Coverage {
         midnight: Timestamp,
         config_version: Option<i64>,
     },
-    /// Where each chart starts.
+    /// Counts what fires from the start of each chart on.
     Forecast([Timestamp; 3]),
     Preview(Box<TimerRequest>),
-    /// The record that a form reads: its run's, or else the one named.
+    /// Finds the record that a form reads: its run's, or else the one named.
     FormRecord {
         key: String,
         run: Option<RunId>,
@@ -107,13 +107,14 @@ impl Query {
     }
 
     /// Whether its answer can change for this reason.
-    pub fn is_moved_by(&self, urgency: Urgency) -> bool {
+    pub fn is_affected_by(&self, urgency: Urgency) -> bool {
         match (self, urgency) {
             (_, Urgency::Asked) => true,
             (Self::Coverage { .. }, _) => false,
             (_, Urgency::StoreChanged) => true,
             (Self::Rows { source, .. } | Self::Count(source), _) => {
-                source.kind == Kind::Stuck || (source.text.contains(':') && !source.is_default())
+                source.kind == ListKind::Stuck
+                    || (source.text.contains(':') && !source.is_default())
             }
             _ => matches!(self, Self::Summary | Self::Preview(_)),
         }
@@ -131,7 +132,7 @@ impl Query {
 #[derive(Clone, Debug)]
 pub enum Answer {
     Rows(Window),
-    Count(u64),
+    Count(Option<u64>),
     Timer(Box<Inspection>),
     Run(Box<RunInspection>),
     History(History),
@@ -159,11 +160,10 @@ pub enum Answer {
     Consequences(Consequences),
 }
 
-/// The latest versions of a record.
 #[derive(Clone, Debug)]
 pub struct History {
     pub key: String,
-    /// Newest first.
+    /// These are the record's latest versions, newest first.
     pub versions: Vec<Version>,
     pub has_earlier: bool,
 }
@@ -175,21 +175,22 @@ pub enum Job {
     SetRecord(String, Fields),
     Operate {
         plan: Vec<Batch>,
+        values: ArgumentValues,
         /// A timer or run that no longer matches it is spared.
         filter: Option<Filter>,
         reason: Option<String>,
     },
-    /// The file to edit, in order to change this schedule or anything else.
+    /// Finds the file to edit, in order to change this schedule or anything else.
     FindConfig {
         schedule: Option<String>,
     },
-    /// The marked rows that the deed applies to.
+    /// Finds the marked rows that the operation applies to.
     Select {
         source: Source,
         marks: Marks,
-        deed: Deed,
+        operation: &'static OperationSpec,
     },
-    /// The ids after one place in a list, up to and with another.
+    /// Finds the ids after one place in a list, up to and including another.
     Range {
         source: Source,
         after: Cursor,
@@ -203,7 +204,7 @@ pub enum Outcome {
     Started(Box<Started>),
     ConfigFound(ConfigFile),
     RecordSet(Record),
-    Operated(Vec<(Deed, Report)>),
+    Operated(Vec<(Change, Report)>),
     Selected(Selection),
     Range(Vec<i64>),
 }
@@ -211,8 +212,8 @@ pub enum Outcome {
 #[derive(Clone, Debug)]
 pub struct Selection {
     pub ids: Vec<i64>,
-    /// Of the first few.
+    /// Only the first few rows are named.
     pub names: Vec<String>,
-    /// How many marked rows the deed does not apply to.
+    /// The operation does not apply to this many of the marked rows.
     pub left_out: usize,
 }

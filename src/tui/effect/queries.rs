@@ -1,14 +1,15 @@
 //! Answers queries from the service. Calls block.
 
+use strum::VariantArray;
+
 use super::{Answer, History, Query, rows};
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
 use crate::service::Service;
 use crate::tui::forecast::{CHARTS, Chart, RECENT_MINUTES};
-use crate::tui::list::{Kind, Source};
+use crate::tui::list::{ListKind, Source};
 use crate::{ErrorKind, Result};
-use strum::VariantArray;
 
 const FEED_LENGTH: usize = 16;
 const MOST_OFFERS: usize = 200;
@@ -39,14 +40,13 @@ impl Query {
                     catalog: service.catalog(),
                 }
             }
-            Self::Activity { midnight, recent_from } => Answer::Activity {
+            Self::Activity { midnight, recent_from } => {
                 // The longest day has 25 hours.
-                today: service
-                    .activity(*midnight, Duration::hours(25), 1)?
-                    .pop()
-                    .unwrap_or_default(),
-                recent: service.activity(*recent_from, Duration::minutes(1), RECENT_MINUTES)?,
-            },
+                let mut days = service.activity(*midnight, Duration::hours(25), 1)?;
+                let recent =
+                    service.activity(*recent_from, Duration::minutes(1), RECENT_MINUTES.into())?;
+                Answer::Activity { today: days.pop().unwrap_or_default(), recent }
+            }
             Self::Feed => {
                 let filter =
                     Filter::parse("kind:transition -to:executing", Subject::Events, Zone::UTC)?;
@@ -92,15 +92,22 @@ fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-fn count(service: &Service, source: &Source) -> Result<u64> {
-    match source.kind {
-        Kind::Runs => service.count_runs(&source.filter),
-        Kind::Deliveries => {
-            let states = DeliveryState::VARIANTS.iter().copied();
-            let states =
-                states.filter(|state| source.delivery_state.is_none_or(|only| only == *state));
-            states.map(|state| service.count_deliveries(state)).sum()
+/// Events are too many to count, and a list that is loaded whole counts its own rows.
+fn count(service: &Service, source: &Source) -> Result<Option<u64>> {
+    Ok(Some(match source.kind {
+        ListKind::Timers => service.count_timers(&source.filter)?,
+        ListKind::Runs => service.count_runs(&source.filter)?,
+        ListKind::Deliveries => {
+            let states = match &source.delivery_state {
+                Some(state) => std::slice::from_ref(state),
+                None => DeliveryState::VARIANTS,
+            };
+            states.iter().map(|state| service.count_deliveries(*state)).sum::<Result<_>>()?
         }
-        _ => service.count_timers(&source.filter),
-    }
+        ListKind::Events
+        | ListKind::Schedules
+        | ListKind::Stuck
+        | ListKind::Drift
+        | ListKind::Records => return Ok(None),
+    }))
 }

@@ -4,18 +4,19 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::Result;
 use crate::calendar::Zone;
-use crate::model::{Cursor, Event, Filter, Page, Run, RunId, Stuck, Subject};
+use crate::model::{Cursor, Event, Filter, Page, Run, RunId, Subject};
 use crate::service::Service;
-use crate::tui::list::{Anchor, Item, Kind, NamedEvent, Row, Source, Window};
+use crate::tui::list::{Anchor, Item, ListKind, Loading, NamedEvent, Row, Source, Window};
 
-/// Keeps a filter within its limit of length.
+/// This many ids keep a filter within its limit of length.
 pub const IDS_IN_A_FILTER: usize = 150;
 
 pub fn window(service: &Service, source: &Source, anchor: &Anchor, reach: usize) -> Result<Window> {
-    let read = |page| read(service, source, &page, reach);
-    if !source.kind.is_paged() {
-        return Ok(Window { rows: read(Page::First)?, at_start: true, at_end: true });
+    if let Loading::Whole(limit) = source.kind.loading() {
+        let rows = read(service, source, &Page::First, limit)?;
+        return Ok(Window { rows, at_start: true, at_end: true });
     }
+    let read = |page| read(service, source, &page, reach);
     let mut rows = match anchor {
         Anchor::Start => Vec::new(),
         Anchor::End => read(Page::Last)?,
@@ -40,7 +41,8 @@ pub fn ids_between(
     to: &Cursor,
 ) -> Result<Vec<i64>> {
     const BATCH: usize = 5000;
-    let (mut ids, mut after) = (Vec::new(), after.clone());
+    let mut ids = Vec::new();
+    let mut after = after.clone();
     loop {
         let mut rows = read(service, source, &Page::After(after), BATCH)?;
         rows.retain(|row| !source.precedes(to, &row.key));
@@ -73,53 +75,73 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
     let wanted = source.text.to_lowercase();
     let matches = |texts: &[&str]| texts.iter().any(|text| text.to_lowercase().contains(&wanted));
     Ok(match source.kind {
-        Kind::Timers => {
+        ListKind::Timers => {
             let timers = service.timers(&source.filter, source.sort, page, limit)?.into_iter();
             let rows = timers.map(|timer| {
-                let (key, drift) = (Cursor::of(&timer, source.sort), service.drift_of(&timer));
+                let key = Cursor::of(&timer, source.sort);
+                let drift = service.drift_of(&timer);
                 Row { key, item: Item::Timer(Box::new(timer), drift) }
             });
             rows.collect()
         }
-        Kind::Runs => {
+        ListKind::Runs => {
             let runs = service.runs(&source.filter, &by_id, limit)?;
             let stuck = stuck_among(service, &runs)?;
-            let marked = runs.into_iter().map(|run| (run.id, stuck.contains(&run.id), run));
-            marked.map(|(id, is_stuck, run)| row(id, Item::Run(Box::new(run), is_stuck))).collect()
-        }
-        Kind::Events => {
-            let events = service.events(&source.filter, &from_the_other_end, limit)?.into_iter();
-            events.rev().map(|event| row(event.id, Item::Event(named(service, event)))).collect()
-        }
-        Kind::Deliveries => {
-            let deliveries =
-                service.deliveries(source.delivery_state, &from_the_other_end, limit)?;
-            deliveries.into_iter().rev().map(|it| row(it.id, Item::Delivery(it))).collect()
-        }
-        Kind::Schedules => {
-            let (usage, catalog) = (service.schedule_usage()?, service.catalog());
-            let rows = catalog.schedules.iter().filter(|(name, _)| matches(&[name]));
-            let rows = rows.map(|(name, schedule)| {
-                let users = usage.iter().filter(|(used, _)| used.eq_ignore_ascii_case(name));
-                row(identity(name), Item::Schedule(schedule.clone(), users.map(|it| it.1).sum()))
+            let rows = runs.into_iter().map(|run| {
+                let is_stuck = stuck.contains(&run.id);
+                row(run.id, Item::Run(Box::new(run), is_stuck))
             });
             rows.collect()
         }
-        Kind::Stuck => {
-            let stuck = service.stuck(source.kind.limit())?.into_iter();
-            let stuck = stuck.filter(|it| matches(&[&it.name, &it.cause.en, &it.cause.de]));
-            let id = |it: &Stuck| identity((it.delivery, it.timer, it.run, it.remedy, &it.name));
-            stuck.map(|it| row(id(&it), Item::Stuck(it))).collect()
+        ListKind::Events => {
+            let events = service.events(&source.filter, &from_the_other_end, limit)?.into_iter();
+            events.rev().map(|event| row(event.id, Item::Event(named(service, event)))).collect()
         }
-        Kind::Drift => {
-            let drift = service.drift(source.kind.limit())?.1.into_iter();
-            let drift =
-                drift.filter(|it| matches(&[&it.name, it.schedule.as_deref().unwrap_or("")]));
-            drift.map(|it| row(it.timer, Item::Drift(it))).collect()
+        ListKind::Deliveries => {
+            let found = service.deliveries(source.delivery_state, &from_the_other_end, limit)?;
+            found
+                .into_iter()
+                .rev()
+                .map(|delivery| row(delivery.id, Item::Delivery(delivery)))
+                .collect()
         }
-        Kind::Records => {
-            let records = service.records(&source.text, None, source.kind.limit())?.into_iter();
-            records.map(|it| row(identity(&it.key), Item::Record(it))).collect()
+        ListKind::Schedules => {
+            let usage = service.schedule_usage()?;
+            let catalog = service.catalog();
+            let rows = catalog.schedules.iter().filter(|(name, _)| matches(&[name]));
+            let rows = rows.map(|(name, schedule)| {
+                let users = usage.iter().filter(|(used, _)| used.eq_ignore_ascii_case(name));
+                row(
+                    identity(name),
+                    Item::Schedule(schedule.clone(), users.map(|(_, count)| count).sum()),
+                )
+            });
+            rows.collect()
+        }
+        ListKind::Stuck => {
+            let mut rows = Vec::new();
+            for stuck in service.stuck(limit)? {
+                if matches(&[&stuck.name, &stuck.cause.en, &stuck.cause.de]) {
+                    let id = identity((
+                        stuck.delivery,
+                        stuck.timer,
+                        stuck.run,
+                        stuck.remedy,
+                        &stuck.name,
+                    ));
+                    rows.push(row(id, Item::Stuck(stuck)));
+                }
+            }
+            rows
+        }
+        ListKind::Drift => {
+            let (_, mut drifts) = service.drift(limit)?;
+            drifts.retain(|drift| matches(&[&drift.name, drift.schedule.as_deref().unwrap_or("")]));
+            drifts.into_iter().map(|drift| row(drift.timer, Item::Drift(drift))).collect()
+        }
+        ListKind::Records => {
+            let records = service.records(&source.text, None, limit)?.into_iter();
+            records.map(|record| row(identity(&record.key), Item::Record(record))).collect()
         }
     })
 }
@@ -135,9 +157,9 @@ fn stuck_among(service: &Service, runs: &[Run]) -> Result<Vec<RunId>> {
     Ok(stuck)
 }
 
-/// An id for a row that has none of its own.
+/// Makes an id for a row that has none of its own.
 fn identity(of: impl Hash) -> i64 {
     let mut hasher = DefaultHasher::new();
     of.hash(&mut hasher);
-    hasher.finish() as i64
+    hasher.finish().cast_signed()
 }

@@ -10,56 +10,48 @@ use chrono::NaiveTime;
 use crossterm::event::Event;
 pub use page::*;
 use ratatui::layout::Size;
-
-use super::Launch;
-use super::command::{self, Command, Places};
+use strum::IntoEnumIterator;
 
 use super::effect::{Effect, History, Query, Slot};
-
 use super::forecast::Chart;
 use super::form::Form;
 use super::keys::Keymap;
-use super::list::{Item, Kind, List, NamedEvent, Source};
-
+use super::launch::Launch;
+use super::list::{Item, List, ListKind, NamedEvent, Source};
+use super::screen::Screen;
 use super::theme::{Role, Theme};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
 use crate::model::{Activity, Catalog, Record, Run, Summary, Timer};
 use crate::service::{EngineStatus, Inspection, RunInspection};
-use crate::text::{Language, Text};
-use crate::{Error, Result};
-
-pub const TABS: [(Kind, Command); 4] = [
-    (Kind::Timers, Command::TimersTab),
-    (Kind::Runs, Command::RunsTab),
-    (Kind::Schedules, Command::SchedulesTab),
-    (Kind::Events, Command::EventsTab),
-];
+use crate::text::{Language, Text, excerpt};
+use crate::{Error, Result, tr};
 
 pub struct Model {
     pub now: Timestamp,
     pub size: Size,
     pub settings: Settings,
-    /// This process's own, for its settings. The definitions in force are in `data`.
+    /// This process's own config gives its settings. The definitions in force are in `data`.
     pub config: Config,
-    pub tabs: [List; 4],
+    pub tabs: Vec<List>,
     pub tab: usize,
-    /// Pages opened over the tab; the last one is on screen.
+    /// These pages lie over the tab. The last one is on screen.
     pub pages: Vec<Page>,
     pub dialog: Option<Dialog>,
-    /// Weeks from this one, on the Schedules tab.
+    /// The Schedules tab shows the week that is this many weeks from now.
     pub week: i64,
     pub data: Data,
     pub health: Health,
-    /// The result of what the operator did.
+    /// A notice tells the result of what the operator did.
     pub notice: Option<Toast>,
-    /// A timer fired or failed.
+    /// An alert tells that a timer fired or failed.
     pub alert: Option<Toast>,
     pub drawn: Drawn,
-    pub traffic: Traffic,
+    pub in_flight: InFlight,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
 pub struct Settings {
     pub language: Language,
     pub keymap: Keymap,
@@ -82,7 +74,7 @@ pub enum TimesIn {
     Utc,
 }
 
-/// The latest answers from the store, other than a list's rows.
+/// These are the latest answers from the store, other than a list's rows.
 #[derive(Default)]
 pub struct Data {
     pub summary: Option<Summary>,
@@ -92,7 +84,7 @@ pub struct Data {
     pub history: Option<History>,
     pub today: Activity,
     pub recent: Vec<Activity>,
-    /// Newest first.
+    /// The feed holds the latest transitions, newest first.
     pub feed: Option<Vec<NamedEvent>>,
     pub timer: Option<Box<Inspection>>,
     pub run: Option<Box<RunInspection>>,
@@ -103,17 +95,17 @@ pub struct Data {
 
 impl Data {
     pub fn timers_to_fire(&self) -> u64 {
-        self.summary.as_ref().map_or(0, |it| it.timers.waiting + it.timers.executing)
+        self.summary.as_ref().map_or(0, |summary| summary.timers.waiting + summary.timers.executing)
     }
 }
 
 #[derive(Default)]
 pub struct Health {
-    /// None in a read-only console, which runs no engine.
+    /// A read-only console runs no engine, and so has no status.
     pub engine: Option<EngineStatus>,
-    /// Each stands until its query succeeds again.
+    /// A failed read is shown until its query succeeds again.
     pub failed_reads: Vec<(Slot, Error)>,
-    /// Stands until a change succeeds.
+    /// A failed write is shown until a change succeeds.
     pub failed_write: Option<Error>,
     pub config_error: Option<Error>,
 }
@@ -124,11 +116,8 @@ impl Health {
             Some(EngineStatus::Failing(error)) => Some(error),
             _ => None,
         };
-        self.failed_reads
-            .first()
-            .map(|(_, error)| error)
-            .or(self.failed_write.as_ref())
-            .or(of_engine)
+        let of_read = self.failed_reads.first().map(|(_, error)| error);
+        of_read.or(self.failed_write.as_ref()).or(of_engine)
     }
 }
 
@@ -138,22 +127,22 @@ pub struct Toast {
     pub until: Timestamp,
 }
 
-/// What is under way between the model and the outside.
+/// These things are under way between the model and the outside.
 #[derive(Default)]
-pub struct Traffic {
+pub struct InFlight {
     pub effects: Vec<Effect>,
-    /// The queries whose answers the screen wants.
+    /// The screen wants the answers to these queries.
     pub asked: Vec<Query>,
-    /// Those that have had no answer yet.
+    /// The queries in these slots have had no answer yet.
     pub awaited: Vec<Slot>,
     pub jobs: usize,
-    /// Keys typed ahead of the rows that they are meant for, and since when.
-    pub held: VecDeque<Event>,
-    pub held_since: Timestamp,
+    /// These keys were typed before the rows that they are meant for had come.
+    pub typed_ahead: VecDeque<Event>,
+    pub typed_ahead_since: Timestamp,
     pub last_tick: Timestamp,
     /// The operator has edited the config, and is shown the timers that it would move.
     pub shows_outdated: bool,
-    /// The store's config file while it is in the editor, if this console does not watch it.
+    /// The store's config file is in the editor, and this console does not watch it.
     pub unwatched_config: Option<PathBuf>,
 }
 
@@ -161,10 +150,11 @@ impl Model {
     pub fn new(launch: &Launch, size: Size, no_color: bool) -> Result<Self> {
         let console = &launch.config.console;
         let theme = Theme::new(console)?;
-        let list = |kind: Kind| {
-            Source::all(kind).filtered(kind.default_filter(), launch.viewer_zone).map(List::new)
-        };
-        let [timers, runs, schedules, events] = TABS.map(|(kind, _)| list(kind));
+        let mut tabs = Vec::new();
+        for kind in ListKind::iter().filter(|kind| kind.is_tab()) {
+            let source = Source::all(kind).filtered(kind.default_filter(), launch.viewer_zone)?;
+            tabs.push(List::new(source));
+        }
         Ok(Self {
             now: launch.service.now(),
             size,
@@ -183,7 +173,7 @@ impl Model {
                 config_path: launch.config_path.clone(),
             },
             config: launch.config.clone(),
-            tabs: [timers?, runs?, schedules?, events?],
+            tabs,
             tab: 0,
             pages: Vec::new(),
             dialog: None,
@@ -193,7 +183,7 @@ impl Model {
             notice: None,
             alert: None,
             drawn: Drawn::default(),
-            traffic: Traffic::default(),
+            in_flight: InFlight::default(),
         })
     }
 
@@ -201,7 +191,7 @@ impl Model {
         self.settings.language
     }
 
-    /// The list on screen, or the nearest one below what is.
+    /// Returns the list on screen, or the nearest one below what is.
     pub fn list(&self) -> &List {
         let opened = self.pages.iter().rev().find_map(|page| match page {
             Page::List(list) => Some(&**list),
@@ -222,6 +212,11 @@ impl Model {
         self.list().selected().map(|row| &row.item)
     }
 
+    /// Returns the selected row's item, unless a page covers the list.
+    pub fn selected_in_view(&self) -> Option<&Item> {
+        if self.shows_list() { self.selected() } else { None }
+    }
+
     pub fn form(&self) -> Option<&Form> {
         match self.pages.last() {
             Some(Page::Form(form)) => Some(form),
@@ -236,14 +231,15 @@ impl Model {
         }
     }
 
-    /// Also one that the help covers.
+    /// A form counts even while the help covers it.
     pub fn has_unsaved_form(&self) -> bool {
         self.pages.iter().any(|page| matches!(page, Page::Form(form) if form.is_unsaved()))
     }
 
     /// The demo's store goes away with the console, so its engine does not count.
     pub fn runs_engine(&self) -> bool {
-        let is_here = self.health.engine.as_ref().is_some_and(|it| *it != EngineStatus::Standby);
+        let is_here =
+            self.health.engine.as_ref().is_some_and(|status| *status != EngineStatus::Standby);
         is_here && !self.settings.is_demo
     }
 
@@ -258,71 +254,91 @@ impl Model {
         }
     }
 
-    /// The timer or run that the screen is about. `Selection` means that there is none.
+    /// Returns the timer or run that the screen is about. `Selection` means that there is none.
     pub fn inspected(&self) -> Inspected {
-        let chosen = self.inspector().map(|it| it.of).filter(|of| *of != Inspected::Selection);
-        let selected = || {
-            let item = self.selected()?;
-            item.timer_id().map(Inspected::Timer).or(item.run_id().map(Inspected::Run))
-        };
-        chosen.or_else(selected).unwrap_or(Inspected::Selection)
+        match (self.inspector(), self.selected()) {
+            (Some(inspector), _) if inspector.of != Inspected::Selection => inspector.of,
+            (_, Some(item)) => {
+                let timer = item.timer_id().map(Inspected::Timer);
+                timer.or(item.run_id().map(Inspected::Run)).unwrap_or(Inspected::Selection)
+            }
+            _ => Inspected::Selection,
+        }
     }
 
-    /// None until it has been loaded.
+    /// Returns the details of the timer that the screen is about, once they have been loaded.
     pub fn timer_details(&self) -> Option<&Inspection> {
-        self.data.timer.as_deref().filter(|it| self.inspected() == Inspected::Timer(it.timer.id))
+        let details = self.data.timer.as_deref();
+        details.filter(|details| self.inspected() == Inspected::Timer(details.timer.id))
     }
 
-    /// None until it has been loaded.
+    /// Returns the details of the run that the screen is about, once they have been loaded.
     pub fn run_details(&self) -> Option<&RunInspection> {
-        self.data.run.as_deref().filter(|it| self.inspected() == Inspected::Run(it.run.id))
+        self.data
+            .run
+            .as_deref()
+            .filter(|details| self.inspected() == Inspected::Run(details.run.id))
     }
 
-    /// The timer that the screen is about, from its row until its details have come.
+    pub fn run_of_timer(&self) -> Option<&Run> {
+        self.timer_details()?.run.as_ref()
+    }
+
+    pub fn timers_of_run(&self) -> &[Timer] {
+        self.run_details().map_or(&[], |details| &details.timers)
+    }
+
+    /// Returns the timer that the screen is about, from its row until its details have come.
     pub fn timer(&self) -> Option<&Timer> {
-        self.timer_details().map(|it| &it.timer).or(match self.selected() {
-            Some(Item::Timer(timer, _)) if self.inspected() == Inspected::Timer(timer.id) => {
+        match (self.timer_details(), self.selected()) {
+            (Some(details), _) => Some(&details.timer),
+            (_, Some(Item::Timer(timer, _))) if self.inspected() == Inspected::Timer(timer.id) => {
                 Some(timer)
             }
             _ => None,
-        })
+        }
     }
 
-    /// The run that the screen is about, from its row until its details have come.
+    /// Returns the run that the screen is about, from its row until its details have come.
     pub fn run(&self) -> Option<&Run> {
-        self.run_details().map(|it| &it.run).or(match self.selected() {
-            Some(Item::Run(run, _)) if self.inspected() == Inspected::Run(run.id) => Some(run),
+        match (self.run_details(), self.selected()) {
+            (Some(details), _) => Some(&details.run),
+            (_, Some(Item::Run(run, _))) if self.inspected() == Inspected::Run(run.id) => Some(run),
             _ => None,
-        })
+        }
     }
 
-    /// The selected record, or that of the timer or run that the screen is about.
+    /// Returns the selected record, or that of the timer or run that the screen is about.
     pub fn record(&self) -> Option<&Record> {
         if let Some(Item::Record(record)) = self.selected() {
             return Some(record);
         }
-        let of_timer = self.timer_details().and_then(|it| it.record.as_ref());
+        let of_timer = self.timer_details().and_then(|details| details.record.as_ref());
         of_timer.or_else(|| self.run_details()?.record.as_ref())
     }
 
-    /// None until it has been loaded.
+    /// Returns the record's history, once it has been loaded.
     pub fn history_of(&self, key: &str) -> Option<&History> {
         self.data.history.as_ref().filter(|history| history.key == key)
     }
 
-    /// The screen, whatever dialog lies over it.
-    pub fn place(&self) -> Places {
+    /// Returns the screen, whatever dialog lies over it.
+    pub fn screen(&self) -> Screen {
         match self.pages.last() {
-            None | Some(Page::List(_)) => self.list().source.kind.place(),
+            None | Some(Page::List(_)) => Screen::List(self.list().source.kind),
             Some(Page::Inspector(_)) if matches!(self.inspected(), Inspected::Run(_)) => {
-                command::RUN
+                Screen::Run
             }
-            Some(Page::Inspector(_)) => command::TIMER,
-            Some(Page::Form(_)) => command::FORM,
-            Some(Page::Forecast { .. }) => command::FORECAST,
-            Some(Page::History { .. }) => command::HISTORY,
-            Some(Page::Help { .. }) => command::HELP,
+            Some(Page::Inspector(_)) => Screen::Timer,
+            Some(Page::Form(_)) => Screen::Form,
+            Some(Page::Forecast { .. }) => Screen::Forecast,
+            Some(Page::History { .. }) => Screen::History,
+            Some(Page::Help { .. }) => Screen::Help,
         }
+    }
+
+    pub fn shows(&self, kind: ListKind) -> bool {
+        self.screen() == Screen::List(kind)
     }
 
     pub fn shows_list(&self) -> bool {
@@ -333,13 +349,7 @@ impl Model {
         self.shows_list() && !self.list().marks.is_empty()
     }
 
-    /// A marked timer's run is not known once it has scrolled away, so that tool takes the selection.
-    pub fn acts_on_marks(&self, command: Command) -> bool {
-        let takes_marks = command != Command::CancelWorkflow || self.place() == command::STUCK;
-        self.has_marks() && command.is_tool() && takes_marks
-    }
-
-    /// The zone to show the times of something in, whose own zone is `own`.
+    /// Returns the zone in which to show the times of something whose own zone is `own`.
     pub fn zone_for(&self, own: Zone) -> Zone {
         match self.settings.times_in {
             TimesIn::Viewer => self.settings.viewer_zone,
@@ -348,7 +358,7 @@ impl Model {
         }
     }
 
-    /// The zone for times that belong to no one timer.
+    /// Returns the zone for times that belong to no one timer.
     pub fn zone(&self) -> Zone {
         self.zone_for(self.settings.viewer_zone)
     }
@@ -358,19 +368,20 @@ impl Model {
         zone.instant(zone.local(self.now).date().and_time(NaiveTime::MIN))
     }
 
-    /// An upper bound on the rows that a list shows at once.
+    /// Returns an upper bound on the rows that a list shows at once.
     pub fn most_rows(&self) -> usize {
         usize::from(self.size.height).max(1)
     }
 
     /// Whether typed-ahead keys have waited long enough to say so.
-    pub fn is_held_up(&self) -> bool {
-        !self.traffic.held.is_empty() && self.now - self.traffic.held_since >= Duration::seconds(1)
+    pub fn keys_are_stalled(&self) -> bool {
+        !self.in_flight.typed_ahead.is_empty()
+            && self.now - self.in_flight.typed_ahead_since >= Duration::seconds(1)
     }
 
     pub fn emit(&mut self, effect: Effect) {
-        self.traffic.jobs += usize::from(matches!(effect, Effect::Do(_)));
-        self.traffic.effects.push(effect);
+        self.in_flight.jobs += usize::from(matches!(effect, Effect::Do(_)));
+        self.in_flight.effects.push(effect);
     }
 
     pub fn toast(&self, role: Role, text: String) -> Toast {
@@ -382,7 +393,18 @@ impl Model {
         self.notice = Some(self.toast(role, text.into()));
     }
 
+    pub fn warn(&mut self, english: &'static str, german: &'static str) {
+        self.tell(Role::Warning, self.language().pick(english, german));
+    }
+
     pub fn complain(&mut self, error: &Error) {
         self.tell(Role::Error, error.message.get(self.language()));
+    }
+
+    /// Puts `text` on the clipboard, and says so.
+    pub fn copy(&mut self, text: String) {
+        let start = excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+        self.tell(Role::Good, tr!(self.language(), "Copied: {start}", "Kopiert: {start}"));
+        self.emit(Effect::Copy(text));
     }
 }

@@ -4,14 +4,15 @@ use ratatui::layout::{Position, Rect};
 
 use crate::Error;
 use crate::model::{RunId, SortKey, TimerId};
-use crate::tui::command::{Command, Places};
+use crate::tui::command::Command;
 use crate::tui::confirm::Confirm;
 use crate::tui::entry::Entry;
 use crate::tui::form::{Field, Form};
 use crate::tui::list::{List, Source};
 use crate::tui::picker::Picker;
+use crate::tui::screen::Screen;
 
-/// How many versions the history page loads at a time.
+/// The history page loads this many versions at a time.
 pub const VERSIONS_AT_A_TIME: usize = 200;
 
 pub enum Page {
@@ -22,22 +23,22 @@ pub enum Page {
         chart: usize,
         bar: usize,
     },
-    /// A record's latest `limit` versions.
+    /// Shows a record's latest `limit` versions.
     History {
         key: String,
         limit: usize,
         scroll: usize,
     },
-    /// With the place whose keys it explains first.
+    /// Explains the keys, starting with those of the screen that it is `about`.
     Help {
-        about: Places,
+        about: Screen,
         scroll: usize,
     },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inspected {
-    /// Whatever the list below has selected.
+    /// The inspector shows whatever the list below has selected.
     Selection,
     Timer(TimerId),
     Run(RunId),
@@ -50,7 +51,7 @@ pub struct Inspector {
     pub scroll: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum Section {
     Overview,
     Definition,
@@ -58,11 +59,6 @@ pub enum Section {
     Log,
     Deliveries,
     Json,
-}
-
-impl Section {
-    pub const ALL: [Self; 6] =
-        [Self::Overview, Self::Definition, Self::History, Self::Log, Self::Deliveries, Self::Json];
 }
 
 pub enum Dialog {
@@ -78,26 +74,26 @@ pub enum Dialog {
 pub struct Leaving {
     pub command: Command,
     pub loses_input: bool,
-    /// The dialog that comes back afterwards.
+    /// This dialog comes back afterwards.
     pub below: Option<Dialog>,
 }
 
 pub struct FilterPrompt {
     pub entry: Entry,
-    /// What `esc` goes back to.
+    /// `esc` goes back to this source.
     pub before: Source,
     pub error: Option<Error>,
     pub completions: Vec<String>,
-    /// The completion that `tab` put in last.
+    /// This is the index of the completion that `tab` put in last.
     pub completed: Option<usize>,
 }
 
-/// What the last frame found out about itself.
+/// Drawing a frame finds these things out, and the next key or click needs them.
 #[derive(Clone, Debug, Default)]
 pub struct Drawn {
-    /// What a click does; later entries lie on top.
+    /// These areas can be clicked. Later entries lie on top.
     pub targets: Vec<(Rect, Target)>,
-    /// How many rows the list or the text had room for.
+    /// The list or the text had room for this many rows.
     pub page: usize,
     pub most_scroll: usize,
     pub cursor: Option<Position>,

@@ -1,13 +1,13 @@
 //! Hands a file to the operator's editor.
 
-use std::io;
+use std::fmt::Display;
 use std::path::Path;
 
 use tokio::process::Command;
 
 use crate::{Error, Result, config, platform, text};
 
-/// Editors known to take `+LINE`. Others might open a file of that name.
+/// These editors are known to take `+LINE`. Others might open a file of that name.
 const GO_TO_LINE: [&str; 9] =
     ["vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx"];
 
@@ -26,10 +26,14 @@ async fn edit_file(path: &Path, line: Option<usize>) -> Result<()> {
     let mut words = words.unwrap_or_default().into_iter();
     let program = words.next().unwrap_or_else(|| platform::DEFAULT_EDITOR.to_owned());
     let name = Path::new(&program).file_stem().and_then(|name| name.to_str());
-    let line = line.filter(|_| name.is_some_and(|name| GO_TO_LINE.contains(&name)));
+    let takes_line = name.is_some_and(|name| GO_TO_LINE.contains(&name));
 
     let mut command = Command::new(&program);
-    command.args(words).args(line.map(|line| format!("+{line}"))).arg(path).kill_on_drop(true);
+    command.args(words);
+    if takes_line && let Some(line) = line {
+        command.arg(format!("+{line}"));
+    }
+    command.arg(path).kill_on_drop(true);
     let cause = match command.status().await {
         Ok(status) if status.success() => return Ok(()),
         Ok(status) => status.to_string(),
@@ -52,7 +56,7 @@ pub async fn edit_text(text: &str, suffix: &str) -> Result<String> {
     std::fs::read_to_string(file.path()).map_err(file_error)
 }
 
-fn file_error(error: io::Error) -> Error {
+fn file_error(error: impl Display) -> Error {
     Error::invalid(text!(
         "The file for the editor cannot be used: {error}.",
         "Die Datei für den Editor ist nicht nutzbar: {error}."

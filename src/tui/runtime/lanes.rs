@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::tui::effect::{Query, Slot, Urgency};
 
-/// The shortest rest before a change is loaded, so that a burst of commits is one load.
+/// A change is loaded after at least this rest, so that a burst of commits is one load.
 const LEAST_REST: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ struct Lane {
     running: usize,
     started: u64,
     answered: u64,
-    /// When the last query ended, and how long it took.
+    /// The last query ended at this instant, and took this long.
     last: Option<(Instant, Duration)>,
 }
 
@@ -67,20 +67,22 @@ impl Lanes {
             else {
                 continue;
             };
-            (lane.running, lane.started) = (lane.running + 1, lane.started + 1);
+            lane.running += 1;
+            lane.started += 1;
             let ticket = Ticket { slot, number: lane.started, started: now };
             starting.extend(lane.next.take().map(|(query, _)| (ticket, query)));
         }
         starting
     }
 
-    /// False if a later run has answered already.
+    /// Returns false if a later run has answered already.
     pub fn finish(&mut self, ticket: &Ticket, now: Instant) -> bool {
         let lane = self.0.entry(ticket.slot).or_default();
         lane.running = lane.running.saturating_sub(1);
         let is_newest = ticket.number > lane.answered;
         if is_newest {
-            (lane.answered, lane.last) = (ticket.number, Some((now, now - ticket.started)));
+            lane.answered = ticket.number;
+            lane.last = Some((now, now - ticket.started));
         }
         is_newest
     }
@@ -92,7 +94,8 @@ mod tests {
 
     #[test]
     fn the_newest_request_wins() {
-        let (mut lanes, now) = (Lanes::default(), Instant::now());
+        let mut lanes = Lanes::default();
+        let now = Instant::now();
         let mut tickets = Vec::new();
         for id in 1..=4 {
             lanes.submit(Query::Timer(id), Urgency::Asked);
@@ -107,7 +110,8 @@ mod tests {
 
     #[test]
     fn a_slow_query_rests_unless_the_operator_asks() {
-        let (mut lanes, start) = (Lanes::default(), Instant::now());
+        let mut lanes = Lanes::default();
+        let start = Instant::now();
         let second = Duration::from_secs(1);
         lanes.submit(Query::Outdated, Urgency::Asked);
         let started = lanes.start(start, &[Query::Outdated]);

@@ -5,6 +5,7 @@ mod lanes;
 mod terminal;
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,10 +20,10 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::sleep_until;
 
 use super::effect::{Answer, Effect, Job, Outcome, Query};
+use super::launch::{Launch, check_settings};
 use super::model::Model;
 use super::update::{Message, awaits_next_letter, update};
 use super::view::view;
-use super::{Launch, check_settings};
 use crate::config::Watcher;
 use crate::platform::{self, ConsoleSignal};
 use crate::service::{Engine, Service};
@@ -32,10 +33,10 @@ use crate::{Error, Result, text, tr};
 /// Commits that follow each other more closely are taken as one.
 const CHANGE_INTERVAL: Duration = Duration::from_millis(10);
 
-/// How often time is told while a key waits for the next.
+/// The model is told the time this often while a key waits for the next.
 const LETTER_TICK: Duration = Duration::from_millis(50);
 
-/// What other threads send to the loop.
+/// Other threads send these to the loop.
 enum Arrival {
     Message(Message),
     Answer(Ticket, Query, Result<Answer>),
@@ -58,6 +59,8 @@ struct Runtime {
     has_quit: bool,
 }
 
+/// Runs the console until the operator quits, and the engine unless another process does.
+#[expect(clippy::needless_pass_by_value, reason = "the store is closed when the console ends")]
 pub fn run(launch: Launch) -> Result<()> {
     if !terminal::is_present() {
         return Err(Error::invalid(text!(
@@ -67,8 +70,10 @@ pub fn run(launch: Launch) -> Result<()> {
     }
     let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let model = Model::new(&launch, terminal::size(), no_color)?;
-    let tokio =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(broken)?;
+    let tokio = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(console_stopped)?;
     let ended = tokio.block_on(drive(&launch, model));
     // A scan that nobody waits for must not hold up the exit.
     tokio.shutdown_background();
@@ -81,15 +86,17 @@ pub fn run(launch: Launch) -> Result<()> {
 
 /// Returns the language last in use.
 async fn drive(launch: &Launch, model: Model) -> Result<Language> {
-    let mut signals = platform::console_signals().map_err(broken)?;
+    let mut signals = platform::console_signals().map_err(console_stopped)?;
     let (sender, mut arrivals) = unbounded_channel();
     let mut changes = launch.service.changes();
-    let terminal = Terminal::take(model.settings.mouse).map_err(broken)?;
+    let terminal = Terminal::take(model.settings.mouse).map_err(console_stopped)?;
     let engine = start_engine(&launch.service)?;
     let keys = sender.clone();
     let input = Input::start(move |event| {
-        let _ = keys
-            .send(event.map_or(Arrival::TerminalClosed, |it| Arrival::Message(Message::Input(it))));
+        let _ = keys.send(match event {
+            Some(event) => Arrival::Message(Message::Input(event)),
+            None => Arrival::TerminalClosed,
+        });
     });
     let mut runtime = Runtime {
         model,
@@ -106,7 +113,8 @@ async fn drive(launch: &Launch, model: Model) -> Result<Language> {
         is_stale: true,
         has_quit: false,
     };
-    let (mut next_tick, mut next_change) = (runtime.next_second(), Instant::now());
+    let mut next_tick = runtime.next_second();
+    let mut next_change = Instant::now();
     // The first frame comes before any query.
     let mut shown = runtime.draw();
     while shown.is_ok() && !runtime.has_quit && terminal::is_taken() {
@@ -144,8 +152,8 @@ async fn drive(launch: &Launch, model: Model) -> Result<Language> {
     terminal::give_back();
     runtime.finish_jobs().await?;
     match shown {
-        Err(error) if terminal::is_present() => Err(broken(error)),
-        _ if has_panicked => Err(broken(io::Error::other("panic"))),
+        Err(error) if terminal::is_present() => Err(console_stopped(error)),
+        _ if has_panicked => Err(console_stopped("panic")),
         _ => Ok(runtime.model.language()),
     }
 }
@@ -169,10 +177,8 @@ impl Runtime {
     }
 
     fn next_second(&self) -> Instant {
-        Instant::now()
-            + Duration::from_millis(
-                1000 - self.service.now().as_millis().rem_euclid(1000).unsigned_abs(),
-            )
+        let into_second = self.service.now().as_millis().rem_euclid(1000).unsigned_abs();
+        Instant::now() + Duration::from_millis(1000 - into_second)
     }
 
     fn tick(&mut self) {
@@ -183,8 +189,9 @@ impl Runtime {
 
     /// Puts a changed config in force, and tells the loop. It blocks.
     fn config_check(&self) -> impl FnOnce() + Send + use<> {
-        let (watcher, service, sender) =
-            (self.watcher.clone(), self.service.clone(), self.sender.clone());
+        let watcher = self.watcher.clone();
+        let service = self.service.clone();
+        let sender = self.sender.clone();
         move || {
             let Some(mut watcher) = watcher.try_lock() else { return };
             let Some(config) = watcher.poll() else { return };
@@ -235,15 +242,18 @@ impl Runtime {
                 Effect::EditConfig { path, line } => {
                     let check = self.config_check();
                     let editing = async {
-                        editor::edit_config(&path, line).await.map(|()| check()).map(|()| None)
+                        editor::edit_config(&path, line).await?;
+                        check();
+                        Ok(None)
                     };
                     self.hand_over(editing, signals).await?;
                 }
             }
         }
         self.start_job();
-        for (ticket, query) in self.lanes.start(Instant::now(), &self.model.traffic.asked) {
-            let (service, sender) = (self.service.clone(), self.sender.clone());
+        for (ticket, query) in self.lanes.start(Instant::now(), &self.model.in_flight.asked) {
+            let service = self.service.clone();
+            let sender = self.sender.clone();
             spawn_blocking(move || {
                 let answer = query.answer(&service);
                 let _ = sender.send(Arrival::Answer(ticket, query, answer));
@@ -290,7 +300,9 @@ impl Runtime {
         self.terminal.take_again()?;
         drop(paused);
         self.measure();
-        edited.into_iter().for_each(|edited| self.send(Message::Edited(edited)));
+        if let Some(edited) = edited {
+            self.send(Message::Edited(edited));
+        }
         Ok(())
     }
 
@@ -318,11 +330,11 @@ impl Runtime {
     }
 }
 
-/// Waits for the running job; None if there is none. Cancel-safe.
+/// Waits for the running job, if there is one. It is safe to cancel the wait.
 async fn finish(job: &mut Option<JoinHandle<Result<Outcome>>>) -> Option<Result<Outcome>> {
     let outcome = job.as_mut()?.await;
     *job = None;
-    Some(outcome.unwrap_or_else(|panic| Err(broken(panic.into()))))
+    Some(outcome.unwrap_or_else(|panic| Err(console_stopped(panic))))
 }
 
 fn start_engine(service: &Service) -> Result<Option<Engine>> {
@@ -348,7 +360,7 @@ fn warn_of_unattended_timers(service: &Service, language: Language) {
     let _ = writeln!(io::stderr(), "{notice}");
 }
 
-fn broken(error: io::Error) -> Error {
+fn console_stopped(error: impl Display) -> Error {
     Error::unavailable(text!(
         "The console stopped: {error}.",
         "Die Konsole wurde beendet: {error}."

@@ -22,8 +22,8 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use crate::platform;
 
-/// How long one wait for a key lasts. crossterm spins through the last millisecond of each.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// One wait for a key lasts this long. crossterm spins through the last millisecond of each.
+const POLL_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Whether the terminal is in the console's modes. The panic hook has to know too.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -65,7 +65,7 @@ impl Terminal {
         }
     }
 
-    /// By OSC 52, which also works over SSH.
+    /// Copies by OSC 52, which also works over SSH.
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
         execute!(self.output, CopyToClipboard::to_clipboard_from(text))
     }
@@ -84,7 +84,7 @@ impl Terminal {
             queue!(self.output, Clear(ClearType::All))?;
             self.shown = Buffer::empty(frame.area);
         }
-        distrust_joined_symbols(&mut self.shown, &frame);
+        invalidate_rows_with_joined_symbols(&mut self.shown, &frame);
         let changes = self.shown.diff(&frame);
         if changes.is_empty() && cursor == self.cursor {
             return Ok(());
@@ -96,14 +96,15 @@ impl Terminal {
         if let Some(Position { x, y }) = cursor {
             queue!(self.output, cursor::MoveTo(x, y), cursor::Show)?;
         }
-        (self.shown, self.cursor) = (frame, cursor);
+        self.shown = frame;
+        self.cursor = cursor;
         Backend::flush(&mut self.output)
     }
 }
 
 /// Terminals differ on the width of flags and joined emoji, and overwriting one can leave a piece of
 /// it behind. So a row that held one is written whole when it changes.
-fn distrust_joined_symbols(shown: &mut Buffer, frame: &Buffer) {
+fn invalidate_rows_with_joined_symbols(shown: &mut Buffer, frame: &Buffer) {
     let width = usize::from(frame.area.width).max(1);
     for (old, new) in shown.content.chunks_mut(width).zip(frame.content.chunks(width)) {
         if old.iter().any(|cell| cell.symbol().chars().nth(1).is_some()) && old != new {
@@ -132,7 +133,7 @@ pub fn give_back() {
     }
 }
 
-/// False after a panic on any thread.
+/// Returns false after a panic on any thread.
 pub fn is_taken() -> bool {
     IS_TAKEN.load(Ordering::SeqCst)
 }
@@ -159,7 +160,9 @@ impl Input {
         std::thread::spawn(move || {
             while let Some(gate) = gate.upgrade() {
                 let _reading = gate.blocking_lock();
-                match event::poll(PATIENCE).and_then(|ready| ready.then(event::read).transpose()) {
+                match event::poll(POLL_TIMEOUT)
+                    .and_then(|ready| ready.then(event::read).transpose())
+                {
                     Ok(Some(event)) => deliver(Some(event)),
                     Ok(None) if is_present() => {}
                     _ => return deliver(None),
@@ -191,7 +194,7 @@ mod tests {
     fn both_cells_of_a_flag_are_overwritten_and_other_rows_are_spared() {
         let mut shown = Buffer::with_lines(["🇯🇵 1", "🇩🇪 2", "ab 3"]);
         let frame = Buffer::with_lines(["   1", "🇩🇪 2", "ab 4"]);
-        distrust_joined_symbols(&mut shown, &frame);
+        invalidate_rows_with_joined_symbols(&mut shown, &frame);
         let written: Vec<_> = shown.diff(&frame).into_iter().map(|(x, y, _)| (x, y)).collect();
         assert_eq!(written, [(0, 0), (1, 0), (2, 0), (3, 0), (3, 2)]);
     }

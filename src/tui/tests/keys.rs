@@ -4,21 +4,23 @@ use ratatui::layout::Size;
 use ratatui::style::Color;
 
 use super::{Console, config};
-use crate::model::State;
+use crate::model::{OPERATIONS, State};
 use crate::text::Language;
 use crate::tui::check_settings;
-use crate::tui::command::TABLE;
+use crate::tui::command::Command;
+use crate::tui::keys::{Key, Keymap};
 use crate::tui::model::Model;
+use crate::tui::screen::Screen;
 
 #[test]
 fn the_manual_lists_exactly_the_commands() {
-    let rows = TABLE.iter().map(|spec| {
-        let keys: Vec<_> = spec.keys.iter().map(|key| format!("`{key}`")).collect();
+    let rows = Command::all().map(|command| {
+        let keys: Vec<_> = command.default_keys().iter().map(|key| format!("`{key}`")).collect();
         format!(
             "| {} | `{}` | {} |\n",
             keys.join(" "),
-            spec.name,
-            spec.command.about(Language::English)
+            command.name(),
+            command.about(Language::English)
         )
     });
     let table = format!("| Key | Command | Does |\n|---|---|---|\n{}\n", rows.collect::<String>());
@@ -30,7 +32,7 @@ fn the_manual_lists_exactly_the_commands() {
 
 #[test]
 fn no_default_key_needs_altgr_on_a_german_keyboard() {
-    let keys = TABLE.iter().flat_map(|spec| spec.keys);
+    let keys = Command::all().flat_map(Command::default_keys);
     assert_eq!(
         keys.filter(|key| key.contains(['@', '€', '~', '|', '\\', '[', ']', '{', '}'])).count(),
         0
@@ -68,7 +70,7 @@ fn colours_are_the_terminals_own_unless_a_theme_or_no_color_says_otherwise() {
     let colours = |settings: &str, no_color| {
         let mut model = None;
         let mut console = Console::with(settings, |launch| {
-            model = Model::new(launch, Size::new(100, 30), no_color).ok()
+            model = Model::new(launch, Size::new(100, 30), no_color).ok();
         });
         console.model.settings = model.unwrap().settings;
         let frame = console.press("nTea<ctrl-s>").draw();
@@ -76,12 +78,37 @@ fn colours_are_the_terminals_own_unless_a_theme_or_no_color_says_otherwise() {
             .content
             .iter()
             .flat_map(|cell| [cell.fg, cell.bg])
-            .filter(|it| *it != Color::Reset)
+            .filter(|colour| *colour != Color::Reset)
             .collect::<Vec<_>>()
     };
     let themed = "[console]\ntheme = \"light\"\ncolors = { good = \"#008000\" }";
     assert!(colours("", false).contains(&Color::Green));
-    assert!(!colours("", false).iter().any(|it| matches!(it, Color::Indexed(_) | Color::Rgb(..))));
+    assert!(
+        !colours("", false)
+            .iter()
+            .any(|colour| matches!(colour, Color::Indexed(_) | Color::Rgb(..)))
+    );
     assert!(colours(themed, false).contains(&Color::Rgb(0, 128, 0)));
     assert_eq!(colours(themed, true), []);
+}
+
+#[test]
+fn every_operation_has_its_key_wherever_its_targets_are() {
+    let keymap = Keymap::new(&config("").console).unwrap();
+    for operation in OPERATIONS {
+        let key = Key::parse(operation.verb.key).unwrap();
+        let screens: Vec<_> =
+            Screen::all().filter(|screen| screen.targets().contains(&operation.kind())).collect();
+        assert!(!screens.is_empty());
+        for screen in screens {
+            assert_eq!(keymap.command(key, screen), Some(Command::Operate(operation.verb)));
+        }
+    }
+}
+
+#[test]
+fn no_two_commands_share_a_name() {
+    for name in Command::all().map(Command::name) {
+        assert_eq!(Command::all().filter(|other| other.name() == name).count(), 1, "{name}");
+    }
 }

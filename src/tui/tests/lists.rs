@@ -202,7 +202,12 @@ fn the_mouse_is_off_until_asked_and_then_clicks_and_scrolls() {
         let screen = console.screen();
         let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
         let column = line[..line.find(text).unwrap()].chars().count() as u16;
-        let event = MouseEvent { kind, column, row: row as u16, modifiers: KeyModifiers::NONE };
+        let event = MouseEvent {
+            kind,
+            column,
+            row: u16::try_from(row).unwrap(),
+            modifiers: KeyModifiers::NONE,
+        };
         console.send(Message::Input(Event::Mouse(event)));
         console.settle();
     };

@@ -236,7 +236,7 @@ impl Console {
         }
         if super::update::awaits_next_letter(&self.model) {
             // The operator types no more. The clock stays, so that the screens do.
-            self.model.traffic.held_since = self.model.now - Duration::millis(500);
+            self.model.in_flight.typed_ahead_since = self.model.now - Duration::millis(500);
             self.send(Message::Tick);
             self.settle();
         }

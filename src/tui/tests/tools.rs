@@ -231,3 +231,19 @@ fn a_stuck_timer_offers_its_record_for_mending() {
     let mut console = Console::busy();
     console.press("!/vendor<enter>").shows("e edit record").press("e").shows("Record PO-7");
 }
+
+#[test]
+fn a_selected_delivery_permits_what_a_marked_one_does() {
+    let mut console = Console::busy();
+    console.press("Dxy").shows("Skipped delivery 1.");
+    console.press("x").shows("has nothing to act on here");
+    console.press("ty").shows("Retried delivery 1.");
+    assert_eq!(console.service.count_deliveries(DeliveryState::Pending).unwrap(), 1);
+}
+
+#[test]
+fn a_run_refuses_in_the_words_of_the_service() {
+    let mut console = Console::busy();
+    console.press("2u").shows("Run 1 is not paused.");
+    console.press("t").shows("Nothing in run 1 has failed.");
+}

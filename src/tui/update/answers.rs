@@ -1,24 +1,25 @@
 //! Takes in what the store has answered or done.
 
-use super::{commands, config_file, tools, wanted};
-use crate::model::{Cursor, State};
+use strum::VariantArray;
+
+use super::{config_file, forms, loading, navigate, tools};
+use crate::model::{Cursor, Sort, State};
 use crate::service::{Report, Started};
 use crate::text::{Language, excerpt};
-use crate::tui::confirm::Deed;
+use crate::tui::confirm::Change;
 use crate::tui::effect::{Answer, Effect, Outcome, Query};
 use crate::tui::form::{Field, Then};
-use crate::tui::list::{Item, Kind, NamedEvent, Row, Source};
+use crate::tui::list::{Item, ListKind, Loading, NamedEvent, Row};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::picker::{Offer, Pick};
 use crate::tui::theme::Role;
 use crate::{Error, ErrorKind, Result, tr, words};
-use strum::VariantArray;
 
 pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
-    if !model.traffic.asked.contains(query) {
+    if !model.in_flight.asked.contains(query) {
         return;
     }
-    model.traffic.awaited.retain(|slot| *slot != query.slot());
+    model.in_flight.awaited.retain(|slot| *slot != query.slot());
     model.health.failed_reads.retain(|(slot, _)| *slot != query.slot());
     match (answer, query) {
         (Ok(answer), _) => take(model, answer),
@@ -52,22 +53,20 @@ fn take(model: &mut Model, answer: Answer) {
             model.list_mut().receive(window, page);
             count_unpaged(model);
         }
-        Answer::Count(count) => model.list_mut().total = Some(count),
-        Answer::Timer(it) => {
-            if model.list().source.kind == Kind::Timers {
-                let item = Item::Timer(Box::new(it.timer.clone()), it.drift.clone());
-                model.list_mut().refresh_selected(it.timer.id, item);
+        Answer::Count(count) => model.list_mut().total = count,
+        Answer::Timer(details) => {
+            if model.list().source.kind == ListKind::Timers {
+                let item = Item::Timer(Box::new(details.timer.clone()), details.drift.clone());
+                model.list_mut().refresh_selected(details.timer.id, item);
             }
-            model.data.timer = Some(it);
+            model.data.timer = Some(details);
         }
-        Answer::Run(it) => {
-            if model.list().source.kind == Kind::Runs {
-                model.list_mut().refresh_selected(
-                    it.run.id,
-                    Item::Run(Box::new(it.run.clone()), !it.stuck.is_empty()),
-                );
+        Answer::Run(details) => {
+            if model.list().source.kind == ListKind::Runs {
+                let item = Item::Run(Box::new(details.run.clone()), !details.stuck.is_empty());
+                model.list_mut().refresh_selected(details.run.id, item);
             }
-            model.data.run = Some(it);
+            model.data.run = Some(details);
         }
         Answer::History(history) => model.data.history = Some(history),
         Answer::Summary { summary, has_pending_deliveries, catalog, config_version } => {
@@ -77,7 +76,8 @@ fn take(model: &mut Model, answer: Answer) {
             model.data.has_pending_deliveries = has_pending_deliveries;
         }
         Answer::Activity { today, recent } => {
-            (model.data.today, model.data.recent) = (today, recent)
+            model.data.today = today;
+            model.data.recent = recent;
         }
         Answer::Feed(feed) => {
             announce(model, &feed);
@@ -86,9 +86,9 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Outdated(count) => {
             model.data.outdated = count;
             count_unpaged(model);
-            if std::mem::take(&mut model.traffic.shows_outdated) && count > 0 && model.shows_list()
-            {
-                commands::open_list(model, Kind::Drift, "");
+            let was_edited = std::mem::take(&mut model.in_flight.shows_outdated);
+            if was_edited && count > 0 && model.shows_list() {
+                navigate::show(model, ListKind::Drift);
             }
         }
         Answer::Coverage(warnings) => model.data.coverage = warnings,
@@ -107,11 +107,8 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Records(records) => {
             let offers = records.into_iter().map(|record| {
                 let names: Vec<_> = record.fields.0.keys().take(8).map(String::as_str).collect();
-                Offer::new(
-                    &record.key,
-                    names.join(", "),
-                    Pick::Text(Field::Record, record.key.clone()),
-                )
+                let pick = Pick::Text(Field::Record, record.key.clone());
+                Offer::new(&record.key, names.join(", "), pick)
             });
             offer(model, offers.collect());
         }
@@ -134,10 +131,11 @@ fn take(model: &mut Model, answer: Answer) {
 fn count_unpaged(model: &mut Model) {
     let outdated = model.data.outdated;
     let list = model.list_mut();
-    let (Source { kind, text, .. }, loaded) = (&list.source, list.window.rows.len());
-    if *kind == Kind::Drift && text.is_empty() && loaded == kind.limit() {
+    let Loading::Whole(limit) = list.source.kind.loading() else { return };
+    let loaded = list.window.rows.len();
+    if list.source.kind == ListKind::Drift && list.source.text.is_empty() && loaded == limit {
         list.total = Some(outdated.max(loaded as u64));
-    } else if !kind.is_paged() && list.is_settled() {
+    } else if list.has_caught_up() {
         list.total = Some(loaded as u64);
     }
 }
@@ -149,18 +147,19 @@ fn offer(model: &mut Model, offers: Vec<Offer>) {
     }
 }
 
-/// A toast, and the bell, for timers that have fired or failed since the last feed.
+/// Shows a toast, and rings the bell, for timers that have fired or failed since the last feed.
 fn announce(model: &mut Model, feed: &[NamedEvent]) {
     let Some(before) = &model.data.feed else { return };
-    let seen = before.first().map_or(0, |it| it.event.id);
+    let seen = before.first().map_or(0, |named| named.event.id);
     let reached = |state| -> Vec<_> {
-        feed.iter().filter(|it| it.event.id > seen && it.event.to == Some(state)).collect()
+        feed.iter().filter(|named| named.event.id > seen && named.event.to == Some(state)).collect()
     };
-    let (failed, fired, language) =
-        (reached(State::Error), reached(State::Finished), model.language());
-    let (role, events, verb) = match failed.is_empty() {
-        true => (Role::Good, fired, language.pick("fired", "ausgelöst")),
-        false => (Role::Error, failed, language.pick("failed", "fehlgeschlagen")),
+    let language = model.language();
+    let failed = reached(State::Error);
+    let (role, events, verb) = if failed.is_empty() {
+        (Role::Good, reached(State::Finished), language.pick("fired", "ausgelöst"))
+    } else {
+        (Role::Error, failed, language.pick("failed", "fehlgeschlagen"))
     };
     let Some(newest) = events.first() else { return };
     let mut text =
@@ -175,22 +174,26 @@ fn announce(model: &mut Model, feed: &[NamedEvent]) {
 }
 
 pub fn done(model: &mut Model, outcome: Result<Outcome>) {
-    model.traffic.jobs = model.traffic.jobs.saturating_sub(1);
+    model.in_flight.jobs = model.in_flight.jobs.saturating_sub(1);
     let language = model.language();
     match outcome {
         Err(error) => return failed(model, error),
         Ok(Outcome::Selected(selection)) => return tools::selected(model, selection),
         Ok(Outcome::ConfigFound(file)) => return config_file::open(model, file),
         Ok(Outcome::Range(ids)) => {
-            let marks = &mut model.list_mut().marks;
-            return ids.into_iter().for_each(|id| marks.set(id, true));
+            for id in ids {
+                model.list_mut().marks.set(id, true);
+            }
+            return;
         }
         Ok(Outcome::Created(timer)) => {
-            let (id, name) = (timer.id, excerpt(&timer.name));
-            model
-                .tell(Role::Good, tr!(language, "Created #{id} {name}.", "#{id} {name} angelegt."));
-            let key = Cursor::of(&timer, model.tabs[0].source.sort);
-            created(model, 0, Row { key, item: Item::Timer(timer, None) });
+            let name = excerpt(&timer.name);
+            let text = tr!(language, "Created #{} {name}.", "#{} {name} angelegt.", timer.id);
+            model.tell(Role::Good, text);
+            select_created(model, ListKind::Timers, |sort| Row {
+                key: Cursor::of(&timer, sort),
+                item: Item::Timer(timer, None),
+            });
         }
         Ok(Outcome::Started(started)) => {
             let Started { run, is_new } = *started;
@@ -205,49 +208,44 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
                 );
                 model.tell(Role::Warning, text);
             }
-            created(
-                model,
-                1,
-                Row {
-                    key: Cursor { id, ..Cursor::default() },
-                    item: Item::Run(Box::new(run), false),
-                },
-            );
+            let key = Cursor { id, ..Cursor::default() };
+            let row = Row { key, item: Item::Run(Box::new(run), false) };
+            select_created(model, ListKind::Runs, |_| row);
         }
         Ok(Outcome::RecordSet(record)) => {
-            model
-                .pages
-                .pop_if(|page| matches!(page, Page::Form(form) if form.submitting.is_some()));
+            if model.form().is_some_and(|form| form.submitting.is_some()) {
+                model.pages.pop();
+            }
             let key = excerpt(&record.key);
-            model.tell(
-                Role::Good,
-                tr!(language, "Saved record {key}.", "Datensatz {key} gespeichert."),
-            );
+            let text = tr!(language, "Saved record {key}.", "Datensatz {key} gespeichert.");
+            model.tell(Role::Good, text);
         }
         Ok(Outcome::Operated(reports)) => {
             let is_whole = reports.iter().all(|(_, report)| report.refused.is_empty());
             let parts: Vec<_> =
-                reports.iter().map(|(deed, it)| report(deed, it, language)).collect();
+                reports.iter().map(|(change, report)| describe(change, report, language)).collect();
             model.tell(if is_whole { Role::Good } else { Role::Warning }, parts.join("; "));
         }
     }
     model.health.failed_write = None;
-    wanted::forget(model);
+    loading::forget(model);
 }
 
 /// Selects a new row in its tab, and goes there unless the form stays open.
-fn created(model: &mut Model, tab: usize, row: Row) {
+fn select_created(model: &mut Model, kind: ListKind, row: impl FnOnce(Sort) -> Row) {
     let Some(form) = model.form_mut() else { return };
     match form.submitting.take() {
         None => return,
-        Some(Then::Close) => (model.tab, model.pages) = (tab, Vec::new()),
+        Some(Then::Close) => navigate::show(model, kind),
         Some(Then::AddAnother) => {
             form.set(Field::Name, "");
             form.focus_on(Field::Name);
             form.mark_untouched();
         }
     }
-    model.tabs[tab].select_new(row);
+    if let Some(tab) = model.tabs.iter_mut().find(|tab| tab.source.kind == kind) {
+        tab.select_new(row(tab.source.sort));
+    }
 }
 
 fn failed(model: &mut Model, error: Error) {
@@ -260,28 +258,21 @@ fn failed(model: &mut Model, error: Error) {
     match model.form_mut().filter(|form| form.submitting.is_some()) {
         Some(form) => {
             form.submitting = None;
-            super::forms::refuse(model, error);
+            forms::refuse(model, error);
         }
         None => model.complain(&error),
     }
-    wanted::forget(model);
+    loading::forget(model);
 }
 
-/// Such as "41 cancelled, 2 had already fired".
-fn report(deed: &Deed, report: &Report, language: Language) -> String {
-    let verb = deed.verb(language).1;
+/// Words a report, such as "41 cancelled, 2 had already fired".
+fn describe(change: &Change, report: &Report, language: Language) -> String {
     match (report.done.as_slice(), report.refused.as_slice()) {
         ([], [only]) => return only.error.message.get(language).to_owned(),
-        ([_], []) => {
-            let (mut verb, target) = (verb.to_owned(), deed.targets(&report.done, language));
-            if let Some(first) = verb.get_mut(..1).filter(|_| language == Language::English) {
-                first.make_ascii_uppercase();
-            }
-            return tr!(language, "{verb} {target}.", "{target} {verb}.");
-        }
+        ([_], []) => return format!("{}.", change.phrase(change.done(), &report.done, language)),
         _ => {}
     }
-    let mut parts = vec![format!("{} {verb}", report.done.len())];
+    let mut parts = vec![format!("{} {}", report.done.len(), change.done().get(language))];
     for state in State::VARIANTS.iter().copied().map(Some).chain([None]) {
         let mut refused = report.refused.iter().filter(|refusal| refusal.state == state);
         let Some(first) = refused.next() else { continue };
@@ -291,20 +282,16 @@ fn report(deed: &Deed, report: &Report, language: Language) -> String {
                 tr!(language, "{count} had already fired", "{count} bereits ausgelöst")
             }
             Some(State::Cancelled) => {
-                tr!(language, "{count} already cancelled", "{count} bereits abgebrochen")
+                tr!(language, "{count} already cancelled", "{count} bereits storniert")
             }
-            Some(state) => tr!(
-                language,
-                "{count} left as {}",
-                "{count} unverändert ({})",
-                words::state(state, language)
-            ),
-            None => tr!(
-                language,
-                "{count} refused: {}",
-                "{count} abgelehnt: {}",
-                first.error.message.get(language)
-            ),
+            Some(state) => {
+                let state = words::state(state, language);
+                tr!(language, "{count} left as {state}", "{count} unverändert ({state})")
+            }
+            None => {
+                let cause = first.error.message.get(language);
+                tr!(language, "{count} refused: {cause}", "{count} abgelehnt: {cause}")
+            }
         });
     }
     parts.join(", ")

@@ -1,155 +1,145 @@
 //! Carries out a command.
 
-use super::{applies, dialogs, forms, leaving, navigate, tools, wanted};
-use crate::model::{Filter, Remedy, SortKey};
-use crate::tr;
-use crate::tui::command::{self, Command, TABLE};
-use crate::tui::effect::{Effect, Job};
-use crate::tui::form::{Then, command_line, request_of};
-use crate::tui::list::{Anchor, Item, Kind, List, Marks, Source, sort_label};
-use crate::tui::model::{
-    Dialog, Inspected, Inspector, Model, Page, Section, TABS, TimesIn, VERSIONS_AT_A_TIME,
-};
-use crate::tui::picker::{Offer, Pick, Picker};
-use crate::tui::theme::Role;
 use strum::VariantArray;
 
+use super::{dialogs, filter, forms, leaving, navigate, tools};
+use crate::model::{Filter, Remedy, SortKey};
+use crate::tr;
+use crate::tui::command::Command;
+use crate::tui::effect::{Effect, Job};
+use crate::tui::form::{Form, Then, command_line, request_of};
+use crate::tui::list::{Anchor, Item, ListKind, Marks, sort_label};
+use crate::tui::model::{
+    Dialog, Inspected, Inspector, Model, Page, Section, TimesIn, VERSIONS_AT_A_TIME,
+};
+use crate::tui::picker::{Offer, Pick, Picker};
+use crate::tui::screen::Screen;
+use crate::tui::targets;
+use crate::tui::theme::Role;
+
 pub fn run(model: &mut Model, command: Command) {
-    use Command::*;
-    let language = model.language();
+    use Command as C;
     if model.settings.read_only && command.changes() {
-        let text = language.pick(
+        return model.warn(
             "This console is read-only. Start it without --read-only to make changes.",
             "Diese Konsole ist schreibgeschützt. Starten Sie sie für Änderungen ohne --read-only.",
         );
-        return model.tell(Role::Warning, text);
     }
     // From the help over a form, other screens are in reach.
     if command.opens_screen() && model.has_unsaved_form() {
         model.pages.pop_if(|page| matches!(page, Page::Help { .. }));
-        return model.dialog = Some(Dialog::Discard);
+        model.dialog = Some(Dialog::Discard);
+        return;
     }
     match command {
-        Mend | Recalculate | Retry | Skip | Resume | Cancel | CancelWorkflow | Fire
-        | Reschedule | Pause | Delete => {
-            tools::begin(model, command);
-        }
-        Choose => tools::choose_outcome(model),
-        New | StartRun | Duplicate | WhatIf | Edit => forms::open(model, command),
-        Submit => forms::submit(model, Then::Close),
-        SubmitAndAdd => forms::submit(model, Then::AddAnother),
-        ScriptEditor => forms::open_editor(model),
-        CopyForm => forms::copy_command(model),
-        Confirm => dialogs::confirm(model),
-        Command::Filter => dialogs::open_filter(model),
-        Open => open(model),
-        ShowRun => match tools::run_id(model) {
+        C::Mend => mend(model),
+        C::Operate(_) | C::CancelWorkflow | C::Delete => tools::begin(model, command),
+        C::Choose => tools::choose_outcome(model),
+        C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit => forms::open(model, command),
+        C::Submit => forms::submit(model, Then::Close),
+        C::SubmitAndAdd => forms::submit(model, Then::AddAnother),
+        C::ScriptEditor => forms::open_editor(model),
+        C::CopyForm => forms::copy_command(model),
+        C::Confirm => dialogs::confirm(model),
+        C::Filter => filter::open(model),
+        C::Open => open(model),
+        C::ShowRun => match targets::run_id(model) {
             Some(id) => inspect(model, Inspected::Run(id)),
             None => tools::not_here(model, command),
         },
-        History => match model.record().map(|record| record.key.clone()) {
+        C::History => match model.record().map(|record| record.key.clone()) {
             Some(key) => {
-                model.pages.push(Page::History { key, limit: VERSIONS_AT_A_TIME, scroll: 0 })
+                model.pages.push(Page::History { key, limit: VERSIONS_AT_A_TIME, scroll: 0 });
             }
             None => tools::not_here(model, command),
         },
-        Mark | MarkAll | MarkRange => mark(model, command),
-        Copy => copy(model),
-        Palette => palette(model),
-        Sort => {
-            let offers = SortKey::VARIANTS
-                .iter()
-                .map(|key| Offer::new(sort_label(*key, language), "", Pick::Sort(*key)));
-            let current = Pick::Sort(model.list().source.sort.key);
-            let picker = Picker::new(command.about(language), offers.collect(), Some(&current));
-            model.dialog = Some(Dialog::Picker(picker));
+        C::Mark | C::MarkRange => mark(model, command == C::MarkRange),
+        C::MarkAll => {
+            let marks = &mut model.list_mut().marks;
+            *marks = Marks { all: !marks.all || !marks.ids.is_empty(), ..Marks::default() };
         }
-        Reverse => navigate::sort(model, model.list().source.sort.key),
-        ShowEnded => {
-            let source = &model.list().source;
-            let live = source.kind.default_filter();
-            let text = match source.text.contains(live) {
-                true => source.text.replace(live, ""),
-                false => format!("{live} {}", source.text),
-            };
-            set_filter(model, &text);
-        }
-        TimersTab | RunsTab | SchedulesTab | EventsTab => {
-            navigate::to_tab(model, TABS.iter().position(|tab| tab.1 == command).unwrap_or(0));
-        }
-        Stuck => open_list(model, Kind::Stuck, ""),
-        Outdated => open_list(model, Kind::Drift, ""),
-        Records => open_list(model, Kind::Records, ""),
-        Deliveries => open_list(model, Kind::Deliveries, ""),
-        Forecast if model.place() == command::FORECAST => {}
-        Forecast => model.pages.push(Page::Forecast { chart: 0, bar: 0 }),
-        Help if model.place() == command::HELP => drop(model.pages.pop()),
-        Help => model.pages.push(Page::Help { about: model.place(), scroll: 0 }),
-        Zone => cycle_zone(model),
-        Mouse | Bell => toggle(model, command),
-        Down => navigate::vertically(model, 1),
-        Up => navigate::vertically(model, -1),
-        PageDown => navigate::by_page(model, 1),
-        PageUp => navigate::by_page(model, -1),
-        Top => navigate::to_edge(model, Anchor::Start),
-        Bottom => navigate::to_edge(model, Anchor::End),
-        Right => navigate::sideways(model, 1),
-        Left => navigate::sideways(model, -1),
-        NextTab => navigate::across_tabs(model, 1),
-        PreviousTab => navigate::across_tabs(model, -1),
-        NextRow | PreviousRow if !applies(model, command) => {}
-        NextRow => navigate::step(model, 1),
-        PreviousRow => navigate::step(model, -1),
-        Back => back(model),
-        Redraw => model.emit(Effect::Redraw),
-        Suspend | Quit => leaving::begin(model, command),
+        C::Copy => copy(model),
+        C::Palette => palette(model),
+        C::Sort => pick_sort(model),
+        C::Reverse => navigate::sort(model, model.list().source.sort.key),
+        C::ShowEnded => toggle_ended(model),
+        C::Show(kind) => navigate::show(model, kind),
+        C::Forecast if model.screen() == Screen::Forecast => {}
+        C::Forecast => model.pages.push(Page::Forecast { chart: 0, bar: 0 }),
+        C::Help if model.screen() == Screen::Help => drop(model.pages.pop()),
+        C::Help => model.pages.push(Page::Help { about: model.screen(), scroll: 0 }),
+        C::Zone => cycle_zone(model),
+        C::Mouse | C::Bell => toggle(model, command),
+        C::Down => navigate::vertically(model, 1),
+        C::Up => navigate::vertically(model, -1),
+        C::PageDown => navigate::by_page(model, 1),
+        C::PageUp => navigate::by_page(model, -1),
+        C::Top => navigate::to_edge(model, Anchor::Start),
+        C::Bottom => navigate::to_edge(model, Anchor::End),
+        C::Right => navigate::sideways(model, 1),
+        C::Left => navigate::sideways(model, -1),
+        C::NextTab => navigate::across_tabs(model, 1),
+        C::PreviousTab => navigate::across_tabs(model, -1),
+        C::NextRow | C::PreviousRow if !targets::applies(model, command) => {}
+        C::NextRow => navigate::step(model, 1),
+        C::PreviousRow => navigate::step(model, -1),
+        C::Back => back(model),
+        C::Redraw => model.emit(Effect::Redraw),
+        C::Suspend | C::Quit => leaving::begin(model, command),
     }
 }
 
-pub fn open_list(model: &mut Model, kind: Kind, filter: &str) {
-    match Source::all(kind).filtered(filter, model.zone()) {
-        Ok(source) if model.shows_list() && source == model.list().source => {}
-        Ok(source) => {
-            let mut list = List::new(source);
-            // One comes here to recalculate them all.
-            list.marks.all = kind == Kind::Drift;
-            model.pages.push(Page::List(Box::new(list)));
-            wanted::forget(model);
-        }
-        Err(error) => model.complain(&error),
+/// Some remedies need a choice or an edit, and so cannot be applied to several rows at once.
+fn mend(model: &mut Model) {
+    let remedy = match model.selected() {
+        Some(Item::Stuck(stuck)) if !model.has_marks() => Some(stuck.remedy),
+        _ => None,
+    };
+    match remedy {
+        Some(Remedy::ChooseOutcome) => tools::choose_outcome(model),
+        Some(Remedy::EditRecord | Remedy::EditConfig) => forms::open(model, Command::Edit),
+        _ => tools::begin(model, Command::Mend),
     }
 }
 
-/// False, with a complaint, if the text is no filter.
-pub fn set_filter(model: &mut Model, text: &str) -> bool {
-    let source = model.list().source.filtered(text, model.zone());
-    source
-        .map(|source| model.list_mut().set_source(source))
-        .map_err(|error| model.complain(&error))
-        .is_ok()
+fn pick_sort(model: &mut Model) {
+    let language = model.language();
+    let offer = |key: &SortKey| Offer::new(sort_label(*key, language), "", Pick::Sort(*key));
+    let offers = SortKey::VARIANTS.iter().map(offer).collect();
+    let current = Pick::Sort(model.list().source.sort.key);
+    let picker = Picker::new(Command::Sort.about(language), offers, Some(&current));
+    model.dialog = Some(Dialog::Picker(picker));
+}
+
+fn toggle_ended(model: &mut Model) {
+    let source = &model.list().source;
+    let live = source.kind.default_filter();
+    let text = if source.text.contains(live) {
+        source.text.replace(live, "")
+    } else {
+        format!("{live} {}", source.text)
+    };
+    navigate::set_filter(model, &text);
 }
 
 fn inspect(model: &mut Model, of: Inspected) {
-    let of_delivery = model.shows_list()
-        && match model.selected() {
-            Some(Item::Stuck(stuck)) => stuck.delivery.is_some(),
-            item => matches!(item, Some(Item::Delivery(_))),
-        };
-    let section = if of_delivery { Section::Deliveries } else { Section::Overview };
+    let section = match model.selected_in_view() {
+        Some(Item::Stuck(stuck)) if stuck.delivery.is_some() => Section::Deliveries,
+        Some(Item::Delivery(_)) => Section::Deliveries,
+        _ => Section::Overview,
+    };
     model.pages.push(Page::Inspector(Inspector { of, section, scroll: 0 }));
 }
 
 fn open(model: &mut Model) {
-    let timers = match (model.pages.last(), model.inspected(), model.selected()) {
+    let filter = match (model.pages.last(), model.inspected(), model.selected()) {
         (Some(Page::Forecast { chart, bar }), ..) => {
-            let Some((from, to)) = model.data.forecast.get(*chart).map(|it| it.bar(*bar)) else {
-                return;
-            };
+            let Some(chart) = model.data.forecast.get(*chart) else { return };
+            let (from, to) = chart.bar(*bar);
             format!("state:waiting due:{from}..{to}")
         }
         (Some(Page::Inspector(_)), Inspected::Run(id), _) => format!("run:{id}"),
         (Some(Page::Inspector(_)), ..) => return,
-
         (_, _, Some(Item::Schedule(schedule, _))) => {
             format!("is:live schedule:{}", Filter::quote(schedule.name()))
         }
@@ -164,43 +154,44 @@ fn open(model: &mut Model) {
         }
         (_, inspected, _) => return inspect(model, inspected),
     };
-    open_list(model, Kind::Timers, &timers);
+    navigate::open_list(model, ListKind::Timers, &filter);
 }
 
 fn back(model: &mut Model) {
     let list = model.list();
-    if model.form().is_some_and(|form| form.is_unsaved()) {
+    if model.form().is_some_and(Form::is_unsaved) {
         model.dialog = Some(Dialog::Discard);
-    } else if model.has_marks() && list.source.kind != Kind::Drift {
+    } else if model.has_marks() && list.source.kind != ListKind::Drift {
         model.list_mut().marks = Marks::default();
     } else if model.pages.pop().is_none() {
-        (model.notice, model.alert) = (None, None);
-        set_filter(model, model.list().source.kind.default_filter());
+        model.notice = None;
+        model.alert = None;
+        navigate::set_filter(model, model.list().source.kind.default_filter());
     }
 }
 
-fn mark(model: &mut Model, command: Command) {
+/// Toggles the selected row's mark, or marks everything from the last mark to it.
+fn mark(model: &mut Model, is_range: bool) {
     let list = model.list_mut();
-    if command == Command::MarkAll {
-        list.marks =
-            Marks { all: !list.marks.all || !list.marks.ids.is_empty(), ..Marks::default() };
-        return;
-    }
     let Some(here) = list.selected().map(|row| row.key.clone()) else { return };
-    let Some(last) =
-        list.marks.last.replace(here.clone()).filter(|_| command == Command::MarkRange)
-    else {
+    let previous = list.marks.last.replace(here.clone());
+    let (true, Some(previous)) = (is_range, previous) else {
         list.marks.set(here.id, !list.marks.contains(here.id));
         return navigate::step(model, 1);
     };
     let rows = &list.window.rows;
-    if let Some(index) = rows.iter().position(|row| row.key.id == last.id) {
+    if let Some(index) = rows.iter().position(|row| row.key.id == previous.id) {
         let range = index.min(list.cursor)..=index.max(list.cursor);
-        rows[range].iter().for_each(|row| list.marks.set(row.key.id, true));
+        for row in &rows[range] {
+            list.marks.set(row.key.id, true);
+        }
     } else if list.source.kind.is_paged() {
         list.marks.set(here.id, true);
-        let (after, to) =
-            if list.source.precedes(&last, &here) { (last, here) } else { (here, last) };
+        let (after, to) = if list.source.precedes(&previous, &here) {
+            (previous, here)
+        } else {
+            (here, previous)
+        };
         let job = Job::Range { source: list.source.clone(), after, to };
         model.emit(Effect::Do(job));
     }
@@ -208,8 +199,8 @@ fn mark(model: &mut Model, command: Command) {
 
 fn copy(model: &mut Model) {
     use serde_json::to_string_pretty as json;
-    let shows_json = model.inspector().is_some_and(|it| it.section == Section::Json);
-    let text = match (model.selected().filter(|_| model.shows_list()), model.timer(), model.run()) {
+    let shows_json = model.inspector().is_some_and(|inspector| inspector.section == Section::Json);
+    let text = match (model.selected_in_view(), model.timer(), model.run()) {
         (Some(Item::Event(named)), ..) => json(&named.event),
         (Some(Item::Record(record)), ..) => json(record),
         (Some(Item::Delivery(delivery)), ..) => json(delivery),
@@ -218,36 +209,27 @@ fn copy(model: &mut Model) {
         (_, _, Some(run)) => json(run),
         _ => return tools::not_here(model, Command::Copy),
     };
-    to_clipboard(model, text.unwrap_or_default());
-}
-
-pub fn to_clipboard(model: &mut Model, text: String) {
-    let start = crate::text::excerpt(&text.split_whitespace().collect::<Vec<_>>().join(" "));
-    model.tell(Role::Good, tr!(model.language(), "Copied: {start}", "Kopiert: {start}"));
-    model.emit(Effect::Copy(text));
+    model.copy(text.unwrap_or_default());
 }
 
 fn palette(model: &mut Model) {
-    let (language, keymap) = (model.language(), &model.settings.keymap);
-    let offered = TABLE
-        .iter()
-        .filter(|spec| spec.places & model.place() != 0 && spec.command != Command::Palette);
-    let offers =
-        offered.filter(|spec| !(model.settings.read_only && spec.command.changes())).map(|spec| {
-            let key =
-                keymap.keys(spec.command).next().map(|key| key.to_string()).unwrap_or_default();
-            Offer::new(
-                spec.name,
-                format!("{key:<9}{}", spec.command.about(language)),
-                Pick::Command(spec.command),
-            )
-        });
-    let picker = Picker::new(language.pick("Commands", "Befehle"), offers.collect(), None);
+    let language = model.language();
+    let mut offers = Vec::new();
+    for command in Command::all().filter(|command| command.works_on(model.screen())) {
+        if command == Command::Palette || (model.settings.read_only && command.changes()) {
+            continue;
+        }
+        let key = model.settings.keymap.first_key_name(command);
+        let note = format!("{key:<9}{}", command.about(language));
+        offers.push(Offer::new(command.name(), note, Pick::Command(command)));
+    }
+    let picker = Picker::new(language.pick("Commands", "Befehle"), offers, None);
     model.dialog = Some(Dialog::Picker(picker));
 }
 
 fn cycle_zone(model: &mut Model) {
-    let (language, own) = (model.language(), model.settings.viewer_zone.name());
+    let language = model.language();
+    let own = model.settings.viewer_zone.name();
     let (times_in, zone) = match model.settings.times_in {
         TimesIn::Viewer => {
             (TimesIn::Timer, language.pick("each timer's zone", "der Zeitzone jedes Timers"))
@@ -260,7 +242,8 @@ fn cycle_zone(model: &mut Model) {
 }
 
 fn toggle(model: &mut Model, command: Command) {
-    let (language, settings) = (model.language(), &mut model.settings);
+    let language = model.language();
+    let settings = &mut model.settings;
     let setting = if command == Command::Mouse { &mut settings.mouse } else { &mut settings.bell };
     *setting = !*setting;
     let state = if *setting { language.pick("on", "an") } else { language.pick("off", "aus") };

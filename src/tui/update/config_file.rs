@@ -1,6 +1,6 @@
 //! Opens the config in the operator's editor.
 
-use super::wanted;
+use super::loading;
 use crate::tr;
 use crate::tui::effect::{ConfigFile, Effect, Job};
 use crate::tui::model::Model;
@@ -20,7 +20,7 @@ pub fn open(model: &mut Model, file: ConfigFile) {
             }
         }
         ConfigFile::Other { main, path, line } => {
-            model.traffic.unwatched_config = Some(main);
+            model.in_flight.unwatched_config = Some(main);
             (path, line)
         }
     };
@@ -28,8 +28,8 @@ pub fn open(model: &mut Model, file: ConfigFile) {
 }
 
 pub fn edited(model: &mut Model) {
-    model.traffic.shows_outdated = true;
-    if let Some(file) = model.traffic.unwatched_config.take() {
+    model.in_flight.shows_outdated = true;
+    if let Some(file) = model.in_flight.unwatched_config.take() {
         let text = tr!(
             model.language(),
             "Unless a server or another console runs with this file, apply your edit with `waitdeck --config {} config apply`.",
@@ -38,5 +38,5 @@ pub fn edited(model: &mut Model) {
         );
         model.tell(Role::Warning, text);
     }
-    wanted::forget(model);
+    loading::forget(model);
 }

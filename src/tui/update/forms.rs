@@ -2,19 +2,20 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::{commands, config_file, tools};
+use super::{config_file, tools};
 use crate::model::Remedy;
-use crate::tui::command::{self, Command};
+use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, command_line};
 use crate::tui::keys::Key;
-use crate::tui::list::Item;
+use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, Model, Page};
+use crate::tui::screen::Screen;
 use crate::tui::theme::Role;
 use crate::{Error, Result};
 
 pub fn open(model: &mut Model, command: Command) {
-    let (zone, place) = (model.settings.viewer_zone, model.place());
+    let (zone, place) = (model.settings.viewer_zone, model.screen());
     let selected = model.selected().filter(|_| model.shows_list());
     let form = match (command, selected) {
         (Command::Edit, Some(Item::Schedule(schedule, _))) => {
@@ -32,9 +33,11 @@ pub fn open(model: &mut Model, command: Command) {
             model.record().map(|record| Form::of_record(record, path))
         }
         (Command::Duplicate, _) => model.timer().map(|timer| Form::duplicate(timer, zone)),
-        (Command::New, _) if place == command::RECORDS => Some(Form::new(Purpose::NewRecord)),
+        (Command::New, _) if place == Screen::List(ListKind::Records) => {
+            Some(Form::new(Purpose::NewRecord))
+        }
         (Command::StartRun, _) => Some(run_form(model)),
-        (Command::New, _) if place == command::RUNS => Some(run_form(model)),
+        (Command::New, _) if place == Screen::List(ListKind::Runs) => Some(run_form(model)),
         _ => {
             let purpose = if command == Command::WhatIf { Purpose::WhatIf } else { Purpose::Timer };
             let mut form = Form::timer(purpose, zone);
@@ -42,8 +45,7 @@ pub fn open(model: &mut Model, command: Command) {
                 form.set(Field::Schedule, schedule.name());
                 form.choose(Field::ScheduleFrom, Choice::From(Field::Schedule));
             }
-            if let Some(run) =
-                model.run().filter(|run| place == command::RUN && run.ended.is_none())
+            if let Some(run) = model.run().filter(|run| place == Screen::Run && run.ended.is_none())
             {
                 form.set(Field::Run, &run.id.to_string());
             }
@@ -192,7 +194,7 @@ pub fn refuse(model: &mut Model, error: Error) {
 pub fn copy_command(model: &mut Model) {
     let Some(form) = model.form().filter(|form| form.purpose == Purpose::Timer) else { return };
     match form.required(Field::Name).and_then(|_| form.timer_request()) {
-        Ok(request) => commands::to_clipboard(model, command_line(&request)),
+        Ok(request) => model.copy(command_line(&request)),
         Err(error) => refuse(model, error),
     }
 }

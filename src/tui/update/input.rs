@@ -6,15 +6,16 @@ use crossterm::event::{
 };
 use ratatui::layout::{Position, Size};
 
-use super::{commands, dialogs, forms, navigate};
+use super::{commands, dialogs, forms, navigate, picks};
 use crate::clock::Duration;
-use crate::tui::command::{CONFIRM, Command, FORM, PROMPT, Places, RUNS};
+use crate::tui::command::Command;
 use crate::tui::confirm::Focus;
 use crate::tui::effect::Query;
 use crate::tui::form::Control;
 use crate::tui::keys::Key;
+use crate::tui::list::ListKind;
 use crate::tui::model::{Dialog, Model, Page, Target};
-use crate::tui::theme::Role;
+use crate::tui::screen::Screen;
 
 const ESCAPE: Key = Key::plain(KeyCode::Esc);
 /// Someone who types a word presses its second letter within this time.
@@ -26,53 +27,51 @@ pub fn receive(model: &mut Model, event: Event) {
         Event::Key(key) if key.kind == KeyEventKind::Release => {}
         Event::Key(key) => {
             let key = Key::from(key);
-            let leaves =
-                key == ESCAPE || model.settings.keymap.command(key, PROMPT) == Some(Command::Quit);
-            if leaves && model.is_held_up() {
-                model.traffic.held.clear();
-                let text = model
-                    .language()
-                    .pick("Dropped the keys that waited.", "Wartende Tasten verworfen.");
-                model.tell(Role::Warning, text);
+            let leaves = key == ESCAPE
+                || model.settings.keymap.command(key, Screen::Prompt) == Some(Command::Quit);
+            if leaves && model.keys_are_stalled() {
+                model.in_flight.typed_ahead.clear();
+                model.warn("Dropped the keys that waited.", "Wartende Tasten verworfen.");
                 return press(model, key);
             }
             hold(model, event);
         }
-        Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. }) => {}
+        Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. })
+        | Event::FocusGained
+        | Event::FocusLost => {}
         Event::Paste(_) | Event::Mouse(_) => hold(model, event),
-        Event::FocusGained | Event::FocusLost => {}
     }
 }
 
 fn hold(model: &mut Model, event: Event) {
-    if model.traffic.held.is_empty() {
-        model.traffic.held_since = model.now;
+    if model.in_flight.typed_ahead.is_empty() {
+        model.in_flight.typed_ahead_since = model.now;
     }
-    model.traffic.held.push_back(event);
+    model.in_flight.typed_ahead.push_back(event);
 }
 
 /// Handles the oldest held event, unless it has to go on waiting.
 pub fn release(model: &mut Model) -> bool {
-    if model.traffic.held.front().is_some_and(|event| must_wait(model, event)) {
+    if model.in_flight.typed_ahead.front().is_some_and(|event| must_wait(model, event)) {
         return false;
     }
     match meaning_of_confirm_key(model) {
-        Meaning::NotKnownYet => return false,
-        Meaning::Letter => {
+        ConfirmKey::NotKnownYet => return false,
+        ConfirmKey::StartsReason => {
             if let Some(Dialog::Confirm(confirm)) = &mut model.dialog {
                 confirm.focus = Focus::Reason;
             }
         }
-        Meaning::AsBound => {}
+        ConfirmKey::AsBound => {}
     }
-    match model.traffic.held.pop_front() {
+    match model.in_flight.typed_ahead.pop_front() {
         Some(Event::Key(key)) => press(model, key.into()),
         Some(Event::Paste(text)) => {
             let text = text.replace("\r\n", "\n").replace('\r', "\n");
             if model.dialog.is_some() {
-                dialogs::paste(model, &text)
+                dialogs::paste(model, &text);
             } else {
-                forms::paste(model, &text)
+                forms::paste(model, &text);
             }
         }
         Some(Event::Mouse(mouse)) => point(model, mouse),
@@ -82,48 +81,51 @@ pub fn release(model: &mut Model) -> bool {
 }
 
 #[derive(PartialEq, Eq)]
-enum Meaning {
+enum ConfirmKey {
     AsBound,
-    Letter,
+    StartsReason,
     NotKnownYet,
 }
 
 /// Whether the oldest held key may yet turn out to be a letter, so that time alone releases it.
 pub fn awaits_next_letter(model: &Model) -> bool {
-    meaning_of_confirm_key(model) == Meaning::NotKnownYet
+    meaning_of_confirm_key(model) == ConfirmKey::NotKnownYet
 }
 
 /// The key that confirms may also start a reason such as "yesterday's copy". Before something is
 /// destroyed, the next key tells: a vowel makes it a word.
-fn meaning_of_confirm_key(model: &Model) -> Meaning {
-    let held = &model.traffic.held;
-    let (Some(Dialog::Confirm(confirm)), Some(Event::Key(key))) = (&model.dialog, held.front())
+fn meaning_of_confirm_key(model: &Model) -> ConfirmKey {
+    let typed_ahead = &model.in_flight.typed_ahead;
+    let (Some(Dialog::Confirm(confirm)), Some(Event::Key(key))) =
+        (&model.dialog, typed_ahead.front())
     else {
-        return Meaning::AsBound;
+        return ConfirmKey::AsBound;
     };
     let key = Key::from(*key);
     let may_start_reason = key.letter().is_some()
         && command_for(model, key) == Some(Command::Confirm)
         && confirm.reason.text().is_empty()
-        && confirm.plan.iter().any(|batch| batch.deed.is_destructive());
+        && confirm.is_destructive();
     if !may_start_reason {
-        return Meaning::AsBound;
+        return ConfirmKey::AsBound;
     }
     let is_vowel = |key: Key| key.letter().is_some_and(|letter| "aeiou".contains(letter));
-    match held.get(1) {
-        Some(Event::Key(next)) if is_vowel(Key::from(*next)) => Meaning::Letter,
-        None if (model.now - model.traffic.held_since).abs() < NEXT_LETTER => Meaning::NotKnownYet,
-        _ => Meaning::AsBound,
+    match typed_ahead.get(1) {
+        Some(Event::Key(next)) if is_vowel(Key::from(*next)) => ConfirmKey::StartsReason,
+        None if (model.now - model.in_flight.typed_ahead_since).abs() < NEXT_LETTER => {
+            ConfirmKey::NotKnownYet
+        }
+        _ => ConfirmKey::AsBound,
     }
 }
 
-/// Where keys go, and whether letters are text there.
-fn focus(model: &Model) -> (Places, bool) {
+/// Returns the screen that keys go to, and whether letters are text there.
+fn focus(model: &Model) -> (Screen, bool) {
     match &model.dialog {
-        Some(Dialog::Confirm(confirm)) if confirm.focus == Focus::Answer => (CONFIRM, true),
-        Some(Dialog::Discard | Dialog::Leave(_)) => (CONFIRM, true),
-        Some(_) => (PROMPT, true),
-        None => (model.place(), model.place() == FORM),
+        Some(Dialog::Confirm(confirm)) if confirm.focus == Focus::Answer => (Screen::Confirm, true),
+        Some(Dialog::Discard | Dialog::Leave(_)) => (Screen::Confirm, true),
+        Some(_) => (Screen::Prompt, true),
+        None => (model.screen(), model.screen() == Screen::Form),
     }
 }
 
@@ -131,54 +133,62 @@ fn command_for(model: &Model, key: Key) -> Option<Command> {
     let (place, takes_text) = focus(model);
     let command = model.settings.keymap.command(key, place)?;
     let is_text = takes_text && key.letter().is_some() && command != Command::Confirm;
-    (!is_text).then_some(command)
+    if is_text { None } else { Some(command) }
 }
 
 fn must_wait(model: &Model, event: &Event) -> bool {
-    use Command::*;
+    use Command as C;
     let is_submitting = model.form().is_some_and(|form| form.submitting.is_some());
     let Event::Key(key) = event else { return is_submitting };
     let key = Key::from(*key);
     let awaits = |is_meant: fn(&Query) -> bool| {
-        let traffic = &model.traffic;
-        traffic.asked.iter().any(|query| is_meant(query) && traffic.awaited.contains(&query.slot()))
+        let in_flight = &model.in_flight;
+        in_flight
+            .asked
+            .iter()
+            .any(|query| is_meant(query) && in_flight.awaited.contains(&query.slot()))
     };
-    let awaits_record = awaits(|it| matches!(it, Query::FormRecord { .. }));
-    let lacks_row = model.traffic.jobs > 0 || !model.list().is_settled();
+    let awaits_record = awaits(|query| matches!(query, Query::FormRecord { .. }));
+    let lacks_row = model.in_flight.jobs > 0 || !model.list().has_caught_up();
     let lacks_definitions =
-        model.data.summary.is_none() && awaits(|it| matches!(it, Query::Summary));
+        model.data.summary.is_none() && awaits(|query| matches!(query, Query::Summary));
     match (command_for(model, key), &model.dialog) {
-        (Some(Back | Redraw), _) | (_, Some(Dialog::Leave(_))) => false,
+        (Some(C::Back | C::Redraw), _) | (_, Some(Dialog::Leave(_))) => false,
         // Whether to ask first depends on what the keys before it have done.
-        (Some(Quit | Suspend), _) => {
-            model.traffic.jobs > 0
-                || (model.runs_engine() && awaits(|it| matches!(it, Query::Summary)))
+        (Some(C::Quit | C::Suspend), _) => {
+            model.in_flight.jobs > 0
+                || (model.runs_engine() && awaits(|query| matches!(query, Query::Summary)))
         }
         (_, Some(Dialog::Confirm(confirm))) => confirm.is_selecting && key != ESCAPE,
         (_, Some(Dialog::Picker(_))) => {
             key.code == KeyCode::Enter
-                && awaits(|it| matches!(it, Query::FindRecords(_) | Query::FindRuns(_)))
+                && awaits(|query| matches!(query, Query::FindRecords(_) | Query::FindRuns(_)))
         }
         _ if is_submitting => true,
         // The record or the run may name the schedule, and so decide the zone.
-        (Some(Submit | SubmitAndAdd | CopyForm), _) => awaits_record || lacks_definitions,
-        (Some(StartRun), _) => lacks_definitions,
-        (Some(New), _) if model.place() == RUNS => lacks_definitions,
+        (Some(C::Submit | C::SubmitAndAdd | C::CopyForm), _) => awaits_record || lacks_definitions,
+        (Some(C::StartRun), _) => lacks_definitions,
+        (Some(C::New), _) if model.shows(ListKind::Runs) => lacks_definitions,
         (None, None) => {
             let control = model.form().map(|form| form.focus.control());
             let picks_or_submits = matches!(control, Some(Control::Lookup | Control::Button));
             picks_or_submits && key.code == KeyCode::Enter && (awaits_record || lacks_definitions)
         }
-        (Some(Open), _) if matches!(model.pages.last(), Some(Page::Forecast { .. })) => {
+        (Some(C::Open), _) if matches!(model.pages.last(), Some(Page::Forecast { .. })) => {
             model.data.forecast.is_empty()
         }
-        (Some(Open | Mark | MarkRange | WhatIf), _) => !model.list().is_settled(),
+        (Some(C::Open | C::Mark | C::MarkRange | C::WhatIf), _) => !model.list().has_caught_up(),
         (Some(command), _)
             if command.is_tool()
-                || matches!(command, Choose | Edit | Duplicate | Copy | ShowRun | History) =>
+                || matches!(
+                    command,
+                    C::Choose | C::Edit | C::Duplicate | C::Copy | C::ShowRun | C::History
+                ) =>
         {
             lacks_row
-                || awaits(|it| matches!(it, Query::Rows { .. } | Query::Timer(_) | Query::Run(_)))
+                || awaits(|query| {
+                    matches!(query, Query::Rows { .. } | Query::Timer(_) | Query::Run(_))
+                })
         }
         _ => false,
     }
@@ -193,8 +203,10 @@ fn press(model: &mut Model, key: Key) {
     if key.modifiers.contains(KeyModifiers::ALT) && key.code.as_char().is_some() && !moves_by_word {
         let letter = Key { modifiers: key.modifiers - KeyModifiers::ALT, ..key };
         for key in [letter, ESCAPE] {
-            model.traffic.held.push_front(Event::Key(key.into()));
+            model.in_flight.typed_ahead.push_front(Event::Key(key.into()));
         }
+    } else if key.code == KeyCode::Enter && matches!(model.dialog, Some(Dialog::Picker(_))) {
+        picks::choose(model, None);
     } else if model.dialog.is_some() {
         dialogs::press(model, key);
     } else {
@@ -209,10 +221,10 @@ fn point(model: &mut Model, mouse: MouseEvent) {
         MouseEventKind::Down(MouseButton::Left) => {
             let at = Position::new(mouse.column, mouse.row);
             let hit = model.drawn.targets.iter().rev().find(|(area, _)| area.contains(at));
-            return hit
-                .map(|(_, target)| *target)
-                .into_iter()
-                .for_each(|target| click(model, target));
+            if let Some(&(_, target)) = hit {
+                click(model, target);
+            }
+            return;
         }
         _ => return,
     };
@@ -228,18 +240,21 @@ fn click(model: &mut Model, target: Target) {
         (Target::Command(command), _) => commands::run(model, command),
         (Target::Sort(key), _) => navigate::sort(model, key),
         (Target::Field(field), _) => forms::click(model, field),
-        (Target::Offer(index), _) => dialogs::choose(model, Some(index)),
+        (Target::Offer(index), _) => picks::choose(model, Some(index)),
         (Target::Section(section), Some(Page::Inspector(inspector))) => {
-            (inspector.section, inspector.scroll) = (section, 0);
+            inspector.section = section;
+            inspector.scroll = 0;
         }
         (Target::Bar { chart, bar }, Some(page @ Page::Forecast { .. })) => {
-            *page = Page::Forecast { chart, bar }
+            *page = Page::Forecast { chart, bar };
         }
         (Target::Row(id), _) => {
             let list = model.list();
             match list.window.rows.iter().position(|row| row.key.id == id) {
                 Some(index) if index == list.cursor => commands::run(model, Command::Open),
-                Some(index) => navigate::step(model, index as isize - list.cursor as isize),
+                Some(index) => {
+                    navigate::step(model, index.cast_signed() - list.cursor.cast_signed());
+                }
                 None => {}
             }
         }

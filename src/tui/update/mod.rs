@@ -4,16 +4,17 @@ mod answers;
 mod commands;
 mod config_file;
 mod dialogs;
+mod filter;
 mod forms;
 mod input;
 mod leaving;
+mod loading;
 mod navigate;
+mod picks;
 mod tools;
-mod wanted;
 
 use crossterm::event::Event;
 pub use input::awaits_next_letter;
-pub use tools::applies;
 
 use super::effect::{Answer, Effect, Outcome, Query, Urgency};
 use super::keys::Keymap;
@@ -39,22 +40,22 @@ pub enum Message {
     Drawn(Drawn),
 }
 
-/// How often to load again what time alone can change.
-const AGEING: Duration = Duration::seconds(2);
+/// What time alone can change is loaded again this often.
+const RELOAD_INTERVAL: Duration = Duration::seconds(2);
 
 pub fn update(model: &mut Model, now: Timestamp, message: Message) -> Vec<Effect> {
     model.now = now;
     match message {
         Message::Input(event) => input::receive(model, event),
         Message::Tick => tick(model),
-        Message::StoreChanged => wanted::reload(model, Urgency::StoreChanged),
+        Message::StoreChanged => loading::reload(model, Urgency::StoreChanged),
         Message::Answered(query, answer) => answers::answered(model, &query, answer),
         Message::Done(outcome) => answers::done(model, outcome),
         Message::Config(config) => reconfigure(model, config),
         Message::Edited(Ok(Some(text))) => forms::edited(model, &text),
         Message::Edited(Ok(None)) => config_file::edited(model),
         Message::Edited(Err(error)) => {
-            model.traffic.unwatched_config = None;
+            model.in_flight.unwatched_config = None;
             model.complain(&error);
         }
         Message::Engine(status) => model.health.engine = status,
@@ -68,42 +69,38 @@ pub fn update(model: &mut Model, now: Timestamp, message: Message) -> Vec<Effect
     }
     loop {
         forms::follow_schedule(model);
-        wanted::ask(model);
+        loading::ask(model);
         if !input::release(model) {
             break;
         }
     }
-    std::mem::take(&mut model.traffic.effects)
+    std::mem::take(&mut model.in_flight.effects)
 }
 
 fn tick(model: &mut Model) {
     let now = model.now;
     model.notice.take_if(|toast| toast.until <= now);
     model.alert.take_if(|toast| toast.until <= now);
-    if (now - model.traffic.last_tick).abs() >= AGEING {
-        model.traffic.last_tick = now;
-        wanted::reload(model, Urgency::TimePassed);
+    if (now - model.in_flight.last_tick).abs() >= RELOAD_INTERVAL {
+        model.in_flight.last_tick = now;
+        loading::reload(model, Urgency::TimePassed);
     }
 }
 
 fn reconfigure(model: &mut Model, config: Result<Box<Config>>) {
-    let loaded =
-        config.and_then(|it| Ok((Keymap::new(&it.console)?, Theme::new(&it.console)?, it)));
+    let loaded = config.and_then(|config| {
+        Ok((Keymap::new(&config.console)?, Theme::new(&config.console)?, config))
+    });
     let (keymap, theme, config) = match loaded {
         Ok(loaded) => loaded,
         Err(error) => return model.health.config_error = Some(error),
     };
     let old = std::mem::replace(&mut model.config, *config);
-    let (settings, new) = (&mut model.settings, &model.config);
+    let settings = &mut model.settings;
+    let new = &model.config;
     settings.keymap = keymap;
     if !settings.no_color {
         settings.theme = theme;
-    }
-    // Flags and toggles stand, unless the file now says something else than it did.
-    fn follow<T: PartialEq>(setting: &mut T, old: Option<T>, new: Option<T>) {
-        if let (true, Some(new)) = (old != new, new) {
-            *setting = new;
-        }
     }
     follow(&mut settings.language, old.language, new.language);
     follow(&mut settings.viewer_zone, old.console.zone, new.console.zone);
@@ -113,5 +110,14 @@ fn reconfigure(model: &mut Model, config: Result<Box<Config>>) {
     model.emit(Effect::Mouse(model.settings.mouse));
     model.health.config_error = None;
     model.tell(Role::Good, model.language().pick("Config reloaded.", "Konfiguration neu geladen."));
-    wanted::forget(model);
+    loading::forget(model);
+}
+
+/// Flags and toggles stand, unless the file now says something else than it did.
+fn follow<T: PartialEq + Copy>(setting: &mut T, old: Option<T>, new: Option<T>) {
+    if old != new
+        && let Some(new) = new
+    {
+        *setting = new;
+    }
 }

@@ -1,9 +1,12 @@
-//! Moves within the page on screen.
+//! Moves within the page on screen, and from one list to another.
 
+use strum::VariantArray;
+
+use super::loading;
 use crate::model::{Sort, SortKey};
 use crate::tui::forecast::CHARTS;
 use crate::tui::form::neighbour;
-use crate::tui::list::{Anchor, Source};
+use crate::tui::list::{Anchor, List, ListKind, Source};
 use crate::tui::model::{Model, Page, Section, VERSIONS_AT_A_TIME};
 
 /// Moves the cursor of the list, also while an inspector covers it.
@@ -35,9 +38,9 @@ pub fn vertically(model: &mut Model, by: isize) {
 }
 
 pub fn by_page(model: &mut Model, pages: isize) {
-    let by = pages * model.drawn.page.max(1) as isize;
-    let list = model.shows_list().then(|| model.list_mut());
-    if let Some(list) = list {
+    let by = pages * model.drawn.page.max(1).cast_signed();
+    if model.shows_list() {
+        let list = model.list_mut();
         list.top = list.top.saturating_add_signed(by);
     }
     vertically(model, by);
@@ -53,16 +56,16 @@ pub fn to_edge(model: &mut Model, edge: Anchor) {
 }
 
 pub fn sideways(model: &mut Model, by: isize) {
-    /// About fifty years.
+    /// This is about fifty years.
     const MOST_WEEKS: i64 = 2600;
     match model.pages.last_mut() {
         Some(Page::Inspector(inspector)) => {
             inspector.section =
-                neighbour(&Section::ALL, inspector.section, by).unwrap_or(Section::Overview);
+                neighbour(Section::VARIANTS, inspector.section, by).unwrap_or(Section::Overview);
             inspector.scroll = 0;
         }
         Some(Page::Forecast { chart, bar }) => {
-            *bar = bar.saturating_add_signed(by).min(CHARTS[*chart].1 - 1)
+            *bar = bar.saturating_add_signed(by).min(CHARTS[*chart].1 - 1);
         }
         _ => model.week = (model.week + by as i64).clamp(-MOST_WEEKS, MOST_WEEKS),
     }
@@ -70,15 +73,51 @@ pub fn sideways(model: &mut Model, by: isize) {
 
 pub fn across_tabs(model: &mut Model, by: isize) {
     if model.inspector().is_some() {
-        sideways(model, by);
-    } else {
-        to_tab(model, (model.tab as isize + by).rem_euclid(model.tabs.len() as isize) as usize);
+        return sideways(model, by);
+    }
+    let tabs: Vec<_> = model.tabs.iter().map(|tab| tab.source.kind).collect();
+    if let Some(kind) = neighbour(&tabs, tabs[model.tab], by) {
+        show(model, kind);
     }
 }
 
-pub fn to_tab(model: &mut Model, tab: usize) {
-    model.pages.clear();
-    model.tab = tab;
+/// Goes to the list's tab, or opens the list as a page if it has none.
+pub fn show(model: &mut Model, kind: ListKind) {
+    match model.tabs.iter().position(|tab| tab.source.kind == kind) {
+        Some(tab) => {
+            model.pages.clear();
+            model.tab = tab;
+        }
+        None => open_list(model, kind, ""),
+    }
+}
+
+pub fn open_list(model: &mut Model, kind: ListKind, filter: &str) {
+    match Source::all(kind).filtered(filter, model.zone()) {
+        Ok(source) if model.shows_list() && source == model.list().source => {}
+        Ok(source) => {
+            let mut list = List::new(source);
+            // The operator comes to this list to recalculate all of it.
+            list.marks.all = kind == ListKind::Drift;
+            model.pages.push(Page::List(Box::new(list)));
+            loading::forget(model);
+        }
+        Err(error) => model.complain(&error),
+    }
+}
+
+/// Shows the error and returns false if the text is no filter.
+pub fn set_filter(model: &mut Model, text: &str) -> bool {
+    match model.list().source.filtered(text, model.zone()) {
+        Ok(source) => {
+            model.list_mut().set_source(source);
+            true
+        }
+        Err(error) => {
+            model.complain(&error);
+            false
+        }
+    }
 }
 
 /// Sorting by the same key again reverses the order.

@@ -7,9 +7,12 @@ use super::line::{Line, first_fitting, flagged, line, muted};
 use super::parts::{key_of, number};
 use crate::model::Summary;
 use crate::tr;
-use crate::tui::command::{self, Command};
+use crate::tui::command::Command;
+use crate::tui::list::ListKind;
 use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
+
+const SHOW_STUCK: Command = Command::Show(ListKind::Stuck);
 
 struct Banner {
     role: Role,
@@ -24,20 +27,20 @@ pub fn draw(canvas: &mut Canvas, model: &Model, body: &mut Rect) {
         canvas.put(padded(take_top(body, 1)), counts.unwrap_or_default());
     }
     let mut banners = failures(model);
-    let is_whole = model.place() == command::STUCK;
-    if model.pages.is_empty() || is_whole {
+    let shows_in_full = model.shows(ListKind::Stuck);
+    if model.pages.is_empty() || shows_in_full {
         banners.extend(warnings(model));
     }
     // A failure ends with its way out, which must not be cut off.
     let has_failure = banners.iter().any(|banner| banner.role == Role::Error);
-    let share = match (is_whole, has_failure) {
+    let share = match (shows_in_full, has_failure) {
         (true, _) => 3,
         (false, true) => 4,
         (false, false) => 7,
     };
     let mut left = rows(*body) / share;
     for Banner { role, text, leads_to } in banners {
-        let wraps = role == Role::Error || is_whole;
+        let wraps = role == Role::Error || shows_in_full;
         let lines =
             if wraps { flagged(role, &text, room) } else { vec![line(role, format!("! {text}"))] };
         let area = take_top(body, lines.len().min(left));
@@ -63,8 +66,8 @@ fn counts(model: &Model, summary: &Summary, room: usize) -> Line {
     let paused = count(language.pick("Paused", "Angehalten"), summary.timers.paused, Role::Paused);
     let overdue = count(language.pick("Overdue", "Überfällig"), summary.overdue, Role::Warning);
     let error = count(language.pick("Error", "Fehler"), summary.timers.error, Role::Error);
-    let (completed, cancelled) = (model.data.today.completed, model.data.today.cancelled);
-    let (completed, cancelled) = (number(completed, language), number(cancelled, language));
+    let completed = number(model.data.today.completed, language);
+    let cancelled = number(model.data.today.cancelled, language);
     let today = [
         tr!(
             language,
@@ -82,24 +85,29 @@ fn counts(model: &Model, summary: &Summary, room: usize) -> Line {
     counts.beside(today, room)
 }
 
-/// These show on every screen.
+/// Returns the banners that show on every screen.
 fn failures(model: &Model) -> Vec<Banner> {
     let language = model.language();
-    let store = model.health.store_error().map(|error| error.message.get(language).to_owned());
-    let config = model.health.config_error.as_ref().map(|error| {
-        tr!(
+    let mut texts = Vec::new();
+    let store_error = model.health.store_error();
+    if let Some(error) = store_error {
+        texts.push(error.message.get(language).to_owned());
+    }
+    if let Some(error) = &model.health.config_error {
+        let cause = error.message.get(language);
+        texts.push(tr!(
             language,
-            "The config is broken; the last good one stays in force. {}",
-            "Die Konfiguration ist fehlerhaft; die letzte gültige bleibt in Kraft. {}",
-            error.message.get(language)
-        )
-    });
-    let banner = |text| Banner { role: Role::Error, text, leads_to: Command::Stuck };
-    let obstacles = model.data.summary.iter().flat_map(|summary| &summary.obstacles);
-    // The engine's own failure is an obstacle too, and is told once.
-    let obstacles =
-        obstacles.filter(|_| store.is_none()).map(|it| it.message.get(language).to_owned());
-    store.iter().cloned().chain(config).chain(obstacles).map(banner).collect()
+            "The config is broken; the last good one stays in force. {cause}",
+            "Die Konfiguration ist fehlerhaft; die letzte gültige bleibt in Kraft. {cause}"
+        ));
+    }
+    // The engine's own failure is an obstacle too, and must not be told twice.
+    if store_error.is_none() {
+        let obstacles = model.data.summary.iter().flat_map(|summary| &summary.obstacles);
+        texts.extend(obstacles.map(|obstacle| obstacle.message.get(language).to_owned()));
+    }
+    let banner = |text| Banner { role: Role::Error, text, leads_to: SHOW_STUCK };
+    texts.into_iter().map(banner).collect()
 }
 
 fn warnings(model: &Model) -> Vec<Banner> {
@@ -113,29 +121,30 @@ fn warnings(model: &Model) -> Vec<Banner> {
             "No engine is running, so nothing fires. Start \"waitdeck serve\".",
             "Es läuft keine Engine, nichts wird ausgelöst. Starten Sie „waitdeck serve“."
         );
-        warn(text, Command::Stuck);
+        warn(text, SHOW_STUCK);
     }
-    if summary.stuck > 0 && model.place() != command::STUCK {
-        let (count, key) = (number(summary.stuck, language), key_of(model, Command::Stuck));
+    if summary.stuck > 0 && !model.shows(ListKind::Stuck) {
+        let count = number(summary.stuck, language);
+        let key = key_of(model, SHOW_STUCK);
         let text = tr!(
             language,
             "{count} stuck. Press {key} to list what needs attention.",
             "{count} blockiert. {key} zeigt, was Aufmerksamkeit braucht."
         );
-        warn(text, Command::Stuck);
+        warn(text, SHOW_STUCK);
     }
     if model.data.outdated > 0 {
-        let (count, key) =
-            (number(model.data.outdated, language), key_of(model, Command::Outdated));
+        let count = number(model.data.outdated, language);
+        let key = key_of(model, Command::Show(ListKind::Drift));
         let text = tr!(
             language,
             "{count} would move under today's schedules. Press {key} to review and recalculate.",
             "{count} mit veraltetem Zeitplan. Mit {key} prüfen und neu berechnen."
         );
-        warn(text, Command::Outdated);
+        warn(text, Command::Show(ListKind::Drift));
     }
     for warning in model.data.coverage.iter().chain(&model.config.warnings) {
-        warn(warning.get(language).to_owned(), Command::Stuck);
+        warn(warning.get(language).to_owned(), SHOW_STUCK);
     }
     banners
 }

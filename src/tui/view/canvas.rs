@@ -17,6 +17,7 @@ pub struct Canvas<'a> {
     pub drawn: Drawn,
 }
 
+/// Returns the width of `area` in the type that text is measured in.
 pub fn columns(area: Rect) -> usize {
     area.width.into()
 }
@@ -25,24 +26,29 @@ pub fn rows(area: Rect) -> usize {
     area.height.into()
 }
 
-/// Cuts `count` lines off the top of `area`.
+/// Converts a length to ratatui's type. No terminal is larger than that type allows.
+pub fn to_cells(length: usize) -> u16 {
+    u16::try_from(length).unwrap_or(u16::MAX)
+}
+
+/// Cuts `count` lines off the top of `area`, and returns them.
 pub fn take_top(area: &mut Rect, count: usize) -> Rect {
-    let height = count.min(rows(*area)) as u16;
-    let top = Rect { height, ..*area };
-    (area.y, area.height) = (area.y + height, area.height - height);
+    let top = Rect { height: to_cells(count).min(area.height), ..*area };
+    area.y += top.height;
+    area.height -= top.height;
     top
 }
 
 pub fn take_bottom(area: &mut Rect, count: usize) -> Rect {
-    let height = count.min(rows(*area)) as u16;
+    let height = to_cells(count).min(area.height);
     area.height -= height;
     Rect { y: area.bottom(), height, ..*area }
 }
 
 pub fn take_left(area: &mut Rect, count: usize) -> Rect {
-    let width = count.min(columns(*area)) as u16;
-    let left = Rect { width, ..*area };
-    (area.x, area.width) = (area.x + width, area.width - width);
+    let left = Rect { width: to_cells(count).min(area.width), ..*area };
+    area.x += left.width;
+    area.width -= left.width;
     left
 }
 
@@ -59,7 +65,7 @@ impl Canvas<'_> {
         }
         let mut x = area.x;
         for (role, text) in line.cut(columns(area)).0 {
-            // From a reset style, so that nothing shows through from what was there.
+            // The style is reset first, so that nothing shows through from what was there.
             let style = Style::reset().patch(self.theme.style(role));
             x = self.buffer.set_stringn(x, area.y, text, (area.right() - x).into(), style).0;
         }
@@ -79,7 +85,7 @@ impl Canvas<'_> {
         }
     }
 
-    /// Text that the up and down keys move.
+    /// Draws the text that the up and down keys move, and notes how far it can scroll.
     pub fn scrolling(&mut self, area: Rect, lines: Vec<Line>, scroll: usize) {
         let most = lines.len().saturating_sub(rows(area));
         self.drawn.page = rows(area);
@@ -88,11 +94,16 @@ impl Canvas<'_> {
         self.more(area, scroll.min(most) > 0, scroll < most);
     }
 
-    /// Arrows to the right of `area` that say where it goes on.
+    /// Draws arrows to the right of `area` that say where its content goes on.
     pub fn more(&mut self, area: Rect, above: bool, below: bool) {
-        let ends = [(above, area.y, "↑"), (below, area.bottom().saturating_sub(1), "↓")];
-        for (_, y, arrow) in ends.into_iter().filter(|end| end.0 && !area.is_empty()) {
-            self.put(Rect::new(area.right(), y, 1, 1), line(Role::Accent, arrow));
+        if area.is_empty() {
+            return;
+        }
+        if above {
+            self.put(Rect::new(area.right(), area.y, 1, 1), line(Role::Accent, "↑"));
+        }
+        if below {
+            self.put(Rect::new(area.right(), area.bottom() - 1, 1, 1), line(Role::Accent, "↓"));
         }
     }
 
@@ -136,7 +147,7 @@ impl Canvas<'_> {
         pane
     }
 
-    /// A rule across one line of a box's inside, joined to its sides.
+    /// Draws a rule across one line of a box's inside, joined to its sides.
     pub fn rule(&mut self, row: Rect, title: Line, aside: Line) {
         let across = Rect { x: row.x.saturating_sub(1), width: row.width + 2, ..row };
         self.put(across, line(Role::Border, format!("├{}┤", "─".repeat(columns(row)))));
@@ -147,14 +158,12 @@ impl Canvas<'_> {
     pub fn pane_left(&mut self, inside: &mut Rect, width: usize, title_of_rest: Line) -> Rect {
         let pane = take_left(inside, width);
         let bar = take_left(inside, 1);
-        let (above, below) = (bar.y.saturating_sub(1), bar.bottom());
-        for y in above..=below {
-            let symbol = if y == above {
-                "┬"
-            } else if y == below {
-                "┴"
-            } else {
-                "│"
+        let above = bar.y.saturating_sub(1);
+        for y in above..=bar.bottom() {
+            let symbol = match y {
+                _ if y == above => "┬",
+                _ if y == bar.bottom() => "┴",
+                _ => "│",
             };
             self.put(Rect { y, height: 1, ..bar }, line(Role::Border, symbol));
         }
@@ -180,16 +189,17 @@ impl Canvas<'_> {
         padded(self.put(row, spaced(title, columns(row))))
     }
 
-    /// A line being typed, scrolled so that its cursor is in view.
+    /// Draws a line that is being typed, scrolled so that its cursor is in view.
     pub fn entry(&mut self, area: Rect, entry: &Entry, has_focus: bool) {
-        let (text, before) = (printable(entry.text()), width(&printable(entry.before_cursor())));
+        let text = printable(entry.text());
+        let before = width(&printable(entry.before_cursor()));
         let excess = if has_focus { (before + 2).saturating_sub(columns(area)) } else { 0 };
         let (hidden, shown) = split_at_width(&text, excess);
         let covered =
             self.put(area, line(if has_focus { Role::Strong } else { Role::Plain }, shown));
         if has_focus && !area.is_empty() {
             let x = before.saturating_sub(width(hidden)).min(columns(area) - 1);
-            self.drawn.cursor = Some(Position::new(area.x + x as u16, area.y));
+            self.drawn.cursor = Some(Position::new(area.x + to_cells(x), area.y));
             if entry.is_selected {
                 self.select(covered);
             }

@@ -1,14 +1,14 @@
 //! Events as rows: in the Events tab, the dashboard's feed and histories.
 
 use super::line::{Line, blank, line, muted, plain};
-use super::parts::{Look, briefly, in_zone, stamp};
+use super::parts::{StateStyle, in_zone, time_of_day, without_this_year};
 use super::table::{Column, aligned};
 use crate::calendar::Zone;
 use crate::model::{Event, EventKind, RunId, TimerId};
 use crate::tui::list::NamedEvent;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::words;
+use crate::views::{self, EventRow};
 
 const TO_THE_MILLISECOND: &str = "%H:%M:%S%.3f";
 
@@ -24,18 +24,20 @@ pub fn columns(model: &Model) -> Vec<Column> {
 }
 
 pub fn cells(model: &Model, NamedEvent { event, name }: &NamedEvent) -> Vec<Line> {
-    let [subject, what, detail, actor] = words_of(model, event, model.zone());
-    let at = stamp(model, event.at, model.zone(), "%H:%M:%S");
+    let [subject, what, detail, actor] = parts_of(model, event, model.zone());
+    let at = time_of_day(model, event.at, model.zone(), "%H:%M:%S");
     vec![at, Line::join([subject, plain(name)], " "), what, detail, actor]
 }
 
 pub fn feed(model: &Model, events: &[NamedEvent], room: usize) -> Vec<Line> {
     let mut columns = columns(model);
-    columns.iter_mut().for_each(|column| column.title.clear());
+    for column in &mut columns {
+        column.title.clear();
+    }
     aligned(columns, events.iter().map(|event| cells(model, event)).collect(), room)
 }
 
-/// `of_several` tells apart the timers of a run.
+/// Shows one event a line. `of_several` names each event's timer, to tell apart those of a run.
 pub fn history(
     model: &Model,
     events: &[Event],
@@ -51,27 +53,25 @@ pub fn history(
         Column::new("", 6, 2),
     ];
     let rows = events.iter().map(|event| {
-        let [subject, what, detail, actor] = words_of(model, event, zone);
+        let [subject, what, detail, actor] = parts_of(model, event, zone);
         let subject = if of_several { subject } else { Line::default() };
-        vec![stamp(model, event.at, zone, TO_THE_MILLISECOND), subject, what, detail, actor]
+        vec![time_of_day(model, event.at, zone, TO_THE_MILLISECOND), subject, what, detail, actor]
     });
     aligned(columns, rows.collect(), room)
 }
 
-/// One event whole, over as many lines as it needs.
+/// Shows one event whole, over as many lines as it needs.
 pub fn in_full(model: &Model, event: &Event, zone: Zone, room: usize) -> Vec<Line> {
-    let [subject, what, detail, actor] = words_of(model, event, zone);
-    let mut lines = vec![Line::join(
-        [stamp(model, event.at, zone, TO_THE_MILLISECOND), subject, what, actor],
-        "  ",
-    )];
+    let [subject, what, detail, actor] = parts_of(model, event, zone);
+    let at = time_of_day(model, event.at, zone, TO_THE_MILLISECOND);
+    let mut lines = vec![Line::join([at, subject, what, actor], "  ")];
     if detail.width() > 0 {
         lines.extend(blank(2).labelling(Role::Plain, &detail.text(), room));
     }
     lines
 }
 
-/// `#7`, or `run 3` for what has no timer.
+/// Returns `#7` for a timer, or `run 3` for what has no timer.
 pub fn owner(model: &Model, timer: Option<TimerId>, run: Option<RunId>) -> Line {
     match (timer, run) {
         (Some(id), _) => muted(format!("#{id}")),
@@ -80,13 +80,13 @@ pub fn owner(model: &Model, timer: Option<TimerId>, run: Option<RunId>) -> Line 
     }
 }
 
-fn words_of(model: &Model, event: &Event, zone: Zone) -> [Line; 4] {
-    let (what, detail) = words::event(event, zone, model.language());
-    let detail = briefly(model, &detail, event.due.as_slice(), zone);
+fn parts_of(model: &Model, event: &Event, zone: Zone) -> [Line; 4] {
+    let EventRow { subject, what, detail } = views::event_row(event, zone, model.language());
+    let detail = without_this_year(model, &detail, event.due.as_slice(), zone);
     let role = match (event.kind, event.to) {
         (EventKind::StepFailed | EventKind::DeliveryFailed, _) => Role::Error,
-        (_, Some(state)) => Look::of_state(state, model.language()).role,
+        (_, Some(state)) => StateStyle::of_state(state, model.language()).role,
         _ => Role::Plain,
     };
-    [owner(model, event.timer, event.run), line(role, what), plain(detail), muted(&event.actor)]
+    [muted(subject.unwrap_or_default()), line(role, what), plain(detail), muted(&event.actor)]
 }

@@ -3,9 +3,9 @@
 use chrono::Timelike;
 use ratatui::layout::Rect;
 
-use super::canvas::{Canvas, columns, padded, rows, take_bottom, take_top};
+use super::canvas::{Canvas, columns, padded, rows, take_bottom, take_top, to_cells};
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong};
-use super::parts::{bar_glyph, near, near_in_zone, number, sparkline};
+use super::parts::{bar_glyph, number, short_time, short_time_in_zone, sparkline};
 use super::strip::day_label;
 use crate::calendar::format_duration;
 use crate::clock::Duration;
@@ -33,8 +33,8 @@ pub fn draw(canvas: &mut Canvas, model: &Model, (selected, bar): (usize, usize),
     );
     for (index, (chart, title)) in model.data.forecast.iter().zip(titles).enumerate() {
         if shows_all || index == selected {
-            let (mut place, bar) =
-                (padded(take_top(&mut inside, height)), (index == selected).then_some(bar));
+            let mut place = padded(take_top(&mut inside, height));
+            let bar = (index == selected).then_some(bar);
             canvas.put(take_top(&mut place, 1), heading(model, chart, title, bar, columns(place)));
             canvas.put(take_bottom(&mut place, 1), axis(model, chart, bar, columns(place)));
             bars(canvas, index, chart, bar, place);
@@ -49,7 +49,8 @@ fn heading(
     selected: Option<usize>,
     room: usize,
 ) -> Line {
-    let (language, zone) = (model.language(), model.zone());
+    let language = model.language();
+    let zone = model.zone();
     let total = number(chart.counts.iter().sum(), language);
     let mut heading = line(if selected.is_some() { Role::Title } else { Role::Strong }, title)
         .and(Role::Muted, format!("  {total}"));
@@ -57,24 +58,20 @@ fn heading(
         let peak = number(peak(chart), language);
         heading = heading.and(Role::Muted, tr!(language, ", peak {peak}", ", Spitze {peak}"));
     }
-    let Some(((from, to), count)) =
-        selected.and_then(|bar| Some((chart.bar(bar), *chart.counts.get(bar)?)))
-    else {
-        return heading;
-    };
-    let (count, from) = (line(Role::Warning, number(count, language)), near(model, from, zone));
-    let span = count.clone().and(
-        Role::Plain,
-        tr!(language, " from {from} to {}", " von {from} bis {}", near_in_zone(model, to, zone)),
-    );
-    let aside = first_fitting(
-        room.saturating_sub(heading.width() + 2),
-        [span, count.and(Role::Plain, format!(" {from}"))],
-    );
+    let Some(bar) = selected else { return heading };
+    let Some(count) = chart.counts.get(bar) else { return heading };
+    let count = line(Role::Warning, number(*count, language));
+    let (from, to) = chart.bar(bar);
+    let from = short_time(model, from, zone);
+    let to = short_time_in_zone(model, to, zone);
+    let wordings =
+        [tr!(language, " from {from} to {to}", " von {from} bis {to}"), format!(" {from}")];
+    let wordings = wordings.map(|span| count.clone().and(Role::Plain, span));
+    let aside = first_fitting(room.saturating_sub(heading.width() + 2), wordings);
     heading.beside(aside, room)
 }
 
-/// The distance between bars, and their thickness.
+/// Returns the distance between bars, and their thickness.
 fn spacing(chart: &Chart, room: usize) -> (usize, usize) {
     let each = (room / chart.counts.len().max(1)).max(1);
     (each, each - usize::from(each > 1))
@@ -90,31 +87,31 @@ fn fits_counts(chart: &Chart, room: usize) -> bool {
 }
 
 fn bars(canvas: &mut Canvas, index: usize, chart: &Chart, selected: Option<usize>, area: Rect) {
-    let has_counts = fits_counts(chart, columns(area)) && rows(area) > 1;
-    let (most, height) = (peak(chart).max(1), rows(area) - usize::from(has_counts));
+    let shows_counts = fits_counts(chart, columns(area)) && rows(area) > 1;
+    let full_height = u64::from(area.height - u16::from(shows_counts));
     let (each, thickness) = spacing(chart, columns(area));
-    for (bar, count) in chart.counts.iter().enumerate() {
-        let place = Rect { x: area.x + (bar * each) as u16, width: thickness as u16, ..area }
-            .intersection(area);
-        let eighths = (count * 8 * height as u64).div_ceil(most);
-        for (level, row) in place.rows().rev().enumerate() {
-            let (role, glyph) = match eighths.saturating_sub(8 * level as u64) {
-                0 if level == 0 => (Role::Border, "·"),
-                eighths => (Role::Accent, bar_glyph(eighths)),
-            };
-            canvas.put(
-                row,
-                line(
-                    if selected == Some(bar) { Role::Warning } else { role },
-                    glyph.repeat(thickness),
-                ),
-            );
+    for (bar, &count) in chart.counts.iter().enumerate() {
+        let x = area.x + to_cells(bar * each);
+        let column = Rect { x, width: to_cells(thickness), ..area }.intersection(area);
+        let mut eighths = (count * 8 * full_height).div_ceil(peak(chart).max(1));
+        let role = match count {
+            _ if selected == Some(bar) => Role::Warning,
+            0 => Role::Border,
+            _ => Role::Accent,
+        };
+        for row in column.rows().rev() {
+            if count == 0 {
+                canvas.put(row, line(role, "·".repeat(thickness)));
+            } else if eighths > 0 {
+                canvas.put(row, line(role, bar_glyph(eighths).repeat(thickness)));
+                eighths = eighths.saturating_sub(8);
+                continue;
+            } else if shows_counts {
+                canvas.put(row, plain(count.to_string()));
+            }
+            break;
         }
-        let above = place.rows().rev().nth(eighths.div_ceil(8) as usize);
-        if let Some(row) = above.filter(|_| has_counts && *count > 0) {
-            canvas.put(row, plain(count.to_string()));
-        }
-        canvas.clickable(place, Target::Bar { chart: index, bar });
+        canvas.clickable(column, Target::Bar { chart: index, bar });
     }
 }
 
@@ -134,18 +131,22 @@ fn axis(model: &Model, chart: &Chart, selected: Option<usize>, room: usize) -> L
             local(bar).format("%H:%M").to_string()
         };
         let covered = bar * each..bar * each + label.len();
-        if covered.end <= room && !selected.is_some_and(|it| covered.contains(&(it * each))) {
+        if covered.end <= room
+            && !selected.is_some_and(|selected| covered.contains(&(selected * each)))
+        {
             axis = axis.overwrite(covered.start, muted(label));
         }
     }
-    selected.into_iter().fold(axis, |axis, bar| {
-        axis.overwrite(bar * each, line(Role::Warning, "▲".repeat(thickness)))
-    })
+    match selected {
+        Some(bar) => axis.overwrite(bar * each, line(Role::Warning, "▲".repeat(thickness))),
+        None => axis,
+    }
 }
 
 fn recent(model: &Model, room: usize) -> Vec<Line> {
     const LABEL: usize = 11;
-    let (language, all) = (model.language(), &model.data.recent);
+    let language = model.language();
+    let all = &model.data.recent;
     let shown = &all[all.len().saturating_sub(room.saturating_sub(LABEL + 18))..];
     let fired: Vec<_> = shown.iter().map(|minute| minute.completed).collect();
     let late: Vec<_> =
@@ -160,18 +161,10 @@ fn recent(model: &Model, room: usize) -> Vec<Line> {
     let row = |label, values, role, words: String| {
         muted(label).pad(LABEL).then(sparkline(values, role)).and(Role::Plain, format!("  {words}"))
     };
+    let total = tr!(language, "{total} in all", "{total} insgesamt");
+    let worst = tr!(language, "at most {worst}", "bis zu {worst}");
     vec![
-        row(
-            language.pick("Fired", "Ausgelöst"),
-            &fired,
-            Role::Accent,
-            tr!(language, "{total} in all", "{total} insgesamt"),
-        ),
-        row(
-            language.pick("Late by", "Verspätung"),
-            &late,
-            Role::Warning,
-            tr!(language, "at most {worst}", "bis zu {worst}"),
-        ),
+        row(language.pick("Fired", "Ausgelöst"), &fired, Role::Accent, total),
+        row(language.pick("Late by", "Verspätung"), &late, Role::Warning, worst),
     ]
 }

@@ -1,17 +1,19 @@
 //! The top line: tabs, badges, who runs the engine, and the time.
 
 use ratatui::layout::Rect;
+use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded};
 use super::line::{Line, line, muted, plain, strong};
 use crate::service::EngineStatus;
-use crate::tui::model::{Model, TABS, Target};
+use crate::tui::command::Command;
+use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
 use crate::{tr, words};
 
-/// How much has been left out to fit.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Squeeze {
+/// The last thing that is left out so that the line fits. Those before it are left out as well.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
+enum Omitted {
     Nothing,
     Date,
     Name,
@@ -22,61 +24,60 @@ enum Squeeze {
 }
 
 pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
-    use Squeeze::*;
     let mut area = padded(area);
-    let fits = |squeeze: &Squeeze| {
-        let tabs: usize = tabs(model, *squeeze).iter().map(|tab| tab.0.width()).sum();
-        tabs + 1 + status(model, *squeeze).width() <= columns(area)
+    let fits = |omitted: &Omitted| {
+        let tabs: usize = tabs(model, *omitted).iter().map(|tab| tab.0.width()).sum();
+        tabs + 1 + status(model, *omitted).width() <= columns(area)
     };
-    let squeeze =
-        [Nothing, Date, Name, Words, TabNames, OtherTabs].into_iter().find(fits).unwrap_or(Clock);
-    for (text, target) in tabs(model, squeeze) {
+    let omitted = Omitted::VARIANTS.iter().copied().find(fits).unwrap_or(Omitted::Clock);
+    for (text, target) in tabs(model, omitted) {
         let covered = canvas.append(&mut area, text);
-        target.into_iter().for_each(|target| canvas.clickable(covered, target));
+        if let Some(target) = target {
+            canvas.clickable(covered, target);
+        }
     }
-    canvas.put(area, status(model, squeeze).pad_left(columns(area)));
+    canvas.put(area, status(model, omitted).pad_left(columns(area)));
 }
 
-fn tabs(model: &Model, squeeze: Squeeze) -> Vec<(Line, Option<Target>)> {
-    let name = (squeeze < Squeeze::Name).then(|| (strong("waitdeck "), None));
-    let tabs = TABS.iter().enumerate().filter_map(|(index, (kind, command))| {
-        let key = model
-            .settings
-            .keymap
-            .keys(*command)
-            .next()
-            .map(|key| key.to_string())
-            .unwrap_or_default();
-        let title = kind.title(model.language());
-        let text = match squeeze {
+fn tabs(model: &Model, omitted: Omitted) -> Vec<(Line, Option<Target>)> {
+    let mut tabs = Vec::new();
+    if omitted < Omitted::Name {
+        tabs.push((strong("waitdeck "), None));
+    }
+    for (index, list) in model.tabs.iter().enumerate() {
+        let command = Command::Show(list.source.kind);
+        let key = model.settings.keymap.first_key_name(command);
+        let title = list.source.kind.title().get(model.language());
+        let text = match omitted {
             _ if index == model.tab => line(Role::Title, format!("[{key} {title}]")),
-            Squeeze::OtherTabs | Squeeze::Clock => return None,
-            Squeeze::TabNames => muted(format!(" {key} ")),
+            Omitted::OtherTabs | Omitted::Clock => continue,
+            Omitted::TabNames => muted(format!(" {key} ")),
             _ => muted(format!(" {key} ")).and(Role::Plain, format!("{title} ")),
         };
-        Some((text, Some(Target::Command(*command))))
-    });
-    name.into_iter().chain(tabs).collect()
+        tabs.push((text, Some(Target::Command(command))));
+    }
+    tabs
 }
 
-fn status(model: &Model, squeeze: Squeeze) -> Line {
-    let (language, zone) = (model.language(), model.zone());
+fn status(model: &Model, omitted: Omitted) -> Line {
+    let language = model.language();
+    let zone = model.zone();
     let badge = |is_on: bool, words: &str| line(Role::Warning, if is_on { words } else { "" });
     let local = zone.local(model.now);
     let time = format!("{} {}", local.format("%H:%M:%S"), zone.abbreviation(model.now));
-    let clock = match squeeze {
-        Squeeze::Nothing => {
+    let clock = match omitted {
+        Omitted::Nothing => {
             muted(words::day(local.date(), language)).and(Role::Plain, format!(" {time}"))
         }
-        Squeeze::Clock => Line::default(),
+        Omitted::Clock => Line::default(),
         _ => plain(time),
     };
     let read_only = badge(model.settings.read_only, language.pick("READ-ONLY", "NUR LESEN"));
-    let demo = badge(model.settings.is_demo && squeeze < Squeeze::OtherTabs, "demo");
-    Line::join([demo, read_only, engine(model, squeeze), clock], "  ")
+    let demo = badge(model.settings.is_demo && omitted < Omitted::OtherTabs, "demo");
+    Line::join([demo, read_only, engine(model, omitted), clock], "  ")
 }
 
-fn engine(model: &Model, squeeze: Squeeze) -> Line {
+fn engine(model: &Model, omitted: Omitted) -> Line {
     let language = model.language();
     if model.health.store_error().is_some() {
         return line(Role::Error, language.pick("× STORE FAILING", "× SPEICHERFEHLER"));
@@ -84,14 +85,14 @@ fn engine(model: &Model, squeeze: Squeeze) -> Line {
     let summary = model.data.summary.as_ref();
     let holder = match (&model.health.engine, summary.map(|summary| &summary.engine)) {
         (Some(EngineStatus::Running), _) => language.pick("here", "hier").to_owned(),
-        (_, Some(Some(other))) if squeeze >= Squeeze::Words => other.role.clone(),
+        (_, Some(Some(other))) if omitted >= Omitted::Words => other.role.clone(),
         (_, Some(Some(other))) => format!("{} {}", other.role, other.pid),
         (_, Some(None)) => {
             return line(Role::Warning, language.pick("○ no engine", "○ keine Engine"));
         }
         (_, None) => return muted("○ …"),
     };
-    let words = if squeeze >= Squeeze::Words {
+    let words = if omitted >= Omitted::Words {
         holder
     } else {
         tr!(language, "engine: {holder}", "Engine: {holder}")

@@ -4,45 +4,52 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, take_left};
 use super::line::{Line, line, muted};
-use super::parts::{key_hint, key_of, number};
-use crate::model::Remedy;
-use crate::tui::command::{self, Command, TABLE};
+use super::parts::{command_hint, key_hint, number};
+use crate::model::{Remedy, Verb};
+use crate::tui::command::Command;
 use crate::tui::confirm::Focus;
 use crate::tui::form::{Control, Form};
-use crate::tui::list::Item;
+use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
+use crate::tui::screen::Screen;
+use crate::tui::targets::{acts_on_marks, applies};
 use crate::tui::theme::Role;
-use crate::tui::update::applies;
 use crate::{tr, words};
 
+const GAP: usize = 2;
+
+/// A click on a hint runs its command, if it has one.
 type Hint = (Line, Option<Command>);
 
 pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     let mut area = padded(area);
-    let (hints, mut last) = hints(model);
-    let spaced = |hint: &Hint| hint.0.width() + 2;
-    if last.len() > 1
-        && hints.iter().take(1).chain(&last).map(spaced).sum::<usize>() > columns(area) + 2
-    {
-        last.remove(0);
+    let (mut hints, mut lasting) = hints(model);
+    let room = columns(area) + GAP;
+    if lasting.len() > 1 && width(&hints[..hints.len().min(1)]) + width(&lasting) > room {
+        lasting.remove(0);
     }
-    let mut room = (columns(area) + 2).saturating_sub(last.iter().map(spaced).sum());
-    let fitting = hints
-        .into_iter()
-        .take_while(|hint| room.checked_sub(spaced(hint)).map(|left| room = left).is_some());
-    for (text, command) in fitting.chain(last) {
+    while !hints.is_empty() && width(&hints) + width(&lasting) > room {
+        hints.pop();
+    }
+    for (text, command) in hints.into_iter().chain(lasting) {
         let covered = canvas.append(&mut area, text);
-        take_left(&mut area, 2);
-        command.into_iter().for_each(|command| canvas.clickable(covered, Target::Command(command)));
+        take_left(&mut area, GAP);
+        if let Some(command) = command {
+            canvas.clickable(covered, Target::Command(command));
+        }
     }
 }
 
-/// Those that give way when the line is short, and those that stay.
+fn width(hints: &[Hint]) -> usize {
+    hints.iter().map(|(text, _)| text.width() + GAP).sum()
+}
+
+/// Returns the hints that give way when the line is short, and those that stay.
 fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
     let language = model.language();
     let fixed = |key: &str, english, german| (key_hint(key, language.pick(english, german)), None);
     let close = || vec![fixed("esc", "close", "schließen")];
-    if model.is_held_up() {
+    if model.keys_are_stalled() {
         let waiting =
             line(Role::Warning, language.pick("Waiting for the store…", "Warte auf den Speicher…"));
         return (vec![(waiting, None)], vec![fixed("esc", "give up", "aufgeben")]);
@@ -50,11 +57,10 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
     match (&model.dialog, model.form()) {
         (Some(Dialog::Filter(prompt)), _) => (of_filter(model, prompt), Vec::new()),
         (Some(Dialog::Picker(_)), _) => {
-            let typing = (muted(language.pick("type to narrow", "Tippen grenzt ein")), None);
-            (
-                vec![fixed("enter", "choose", "wählen"), fixed("↑↓", "move", "bewegen"), typing],
-                close(),
-            )
+            let mut hints =
+                vec![fixed("enter", "choose", "wählen"), fixed("↑↓", "move", "bewegen")];
+            hints.push((muted(language.pick("type to narrow", "Tippen grenzt ein")), None));
+            (hints, close())
         }
         (Some(Dialog::Confirm(confirm)), _) if confirm.focus != Focus::Answer => {
             (vec![fixed("enter", "done", "fertig")], close())
@@ -68,46 +74,40 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
         }
         (None, Some(form)) => {
             let mut hints = of_table(model);
-            let own = of_field(form).map(|(key, english, german)| fixed(key, english, german));
+            let mut own = vec![fixed("tab", "next", "weiter")];
+            own.extend(of_field(form).map(|(key, english, german)| fixed(key, english, german)));
             let after_submit = hints.len().min(1);
-            hints.splice(
-                after_submit..after_submit,
-                [fixed("tab", "next", "weiter")].into_iter().chain(own),
-            );
+            hints.splice(after_submit..after_submit, own);
             if model.drawn.most_scroll > 0 {
                 hints.push(fixed("pagedown", "more preview", "mehr Vorschau"));
             }
             (hints, vec![hint(model, Command::Back)])
         }
         (None, None) => {
-            let arrows = match model.place() {
-                command::SCHEDULES => vec![fixed("←→", "week", "Woche")],
-                command::FORECAST => {
+            let mut hints = match model.screen() {
+                Screen::List(ListKind::Schedules) => vec![fixed("←→", "week", "Woche")],
+                Screen::Forecast => {
                     vec![fixed("←→", "bar", "Säule"), fixed("↑↓", "chart", "Diagramm")]
                 }
-                command::HELP | command::HISTORY => vec![fixed("↑↓", "scroll", "blättern")],
+                Screen::Help | Screen::History => vec![fixed("↑↓", "scroll", "blättern")],
                 _ => Vec::new(),
             };
+            hints.extend(of_table(model));
             let list = model.list();
-            let goes_back =
-                !model.pages.is_empty() || !list.marks.is_empty() || !list.source.is_default();
-            let last =
-                [goes_back.then_some(Command::Back), Some(Command::Help)].into_iter().flatten();
-            (
-                arrows.into_iter().chain(of_table(model)).collect(),
-                last.map(|it| hint(model, it)).collect(),
-            )
+            let mut lasting = vec![hint(model, Command::Help)];
+            if !model.pages.is_empty() || !list.marks.is_empty() || !list.source.is_default() {
+                lasting.insert(0, hint(model, Command::Back));
+            }
+            (hints, lasting)
         }
     }
 }
 
 fn of_table(model: &Model) -> Vec<Hint> {
-    let hinted =
-        TABLE.iter().filter(|spec| spec.hinted & model.place() != 0).map(|spec| spec.command);
-    let is_bound = |command: &Command| model.settings.keymap.keys(*command).next().is_some();
     let mut commands: Vec<_> =
-        hinted.filter(is_bound).filter(|command| applies(model, *command)).collect();
-    commands.sort_by_key(|command| !model.acts_on_marks(*command));
+        Command::all().filter(|command| command.is_hinted_on(model.screen())).collect();
+    commands.retain(|command| model.settings.keymap.is_bound(*command) && applies(model, *command));
+    commands.sort_by_key(|command| !acts_on_marks(model, *command));
     commands.into_iter().map(|command| hint(model, command)).collect()
 }
 
@@ -140,21 +140,20 @@ fn of_filter(model: &Model, prompt: &FilterPrompt) -> Vec<Hint> {
 }
 
 fn hint(model: &Model, command: Command) -> Hint {
-    (key_hint(&key_of(model, command), &label(model, command)), Some(command))
+    (command_hint(model, command, &label(model, command)), Some(command))
 }
 
-/// The table's words, made more exact for where the operator is.
+/// Returns the table's words, made more exact for where the operator is.
 fn label(model: &Model, command: Command) -> String {
-    let (language, list) = (model.language(), model.list());
-    let words = match (command, model.place(), model.selected()) {
-        (Command::Cancel | Command::Recalculate | Command::Mend, ..)
-            if model.acts_on_marks(command) =>
+    let language = model.language();
+    let list = model.list();
+    let words = match (command, model.screen(), model.selected()) {
+        (Command::Operate(&Verb::CANCEL | &Verb::RECALCULATE) | Command::Mend, ..)
+            if acts_on_marks(model, command) =>
         {
             let count = list.marked_count().map(|count| number(count, language));
-            let (count, verb) = (
-                count.unwrap_or_else(|| language.pick("all", "alle").to_owned()),
-                command.hint(language),
-            );
+            let count = count.unwrap_or_else(|| language.pick("all", "alle").to_owned());
+            let verb = command.hint(language);
             return tr!(language, "{verb} {count} marked", "{verb} ({count})");
         }
         (Command::Mend, _, Some(Item::Stuck(stuck))) => words::remedy(stuck.remedy, language),
@@ -165,17 +164,17 @@ fn label(model: &Model, command: Command) -> String {
         (Command::MarkAll, ..) if list.marks.all && list.marks.ids.is_empty() => {
             language.pick("unmark all", "alle abwählen")
         }
-        (Command::New, command::RUNS, _) => Command::StartRun.hint(language),
-        (Command::Open, command::SCHEDULES | command::FORECAST, _) => {
+        (Command::New, Screen::List(ListKind::Runs), _) => Command::StartRun.hint(language),
+        (Command::Open, Screen::List(ListKind::Schedules) | Screen::Forecast, _) => {
             language.pick("list its timers", "Timer auflisten")
         }
         (Command::Open, _, Some(Item::Stuck(stuck))) if stuck.remedy == Remedy::EditConfig => {
             language.pick("list its timers", "Timer auflisten")
         }
-        (Command::Open, command::RECORDS, _) => {
+        (Command::Open, Screen::List(ListKind::Records), _) => {
             language.pick("view and edit", "ansehen und ändern")
         }
-        (Command::Edit, command::SCHEDULES, _) => {
+        (Command::Edit, Screen::List(ListKind::Schedules), _) => {
             language.pick("edit in $EDITOR", "in $EDITOR ändern")
         }
         (Command::ShowEnded, ..)
@@ -183,7 +182,7 @@ fn label(model: &Model, command: Command) -> String {
         {
             language.pick("hide ended", "nur laufende")
         }
-        (Command::Back, ..) if model.has_marks() && model.place() != command::DRIFT => {
+        (Command::Back, ..) if model.has_marks() && !model.shows(ListKind::Drift) => {
             language.pick("unmark", "abwählen")
         }
         (Command::Back, ..) if model.pages.is_empty() => {

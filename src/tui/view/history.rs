@@ -7,7 +7,7 @@ use super::canvas::{Canvas, columns, padded};
 use super::line::{
     Line, blank, line, muted, paragraphs, plain, split_at_width, strong, width, wrap,
 };
-use super::parts::{key_hint, key_of, stamp};
+use super::parts::{command_hint, time_of_day};
 use super::sections;
 use super::table::{Column, aligned};
 use crate::model::{Record, Version, value_text};
@@ -16,10 +16,10 @@ use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::{tr, words};
 
-/// A value can hold a megabyte.
+/// Only this much of a value is shown, since it can hold a megabyte.
 const MOST_COLUMNS: usize = 2000;
 
-/// The record's fields above its latest changes, in `height` lines together.
+/// Draws the record's fields above its latest changes, in `height` lines together.
 pub fn panes(
     canvas: &mut Canvas,
     model: &Model,
@@ -27,13 +27,14 @@ pub fn panes(
     inside: &mut Rect,
     height: usize,
 ) {
-    let (language, room) = (model.language(), columns(padded(*inside)));
+    let language = model.language();
+    let room = columns(padded(*inside));
     let for_fields = height / 2;
     let for_versions = height.saturating_sub(for_fields + 1);
     let title = strong(language.pick("History", "Verlauf"));
-    let hint = key_hint(&key_of(model, Command::History), language.pick("in full", "vollständig"));
+    let hint = command_hint(model, Command::History, language.pick("in full", "vollständig"));
     let pane = canvas.pane_below(inside, for_versions, title, hint);
-    let versions = model.history_of(&record.key).map_or(&[][..], |it| &it.versions);
+    let versions = model.history_of(&record.key).map_or(&[][..], |history| &history.versions);
     canvas.lines(padded(pane), in_brief(model, versions.iter().take(for_versions), room));
     canvas.more(pane, false, versions.len() > for_versions);
 
@@ -50,7 +51,7 @@ fn in_brief<'a>(
 ) -> Vec<Line> {
     let rows = versions.map(|version| {
         vec![
-            stamp(model, version.at, model.zone(), "%H:%M:%S"),
+            time_of_day(model, version.at, model.zone(), "%H:%M:%S"),
             muted(&version.actor),
             plain(words::changes(&version.changes)),
         ]
@@ -69,22 +70,20 @@ pub fn draw(canvas: &mut Canvas, model: &Model, key: &str, scroll: usize, area: 
     let order = muted(language.pick("newest first", "neueste zuerst"));
     let inside = padded(canvas.frame(area, Role::Border, title, order));
     let Some(history) = model.history_of(key) else { return };
-    let versions = history.versions.iter().map(|it| in_full(model, it, columns(inside)));
-    let is_whole = history.versions.last().is_some_and(|oldest| oldest.version == 1);
-    let end = if history.has_earlier {
-        Some(
-            language
-                .pick("Scroll on for earlier changes.", "Weiterblättern zeigt frühere Änderungen."),
-        )
-    } else if is_whole {
-        None
-    } else {
-        Some(language.pick(
+    let versions = history.versions.iter().map(|version| in_full(model, version, columns(inside)));
+    let mut parts: Vec<_> = versions.collect();
+    if history.has_earlier {
+        let (english, german) =
+            ("Scroll on for earlier changes.", "Weiterblättern zeigt frühere Änderungen.");
+        parts.push(vec![muted(language.pick(english, german))]);
+    } else if history.versions.last().is_none_or(|oldest| oldest.version != 1) {
+        let (english, german) = (
             "The store holds no earlier changes.",
             "Frühere Änderungen enthält der Speicher nicht.",
-        ))
-    };
-    canvas.scrolling(inside, paragraphs(versions.chain(end.map(|it| vec![muted(it)]))), scroll);
+        );
+        parts.push(vec![muted(language.pick(english, german))]);
+    }
+    canvas.scrolling(inside, paragraphs(parts), scroll);
 }
 
 fn in_full(model: &Model, version: &Version, room: usize) -> Vec<Line> {

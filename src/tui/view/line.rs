@@ -1,6 +1,7 @@
 //! Text in roles, measured by display width. Everything on screen passes through here, and so
 //! loses its control characters.
 
+use textwrap::{Options, WordSplitter};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -38,7 +39,7 @@ pub fn widest<'a>(lines: impl IntoIterator<Item = &'a Line>) -> usize {
     lines.into_iter().map(Line::width).max().unwrap_or(0)
 }
 
-/// The first of the wordings that fits, or else the last.
+/// Returns the first of the wordings that fits, or else the last.
 pub fn first_fitting(room: usize, wordings: impl IntoIterator<Item = Line>) -> Line {
     let mut chosen = Line::default();
     for wording in wordings {
@@ -65,7 +66,7 @@ impl Line {
         self
     }
 
-    /// Leaves out the empty parts.
+    /// Joins the parts that are not empty.
     pub fn join(parts: impl IntoIterator<Item = Line>, separator: &str) -> Self {
         let parts = parts.into_iter().filter(|part| part.width() > 0);
         parts.reduce(|all, part| all.and(Role::Muted, separator).then(part)).unwrap_or_default()
@@ -79,12 +80,13 @@ impl Line {
         self.0.iter().map(|(_, text)| text.as_str()).collect()
     }
 
-    /// With an ellipsis in place of what does not fit.
+    /// Shortens the line to `room`, with an ellipsis in place of what does not fit.
     pub fn cut(self, room: usize) -> Self {
         if self.width() <= room {
             return self;
         }
-        let (mut kept, mut left) = (Self::default(), room.saturating_sub(1));
+        let mut kept = Self::default();
+        let mut left = room.saturating_sub(1);
         for (role, text) in self.0 {
             let (head, tail) = split_at_width(&text, left);
             left -= width(head);
@@ -96,20 +98,20 @@ impl Line {
         kept
     }
 
-    /// Exactly `room` wide.
+    /// Cuts or fills the line to a width of exactly `room`.
     pub fn pad(self, room: usize) -> Self {
         let line = self.cut(room);
         let gap = blank(room.saturating_sub(line.width()));
         line.then(gap)
     }
 
-    /// Exactly `room` wide, against the right edge.
+    /// Cuts or fills the line to a width of exactly `room`, against the right edge.
     pub fn pad_left(self, room: usize) -> Self {
         let line = self.cut(room);
         blank(room.saturating_sub(line.width())).then(line)
     }
 
-    /// With `right` against the right edge, if there is room for both.
+    /// Adds `right` against the right edge, if there is room for both.
     pub fn beside(self, right: Line, room: usize) -> Self {
         match room.checked_sub(right.width()).filter(|left| *left > self.width() + 1) {
             Some(left) => self.pad(left).then(right),
@@ -117,10 +119,13 @@ impl Line {
         }
     }
 
-    /// With `patch` in place of the columns from `start`.
+    /// Replaces the columns from `start` on with `patch`.
     pub fn overwrite(self, start: usize, patch: Line) -> Self {
-        let (mut before, mut after, mut column) = (Self::default(), Self::default(), 0);
-        let (end, whole) = (start + patch.width(), self.width());
+        let mut before = Self::default();
+        let mut after = Self::default();
+        let mut column = 0;
+        let end = start + patch.width();
+        let whole = self.width();
         for (role, text) in &self.0 {
             for grapheme in text.graphemes(true) {
                 if column + grapheme.width() <= start {
@@ -134,7 +139,7 @@ impl Line {
         before.pad(start).then(patch).then(after.pad_left(whole.saturating_sub(end)))
     }
 
-    /// This line as a label, with `text` wrapped to its right.
+    /// Uses this line as a label, and wraps `text` to its right.
     pub fn labelling(self, role: Role, text: &str, room: usize) -> Vec<Line> {
         let indent = self.width();
         let mut label = Some(self);
@@ -160,29 +165,18 @@ pub fn split_at_width(text: &str, room: usize) -> (&str, &str) {
 
 /// Breaks at line ends and spaces, and within a word that is too long. Gives at least one line.
 pub fn wrap(role: Role, text: &str, room: usize) -> Vec<Line> {
+    // A break at a hyphen would split dates and the names of schedules.
+    let options = Options::new(room.max(1)).word_splitter(WordSplitter::NoHyphenation);
     let mut lines = Vec::new();
     for paragraph in text.trim_end().split('\n') {
+        // Control characters go first, or textwrap would take some for colours without a width.
         let paragraph = printable(paragraph);
-        let mut rest = paragraph.as_ref();
-        loop {
-            let (head, tail) = split_at_width(rest, room);
-            // Nothing fits, or all of it does.
-            if head.is_empty() || tail.is_empty() {
-                lines.push(line(role, rest));
-                break;
-            }
-            let space = head
-                .rfind(' ')
-                .filter(|space| !tail.starts_with(' ') && !head[..*space].trim().is_empty());
-            let (head, tail) = rest.split_at(space.unwrap_or(head.len()));
-            lines.push(line(role, head));
-            rest = tail.trim_start();
-        }
+        lines.extend(textwrap::wrap(&paragraph, &options).iter().map(|part| line(role, part)));
     }
     lines
 }
 
-/// Labels in one column, and their texts wrapped in another.
+/// Puts the labels in one column, and wraps their texts in another.
 pub fn labelled_rows(rows: impl IntoIterator<Item = (Line, String)>, room: usize) -> Vec<Line> {
     let rows: Vec<_> = rows.into_iter().collect();
     let column = (widest(rows.iter().map(|row| &row.0)) + 2).min(room / 2);
@@ -192,13 +186,13 @@ pub fn labelled_rows(rows: impl IntoIterator<Item = (Line, String)>, room: usize
     rows.flatten().collect()
 }
 
-/// The parts that are not empty, with a blank line between them.
+/// Joins the parts that are not empty, with a blank line between them.
 pub fn paragraphs(parts: impl IntoIterator<Item = Vec<Line>>) -> Vec<Line> {
     let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
     parts.join(&Line::default())
 }
 
-/// A sentence after an exclamation mark.
+/// Wraps a sentence after an exclamation mark.
 pub fn flagged(role: Role, text: &str, room: usize) -> Vec<Line> {
     line(role, "! ").labelling(role, text, room)
 }
@@ -218,5 +212,14 @@ mod tests {
         let lines: Vec<_> =
             wrap(Role::Plain, "one two three\nabcdefghij", 7).iter().map(Line::text).collect();
         assert_eq!(lines, ["one two", "three", "abcdefg", "hij"]);
+    }
+
+    #[test]
+    fn wrapping_goes_by_display_width_and_drops_control_characters() {
+        let wrapped = |text| wrap(Role::Plain, text, 7).iter().map(Line::text).collect::<Vec<_>>();
+        assert_eq!(wrapped("東京の引継ぎ"), ["東京の", "引継ぎ"]);
+        assert_eq!(wrapped("a\u{1b}[31mred b"), ["a[31mre", "d b"]);
+        assert_eq!(wrapped("at 03-25"), ["at", "03-25"]);
+        assert_eq!(wrapped("a\n\n  b"), ["a", "", "  b"]);
     }
 }

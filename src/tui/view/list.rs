@@ -2,35 +2,36 @@
 
 use ratatui::layout::Rect;
 
-use super::canvas::{Canvas, columns, padded, rows, take_left, take_top};
+use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells};
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest, wrap};
-use super::parts::{key_hint, key_of, number, sparkline};
+use super::parts::{command_hint, key_of, number, sparkline};
 use super::table::Table;
 use super::{detail, events, tables};
 use crate::model::State;
 use crate::tr;
 use crate::tui::command::Command;
-use crate::tui::list::{Item, Kind, List, sort_label};
+use crate::tui::list::{Item, List, ListKind, Loading, sort_label};
 use crate::tui::model::{Dialog, Model, Target};
+use crate::tui::targets::applies;
 use crate::tui::theme::Role;
-use crate::tui::update::applies;
 
 pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     let list = model.list();
     let mut inside = canvas.frame(area, Role::Border, Line::default(), Line::default());
     title(canvas, model, padded(area));
     let feed = model.data.feed.as_deref().unwrap_or_default();
-    if list.source.kind == Kind::Timers && rows(inside) >= 16 && !feed.is_empty() {
+    if list.source.kind == ListKind::Timers && rows(inside) >= 16 && !feed.is_empty() {
         let height = if rows(inside) < 21 { 1 } else { (rows(inside) / 7).min(8) };
         let title = strong(model.language().pick("Transitions", "Übergänge"));
-        let pane = padded(canvas.pane_below(&mut inside, height, title, pulse(model)));
+        let pane = padded(canvas.pane_below(&mut inside, height, title, recent_firings(model)));
         canvas.lines(pane, events::feed(model, &feed[..height.min(feed.len())], columns(pane)));
     }
     if rows(inside) >= 13 {
         detail::draw(canvas, model, &mut inside);
     }
     if let Some(Dialog::Filter(prompt)) = &model.dialog
-        && let Some(error) = prompt.error.as_ref().filter(|_| prompt.completions.is_empty())
+        && let Some(error) = &prompt.error
+        && prompt.completions.is_empty()
     {
         let lines = wrap(Role::Error, error.message.get(model.language()), columns(padded(inside)));
         canvas.lines(padded(take_top(&mut inside, lines.len())), lines);
@@ -38,9 +39,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     canvas.drawn.page = rows(inside);
     if !list.window.rows.is_empty() {
         table(canvas, model, list, inside);
-    } else if list.is_settled() {
+    } else if list.has_caught_up() {
         let mut place = padded(inside);
-        let lines = emptiness(model, list, columns(place));
+        let lines = why_empty(model, list, columns(place));
         take_top(&mut place, rows(inside).saturating_sub(lines.len()) / 3);
         take_left(&mut place, columns(inside).saturating_sub(widest(&lines) + 2) / 2);
         canvas.lines(place, lines);
@@ -48,9 +49,12 @@ pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
 }
 
 fn title(canvas: &mut Canvas, model: &Model, row: Rect) {
-    let (language, list) = (model.language(), model.list());
-    let name = strong(if model.pages.is_empty() { "" } else { list.source.kind.title(language) });
-    let (key, aside) = (key_of(model, Command::Filter), aside(model, list, columns(row) / 2));
+    let language = model.language();
+    let list = model.list();
+    let name =
+        strong(if model.pages.is_empty() { "" } else { list.source.kind.title().get(language) });
+    let key = key_of(model, Command::Filter);
+    let aside = aside(model, list, columns(row) / 2);
     let label = Line::join([name, line(Role::Title, format!("{key} "))], "  ");
     if let Some(Dialog::Filter(prompt)) = &model.dialog {
         let room = columns(row).saturating_sub(aside.width() + 8);
@@ -68,58 +72,48 @@ fn title(canvas: &mut Canvas, model: &Model, row: Rect) {
 
 fn aside(model: &Model, list: &List, room: usize) -> Line {
     let language = model.language();
-    let is_timers = list.source.kind == Kind::Timers;
+    let is_timers = list.source.kind == ListKind::Timers;
     let all = model.data.summary.as_ref().map(|summary| summary.timers.total());
-    let count = match (list.total.filter(|_| list.is_settled()), all.filter(|_| is_timers)) {
-        (Some(count), Some(all)) if count < all => {
+    let count = match (list.total, all, list.source.kind.loading()) {
+        _ if !list.has_caught_up() => "…".to_owned(),
+        (Some(count), Some(all), _) if is_timers && count < all => {
             tr!(language, "{} of {}", "{} von {}", number(count, language), number(all, language))
         }
-        (Some(count), _)
-            if !list.source.kind.is_paged() && count == list.source.kind.limit() as u64 =>
-        {
+        (Some(count), _, Loading::Whole(limit)) if count == limit as u64 => {
             format!("{}+", number(count, language))
         }
-        (Some(count), _) => number(count, language),
-        (None, _) if list.source.kind == Kind::Events && list.is_settled() => String::new(),
-        (None, _) => "…".to_owned(),
+        (Some(count), ..) => number(count, language),
+        (None, ..) if list.source.kind == ListKind::Events => String::new(),
+        (None, ..) => "…".to_owned(),
     };
     let marked = match list.marked_count() {
         Some(0) => String::new(),
         Some(count) => tr!(language, "{} marked", "{} markiert", number(count, language)),
         None => tr!(language, "all marked", "alle markiert"),
     };
-    let (sort, mut order) = (list.source.sort, String::new());
+    let mut parts = vec![plain(count), line(Role::Warning, marked)];
     if is_timers {
-        order = tr!(
-            language,
-            "by {}{}",
-            "nach {}{}",
-            sort_label(sort.key, language),
-            if sort.descending { " ↓" } else { "" }
-        );
+        let key = sort_label(list.source.sort.key, language);
+        let arrow = if list.source.sort.descending { " ↓" } else { "" };
+        parts.push(muted(tr!(language, "by {key}{arrow}", "nach {key}{arrow}")));
     }
-    let parts = [plain(count), line(Role::Warning, marked), muted(order)];
-    first_fitting(
-        room,
-        [&parts[..], &parts[..2], &parts[1..2]].map(|parts| Line::join(parts.to_vec(), " · ")),
-    )
+    let wordings = [&parts[..], &parts[..2], &parts[1..2]];
+    first_fitting(room, wordings.map(|parts| Line::join(parts.to_vec(), " · ")))
 }
 
-/// Recent firings.
-fn pulse(model: &Model) -> Line {
+/// Shows the recent firings as a sparkline.
+fn recent_firings(model: &Model) -> Line {
     const MINUTES: usize = 20;
     let recent = &model.data.recent[model.data.recent.len().saturating_sub(MINUTES)..];
     let fired: Vec<_> = recent.iter().map(|minute| minute.completed).collect();
-    let (count, language) = (fired.iter().sum(), model.language());
+    let count = fired.iter().sum();
+    let language = model.language();
     if count == 0 {
         return Line::default();
     }
-    let words = tr!(
-        language,
-        " {} fired in {MINUTES} min",
-        " {} ausgelöst in {MINUTES} Min.",
-        number(count, language)
-    );
+    let count = number(count, language);
+    let words =
+        tr!(language, " {count} fired in {MINUTES} min", " {count} ausgelöst in {MINUTES} Min.");
     sparkline(&fired, Role::Accent).and(Role::Muted, words)
 }
 
@@ -130,14 +124,12 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
     let shown = || list.window.rows.iter().enumerate().skip(top).take(rows(area));
     let cells: Vec<_> = shown().map(|(_, row)| tables::cells(model, &row.item)).collect();
     let gutter = if columns(area) < 54 { 2 } else { 3 };
-    let table = Table::fit(
-        tables::columns(model, list.source.kind),
-        &cells,
-        columns(area).saturating_sub(gutter + 1),
-    );
+    let room = columns(area).saturating_sub(gutter + 1);
+    let table = Table::fit(tables::columns(model, list.source.kind), &cells, room);
     canvas.put(header, blank(gutter).then(table.header()));
     for (key, offset, width) in table.sort_spans() {
-        let place = Rect { x: header.x + (gutter + offset) as u16, width: width as u16, ..header };
+        let place =
+            Rect { x: header.x + to_cells(gutter + offset), width: to_cells(width), ..header };
         canvas.clickable(place, Target::Sort(key));
     }
     for (((index, row), cells), place) in shown().zip(cells).zip(area.rows()) {
@@ -158,32 +150,38 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
     canvas.drawn.page = rows(area);
 }
 
-/// Why a list is empty, and how to go on.
-fn emptiness(model: &Model, list: &List, room: usize) -> Vec<Line> {
-    use Command::*;
+/// Says why a list is empty, and how to go on.
+fn why_empty(model: &Model, list: &List, room: usize) -> Vec<Line> {
+    use Command::{Filter, Help, New, Show, ShowEnded, StartRun};
     let language = model.language();
     let is_new = model.data.summary.as_ref().is_some_and(|summary| summary.timers.total() == 0);
     let (english, german, commands): (_, _, &[Command]) = match list.source.kind {
-        Kind::Timers if is_new => {
-            ("No timers yet.", "Noch keine Timer.", &[New, StartRun, SchedulesTab, Help])
-        }
+        ListKind::Timers if is_new => (
+            "No timers yet.",
+            "Noch keine Timer.",
+            &[New, StartRun, Show(ListKind::Schedules), Help],
+        ),
         _ if !list.source.is_default() && !list.source.text.is_empty() => {
             ("Nothing matches this filter.", "Nichts passt zu diesem Filter.", &[Filter])
         }
-        Kind::Timers => ("No timer is waiting.", "Kein Timer wartet.", &[New, ShowEnded]),
-        Kind::Runs if model.data.catalog.workflows.names().next().is_none() => (
+        ListKind::Timers => ("No timer is waiting.", "Kein Timer wartet.", &[New, ShowEnded]),
+        ListKind::Runs if model.data.catalog.workflows.names().next().is_none() => (
             "No workflow is defined. \"waitdeck config init\" writes a config with examples.",
             "Kein Workflow ist definiert. „waitdeck config init“ schreibt eine Konfiguration mit Beispielen.",
             &[],
         ),
-        Kind::Runs => ("No workflow is running.", "Kein Workflow läuft.", &[StartRun, ShowEnded]),
-        Kind::Stuck => ("Nothing is stuck.", "Nichts ist blockiert.", &[]),
-        Kind::Drift => (
+        ListKind::Runs => {
+            ("No workflow is running.", "Kein Workflow läuft.", &[StartRun, ShowEnded])
+        }
+        ListKind::Stuck => ("Nothing is stuck.", "Nichts ist blockiert.", &[]),
+        ListKind::Drift => (
             "Every timer agrees with today's schedules.",
             "Alle Timer passen zu den heutigen Zeitplänen.",
             &[],
         ),
-        _ => ("Nothing here yet.", "Hier gibt es noch nichts.", &[]),
+        ListKind::Schedules | ListKind::Events | ListKind::Records | ListKind::Deliveries => {
+            ("Nothing here yet.", "Hier gibt es noch nichts.", &[])
+        }
     };
     let mut lines = wrap(Role::Strong, language.pick(english, german), room);
     lines.push(Line::default());
@@ -193,12 +191,13 @@ fn emptiness(model: &Model, list: &List, room: usize) -> Vec<Line> {
         } else {
             command.about(language)
         };
-        lines.push(key_hint(&key_of(model, *command), &format!(" {about}")));
+        lines.push(command_hint(model, *command, &format!(" {about}")));
     }
-    if is_new && list.source.kind == Kind::Timers {
+    if is_new && list.source.kind == ListKind::Timers {
         let tip = language
             .pick("To look around first, run \"waitdeck demo\".", "Zum Umsehen: „waitdeck demo“.");
-        lines.extend([Line::default()].into_iter().chain(wrap(Role::Muted, tip, room)));
+        lines.push(Line::default());
+        lines.extend(wrap(Role::Muted, tip, room));
     }
     lines
 }

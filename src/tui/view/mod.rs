@@ -2,6 +2,7 @@
 
 mod banners;
 mod canvas;
+mod confirm;
 mod detail;
 mod dialog;
 mod events;

@@ -12,15 +12,15 @@ use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::words;
 
-/// A state as colour, glyph and word, so that it reads without any one of them.
+/// A state shows as colour, glyph and word, so that it reads without any one of them.
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct StateStyle {
     pub role: Role,
     pub glyph: &'static str,
     pub word: &'static str,
 }
 
-impl Look {
+impl StateStyle {
     pub fn line(self) -> Line {
         line(self.role, format!("{} {}", self.glyph, self.word))
     }
@@ -38,17 +38,16 @@ impl Look {
     }
 
     pub fn of_timer(model: &Model, timer: &Timer) -> Self {
-        let (language, now) = (model.language(), model.now);
+        let language = model.language();
+        let now = model.now;
         match (timer.state, timer.due) {
-            (State::Waiting, Some(due)) if now - due > Duration::seconds(1) => Self {
-                role: Role::Warning,
-                glyph: "!",
-                word: language.pick("overdue", "überfällig"),
-            },
+            (State::Waiting, Some(due)) if now - due > Duration::seconds(1) => {
+                let word = language.pick("overdue", "überfällig");
+                Self { role: Role::Warning, glyph: "!", word }
+            }
             (State::Waiting, _) if !timer.setup.calendar.is_open(now) => {
-                Self {
-                    role: Role::Muted, glyph: "○", word: language.pick("off-hours", "Ruhezeit")
-                }
+                let word = language.pick("off-hours", "Ruhezeit");
+                Self { role: Role::Muted, glyph: "○", word }
             }
             (state, _) => Self::of_state(state, language),
         }
@@ -81,11 +80,21 @@ impl Look {
 }
 
 pub fn progress_bar(fraction: f64, cells: usize, role: Role) -> Line {
-    let full = ((fraction * cells as f64) as usize).min(cells);
+    let full = share_of(cells, fraction);
     line(role, "■".repeat(full)).and(Role::Border, "·".repeat(cells - full))
 }
 
-/// One of eight heights, or nothing for zero.
+/// Rounds down, so that nothing looks complete before it is.
+#[expect(
+    clippy::cast_possible_truncation,
+    clippy::cast_sign_loss,
+    reason = "it lies within `whole`"
+)]
+pub fn share_of(whole: usize, fraction: f64) -> usize {
+    (fraction.clamp(0.0, 1.0) * whole as f64) as usize
+}
+
+/// Returns a block of one of eight heights, or a space for zero.
 pub fn bar_glyph(eighths: u64) -> &'static str {
     [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"][eighths.min(8) as usize]
 }
@@ -99,14 +108,12 @@ pub fn sparkline(values: &[u64], role: Role) -> Line {
 }
 
 pub fn countdown(left: Duration) -> Line {
-    line(
-        if left < Duration::minutes(1) { Role::Warning } else { Role::Strong },
-        words::countdown(left),
-    )
+    let role = if left < Duration::minutes(1) { Role::Warning } else { Role::Strong };
+    line(role, words::countdown(left))
 }
 
 /// Leaves this year out of the dates in `text` that stand for one of `instants`.
-pub fn briefly(model: &Model, text: &str, instants: &[Timestamp], zone: Zone) -> String {
+pub fn without_this_year(model: &Model, text: &str, instants: &[Timestamp], zone: Zone) -> String {
     let year = format!(" {} ", zone.local(model.now).year());
     instants.iter().fold(text.to_owned(), |text, at| {
         let whole = words::instant(*at, zone, model.language());
@@ -114,30 +121,33 @@ pub fn briefly(model: &Model, text: &str, instants: &[Timestamp], zone: Zone) ->
     })
 }
 
-/// Short, for a column whose title names the zone.
-pub fn near(model: &Model, at: Timestamp, zone: Zone) -> String {
+/// Writes an instant briefly, for a column whose title names the zone.
+pub fn short_time(model: &Model, at: Timestamp, zone: Zone) -> String {
     words::instant_near(at, model.now, zone, model.language())
 }
 
-/// Short, and with its zone.
-pub fn near_in_zone(model: &Model, at: Timestamp, zone: Zone) -> String {
-    let (text, name) = (near(model, at, zone), zone.abbreviation(at));
+/// Writes an instant briefly, followed by its zone.
+pub fn short_time_in_zone(model: &Model, at: Timestamp, zone: Zone) -> String {
+    let text = short_time(model, at, zone);
+    let name = zone.abbreviation(at);
     if text.ends_with(&name) { text } else { format!("{text} {name}") }
 }
 
-/// `16:19:58`, after its day unless that is today, and with its zone if that is not today's.
-pub fn stamp(model: &Model, at: Timestamp, zone: Zone, format: &str) -> Line {
+/// Writes a time of day, after its day unless that is today, and with its zone if that is not
+/// today's.
+pub fn time_of_day(model: &Model, at: Timestamp, zone: Zone, format: &str) -> Line {
     let local = zone.local(at);
-    let is_today = local.date() == zone.local(model.now).date();
-    let day = (!is_today).then(|| words::day(local.date(), model.language()));
-    let name = Some(zone.abbreviation(at)).filter(|name| *name != zone.abbreviation(model.now));
-    Line::join(
-        [day, Some(local.format(format).to_string()), name].into_iter().flatten().map(muted),
-        " ",
-    )
+    let mut parts = vec![local.format(format).to_string()];
+    if local.date() != zone.local(model.now).date() {
+        parts.insert(0, words::day(local.date(), model.language()));
+    }
+    if zone.abbreviation(at) != zone.abbreviation(model.now) {
+        parts.push(zone.abbreviation(at));
+    }
+    muted(parts.join(" "))
 }
 
-/// A column's title with the zone of its times.
+/// Adds the zone of a column's times to its title.
 pub fn in_zone(model: &Model, title: &str) -> String {
     format!("{title} ({})", model.zone().abbreviation(model.now))
 }
@@ -146,11 +156,16 @@ pub fn key_hint(key: &str, words: &str) -> Line {
     line(Role::Title, key).and(Role::Plain, format!(" {words}"))
 }
 
+/// Shows the key that the command is bound to, followed by `words`.
+pub fn command_hint(model: &Model, command: Command, words: &str) -> Line {
+    key_hint(&key_of(model, command), words)
+}
+
 pub fn key_of(model: &Model, command: Command) -> String {
     model.settings.keymap.label(command)
 }
 
-/// With a separator between thousands from five digits on.
+/// Writes a count, with a separator between thousands from five digits on.
 pub fn number(count: u64, language: Language) -> String {
     let digits = count.to_string();
     if count < 10_000 {

@@ -3,11 +3,12 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::canvas::{Canvas, columns, padded, rows};
+use super::canvas::{Canvas, padded, to_cells};
 use super::line::{Line, strong};
 use crate::tui::theme::Role;
 
-/// A box with room for `width` by `height`, as far as the screen allows. Only it can be clicked.
+/// Draws a box with room for `width` by `height`, as far as the screen allows, and returns its
+/// inside. What lies below it is dimmed and cannot be clicked.
 pub fn open(
     canvas: &mut Canvas,
     body: Rect,
@@ -15,8 +16,8 @@ pub fn open(
     role: Role,
     title: &str,
 ) -> Rect {
-    let (width, height) =
-        ((width + 4).min(columns(body)) as u16, (height + 2).min(rows(body)) as u16);
+    let width = to_cells(width + 4).min(body.width);
+    let height = to_cells(height + 2).min(body.height);
     let area = Rect::new(
         body.x + (body.width - width) / 2,
         body.y + (body.height - height) / 3,

@@ -1,13 +1,15 @@
 //! What a form would do if it were submitted.
 
+use std::collections::BTreeSet;
+
 use super::line::{
     Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
 };
-use super::parts::{briefly, near_in_zone};
+use super::parts::{short_time_in_zone, without_this_year};
 use super::table::{Column, aligned};
 use super::{sections, why};
 use crate::clock::Duration;
-use crate::model::value_text;
+use crate::model::{TimerSpec, value_text};
 use crate::service::Preview;
 use crate::text::Language;
 use crate::tui::form::{Field, Form, Purpose};
@@ -15,7 +17,7 @@ use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::{Error, tr, words};
 
-/// What stands between the form and its submission, as far as is known.
+/// Returns what stands between the form and its submission, as far as is known.
 pub fn problem(form: &Form) -> Option<Error> {
     match form.purpose {
         Purpose::Timer | Purpose::WhatIf => {
@@ -35,15 +37,15 @@ pub fn other_start(form: &Form, language: Language) -> Line {
     line(Role::Warning, tr!(language, "if started {start}", "bei Start {start}"))
 }
 
-/// The preview in one line.
+/// Gives the preview in one line, for a narrow window.
 pub fn headline(model: &Model, form: &Form) -> Line {
     match (problem(form), &form.preview) {
         (Some(error), _) => line(Role::Warning, error.message.get(model.language())),
         (None, Some(Ok(preview))) => {
-            let (due, zone) =
-                (preview.explanation.due, model.zone_for(preview.explanation.setup.zone));
+            let due = preview.explanation.due;
+            let zone = model.zone_for(preview.explanation.setup.zone);
             let fires = plain(model.language().pick("Fires ", "Fällig "))
-                .and(Role::Good, near_in_zone(model, due, zone));
+                .and(Role::Good, short_time_in_zone(model, due, zone));
             Line::join([fires, other_start(form, model.language())], " ")
         }
         _ => Line::default(),
@@ -69,7 +71,8 @@ fn due_time(
     room: usize,
     height: usize,
 ) -> Vec<Line> {
-    let (language, due) = (model.language(), explanation.due);
+    let language = model.language();
+    let due = explanation.due;
     let request = form.preview_request().unwrap_or_default();
     let account = words::account_of_request(explanation, &request, language);
     let zone = model.zone_for(explanation.setup.zone);
@@ -82,22 +85,22 @@ fn due_time(
         }
         _ => tr!(language, "after {}", "nach {}", words::countdown(wait)),
     };
-    let worked = explanation.setup.schedule.as_ref().filter(|_| wait > Duration::ZERO).map(|_| {
-        let amount =
-            words::working_time(explanation.setup.calendar.between(explanation.start, due));
-        tr!(language, "{amount} of work", "{amount} Arbeitszeit")
-    });
-    let facts = [
-        if zone.is_utc() { String::new() } else { format!("{} UTC", due.to_utc().format("%H:%M")) },
-        elapsed,
-        worked.unwrap_or_default(),
-    ];
+    let mut notes = vec![muted(elapsed)];
+    if explanation.setup.schedule.is_some() && wait > Duration::ZERO {
+        let work = words::working_time(explanation.setup.calendar.between(explanation.start, due));
+        notes.push(muted(tr!(language, "{work} of work", "{work} Arbeitszeit")));
+    }
+    let notes = Line::join(notes, " · ");
+    let utc =
+        if zone.is_utc() { String::new() } else { format!("{} UTC", due.to_utc().format("%H:%M")) };
     let whole = words::instant(due, zone, language);
     let fires = |time| strong(language.pick("Fires ", "Fällig ")).and(Role::Good, time);
-    let facts = [&facts[..], &facts[1..]].map(|facts| Line::join(facts.iter().map(muted), " · "));
     let head = vec![
-        first_fitting(room, [fires(whole.clone()), fires(briefly(model, &whole, &[due], zone))]),
-        first_fitting(room, facts),
+        first_fitting(
+            room,
+            [fires(whole.clone()), fires(without_this_year(model, &whole, &[due], zone))],
+        ),
+        first_fitting(room, [Line::join([muted(utc), notes.clone()], " · "), notes]),
     ];
     let steps =
         [why::steps(model, explanation, &account, room), why::days(&account, room)].concat();
@@ -118,14 +121,8 @@ fn workflow(model: &Model, form: &Form, room: usize) -> Vec<Line> {
     };
     let about = workflow.description.as_ref().map(|text| wrap(Role::Plain, text, room));
     let record = form.record_fields();
-    let mut read: Vec<_> = workflow
-        .steps
-        .iter()
-        .filter_map(|step| step.kind.timer())
-        .flat_map(|spec| spec.fields())
-        .collect();
-    read.sort_unstable();
-    read.dedup();
+    let timers = workflow.steps.iter().filter_map(|step| step.kind.timer());
+    let read: BTreeSet<_> = timers.flat_map(TimerSpec::fields).collect();
     let missing = read.into_iter().filter(|path| record.text(path).is_none()).flat_map(|path| {
         let text = tr!(
             language,

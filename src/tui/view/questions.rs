@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, take_bottom};
 use super::line::{Line, wrap};
-use super::parts::{key_hint, key_of, number};
+use super::parts::{command_hint, key_hint, number};
 use super::popup::open;
 use crate::tr;
 use crate::tui::command::Command;
@@ -27,7 +27,7 @@ pub fn leave(canvas: &mut Canvas, model: &Model, leaving: &Leaving, body: Rect) 
     };
     let room = columns(body).saturating_sub(4).min(60);
     let text: Vec<_> =
-        stakes(model, leaving).iter().flat_map(|it| wrap(Role::Plain, it, room)).collect();
+        costs(model, leaving).iter().flat_map(|cost| wrap(Role::Plain, cost, room)).collect();
     let mut inside = open(canvas, body, (room, text.len() + 2), Role::Warning, title);
     let keys = answers(model, leaving.command.hint(language), language.pick("stay", "bleiben"));
     canvas.put(take_bottom(&mut inside, 1), keys);
@@ -35,15 +35,15 @@ pub fn leave(canvas: &mut Canvas, model: &Model, leaving: &Leaving, body: Rect) 
 }
 
 fn answers(model: &Model, yes: &str, no: &str) -> Line {
-    Line::join([key_hint(&key_of(model, Command::Confirm), yes), key_hint("esc", no)], "   ")
+    Line::join([command_hint(model, Command::Confirm, yes), key_hint("esc", no)], "   ")
 }
 
-/// What leaving would cost, a paragraph each.
-fn stakes(model: &Model, leaving: &Leaving) -> Vec<String> {
+/// Says what leaving would cost, in a paragraph for each thing.
+fn costs(model: &Model, leaving: &Leaving) -> Vec<String> {
     let language = model.language();
-    let mut stakes = Vec::new();
+    let mut costs = Vec::new();
     if leaving.loses_input {
-        stakes.push(tr!(language, "What you typed will be lost.", "Ihre Eingaben gehen verloren."));
+        costs.push(tr!(language, "What you typed will be lost.", "Ihre Eingaben gehen verloren."));
     }
     if model.is_needed_as_engine() {
         let work = match model.data.timers_to_fire() {
@@ -53,11 +53,11 @@ fn stakes(model: &Model, leaving: &Leaving) -> Vec<String> {
                 tr!(language, "{} timers are waiting", "{} Timer warten", number(count, language))
             }
         };
-        stakes.push(tr!(
+        costs.push(tr!(
             language,
             "{work}, and this console runs the engine. Nothing fires or is sent until another console or \"waitdeck serve\" takes over.",
             "{work}, und diese Konsole betreibt die Engine. Nichts wird ausgelöst oder gesendet, bis eine andere Konsole oder „waitdeck serve“ übernimmt."
         ));
     }
-    stakes
+    costs
 }

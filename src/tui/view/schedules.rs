@@ -3,7 +3,7 @@
 use chrono::{Datelike, NaiveDate, TimeDelta};
 
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong};
-use super::parts::near_in_zone;
+use super::parts::short_time_in_zone;
 use super::strip;
 use crate::calendar::{Calendar, Day, Schedule};
 use crate::tui::model::Model;
@@ -12,9 +12,9 @@ use crate::{tr, words};
 
 fn is_built_in(schedule: &Schedule) -> bool {
     // The name goes first, since a fingerprint works out every holiday.
-    let is_same =
-        |it: &Schedule| it.name() == schedule.name() && it.fingerprint() == schedule.fingerprint();
-    Schedule::built_in().iter().any(|it| is_same(it))
+    Schedule::built_in().iter().any(|known| {
+        known.name() == schedule.name() && known.fingerprint() == schedule.fingerprint()
+    })
 }
 
 /// A schedule without a zone of its own is shown in the viewer's.
@@ -29,22 +29,20 @@ fn monday(model: &Model, calendar: &Calendar) -> NaiveDate {
 }
 
 pub fn status(model: &Model, schedule: &Schedule) -> Line {
-    let (language, calendar) = (model.language(), calendar(model, schedule));
-    let (state, until) = match calendar.is_open(model.now) {
-        true => {
-            (line(Role::Good, language.pick("● open", "● offen")), calendar.open_until(model.now))
-        }
-        false => (muted(language.pick("○ closed", "○ zu")), calendar.next_open(model.now).ok()),
+    let language = model.language();
+    let calendar = calendar(model, schedule);
+    let (state, until) = if calendar.is_open(model.now) {
+        (line(Role::Good, language.pick("● open", "● offen")), calendar.open_until(model.now))
+    } else {
+        (muted(language.pick("○ closed", "○ zu")), calendar.next_open(model.now).ok())
     };
-    let until = until.filter(|_| model.size.width >= 60).map(|at| {
-        tr!(
-            language,
-            " until {}",
-            " bis {}",
-            near_in_zone(model, at, model.zone_for(calendar.zone()))
-        )
-    });
-    state.and(Role::Plain, until.unwrap_or_default())
+    match until {
+        Some(until) if model.size.width >= 60 => {
+            let until = short_time_in_zone(model, until, model.zone_for(calendar.zone()));
+            state.and(Role::Plain, tr!(language, " until {until}", " bis {until}"))
+        }
+        _ => state,
+    }
 }
 
 pub fn title(model: &Model, schedule: &Schedule) -> Line {
@@ -56,22 +54,19 @@ pub fn title(model: &Model, schedule: &Schedule) -> Line {
 
 pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
     const LABEL: usize = 13;
-    let (language, calendar) = (model.language(), calendar(model, schedule));
-    let count = if room >= 92 {
-        48
-    } else if room >= 36 {
-        24
-    } else {
-        12
+    let language = model.language();
+    let calendar = calendar(model, schedule);
+    let count = match room {
+        92.. => 48,
+        36.. => 24,
+        _ => 12,
     };
-    let (monday, mut lines) =
-        (monday(model, &calendar), vec![blank(LABEL).then(strip::hour_scale(count))]);
+    let monday = monday(model, &calendar);
+    let mut lines = vec![blank(LABEL).then(strip::hour_scale(count))];
     for day in monday.iter_days().take(7).map(|date| calendar.day(date)) {
         let now = strip::cell_of(&calendar, &day, count, model.now);
-        let label = line(
-            if now.is_some() { Role::Title } else { Role::Plain },
-            words::day(day.date, language),
-        );
+        let role = if now.is_some() { Role::Title } else { Role::Plain };
+        let label = line(role, words::day(day.date, language));
         let mut cells = strip::cells(&calendar, &day, count, None);
         if let Some(cell) = now {
             cells = cells.overwrite(cell, line(Role::Warning, "◆"));
@@ -80,18 +75,12 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
             Line::join([hours(&calendar, &day), strip::note(&calendar, &day, language)], "  ");
         lines.push(label.pad(LABEL).then(cells).then(blank(2)).then(notes));
     }
-    let holidays = schedule
-        .holidays(monday + TimeDelta::weeks(1), monday + TimeDelta::days(366))
-        .into_iter()
-        .take(5);
-    let holidays = holidays.map(|it| {
-        muted(format!("{} ", words::day(it.date, language))).then(strip::note(
-            &calendar,
-            &calendar.day(it.date),
-            language,
-        ))
-    });
-    let holidays: Vec<_> = holidays.collect();
+    let later = schedule.holidays(monday + TimeDelta::weeks(1), monday + TimeDelta::days(366));
+    let mut holidays = Vec::new();
+    for holiday in later.iter().take(5) {
+        let note = strip::note(&calendar, &calendar.day(holiday.date), language);
+        holidays.push(muted(format!("{} ", words::day(holiday.date, language))).then(note));
+    }
     let first = |count| Line::join(holidays.iter().take(count).cloned(), "  ");
     let holidays = first_fitting(room.saturating_sub(LABEL), (1..=holidays.len()).rev().map(first));
     lines.push(Line::default());
@@ -106,26 +95,21 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
             "Eingebaut. Zum Ändern definieren Sie {table} in der Konfiguration."
         )));
     }
-    lines.extend(schedule.coverage().map(|it| {
-        let words = tr!(
-            language,
-            "{} is known through {}.",
-            "{} ist bis {} bekannt.",
-            it.source,
-            it.last_year
-        );
-        muted(language.pick("Holidays", "Feiertage")).pad(LABEL).and(Role::Muted, words)
-    }));
+    if let Some(coverage) = schedule.coverage() {
+        let source = &coverage.source;
+        let year = coverage.last_year;
+        let words =
+            tr!(language, "{source} is known through {year}.", "{source} ist bis {year} bekannt.");
+        lines.push(muted(language.pick("Holidays", "Feiertage")).pad(LABEL).then(muted(words)));
+    }
     lines
 }
 
 fn hours(calendar: &Calendar, day: &Day) -> Line {
-    let clock = |at| match at == day.extent.end {
-        true => "24:00".to_owned(),
-        false => calendar.zone().local(at).format("%H:%M").to_string(),
-    };
-    Line::join(
-        day.open.iter().map(|open| plain(format!("{}-{}", clock(open.start), clock(open.end)))),
-        " ",
-    )
+    let clock = |at| calendar.zone().local(at).format("%H:%M").to_string();
+    let spans = day.open.iter().map(|open| {
+        let end = if open.end == day.extent.end { "24:00".to_owned() } else { clock(open.end) };
+        plain(format!("{}-{end}", clock(open.start)))
+    });
+    Line::join(spans, " ")
 }

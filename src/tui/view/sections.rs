@@ -1,97 +1,68 @@
 //! The inspector's sections that are plain text.
 
 use super::line::{Line, blank, labelled_rows, line, muted, paragraphs, plain, strong, wrap};
-use super::parts::{Look, key_hint, key_of, near_in_zone, stamp};
+use super::parts::{StateStyle, command_hint, short_time_in_zone, time_of_day};
 use super::why::numbered;
 use crate::calendar::{Zone, format_duration};
-use crate::model::{Delivery, Fields, LogLevel, LogLine, Remedy, Run, Source, Timer, value_text};
+use crate::model::{Delivery, Fields, LogLevel, LogLine, Remedy, Run, Source, Timer, Verb};
 use crate::text::Language;
 use crate::tui::command::Command;
-use crate::tui::form::Field;
 use crate::tui::model::Model;
+use crate::tui::targets::applies;
 use crate::tui::theme::Role;
-use crate::tui::update::applies;
-use crate::{tr, words};
+use crate::views::{self, Row};
+
+/// Shows the rows of a section that the command line shows too.
+pub fn rows(rows: impl IntoIterator<Item = Row>, room: usize) -> Vec<Line> {
+    labelled_rows(rows.into_iter().map(|row| (muted(row.label), row.value)), room)
+}
 
 pub fn fields(fields: &Fields, room: usize) -> Vec<Line> {
     // A record can hold a megabyte.
     const MOST_FIELDS: usize = 500;
     const MOST_COLUMNS: usize = 400;
-    let rows = fields.leaves().into_iter().take(MOST_FIELDS);
-    labelled_rows(
-        rows.map(|(path, value)| (muted(path), plain(value_text(value)).cut(MOST_COLUMNS).text())),
-        room,
-    )
+    let cut = |row: Row| Row { value: plain(row.value).cut(MOST_COLUMNS).text(), ..row };
+    rows(views::field_rows(fields).take(MOST_FIELDS).map(cut), room)
 }
 
-/// Why a timer has no due time.
+/// Says why a timer has no due time, and which keys mend that.
 pub fn fault(model: &Model, timer: &Timer, room: usize) -> Vec<Line> {
     let language = model.language();
     let Some(fault) = &timer.details.fault else {
-        return wrap(
-            Role::Muted,
-            language.pick("It has no due time.", "Er hat keine Fälligkeit."),
-            room,
-        );
+        let text = language.pick("It has no due time.", "Er hat keine Fälligkeit.");
+        return wrap(Role::Muted, text, room);
     };
     let mut lines = wrap(Role::Error, fault.message.get(language), room);
-    if let (Source::Script(script), Some(number)) = (&timer.spec.source, fault.line) {
-        lines.extend(
-            script
-                .lines()
-                .nth(number.saturating_sub(1) as usize)
-                .map(|code| muted(format!("{number} │ ")).and(Role::Plain, code)),
-        );
+    if let (Source::Script(script), Some(number)) = (&timer.spec.source, fault.line)
+        && let Some(code) = script.lines().nth(number.saturating_sub(1) as usize)
+    {
+        lines.push(muted(format!("{number} │ ")).and(Role::Plain, code));
     }
-    let mut stuck = model.timer_details().into_iter().flat_map(|it| &it.stuck);
-    let mends: &[Command] = if stuck.any(|it| it.remedy == Remedy::CancelTimer) {
-        &[Command::Cancel]
+    let mut stuck = model.timer_details().into_iter().flat_map(|details| &details.stuck);
+    let mut commands = if stuck.any(|stuck| stuck.remedy == Remedy::CancelTimer) {
+        vec![Command::Operate(&Verb::CANCEL)]
     } else {
-        &[Command::Edit, Command::Retry, Command::Duplicate]
+        vec![Command::Edit, Command::Operate(&Verb::RETRY), Command::Duplicate]
     };
-    let mends = mends.iter().copied().filter(|it| applies(model, *it));
-    paragraphs([
-        lines,
-        vec![Line::join(mends.map(|it| key_hint(&key_of(model, it), it.hint(language))), "  ")],
-    ])
-}
-
-pub fn timer_definition(timer: &Timer, language: Language, room: usize) -> Vec<Line> {
-    let mut rows = vec![(Field::Name.label(language), timer.name.clone())];
-    rows.extend(timer.record.clone().map(|key| (Field::Record.label(language), key)));
-    rows.extend(timer.key.clone().map(|key| (Field::Key.label(language), key)));
-    rows.extend(words::definition(&timer.spec, language));
-    rows.push((language.pick("Zone rules", "Zeitzonenregeln"), timer.setup.tzdb.to_string()));
-    labelled_rows(rows.into_iter().map(|(label, text)| (muted(label), text)), room)
+    commands.retain(|command| applies(model, *command));
+    let hint = |command| command_hint(model, command, command.hint(language));
+    paragraphs([lines, vec![Line::join(commands.into_iter().map(hint), "  ")]])
 }
 
 pub fn run_definition(run: &Run, language: Language, room: usize) -> Vec<Line> {
-    let workflow = &run.workflow;
-    let rows = [
-        (Field::Workflow.label(language), Some(workflow.name.clone())),
-        (language.pick("Description", "Beschreibung"), workflow.description.clone()),
-        (Field::Record.label(language), Some(run.record.clone())),
-        (Field::Key.label(language), run.key.clone()),
-        (Field::Schedule.label(language), run.schedule.as_ref().map(|it| it.name().to_owned())),
-        (Field::Zone.label(language), Some(run.zone_in_force().name().to_owned())),
-        (language.pick("Pauses when", "Hält an, wenn"), workflow.pause_when.clone()),
-        (language.pick("Cancelled when", "Abbruch, wenn"), workflow.cancel_when.clone()),
-    ];
-    let rows = rows.into_iter().filter_map(|(label, text)| Some((muted(label), text?)));
-    let steps = workflow
-        .steps
-        .iter()
-        .enumerate()
-        .map(|(index, step)| (numbered(index, &step.name), words::step(step, language)));
-    let data = [
-        ("workflow.inputs", &run.progress.inputs),
-        ("workflow.scratchpad", &run.progress.scratchpad),
-    ];
-    let data = data
-        .into_iter()
-        .filter(|(_, it)| !it.is_empty())
-        .map(|(name, it)| [vec![strong(name)], fields(it, room)].concat());
-    paragraphs([labelled_rows(rows, room), labelled_rows(steps, room)].into_iter().chain(data))
+    let settings = rows(views::run_definition(run, language), room);
+    let steps = views::step_rows(run, language).into_iter().enumerate();
+    let steps = steps.map(|(index, row)| (numbered(index, &row.step.name), row.summary));
+    let titled = |title, values: &Fields| {
+        if values.is_empty() {
+            Vec::new()
+        } else {
+            [vec![strong(title)], fields(values, room)].concat()
+        }
+    };
+    let inputs = titled("workflow.inputs", &run.progress.inputs);
+    let scratchpad = titled("workflow.scratchpad", &run.progress.scratchpad);
+    paragraphs([settings, labelled_rows(steps, room), inputs, scratchpad])
 }
 
 pub fn log(model: &Model, log: &[LogLine], zone: Zone, room: usize) -> Vec<Line> {
@@ -102,7 +73,7 @@ pub fn log(model: &Model, log: &[LogLine], zone: Zone, room: usize) -> Vec<Line>
             LogLevel::Warn => Role::Warning,
             LogLevel::Error => Role::Error,
         };
-        let label = stamp(model, entry.at, zone, "%H:%M:%S")
+        let label = time_of_day(model, entry.at, zone, "%H:%M:%S")
             .and(role, format!(" {:<6}", entry.level.into_str()));
         label.labelling(Role::Plain, &entry.message, room)
     });
@@ -110,21 +81,21 @@ pub fn log(model: &Model, log: &[LogLine], zone: Zone, room: usize) -> Vec<Line>
 }
 
 pub fn delivery(model: &Model, delivery: &Delivery, room: usize) -> Vec<Line> {
-    let (language, zone) = (model.language(), model.zone());
-    let next = delivery.next_attempt.map(|at| {
-        tr!(language, "next attempt {}", "nächster Versuch {}", near_in_zone(model, at, zone))
-    });
+    let language = model.language();
+    let zone = model.zone();
+    let show_time = |at| short_time_in_zone(model, at, zone);
+    let next = views::delivery_next_attempt(delivery, show_time, language);
     let heading = [
         strong(&delivery.action),
-        Look::of_delivery(delivery, language).line(),
-        plain(next.unwrap_or_default()),
+        StateStyle::of_delivery(delivery, language).line(),
+        plain(next),
         muted(&delivery.delivery),
     ];
     let mut lines = vec![Line::join(heading, "  ")];
     for attempt in delivery.attempts.iter().rev() {
         let status =
             line(if attempt.succeeded { Role::Good } else { Role::Error }, &attempt.status);
-        let at = blank(2).then(stamp(model, attempt.at, zone, "%H:%M:%S"));
+        let at = blank(2).then(time_of_day(model, attempt.at, zone, "%H:%M:%S"));
         lines.push(Line::join([at, status, muted(format_duration(attempt.took))], "  "));
         if !attempt.output.trim().is_empty() {
             lines.extend(blank(4).labelling(Role::Plain, &attempt.output, room));

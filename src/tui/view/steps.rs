@@ -1,17 +1,18 @@
 //! A run's steps, the routes between them, and where it stands.
 
 use super::line::{Line, line, muted, plain, strong};
-use super::parts::{Look, countdown, near_in_zone};
+use super::parts::{StateStyle, countdown, short_time_in_zone};
 use super::table::{Column, aligned};
-use crate::model::{Branch, BranchStatus, Run, State, Step, Timer, TimerId, outcome};
+use crate::model::{Branch, BranchStatus, Run, State, Step, Timer, outcome};
 use crate::text::Language;
+use crate::tr;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::{tr, words};
+use crate::views::{self, StepProgress, StepRow, start_timer};
 
 pub struct Diagram {
     pub lines: Vec<Line>,
-    /// The line of the first step at which the run stands.
+    /// This is the line of the first step at which the run stands.
     current: usize,
 }
 
@@ -27,28 +28,19 @@ pub fn title(run: &Run, language: Language) -> String {
     tr!(language, "Run {} {}", "Lauf {} {}", run.id, run.name())
 }
 
-/// The timer that waits for a start which lies ahead.
-pub fn start_timer(run: &Run) -> Option<TimerId> {
-    run.progress.branches.iter().find_map(|branch| match branch.status {
-        BranchStatus::Starting(timer) => Some(timer),
-        _ => None,
-    })
-}
-
-/// The step that started a timer.
+/// Returns the index of the step that started a timer.
 pub fn index_of(run: &Run, timer: &Timer) -> Option<usize> {
     if start_timer(run) == Some(timer.id) {
         return None;
     }
-    let branch = run.progress.branches.iter().find(|branch| branch.timer() == Some(timer.id));
-    branch.map_or_else(
-        || run.workflow.steps.iter().position(|step| step.name == timer.name),
-        |it| it.step,
-    )
+    match run.progress.branches.iter().find(|branch| branch.timer() == Some(timer.id)) {
+        Some(branch) => branch.step,
+        None => run.workflow.steps.iter().position(|step| step.name == timer.name),
+    }
 }
 
-/// The steps at which it stands.
-pub fn place(run: &Run, language: Language) -> Line {
+/// Names the steps at which the run stands.
+pub fn current_steps(run: &Run, language: Language) -> Line {
     let names = run.progress.branches.iter().map(|branch| {
         let role = match branch.status {
             BranchStatus::Starting(_) => {
@@ -58,11 +50,8 @@ pub fn place(run: &Run, language: Language) -> Line {
             BranchStatus::Manual => Role::Warning,
             _ => Role::Plain,
         };
-        line(
-            role,
-            run.step_of(branch)
-                .map_or(language.pick("attached timer", "angehängter Timer"), |step| &step.name),
-        )
+        let attached = language.pick("attached timer", "angehängter Timer");
+        line(role, run.step_of(branch).map_or(attached, |step| &step.name))
     });
     Line::join(names, ", ")
 }
@@ -75,61 +64,54 @@ pub fn diagram(
     focus: Option<&Timer>,
     room: usize,
 ) -> Diagram {
-    let (language, steps) = (model.language(), &run.workflow.steps);
+    let language = model.language();
+    let steps = &run.workflow.steps;
     let focused = focus.and_then(|timer| index_of(run, timer));
     let mut rows = Vec::new();
-    for (index, step) in steps.iter().enumerate() {
-        let branch = run.progress.branches.iter().find(|branch| branch.step == Some(index));
-        let (glyph, role, mut status) = match (branch, run.progress.visits.get(&index)) {
-            (Some(branch), _) => {
-                let (look, status) = standing(model, branch, timers);
-                (line(look.role, look.glyph), Role::Strong, status)
+    for (index, row) in views::step_rows(run, language).into_iter().enumerate() {
+        let StepRow { step, summary, progress } = row;
+        let (glyph, role, mut status) = match progress {
+            StepProgress::Current(branch) => {
+                let (style, status) = branch_status(model, branch, timers);
+                (line(style.role, style.glyph), Role::Strong, status)
             }
-            (None, Some(visit)) => {
+            StepProgress::Ended(visit) => {
                 let state = match visit.outcome.as_str() {
                     outcome::CANCELLED => State::Cancelled,
                     outcome::ERROR => State::Error,
                     _ => State::Finished,
                 };
-                let look = Look::of_state(state, language);
-                let parts = [
-                    plain(if visit.outcome == outcome::COMPLETED { "" } else { &visit.outcome }),
-                    muted(near_in_zone(model, visit.at, model.zone_for(run.zone_in_force()))),
-                    muted(if visit.count > 1 {
-                        format!("{}×", visit.count)
-                    } else {
-                        String::new()
-                    }),
-                ];
-                (line(look.role, look.glyph), Role::Plain, Line::join(parts, " "))
+                let style = StateStyle::of_state(state, language);
+                let mut parts = Vec::new();
+                if visit.outcome != outcome::COMPLETED {
+                    parts.push(plain(&visit.outcome));
+                }
+                parts.push(muted(short_time_in_zone(
+                    model,
+                    visit.at,
+                    model.zone_for(run.zone_in_force()),
+                )));
+                if visit.count > 1 {
+                    parts.push(muted(format!("{}×", visit.count)));
+                }
+                (line(style.role, style.glyph), Role::Plain, Line::join(parts, " "))
             }
-            (None, None) => (muted("○"), Role::Muted, Line::default()),
+            StepProgress::NotReached => (muted("○"), Role::Muted, Line::default()),
         };
         if focused == Some(index) {
             status = line(Role::Title, language.pick("this timer", "dieser Timer"));
         }
         let number =
             glyph.and(Role::Muted, format!(" {:>1$}", index + 1, steps.len().to_string().len()));
-        let what = Line::join(
-            [routes(step, index, steps.len(), language), muted(words::step(step, language))],
-            "  ",
-        );
+        let routes = routes(step, index, steps.len(), language);
+        let what = Line::join([routes, muted(summary)], "  ");
         rows.push(vec![number, muted(step.kind.name()), line(role, &step.name), status, what]);
     }
     for branch in run.progress.branches.iter().filter(|branch| branch.step.is_none()) {
-        let (look, status) = standing(model, branch, timers);
-        let name = timers
-            .iter()
-            .find(|timer| Some(timer.id) == branch.timer())
-            .map_or("", |timer| &timer.name);
+        let (style, status) = branch_status(model, branch, timers);
+        let name = strong(timer_of(branch, timers).map_or("", |timer| &timer.name));
         let attached = muted(language.pick("attached", "angehängt"));
-        rows.push(vec![
-            line(look.role, look.glyph),
-            muted("timer"),
-            strong(name),
-            status,
-            attached,
-        ]);
+        rows.push(vec![line(style.role, style.glyph), muted("timer"), name, status, attached]);
     }
     let columns = vec![
         Column::new("", 3, 0),
@@ -142,37 +124,42 @@ pub fn diagram(
     Diagram { lines: aligned(columns, rows, room), current: current.unwrap_or(0) }
 }
 
-fn standing(model: &Model, branch: &Branch, timers: &[Timer]) -> (Look, Line) {
+fn timer_of<'a>(branch: &Branch, timers: &'a [Timer]) -> Option<&'a Timer> {
+    timers.iter().find(|timer| Some(timer.id) == branch.timer())
+}
+
+fn branch_status(model: &Model, branch: &Branch, timers: &[Timer]) -> (StateStyle, Line) {
     let language = model.language();
-    let live = Look::of_state(State::Waiting, language);
+    let live = StateStyle::of_state(State::Waiting, language);
     let waits = |english, german| (live, line(Role::Good, language.pick(english, german)));
-    match (&branch.status, timers.iter().find(|timer| Some(timer.id) == branch.timer())) {
-        (BranchStatus::Failed { fault, .. }, _) => {
-            (Look::of_state(State::Error, language), line(Role::Error, fault.message.get(language)))
-        }
+    match (&branch.status, timer_of(branch, timers)) {
+        (BranchStatus::Failed { fault, .. }, _) => (
+            StateStyle::of_state(State::Error, language),
+            line(Role::Error, fault.message.get(language)),
+        ),
         (BranchStatus::Manual, _) => (
-            Look { role: Role::Warning, glyph: "?", ..live },
+            StateStyle { role: Role::Warning, glyph: "?", ..live },
             line(Role::Warning, language.pick("needs an outcome", "braucht ein Ergebnis")),
         ),
         (BranchStatus::Starting(_), timer) => {
-            let look = Look { role: Role::Muted, glyph: "○", ..live };
+            let style = StateStyle { role: Role::Muted, glyph: "○", ..live };
             let status = match timer.map(|timer| (timer.state, timer.due)) {
                 Some((State::Waiting, Some(due))) => {
                     muted(language.pick("starts in ", "startet in "))
                         .then(countdown(due - model.now))
                 }
-                Some((state, _)) => Look::of_state(state, language).line(),
+                Some((state, _)) => StateStyle::of_state(state, language).line(),
                 None => muted(language.pick("not started", "vor dem Start")),
             };
-            (look, status)
+            (style, status)
         }
         (_, Some(timer)) => {
-            let look = Look::of_state(timer.state, language);
-            let due = timer.due.filter(|_| timer.state == State::Waiting);
-            let status = due.map_or(line(look.role, look.word), |due| {
-                muted("in ").then(countdown(due - model.now))
-            });
-            (look, muted(format!("#{} ", timer.id)).then(status))
+            let style = StateStyle::of_state(timer.state, language);
+            let status = match (timer.state, timer.due) {
+                (State::Waiting, Some(due)) => muted("in ").then(countdown(due - model.now)),
+                _ => line(style.role, style.word),
+            };
+            (style, muted(format!("#{} ", timer.id)).then(status))
         }
         (BranchStatus::Queued | BranchStatus::Ready | BranchStatus::Script, None) => {
             waits("running", "läuft")
@@ -181,7 +168,7 @@ fn standing(model: &Model, branch: &Branch, timers: &[Timer]) -> (Look, Line) {
     }
 }
 
-/// The routes that do not simply lead to the next step.
+/// Shows the routes that do not simply lead to the next step.
 fn routes(step: &Step, index: usize, count: usize, language: Language) -> Line {
     let next: &[usize] = if index + 1 < count { &[index + 1] } else { &[] };
     let routes = step.routes.iter().filter_map(|route| {
@@ -205,8 +192,8 @@ fn routes(step: &Step, index: usize, count: usize, language: Language) -> Line {
     Line::join(routes, ", ")
 }
 
-/// What follows when a timer of this run ends with `result`.
-pub fn sequel(run: &Run, timer: &Timer, result: &str, language: Language) -> String {
+/// Says what follows when a timer of this run ends with `result`.
+pub fn what_follows(run: &Run, timer: &Timer, result: &str, language: Language) -> String {
     if start_timer(run) == Some(timer.id) {
         return match result {
             outcome::COMPLETED => tr!(language, "the workflow starts", "der Workflow startet"),
@@ -214,20 +201,19 @@ pub fn sequel(run: &Run, timer: &Timer, result: &str, language: Language) -> Str
         };
     }
     let step = index_of(run, timer).and_then(|index| run.workflow.steps.get(index));
-    let is_timeout =
-        step.is_some_and(|it| result == outcome::COMPLETED && it.route(outcome::TIMEOUT).is_some());
-    let to = step
-        .and_then(|step| step.route(if is_timeout { outcome::TIMEOUT } else { result }))
-        .unwrap_or_default();
+    let has_timeout = step.is_some_and(|step| step.route(outcome::TIMEOUT).is_some());
+    let result =
+        if has_timeout && result == outcome::COMPLETED { outcome::TIMEOUT } else { result };
+    let to = step.and_then(|step| step.route(result)).unwrap_or_default();
     let names: Vec<_> = to
         .iter()
         .filter_map(|index| Some(format!("{} {}", index + 1, run.workflow.steps.get(*index)?.name)))
         .collect();
-    match names.is_empty() {
-        false => tr!(language, "on to step {}", "weiter mit Schritt {}", names.join(", ")),
-        true if run.progress.branches.len() > 1 => {
-            tr!(language, "this branch ends", "dieser Zweig endet")
-        }
-        true => tr!(language, "the workflow ends", "der Workflow endet"),
+    if !names.is_empty() {
+        tr!(language, "on to step {}", "weiter mit Schritt {}", names.join(", "))
+    } else if run.progress.branches.len() > 1 {
+        tr!(language, "this branch ends", "dieser Zweig endet")
+    } else {
+        tr!(language, "the workflow ends", "der Workflow endet")
     }
 }

@@ -1,9 +1,9 @@
 //! Days drawn as cells: which hours are open, counted, or still to count.
 
-use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta, Timelike};
+use chrono::{Datelike, Days, NaiveDate, NaiveTime, TimeDelta, Timelike};
 
 use super::line::{Line, blank, first_fitting, line, muted, plain, width};
-use super::parts::{Look, near_in_zone, progress_bar};
+use super::parts::{StateStyle, progress_bar, short_time_in_zone};
 use crate::calendar::{Calendar, Day, format_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Pause, Progress, State, Timer};
@@ -15,40 +15,43 @@ use crate::{tr, words};
 const COUNTED: (Role, &str) = (Role::Good, "█");
 const TO_COUNT: (Role, &str) = (Role::Accent, "▓");
 const OPEN: (Role, &str) = (Role::Muted, "░");
-/// Less than full height, so that the days of a week stay apart.
+/// This block is less than full height, so that the days of a week stay apart.
 const WORKING: (Role, &str) = (Role::Good, "▆");
 const CLOSED: (Role, &str) = (Role::Border, "·");
 const FIRES: (Role, &str) = (Role::Warning, "◆");
 const NOW: (Role, &str) = (Role::Good, "│");
 const DAY_MINUTES: usize = 24 * 60;
 
-/// A timer's way through its calendar.
+/// A timeline is the stretch from a timer's start to its due time.
 #[derive(Clone, Copy)]
-pub struct Course<'a> {
+pub struct Timeline<'a> {
     pub start: Timestamp,
-    /// How far it has counted.
+    /// The timer has counted up to here.
     pub reached: Timestamp,
     pub due: Timestamp,
     pub pauses: &'a [Pause],
 }
 
-impl<'a> Course<'a> {
+impl<'a> Timeline<'a> {
     pub fn of(timer: &'a Timer, now: Timestamp) -> Option<Self> {
-        let (due, pauses) = (timer.due?, timer.details.pauses.spans());
+        let due = timer.due?;
+        let pauses = timer.details.pauses.spans();
         let reached = if timer.state == State::Waiting { now } else { timer.since };
         Some(Self { start: timer.started, reached: reached.min(due), due, pauses })
     }
 
-    /// At most `most` of its days: from where it stands, and those before it fires. None is a gap.
+    /// Returns at most `most` days: some from where the timer stands, and the last before it fires.
+    /// `None` stands for the days that are left out between them.
     pub fn days(&self, calendar: &Calendar, most: usize) -> Vec<Option<Day>> {
         let date = |at| calendar.zone().local(at).date();
-        let (last, most) = (date(self.due), most.max(3));
-        let first_of_last = |count: usize| last - TimeDelta::days(count as i64 - 1);
+        let last = date(self.due);
+        let most = most.max(3);
+        let first_of_last = |count: usize| last - Days::new(count as u64 - 1);
         let first = date(self.start.min(self.due)).max(date(self.reached).min(first_of_last(most)));
         let days = |from: NaiveDate, count| {
             from.iter_days().take(count).map(|date| Some(calendar.day(date)))
         };
-        let count = (last - first).num_days().max(0) as usize + 1;
+        let count = usize::try_from((last - first).num_days()).unwrap_or(0) + 1;
         if count <= most {
             return days(first, count).collect();
         }
@@ -57,26 +60,37 @@ impl<'a> Course<'a> {
     }
 }
 
-/// One day by the wall clock, so that a skipped hour is a hole.
-pub fn cells(calendar: &Calendar, day: &Day, count: usize, course: Option<Course>) -> Line {
+/// Draws one day by the wall clock, so that a skipped hour is a hole.
+pub fn cells(calendar: &Calendar, day: &Day, count: usize, timeline: Option<Timeline>) -> Line {
     let midnight = day.date.and_time(NaiveTime::MIN);
     let edge = |cell: usize| {
-        calendar.zone().instant(midnight + TimeDelta::minutes((cell * DAY_MINUTES / count) as i64))
+        let minutes = i64::try_from(cell * DAY_MINUTES / count).unwrap_or_default();
+        calendar.zone().instant(midnight + TimeDelta::minutes(minutes))
     };
     let mut line = Line::default();
     for cell in 0..count {
-        let (from, to) = (edge(cell), edge(cell + 1));
+        let from = edge(cell);
+        let to = edge(cell + 1);
         let is_open = |start: Timestamp, end: Timestamp| {
             day.open.iter().any(|open| open.start.max(start).max(from) < open.end.min(end).min(to))
         };
-        let is_paused = |course: &Course| {
-            course.pauses.iter().any(|it| it.from <= from && it.to.is_some_and(|end| to <= end))
+        let is_paused = |timeline: &Timeline| {
+            timeline
+                .pauses
+                .iter()
+                .any(|pause| pause.from <= from && pause.to.is_some_and(|end| to <= end))
         };
-        let (role, glyph) = match course {
+        let (role, glyph) = match timeline {
             _ if to <= from => (Role::Plain, " "),
-            Some(course) if (from..to).contains(&course.due) => FIRES,
-            Some(course) if is_open(course.start, course.reached) && !is_paused(&course) => COUNTED,
-            Some(course) if is_open(course.reached.max(course.start), course.due) => TO_COUNT,
+            Some(timeline) if (from..to).contains(&timeline.due) => FIRES,
+            Some(timeline)
+                if is_open(timeline.start, timeline.reached) && !is_paused(&timeline) =>
+            {
+                COUNTED
+            }
+            Some(timeline) if is_open(timeline.reached.max(timeline.start), timeline.due) => {
+                TO_COUNT
+            }
             None if is_open(from, to) => WORKING,
             _ if is_open(from, to) => OPEN,
             _ => CLOSED,
@@ -86,15 +100,14 @@ pub fn cells(calendar: &Calendar, day: &Day, count: usize, course: Option<Course
     line
 }
 
-/// Which of a day's `count` cells holds `at`, if any.
+/// Returns which of a day's `count` cells holds `at`, if any.
 pub fn cell_of(calendar: &Calendar, day: &Day, count: usize, at: Timestamp) -> Option<usize> {
     let minute = calendar.zone().local(at).num_seconds_from_midnight() as usize / 60;
-    (day.extent.start..day.extent.end)
-        .contains(&at)
-        .then(|| ((minute + 1) * count - 1) / DAY_MINUTES)
+    let is_on_day = (day.extent.start..day.extent.end).contains(&at);
+    is_on_day.then(|| ((minute + 1) * count - 1) / DAY_MINUTES)
 }
 
-/// Hours over a day of `count` cells.
+/// Labels the hours over a day of `count` cells.
 pub fn hour_scale(count: usize) -> Line {
     let step = if count >= 48 { 3 } else { 6 };
     let labels =
@@ -102,88 +115,91 @@ pub fn hour_scale(count: usize) -> Line {
     labels.fold(Line::default(), Line::then)
 }
 
-/// What sets a day apart: a holiday, a change of the clocks, or being closed.
+/// Says what sets a day apart: a holiday, a change of the clocks, or being closed.
 pub fn note(calendar: &Calendar, day: &Day, language: Language) -> Line {
-    let shift = calendar.zone().shifts(day.extent.start, day.extent.end).pop().map(|shift| {
+    let mut notes = Vec::new();
+    if let Some(shift) = calendar.zone().shifts(day.extent.start, day.extent.end).pop() {
         let sign = if shift.by > Duration::ZERO { "+" } else { "" };
-        line(
-            Role::Warning,
-            tr!(language, "clocks {sign}{}", "Uhr {sign}{}", format_duration(shift.by)),
-        )
-    });
-    let name = day.note.as_ref().map(|note| line(Role::Paused, note.get(language)));
-    if shift.is_none() && name.is_none() && day.open.is_empty() {
-        let is_weekend = day.date.weekday().number_from_monday() > 5;
-        return muted(if is_weekend {
-            language.pick("weekend", "Wochenende")
-        } else {
-            language.pick("closed", "geschlossen")
-        });
+        let by = format_duration(shift.by);
+        notes.push(line(Role::Warning, tr!(language, "clocks {sign}{by}", "Uhr {sign}{by}")));
     }
-    Line::join(shift.into_iter().chain(name), ", ")
+    if let Some(holiday) = &day.note {
+        notes.push(line(Role::Paused, holiday.get(language)));
+    }
+    if !notes.is_empty() || !day.open.is_empty() {
+        Line::join(notes, ", ")
+    } else if day.date.weekday().number_from_monday() > 5 {
+        muted(language.pick("weekend", "Wochenende"))
+    } else {
+        muted(language.pick("closed", "geschlossen"))
+    }
 }
 
 pub fn day_label(date: NaiveDate, language: Language) -> String {
     format!("{} {}", words::weekday(date, language), date.day())
 }
 
-/// The two instants that a picture of a timer points out.
-pub fn landmarks(model: &Model, course: Course) -> [(Timestamp, Role, &'static str); 2] {
+/// Returns the two instants that a picture of a timer points out: now, and when it fires.
+pub fn landmarks(model: &Model, timeline: Timeline) -> [(Timestamp, Role, &'static str); 2] {
     let language = model.language();
     [
         (model.now, Role::Good, language.pick("now", "jetzt")),
-        (course.due, FIRES.0, language.pick("fires", "fällig")),
+        (timeline.due, FIRES.0, language.pick("fires", "fällig")),
     ]
 }
 
 fn legend(language: Language, marks_now: bool) -> Line {
+    let entry = |(role, glyph): (Role, &str), english, german| {
+        line(role, glyph).and(Role::Muted, format!(" {}", language.pick(english, german)))
+    };
     let entries = [
-        (COUNTED, language.pick("counted", "gezählt")),
-        (TO_COUNT, language.pick("to count", "zu zählen")),
-        (OPEN, language.pick("open", "offen")),
-        (CLOSED, language.pick("closed", "geschlossen")),
+        entry(COUNTED, "counted", "gezählt"),
+        entry(TO_COUNT, "to count", "zu zählen"),
+        entry(OPEN, "open", "offen"),
+        entry(CLOSED, "closed", "geschlossen"),
+        if marks_now { entry(NOW, "now", "jetzt") } else { Line::default() },
     ];
-    let entries =
-        entries.into_iter().chain(marks_now.then(|| (NOW, language.pick("now", "jetzt"))));
-    Line::join(
-        entries.map(|((role, glyph), word)| line(role, glyph).and(Role::Muted, format!(" {word}"))),
-        "  ",
-    )
+    Line::join(entries, "  ")
 }
 
-/// A timer's days side by side, or a plain bar if every hour counts. `aside` ends the last line.
+/// Draws a timer's days side by side, or a plain bar if every hour counts.
+/// `aside` ends the last line.
 pub fn across(model: &Model, timer: &Timer, aside: Line, room: usize) -> Vec<Line> {
     const GAP: usize = 3;
-    let (language, calendar) = (model.language(), &timer.setup.calendar);
-    let Some(course) = Course::of(timer, model.now) else { return Vec::new() };
+    let language = model.language();
+    let calendar = &timer.setup.calendar;
+    let Some(timeline) = Timeline::of(timer, model.now) else { return Vec::new() };
     if timer.setup.schedule.is_none() {
-        return bar(model, timer, course, aside, room);
+        return bar(model, timer, timeline, aside, room);
     }
-    let days = course.days(calendar, room / 12);
+    let days = timeline.days(calendar, room / 12);
     let gaps = GAP * days.iter().filter(|day| day.is_none()).count();
     let each = (room.saturating_sub(gaps) / days.iter().flatten().count().max(1)).max(1);
-    let [mut labels, mut strip, mut notes] = [(); 3].map(|()| Line::default());
+    let mut labels = Line::default();
+    let mut strip = Line::default();
+    let mut notes = Line::default();
     let mut pointers = Vec::new();
     for day in &days {
         let Some(day) = day else {
-            (labels, strip, notes) =
-                (labels.then(blank(GAP)), strip.and(Role::Muted, " … "), notes.then(blank(GAP)));
+            labels = labels.then(blank(GAP));
+            strip = strip.and(Role::Muted, " … ");
+            notes = notes.then(blank(GAP));
             continue;
         };
-        for (at, role, word) in landmarks(model, course) {
-            pointers.extend(
-                cell_of(calendar, day, each, at).map(|cell| (strip.width() + cell, role, word)),
-            );
+        for (at, role, word) in landmarks(model, timeline) {
+            if let Some(cell) = cell_of(calendar, day, each, at) {
+                pointers.push((strip.width() + cell, role, word));
+            }
         }
         labels = labels.then(plain(day_label(day.date, language)).cut(each - 1).pad(each));
         notes = notes.then(note(calendar, day, language).cut(each - 1).pad(each));
-        strip = strip.then(cells(calendar, day, each, Some(course)));
+        strip = strip.then(cells(calendar, day, each, Some(timeline)));
     }
     // A day's note can leave no room to point at the present, which the strip then marks itself.
     let (notes, crowded_out) = point_at(notes, pointers, room);
-    let now = crowded_out
-        .into_iter()
-        .find(|at| strip.text().chars().nth(*at).is_some_and(|it| !FIRES.1.contains(it)));
+    let glyph_at = |offset: usize| strip.text().chars().nth(offset);
+    let is_free = |offset: &usize| glyph_at(*offset).is_some_and(|glyph| !FIRES.1.contains(glyph));
+    let now = crowded_out.into_iter().find(is_free);
     if let Some(offset) = now {
         strip = strip.overwrite(offset, line(NOW.0, NOW.1));
     }
@@ -201,9 +217,10 @@ fn point_at(
     room: usize,
 ) -> (Line, Vec<usize>) {
     pointers.sort_by_key(|pointer| std::cmp::Reverse(pointer.0));
-    let (mut result, mut crowded_out) = (notes.pad(room), Vec::new());
+    let mut result = notes.pad(room);
+    let mut crowded_out = Vec::new();
     for (offset, role, word) in pointers {
-        let taken: Vec<_> = result.text().chars().map(|it| it != ' ').collect();
+        let taken: Vec<_> = result.text().chars().map(|letter| letter != ' ').collect();
         let is_free = |start: usize| {
             let with_margins =
                 taken.iter().take(start + width(word) + 2).skip(start.saturating_sub(1));
@@ -222,24 +239,25 @@ fn point_at(
     (result, crowded_out)
 }
 
-fn bar(model: &Model, timer: &Timer, course: Course, aside: Line, room: usize) -> Vec<Line> {
-    let (language, zone) = (model.language(), model.zone_for(timer.setup.zone));
+fn bar(model: &Model, timer: &Timer, timeline: Timeline, aside: Line, room: usize) -> Vec<Line> {
+    let language = model.language();
+    let zone = model.zone_for(timer.setup.zone);
     let Some(progress) = timer.progress(model.now) else { return Vec::new() };
     let time = |label: &str, at| {
-        muted(format!("{label} ")).and(Role::Plain, near_in_zone(model, at, zone))
+        muted(format!("{label} ")).and(Role::Plain, short_time_in_zone(model, at, zone))
     };
     let end = match timer.state {
-        State::Waiting => time(language.pick("fires", "fällig"), course.due),
+        State::Waiting => time(language.pick("fires", "fällig"), timeline.due),
         state => time(words::state(state, language), timer.since),
     };
     vec![
-        time(language.pick("started", "gestartet"), course.start).beside(end, room),
-        progress_bar(progress.fraction(), room, Look::of_timer(model, timer).role),
+        time(language.pick("started", "gestartet"), timeline.start).beside(end, room),
+        progress_bar(progress.fraction(), room, StateStyle::of_timer(model, timer).role),
         muted(counted(progress, language)).beside(aside, room),
     ]
 }
 
-/// Such as "20m of 2h counted".
+/// Words a timer's progress, such as "20m of 2h counted".
 pub fn counted(progress: Progress, language: Language) -> String {
     let [done, all] = [progress.counted, progress.counted + progress.left].map(words::working_time);
     tr!(language, "{done} of {all} counted", "{done} von {all} gezählt")

@@ -8,24 +8,24 @@ const GAP: usize = 2;
 
 pub struct Column {
     pub title: String,
-    /// It is as wide as its cells, but no narrower than this, so that it seldom jumps.
+    /// A column is as wide as its cells, but no narrower than this, so that it seldom jumps.
     least: usize,
     /// A column that stretches is cut to the room that the others leave.
     stretches: bool,
     is_right: bool,
-    /// The highest number goes first; zero stays.
-    expendable: u8,
+    /// The column with the highest number is dropped first. One with zero always stays.
+    drop_order: u8,
     sorts_by: Option<SortKey>,
 }
 
 impl Column {
-    pub fn new(title: impl Into<String>, least: usize, expendable: u8) -> Self {
+    pub fn new(title: impl Into<String>, least: usize, drop_order: u8) -> Self {
         Self {
             title: title.into(),
             least,
             stretches: false,
             is_right: false,
-            expendable,
+            drop_order,
             sorts_by: None,
         }
     }
@@ -46,48 +46,61 @@ impl Column {
 /// In a row with fewer cells than columns, the last cell runs on to the end.
 pub struct Table {
     columns: Vec<Column>,
-    /// None for a column that was dropped.
+    /// A column that was dropped has no width.
     widths: Vec<Option<usize>>,
 }
 
 impl Table {
     pub fn fit(columns: Vec<Column>, rows: &[Vec<Line>], room: usize) -> Self {
-        let content = |index: usize| {
-            let own = rows.iter().filter(|row| row.len() == columns.len() || index + 1 < row.len());
-            widest(own.filter_map(|row| row.get(index))).max(width(&columns[index].title))
-        };
-        let needed = |(index, column): (usize, &Column)| match content(index) {
-            0 => None,
-            _ if column.stretches => Some(column.least),
-            content => Some(column.least.max(content.min(room / 2))),
-        };
-        let mut widths: Vec<_> = columns.iter().enumerate().map(needed).collect();
-        while span(&widths) > room {
-            let kept = (0..columns.len())
-                .filter(|index| widths[*index].is_some() && columns[*index].expendable > 0);
-            let Some(index) = kept.max_by_key(|index| columns[*index].expendable) else { break };
-            widths[index] = None;
+        let mut wanted = Vec::new();
+        let mut widths = Vec::new();
+        for (index, column) in columns.iter().enumerate() {
+            // A cell that runs on to the end does not widen its own column.
+            let rows =
+                rows.iter().filter(|row| row.len() == columns.len() || index + 1 < row.len());
+            let content = widest(rows.filter_map(|row| row.get(index))).max(width(&column.title));
+            wanted.push(content);
+            widths.push(match content {
+                0 => None,
+                _ if column.stretches => Some(column.least),
+                _ => Some(column.least.max(content.min(room / 2))),
+            });
         }
-        // The spare room goes, a column at a time, to those whose cells are still cut.
-        let stretching: Vec<_> = (0..columns.len())
-            .filter(|it| columns[*it].stretches && widths[*it].is_some())
-            .collect();
-        let wanted: Vec<_> = (0..columns.len()).map(content).collect();
-        for _ in span(&widths)..room {
-            let cut = stretching.iter().filter(|index| widths[**index] < Some(wanted[**index]));
-            let neediest =
-                cut.min_by_key(|index| widths[**index].map(|it| it - columns[**index].least));
-            if let Some(width) =
-                neediest.or(stretching.last()).and_then(|index| widths[*index].as_mut())
-            {
-                *width += 1;
+        let mut table = Self { columns, widths };
+        table.drop_columns(room);
+        table.stretch_columns(&wanted, room);
+        table
+    }
+
+    /// Returns the indexes of the columns that have not been dropped.
+    fn shown(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&index| self.widths[index].is_some())
+    }
+
+    fn drop_columns(&mut self, room: usize) {
+        while span(&self.widths) > room {
+            match self.shown().max_by_key(|&index| self.columns[index].drop_order) {
+                Some(index) if self.columns[index].drop_order > 0 => self.widths[index] = None,
+                _ => break,
             }
         }
-        let excess = span(&widths).saturating_sub(room);
-        if let Some(width) = stretching.last().and_then(|index| widths[*index].as_mut()) {
-            *width = width.saturating_sub(excess);
+    }
+
+    /// Spare room goes evenly to the stretching columns whose cells are still cut. The last
+    /// stretching column takes the rest, or gives up what is missing.
+    fn stretch_columns(&mut self, wanted: &[usize], room: usize) {
+        let stretching: Vec<_> =
+            self.shown().filter(|&index| self.columns[index].stretches).collect();
+        let Some(&last) = stretching.last() else { return };
+        for _ in span(&self.widths)..room {
+            let width = |index: usize| self.widths[index].unwrap_or(0);
+            let cut = stretching.iter().copied().filter(|&index| width(index) < wanted[index]);
+            let index =
+                cut.min_by_key(|&index| width(index) - self.columns[index].least).unwrap_or(last);
+            self.widths[index] = Some(width(index) + 1);
         }
-        Self { columns, widths }
+        let excess = span(&self.widths).saturating_sub(room);
+        self.widths[last] = self.widths[last].map(|width| width.saturating_sub(excess));
     }
 
     pub fn header(&self) -> Line {
@@ -95,22 +108,21 @@ impl Table {
     }
 
     pub fn row(&self, mut cells: Vec<Line>) -> Line {
-        let running_on = (cells.len() < self.columns.len()).then(|| cells.pop()).flatten();
+        let running_on = if cells.len() < self.columns.len() { cells.pop() } else { None };
         let rest = span(&self.widths[cells.len().min(self.widths.len())..]);
-        let cells = cells.into_iter().zip(&self.columns).zip(&self.widths).filter_map(
-            |((cell, column), width)| {
-                width.map(
-                    |width| if column.is_right { cell.pad_left(width) } else { cell.pad(width) },
-                )
-            },
-        );
-        let cells = cells.chain(running_on.map(|cell| cell.pad(rest)));
-        cells.reduce(|row, cell| row.then(blank(GAP)).then(cell)).unwrap_or_default()
+        let mut padded = Vec::new();
+        for ((cell, column), width) in cells.into_iter().zip(&self.columns).zip(&self.widths) {
+            let Some(width) = *width else { continue };
+            padded.push(if column.is_right { cell.pad_left(width) } else { cell.pad(width) });
+        }
+        padded.extend(running_on.map(|cell| cell.pad(rest)));
+        padded.into_iter().reduce(|row, cell| row.then(blank(GAP)).then(cell)).unwrap_or_default()
     }
 
-    /// Each shown column that sorts, with its offset and width.
+    /// Returns each shown column that sorts, with its offset and width.
     pub fn sort_spans(&self) -> Vec<(SortKey, usize, usize)> {
-        let (mut spans, mut offset) = (Vec::new(), 0);
+        let mut spans = Vec::new();
+        let mut offset = 0;
         for (column, width) in self.columns.iter().zip(&self.widths) {
             let Some(width) = *width else { continue };
             spans.extend(column.sorts_by.map(|key| (key, offset, width)));
@@ -120,18 +132,18 @@ impl Table {
     }
 }
 
-/// The width of columns side by side.
+/// Returns the width of columns side by side.
 fn span(widths: &[Option<usize>]) -> usize {
-    widths.iter().flatten().map(|it| it + GAP).sum::<usize>().saturating_sub(GAP)
+    widths.iter().flatten().map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
 }
 
-/// Aligned rows without a header.
+/// Aligns rows without a header. A cell that is too wide is cut.
 pub fn aligned(columns: Vec<Column>, rows: Vec<Vec<Line>>, room: usize) -> Vec<Line> {
     let table = Table::fit(columns, &rows, room);
     rows.into_iter().map(|cells| table.row(cells)).collect()
 }
 
-/// The same, but a cell that is too wide goes on in the next line.
+/// Aligns rows without a header. A cell that is too wide goes on in the next line.
 pub fn wrapped(columns: Vec<Column>, rows: &[Vec<(Role, &str)>], room: usize) -> Vec<Line> {
     let whole =
         |row: &Vec<(Role, &str)>| row.iter().map(|(role, text)| line(*role, text)).collect();
@@ -142,9 +154,10 @@ pub fn wrapped(columns: Vec<Column>, rows: &[Vec<(Role, &str)>], room: usize) ->
             width.map(|width| wrap(*role, text, width)).unwrap_or_default()
         });
         let cells: Vec<_> = cells.collect();
-        lines.extend((0..cells.iter().map(Vec::len).max().unwrap_or(0)).map(|index| {
-            table.row(cells.iter().map(|it| it.get(index).cloned().unwrap_or_default()).collect())
-        }));
+        for index in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
+            let parts = cells.iter().map(|cell| cell.get(index).cloned().unwrap_or_default());
+            lines.push(table.row(parts.collect()));
+        }
     }
     lines
 }

@@ -1,31 +1,31 @@
 //! The columns and cells of each kind of list.
 
 use super::line::{Line, line, muted, plain, strong};
-use super::parts::{Look, in_zone, near, number};
+use super::parts::{StateStyle, in_zone, number, short_time};
 use super::table::Column;
 use super::{events, schedules, steps, timers};
 use crate::calendar::format_duration;
 use crate::model::{Stuck, value_text};
 use crate::text::excerpt;
-use crate::tui::list::{Item, Kind};
+use crate::tui::list::{Item, ListKind};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::words;
 
-pub fn columns(model: &Model, kind: Kind) -> Vec<Column> {
+pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
     let language = model.language();
-    let column = |english, german, least, expendable| {
-        Column::new(language.pick(english, german), least, expendable)
+    let column = |english, german, least, drop_order| {
+        Column::new(language.pick(english, german), least, drop_order)
     };
-    let time = |english, german, expendable| {
-        Column::new(in_zone(model, language.pick(english, german)), 11, expendable)
+    let time = |english, german, drop_order| {
+        Column::new(in_zone(model, language.pick(english, german)), 11, drop_order)
     };
     let id = || Column::new("ID", 2, 1).right();
     let state = || column("STATE", "STATUS", 9, 0);
     match kind {
-        Kind::Timers => timers::columns(model),
-        Kind::Events => events::columns(model),
-        Kind::Runs => vec![
+        ListKind::Timers => timers::columns(model),
+        ListKind::Events => events::columns(model),
+        ListKind::Runs => vec![
             id(),
             column("WORKFLOW", "WORKFLOW", 12, 0).stretching(),
             column("RECORD", "DATENSATZ", 8, 2),
@@ -33,20 +33,20 @@ pub fn columns(model: &Model, kind: Kind) -> Vec<Column> {
             column("AT", "BEI", 14, 3).stretching(),
             time("STARTED", "GESTARTET", 4),
         ],
-        Kind::Schedules => vec![
+        ListKind::Schedules => vec![
             column("SCHEDULE", "ZEITPLAN", 12, 0).stretching(),
             column("HOURS", "ZEITEN", 16, 2).stretching(),
             column("ZONE", "ZEITZONE", 8, 3),
             column("NOW", "JETZT", 8, 0),
             column("TIMERS", "TIMER", 5, 1).right(),
         ],
-        Kind::Stuck => vec![
+        ListKind::Stuck => vec![
             column("WHAT", "WAS", 14, 0).stretching(),
             column("FOR", "SEIT", 7, 2).right(),
             column("CAUSE", "URSACHE", 34, 0).stretching(),
             column("REMEDY", "ABHILFE", 8, 1),
         ],
-        Kind::Drift => vec![
+        ListKind::Drift => vec![
             id(),
             column("TIMER", "TIMER", 12, 0).stretching(),
             column("SCHEDULE", "ZEITPLAN", 8, 4),
@@ -54,12 +54,12 @@ pub fn columns(model: &Model, kind: Kind) -> Vec<Column> {
             time("NEW", "NEU", 0),
             column("MOVES BY", "DIFFERENZ", 8, 3).right(),
         ],
-        Kind::Records => vec![
+        ListKind::Records => vec![
             column("KEY", "SCHLÜSSEL", 8, 0),
             column("FIELDS", "FELDER", 12, 0).stretching(),
             time("CHANGED", "GEÄNDERT", 1),
         ],
-        Kind::Deliveries => vec![
+        ListKind::Deliveries => vec![
             id(),
             column("ACTION", "AKTION", 10, 0).stretching(),
             state(),
@@ -72,7 +72,8 @@ pub fn columns(model: &Model, kind: Kind) -> Vec<Column> {
 
 pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
     let language = model.language();
-    let (time, id) = (|at| near(model, at, model.zone()), |id: i64| muted(id.to_string()));
+    let time = |at| short_time(model, at, model.zone());
+    let id = |id: i64| muted(id.to_string());
     match item {
         Item::Timer(timer, drift) => timers::cells(model, timer, drift.as_ref()),
         Item::Event(event) => events::cells(model, event),
@@ -80,8 +81,8 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
             id(run.id),
             plain(run.name()),
             plain(&run.record),
-            Look::of_run(run, *is_stuck, language).line(),
-            steps::place(run, language),
+            StateStyle::of_run(run, *is_stuck, language).line(),
+            steps::current_steps(run, language),
             muted(time(run.started)),
         ],
         Item::Schedule(schedule, users) => vec![
@@ -101,16 +102,14 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
         ],
         Item::Drift(drift) => {
             let sign = if drift.new < drift.old { '-' } else { '+' };
+            let distance = format_duration((drift.new - drift.old).abs());
             vec![
                 id(drift.timer),
                 plain(&drift.name),
                 muted(drift.schedule.as_deref().unwrap_or("-")),
                 muted(time(drift.old)),
                 strong(time(drift.new)),
-                line(
-                    Role::Warning,
-                    format!("{sign}{}", format_duration((drift.new - drift.old).abs())),
-                ),
+                line(Role::Warning, format!("{sign}{distance}")),
             ]
         }
         Item::Record(record) => {
@@ -123,7 +122,7 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
         Item::Delivery(delivery) => vec![
             id(delivery.id),
             plain(&delivery.action),
-            Look::of_delivery(delivery, language).line(),
+            StateStyle::of_delivery(delivery, language).line(),
             events::owner(model, delivery.timer, delivery.run),
             plain(delivery.attempts.last().map_or("-", |attempt| &attempt.status)),
             muted(time(delivery.created)),

@@ -1,7 +1,9 @@
 //! The columns of the list of timers.
 
 use super::line::{Line, line, muted, plain};
-use super::parts::{Look, countdown, in_zone, near, near_in_zone, progress_bar};
+use super::parts::{
+    StateStyle, countdown, in_zone, progress_bar, share_of, short_time, short_time_in_zone,
+};
 use super::table::Column;
 use crate::model::{Drift, SortKey, State, Timer};
 use crate::tui::model::{Model, TimesIn};
@@ -51,7 +53,7 @@ fn bar_cells(model: &Model) -> usize {
 }
 
 pub fn cells(model: &Model, timer: &Timer, drift: Option<&Drift>) -> Vec<Line> {
-    let look = Look::of_timer(model, timer);
+    let style = StateStyle::of_timer(model, timer);
     let name = if timer.state.has_ended() { muted(&timer.name) } else { plain(&timer.name) };
     let mut cells = vec![
         muted(timer.id.to_string()),
@@ -60,39 +62,41 @@ pub fn cells(model: &Model, timer: &Timer, drift: Option<&Drift>) -> Vec<Line> {
     if is_wide(model) {
         let names =
             [timer.record.as_deref(), timer.setup.schedule_name(), timer.spec.action.as_deref()];
-        cells.extend(names.map(|name| name.map_or_else(none, |name| plain(name).cut(20))));
+        cells.extend(names.map(|name| name.map_or_else(dash, |name| plain(name).cut(20))));
     }
-    cells.push(look.line());
-    match timer.details.fault.as_ref().filter(|_| timer.state == State::Error && !is_narrow(model))
-    {
-        // It has no times, so its cause gets their columns.
-        Some(fault) => cells.push(line(Role::Error, fault.message.get(model.language()))),
-        None => cells.extend(times(model, timer, look)),
+    cells.push(style.line());
+    match &timer.details.fault {
+        // A failed timer has no times, so its cause gets their columns.
+        Some(fault) if timer.state == State::Error && !is_narrow(model) => {
+            cells.push(line(Role::Error, fault.message.get(model.language())));
+        }
+        _ => cells.extend(times(model, timer, style)),
     }
     cells
 }
 
-fn none() -> Line {
+fn dash() -> Line {
     muted("-")
 }
 
-fn times(model: &Model, timer: &Timer, look: Look) -> [Line; 4] {
+fn times(model: &Model, timer: &Timer, style: StateStyle) -> [Line; 4] {
     let time = |at| match model.settings.times_in {
-        TimesIn::Timer => near_in_zone(model, at, timer.setup.zone),
-        _ => near(model, at, model.zone()),
+        TimesIn::Timer => short_time_in_zone(model, at, timer.setup.zone),
+        _ => short_time(model, at, model.zone()),
     };
     let (fires_in, fires_at) = match (timer.state, timer.due) {
         (State::Waiting, Some(due)) => (countdown(due - model.now), plain(time(due))),
-        (State::Finished, _) => (none(), muted(time(timer.since))),
-        _ => (none(), none()),
+        (State::Finished, _) => (dash(), muted(time(timer.since))),
+        _ => (dash(), dash()),
     };
-    let progress = timer.progress(model.now).filter(|_| timer.state != State::Error);
+    let progress = match timer.progress(model.now) {
+        Some(progress) if timer.state != State::Error => progress,
+        _ => return [fires_in, fires_at, dash(), dash()],
+    };
     let counts_work = timer.setup.schedule.is_some() || timer.state == State::Paused;
-    let left = progress.filter(|_| counts_work && !timer.state.has_ended());
-    let bar = progress.map_or_else(none, |progress| {
-        let fraction = progress.fraction();
-        progress_bar(fraction, bar_cells(model), look.role)
-            .and(Role::Muted, format!(" {:>3}%", (fraction * 100.0) as u8))
-    });
-    [fires_in, fires_at, left.map_or_else(none, |it| plain(words::working_time(it.left))), bar]
+    let shows_work = counts_work && !timer.state.has_ended();
+    let work_left = if shows_work { plain(words::working_time(progress.left)) } else { dash() };
+    let percent = muted(format!(" {:>3}%", share_of(100, progress.fraction())));
+    let bar = progress_bar(progress.fraction(), bar_cells(model), style.role);
+    [fires_in, fires_at, work_left, bar.then(percent)]
 }

@@ -1,8 +1,8 @@
 //! A due time's explanation, for the form's preview and the inspector.
 
 use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain};
-use super::parts::briefly;
-use super::strip::{self, Course};
+use super::parts::without_this_year;
+use super::strip::{self, Timeline};
 use super::table::{Column, wrapped};
 use crate::calendar::Calendar;
 use crate::clock::Duration;
@@ -25,12 +25,12 @@ pub fn steps(
     if let Reading::Date(date) = explanation.calculation.reading {
         instants.push(date);
     }
-    let brief = |text: &str| briefly(model, text, &instants, explanation.setup.zone);
+    let brief = |text: &str| without_this_year(model, text, &instants, explanation.setup.zone);
     let rows = account.steps.iter().enumerate();
     labelled_rows(rows.map(|(index, step)| (numbered(index, &step.label), brief(&step.text))), room)
 }
 
-/// Day by day, in words.
+/// Explains the count day by day, in words.
 pub fn days(account: &Account, room: usize) -> Vec<Line> {
     let rows = account.days.iter().map(|day| {
         vec![(Role::Plain, &*day.days), (Role::Plain, &*day.hours), (Role::Muted, &*day.counted)]
@@ -49,11 +49,11 @@ pub fn warnings(account: &Account, room: usize) -> Vec<Line> {
     account.warnings.iter().flat_map(|warning| flagged(Role::Warning, warning, room)).collect()
 }
 
-/// Day by day, as a picture of at most `most` days.
+/// Explains the count day by day, as a picture of at most `most` days.
 pub fn grid(
     model: &Model,
     calendar: &Calendar,
-    course: Course,
+    timeline: Timeline,
     most: usize,
     room: usize,
 ) -> Vec<Line> {
@@ -62,7 +62,7 @@ pub fn grid(
     let count = if room >= 80 { 48 } else { 24 };
     let scale = strip::hour_scale(count).and(Role::Muted, language.pick("  counts", "  zählt"));
     let mut lines = vec![blank(LABEL).then(scale)];
-    for day in course.days(calendar, most) {
+    for day in timeline.days(calendar, most) {
         let Some(day) = day else {
             lines.push(muted("…"));
             continue;
@@ -70,23 +70,22 @@ pub fn grid(
         let within = |from, to| {
             calendar.between(day.extent.start.max(from), day.extent.end.min(to)).max(Duration::ZERO)
         };
-        let paused = course.pauses.iter().filter_map(|pause| Some(within(pause.from, pause.to?)));
+        let paused = timeline.pauses.iter().filter_map(|pause| Some(within(pause.from, pause.to?)));
         let counted =
-            paused.fold(within(course.start, course.due), |counted, paused| counted - paused);
-        let mut notes =
-            Vec::from_iter((counted > Duration::ZERO).then(|| plain(words::working_time(counted))));
-        for (at, role, word) in strip::landmarks(model, course) {
-            notes.extend(strip::cell_of(calendar, &day, count, at).map(|_| line(role, word)));
+            paused.fold(within(timeline.start, timeline.due), |counted, paused| counted - paused);
+        let mut notes = Vec::new();
+        if counted > Duration::ZERO {
+            notes.push(plain(words::working_time(counted)));
+        }
+        for (at, role, word) in strip::landmarks(model, timeline) {
+            if strip::cell_of(calendar, &day, count, at).is_some() {
+                notes.push(line(role, word));
+            }
         }
         notes.push(strip::note(calendar, &day, language));
-        let cells = strip::cells(calendar, &day, count, Some(course));
-        lines.push(
-            plain(strip::day_label(day.date, language))
-                .pad(LABEL)
-                .then(cells)
-                .then(blank(2))
-                .then(Line::join(notes, " ")),
-        );
+        let label = plain(strip::day_label(day.date, language)).pad(LABEL);
+        let cells = strip::cells(calendar, &day, count, Some(timeline));
+        lines.push(label.then(cells).then(blank(2)).then(Line::join(notes, " ")));
     }
     lines
 }

@@ -1,42 +1,44 @@
 //! Derives from the model what has to be loaded, so that no command needs to ask.
 
 use crate::clock::Duration;
-use crate::model::{Operation, RunOperation};
-use crate::model::{Sort, SortKey};
-use crate::tui::confirm::Deed;
+use crate::model::{Operation, RunOperation, Sort, SortKey};
 use crate::tui::effect::{Effect, Query, Urgency};
 use crate::tui::forecast::{CHARTS, RECENT_MINUTES, round_down};
 use crate::tui::form::{Field, Purpose};
-use crate::tui::list::{Anchor, Item, Kind, Source};
+use crate::tui::list::{Anchor, Item, ListKind, Source};
 use crate::tui::model::{Dialog, Inspected, Model, Page};
 
 /// Loads what the screen now needs and has not asked for.
 pub fn ask(model: &mut Model) {
     let wanted = wanted(model);
-    let traffic = &mut model.traffic;
+    let in_flight = &mut model.in_flight;
     let is_wanted = |slot: &_| wanted.iter().any(|query| query.slot() == *slot);
-    traffic.awaited.retain(is_wanted);
+    in_flight.awaited.retain(is_wanted);
     model.health.failed_reads.retain(|(slot, _)| is_wanted(slot));
-    for query in wanted.iter().filter(|query| !traffic.asked.contains(query)) {
-        if !traffic.awaited.contains(&query.slot()) {
-            traffic.awaited.push(query.slot());
+    for query in wanted.iter().filter(|query| !in_flight.asked.contains(query)) {
+        if !in_flight.awaited.contains(&query.slot()) {
+            in_flight.awaited.push(query.slot());
         }
-        traffic.effects.push(Effect::Load(query.clone(), Urgency::Asked));
+        in_flight.effects.push(Effect::Load(query.clone(), Urgency::Asked));
     }
-    traffic.asked = wanted;
+    in_flight.asked = wanted;
 }
 
 /// Loads again what `urgency` may have changed, and what failed.
 pub fn reload(model: &mut Model, urgency: Urgency) {
     let has_failed =
         |query: &Query| model.health.failed_reads.iter().any(|(slot, _)| *slot == query.slot());
-    let moved = model.traffic.asked.iter().filter(|it| it.is_moved_by(urgency) || has_failed(it));
-    model.traffic.effects.extend(moved.map(|query| Effect::Load(query.clone(), urgency)));
+    let affected = model
+        .in_flight
+        .asked
+        .iter()
+        .filter(|query| query.is_affected_by(urgency) || has_failed(query));
+    model.in_flight.effects.extend(affected.map(|query| Effect::Load(query.clone(), urgency)));
 }
 
 /// Treats every answer as out of date.
 pub fn forget(model: &mut Model) {
-    model.traffic.asked.clear();
+    model.in_flight.asked.clear();
 }
 
 fn wanted(model: &Model) -> Vec<Query> {
@@ -45,7 +47,9 @@ fn wanted(model: &Model) -> Vec<Query> {
     let anchor = if kind.is_paged() { list.anchor.clone() } else { Anchor::Start };
     let mut wanted =
         vec![Query::Rows { source: list.source.clone(), anchor, reach: 2 * model.most_rows() }];
-    if model.inspector().is_some() || matches!(kind, Kind::Timers | Kind::Runs | Kind::Stuck) {
+    if model.inspector().is_some()
+        || matches!(kind, ListKind::Timers | ListKind::Runs | ListKind::Stuck)
+    {
         match model.inspected() {
             Inspected::Timer(id) => wanted.push(Query::Timer(id)),
             Inspected::Run(id) => wanted.push(Query::Run(id)),
@@ -57,15 +61,17 @@ fn wanted(model: &Model) -> Vec<Query> {
     wanted.extend(of_dialog(model));
     // What may be slow starts only once the store has answered at all.
     if model.data.summary.is_some() {
-        let (midnight, minute) = (model.midnight(), Duration::minutes(1));
+        let midnight = model.midnight();
+        let minute = Duration::minutes(1);
         let recent_from = round_down(model.now, minute, model.zone())
-            - Duration::minutes(RECENT_MINUTES as i64 - 1);
+            - Duration::minutes(i64::from(RECENT_MINUTES) - 1);
         wanted.extend([
             Query::Activity { midnight, recent_from },
             Query::Outdated,
             Query::Coverage { midnight, config_version: model.data.config_version },
         ]);
-        if matches!(kind, Kind::Timers | Kind::Runs | Kind::Deliveries) {
+        if kind.is_paged() {
+            // One order stands for all, so that sorting does not count again.
             let sort = Sort { descending: true, ..Sort::by(SortKey::Id) };
             wanted.push(Query::Count(Source { sort, ..list.source.clone() }));
         }
@@ -79,15 +85,18 @@ fn of_page(model: &Model) -> Vec<Query> {
             vec![Query::Forecast(CHARTS.map(|(each, _)| round_down(model.now, each, model.zone())))]
         }
         Some(Page::Form(form)) => {
-            let (key, run) = (form.text(Field::Record), form.run().ok().flatten());
-            let record =
-                (!key.is_empty() || run.is_some()).then_some(Query::FormRecord { key, run });
-            let previews = matches!(form.purpose, Purpose::Timer | Purpose::WhatIf);
-            let preview = previews.then(|| form.preview_request().ok()).flatten();
-            record
-                .into_iter()
-                .chain(preview.map(|request| Query::Preview(Box::new(request))))
-                .collect()
+            let mut queries = Vec::new();
+            let key = form.text(Field::Record);
+            let run = form.run().ok().flatten();
+            if !key.is_empty() || run.is_some() {
+                queries.push(Query::FormRecord { key, run });
+            }
+            if matches!(form.purpose, Purpose::Timer | Purpose::WhatIf)
+                && let Ok(request) = form.preview_request()
+            {
+                queries.push(Query::Preview(Box::new(request)));
+            }
+            queries
         }
         Some(Page::History { key, limit, .. }) => {
             vec![Query::History { key: key.clone(), limit: *limit }]
@@ -113,8 +122,8 @@ fn of_dialog(model: &Model) -> Option<Query> {
             }
         }
         Dialog::Confirm(confirm) if confirm.consequences.is_none() => {
-            let timers = confirm.ids_of(&Deed::Timers(Operation::Cancel));
-            let runs = confirm.ids_of(&Deed::Runs(RunOperation::Cancel));
+            let timers = confirm.ids_of(Operation::Cancel).to_vec();
+            let runs = confirm.ids_of(RunOperation::Cancel).to_vec();
             (timers.len() + runs.len() > 0).then_some(Query::Consequences { timers, runs })
         }
         _ => None,

@@ -1,0 +1,250 @@
+//! The console's own commands, with their keys and words. Hints come in the order of the table.
+
+use crate::model::{Verb, Wording};
+use crate::tui::list::ListKind;
+use crate::tui::screen::Screens::{Anywhere, Browsing, Lists, MarkableLists, Only};
+use crate::tui::screen::{Screen, Screens};
+
+const TIMERS: Screens = Only(Screen::List(ListKind::Timers));
+const RUNS: Screens = Only(Screen::List(ListKind::Runs));
+const SCHEDULES: Screens = Only(Screen::List(ListKind::Schedules));
+const EVENTS: Screens = Only(Screen::List(ListKind::Events));
+const STUCK: Screens = Only(Screen::List(ListKind::Stuck));
+const DRIFT: Screens = Only(Screen::List(ListKind::Drift));
+const RECORDS: Screens = Only(Screen::List(ListKind::Records));
+const DELIVERIES: Screens = Only(Screen::List(ListKind::Deliveries));
+const TIMER: Screens = Only(Screen::Timer);
+const RUN: Screens = Only(Screen::Run);
+const FORECAST: Screens = Only(Screen::Forecast);
+const FORM: Screens = Only(Screen::Form);
+const CONFIRM: Screens = Only(Screen::Confirm);
+
+pub struct Spec {
+    /// This is the command's key in `[console.keys]`, and its name in the palette.
+    pub name: &'static str,
+    pub keys: &'static [&'static str],
+    /// A verb also works wherever the things are that it has an operation for.
+    pub works_on: &'static [Screens],
+    pub hinted_on: &'static [Screens],
+    pub hint: Wording,
+    pub about: Wording,
+}
+
+/// A row has the variant, its name, its keys, where it works and where it is hinted. Then come its
+/// hint and its line in the help, each in English and German.
+macro_rules! commands {
+    ($($variant:ident $name:literal $keys:tt $works_on:tt $hinted_on:tt
+       $hint_en:literal $hint_de:literal $about_en:literal $about_de:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Command {
+            /// Carries out the operations that have this verb in the table of operations.
+            Operate(&'static Verb),
+            /// Goes to a list.
+            Show(ListKind),
+            $($variant,)*
+        }
+
+        pub const OWN_COMMANDS: &[Command] = &[$(Command::$variant,)*];
+
+        pub fn spec(command: Command) -> Spec {
+            match command {
+                Command::Operate(verb) => verb_spec(verb),
+                Command::Show(kind) => list_spec(kind),
+                $(Command::$variant => Spec {
+                    name: $name,
+                    keys: &$keys,
+                    works_on: &$works_on,
+                    hinted_on: &$hinted_on,
+                    hint: Wording($hint_en, $hint_de),
+                    about: Wording($about_en, $about_de),
+                },)*
+            }
+        }
+    };
+}
+
+commands! {
+    New "new" ["n"] [Browsing] [TIMERS, RUNS, RECORDS] "new" "neu"
+        "New timer (a run under Workflows, a record under Records)"
+        "Neuer Timer (unter Workflows ein Lauf, unter Datensätze ein Datensatz)";
+    Mend "mend" ["m"] [STUCK] [STUCK] "mend" "beheben"
+        "Apply the remedy that the stuck list names" "Die genannte Abhilfe anwenden";
+    Open "open" ["enter"] [Lists, TIMER, RUN, FORECAST] [Lists, FORECAST] "inspect" "ansehen"
+        "Inspect the row, or list the timers behind it" "Zeile ansehen oder ihre Timer auflisten";
+    Choose "choose" ["o"] [RUNS, RUN, STUCK] [RUNS, RUN] "choose outcome" "Ergebnis wählen"
+        "Choose the outcome of a manual step" "Ergebnis eines manuellen Schritts wählen";
+    CancelWorkflow "cancel-workflow" ["C"] [TIMERS, TIMER, STUCK] [TIMER, STUCK]
+        "cancel workflow" "Workflow stornieren"
+        "Cancel the timer's whole workflow run" "Den ganzen Workflow des Timers stornieren";
+    Edit "edit" ["e"] [TIMERS, TIMER, RUNS, RUN, STUCK, RECORDS, SCHEDULES] [TIMER, RUN, RUNS, SCHEDULES]
+        "edit record" "Datensatz ändern"
+        "Edit the record, or the schedule in $EDITOR"
+        "Datensatz ändern, oder den Zeitplan in $EDITOR";
+    History "history" ["H"] [RECORDS, TIMER, RUN] [RECORDS] "history" "Verlauf"
+        "Show every change of the record" "Alle Änderungen des Datensatzes zeigen";
+    Delete "delete" ["x"] [RECORDS] [RECORDS] "delete" "löschen"
+        "Delete the record and its history" "Datensatz samt Verlauf löschen";
+    WhatIf "what-if" ["i"] [SCHEDULES] [SCHEDULES] "what if" "was wäre wenn"
+        "Work out a due time in this schedule" "Eine Fälligkeit in diesem Zeitplan ausrechnen";
+    Mark "mark" ["space"] [MarkableLists] [TIMERS, RUNS, DRIFT, DELIVERIES] "mark" "markieren"
+        "Mark or unmark the row" "Zeile markieren oder Markierung entfernen";
+    MarkAll "mark-all" ["*", "ctrl-a"] [MarkableLists] [MarkableLists] "mark all" "alle markieren"
+        "Mark every match of the filter" "Alle Treffer des Filters markieren";
+    MarkRange "mark-range" ["v"] [MarkableLists] [] "mark range" "Bereich markieren"
+        "Mark from the last mark to here" "Von der letzten Markierung bis hier markieren";
+    Filter "filter" ["/"] [Lists] [Lists] "filter" "Filter"
+        "Filter the list" "Liste filtern";
+    Submit "submit" ["ctrl-s"] [FORM] [FORM] "create" "anlegen"
+        "Submit the form" "Formular absenden";
+    ScriptEditor "editor" ["ctrl-o"] [FORM] [FORM] "open in $EDITOR" "in $EDITOR öffnen"
+        "Open the script or the values in $EDITOR" "Skript oder Werte in $EDITOR öffnen";
+    CopyForm "copy-command" ["ctrl-g"] [FORM] [FORM] "copy command" "Befehl kopieren"
+        "Copy the form as a waitdeck add command" "Formular als Befehl „waitdeck add“ kopieren";
+    SubmitAndAdd "submit-and-add" ["ctrl-n"] [FORM] [] "create and add another" "anlegen und weiter"
+        "Create the timer and keep the form open" "Timer anlegen und im Formular bleiben";
+    Confirm "confirm" ["y"] [CONFIRM] [] "confirm" "bestätigen"
+        "Confirm a dialog" "Dialog bestätigen";
+    Palette "palette" [":"] [Browsing] [Lists] "commands" "Befehle"
+        "Find a command by name" "Befehl nach Namen suchen";
+    Duplicate "duplicate" ["d"] [TIMERS, TIMER] [TIMER] "duplicate" "duplizieren"
+        "Start a new timer from this one" "Neuen Timer nach diesem Vorbild anlegen";
+    Copy "copy" ["y"] [TIMERS, TIMER, RUNS, RUN, EVENTS, RECORDS, DELIVERIES] [TIMER, RUN]
+        "copy" "kopieren"
+        "Copy a timer as a command, anything else as JSON"
+        "Timer als Befehl kopieren, sonst als JSON";
+    NextRow "next-row" ["J"] [TIMER, RUN] [TIMER, RUN] "next" "nächster"
+        "Inspect the next row" "Nächste Zeile ansehen";
+    PreviousRow "previous-row" ["K"] [TIMER, RUN] [] "previous" "voriger"
+        "Inspect the previous row" "Vorige Zeile ansehen";
+    ShowRun "show-run" ["W"] [TIMERS, TIMER, STUCK] [TIMER] "workflow" "Workflow"
+        "Show the timer's workflow run" "Workflow-Lauf des Timers zeigen";
+    ShowEnded "show-ended" ["a"] [TIMERS, RUNS] [TIMERS, RUNS] "show ended" "auch beendete"
+        "Show or hide what has ended" "Beendetes zeigen oder verbergen";
+    Sort "sort" ["s"] [TIMERS] [TIMERS] "sort" "sortieren"
+        "Sort by a column" "Nach einer Spalte sortieren";
+    Reverse "reverse" ["S"] [TIMERS] [] "reverse" "umkehren"
+        "Reverse the order" "Reihenfolge umkehren";
+    StartRun "start-run" ["w"] [Browsing] [] "start a workflow" "Workflow starten"
+        "Start a workflow run" "Einen Workflow starten";
+    Forecast "forecast" ["F"] [Browsing] [TIMERS] "forecast" "Prognose"
+        "Chart what fires in the next hour, day and week" "Prognose für Stunde, Tag und Woche";
+    Zone "zone" ["z"] [Browsing] [] "zone" "Zeitzone"
+        "Show times in your zone, the timer's or UTC"
+        "Zeiten in Ihrer Zeitzone, der des Timers oder UTC";
+    Mouse "mouse" ["M"] [Browsing] [] "mouse" "Maus"
+        "Turn the mouse on or off" "Maus ein- oder ausschalten";
+    Bell "bell" ["B"] [Browsing] [] "bell" "Signalton"
+        "Turn the bell on or off" "Signalton ein- oder ausschalten";
+    Down "down" ["j", "down"] [Browsing] [] "down" "abwärts"
+        "Move down" "Nach unten";
+    Up "up" ["k", "up"] [Browsing] [] "up" "aufwärts"
+        "Move up" "Nach oben";
+    PageDown "page-down" ["pagedown", "ctrl-f", "ctrl-d"] [Browsing] [] "page down" "Seite abwärts"
+        "Move down a page" "Eine Seite nach unten";
+    PageUp "page-up" ["pageup", "ctrl-b", "ctrl-u"] [Browsing] [] "page up" "Seite aufwärts"
+        "Move up a page" "Eine Seite nach oben";
+    Top "top" ["g", "home"] [Browsing] [] "top" "Anfang"
+        "Jump to the start" "Zum Anfang";
+    Bottom "bottom" ["G", "end"] [Browsing] [] "bottom" "Ende"
+        "Jump to the end" "Zum Ende";
+    Right "right" ["l", "right"] [TIMER, RUN, SCHEDULES, FORECAST] [] "right" "rechts"
+        "Next section, week or bar" "Nächster Abschnitt, nächste Woche oder Säule";
+    Left "left" ["h", "left"] [TIMER, RUN, SCHEDULES, FORECAST] [] "left" "links"
+        "Previous section, week or bar" "Voriger Abschnitt, vorige Woche oder Säule";
+    NextTab "next-tab" ["tab"] [Browsing] [] "next tab" "nächster Reiter"
+        "Next tab or section" "Nächster Reiter oder Abschnitt";
+    PreviousTab "previous-tab" ["backtab"] [Browsing] [] "previous tab" "voriger Reiter"
+        "Previous tab or section" "Voriger Reiter oder Abschnitt";
+    Back "back" ["esc"] [Browsing, FORM] [] "back" "zurück"
+        "Go back; in a list, clear the marks, then the filter"
+        "Zurück; in Listen erst Markierungen, dann Filter löschen";
+    Help "help" ["?", "f1"] [Browsing, FORM] [] "help" "Hilfe"
+        "Show the keys" "Tasten anzeigen";
+    Redraw "redraw" ["ctrl-l"] [Anywhere] [] "redraw" "neu zeichnen"
+        "Redraw the screen" "Bildschirm neu zeichnen";
+    Suspend "suspend" ["ctrl-z"] [Anywhere] [] "suspend" "unterbrechen"
+        "Suspend to the shell" "Unterbrechen und zur Shell wechseln";
+    Quit "quit" ["q", "ctrl-c"] [Anywhere] [] "quit" "beenden"
+        "Quit" "Beenden";
+}
+
+fn list_spec(kind: ListKind) -> Spec {
+    let show = |name, keys, english, german| Spec {
+        name,
+        keys,
+        works_on: &[Browsing],
+        hinted_on: &[],
+        hint: kind.title(),
+        about: Wording(english, german),
+    };
+    match kind {
+        ListKind::Timers => show("timers", &["1"], "Go to Timers", "Zu den Timern"),
+        ListKind::Runs => show("workflows", &["2"], "Go to Workflows", "Zu den Workflows"),
+        ListKind::Schedules => show("schedules", &["3"], "Go to Schedules", "Zu den Zeitplänen"),
+        ListKind::Events => show("events", &["4"], "Go to Events", "Zu den Ereignissen"),
+        ListKind::Stuck => show(
+            "stuck",
+            &["!"],
+            "List what needs attention",
+            "Auflisten, was Aufmerksamkeit braucht",
+        ),
+        ListKind::Drift => show(
+            "outdated",
+            &["O"],
+            "List the timers that a changed schedule would move",
+            "Timer, die ein geänderter Zeitplan verschiebt",
+        ),
+        ListKind::Records => Spec {
+            hinted_on: &[RUNS],
+            hint: Wording("records", "Datensätze"),
+            ..show("records", &["R"], "List the records", "Datensätze auflisten")
+        },
+        ListKind::Deliveries => Spec {
+            hinted_on: &[RUNS, EVENTS],
+            hint: Wording("deliveries", "Zustellungen"),
+            ..show(
+                "deliveries",
+                &["D"],
+                "List the deliveries of actions",
+                "Zustellungen von Aktionen auflisten",
+            )
+        },
+    }
+}
+
+/// A verb needs no line here, unless it is to differ from the default.
+fn verb_spec(verb: &'static Verb) -> Spec {
+    let default = Spec {
+        name: verb.name,
+        keys: std::slice::from_ref(&verb.key),
+        works_on: &[],
+        hinted_on: &[TIMERS, TIMER, RUNS, RUN, DRIFT, DELIVERIES],
+        hint: verb.imperative,
+        about: verb.about,
+    };
+    match *verb {
+        Verb::CANCEL => Spec { works_on: &[STUCK], hinted_on: &[Anywhere], ..default },
+        Verb::RETRY => Spec { works_on: &[STUCK], ..default },
+        Verb::FIRE => {
+            Spec { works_on: &[STUCK], hint: Wording("fire now", "auslösen"), ..default }
+        }
+        Verb::SKIP => {
+            let hint = Wording("skip delivery", "überspringen");
+            Spec { works_on: &[STUCK], hinted_on: &[Anywhere], hint, ..default }
+        }
+        Verb::RECALCULATE => Spec { works_on: &[DRIFT], ..default },
+        Verb::RESCHEDULE => Spec { hinted_on: &[TIMER], ..default },
+        _ => default,
+    }
+}
+
+/// Returns the command before which a verb is listed, so that the most useful hints come first.
+pub fn listed_before(verb: &Verb) -> Command {
+    match *verb {
+        Verb::RECALCULATE => Command::Open,
+        Verb::RESUME | Verb::RETRY | Verb::SKIP => Command::Choose,
+        Verb::CANCEL => Command::CancelWorkflow,
+        Verb::PAUSE => Command::Duplicate,
+        _ => Command::Edit,
+    }
+}

@@ -1,0 +1,29 @@
+//! What the console is started with.
+
+use std::path::PathBuf;
+
+use super::keys::Keymap;
+use super::theme::Theme;
+use crate::Result;
+use crate::calendar::Zone;
+use crate::config::{Config, ConsoleSettings};
+use crate::service::Service;
+use crate::text::Language;
+
+pub struct Launch {
+    /// The service has its actor set, and is read-only if the console is to be.
+    pub service: Service,
+    pub config: Config,
+    /// This file is watched for changes, and opened in `$EDITOR`. It may not exist yet.
+    pub config_path: PathBuf,
+    pub language: Language,
+    pub viewer_zone: Zone,
+    pub ascii: bool,
+    pub is_demo: bool,
+}
+
+/// Refuses unknown commands, keys and colours, and keys that are bound twice.
+pub fn check_settings(settings: &ConsoleSettings) -> Result<()> {
+    Keymap::new(settings)?;
+    Theme::new(settings).map(drop)
+}

@@ -1,0 +1,96 @@
+//! The kinds of list. Each match on a kind names them all, so the compiler leads to every place
+//! that a new one needs.
+
+use strum::EnumIter;
+
+use crate::model::{Subject, Wording};
+
+/// Tabs stand in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]
+pub enum ListKind {
+    Timers,
+    Runs,
+    Schedules,
+    Events,
+    Stuck,
+    Drift,
+    Records,
+    Deliveries,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loading {
+    /// Only the rows around the cursor are read.
+    Paged,
+    /// All rows are read at once, up to this many.
+    Whole(usize),
+}
+
+impl ListKind {
+    pub fn title(self) -> Wording {
+        match self {
+            Self::Timers => Wording("Timers", "Timer"),
+            Self::Runs => Wording("Workflows", "Workflows"),
+            Self::Schedules => Wording("Schedules", "Zeitpläne"),
+            Self::Events => Wording("Events", "Ereignisse"),
+            Self::Stuck => Wording("Needs attention", "Braucht Aufmerksamkeit"),
+            Self::Drift => Wording("Timers that would move", "Timer, die sich verschieben"),
+            Self::Records => Wording("Records", "Datensätze"),
+            Self::Deliveries => Wording("Deliveries", "Zustellungen"),
+        }
+    }
+
+    /// A list that is no tab opens as a page over the current one.
+    pub fn is_tab(self) -> bool {
+        match self {
+            Self::Timers | Self::Runs | Self::Schedules | Self::Events => true,
+            Self::Stuck | Self::Drift | Self::Records | Self::Deliveries => false,
+        }
+    }
+
+    pub fn is_markable(self) -> bool {
+        match self {
+            Self::Timers | Self::Runs | Self::Stuck | Self::Drift | Self::Deliveries => true,
+            Self::Schedules | Self::Events | Self::Records => false,
+        }
+    }
+
+    /// Returns what the list's filter is about, if it is in the grammar that the CLI shares.
+    pub fn subject(self) -> Option<Subject> {
+        match self {
+            Self::Timers => Some(Subject::Timers),
+            Self::Runs => Some(Subject::Runs),
+            Self::Events => Some(Subject::Events),
+            Self::Schedules | Self::Stuck | Self::Drift | Self::Records | Self::Deliveries => None,
+        }
+    }
+
+    /// Such a list hides what has ended, but keeps the selected row when that ends.
+    pub fn hides_ended(self) -> bool {
+        match self {
+            Self::Timers | Self::Runs => true,
+            Self::Schedules
+            | Self::Events
+            | Self::Stuck
+            | Self::Drift
+            | Self::Records
+            | Self::Deliveries => false,
+        }
+    }
+
+    pub fn loading(self) -> Loading {
+        match self {
+            Self::Timers | Self::Runs | Self::Events | Self::Deliveries => Loading::Paged,
+            Self::Stuck => Loading::Whole(10_000),
+            Self::Schedules | Self::Drift | Self::Records => Loading::Whole(1000),
+        }
+    }
+
+    pub fn default_filter(self) -> &'static str {
+        if self.hides_ended() { "is:live" } else { "" }
+    }
+
+    pub fn is_paged(self) -> bool {
+        self.loading() == Loading::Paged
+    }
+}

@@ -1,0 +1,235 @@
+//! A live list of which only the rows around the cursor are loaded. Selection and marks go by id.
+
+mod kind;
+mod row;
+mod source;
+
+use std::collections::BTreeSet;
+
+pub use kind::{ListKind, Loading};
+pub use row::{Item, NamedEvent, Row};
+pub use source::{Source, sort_label};
+
+use crate::model::Cursor;
+
+/// The anchor is the place that the loaded rows surround.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Anchor {
+    Start,
+    End,
+    At(Cursor),
+}
+
+/// A window holds the loaded rows, which are consecutive.
+#[derive(Clone, Debug, Default)]
+pub struct Window {
+    pub rows: Vec<Row>,
+    pub at_start: bool,
+    pub at_end: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Marks {
+    /// Every match is marked, and `ids` are the exceptions.
+    pub all: bool,
+    pub ids: BTreeSet<i64>,
+    /// A range starts at the row that was marked last.
+    pub last: Option<Cursor>,
+}
+
+impl Marks {
+    pub fn is_empty(&self) -> bool {
+        !self.all && self.ids.is_empty()
+    }
+
+    pub fn contains(&self, id: i64) -> bool {
+        self.all != self.ids.contains(&id)
+    }
+
+    pub fn set(&mut self, id: i64, marked: bool) {
+        if marked == self.all {
+            self.ids.remove(&id)
+        } else {
+            self.ids.insert(id)
+        };
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct List {
+    pub source: Source,
+    pub anchor: Anchor,
+    pub window: Window,
+    pub marks: Marks,
+    /// This many rows match. It is unknown until they have been counted.
+    pub total: Option<u64>,
+    /// This index into the window is found again by id whenever the window changes.
+    pub cursor: usize,
+    /// This is the index of the first row on screen.
+    pub top: usize,
+    /// The cursor is on its way to the anchor, whose rows have not come yet.
+    is_jumping: bool,
+    /// The cursor moves this much further once more rows have been loaded.
+    steps_ahead: isize,
+    /// The selected row no longer belongs where it stands, and goes when the cursor moves.
+    is_pinned: bool,
+}
+
+impl List {
+    pub fn new(source: Source) -> Self {
+        Self {
+            source,
+            anchor: Anchor::Start,
+            window: Window::default(),
+            marks: Marks::default(),
+            total: None,
+            cursor: 0,
+            top: 0,
+            is_jumping: true,
+            steps_ahead: 0,
+            is_pinned: false,
+        }
+    }
+
+    pub fn selected(&self) -> Option<&Row> {
+        self.window.rows.get(self.cursor)
+    }
+
+    /// Whether the cursor is where the keys so far have sent it.
+    pub fn has_caught_up(&self) -> bool {
+        !self.is_jumping && self.steps_ahead == 0
+    }
+
+    /// Returns `None` while all matches are marked but not counted yet.
+    pub fn marked_count(&self) -> Option<u64> {
+        let listed = self.marks.ids.len() as u64;
+        if self.marks.all { Some(self.total?.saturating_sub(listed)) } else { Some(listed) }
+    }
+
+    /// The old rows stay on screen until the new ones come. Marks outlive only a change of order.
+    pub fn set_source(&mut self, source: Source) {
+        if source == self.source {
+            return;
+        }
+        if source.text != self.source.text {
+            self.marks = Marks::default();
+            self.total = None;
+        }
+        self.marks.last = None;
+        self.source = source;
+        self.anchor = Anchor::Start;
+        self.is_jumping = true;
+        self.steps_ahead = 0;
+    }
+
+    /// Returns the first row to show in `height` lines, so that the cursor is in view.
+    pub fn top_for(&self, height: usize) -> usize {
+        let top = self.top.min(self.window.rows.len().saturating_sub(height));
+        top.clamp((self.cursor + 1).saturating_sub(height.max(1)), self.cursor)
+    }
+
+    /// `page` is the number of rows that fit on the screen.
+    pub fn step(&mut self, by: isize, page: usize) {
+        if self.is_jumping {
+            self.steps_ahead += by;
+            return;
+        }
+        let wanted = self.cursor.cast_signed() + by + self.steps_ahead;
+        let reached = wanted.clamp(0, self.window.rows.len().saturating_sub(1).cast_signed());
+        let is_at_edge = if wanted < 0 { self.window.at_start } else { self.window.at_end };
+        self.steps_ahead = if is_at_edge { 0 } else { wanted - reached };
+        self.move_to(reached.cast_unsigned(), page);
+    }
+
+    pub fn jump(&mut self, to: Anchor, page: usize) {
+        let (is_loaded, index) = match to {
+            Anchor::End => (self.window.at_end, self.window.rows.len().saturating_sub(1)),
+            _ => (self.window.at_start, 0),
+        };
+        self.steps_ahead = 0;
+        if is_loaded && !self.is_jumping {
+            self.move_to(index, page);
+        } else {
+            self.anchor = to;
+            self.is_jumping = true;
+        }
+    }
+
+    /// Selects a row that was just created, whether or not the filter matches it.
+    pub fn select_new(&mut self, row: Row) {
+        self.drop_pinned();
+        self.anchor = Anchor::At(row.key.clone());
+        self.is_jumping = false;
+        self.steps_ahead = 0;
+        self.pin(row);
+    }
+
+    /// Replaces the selected row's content, and leaves the row in its place.
+    pub fn refresh_selected(&mut self, id: i64, item: Item) {
+        if let Some(row) = self.window.rows.get_mut(self.cursor).filter(|row| row.key.id == id) {
+            row.item = item;
+        }
+    }
+
+    pub fn receive(&mut self, window: Window, page: usize) {
+        let old = self.selected().cloned();
+        let line = self.cursor.saturating_sub(self.top);
+        let was_at_top = self.window.at_start && self.top == 0;
+        // The newest event stays selected, so that the trail runs on by itself.
+        let follows = self.source.kind == ListKind::Events && was_at_top && self.cursor == 0;
+        self.window = window;
+        self.is_pinned = false;
+        let last = self.window.rows.len().saturating_sub(1);
+        match old {
+            _ if follows => self.cursor = 0,
+            Some(old) if !self.is_jumping => self.find_again(old, last),
+            _ if self.anchor == Anchor::End => self.cursor = last,
+            _ => self.cursor = 0,
+        }
+        let stays_at_top = self.is_jumping || (was_at_top && self.window.at_start);
+        self.top = if stays_at_top { 0 } else { self.cursor.saturating_sub(line) };
+        self.is_jumping = false;
+        self.step(0, page);
+    }
+
+    fn find_again(&mut self, old: Row, last: usize) {
+        let found = self.window.rows.iter().enumerate().find(|(_, row)| row.key.id == old.key.id);
+        match found {
+            Some((_, new)) if new.item.has_ended() && new.key != old.key => {
+                self.pin(Row { key: old.key, item: new.item.clone() });
+            }
+            Some((index, _)) => self.cursor = index,
+            None if self.source.kind.hides_ended() => self.pin(old),
+            None => self.cursor = self.cursor.min(last),
+        }
+    }
+
+    fn pin(&mut self, row: Row) {
+        let rows = &mut self.window.rows;
+        rows.retain(|other| other.key.id != row.key.id);
+        self.cursor = rows.partition_point(|other| self.source.precedes(&other.key, &row.key));
+        rows.insert(self.cursor, row);
+        self.is_pinned = true;
+    }
+
+    fn drop_pinned(&mut self) -> bool {
+        let was_pinned = std::mem::take(&mut self.is_pinned);
+        if was_pinned {
+            self.window.rows.remove(self.cursor);
+        }
+        was_pinned
+    }
+
+    fn move_to(&mut self, index: usize, page: usize) {
+        let dropped = index != self.cursor && self.drop_pinned();
+        self.cursor = if dropped && index > self.cursor { index - 1 } else { index };
+        let Window { rows, at_start, at_end } = &self.window;
+        let nears_edge =
+            (self.cursor < page && !at_start) || (rows.len() - self.cursor <= page && !at_end);
+        if (nears_edge || dropped)
+            && let Some(row) = self.selected()
+        {
+            self.anchor = Anchor::At(row.key.clone());
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The screens, and the groups of them that a command works on.
+
+use strum::{EnumIter, IntoEnumIterator};
+
+use super::list::ListKind;
+use crate::model::TargetKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]
+pub enum Screen {
+    #[strum(disabled)]
+    List(ListKind),
+    Timer,
+    Run,
+    Forecast,
+    History,
+    Help,
+    Form,
+    Confirm,
+    /// A picker is open, or the filter is being typed.
+    Prompt,
+}
+
+impl Screen {
+    /// Returns the kinds of thing whose operations the screen offers.
+    pub fn targets(self) -> &'static [TargetKind] {
+        match self {
+            Self::List(ListKind::Timers) => &[TargetKind::Timer],
+            Self::List(ListKind::Runs) => &[TargetKind::Run],
+            Self::List(ListKind::Deliveries) => &[TargetKind::Delivery],
+            Self::Timer => &[TargetKind::Timer, TargetKind::Delivery],
+            Self::Run => &[TargetKind::Run, TargetKind::Delivery],
+            _ => &[],
+        }
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        ListKind::iter().map(Self::List).chain(Self::iter())
+    }
+}
+
+/// This is one screen or a group of them. A new list joins its groups by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Screens {
+    Only(Screen),
+    Lists,
+    MarkableLists,
+    /// These are the screens on which letters are commands, not text.
+    Browsing,
+    Anywhere,
+}
+
+impl Screens {
+    pub fn includes(self, screen: Screen) -> bool {
+        match self {
+            Self::Only(only) => screen == only,
+            Self::Lists => matches!(screen, Screen::List(_)),
+            Self::MarkableLists => matches!(screen, Screen::List(kind) if kind.is_markable()),
+            Self::Browsing => !matches!(screen, Screen::Form | Screen::Confirm | Screen::Prompt),
+            Self::Anywhere => true,
+        }
+    }
+}

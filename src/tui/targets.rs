@@ -1,0 +1,227 @@
+//! What each command would act on, here and now. The hints and the tools both ask this.
+
+use super::command::Command;
+use super::confirm::{Batch, Change};
+use super::form::{Control, Purpose};
+use super::list::{Item, List, ListKind, Row};
+use super::model::{Inspected, Model};
+use super::picker::{Offer, Pick};
+use crate::model::{
+    BranchStatus, Delivery, DeliveryState, OperationSpec, Remedy, Run, RunId, State, StepKind,
+    Stuck, TargetKind, Verb,
+};
+use crate::text::Text;
+use crate::views;
+
+/// This is a change, and the id of the one thing that it is made to.
+pub type Planned = (Change, i64);
+
+/// Whether a command would do something, and so is worth a hint.
+pub fn applies(model: &Model, command: Command) -> bool {
+    use Command as C;
+    if model.settings.read_only && command.changes() {
+        return false;
+    }
+    let source = &model.list().source;
+    match command {
+        C::Operate(&Verb::RECALCULATE) if !model.shows(ListKind::Drift) => {
+            model.timer_details().is_some_and(|details| details.drift.is_some())
+        }
+        C::Mend if !model.has_marks() => model.selected().is_some(),
+        _ if acts_on_marks(model, command) => may_fit_marks(model.list(), command),
+        _ if command.is_tool() => !of_selection(model, command).is_empty(),
+        C::Choose => model.run().is_some_and(|run| !outcomes(run).is_empty()),
+        C::Edit if model.shows(ListKind::Schedules) => true,
+        C::Edit => {
+            model.run().is_some() || model.timer().is_some_and(|timer| timer.record.is_some())
+        }
+        C::ShowRun => run_id(model).is_some(),
+        C::MarkAll if source.kind.is_paged() && source.is_default() => model.has_marks(),
+        C::MarkAll => model.selected().is_some(),
+        C::Open | C::Mark => model.selected().is_some() || !model.shows_list(),
+        C::NextRow | C::PreviousRow => {
+            model.inspector().is_some_and(|inspector| inspector.of == Inspected::Selection)
+        }
+        C::ScriptEditor => model.form().is_some_and(|form| form.focus.control() == Control::Area),
+        C::CopyForm | C::SubmitAndAdd => {
+            model.form().is_some_and(|form| form.purpose == Purpose::Timer)
+        }
+        _ => true,
+    }
+}
+
+/// A marked timer's run is not known once it has scrolled away, so that tool takes the selection.
+pub fn acts_on_marks(model: &Model, command: Command) -> bool {
+    let takes_marks = command != Command::CancelWorkflow || model.shows(ListKind::Stuck);
+    model.has_marks() && command.is_tool() && takes_marks
+}
+
+/// Returns the table's operation for a command on one kind of thing.
+fn operation(command: Command, kind: TargetKind) -> Option<&'static OperationSpec> {
+    let Command::Operate(verb) = command else { return None };
+    OperationSpec::find(kind, verb.name)
+}
+
+/// Returns the operation that a command is on each row of a list, if it is the same for all.
+pub fn operation_in(list: ListKind, command: Command) -> Option<&'static OperationSpec> {
+    match list {
+        ListKind::Timers | ListKind::Drift => operation(command, TargetKind::Timer),
+        ListKind::Runs => operation(command, TargetKind::Run),
+        ListKind::Deliveries => operation(command, TargetKind::Delivery),
+        ListKind::Schedules | ListKind::Events | ListKind::Stuck | ListKind::Records => None,
+    }
+}
+
+pub fn marked_rows(list: &List) -> impl Iterator<Item = &Row> {
+    list.window.rows.iter().filter(|row| list.marks.contains(row.key.id))
+}
+
+/// Marks reach beyond the loaded rows, so this is only as sure as those can make it.
+fn may_fit_marks(list: &List, command: Command) -> bool {
+    if marked_rows(list).next().is_none() {
+        return operation_in(list.source.kind, command).is_some() && list.selected().is_some();
+    }
+    marked_rows(list).any(|row| of_row(list.source.kind, row, command).is_some())
+}
+
+/// Returns what the command would do to a row, as far as the row itself tells.
+pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
+    let operation = operation_in(list, command);
+    let fits = match &row.item {
+        Item::Stuck(stuck) => return of_stuck(stuck, command),
+        Item::Record(record) if command == Command::Delete => {
+            return Some((Change::DeleteRecord { key: record.key.clone() }, row.key.id));
+        }
+        Item::Timer(timer, _) => operation?.applies_to_timer(timer.state),
+        Item::Run(run, is_stuck) => operation?.applies_to_run(run, *is_stuck),
+        Item::Delivery(delivery) => operation?.applies_to_delivery(delivery.state),
+        Item::Drift(_) => true,
+        Item::Schedule(..) | Item::Event(_) | Item::Record(_) => false,
+    };
+    if fits { Some((Change::Operate(operation?), row.key.id)) } else { None }
+}
+
+/// Returns what the command would do to the selected row, or to what the inspector shows.
+pub fn of_selection(model: &Model, command: Command) -> Vec<Planned> {
+    let list = model.list();
+    // The details of a timer or run tell more than its row does.
+    if model.shows_list()
+        && let Some(row) = list.selected()
+        && !matches!(row.item, Item::Timer(..) | Item::Run(..))
+    {
+        return Vec::from_iter(of_row(list.source.kind, row, command));
+    }
+    if let Some(planned) = of_timer_or_run(model, command) {
+        return vec![planned];
+    }
+    let deliveries = match (model.timer_details(), model.run_details()) {
+        (Some(details), _) => &details.deliveries,
+        (_, Some(details)) => &details.deliveries,
+        _ => return Vec::new(),
+    };
+    let Some(operation) = operation(command, TargetKind::Delivery) else { return Vec::new() };
+    let failing = deliveries.iter().filter(|delivery| is_failing(delivery));
+    let fitting = failing.filter(|delivery| operation.applies_to_delivery(delivery.state));
+    fitting.map(|delivery| (Change::Operate(operation), delivery.id)).collect()
+}
+
+fn is_failing(delivery: &Delivery) -> bool {
+    delivery.state == DeliveryState::Failed
+        || (delivery.state == DeliveryState::Pending && !delivery.attempts.is_empty())
+}
+
+fn of_timer_or_run(model: &Model, command: Command) -> Option<Planned> {
+    let (operation, id, fits) = match (model.timer(), model.run()) {
+        (Some(timer), _) if command == Command::CancelWorkflow => {
+            let cancel = OperationSpec::find(TargetKind::Run, Verb::CANCEL.name)?;
+            let fits = model.run_of_timer().is_none_or(|run| cancel.applies_to_run(run, false));
+            (cancel, timer.run?, fits)
+        }
+        (Some(timer), _) => {
+            let operation = operation(command, TargetKind::Timer)?;
+            (operation, timer.id, operation.applies_to_timer(timer.state))
+        }
+        (_, Some(run)) => {
+            let operation = operation(command, TargetKind::Run)?;
+            (operation, run.id, operation.applies_to_run(run, has_failed_timer(model)))
+        }
+        _ => return None,
+    };
+    fits.then_some((Change::Operate(operation), id))
+}
+
+fn has_failed_timer(model: &Model) -> bool {
+    model.timers_of_run().iter().any(|timer| timer.state == State::Error)
+}
+
+/// Says why the run in view does not permit the command, in the words of the service.
+pub fn run_refusal(model: &Model, command: Command) -> Option<Text> {
+    let run = model.run().filter(|run| run.is_live())?;
+    operation(command, TargetKind::Run)?.run_refusal(run, has_failed_timer(model))
+}
+
+/// A stuck entry may be about a timer, a run and a delivery at once. Its remedy tells which is meant.
+fn of_stuck(stuck: &Stuck, command: Command) -> Option<Planned> {
+    let (verb, kind) = match command {
+        Command::Mend => {
+            let (operation, id) = views::remedy_operation(stuck)?;
+            return Some((Change::Operate(operation.spec()), id));
+        }
+        Command::CancelWorkflow => (&Verb::CANCEL, TargetKind::Run),
+        Command::Operate(verb) => match (verb, stuck.remedy) {
+            (_, Remedy::RetryDelivery) => (verb, TargetKind::Delivery),
+            (&Verb::FIRE, Remedy::CancelTimer) => return None,
+            (&Verb::CANCEL, Remedy::RetryTimer | Remedy::FireTimer | Remedy::CancelTimer)
+            | (&Verb::RETRY, Remedy::RetryTimer)
+            | (&Verb::FIRE, _) => (verb, TargetKind::Timer),
+            (&Verb::CANCEL, _) | (&Verb::RETRY, Remedy::RetryRun) => (verb, TargetKind::Run),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let id = match kind {
+        TargetKind::Timer => stuck.timer,
+        TargetKind::Run => stuck.run,
+        TargetKind::Delivery => stuck.delivery,
+    };
+    Some((Change::Operate(OperationSpec::find(kind, verb.name)?), id?))
+}
+
+/// Groups the targets by their change.
+pub fn batches(planned: impl IntoIterator<Item = Planned>) -> Vec<Batch> {
+    let mut plan: Vec<Batch> = Vec::new();
+    for (change, id) in planned {
+        match plan.iter_mut().find(|batch| batch.change == change) {
+            Some(batch) => batch.ids.push(id),
+            None => plan.push(Batch { change, ids: vec![id] }),
+        }
+    }
+    for batch in &mut plan {
+        batch.ids.sort_unstable();
+        batch.ids.dedup();
+    }
+    plan
+}
+
+pub fn run_id(model: &Model) -> Option<RunId> {
+    match model.inspected() {
+        Inspected::Run(id) => Some(id),
+        _ => model.timer()?.run,
+    }
+}
+
+/// Offers each outcome of each manual step at which the run waits.
+pub fn outcomes(run: &Run) -> Vec<Offer> {
+    let waiting =
+        run.progress.branches.iter().filter(|branch| branch.status == BranchStatus::Manual);
+    let mut offers = Vec::new();
+    for step in waiting.filter_map(|branch| run.step_of(branch)) {
+        let StepKind::Manual(question) = &step.kind else { continue };
+        for route in &step.routes {
+            let outcome = route.outcome.clone();
+            let pick = Pick::Outcome { run: run.id, step: step.name.clone(), outcome };
+            offers.push(Offer::new(&route.outcome, format!("{}: {question}", step.name), pick));
+        }
+    }
+    offers
+}

@@ -1,0 +1,38 @@
+//! Acts on what is chosen in a picker.
+
+use crossterm::event::Event;
+
+use super::{commands, navigate, tools};
+use crate::tui::model::{Dialog, Model};
+use crate::tui::picker::Pick;
+
+/// Takes the picker's offer at `index`, or at its cursor.
+pub fn choose(model: &mut Model, index: Option<usize>) {
+    let Some(Dialog::Picker(picker)) = &mut model.dialog else { return };
+    picker.cursor = index.unwrap_or(picker.cursor);
+    let Some(pick) = picker.chosen() else { return };
+    model.dialog = None;
+    match (pick, model.form_mut()) {
+        (Pick::Command(command), _) => {
+            let key = model.settings.keymap.keys(command).next();
+            match key {
+                // Sent as its key, the command waits for its row in the same way.
+                Some(key) => model.in_flight.typed_ahead.push_front(Event::Key(key.into())),
+                None => commands::run(model, command),
+            }
+        }
+        (Pick::Sort(key), _) => navigate::sort(model, key),
+        (Pick::Text(field, text), Some(form)) => {
+            form.set(field, &text);
+            form.refusal = None;
+        }
+        (Pick::Choice(field, choice), Some(form)) => {
+            form.choose(field, choice);
+            form.refusal = None;
+        }
+        (Pick::Outcome { run, step, outcome }, _) => {
+            tools::confirm_outcome(model, run, step, outcome);
+        }
+        (Pick::Text(..) | Pick::Choice(..) | Pick::Nothing, _) => {}
+    }
+}

@@ -69,7 +69,8 @@ impl Console {
             0,
             Clipboard::default(),
         )));
-        let (mut output, screen) = (terminal.try_clone_reader().unwrap(), parser.clone());
+        let mut output = terminal.try_clone_reader().unwrap();
+        let screen = parser.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 8192];
             while let Ok(count @ 1..) = output.read(&mut bytes) {
@@ -162,7 +163,7 @@ fn it_follows_other_processes_and_takes_over_their_engine() {
     second.expect(&format!("engine: console {}", first.child.process_id().unwrap()));
     sandbox.json(&["add", "From outside", "--duration", "1h"]);
     second.expect("From outside");
-    let pid = Pid::from_raw(first.child.process_id().unwrap() as i32).unwrap();
+    let pid = Pid::from_raw(first.child.process_id().unwrap().cast_signed()).unwrap();
     kill_process(pid, Signal::TERM).unwrap();
     first.ends();
     second.expect("engine: here").terminal.resize(size(40, 10)).unwrap();

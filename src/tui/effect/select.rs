@@ -79,7 +79,7 @@ fn matches(service: &Service, source: &Source, operation: &OperationSpec) -> Res
 
 /// The result may hold others besides the `marked`, since a filter has room for only so many ids.
 fn timers_in(service: &Service, states: &[State], marked: &[i64]) -> Result<HashSet<i64>> {
-    let states: Vec<_> = states.iter().copied().map(State::into_str).collect();
+    let states: Vec<_> = states.iter().map(State::into_str).collect();
     let mut terms = vec![format!("state:{}", states.join(","))];
     if (1..=rows::IDS_IN_A_FILTER).contains(&marked.len()) {
         let ids: Vec<_> = marked.iter().map(i64::to_string).collect();

@@ -47,9 +47,10 @@ fn a_panic_on_any_thread_restores_the_terminal_and_ends_the_console() {
     let mut child = pair.slave.spawn_command(command).unwrap();
     drop(pair.slave);
 
-    let [rows, columns] = [size.rows, size.cols].map(|it| NonZero::new(it).unwrap());
+    let [rows, columns] = [size.rows, size.cols].map(|count| NonZero::new(count).unwrap());
     let mut parser = vt100::Parser::new(rows, columns, 0);
-    let (mut output, mut bytes) = (pair.master.try_clone_reader().unwrap(), [0; 8192]);
+    let mut output = pair.master.try_clone_reader().unwrap();
+    let mut bytes = [0; 8192];
     while let Ok(count @ 1..) = output.read(&mut bytes) {
         parser.process(&bytes[..count]);
         if parser.screen().alternate_screen() && parser.screen().contents().contains("? help") {

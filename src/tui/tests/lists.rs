@@ -58,7 +58,7 @@ fn nothing_slow_is_asked_before_the_first_answers() {
     let is_quick = |effect: &Effect| {
         matches!(effect, Effect::Load(Query::Rows { .. } | Query::Summary | Query::Feed, _))
     };
-    assert_eq!(console.pending.iter().filter(|it| is_quick(it)).count(), 3);
+    assert_eq!(console.pending.iter().filter(|effect| is_quick(effect)).count(), 3);
     assert_eq!(console.pending.len(), 3);
 }
 
@@ -201,7 +201,7 @@ fn the_mouse_is_off_until_asked_and_then_clicks_and_scrolls() {
     let point = |console: &mut Console, kind, text: &str| {
         let screen = console.screen();
         let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
-        let column = line[..line.find(text).unwrap()].chars().count() as u16;
+        let column = u16::try_from(line[..line.find(text).unwrap()].chars().count()).unwrap();
         let event = MouseEvent {
             kind,
             column,

@@ -50,7 +50,7 @@ fn hold(model: &mut Model, event: Event) {
     model.in_flight.typed_ahead.push_back(event);
 }
 
-/// Handles the oldest held event, unless it has to go on waiting.
+/// Handles the oldest event that was typed ahead, unless it has to go on waiting.
 pub fn release(model: &mut Model) -> bool {
     if model.in_flight.typed_ahead.front().is_some_and(|event| must_wait(model, event)) {
         return false;
@@ -87,7 +87,7 @@ enum ConfirmKey {
     NotKnownYet,
 }
 
-/// Whether the oldest held key may yet turn out to be a letter, so that time alone releases it.
+/// Whether the next key may yet turn out to be a letter, so that time alone releases it.
 pub fn awaits_next_letter(model: &Model) -> bool {
     meaning_of_confirm_key(model) == ConfirmKey::NotKnownYet
 }

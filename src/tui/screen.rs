@@ -21,15 +21,14 @@ pub enum Screen {
 }
 
 impl Screen {
-    /// Returns the kinds of thing whose operations the screen offers.
-    pub fn targets(self) -> &'static [TargetKind] {
+    /// Whether the screen offers every operation on this kind of thing.
+    pub fn operates_on(self, target: TargetKind) -> bool {
         match self {
-            Self::List(ListKind::Timers) => &[TargetKind::Timer],
-            Self::List(ListKind::Runs) => &[TargetKind::Run],
-            Self::List(ListKind::Deliveries) => &[TargetKind::Delivery],
-            Self::Timer => &[TargetKind::Timer, TargetKind::Delivery],
-            Self::Run => &[TargetKind::Run, TargetKind::Delivery],
-            _ => &[],
+            // The timers that would move are only recalculated.
+            Self::List(kind) => kind.target() == Some(target) && kind != ListKind::Drift,
+            Self::Timer => matches!(target, TargetKind::Timer | TargetKind::Delivery),
+            Self::Run => matches!(target, TargetKind::Run | TargetKind::Delivery),
+            _ => false,
         }
     }
 

@@ -64,12 +64,7 @@ fn operation(command: Command, kind: TargetKind) -> Option<&'static OperationSpe
 
 /// Returns the operation that a command is on each row of a list, if it is the same for all.
 pub fn operation_in(list: ListKind, command: Command) -> Option<&'static OperationSpec> {
-    match list {
-        ListKind::Timers | ListKind::Drift => operation(command, TargetKind::Timer),
-        ListKind::Runs => operation(command, TargetKind::Run),
-        ListKind::Deliveries => operation(command, TargetKind::Delivery),
-        ListKind::Schedules | ListKind::Events | ListKind::Stuck | ListKind::Records => None,
-    }
+    operation(command, list.target()?)
 }
 
 pub fn marked_rows(list: &List) -> impl Iterator<Item = &Row> {
@@ -114,13 +109,8 @@ pub fn of_selection(model: &Model, command: Command) -> Vec<Planned> {
     if let Some(planned) = of_timer_or_run(model, command) {
         return vec![planned];
     }
-    let deliveries = match (model.timer_details(), model.run_details()) {
-        (Some(details), _) => &details.deliveries,
-        (_, Some(details)) => &details.deliveries,
-        _ => return Vec::new(),
-    };
     let Some(operation) = operation(command, TargetKind::Delivery) else { return Vec::new() };
-    let failing = deliveries.iter().filter(|delivery| is_failing(delivery));
+    let failing = model.related().deliveries.iter().filter(|delivery| is_failing(delivery));
     let fitting = failing.filter(|delivery| operation.applies_to_delivery(delivery.state));
     fitting.map(|delivery| (Change::Operate(operation), delivery.id)).collect()
 }

@@ -27,25 +27,18 @@ const COLOURS: [&str; 8] =
 /// The colours are in the order of `COLOURS`. A role without one is dim, bold or reversed.
 type Palette = [Option<Color>; COLOURS.len()];
 
-const fn indexed(numbers: [u8; COLOURS.len()]) -> Palette {
-    let mut palette = [None; COLOURS.len()];
-    let mut index = 0;
-    while index < numbers.len() {
-        palette[index] = Some(Color::Indexed(numbers[index]));
-        index += 1;
-    }
-    palette
+fn themes() -> [(&'static str, Palette); 4] {
+    use Color::{Cyan, Green, Indexed, Magenta, Red, Yellow};
+    let indexed = |numbers: [u8; COLOURS.len()]| numbers.map(|number| Some(Indexed(number)));
+    let terminal =
+        [None, None, Some(Cyan), Some(Green), Some(Yellow), Some(Red), Some(Magenta), None];
+    [
+        ("terminal", terminal),
+        ("dark", indexed([246, 240, 75, 114, 221, 203, 176, 237])),
+        ("light", indexed([242, 249, 25, 28, 130, 160, 90, 254])),
+        ("mono", Palette::default()),
+    ]
 }
-
-const THEMES: [(&str, Palette); 4] = [
-    ("terminal", {
-        use Color::{Cyan, Green, Magenta, Red, Yellow};
-        [None, None, Some(Cyan), Some(Green), Some(Yellow), Some(Red), Some(Magenta), None]
-    }),
-    ("dark", indexed([246, 240, 75, 114, 221, 203, 176, 237])),
-    ("light", indexed([242, 249, 25, 28, 130, 160, 90, 254])),
-    ("mono", [None; COLOURS.len()]),
-];
 
 /// The default has no colours.
 #[derive(Clone, Debug, Default)]
@@ -53,12 +46,12 @@ pub struct Theme(Palette);
 
 impl Theme {
     pub fn new(settings: &ConsoleSettings) -> Result<Self> {
-        let name = settings.theme.as_deref().unwrap_or(THEMES[0].0);
-        let Some((_, mut palette)) =
-            THEMES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
-        else {
-            let error =
-                Error::unknown(&text!("theme", "Farbschema"), name, THEMES.map(|(known, _)| known));
+        let themes = themes();
+        let name = settings.theme.as_deref().unwrap_or("terminal");
+        let found = themes.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let Some(&(_, mut palette)) = found else {
+            let names = themes.map(|(known, _)| known);
+            let error = Error::unknown(&text!("theme", "Farbschema"), name, names);
             return Err(error.at("console.theme"));
         };
         for (role, colour) in &settings.colors {

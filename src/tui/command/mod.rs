@@ -10,7 +10,7 @@ use table::{OWN_COMMANDS, listed_before, spec};
 
 use super::list::ListKind;
 use super::screen::Screen;
-use crate::model::{OPERATIONS, OperationSpec};
+use crate::model::OPERATIONS;
 use crate::text::Language;
 
 static ALL: LazyLock<Vec<Command>> = LazyLock::new(|| {
@@ -52,12 +52,9 @@ impl Command {
     }
 
     pub fn works_on(self, screen: Screen) -> bool {
-        if let Self::Operate(verb) = self
-            && screen.targets().iter().any(|kind| OperationSpec::find(*kind, verb.name).is_some())
-        {
-            return true;
-        }
-        spec(self).works_on.iter().any(|screens| screens.includes(screen))
+        let mut operations = OPERATIONS.iter().filter(|row| self == Self::Operate(row.verb));
+        operations.any(|operation| screen.operates_on(operation.kind()))
+            || spec(self).works_on.iter().any(|screens| screens.includes(screen))
     }
 
     pub fn is_hinted_on(self, screen: Screen) -> bool {

@@ -3,7 +3,7 @@
 
 use strum::EnumIter;
 
-use crate::model::{Subject, Wording};
+use crate::model::{Subject, TargetKind, Wording};
 
 /// Tabs stand in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]
@@ -48,11 +48,18 @@ impl ListKind {
         }
     }
 
-    pub fn is_markable(self) -> bool {
+    /// Returns the kind of thing that each row stands for, if operations can act on it.
+    pub fn target(self) -> Option<TargetKind> {
         match self {
-            Self::Timers | Self::Runs | Self::Stuck | Self::Drift | Self::Deliveries => true,
-            Self::Schedules | Self::Events | Self::Records => false,
+            Self::Timers | Self::Drift => Some(TargetKind::Timer),
+            Self::Runs => Some(TargetKind::Run),
+            Self::Deliveries => Some(TargetKind::Delivery),
+            Self::Schedules | Self::Events | Self::Stuck | Self::Records => None,
         }
+    }
+
+    pub fn is_markable(self) -> bool {
+        self.target().is_some() || self == Self::Stuck
     }
 
     /// Returns what the list's filter is about, if it is in the grammar that the CLI shares.

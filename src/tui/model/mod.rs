@@ -23,7 +23,7 @@ use super::theme::{Role, Theme};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
-use crate::model::{Activity, Catalog, Record, Run, Summary, Timer};
+use crate::model::{Activity, Catalog, Delivery, LogLine, Record, Run, Stuck, Summary, Timer};
 use crate::service::{EngineStatus, Inspection, RunInspection};
 use crate::text::{Language, Text, excerpt};
 use crate::{Error, Result, tr};
@@ -119,6 +119,16 @@ impl Health {
         let of_read = self.failed_reads.first().map(|(_, error)| error);
         of_read.or(self.failed_write.as_ref()).or(of_engine)
     }
+}
+
+/// Timers and runs both have these.
+#[derive(Default)]
+pub struct Related<'a> {
+    pub history: &'a [crate::model::Event],
+    pub deliveries: &'a [Delivery],
+    pub log: &'a [LogLine],
+    pub record: Option<&'a Record>,
+    pub stuck: &'a [Stuck],
 }
 
 pub struct Toast {
@@ -308,13 +318,25 @@ impl Model {
         }
     }
 
+    /// Returns what belongs to the timer or run on screen. It is empty until the details have come.
+    pub fn related(&self) -> Related<'_> {
+        if let Some(details) = self.timer_details() {
+            let Inspection { timer, history, deliveries, record, stuck, .. } = details;
+            Related { history, deliveries, log: &timer.details.log, record: record.as_ref(), stuck }
+        } else if let Some(details) = self.run_details() {
+            let RunInspection { run, history, deliveries, record, stuck, .. } = details;
+            Related { history, deliveries, log: &run.progress.log, record: record.as_ref(), stuck }
+        } else {
+            Related::default()
+        }
+    }
+
     /// Returns the selected record, or that of the timer or run that the screen is about.
     pub fn record(&self) -> Option<&Record> {
-        if let Some(Item::Record(record)) = self.selected() {
-            return Some(record);
+        match self.selected() {
+            Some(Item::Record(record)) => Some(record),
+            _ => self.related().record,
         }
-        let of_timer = self.timer_details().and_then(|details| details.record.as_ref());
-        of_timer.or_else(|| self.run_details()?.record.as_ref())
     }
 
     /// Returns the record's history, once it has been loaded.

@@ -98,7 +98,7 @@ fn every_operation_has_its_key_wherever_its_targets_are() {
     for operation in OPERATIONS {
         let key = Key::parse(operation.verb.key).unwrap();
         let screens: Vec<_> =
-            Screen::all().filter(|screen| screen.targets().contains(&operation.kind())).collect();
+            Screen::all().filter(|screen| screen.operates_on(operation.kind())).collect();
         assert!(!screens.is_empty());
         for screen in screens {
             assert_eq!(keymap.command(key, screen), Some(Command::Operate(operation.verb)));

@@ -5,8 +5,12 @@ use serde_json::json;
 
 use super::{CONFIG, Console};
 use crate::clock::Duration;
-use crate::model::{DeliveryState, Operation, RunOperation, RunState, State};
-use crate::tui::effect::Effect;
+use crate::model::{
+    Argument, ArgumentKind, DeliveryState, Operation, RunOperation, RunState, State, Wording,
+};
+use crate::tui::effect::{Effect, Job};
+use crate::tui::entry::Entry;
+use crate::tui::model::Dialog;
 use crate::tui::update::Message;
 use crate::{Error, text};
 
@@ -244,6 +248,32 @@ fn a_selected_delivery_permits_what_a_marked_one_does() {
 #[test]
 fn a_run_refuses_in_the_words_of_the_service() {
     let mut console = Console::busy();
-    console.press("2u").shows("Run 1 is not paused.");
-    console.press("t").shows("Nothing in run 1 has failed.");
+    console.press("2u").shows("Run 2 is not paused.");
+    console.press("t").shows("Nothing in run 2 has failed.");
+}
+
+#[test]
+fn the_dialog_asks_for_each_argument_of_an_operation() {
+    static OWNER: Argument = Argument {
+        name: "owner",
+        kind: ArgumentKind::Text,
+        is_required: true,
+        label: Wording("New owner", "Neuer Besitzer"),
+        help: "",
+        example: "",
+    };
+    let mut console = Console::numbered(1);
+    console.press("r");
+    let Some(Dialog::Confirm(confirm)) = &mut console.model.dialog else { panic!("no dialog") };
+    confirm.arguments.push((&OWNER, Entry::default()));
+    // Without the owner, `y` goes back to its line.
+    console.press("2h<enter><enter>y").shows("New owner").press("night shift<enter>");
+    console.type_ahead("y");
+    let Some(Effect::Do(Job::Operate { values, .. })) = console.pending.front() else {
+        panic!("no job")
+    };
+    assert_eq!(values.get(&OWNER), Some("night shift"));
+    console.settle();
+    let due = console.service.timer(1).unwrap().due;
+    assert_eq!(due, Some(console.clock.now() + Duration::hours(2)));
 }

@@ -11,11 +11,10 @@ use super::parts::{StateStyle, countdown, number, progress_bar, short_time_in_zo
 use super::strip::{self, Timeline};
 use super::{detail, events, sections, steps, why};
 use crate::calendar::Zone;
-use crate::model::{Delivery, Event, LogLine, Record, Remedy, Run, State, Stuck, Timer, outcome};
-use crate::service::{Inspection, RunInspection};
+use crate::model::{Record, Remedy, Run, State, Stuck, Timer, outcome};
 use crate::text::Language;
 use crate::tui::form::Field;
-use crate::tui::model::{Inspected, Inspector, Model, Section, Target};
+use crate::tui::model::{Inspected, Inspector, Model, Related, Section, Target};
 use crate::tui::theme::Role;
 use crate::{tr, views, words};
 
@@ -26,16 +25,6 @@ const WIDE: usize = 90;
 enum Subject<'a> {
     Timer(&'a Timer),
     Run(&'a Run),
-}
-
-/// Timers and runs both have these. They are empty until the details have been loaded.
-#[derive(Default)]
-struct Related<'a> {
-    history: &'a [Event],
-    deliveries: &'a [Delivery],
-    log: &'a [LogLine],
-    record: Option<&'a Record>,
-    stuck: &'a [Stuck],
 }
 
 pub fn draw(canvas: &mut Canvas, model: &Model, page: &Inspector, area: Rect) {
@@ -53,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &Inspector, area: Rect) {
     let Some(subject) = subject else { return };
     let zone = model.zone_for(zone);
     let room = columns(padded(inside));
-    let related = related(model);
+    let related = model.related();
     let mut head = match subject {
         Subject::Timer(timer) => timer_head(model, timer, zone, room),
         Subject::Run(run) => run_head(model, run, zone),
@@ -93,18 +82,6 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &Inspector, area: Rect) {
         lines.push(muted(language.pick("Nothing here.", "Keine Einträge.")));
     }
     canvas.scrolling(padded(inside), lines, page.scroll);
-}
-
-fn related(model: &Model) -> Related<'_> {
-    if let Some(details) = model.timer_details() {
-        let Inspection { timer, history, deliveries, record, stuck, .. } = details;
-        Related { history, deliveries, log: &timer.details.log, record: record.as_ref(), stuck }
-    } else if let Some(details) = model.run_details() {
-        let RunInspection { run, history, deliveries, record, stuck, .. } = details;
-        Related { history, deliveries, log: &run.progress.log, record: record.as_ref(), stuck }
-    } else {
-        Related::default()
-    }
 }
 
 /// Says which row of the list is inspected, if the rows before it are known.
@@ -160,7 +137,7 @@ fn run_head(model: &Model, run: &Run, zone: Zone) -> Vec<Line> {
         (None, true) => language.pick("planned for ", "geplant für "),
         (None, false) => language.pick("started ", "gestartet "),
     };
-    let style = StateStyle::of_run(run, !related(model).stuck.is_empty(), language);
+    let style = StateStyle::of_run(run, !model.related().stuck.is_empty(), language);
     let parts = [state(style), steps::current_steps(run, language), time(start, run.started)];
     vec![
         Line::join(parts.into_iter().chain(ended), "   "),

@@ -38,12 +38,12 @@ pub fn fault(model: &Model, timer: &Timer, room: usize) -> Vec<Line> {
     {
         lines.push(muted(format!("{number} │ ")).and(Role::Plain, code));
     }
-    let mut stuck = model.timer_details().into_iter().flat_map(|details| &details.stuck);
-    let mut commands = if stuck.any(|stuck| stuck.remedy == Remedy::CancelTimer) {
-        vec![Command::Operate(&Verb::CANCEL)]
-    } else {
-        vec![Command::Edit, Command::Operate(&Verb::RETRY), Command::Duplicate]
-    };
+    let mut commands =
+        if model.related().stuck.iter().any(|stuck| stuck.remedy == Remedy::CancelTimer) {
+            vec![Command::Operate(&Verb::CANCEL)]
+        } else {
+            vec![Command::Edit, Command::Operate(&Verb::RETRY), Command::Duplicate]
+        };
     commands.retain(|command| applies(model, *command));
     let hint = |command| command_hint(model, command, command.hint(language));
     paragraphs([lines, vec![Line::join(commands.into_iter().map(hint), "  ")]])

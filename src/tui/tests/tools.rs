@@ -277,3 +277,10 @@ fn the_dialog_asks_for_each_argument_of_an_operation() {
     let due = console.service.timer(1).unwrap().due;
     assert_eq!(due, Some(console.clock.now() + Duration::hours(2)));
 }
+
+#[test]
+fn a_date_is_not_called_wrong_before_it_is_typed() {
+    let mut console = Console::busy();
+    console.press("gr").shows("Reschedule timer #").hides("is neither a date");
+    console.press("soon").shows("\"soon\" is neither a date");
+}

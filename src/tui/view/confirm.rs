@@ -34,8 +34,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
         text = vec![Line::join(text, ", ")];
     }
     for (argument, entry) in &confirm.arguments {
-        let is_needed = argument.is_required || !entry.text().is_empty();
-        if argument.kind == ArgumentKind::Date && is_needed {
+        if argument.kind == ArgumentKind::Date && !entry.text().trim().is_empty() {
             text.extend(date_note(model, confirm, entry, room));
         }
     }

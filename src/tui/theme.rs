@@ -13,7 +13,7 @@ pub enum Role {
     Muted,
     Border,
     Accent,
-    /// Titles and keys: the accent, in bold.
+    /// Titles and keys are in the accent's colour, and bold.
     Title,
     Good,
     Warning,
@@ -24,28 +24,21 @@ pub enum Role {
 const COLOURS: [&str; 8] =
     ["muted", "border", "accent", "good", "warning", "error", "paused", "selection"];
 
-/// In the order of `COLOURS`. None leaves the role to dimming, bold or reverse video.
+/// The colours are in the order of `COLOURS`. A role without one is dim, bold or reversed.
 type Palette = [Option<Color>; COLOURS.len()];
 
-const fn indexed(numbers: [u8; COLOURS.len()]) -> Palette {
-    let mut palette = [None; COLOURS.len()];
-    let mut index = 0;
-    while index < numbers.len() {
-        palette[index] = Some(Color::Indexed(numbers[index]));
-        index += 1;
-    }
-    palette
+fn themes() -> [(&'static str, Palette); 4] {
+    use Color::{Cyan, Green, Indexed, Magenta, Red, Yellow};
+    let indexed = |numbers: [u8; COLOURS.len()]| numbers.map(|number| Some(Indexed(number)));
+    let terminal =
+        [None, None, Some(Cyan), Some(Green), Some(Yellow), Some(Red), Some(Magenta), None];
+    [
+        ("terminal", terminal),
+        ("dark", indexed([246, 240, 75, 114, 221, 203, 176, 237])),
+        ("light", indexed([242, 249, 25, 28, 130, 160, 90, 254])),
+        ("mono", Palette::default()),
+    ]
 }
-
-const THEMES: [(&str, Palette); 4] = [
-    ("terminal", {
-        use Color::*;
-        [None, None, Some(Cyan), Some(Green), Some(Yellow), Some(Red), Some(Magenta), None]
-    }),
-    ("dark", indexed([246, 240, 75, 114, 221, 203, 176, 237])),
-    ("light", indexed([242, 249, 25, 28, 130, 160, 90, 254])),
-    ("mono", [None; COLOURS.len()]),
-];
 
 /// The default has no colours.
 #[derive(Clone, Debug, Default)]
@@ -53,10 +46,12 @@ pub struct Theme(Palette);
 
 impl Theme {
     pub fn new(settings: &ConsoleSettings) -> Result<Self> {
-        let name = settings.theme.as_deref().unwrap_or(THEMES[0].0);
-        let Some((_, mut palette)) = THEMES.into_iter().find(|it| it.0.eq_ignore_ascii_case(name))
-        else {
-            let error = Error::unknown(&text!("theme", "Farbschema"), name, THEMES.map(|it| it.0));
+        let themes = themes();
+        let name = settings.theme.as_deref().unwrap_or("terminal");
+        let found = themes.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let Some(&(_, mut palette)) = found else {
+            let names = themes.map(|(known, _)| known);
+            let error = Error::unknown(&text!("theme", "Farbschema"), name, names);
             return Err(error.at("console.theme"));
         };
         for (role, colour) in &settings.colors {
@@ -79,7 +74,8 @@ impl Theme {
     pub fn style(&self, role: Role) -> Style {
         let [muted, border, accent, good, warning, error, paused, _] = self.0;
         let plain = Style::new();
-        let paint = |colour: Option<Color>, otherwise| colour.map_or(otherwise, |it| plain.fg(it));
+        let paint =
+            |colour: Option<Color>, otherwise| colour.map_or(otherwise, |colour| plain.fg(colour));
         match role {
             Role::Plain => plain,
             Role::Strong => plain.bold(),
@@ -94,7 +90,7 @@ impl Theme {
         }
     }
 
-    /// Laid over the selected row. Without a colour for it, reverse video suits any background.
+    /// Styles the selected row. Without a colour for it, reverse video suits any background.
     pub fn selection(&self, role: Role) -> Style {
         let [.., selection] = self.0;
         match selection {

@@ -2,20 +2,21 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::{commands, config_file, tools};
+use super::{config_file, tools};
 use crate::model::{Remedy, Run};
-use crate::tui::command::{self, Command};
+use crate::tui::command::Command;
+use crate::tui::screen::Screen;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, command_line};
 use crate::tui::keys::Key;
-use crate::tui::list::Item;
+use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::theme::Role;
 use crate::{Error, Result};
 
 pub fn open(model: &mut Model, command: Command) {
     let zone = model.settings.viewer_zone;
-    let place = model.place();
+    let place = model.screen();
     let selected = if model.shows_list() { model.selected() } else { None };
     let form = match (command, selected) {
         (Command::Edit, Some(Item::Schedule(schedule, _))) => {
@@ -33,9 +34,9 @@ pub fn open(model: &mut Model, command: Command) {
             model.record().map(|record| Form::of_record(record, path))
         }
         (Command::Duplicate, _) => model.timer().map(|timer| Form::duplicate(timer, zone)),
-        (Command::New, _) if place == command::RECORDS => Some(Form::new(Purpose::NewRecord)),
+        (Command::New, _) if place == Screen::List(ListKind::Records) => Some(Form::new(Purpose::NewRecord)),
         (Command::StartRun, _) => Some(run_form(model)),
-        (Command::New, _) if place == command::RUNS => Some(run_form(model)),
+        (Command::New, _) if place == Screen::List(ListKind::Runs) => Some(run_form(model)),
         _ => {
             let purpose = if command == Command::WhatIf { Purpose::WhatIf } else { Purpose::Timer };
             let mut form = Form::timer(purpose, zone);
@@ -43,7 +44,7 @@ pub fn open(model: &mut Model, command: Command) {
                 form.set(Field::Schedule, schedule.name());
                 form.choose(Field::ScheduleFrom, Choice::From(Field::Schedule));
             }
-            if place == command::RUN
+            if place == Screen::Run
                 && let Some(run) = model.run()
                 && run.ended.is_none()
             {
@@ -204,7 +205,7 @@ pub fn refuse(model: &mut Model, error: Error) {
 pub fn copy_command(model: &mut Model) {
     let Some(form) = model.form().filter(|form| form.purpose == Purpose::Timer) else { return };
     match form.required(Field::Name).and_then(|_| form.timer_request()) {
-        Ok(request) => commands::to_clipboard(model, command_line(&request)),
+        Ok(request) => model.copy(command_line(&request)),
         Err(error) => refuse(model, error),
     }
 }

@@ -4,14 +4,14 @@
 
 mod actions;
 pub mod calendar;
-pub mod cli;
+mod cli;
 pub mod clock;
 pub mod config;
 mod demo;
 mod due;
 mod engine;
 pub mod error;
-pub mod http;
+mod http;
 pub mod model;
 mod platform;
 pub mod script;
@@ -19,9 +19,12 @@ pub mod service;
 mod servicenow;
 mod store;
 pub mod text;
-pub mod transfer;
-pub mod tui;
+mod transfer;
+mod tui;
 mod views;
 pub mod words;
 
+// The binary starts here. It is not part of the library.
+#[doc(hidden)]
+pub use cli::main as run_command_line;
 pub use error::{Error, ErrorKind, Result};

@@ -1,4 +1,4 @@
 fn main() -> std::process::ExitCode {
     waitdeck::script::serve_if_worker();
-    waitdeck::cli::main()
+    waitdeck::run_command_line()
 }

@@ -34,6 +34,16 @@ impl Language {
     }
 }
 
+/// Fixed words for tables of constants, in English and then in German.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wording(pub &'static str, pub &'static str);
+
+impl Wording {
+    pub fn get(self, language: Language) -> &'static str {
+        language.pick(self.0, self.1)
+    }
+}
+
 /// A message made before the reader's language is known. `Display` gives the English.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Text {

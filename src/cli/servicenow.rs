@@ -29,7 +29,7 @@ pub enum Command {
 
 pub fn run(command: Command, context: &Context) -> Outcome {
     let Command::Import { paths, out: file, action, force } = command;
-    let options = Options { action, ..Options::default() };
+    let options = Options { action };
     let Conversion { config, report } = servicenow::convert(&paths, &options)?;
     write_file(&file, force, |out| Ok(out.write_all(config.as_bytes())?))?;
     context.output().answer(&report, |out| {

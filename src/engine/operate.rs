@@ -7,8 +7,8 @@ use super::prepare::live_run;
 use super::{Actor, Work, branches, recount, resolve, timers};
 use crate::due;
 use crate::model::{
-    BranchStatus, EventKind, Operation, PauseReason, Run, RunId, RunOperation, RunState, State,
-    Step, Timer, outcome,
+    AnyOperation, BranchStatus, EventKind, Operation, PauseReason, Run, RunId, RunOperation,
+    RunState, State, Step, Timer, outcome,
 };
 use crate::store::{StoredTimer, Task};
 use crate::text::{Text, fold_case};
@@ -215,28 +215,20 @@ pub fn operate_on_run(
     if operation != RunOperation::Cancel {
         run.check_readable()?;
     }
-    let is_paused_by_operator = run.progress.pauses.has(&PauseReason::Operator);
-    let refuse = |message| Err(Error::conflict(message));
+    let mut failed =
+        if operation == RunOperation::Retry { failed_timers(work, &run)? } else { Vec::new() };
+    let spec = AnyOperation::from(operation).spec();
+    if let Some(refusal) = spec.run_refusal(&run, !failed.is_empty()) {
+        return Err(Error::conflict(refusal));
+    }
     run.wake_at(work.tx.now);
     match operation {
         RunOperation::Cancel => branches::end_run(work.tx, &mut run, RunState::Cancelled, actor)?,
-        RunOperation::Retry => retry_run(work, &mut run, actor)?,
-        RunOperation::Pause if is_paused_by_operator => {
-            return refuse(text!("Run {id} is paused already.", "Lauf {id} ist schon angehalten."));
-        }
+        RunOperation::Retry => retry_run(work, &mut run, &mut failed, actor)?,
         RunOperation::Pause => {
             branches::change_pause(work.tx, &mut run, actor, |pauses, at| {
                 pauses.add(PauseReason::Operator, at);
             })?;
-        }
-        RunOperation::Resume if !run.is_paused() => {
-            return refuse(text!("Run {id} is not paused.", "Lauf {id} ist nicht angehalten."));
-        }
-        RunOperation::Resume if !is_paused_by_operator => {
-            return refuse(text!(
-                "Run {id} is paused by its workflow's conditions. Change its record to resume it.",
-                "Lauf {id} ist durch die Bedingungen seines Workflows angehalten. Ändern Sie seinen Datensatz."
-            ));
         }
         RunOperation::Resume => {
             branches::change_pause(work.tx, &mut run, actor, |pauses, at| {
@@ -248,7 +240,7 @@ pub fn operate_on_run(
     work.tx.save_run(&mut run)
 }
 
-fn retry_run(work: &mut Work, run: &mut Run, actor: &Actor) -> Result<()> {
+fn failed_timers(work: &Work, run: &Run) -> Result<Vec<StoredTimer>> {
     let mut failed = Vec::new();
     for id in run.timers() {
         let timer = work.tx.timer(id)?;
@@ -257,18 +249,20 @@ fn retry_run(work: &mut Work, run: &mut Run, actor: &Actor) -> Result<()> {
             failed.push(timer);
         }
     }
-    if failed.is_empty() && run.fault().is_none() {
-        let id = run.id;
-        return Err(Error::conflict(text!(
-            "Nothing in run {id} has failed.",
-            "In Lauf {id} ist nichts fehlgeschlagen."
-        )));
-    }
+    Ok(failed)
+}
+
+fn retry_run(
+    work: &mut Work,
+    run: &mut Run,
+    failed: &mut [StoredTimer],
+    actor: &Actor,
+) -> Result<()> {
     work.tx.log_general(&actor.event(EventKind::RunRetried), Some(run.id))?;
     if !failed.is_empty() {
         renew_definitions(work, run)?;
     }
-    for timer in &mut failed {
+    for timer in failed {
         compute_again(work, timer, actor)?;
     }
     for branch in &mut run.progress.branches {

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Actor;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    Action, Attempt, Delivery, DeliveryId, DeliveryOperation, DeliveryState, EventKind, Fields,
-    Run, RunId, Timer,
+    Action, AnyOperation, Attempt, Delivery, DeliveryId, DeliveryOperation, DeliveryState,
+    EventKind, Fields, Run, RunId, Timer,
 };
 use crate::store::{StoredRecord, Tx};
 use crate::text::Text;
@@ -123,17 +123,16 @@ pub fn operate_on_delivery(
     actor: &Actor,
 ) -> Result<()> {
     let mut delivery = tx.delivery(id)?;
-    match (operation, delivery.state) {
-        (_, DeliveryState::Delivered) => Err(Error::conflict(text!(
-            "Delivery {id} has succeeded already.",
-            "Zustellung {id} ist schon gelungen."
-        ))),
-        (DeliveryOperation::Skip, DeliveryState::Skipped) => Err(Error::conflict(text!(
-            "Delivery {id} was skipped already.",
-            "Zustellung {id} wurde schon übersprungen."
-        ))),
-        (DeliveryOperation::Skip, _) => enter(tx, delivery, DeliveryState::Skipped, actor),
-        (DeliveryOperation::Retry, _) => {
+    if !AnyOperation::from(operation).spec().applies_to_delivery(delivery.state) {
+        return Err(Error::conflict(if delivery.state == DeliveryState::Skipped {
+            text!("Delivery {id} was skipped already.", "Zustellung {id} wurde schon übersprungen.")
+        } else {
+            text!("Delivery {id} has succeeded already.", "Zustellung {id} ist schon gelungen.")
+        }));
+    }
+    match operation {
+        DeliveryOperation::Skip => enter(tx, delivery, DeliveryState::Skipped, actor),
+        DeliveryOperation::Retry => {
             delivery.failures = 0;
             delivery.next_attempt = Some(tx.now);
             tx.end_action_wait(&delivery.action)?;

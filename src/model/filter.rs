@@ -289,7 +289,7 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
     use FilterKey as Key;
     let Some(key) = name.parse::<FilterKey>().ok().filter(|key| subject.keys().contains(key))
     else {
-        let keys = subject.keys().iter().copied().map(FilterKey::into_str);
+        let keys = subject.keys().iter().map(|key| key.into_str());
         return Err(Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys));
     };
     let values: Vec<String> = split_outside_quotes(value, |c| c == ',')

@@ -36,7 +36,7 @@ pub use fault::*;
 pub use filter::*;
 pub use operation::*;
 pub use option::*;
-pub use option_flags::*;
+pub(crate) use option_flags::*;
 pub use option_row::*;
 pub use overview::*;
 pub use pause::*;

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use super::option_row::{NameOf, OptionGroup, OptionRow, Section, ValueKind, Wording};
+use super::option_row::{NameOf, OptionGroup, OptionRow, Section, ValueKind};
+use crate::text::Wording;
 
 /// The value of `schedule` and `zone` that means the workflow's own.
 pub const WORKFLOW: &str = "workflow";

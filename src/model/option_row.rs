@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use crate::text::Language;
+use crate::text::Wording;
 
 /// Everything that the interfaces know about one option. No column has a default, so that a new
 /// option cannot leave one out.
@@ -26,16 +26,6 @@ pub struct OptionRow {
     pub label: Wording,
     /// What the form says after the label while the field has the focus.
     pub help: Wording,
-}
-
-/// Fixed words in English and in German.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wording(pub &'static str, pub &'static str);
-
-impl Wording {
-    pub fn get(self, language: Language) -> &'static str {
-        language.pick(self.0, self.1)
-    }
 }
 
 /// What an option holds. This decides its flag, its control in the form, and how a cell is read.

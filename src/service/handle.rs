@@ -20,7 +20,8 @@ pub struct Options {
     pub catalog: Arc<Catalog>,
     /// The source of the time. The default is the wall clock.
     pub clock: Clock,
-    /// The executable that runs scripts; see [`Scripts::new`].
+    /// The executable that runs scripts. By default it is this one if it called
+    /// `script::serve_if_worker`, and else `waitdeck` on the `PATH`.
     pub script_worker: Option<PathBuf>,
     /// Records each delivery as done without running a command or sending a request.
     pub simulate_actions: bool,

@@ -9,7 +9,8 @@ use super::intake::{Entry, Intake};
 use super::requests::{proved_dates, rewrite_texts};
 use super::settings::Settings;
 use super::table::{
-    Content, Evidence, Objects, Table, check_paths, reason, settle_data, settle_date,
+    Content, Objects, OrderEvidence, Table, check_paths, data_with_year_first,
+    date_with_year_first, reason,
 };
 use super::{blame, exported};
 use crate::model::{TimerOption, TimerRequest, ValueKind};
@@ -53,14 +54,14 @@ pub fn read(
 fn put_years_first(
     entry: &mut Entry,
     settings: &Settings,
-    evidence: impl Fn(&str) -> Evidence,
-    in_set: impl Fn(&str) -> Evidence,
+    evidence: impl Fn(&str) -> OrderEvidence,
+    in_set: impl Fn(&str) -> OrderEvidence,
 ) -> Result<()> {
     let row = &mut entry.request;
     let order = settings.reading.date_order;
     for &option in &*DATE_OPTIONS {
         let Some(text) = row.text(option) else { continue };
-        let date = settle_date(text.trim(), order, || evidence(option.key()));
+        let date = date_with_year_first(text.trim(), order, || evidence(option.key()));
         if let Some(date) = date.map_err(|error| error.at(option.key()))? {
             row.put(option, &date)?;
         }
@@ -68,8 +69,10 @@ fn put_years_first(
     let due_field = row.field.as_deref().or(settings.defaults.field.as_deref());
     if order.is_some() || due_field.is_some() {
         rewrite_texts(&mut row.set, |path, text| match order {
-            _ if due_field == Some(path) => settle_date(text.trim(), order, || in_set(path)),
-            Some(order) => settle_data(text, order),
+            _ if due_field == Some(path) => {
+                date_with_year_first(text.trim(), order, || in_set(path))
+            }
+            Some(order) => data_with_year_first(text, order),
             None => Ok(None),
         })?;
     }
@@ -91,7 +94,8 @@ fn explain(error: Error, text: &str, settings: &Settings) -> Error {
             _ => error,
         },
         Some(Value::String(typed)) => {
-            let read = settle_date(typed, settings.reading.date_order, Evidence::default);
+            let read =
+                date_with_year_first(typed, settings.reading.date_order, OrderEvidence::default);
             blame::as_typed(error, read.ok().flatten().as_ref().unwrap_or(typed), typed)
         }
         Some(_) => error,

@@ -22,8 +22,6 @@ pub use export::{CsvExport, EVENT_COLUMNS, TIMER_COLUMNS};
 pub use ical::CalendarExport;
 pub use import::import;
 pub use intake::BAD_ROWS;
-pub use outcome::{BadRow, Layout, NamedRow, Overdue, Sample, Summary, Verdict};
+pub use outcome::{BadRow, NamedRow, Overdue, Sample, Summary, Verdict};
 pub use settings::{Mapping, Settings};
-pub use table::{
-    ColumnUnit, DateOrder, Format, ROW_BYTES, ReadOptions, Source, Unit, encoding_named,
-};
+pub use table::{ColumnUnit, DateOrder, Format, ReadOptions, Source, encoding_named};

@@ -9,7 +9,9 @@ use super::columns::{Columns, fields_read};
 use super::headings;
 use super::intake::Entry;
 use super::settings::{Role, Settings};
-use super::table::{Evidence, Table, TimeKind, check_paths, is_numeric_date, settle_data};
+use super::table::{
+    OrderEvidence, Table, TimeKind, check_paths, data_with_year_first, is_numeric_date,
+};
 use crate::calendar::TimeValue;
 use crate::model::{
     Fields, OptionGroup, TimerOption, TimerRequest, ValueKind, check_path, typed_value,
@@ -39,7 +41,7 @@ pub fn entry(table: &Table, columns: &Columns, settings: &Settings) -> Result<En
         }
     }
     if let Some(order) = settings.reading.date_order {
-        rewrite_texts(&mut row.set, |_, text| settle_data(text, order))?;
+        rewrite_texts(&mut row.set, |_, text| data_with_year_first(text, order))?;
     }
     let due_field = match &row.field {
         Some(own) => Some(own),
@@ -60,7 +62,7 @@ pub fn entry(table: &Table, columns: &Columns, settings: &Settings) -> Result<En
     if settings.reading.date_order.is_none() {
         amendments.values =
             proved_dates(&row.set, |path| match columns.fields().find(|(_, own)| *own == path) {
-                Some(_) if due_field.is_some_and(|due| due == path) => Evidence::default(),
+                Some(_) if due_field.is_some_and(|due| due == path) => OrderEvidence::default(),
                 Some((index, _)) => table.data_evidence(index),
                 None => table.evidence_in_set(path),
             });
@@ -99,7 +101,7 @@ fn emptied(table: &Table, columns: &Columns) -> Vec<String> {
 
 /// The dates among `fields` whose order `evidence` proves, by path and with the year first.
 /// `evidence` may read the whole file, so it is asked only for a field that holds such a date.
-pub fn proved_dates(fields: &Fields, evidence: impl Fn(&str) -> Evidence) -> Fields {
+pub fn proved_dates(fields: &Fields, evidence: impl Fn(&str) -> OrderEvidence) -> Fields {
     fn holds_date(value: &Value) -> bool {
         match value {
             Value::Object(inner) => inner.values().any(holds_date),
@@ -111,7 +113,7 @@ pub fn proved_dates(fields: &Fields, evidence: impl Fn(&str) -> Evidence) -> Fie
     }
     let dates = fields.leaves().into_iter().filter_map(|(path, value)| {
         let text = value.as_str().filter(|text| is_numeric_date(text))?;
-        let date = settle_data(text, evidence(&path).order()?).ok()??;
+        let date = data_with_year_first(text, evidence(&path).order()?).ok()??;
         Some((path, Value::String(date)))
     });
     Fields(dates.collect())

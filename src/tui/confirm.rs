@@ -5,9 +5,9 @@ use crate::calendar::{TimeValue, Zone};
 use crate::clock::Timestamp;
 use crate::model::{
     AnyOperation, Argument, ArgumentKind, ArgumentValues, Filter, OperationSpec, Run, TargetKind,
-    Wording,
 };
 use crate::service::Consequences;
+use crate::text::Wording;
 use crate::text::{Language, excerpt};
 use crate::{Result, tr};
 

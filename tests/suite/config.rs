@@ -235,7 +235,7 @@ fn likely_slips_are_warnings() {
 fn a_workflows_zone_governs_its_timers_and_needs_no_warning() {
     let zoned = "[workflows.w]\nzone = 'Asia/Tokyo'\nsteps = [{ name = 'x', timer = { duration = '1h', schedule = 'office' } }]";
     assert_eq!(load(zoned).warnings, []);
-    let desk = crate::support::Desk::new(zoned);
+    let desk = crate::support::TestStore::new(zoned);
     desk.start("w", serde_json::json!({}));
     // Tuesday, 09:00 in Tokyo.
     assert_eq!(desk.due(1), "2027-03-02T00:00:00Z");

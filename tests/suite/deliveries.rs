@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use waitdeck::clock::{Clock, Duration};
 use waitdeck::model::{Delivery, DeliveryOperation, DeliveryState, Page, State};
 
-use crate::support::{Desk, Running, Sandbox, eventually};
+use crate::support::{Running, Sandbox, TestStore, eventually};
 
 pub struct Request {
     head: String,
@@ -40,7 +40,7 @@ pub fn receiver(replies: &'static [&'static str]) -> (String, Receiver<Request>)
     (url, requests)
 }
 
-pub fn only_delivery(desk: &Desk) -> Delivery {
+pub fn only_delivery(desk: &TestStore) -> Delivery {
     desk.service.deliveries(None, &Page::First, 2).unwrap().remove(0)
 }
 
@@ -52,7 +52,7 @@ fn a_webhook_backs_off_honours_retry_after_and_keeps_its_id() {
         "302 Found\r\nlocation: /elsewhere",
         "204 Done",
     ]);
-    let desk = Desk::new(&format!("[actions.page]\nwebhook = '{url}'"));
+    let desk = TestStore::new(&format!("[actions.page]\nwebhook = '{url}'"));
     let id = desk.add(
         json!({ "name": "ring", "duration": "0s", "action": "PAGE", "set": { "team": "net" } }),
     );
@@ -82,7 +82,7 @@ fn a_webhook_backs_off_honours_retry_after_and_keeps_its_id() {
 
 #[test]
 fn exhausted_deliveries_are_stuck_until_retried_or_skipped() {
-    let desk = Desk::new(
+    let desk = TestStore::new(
         "[actions.note]\ncommand = ['sh', '-c', 'echo no way >&2; exit 3']\nattempts = 1",
     );
     let id = desk.add(json!({ "duration": "0s", "action": "note" }));
@@ -101,7 +101,7 @@ fn exhausted_deliveries_are_stuck_until_retried_or_skipped() {
 
 #[test]
 fn a_command_gets_users_text_only_on_its_input_and_dies_at_its_timeout() {
-    let desk = Desk::new(
+    let desk = TestStore::new(
         "[actions.note]\ncommand = ['sh', '-c', 'cat > got.json; sleep 600']\ntimeout = '1s'",
     );
     desk.add(json!({ "name": "$(touch pwned)", "duration": "0s", "action": "note" }));
@@ -115,7 +115,7 @@ fn a_command_gets_users_text_only_on_its_input_and_dies_at_its_timeout() {
 
 #[test]
 fn a_hanging_action_delays_no_firing_and_no_other_action() {
-    let desk = Desk::new(
+    let desk = TestStore::new(
         "[actions.slow]\ncommand = ['sleep', '600']\ntimeout = '10m'\nconcurrency = 1\n[actions.quick]\ncommand = ['true']",
     );
     let _engine = desk.service.start_engine("test").unwrap();
@@ -170,7 +170,7 @@ fn secrets_sign_the_request_and_never_reach_the_store() {
 #[test]
 fn an_action_that_the_engine_does_not_know_yet_is_tried_again() {
     let config = "[actions.note]\ncommand = ['true']";
-    let desk = Desk::new(config);
+    let desk = TestStore::new(config);
     desk.add(json!({ "duration": "0s", "action": "note" }));
     desk.reload("");
     desk.service.deliver().unwrap();

@@ -6,7 +6,7 @@ use waitdeck::clock::Duration;
 use waitdeck::model::{Filter, Operation, Page, State};
 use waitdeck::service::{ImportOptions, Imported};
 
-use crate::support::{Desk, at, request};
+use crate::support::{TestStore, at, request};
 
 const CONFIG: &str = r#"
 [actions.note]
@@ -47,11 +47,11 @@ timer = { script = "answer = (864e5 - (Date.now() - 11 * 36e5) % 864e5) % 864e5 
 next = "wait"
 "#;
 
-fn deliveries(desk: &Desk) -> usize {
+fn deliveries(desk: &TestStore) -> usize {
     desk.service.deliveries(None, &Page::First, 100).unwrap().len()
 }
 
-fn import(desk: &Desk, rows: impl IntoIterator<Item = Value>) -> Imported {
+fn import(desk: &TestStore, rows: impl IntoIterator<Item = Value>) -> Imported {
     let mut import = desk.service.import(ImportOptions { update: true, dry_run: false }).unwrap();
     rows.into_iter().for_each(|row| import.push(&request(row)).unwrap());
     import.commit(drop).unwrap()
@@ -59,7 +59,7 @@ fn import(desk: &Desk, rows: impl IntoIterator<Item = Value>) -> Imported {
 
 #[test]
 fn a_timer_that_is_moved_into_the_past_does_not_overtake_an_overdue_one() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("closer", json!({}));
     desk.start("breach", json!({}));
     desk.clock.advance(Duration::hours(2));
@@ -70,7 +70,7 @@ fn a_timer_that_is_moved_into_the_past_does_not_overtake_an_overdue_one() {
 
 #[test]
 fn the_step_after_an_operators_firing_counts_from_that_firing() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("fork", json!({}));
     desk.clock.advance(Duration::hours(4));
     desk.operate(Operation::Fire, desk.matching("long")[0]);
@@ -82,7 +82,7 @@ fn a_timer_that_reads_its_record_once_sees_what_was_overdue() {
     let once = json!({ "record": "R", "field": "wait", "follow": false });
     let script = json!({ "record": "R", "script": "answer = current.seconds" });
     for (options, due) in [(once, "2027-03-01T17:00:00Z"), (script, "2027-03-01T12:08:20Z")] {
-        let desk = Desk::new(CONFIG);
+        let desk = TestStore::new(CONFIG);
         desk.start("setter", json!({ "wait": "1h", "seconds": 100 }));
         desk.clock.advance(Duration::hours(2));
         assert_eq!(desk.due(desk.add(options)), due);
@@ -91,7 +91,7 @@ fn a_timer_that_reads_its_record_once_sees_what_was_overdue() {
 
 #[test]
 fn steps_that_were_due_before_a_new_property_read_the_old_one() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("reader", json!({}));
     desk.clock.advance(Duration::hours(2));
     desk.reload(&CONFIG.replace("\"old\"", "\"new\""));
@@ -101,7 +101,7 @@ fn steps_that_were_due_before_a_new_property_read_the_old_one() {
 
 #[test]
 fn a_step_that_was_due_before_a_schedule_changed_counts_in_the_old_one() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("handover", json!({ "team": "team" }));
     desk.clock.advance(Duration::hours(2));
     desk.reload(&CONFIG.replace("18:00", "13:00"));
@@ -111,7 +111,7 @@ fn a_step_that_was_due_before_a_schedule_changed_counts_in_the_old_one() {
 
 #[test]
 fn an_operators_firing_comes_after_what_was_overdue_on_the_record() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("setter", json!({ "wait": "1h" }));
     let id = desk.add(json!({ "record": "R", "duration": "9h" }));
     desk.clock.advance(Duration::hours(2));
@@ -122,7 +122,7 @@ fn an_operators_firing_comes_after_what_was_overdue_on_the_record() {
 #[test]
 fn an_import_does_not_move_a_timer_that_is_overdue() {
     for record in [None, Some("R")] {
-        let desk = Desk::new(CONFIG);
+        let desk = TestStore::new(CONFIG);
         let row =
             |at| json!({ "name": "n", "key": "k", "action": "note", "at": at, "record": record });
         import(&desk, [row("2027-03-01T11:00:00Z")]);
@@ -134,7 +134,7 @@ fn an_import_does_not_move_a_timer_that_is_overdue() {
 
 #[test]
 fn changes_that_queue_behind_a_condition_all_arrive_in_order() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("breach", json!({ "state": "open" }));
     let rows = |round: u32| {
         (0..50).map(move |n| {
@@ -151,7 +151,7 @@ fn changes_that_queue_behind_a_condition_all_arrive_in_order() {
 
 #[test]
 fn timers_of_one_instant_fire_by_id_though_a_record_fires_its_own_together() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.add(json!({ "duration": "1h", "record": "R", "action": "note" }));
     desk.add(json!({ "duration": "1h", "record": "R" }));
     desk.add(json!({ "duration": "1h" }));
@@ -164,7 +164,7 @@ fn timers_of_one_instant_fire_by_id_though_a_record_fires_its_own_together() {
 
 #[test]
 fn a_looping_script_that_aims_at_the_present_is_asked_again_from_just_after() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("daily", json!({}));
     desk.tick_at("2027-03-03T12:00:00Z");
     assert_eq!(desk.matching("state:finished").len(), 3);

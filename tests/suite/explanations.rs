@@ -5,7 +5,7 @@ use waitdeck::model::Operation;
 use waitdeck::text::Language;
 use waitdeck::words;
 
-use crate::support::{Desk, Sandbox};
+use crate::support::{Sandbox, TestStore};
 
 const CONFIG: &str = r#"
 [schedules.desk]
@@ -13,13 +13,13 @@ zone = "UTC"
 hours = { mon-fri = ["08:00-17:00"] }
 "#;
 
-fn days(desk: &Desk, id: i64) -> Vec<String> {
+fn days(desk: &TestStore, id: i64) -> Vec<String> {
     let explanation = desk.service.timer(id).unwrap().explanation().unwrap();
     let days = words::account(&explanation, Language::English).days;
     days.iter().map(|day| format!("{} | {} | {}", day.days, day.hours, day.counted)).collect()
 }
 
-fn pause(desk: &Desk, id: i64, from: &str, to: &str) {
+fn pause(desk: &TestStore, id: i64, from: &str, to: &str) {
     desk.tick_at(from);
     desk.operate(Operation::Pause, id);
     desk.tick_at(to);
@@ -28,7 +28,7 @@ fn pause(desk: &Desk, id: i64, from: &str, to: &str) {
 
 #[test]
 fn the_days_leave_out_pauses_and_end_at_the_due_time() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     let id = desk.add(json!({ "duration": "12h", "schedule": "desk" }));
     pause(&desk, id, "2027-03-01T11:00:00Z", "2027-03-01T13:00:00Z");
     desk.tick_at("2027-03-01T16:00:00Z");
@@ -50,7 +50,7 @@ fn the_days_leave_out_pauses_and_end_at_the_due_time() {
 
 #[test]
 fn folded_days_leave_out_pauses_too() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     let id = desk.add(json!({ "duration": "160h", "schedule": "desk" }));
     pause(&desk, id, "2027-03-09T08:00:00Z", "2027-03-11T08:00:00Z");
     assert_eq!(desk.due(id), "2027-03-26T17:00:00Z");
@@ -59,7 +59,7 @@ fn folded_days_leave_out_pauses_too() {
 
 #[test]
 fn the_days_of_a_rescheduled_timer_end_at_its_new_time() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     let id = desk.add(json!({ "duration": "1h", "schedule": "desk" }));
     let date = waitdeck::calendar::DateInput::Exact(crate::support::at("2027-03-02T09:00:00Z"));
     desk.operate(Operation::Reschedule(date), id);

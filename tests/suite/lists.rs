@@ -8,10 +8,10 @@ use waitdeck::calendar::Zone;
 use waitdeck::clock::Duration;
 use waitdeck::model::{Catalog, Cursor, Filter, Operation, Page, Sort, SortKey, Subject};
 
-use crate::support::Desk;
+use crate::support::TestStore;
 
-fn with_sample_timers() -> Desk {
-    let desk = Desk::new("");
+fn with_sample_timers() -> TestStore {
+    let desk = TestStore::new("");
     desk.add(json!({ "name": "Invoice 100%", "duration": "1h" }));
     desk.add(json!({ "name": "Überweisung", "duration": "3h", "schedule": "office", "key": "k2" }));
     desk.add(json!({ "name": "invoice_b", "field": "none", "record": "INC-7" }));
@@ -111,7 +111,7 @@ fn every_order_pages_both_ways_without_gap_or_repeat() {
 
 #[test]
 fn events_page_through_shared_rows() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let requests = vec![crate::support::request(json!({ "name": "a", "duration": "1m" })); 700];
     desk.service.create_all(&requests).unwrap();
     desk.tick_at("2027-03-01T11:00:00Z");
@@ -161,7 +161,7 @@ fn any_filter_is_refused_or_runs() {
 
 #[test]
 fn case_folds_beyond_ascii_in_filters_and_in_sorting() {
-    let desk = Desk::new("[schedules.'Österreich']\nhours = { mon-fri = ['08:00-17:00'] }");
+    let desk = TestStore::new("[schedules.'Österreich']\nhours = { mon-fri = ['08:00-17:00'] }");
     desk.add(json!({ "name": "Ärger", "duration": "1h", "schedule": "Österreich" }));
     desk.add(json!({ "name": "Äxte", "duration": "1h", "schedule": "office" }));
     desk.add(json!({ "name": "ähnlich", "duration": "1h" }));
@@ -173,7 +173,7 @@ fn case_folds_beyond_ascii_in_filters_and_in_sorting() {
 
 #[test]
 fn a_bulk_operation_spares_what_has_left_its_filter_since_it_was_selected() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let [kept, moved] = [(); 2].map(|()| desk.add(json!({ "duration": "1h" })));
     let filter = Filter::parse("due:<2h", Subject::Timers, Zone::UTC).unwrap();
     let ids = desk.service.select_timers(&filter, None).unwrap();

@@ -5,7 +5,7 @@ use waitdeck::config::Config;
 use waitdeck::model::{Run, RunState, StepKind};
 
 use crate::servicenow::{Conversion, convert_for, findings, record};
-use crate::support::{Desk, Sandbox, eventually};
+use crate::support::{Sandbox, TestStore, eventually};
 
 const ACTION: &str = "[actions.tell]\ncommand = [\"true\"]\n";
 
@@ -81,17 +81,17 @@ impl Chain {
     }
 
     /// The conversion, which must pass `config check`, and an engine with it.
-    fn convert(self, action: Option<&str>) -> (Conversion, Desk) {
+    fn convert(self, action: Option<&str>) -> (Conversion, TestStore) {
         let sandbox = Sandbox::new("");
         let conversion = convert_for(action, &[sandbox.write("export.xml", self.xml())]).unwrap();
-        let desk = Desk::new(&format!("{}{ACTION}", conversion.config));
+        let desk = TestStore::new(&format!("{}{ACTION}", conversion.config));
         assert_eq!(desk.sandbox.json(&["config", "check", "--strict"])[0]["workflows"], 1);
         (conversion, desk)
     }
 }
 
 /// Starts a run, and lets it go on for a few hours without an operator.
-fn run(desk: &Desk, fields: Value) -> Run {
+fn run(desk: &TestStore, fields: Value) -> Run {
     let id = desk.start("w", fields);
     for hour in 11..16 {
         desk.service.tick().unwrap();

@@ -6,11 +6,15 @@ use waitdeck::clock::Duration;
 use waitdeck::model::{EventKind, Filter, Operation, Page, State};
 use waitdeck::service::{Import, ImportOptions, Imported};
 
-use crate::support::{Desk, request};
+use crate::support::{TestStore, request};
 
 const MANY: u64 = 9000;
 
-fn begin(desk: &Desk, options: ImportOptions, rows: impl IntoIterator<Item = Value>) -> Import {
+fn begin(
+    desk: &TestStore,
+    options: ImportOptions,
+    rows: impl IntoIterator<Item = Value>,
+) -> Import {
     let mut import = desk.service.import(options).unwrap();
     rows.into_iter().for_each(|row| import.push(&request(row)).unwrap());
     import
@@ -24,7 +28,7 @@ fn many_requests() -> impl Iterator<Item = Value> {
 
 #[test]
 fn nothing_shows_before_the_commit_and_timers_fire_meanwhile() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let waiting = desk.add(json!({ "duration": "30s" }));
     let import = begin(&desk, ImportOptions::default(), many_requests());
     desk.clock.advance(Duration::seconds(30));
@@ -39,7 +43,7 @@ fn nothing_shows_before_the_commit_and_timers_fire_meanwhile() {
 
 #[test]
 fn a_bad_last_row_stores_nothing() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let mut import = begin(&desk, ImportOptions::default(), many_requests());
     let error =
         import.push(&request(json!({ "name": "row", "duration": "1h", "key": 1 }))).unwrap_err();
@@ -50,7 +54,7 @@ fn a_bad_last_row_stores_nothing() {
 
 #[test]
 fn an_update_moves_live_timers_from_their_first_start_and_leaves_ended_ones() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let rows = |duration| {
         ["live", "ended"].map(|key| json!({ "name": key, "duration": duration, "key": key }))
     };
@@ -74,7 +78,7 @@ fn an_update_moves_live_timers_from_their_first_start_and_leaves_ended_ones() {
 
 #[test]
 fn rows_on_one_record_all_see_its_last_value() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let reader = json!({ "name": "reads", "field": "wait", "record": "R" });
     let writer =
         |wait| json!({ "name": "writes", "field": "wait", "record": "R", "set": { "wait": wait } });
@@ -87,7 +91,7 @@ fn rows_on_one_record_all_see_its_last_value() {
 
 #[test]
 fn a_row_that_does_not_follow_keeps_its_own_value() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let row = |wait| json!({ "name": "a", "field": "wait", "follow": false, "record": "R", "set": { "wait": wait } });
     begin(&desk, ImportOptions::default(), [row("1h"), row("2h")]).commit(drop).unwrap();
     assert_eq!([1, 2].map(|id| desk.due(id)), ["2027-03-01T11:00:00Z", "2027-03-01T12:00:00Z"]);
@@ -95,7 +99,7 @@ fn a_row_that_does_not_follow_keeps_its_own_value() {
 
 #[test]
 fn rows_that_change_one_record_add_few_events() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     for round in 0..2 {
         let rows = (0..500).map(
             |n| json!({ "name": "a", "duration": "1h", "record": "R", "set": { "ticket": n + round } }),
@@ -110,7 +114,7 @@ fn rows_that_change_one_record_add_few_events() {
 
 #[test]
 fn an_update_that_drops_the_old_field_keeps_the_pause() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let id = desk.add(json!({ "field": "due", "key": "k", "set": { "due": "1h" } }));
     desk.operate(Operation::Pause, id);
     let row = json!({ "name": "timer", "duration": "5h", "key": "k", "set": { "due": null } });
@@ -128,7 +132,7 @@ fn an_update_that_drops_the_old_field_keeps_the_pause() {
 
 #[test]
 fn an_update_writes_the_record_of_a_timer_that_has_fired() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let row = |owner| json!({ "name": "a", "duration": "1h", "key": "k", "record": "R", "set": { "owner": owner } });
     let update = ImportOptions { update: true, dry_run: false };
     begin(&desk, update, [row("first")]).commit(drop).unwrap();
@@ -144,7 +148,7 @@ fn an_update_writes_the_record_of_a_timer_that_has_fired() {
 
 #[test]
 fn a_key_stays_taken_after_its_timer_or_run_was_pruned() {
-    let desk = Desk::new("[workflows.w]\nsteps = [{ name = 'only', log = 'done' }]");
+    let desk = TestStore::new("[workflows.w]\nsteps = [{ name = 'only', log = 'done' }]");
     let row = |duration| json!({ "name": "a", "duration": duration, "key": "k" });
     let run = serde_json::from_value(json!({ "workflow": "w", "key": "k" })).unwrap();
     begin(&desk, ImportOptions::default(), [row("1h")]).commit(drop).unwrap();

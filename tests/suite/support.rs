@@ -110,13 +110,13 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 }
 
 /// A service on a clock that stands at Monday, 1 March 2027, 10:00 GMT until it is moved.
-pub struct Desk {
+pub struct TestStore {
     pub sandbox: Sandbox,
     pub clock: Clock,
     pub service: Service,
 }
 
-impl Desk {
+impl TestStore {
     pub fn new(config: &str) -> Self {
         let sandbox = Sandbox::new(config);
         let clock = Clock::manual(at("2027-03-01T10:00:00Z"));
@@ -175,7 +175,7 @@ pub fn assert_sound(service: &Service) {
 }
 
 /// Every test that uses a desk also checks the store's invariants.
-impl Drop for Desk {
+impl Drop for TestStore {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             assert_sound(&self.service);

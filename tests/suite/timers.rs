@@ -7,7 +7,7 @@ use waitdeck::model::{EventKind, Fields, Filter, Operation, Page, State};
 use waitdeck::text::Language;
 use waitdeck::{ErrorKind, words};
 
-use crate::support::{Desk, at, request};
+use crate::support::{TestStore, at, request};
 
 fn in_office(mut options: Value) -> Value {
     options["schedule"] = json!("office");
@@ -16,7 +16,7 @@ fn in_office(mut options: Value) -> Value {
 
 #[test]
 fn each_source_and_wait_gives_its_due_time() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let field = |date: &str, wait: Value| {
         let mut options = wait;
         (options["field"], options["set"]) = (json!("request.due"), json!({ "request.due": date }));
@@ -57,7 +57,7 @@ fn each_source_and_wait_gives_its_due_time() {
 
 #[test]
 fn an_explanation_walks_through_holidays_and_a_clock_change() {
-    let desk = Desk::new(
+    let desk = TestStore::new(
         r#"[schedules.de]
            zone = "Europe/Berlin"
            hours = { mon-fri = ["08:00-17:00"] }
@@ -92,7 +92,7 @@ fn an_explanation_walks_through_holidays_and_a_clock_change() {
 
 #[test]
 fn a_timer_fires_at_its_millisecond_and_not_before() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let id = desk.add(json!({ "duration": "1h" }));
     desk.tick_at("2027-03-01T10:59:59.999Z");
     assert_eq!(desk.state(id), State::Waiting);
@@ -112,7 +112,7 @@ fn a_timer_fires_at_its_millisecond_and_not_before() {
 
 #[test]
 fn after_downtime_each_fires_once_in_due_order_with_its_lateness() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let ids = ["3h", "1h", "2h"].map(|duration| desk.add(json!({ "duration": duration })));
     desk.tick_at("2027-03-01T14:00:00Z");
     desk.tick_at("2027-03-01T15:00:00Z");
@@ -127,7 +127,7 @@ fn after_downtime_each_fires_once_in_due_order_with_its_lateness() {
 
 #[test]
 fn no_time_to_wait_completes_at_once_unless_the_start_is_ahead() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     assert_eq!(desk.state(desk.add(json!({ "at": "2027-02-01T00:00:00Z" }))), State::Finished);
     assert_eq!(
         desk.state(desk.add(json!({ "duration": "0s", "start": "2027-04-01T00:00:00Z" }))),
@@ -137,7 +137,7 @@ fn no_time_to_wait_completes_at_once_unless_the_start_is_ahead() {
 
 #[test]
 fn bad_options_name_their_field_and_store_nothing() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let cases = [
         (json!({ "duration": "soon" }), "duration", "soon"),
         (json!({ "duration": "1h", "schedule": "ofice" }), "schedule", "\"office\""),
@@ -166,7 +166,7 @@ fn bad_options_name_their_field_and_store_nothing() {
 
 #[test]
 fn a_date_without_a_zone_is_refused_off_utc() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let service = desk.service.at_machine_in(Zone::parse("Europe/Berlin").unwrap());
     let error = service.preview(&request(json!({ "at": "2027-03-02 16:00" }))).unwrap_err();
     assert!(error.to_string().contains("--zone"), "{error}");
@@ -178,7 +178,7 @@ fn a_date_without_a_zone_is_refused_off_utc() {
 
 #[test]
 fn a_key_returns_the_first_timer_or_conflicts() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let keyed = |duration| request(json!({ "name": "a", "duration": duration, "key": "k" }));
     let results = desk.service.create_each(&[keyed("1h"), keyed("2h"), keyed("60m")]);
     assert!(results[0].as_ref().unwrap().is_new);
@@ -194,7 +194,7 @@ fn a_key_returns_the_first_timer_or_conflicts() {
 
 #[test]
 fn a_missing_field_is_an_error_until_it_is_set_and_retried() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let id = desk.add(json!({ "field": "due", "record": "R", "set": { "dou": "1h" } }));
     assert_eq!(desk.state(id), State::Error);
     assert_eq!(desk.matching("is:stuck"), [id]);
@@ -207,7 +207,7 @@ fn a_missing_field_is_an_error_until_it_is_set_and_retried() {
 
 #[test]
 fn a_pause_moves_the_due_time_by_the_working_time_paused() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let id = desk.add(in_office(json!({ "duration": "7h" })));
     desk.tick_at("2027-03-01T16:00:00Z");
     desk.operate(Operation::Pause, id);
@@ -222,7 +222,7 @@ fn a_pause_moves_the_due_time_by_the_working_time_paused() {
 
 #[test]
 fn a_new_date_supersedes_pauses_and_a_new_duration_keeps_them() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     desk.set(json!({ "date": "2027-03-02T10:00:00Z", "length": "5h" }));
     let [date, length, fixed, moved] = [
         json!({ "field": "date" }),
@@ -260,7 +260,7 @@ fn a_changed_schedule_flags_timers_and_moves_none_until_asked() {
             "[schedules.desk]\nhours = {{ mon-fri = ['08:00-17:00'] }}\nholidays = [{holidays}]"
         )
     };
-    let desk = Desk::new(&config(""));
+    let desk = TestStore::new(&config(""));
     let [_today, tomorrow, scripted] = [
         json!({ "duration": "1h" }),
         json!({ "duration": "8h" }),
@@ -286,7 +286,7 @@ fn a_changed_schedule_flags_timers_and_moves_none_until_asked() {
 
 #[test]
 fn an_operation_reports_each_refusal() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let [fired, waiting] = ["1m", "1h"].map(|duration| desk.add(json!({ "duration": duration })));
     desk.tick_at("2027-03-01T10:30:00Z");
     let report =
@@ -304,7 +304,7 @@ fn an_operation_reports_each_refusal() {
 
 #[test]
 fn overdue_timers_are_stuck_only_while_an_engine_has_had_time_for_them() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let id = desk.add(json!({ "duration": "1m" }));
     desk.clock.advance(Duration::hours(1));
     assert_eq!((desk.matching("is:overdue"), desk.matching("is:stuck")), (vec![id], vec![]));
@@ -321,7 +321,7 @@ fn overdue_timers_are_stuck_only_while_an_engine_has_had_time_for_them() {
 
 #[test]
 fn writers_that_share_a_commit_fail_alone() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     std::thread::scope(|threads| {
         for thread in 0..8 {
             let service = &desk.service;
@@ -340,7 +340,7 @@ fn writers_that_share_a_commit_fail_alone() {
 
 #[test]
 fn pruning_takes_old_timers_with_their_history_and_never_reuses_an_id() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let requests = ["1h", "30d", "1h"]
         .map(|duration| request(json!({ "name": "a", "duration": duration, "set": { "a": 1 } })));
     desk.service.create_all(&requests).unwrap();
@@ -355,7 +355,7 @@ fn pruning_takes_old_timers_with_their_history_and_never_reuses_an_id() {
 
 #[test]
 fn an_operators_pause_outlasts_an_error() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let id = desk.add(json!({ "field": "due", "record": "R", "set": { "due": "1h" } }));
     desk.operate(Operation::Pause, id);
     desk.set(json!({ "due": "soon" }));
@@ -367,7 +367,7 @@ fn an_operators_pause_outlasts_an_error() {
 
 #[test]
 fn a_repeated_key_finds_its_timer_in_any_spelling_and_after_the_config_changed() {
-    let desk = Desk::new("[actions.note]\ncommand = ['true']");
+    let desk = TestStore::new("[actions.note]\ncommand = ['true']");
     let id =
         desk.add(json!({ "relative": "End of next business day", "action": "note", "key": "k" }));
     desk.reload("");

@@ -5,7 +5,7 @@ use waitdeck::calendar::{DateInput, Zone};
 use waitdeck::clock::Duration;
 use waitdeck::model::{Filter, Operation, Page, Remedy, RunOperation, RunState, State, Subject};
 
-use crate::support::Desk;
+use crate::support::TestStore;
 
 /// A workflow `w` with these keys and steps, each step an inline table's content.
 pub fn workflow(keys: &str, steps: &[&str]) -> String {
@@ -17,7 +17,7 @@ pub fn workflow(keys: &str, steps: &[&str]) -> String {
 }
 
 /// Where each branch stands, or the run's state once it has ended.
-pub fn position(desk: &Desk, run: i64) -> String {
+pub fn position(desk: &TestStore, run: i64) -> String {
     let run = desk.service.run(run).unwrap();
     let branches = run.progress.branches.iter().map(|it| {
         format!("{}:{}", run.step_of(it).map_or("", |step| &step.name), it.status.name())
@@ -29,11 +29,11 @@ pub fn position(desk: &Desk, run: i64) -> String {
     }
 }
 
-pub fn stuck_runs(desk: &Desk) -> Vec<i64> {
+pub fn stuck_runs(desk: &TestStore) -> Vec<i64> {
     desk.service.select_runs(&Filter::parse("is:stuck", Subject::Runs, Zone::UTC).unwrap()).unwrap()
 }
 
-pub fn deliveries(desk: &Desk) -> usize {
+pub fn deliveries(desk: &TestStore) -> usize {
     desk.service.deliveries(None, &Page::First, 10_000).unwrap().len()
 }
 
@@ -42,7 +42,7 @@ pub const TWO_TIMERS: &[&str] =
 
 #[test]
 fn a_finished_timer_starts_the_next_step_by_the_definition_that_the_run_began_with() {
-    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let desk = TestStore::new(&workflow("", TWO_TIMERS));
     let run = desk.start("w", json!({}));
     desk.reload("");
     desk.tick_at("2027-03-01T11:00:00Z");
@@ -56,7 +56,7 @@ fn a_finished_timer_starts_the_next_step_by_the_definition_that_the_run_began_wi
 
 #[test]
 fn cancelling_a_run_cancels_its_timers_and_its_last_timer_cancels_the_run() {
-    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let desk = TestStore::new(&workflow("", TWO_TIMERS));
     let [first, second] = [(); 2].map(|()| desk.start("w", json!({})));
     let attached = desk.add(json!({ "duration": "1d", "run": first }));
     assert_eq!(desk.service.cancel_consequences(&[], &[first]).unwrap().timers, 2);
@@ -75,7 +75,7 @@ fn a_cancelled_timer_takes_its_route() {
         "name = 'a', timer = { duration = '1h' }, next = [], on = { cancelled = 'b' }",
         TWO_TIMERS[1],
     ];
-    let desk = Desk::new(&workflow("", &steps));
+    let desk = TestStore::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     desk.operate(Operation::Cancel, 1);
     assert_eq!(position(&desk, run), "b:timer");
@@ -91,7 +91,7 @@ pub const GUARDS: &str =
 #[test]
 fn a_later_milestone_keeps_the_pauses_of_its_run_unless_the_date_moved() {
     for (moves_date, due) in [(false, "2027-03-01T17:00:00Z"), (true, "2027-03-01T19:00:00Z")] {
-        let desk = Desk::new(&workflow(GUARDS, MILESTONES));
+        let desk = TestStore::new(&workflow(GUARDS, MILESTONES));
         let run = desk.start("w", json!({ "by": "2027-03-01T18:00:00Z" }));
         desk.set(json!({ "state": "hold" }));
         desk.tick_at("2027-03-01T11:00:00Z");
@@ -110,7 +110,7 @@ fn a_later_milestone_keeps_the_pauses_of_its_run_unless_the_date_moved() {
 
 #[test]
 fn a_condition_that_fails_holds_the_run_and_releases_nothing() {
-    let desk = Desk::new(&workflow("cancel_when = 'current.n > 0 && typo'", TWO_TIMERS));
+    let desk = TestStore::new(&workflow("cancel_when = 'current.n > 0 && typo'", TWO_TIMERS));
     let run = desk.start("w", json!({ "n": 0 }));
     desk.set(json!({ "n": 1 }));
     desk.tick_at("2027-03-02T10:00:00Z");
@@ -123,7 +123,7 @@ fn a_condition_that_fails_holds_the_run_and_releases_nothing() {
 #[test]
 fn a_change_by_one_run_is_checked_before_the_overdue_timer_of_another_fires() {
     let closer = "[workflows.closer]\nsteps = [{ name = 'a', timer = { duration = '30m' } }, { name = 'b', set = { state = 'closed' } }]\n";
-    let desk = Desk::new(
+    let desk = TestStore::new(
         &(closer.to_owned()
             + &workflow(GUARDS, &[TWO_TIMERS[0], "name = 'page', action = 'note'"])),
     );
@@ -142,7 +142,7 @@ fn a_condition_is_checked_on_entry_and_on_change_and_may_time_out() {
             "name = 'late', manual = 'What now?'",
         ],
     );
-    let desk = Desk::new(&config);
+    let desk = TestStore::new(&config);
     let at_once = desk.start("w", json!({ "ok": true }));
     assert_eq!((position(&desk, at_once).as_str(), desk.matching("")), ("finished", vec![]));
 
@@ -170,7 +170,7 @@ fn scripts_share_the_scratchpad_and_write_the_record() {
         "name = 'again', if = 'workflow.scratchpad.n < 2', on = { yes = 'count', no = 'tell' }",
         "name = 'tell', log = 'took ${rounds} rounds'",
     ];
-    let desk = Desk::new(&workflow("", &steps));
+    let desk = TestStore::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     desk.tick_at("2027-03-01T11:00:00Z");
     assert_eq!(desk.due(2), "2027-03-01T13:00:00Z");
@@ -180,7 +180,7 @@ fn scripts_share_the_scratchpad_and_write_the_record() {
 
 #[test]
 fn a_failed_step_waits_for_a_retry() {
-    let desk = Desk::new(&workflow(
+    let desk = TestStore::new(&workflow(
         "",
         &["name = 'a', script = 'if (current.bad == true) throw new Error(\"no\")'"],
     ));
@@ -202,7 +202,7 @@ const FORK: &[&str] = &[
 
 #[test]
 fn a_join_goes_on_once_when_no_branch_can_still_arrive() {
-    let desk = Desk::new(&workflow("", FORK));
+    let desk = TestStore::new(&workflow("", FORK));
     let [whole, partly] = [(); 2].map(|()| desk.start("w", json!({})));
     desk.tick_at("2027-03-01T11:00:00Z");
     assert_eq!(position(&desk, whole), "meet:join b:timer");
@@ -222,7 +222,7 @@ fn after_downtime_an_end_still_cancels_the_branch_that_was_due_later() {
         "name = 'late', timer = { duration = '3h' }",
         "name = 'page', action = 'note'",
     ];
-    let desk = Desk::new(&workflow("", &steps));
+    let desk = TestStore::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     desk.tick_at("2027-03-02T10:00:00Z");
     assert_eq!(
@@ -240,7 +240,7 @@ fn a_loop_that_never_waits_is_stopped() {
         "wait_for = 'true'",
     ];
     for body in bodies {
-        let desk = Desk::new(&workflow(
+        let desk = TestStore::new(&workflow(
             "",
             &[
                 &format!(
@@ -258,7 +258,7 @@ fn a_loop_that_never_waits_is_stopped() {
 
 #[test]
 fn an_operator_pauses_a_run_and_its_own_pause_of_a_timer_outlasts_that() {
-    let desk = Desk::new(&workflow("", FORK));
+    let desk = TestStore::new(&workflow("", FORK));
     let run = desk.start("w", json!({}));
     desk.operate(Operation::Pause, 1);
     desk.service.operate_runs(RunOperation::Pause, &[run], None).unwrap();
@@ -269,7 +269,7 @@ fn an_operator_pauses_a_run_and_its_own_pause_of_a_timer_outlasts_that() {
 
 #[test]
 fn pruning_keeps_live_runs_and_undelivered_actions() {
-    let desk = Desk::new(&workflow("", &[TWO_TIMERS[0], "name = 'page', action = 'note'"]));
+    let desk = TestStore::new(&workflow("", &[TWO_TIMERS[0], "name = 'page', action = 'note'"]));
     let run = desk.start("w", json!({}));
     desk.tick_at("2027-03-01T11:00:00Z");
     desk.clock.advance(Duration::days(2));
@@ -296,7 +296,7 @@ fn joins_within_a_loop_each_go_on_once_a_round() {
         "name = 'inner', join = true",
         "name = 'after', timer = { duration = '2h' }, next = 'outer'",
     ];
-    let desk = Desk::new(&workflow("", &steps));
+    let desk = TestStore::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     for round in 1..=2 {
         for expected in ["a:timer after:timer", "outer:join after:timer", "again:manual"] {
@@ -318,7 +318,7 @@ fn a_hold_counts_from_change_to_change_however_late_it_is_checked() {
     };
     let config = setter("lift", "1h", "{ state = 'open', by = '2027-03-05T17:00:00Z' }")
         + &workflow(GUARDS, &["name = 'due', timer = { field = 'by', schedule = 'office' }"]);
-    let desk = Desk::new(&config);
+    let desk = TestStore::new(&config);
     let run = desk.start("w", json!({ "by": "2027-03-02T12:00:00Z" }));
     desk.set(json!({ "state": "hold" }));
     desk.start("lift", json!({}));
@@ -340,7 +340,7 @@ fn a_timer_in_error_keeps_its_runs_pauses_until_a_new_date() {
     for (mended, due) in
         [("8h", "2027-03-01T20:00:00Z"), ("2027-03-08T12:00:00Z", "2027-03-08T12:00:00Z")]
     {
-        let desk = Desk::new(&workflow(GUARDS, &["name = 'due', timer = { field = 'by' }"]));
+        let desk = TestStore::new(&workflow(GUARDS, &["name = 'due', timer = { field = 'by' }"]));
         desk.start("w", json!({ "by": "8h" }));
         for changes in [json!({ "state": "hold" }), json!({ "by": "" }), json!({ "state": "open" })]
         {
@@ -355,8 +355,10 @@ fn a_timer_in_error_keeps_its_runs_pauses_until_a_new_date() {
 
 #[test]
 fn a_paused_run_takes_no_step_and_a_timer_from_its_start_counts_the_pause() {
-    let desk =
-        Desk::new(&workflow(GUARDS, &["name = 'ok', wait_for = 'current.ok == 1'", TWO_TIMERS[0]]));
+    let desk = TestStore::new(&workflow(
+        GUARDS,
+        &["name = 'ok', wait_for = 'current.ok == 1'", TWO_TIMERS[0]],
+    ));
     let run = desk.start("w", json!({}));
     desk.set(json!({ "state": "hold", "ok": 1 }));
     assert_eq!(position(&desk, run), "ok:condition");
@@ -384,7 +386,8 @@ fn loops_that_only_wake_each_other_and_forks_that_multiply_are_stopped() {
         format!("name = 's{n}', log = 'x', next = [{}]", next.join(", "))
     });
     for steps in [waking.to_vec(), multiplying.collect()] {
-        let desk = Desk::new(&workflow("", &steps.iter().map(String::as_str).collect::<Vec<_>>()));
+        let desk =
+            TestStore::new(&workflow("", &steps.iter().map(String::as_str).collect::<Vec<_>>()));
         let run = desk.start("w", json!({ "x": 1 }));
         assert_eq!(stuck_runs(&desk), [run]);
     }
@@ -392,7 +395,7 @@ fn loops_that_only_wake_each_other_and_forks_that_multiply_are_stopped() {
 
 #[test]
 fn a_run_refuses_more_timers_than_it_has_branches() {
-    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let desk = TestStore::new(&workflow("", TWO_TIMERS));
     let run = desk.start("w", json!({}));
     let results = desk.service.create_each(&vec![
         crate::support::request(
@@ -413,7 +416,7 @@ fn off_utc_a_local_date_for_a_reschedule_needs_a_run_that_has_a_zone() {
     for (keys, due) in
         [("", "2027-03-01T11:00:00Z"), ("zone = 'Asia/Tokyo'", "2027-03-02T07:00:00Z")]
     {
-        let desk = Desk::new(&workflow(keys, &steps));
+        let desk = TestStore::new(&workflow(keys, &steps));
         desk.start("w", json!({}));
         let service = desk.service.at_machine_in(Zone::parse("Europe/Berlin").unwrap());
         let refused = service.operate(date, &[1], None).unwrap().refused;

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, TargetKind, Verb, Wording};
+use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, TargetKind, Verb};
 use crate::calendar::DateInput;
 use crate::model::{DeliveryState, PauseReason, Run, State};
-use crate::text::{Language, Text};
+use crate::text::{Language, Text, Wording};
 use crate::{Result, text};
 
 /// What an operator does to a timer.
@@ -382,8 +382,7 @@ impl PartialEq for OperationSpec {
 
 impl AnyOperation {
     /// Its row of the table.
-    #[expect(clippy::missing_panics_doc, reason = "a test shows that every operation has a row")]
-    pub fn spec(&self) -> &'static OperationSpec {
+    pub(crate) fn spec(&self) -> &'static OperationSpec {
         let (kind, name) = match self {
             Self::Timer(operation) => (TargetKind::Timer, operation.into()),
             Self::Run(operation) => (TargetKind::Run, operation.into_str()),

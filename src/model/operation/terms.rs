@@ -4,18 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::calendar::DateInput;
 use crate::model::{DeliveryState, Run, State, Subject};
-use crate::text::{Language, Text};
+use crate::text::{Language, Text, Wording};
 use crate::{Error, Result, text};
-
-/// Fixed words, in English and then in German.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wording(pub &'static str, pub &'static str);
-
-impl Wording {
-    pub fn get(self, language: Language) -> &'static str {
-        language.pick(self.0, self.1)
-    }
-}
 
 /// The words and the key that operations of one name share, whatever they act on.
 #[derive(Debug, PartialEq, Eq)]

@@ -19,12 +19,12 @@ pub enum DateOrder {
 /// What a column shows about its date order: the first line with a date that can only have the day
 /// first, and the first with one that can only have the month first.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Evidence {
+pub struct OrderEvidence {
     day_first: Option<u64>,
     month_first: Option<u64>,
 }
 
-impl Evidence {
+impl OrderEvidence {
     pub fn add(&mut self, cell: &str, line: u64) {
         let Some(date) = NumericDate::find(cell) else { return };
         let first_line = match (date.mark, date.day_first, date.month_first) {
@@ -49,10 +49,10 @@ impl Evidence {
 /// Rewrites a cell that must be a date so that its year comes first. It returns `None` if the cell
 /// can stay as it is. Unless an order is `given`, it asks `evidence` what the rest of the column
 /// says, but only if that matters.
-pub fn settle_date(
+pub fn date_with_year_first(
     cell: &str,
     given: Option<DateOrder>,
-    evidence: impl FnOnce() -> Evidence,
+    evidence: impl FnOnce() -> OrderEvidence,
 ) -> Result<Option<String>> {
     let Some(date) = NumericDate::find(cell) else { return Ok(None) };
     let order_matters = date.day_first != date.month_first;
@@ -79,14 +79,14 @@ pub fn settle_date(
 }
 
 /// Rewrites a cell that may hold anything, if all of it is a date whose order matters.
-pub fn settle_data(cell: &str, given: DateOrder) -> Result<Option<String>> {
+pub fn data_with_year_first(cell: &str, given: DateOrder) -> Result<Option<String>> {
     match NumericDate::find(cell) {
         Some(date) if date.is_whole_cell() => date.in_order(given, cell),
         _ => Ok(None),
     }
 }
 
-/// Whether [`settle_data`] takes the cell for a date.
+/// Whether [`data_with_year_first`] takes the cell for a date.
 pub fn is_numeric_date(cell: &str) -> bool {
     NumericDate::find(cell).is_some_and(|date| date.is_whole_cell())
 }
@@ -202,7 +202,11 @@ fn year_unclear(cell: &str) -> Error {
     ))
 }
 
-fn order_unknown(cell: &str, (one, other): (NaiveDate, NaiveDate), evidence: Evidence) -> Error {
+fn order_unknown(
+    cell: &str,
+    (one, other): (NaiveDate, NaiveDate),
+    evidence: OrderEvidence,
+) -> Error {
     let cell = excerpt(cell);
     let doubt = text!(
         "\"{cell}\" is ambiguous: it may be {one} or {other}.",
@@ -235,7 +239,10 @@ mod tests {
             ("Sat 03-04-27", DayFirst, "Sat 2027-04-03"),
         ];
         for (cell, order, date) in cases {
-            assert_eq!(settle_date(cell, Some(order), Evidence::default).unwrap().unwrap(), date);
+            assert_eq!(
+                date_with_year_first(cell, Some(order), OrderEvidence::default).unwrap().unwrap(),
+                date
+            );
         }
     }
 
@@ -243,7 +250,7 @@ mod tests {
     fn data_that_only_resembles_a_date_stays() {
         let cells = ["2027-03-04", "13/13/2027", "1/2/2027/4", "10.1.20", "1-2-30", "1/2/27 broke"];
         for cell in cells {
-            assert_eq!(settle_data(cell, MonthFirst), Ok(None), "{cell}");
+            assert_eq!(data_with_year_first(cell, MonthFirst), Ok(None), "{cell}");
         }
     }
 }

@@ -17,8 +17,10 @@ mod source;
 mod unit;
 mod workbook;
 
-pub use date_order::{DateOrder, Evidence, is_numeric_date, settle_data, settle_date};
-pub use input::{ROW_BYTES, encoding_named, on_line};
+pub use date_order::{
+    DateOrder, OrderEvidence, data_with_year_first, date_with_year_first, is_numeric_date,
+};
+pub use input::{encoding_named, on_line};
 pub use json::check_paths;
 pub use objects::{Objects, reason};
 pub use open::{Content, Format, ReadOptions};

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::input::{BUFFER, Input, as_text, line_ends, on_line, undecodable, unreadable};
+use crate::model::{OptionGroup, TimerOption};
 use crate::text::excerpt;
 use crate::transfer::headings::{self, DUE_DATES, TICKET_DUE_DATES, gist};
 use crate::{Error, Result, text};
@@ -101,9 +102,10 @@ fn check_wrapper(wrapper: &Map<String, Value>) -> Result<()> {
 }
 
 fn gives_due_time(key: &str) -> bool {
-    let sources: &[&str] = &["duration", "at", "relative", "field", "script"];
+    let sources: Vec<_> =
+        TimerOption::in_group(OptionGroup::Source).map(TimerOption::key).collect();
     let key = gist(key);
-    [sources, &DUE_DATES, TICKET_DUE_DATES].iter().any(|names| headings::is_among(names, &key))
+    [&sources[..], &DUE_DATES, TICKET_DUE_DATES].iter().any(|names| headings::is_among(names, &key))
 }
 
 /// Follows brackets and strings byte by byte, to find where a value ends without parsing it.

@@ -7,7 +7,9 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::conventions::{row_of_units, units_of, without_progress};
-use super::date_order::{DateOrder, Evidence, is_numeric_date, settle_data, settle_date};
+use super::date_order::{
+    DateOrder, OrderEvidence, data_with_year_first, date_with_year_first, is_numeric_date,
+};
 use super::header::IsKnown;
 use super::input::on_line;
 use super::json::check_paths;
@@ -53,9 +55,9 @@ pub struct Table {
 
 /// What all of a file's dates say about their order.
 struct FileEvidence {
-    by_column: Vec<Evidence>,
+    by_column: Vec<OrderEvidence>,
     /// The evidence for each path within the objects of a column `set`.
-    in_set: HashMap<String, Evidence>,
+    in_set: HashMap<String, OrderEvidence>,
 }
 
 impl Table {
@@ -200,7 +202,7 @@ impl Table {
         let converted = match (self.given_units[index], self.date_order) {
             (Some(Unit::Text), _) => Some(cell.to_owned()),
             (Some(unit), _) if !cell.contains('/') => unit.apply(cell, self.dialect)?,
-            (_, Some(order)) => settle_data(cell, order)?,
+            (_, Some(order)) => data_with_year_first(cell, order)?,
             _ => None,
         };
         Ok(Some(converted.map_or_else(|| self.typed(index, cell), Value::String)))
@@ -225,7 +227,7 @@ impl Table {
         }
         let settled = match kind {
             TimeKind::Duration if self.date_order.is_none() => None,
-            _ => settle_date(cell, self.date_order, || self.evidence(index))?,
+            _ => date_with_year_first(cell, self.date_order, || self.evidence(index))?,
         };
         let text = settled.map_or(Cow::Borrowed(cell), Cow::Owned);
         // ServiceNow exports a duration as a date in 1970.
@@ -286,27 +288,27 @@ impl Table {
     }
 
     /// What all of the column's dates say about their order.
-    pub fn evidence(&self, index: usize) -> Evidence {
+    pub fn evidence(&self, index: usize) -> OrderEvidence {
         self.file_evidence().by_column[index]
     }
 
     /// The evidence of a column that may hold anything. A column that is declared text has no
     /// dates.
-    pub fn data_evidence(&self, index: usize) -> Evidence {
+    pub fn data_evidence(&self, index: usize) -> OrderEvidence {
         match self.given_units[index] {
-            Some(Unit::Text) => Evidence::default(),
+            Some(Unit::Text) => OrderEvidence::default(),
             _ => self.evidence(index),
         }
     }
 
     /// The evidence of a path within the objects of the column `set`.
-    pub fn evidence_in_set(&self, path: &str) -> Evidence {
+    pub fn evidence_in_set(&self, path: &str) -> OrderEvidence {
         self.file_evidence().in_set.get(path).copied().unwrap_or_default()
     }
 
     fn file_evidence(&self) -> &FileEvidence {
         self.evidence.get_or_init(|| {
-            let by_column = vec![Evidence::default(); self.headings.len()];
+            let by_column = vec![OrderEvidence::default(); self.headings.len()];
             let mut all = FileEvidence { by_column, in_set: HashMap::new() };
             let set = self.headings.iter().position(|heading| heading.eq_ignore_ascii_case("set"));
             let Ok(mut rows) = self.rows.reopen() else { return all };

@@ -1,6 +1,7 @@
 //! The console's own commands, with their keys and words. Hints come in the order of the table.
 
-use crate::model::{Verb, Wording};
+use crate::model::Verb;
+use crate::text::Wording;
 use crate::tui::list::ListKind;
 use crate::tui::screen::Screens::{Anywhere, Browsing, Lists, MarkableLists, Only};
 use crate::tui::screen::{Screen, Screens};

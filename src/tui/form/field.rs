@@ -1,7 +1,7 @@
 //! The fields that forms are made of. Those of a timer's options come from the table of options.
 
-use crate::model::{FROM_RUN, NameOf, OptionGroup, TimerOption, ValueKind, WORKFLOW, Wording};
-use crate::text::Language;
+use crate::model::{FROM_RUN, NameOf, OptionGroup, TimerOption, ValueKind, WORKFLOW};
+use crate::text::{Language, Wording};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {

@@ -1,7 +1,8 @@
 //! Which fields each form has, and in which order.
 
 use super::field::Field;
-use crate::model::{Record, Section, TimerOption, Wording};
+use crate::model::{Record, Section, TimerOption};
+use crate::text::Wording;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {

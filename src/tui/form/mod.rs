@@ -12,4 +12,4 @@ pub use layout::{Part, Purpose};
 pub use request::request_of;
 pub use state::{Form, Then, neighbour};
 
-pub use crate::model::command_line;
+pub(crate) use crate::model::command_line;

@@ -3,7 +3,8 @@
 
 use strum::EnumIter;
 
-use crate::model::{Subject, TargetKind, Wording};
+use crate::model::{Subject, TargetKind};
+use crate::text::Wording;
 
 /// Tabs stand in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]

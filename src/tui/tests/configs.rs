@@ -80,7 +80,7 @@ fn a_run_that_is_typed_ahead_waits_for_the_stores_workflows() {
         launch.config = config;
     });
     console.type_ahead("w<ctrl-s>");
-    console.settle();
+    console.run_pending();
     assert_eq!(console.service.run(1).unwrap().name(), "approval");
 }
 

@@ -138,7 +138,7 @@ fn the_preview_start_moves_only_the_preview() {
 fn create_and_add_another_keeps_all_but_the_name() {
     let mut console = Console::empty();
     console.press("none").go_to(Field::Duration).type_ahead("5m<ctrl-n>two<ctrl-s>");
-    console.settle();
+    console.run_pending();
     assert_eq!(
         (console.due(2), console.service.timer(2).unwrap().name),
         (console.due(1), "two".into())

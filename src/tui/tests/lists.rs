@@ -42,11 +42,11 @@ fn a_selected_row_that_ends_stays_until_the_cursor_moves() {
 fn a_long_list_is_walked_without_being_loaded() {
     let mut console = Console::numbered(1000);
     console.type_ahead(&"j".repeat(700));
-    console.settle();
+    console.run_pending();
     assert_eq!(console.selected(), 701);
     assert!(ids(&console).len() <= 4 * 30);
     console.type_ahead("Gkk");
-    console.settle();
+    console.run_pending();
     assert_eq!(console.selected(), 998);
     console.shows("timer 1000").press("g").shows("timer 1 ");
     assert_eq!(console.selected(), 1);
@@ -106,7 +106,7 @@ fn an_answer_to_an_older_filter_is_ignored() {
     let mut console = Console::numbered(30);
     console.type_ahead("/timer 27<enter>");
     console.pending.make_contiguous().reverse();
-    console.settle();
+    console.run_pending();
     assert_eq!(ids(&console), [27]);
 }
 
@@ -209,7 +209,7 @@ fn the_mouse_is_off_until_asked_and_then_clicks_and_scrolls() {
             modifiers: KeyModifiers::NONE,
         };
         console.send(Message::Input(Event::Mouse(event)));
-        console.settle();
+        console.run_pending();
     };
     let click = MouseEventKind::Down(MouseButton::Left);
     point(&mut console, click, "timer 3");

@@ -186,7 +186,7 @@ impl Console {
     }
 
     /// Runs queries and jobs until there are none, and draws.
-    fn settle(&mut self) {
+    fn run_pending(&mut self) {
         while let Some(effect) = self.pending.pop_front() {
             match effect {
                 Effect::Load(query, _) => {
@@ -203,7 +203,7 @@ impl Console {
     /// After a change from outside the console.
     fn refresh(&mut self) {
         self.send(Message::StoreChanged);
-        self.settle();
+        self.run_pending();
     }
 
     fn pass(&mut self, time: Duration) {
@@ -217,7 +217,7 @@ impl Console {
         let config = config(text);
         self.service.set_catalog(config.catalog.clone());
         self.send(Message::Config(Ok(Box::new(config))));
-        self.settle();
+        self.run_pending();
     }
 
     /// Letters, and names such as `<enter>`, with no answer from the store in between.
@@ -229,23 +229,23 @@ impl Console {
 
     /// The same, slowly.
     fn press(&mut self, keys: &str) -> &mut Self {
-        self.settle();
+        self.run_pending();
         for key in parse_keys(keys) {
             self.send(Message::Input(Event::Key(key.into())));
-            self.settle();
+            self.run_pending();
         }
         if super::update::awaits_next_letter(&self.model) {
             // The operator types no more. The clock stays, so that the screens do.
             self.model.in_flight.typed_ahead_since = self.model.now - Duration::millis(500);
             self.send(Message::Tick);
-            self.settle();
+            self.run_pending();
         }
         self
     }
 
     fn resize(&mut self, width: u16, height: u16) {
         self.send(Message::Input(Event::Resize(width, height)));
-        self.settle();
+        self.run_pending();
     }
 
     fn draw(&mut self) -> Buffer {

@@ -6,8 +6,9 @@ use serde_json::json;
 use super::{CONFIG, Console};
 use crate::clock::Duration;
 use crate::model::{
-    Argument, ArgumentKind, DeliveryState, Operation, RunOperation, RunState, State, Wording,
+    Argument, ArgumentKind, DeliveryState, Operation, RunOperation, RunState, State,
 };
+use crate::text::Wording;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::entry::Entry;
 use crate::tui::model::Dialog;
@@ -91,7 +92,7 @@ fn a_burst_of_keys_does_what_slow_keys_do() {
     let mut console = Console::numbered(200);
     console.type_ahead("nnew one<ctrl-s>cyGpyuy/timer 77<enter>fy<enter><alt-q>y");
     assert!(console.effects.is_empty());
-    console.settle();
+    console.run_pending();
     assert_eq!(
         [201, 200, 77].map(|id| console.state(id)),
         [State::Cancelled, State::Waiting, State::Finished]
@@ -109,7 +110,7 @@ fn keys_do_not_wait_for_a_store_that_hangs() {
     console.send(Message::Tick);
     console.shows("Waiting for the store").type_ahead("qy");
     assert_eq!(console.effects, [Effect::Quit]);
-    console.settle();
+    console.run_pending();
     assert_eq!(console.count(State::Cancelled), 0);
 }
 
@@ -273,7 +274,7 @@ fn the_dialog_asks_for_each_argument_of_an_operation() {
         panic!("no job")
     };
     assert_eq!(values.get(&OWNER), Some("night shift"));
-    console.settle();
+    console.run_pending();
     let due = console.service.timer(1).unwrap().due;
     assert_eq!(due, Some(console.clock.now() + Duration::hours(2)));
 }

@@ -5,12 +5,12 @@ use crossterm::event::{KeyCode, KeyEvent};
 use super::{config_file, tools};
 use crate::model::{Remedy, Run};
 use crate::tui::command::Command;
-use crate::tui::screen::Screen;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, command_line};
 use crate::tui::keys::Key;
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, Model, Page};
+use crate::tui::screen::Screen;
 use crate::tui::theme::Role;
 use crate::{Error, Result};
 
@@ -34,7 +34,9 @@ pub fn open(model: &mut Model, command: Command) {
             model.record().map(|record| Form::of_record(record, path))
         }
         (Command::Duplicate, _) => model.timer().map(|timer| Form::duplicate(timer, zone)),
-        (Command::New, _) if place == Screen::List(ListKind::Records) => Some(Form::new(Purpose::NewRecord)),
+        (Command::New, _) if place == Screen::List(ListKind::Records) => {
+            Some(Form::new(Purpose::NewRecord))
+        }
         (Command::StartRun, _) => Some(run_form(model)),
         (Command::New, _) if place == Screen::List(ListKind::Runs) => Some(run_form(model)),
         _ => {

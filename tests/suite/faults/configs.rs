@@ -10,7 +10,7 @@ use super::processes::{Console, await_engine};
 use crate::cli::{failure, serve, stdout};
 use crate::deliveries::{only_delivery, receiver};
 use crate::http::client::{Serve, TOKEN, listen};
-use crate::support::{Desk, Sandbox, eventually};
+use crate::support::{Sandbox, TestStore, eventually};
 
 /// Without this config, a change cancels the run and the timer counts in the built-in `office`.
 const REAL: &str = r#"
@@ -43,7 +43,7 @@ fn with_other<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 
 #[test]
 fn a_caller_without_a_config_moves_runs_by_the_stores() {
-    let desk = Desk::new(REAL);
+    let desk = TestStore::new(REAL);
     let run = desk.start("review", json!({}));
     let bare = desk.sandbox.service_with("none.toml", &desk.clock);
     bare.set_record("R", &serde_json::from_value(json!({ "touched": true })).unwrap()).unwrap();
@@ -96,7 +96,7 @@ fn a_missing_or_broken_config_is_not_applied() {
 
 #[test]
 fn a_store_with_nothing_live_adopts_another_config() {
-    let desk = Desk::new(REAL);
+    let desk = TestStore::new(REAL);
     let timer = desk.add(json!({ "duration": "1h" }));
     desk.sandbox.write("other.toml", OTHER);
     let other = desk.sandbox.service_with("other.toml", &desk.clock);
@@ -146,7 +146,7 @@ fn a_console_uses_up_no_attempt_and_hands_the_engine_back_to_a_server() {
 
 #[test]
 fn an_engine_with_another_config_fires_but_neither_delivers_nor_prunes() {
-    let desk = Desk::new("[engine]\nprune_after = '1h'\n[actions.note]\ncommand = ['true']");
+    let desk = TestStore::new("[engine]\nprune_after = '1h'\n[actions.note]\ncommand = ['true']");
     let ended = desk.add(json!({ "duration": "0s" }));
     let due = desk.add(json!({ "duration": "1h", "action": "note" }));
     desk.clock.advance(Duration::days(9));
@@ -175,7 +175,7 @@ fn a_run_keeps_a_renamed_schedule_and_a_renamed_action_is_reported_at_once() {
             { name = 'wait', timer = { duration = '1h', schedule = 'desk' } },
             { name = 'tell', action = 'page' },
         ]";
-    let desk = Desk::new(config);
+    let desk = TestStore::new(config);
     let run = desk.start("w", json!({}));
     desk.reload(&config.replace("desk", "front").replace("page", "ring"));
     let stuck = desk.service.stuck(9).unwrap();

@@ -7,11 +7,11 @@ use waitdeck::clock::Duration;
 use waitdeck::model::DeliveryState;
 
 use crate::deliveries::{only_delivery, receiver};
-use crate::support::{Desk, eventually};
+use crate::support::{TestStore, eventually};
 
 #[test]
 fn the_usual_attempts_last_three_days_and_are_spread_at_random() {
-    let desk = Desk::new("[actions.down]\ncommand = ['false']");
+    let desk = TestStore::new("[actions.down]\ncommand = ['false']");
     desk.add(json!({ "duration": "0s", "action": "down" }));
     let began = desk.clock.now();
     let mut pauses = Vec::new();
@@ -31,7 +31,7 @@ fn the_usual_attempts_last_three_days_and_are_spread_at_random() {
 fn retry_after_holds_back_the_whole_action_and_no_other() {
     let (url, _requests) =
         receiver(&["429 Slow down\r\nretry-after: 60", "200 OK", "200 OK", "200 OK"]);
-    let desk = Desk::new(&format!(
+    let desk = TestStore::new(&format!(
         "[actions.page]\nwebhook = '{url}'\nconcurrency = 1\n[actions.note]\ncommand = ['true']"
     ));
     let ring = |action| desk.add(json!({ "duration": "0s", "action": action }));
@@ -52,7 +52,7 @@ fn retry_after_holds_back_the_whole_action_and_no_other() {
 fn a_delivery_that_failed_while_the_clock_was_ahead_is_tried_when_it_returns() {
     for keeps_running in [true, false] {
         let (url, _requests) = receiver(&["503 Busy\r\nretry-after: 60", "200 OK"]);
-        let desk = Desk::new(&format!("[actions.page]\nwebhook = '{url}'"));
+        let desk = TestStore::new(&format!("[actions.page]\nwebhook = '{url}'"));
         let right_time = desk.clock.now();
         desk.add(json!({ "duration": "0s", "action": "page" }));
         desk.clock.advance(Duration::days(365));

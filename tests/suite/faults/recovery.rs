@@ -9,11 +9,11 @@ use waitdeck::service::Service;
 use super::{CONFIG, await_finished, counts, store, verify};
 use crate::cli::{failure, serve, stdout};
 use crate::http::client::Serve;
-use crate::support::{Desk, Sandbox, assert_sound, at, request};
+use crate::support::{Sandbox, TestStore, assert_sound, at, request};
 
 #[test]
 fn no_key_of_a_record_keeps_a_timer_from_firing() {
-    let desk = Desk::new("[actions.note]\ncommand = ['true']");
+    let desk = TestStore::new("[actions.note]\ncommand = ['true']");
     let other = desk.add(json!({ "duration": "2h" }));
     for key in ["RawValue", "Number"].map(|name| format!("b.$serde_json::private::{name}")) {
         desk.add(json!({ "duration": "1h", "action": "note", "set": { key: "x" } }));

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use waitdeck::calendar::{DateInput, tzdb_version};
 use waitdeck::model::{Operation, RunOperation};
 
-use crate::support::Desk;
+use crate::support::TestStore;
 
 const CONFIG: &str = r#"
     [properties]
@@ -43,7 +43,7 @@ const CONFIG: &str = r#"
         { name = "stop", end = true },
     ]"#;
 
-fn texts(desk: &Desk, query: &str) -> Vec<String> {
+fn texts(desk: &TestStore, query: &str) -> Vec<String> {
     let db = desk.sandbox.database();
     let mut statement = db.prepare(query).unwrap();
     statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
@@ -51,7 +51,7 @@ fn texts(desk: &Desk, query: &str) -> Vec<String> {
 
 #[test]
 fn the_stored_json_stays_as_it_is() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     let run = desk.start(
         "all",
         json!({ "state": "open", "due": "2027-03-05 12:00", "wait": "9h", "team": "desk" }),
@@ -95,7 +95,7 @@ fn the_stored_json_stays_as_it_is() {
 /// The numbers are those that the first release stored.
 #[test]
 fn a_timers_fingerprint_stays_as_it_is() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.add(json!({ "name": "duration", "key": "a", "duration": "90m", "schedule": "Desk", "action": "NOTE" }));
     desk.add(json!({ "name": "exact", "key": "b", "at": "2090-03-04T09:00:00Z", "before": "1h" }));
     desk.add(json!({ "name": "script", "key": "c", "script": "answer = 9000.5" }));
@@ -107,7 +107,7 @@ fn a_timers_fingerprint_stays_as_it_is() {
 
 #[test]
 fn a_runs_fingerprint_is_the_hash_of_its_canonical_json() {
-    let desk = Desk::new("[workflows.w]\nsteps = [{ name = 'ask', manual = 'Go on?' }]");
+    let desk = TestStore::new("[workflows.w]\nsteps = [{ name = 'ask', manual = 'Go on?' }]");
     let cases = [
         (json!({ "workflow": "W", "key": "plain" }), r#"{"workflow":"w"}"#),
         (

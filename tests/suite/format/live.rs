@@ -5,7 +5,7 @@ use waitdeck::ErrorKind;
 use waitdeck::clock::{Clock, Duration};
 use waitdeck::model::{DeliveryState, RunOperation, RunState, State};
 
-use crate::support::{Desk, Sandbox, at, request};
+use crate::support::{Sandbox, TestStore, at, request};
 
 /// Written by the first release on 4 January 2027 at 15:33, and never made again.
 const STORE: &[u8] = include_bytes!("../../fixtures/store/format-1-live.db");
@@ -20,18 +20,18 @@ const FAILED_STEP: i64 = 5;
 const FAILED_CONDITION: i64 = 6;
 const FORKED: i64 = 7;
 
-fn upgraded() -> Desk {
+fn upgraded() -> TestStore {
     let sandbox = Sandbox::new(CONFIG);
     sandbox.write("store.db", STORE);
     let clock = Clock::manual(at("2027-01-04T16:00:00Z"));
-    Desk { service: sandbox.service(&clock), sandbox, clock }
+    TestStore { service: sandbox.service(&clock), sandbox, clock }
 }
 
-fn set(desk: &Desk, record: &str, changes: Value) {
+fn set(desk: &TestStore, record: &str, changes: Value) {
     desk.service.set_record(record, &serde_json::from_value(changes).unwrap()).unwrap();
 }
 
-fn operate(desk: &Desk, operation: RunOperation, run: i64) {
+fn operate(desk: &TestStore, operation: RunOperation, run: i64) {
     assert_eq!(desk.service.operate_runs(operation, &[run], None).unwrap().refused, []);
 }
 

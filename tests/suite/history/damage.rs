@@ -4,12 +4,12 @@ use serde_json::json;
 use waitdeck::model::{Operation, RunOperation, State, Verdict};
 
 use super::{fields, start};
-use crate::support::Desk;
+use crate::support::TestStore;
 use crate::workflows::{TWO_TIMERS, deliveries, position, workflow};
 
 #[test]
 fn a_field_with_a_name_that_the_json_library_reserves_stops_no_timer() {
-    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let desk = TestStore::new(&workflow("", TWO_TIMERS));
     let set = json!({ "b.$serde_json::private::RawValue": "x" });
     let odd = desk.add(json!({ "duration": "1h", "action": "note", "record": "R", "set": set }));
     let other = desk.add(json!({ "duration": "2h", "action": "note" }));
@@ -26,7 +26,8 @@ fn an_unreadable_row_fails_alone_and_is_named() {
         ("UPDATE runs SET progress = '{' WHERE id = 1", "un 1"),
         ("UPDATE timers SET details = '{' WHERE id = 1", "imer 1"),
     ] {
-        let desk = Desk::new(&workflow("", &[TWO_TIMERS[0], "name = 'page', action = 'note'"]));
+        let desk =
+            TestStore::new(&workflow("", &[TWO_TIMERS[0], "name = 'page', action = 'note'"]));
         let damaged = desk.start("w", json!({}));
         let healthy = start(&desk, json!({ "workflow": "w" }));
         let plain = desk.add(json!({ "duration": "2h" }));
@@ -49,7 +50,7 @@ fn an_unreadable_row_fails_alone_and_is_named() {
 
 #[test]
 fn an_unreadable_record_can_be_set_anew_for_its_timers() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let timer = desk.add(json!({ "field": "by", "record": "R", "set": { "by": "1h" } }));
     let store = rusqlite::Connection::open(desk.sandbox.path("store.db")).unwrap();
     store.execute("UPDATE records SET fields = '{'", []).unwrap();

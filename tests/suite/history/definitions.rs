@@ -5,7 +5,7 @@ use waitdeck::calendar::DateInput;
 use waitdeck::model::{Operation, State};
 
 use super::start;
-use crate::support::{Desk, request};
+use crate::support::{TestStore, request};
 use crate::workflows::workflow;
 
 const MORNINGS: &str = "[schedules.mornings]\nhours = { mon-fri = ['08:00-12:00'] }\n";
@@ -13,7 +13,7 @@ const MORNINGS: &str = "[schedules.mornings]\nhours = { mon-fri = ['08:00-12:00'
 #[test]
 fn recalculating_a_timer_that_was_rescheduled_out_of_an_error_finds_its_schedule() {
     for (source, value) in [("duration", "20h"), ("script", "answer = 72000"), ("field", "limit")] {
-        let desk = Desk::new("");
+        let desk = TestStore::new("");
         let set = json!({ "team": "mornings", "limit": "20h" });
         let options = json!({ source: value, "schedule_field": "team", "record": "R", "set": set });
         let timer = desk.add(options.clone());
@@ -34,7 +34,7 @@ fn recalculating_a_timer_that_was_rescheduled_out_of_an_error_finds_its_schedule
 
 #[test]
 fn a_changed_relative_duration_outdates_its_timers_even_if_it_equalled_a_built_in_one() {
-    let desk = Desk::new("[relative.SLA]\ndays = 1");
+    let desk = TestStore::new("[relative.SLA]\ndays = 1");
     let own = desk.add(json!({ "relative": "SLA" }));
     let built_in = desk.add(json!({ "relative": "End of next business day" }));
     assert_eq!(desk.due(own), desk.due(built_in));
@@ -51,7 +51,7 @@ fn a_floating_schedule_counts_in_the_zone_of_its_run() {
     let keys = "schedule = 'mornings'\nzone = 'America/Chicago'";
     for schedule in ["workflow", "mornings"] {
         let step = format!("name = 'a', timer = {{ duration = '1h', schedule = '{schedule}' }}");
-        let desk = Desk::new(&(MORNINGS.to_owned() + &workflow(keys, &[&step])));
+        let desk = TestStore::new(&(MORNINGS.to_owned() + &workflow(keys, &[&step])));
         desk.start("w", json!({}));
         assert_eq!(desk.due(1), "2027-03-01T15:00:00Z");
         start(&desk, json!({ "workflow": "w", "zone": "Asia/Tokyo" }));

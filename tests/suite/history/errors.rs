@@ -5,7 +5,7 @@ use waitdeck::config::Config;
 use waitdeck::model::{EventKind, State};
 
 use super::{events, fields};
-use crate::support::{Desk, Sandbox};
+use crate::support::{Sandbox, TestStore};
 use crate::workflows::{position, stuck_runs, workflow};
 
 const FAILING: [&str; 8] = [
@@ -19,10 +19,10 @@ const FAILING: [&str; 8] = [
     "set = { half = 1, 'tags.7' = 'z' }",
 ];
 
-fn with_route(step: &str) -> Desk {
+fn with_route(step: &str) -> TestStore {
     let first = format!("name = 'try', {step}, on.error = 'mend'");
     let steps = [&first, "name = 'done', end = true", "name = 'mend', manual = 'Mend it.'"];
-    Desk::new(&workflow("", &steps))
+    TestStore::new(&workflow("", &steps))
 }
 
 fn tagged() -> Value {
@@ -45,7 +45,7 @@ fn each_kind_of_step_takes_its_route_for_errors() {
 fn without_a_route_each_kind_of_step_holds_its_run() {
     for step in FAILING {
         let first = format!("name = 'try', {step}");
-        let desk = Desk::new(&workflow("", &[&first, "name = 'done', end = true"]));
+        let desk = TestStore::new(&workflow("", &[&first, "name = 'done', end = true"]));
         let run = desk.start("w", tagged());
         assert!(position(&desk, run).starts_with("try:"), "{step}");
         assert_eq!(stuck_runs(&desk), [run], "{step}");
@@ -74,7 +74,7 @@ fn a_route_for_errors_can_wait_and_try_again() {
         "name = 'check', script = 'if (current.ok != true) typo', next = [], on = { error = 'later' }",
         "name = 'later', timer = '1h', next = 'check'",
     ];
-    let desk = Desk::new(&workflow("", &steps));
+    let desk = TestStore::new(&workflow("", &steps));
     let run = desk.start("w", json!({}));
     desk.tick_at("2027-03-01T12:30:00Z");
     assert_eq!(events(&desk, EventKind::StepFailed).len(), 3);
@@ -87,7 +87,7 @@ fn a_route_for_errors_can_wait_and_try_again() {
 fn a_route_for_errors_that_leads_straight_back_is_stopped() {
     for step in ["timer = { field = 'missing' }", "wait_for = 'typo'"] {
         let only = format!("name = 'try', {step}, on = {{ error = 'try' }}");
-        let desk = Desk::new(&workflow("", &[&only]));
+        let desk = TestStore::new(&workflow("", &[&only]));
         let run = desk.start("w", json!({}));
         assert_eq!(stuck_runs(&desk), [run], "{step}");
     }

@@ -6,7 +6,7 @@ use waitdeck::clock::Duration;
 use waitdeck::model::{EventKind, Operation, RunOperation, State};
 
 use super::{count_runs, events, start};
-use crate::support::{Desk, at};
+use crate::support::{TestStore, at};
 use crate::workflows::{GUARDS, deliveries, position, stuck_runs, workflow};
 
 const BREACH: &[&str] = &[
@@ -18,7 +18,7 @@ const BREACH: &[&str] = &[
 #[test]
 fn an_overdue_timer_fires_before_its_record_is_closed_or_put_on_hold() {
     for (state, next_timer) in [("closed", State::Cancelled), ("hold", State::Paused)] {
-        let desk = Desk::new(&workflow(GUARDS, BREACH));
+        let desk = TestStore::new(&workflow(GUARDS, BREACH));
         desk.start("w", json!({}));
         desk.clock.set(at("2027-03-01T18:00:00Z"));
         desk.set(json!({ "state": state }));
@@ -34,12 +34,12 @@ fn an_overdue_timer_fires_before_its_record_is_closed_or_put_on_hold() {
 fn an_overdue_timer_fires_first_whichever_request_changes_its_record() {
     let config = workflow(GUARDS, BREACH)
         + "\n[workflows.other]\nsteps = [{ name = 'a', manual = 'Go on?' }]";
-    let changes: [fn(&Desk) -> i64; 2] = [
+    let changes: [fn(&TestStore) -> i64; 2] = [
         |desk| desk.add(json!({ "duration": "1h", "record": "R", "set": { "state": "closed" } })),
         |desk| desk.start("other", json!({ "state": "closed" })),
     ];
     for change in changes {
-        let desk = Desk::new(&config);
+        let desk = TestStore::new(&config);
         let run = desk.start("w", json!({}));
         desk.clock.set(at("2027-03-01T18:00:00Z"));
         change(&desk);
@@ -50,7 +50,7 @@ fn an_overdue_timer_fires_first_whichever_request_changes_its_record() {
 
 #[test]
 fn a_date_that_is_moved_after_it_has_passed_does_not_save_its_timer() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let timer = desk.add(json!({ "field": "by", "record": "R", "set": { "by": "3h" } }));
     desk.clock.set(at("2027-03-01T18:00:00Z"));
     desk.set(json!({ "by": "2027-03-09T12:00:00Z" }));
@@ -66,7 +66,7 @@ fn an_operators_act_on_an_overdue_timer_stands() {
         (Operation::Pause, State::Paused),
         (later, State::Waiting),
     ] {
-        let desk = Desk::new(&workflow(GUARDS, BREACH));
+        let desk = TestStore::new(&workflow(GUARDS, BREACH));
         desk.start("w", json!({}));
         desk.clock.set(at("2027-03-01T18:00:00Z"));
         desk.operate(operation, 1);
@@ -77,7 +77,7 @@ fn an_operators_act_on_an_overdue_timer_stands() {
 
 #[test]
 fn every_run_sees_a_state_that_lasts_only_a_moment() {
-    let desk = Desk::new(&workflow(GUARDS, BREACH));
+    let desk = TestStore::new(&workflow(GUARDS, BREACH));
     for _ in 0..1000 {
         desk.start("w", json!({}));
     }
@@ -93,7 +93,7 @@ fn every_run_sees_a_state_that_lasts_only_a_moment() {
 #[test]
 fn a_run_sees_each_state_that_another_run_passes_through() {
     let flicker = "\n[workflows.flicker]\nsteps = [{ name = 'a', set = { state = 'closed' } }, { name = 'b', set = { state = 'open' } }]";
-    let desk = Desk::new(&(workflow(GUARDS, BREACH) + flicker));
+    let desk = TestStore::new(&(workflow(GUARDS, BREACH) + flicker));
     let run = desk.start("w", json!({}));
     desk.start("flicker", json!({}));
     assert_eq!(position(&desk, run), "cancelled");
@@ -101,7 +101,7 @@ fn a_run_sees_each_state_that_another_run_passes_through() {
 
 #[test]
 fn resuming_the_timer_of_a_run_on_hold_leaves_it_paused() {
-    let desk = Desk::new(&workflow(GUARDS, BREACH));
+    let desk = TestStore::new(&workflow(GUARDS, BREACH));
     let run = desk.start("w", json!({}));
     desk.operate(Operation::Pause, 1);
     desk.set(json!({ "state": "hold" }));
@@ -116,12 +116,12 @@ fn resuming_the_timer_of_a_run_on_hold_leaves_it_paused() {
     assert_eq!((desk.state(1), desk.due(1).as_str()), (State::Waiting, "2027-03-01T21:00:00Z"));
 }
 
-fn daily_loop(relative: &str) -> Desk {
+fn daily_loop(relative: &str) -> TestStore {
     let steps = [
         "name = 'wait', timer = { relative = 'close' }",
         "name = 'tell', action = 'note', next = 'wait'",
     ];
-    Desk::new(&format!("[relative.close]\n{relative}\n{}", workflow("", &steps)))
+    TestStore::new(&format!("[relative.close]\n{relative}\n{}", workflow("", &steps)))
 }
 
 #[test]
@@ -154,7 +154,8 @@ fn a_loop_whose_time_of_day_has_passed_sends_once_and_says_why_it_stops() {
 fn a_loop_whose_timer_never_waits_sends_once() {
     for timer in ["duration = '0s'", "script = 'answer = 0'", "field = 'by'"] {
         let wait = format!("name = 'wait', timer = {{ {timer} }}");
-        let desk = Desk::new(&workflow("", &[&wait, "name = 'b', action = 'note', next = 'wait'"]));
+        let desk =
+            TestStore::new(&workflow("", &[&wait, "name = 'b', action = 'note', next = 'wait'"]));
         let set = json!({ "by": "2027-03-01T11:00:00Z" });
         let run = start(&desk, json!({ "workflow": "w", "set": set }));
         desk.tick_at("2027-03-01T12:00:00Z");

@@ -5,7 +5,7 @@ use waitdeck::calendar::DateInput;
 use waitdeck::model::{EventKind, Operation, State};
 
 use super::events;
-use crate::support::{Desk, at};
+use crate::support::{TestStore, at};
 use crate::workflows::{GUARDS, workflow};
 
 /// In the first week of March, Munich works 07:00-16:00 GMT and Chicago 14:00-23:00.
@@ -18,8 +18,8 @@ zone = 'America/Chicago'
 hours = { mon-fri = ['08:00-17:00'] }
 ";
 
-fn teams_at(rfc3339: &str, steps: &[&str]) -> Desk {
-    let desk = Desk::new(&(TEAMS.to_owned() + &workflow(GUARDS, steps)));
+fn teams_at(rfc3339: &str, steps: &[&str]) -> TestStore {
+    let desk = TestStore::new(&(TEAMS.to_owned() + &workflow(GUARDS, steps)));
     desk.clock.set(at(rfc3339));
     desk
 }
@@ -115,7 +115,7 @@ fn each_schedule_counts_for_its_stretch_while_a_timer_awaits_its_retry() {
 
 #[test]
 fn a_new_zone_spends_only_the_time_that_is_left() {
-    let desk = Desk::new("[schedules.day]\nhours = { mon-fri = ['08:00-17:00'] }");
+    let desk = TestStore::new("[schedules.day]\nhours = { mon-fri = ['08:00-17:00'] }");
     let set = json!({ "zone": "GMT" });
     let timer = desk.add(
         json!({ "duration": "6h", "schedule": "day", "zone_field": "zone", "record": "R", "set": set }),
@@ -141,7 +141,7 @@ fn a_new_duration_keeps_the_pauses_and_a_new_date_supersedes_them() {
     for (by, due) in
         [("6h", "2027-03-01T18:00:00Z"), ("2027-03-08T12:00:00Z", "2027-03-08T12:00:00Z")]
     {
-        let desk = Desk::new("");
+        let desk = TestStore::new("");
         let timer = desk.add(json!({ "field": "by", "record": "R", "set": { "by": "4h" } }));
         desk.operate(Operation::Pause, timer);
         desk.tick_at("2027-03-01T12:00:00Z");
@@ -154,7 +154,7 @@ fn a_new_duration_keeps_the_pauses_and_a_new_date_supersedes_them() {
 
 #[test]
 fn a_timer_that_opted_out_or_was_rescheduled_does_not_follow() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     desk.set(json!({ "by": "4h" }));
     let opted_out = desk.add(json!({ "field": "by", "record": "R", "follow": false }));
     let rescheduled = desk.add(json!({ "field": "by", "record": "R" }));

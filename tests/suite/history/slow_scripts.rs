@@ -11,12 +11,12 @@ use waitdeck::service::{Options, Service};
 
 use super::{count_runs, events, fields, log};
 use crate::http::client::Serve;
-use crate::support::{BINARY, Desk, Sandbox, at, eventually};
+use crate::support::{BINARY, Sandbox, TestStore, at, eventually};
 use crate::workflows::{GUARDS, TWO_TIMERS, deliveries, position, stuck_runs, workflow};
 
 /// A desk whose workers note their process ids, and start only while there is no file `shut`.
-fn desk_with_gate(config: &str) -> Desk {
-    let mut desk = Desk::new(config);
+fn desk_with_gate(config: &str) -> TestStore {
+    let mut desk = TestStore::new(config);
     let folder = desk.sandbox.folder.path().display();
     let script = format!(
         "#!/bin/sh\ncd '{folder}'\necho $$ >> workers\nwhile [ -e shut ]; do sleep 0.02; done\nexec '{BINARY}' \"$@\"\n"
@@ -35,7 +35,7 @@ fn desk_with_gate(config: &str) -> Desk {
     desk
 }
 
-fn workers(desk: &Desk) -> Vec<Pid> {
+fn workers(desk: &TestStore) -> Vec<Pid> {
     let ids = std::fs::read_to_string(desk.sandbox.path("workers")).unwrap_or_default();
     ids.lines().map(|id| Pid::from_raw(id.parse().unwrap()).unwrap()).collect()
 }

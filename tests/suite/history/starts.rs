@@ -7,7 +7,7 @@ use waitdeck::clock::Duration;
 use waitdeck::model::{Operation, State};
 
 use super::{count_runs, fields, run_request, start};
-use crate::support::{Desk, at};
+use crate::support::{TestStore, at};
 use crate::workflows::{GUARDS, TWO_TIMERS, deliveries, position, workflow};
 
 const STEPS: &[&str] = &[
@@ -19,7 +19,7 @@ const STEPS: &[&str] = &[
 
 #[test]
 fn a_repeat_with_a_key_gives_the_first_run_and_changes_nothing() {
-    let desk = Desk::new(&workflow("", STEPS));
+    let desk = TestStore::new(&workflow("", STEPS));
     let request =
         run_request(json!({ "workflow": "w", "record": "R", "key": "k", "set": { "n": 1 } }));
     let first = desk.service.start_or_find_run(&request).unwrap();
@@ -34,7 +34,7 @@ fn a_repeat_with_a_key_gives_the_first_run_and_changes_nothing() {
 
 #[test]
 fn a_key_is_refused_for_a_run_with_any_other_option() {
-    let desk = Desk::new(&workflow("", STEPS));
+    let desk = TestStore::new(&workflow("", STEPS));
     start(&desk, json!({ "workflow": "w", "key": "k" }));
     for (option, value) in [
         ("record", json!("R")),
@@ -53,7 +53,7 @@ fn a_key_is_refused_for_a_run_with_any_other_option() {
 
 #[test]
 fn a_key_stays_taken_after_its_run_was_pruned() {
-    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let desk = TestStore::new(&workflow("", TWO_TIMERS));
     let request = run_request(json!({ "workflow": "w", "key": "k" }));
     desk.service.start_run(&request).unwrap();
     desk.tick_at("2027-03-02T10:00:00Z");
@@ -66,7 +66,7 @@ fn a_key_stays_taken_after_its_run_was_pruned() {
 
 #[test]
 fn a_run_that_started_earlier_catches_up_at_once() {
-    let desk = Desk::new(&workflow(GUARDS, STEPS));
+    let desk = TestStore::new(&workflow(GUARDS, STEPS));
     let run =
         start(&desk, json!({ "workflow": "w", "record": "R", "start": "2027-03-01T08:30:00Z" }));
     assert_eq!((position(&desk, run).as_str(), deliveries(&desk)), ("b:timer", 1));
@@ -78,7 +78,7 @@ fn a_run_that_started_earlier_catches_up_at_once() {
 
 #[test]
 fn a_run_that_starts_later_takes_no_step_until_then() {
-    let desk = Desk::new(&workflow(GUARDS, STEPS));
+    let desk = TestStore::new(&workflow(GUARDS, STEPS));
     let run = start(&desk, json!({ "workflow": "w", "start": "2027-03-02T10:00:00Z" }));
     desk.tick_at("2027-03-02T09:59:59Z");
     assert_eq!(deliveries(&desk), 0);
@@ -91,7 +91,7 @@ fn a_run_that_starts_later_takes_no_step_until_then() {
 fn a_hold_that_ends_before_a_runs_start_does_not_delay_it() {
     let step = "name = 'a', timer = { duration = '1h', from = 'run' }";
     for (released, due) in [("12", "2027-03-01T15:00:00Z"), ("16", "2027-03-01T17:00:00Z")] {
-        let desk = Desk::new(&workflow(GUARDS, &[step]));
+        let desk = TestStore::new(&workflow(GUARDS, &[step]));
         start(&desk, json!({ "workflow": "w", "record": "R", "start": "2027-03-01T14:00:00Z" }));
         desk.set(json!({ "state": "hold" }));
         desk.tick_at(&format!("2027-03-01T{released}:00:00Z"));
@@ -103,7 +103,7 @@ fn a_hold_that_ends_before_a_runs_start_does_not_delay_it() {
 
 #[test]
 fn a_run_can_be_called_off_before_its_start() {
-    let desk = Desk::new(&workflow(GUARDS, STEPS));
+    let desk = TestStore::new(&workflow(GUARDS, STEPS));
     let request = json!({ "workflow": "w", "record": "R", "start": "2027-03-02T10:00:00Z" });
     let runs = [(); 2].map(|()| start(&desk, request.clone()));
     desk.operate(Operation::Cancel, 1);
@@ -116,7 +116,7 @@ fn a_run_can_be_called_off_before_its_start() {
 
 #[test]
 fn a_start_without_an_offset_is_read_in_the_runs_zone_and_needs_one_off_utc() {
-    let desk = Desk::new(&workflow("", TWO_TIMERS));
+    let desk = TestStore::new(&workflow("", TWO_TIMERS));
     let service = desk.service.at_machine_in(Zone::parse("Europe/Berlin").unwrap());
     for text in ["2027-03-02 09:00", "soon"] {
         let request = run_request(json!({ "workflow": "w", "record": "R", "start": text }));

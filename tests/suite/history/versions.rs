@@ -6,21 +6,21 @@ use waitdeck::clock::Duration;
 use waitdeck::model::{EventKind, Fields, Operation};
 
 use super::{events, fields};
-use crate::support::Desk;
+use crate::support::TestStore;
 use crate::workflows::workflow;
 
-fn history(desk: &Desk) -> Value {
+fn history(desk: &TestStore) -> Value {
     json!(desk.service.record_history("R", None, 99).unwrap())
 }
 
-fn numbers(desk: &Desk, before: Option<i64>, limit: usize) -> Vec<i64> {
+fn numbers(desk: &TestStore, before: Option<i64>, limit: usize) -> Vec<i64> {
     let versions = desk.service.record_history("R", before, limit).unwrap();
     versions.iter().map(|it| it.version).collect()
 }
 
 #[test]
 fn each_change_is_a_version_with_its_time_actor_and_values() {
-    let desk = Desk::new(&workflow("", &["name = 'a', set = { 'owner.team' = 'night' }"]));
+    let desk = TestStore::new(&workflow("", &["name = 'a', set = { 'owner.team' = 'night' }"]));
     desk.set(json!({ "state": "new", "tags": ["a"] }));
     desk.clock.advance(Duration::hours(1));
     desk.set(json!({ "state": "open", "tags": null }));
@@ -42,7 +42,7 @@ fn each_change_is_a_version_with_its_time_actor_and_values() {
 
 #[test]
 fn a_record_is_deleted_with_its_history_once_nothing_reads_it() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let timer = desk.add(json!({ "field": "by", "record": "R", "set": { "by": "1h" } }));
     desk.set(json!({ "by": "2h" }));
     assert_eq!(desk.service.delete_record("R", None).unwrap_err().kind, ErrorKind::Conflict);
@@ -62,7 +62,7 @@ fn a_record_is_deleted_with_its_history_once_nothing_reads_it() {
 
 #[test]
 fn pruning_drops_old_versions_and_keeps_the_values() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     for n in 1..=5 {
         desk.set(json!({ "n": n }));
         desk.clock.advance(Duration::days(1));
@@ -78,7 +78,7 @@ fn pruning_drops_old_versions_and_keeps_the_values() {
 
 #[test]
 fn a_position_in_a_list_changes_only_that_item() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     desk.set(json!({ "tags": ["a", "b"], "items": [{ "n": 1, "m": 2 }] }));
     let changes = Fields::from_assignments(["tags.0=z", "tags.2=c", "items.0.n=7"]).unwrap();
     desk.service.set_record("R", &changes).unwrap();
@@ -93,7 +93,7 @@ fn a_position_in_a_list_changes_only_that_item() {
 
 #[test]
 fn a_number_keeps_every_digit_through_changes_and_scripts() {
-    let desk = Desk::new(&workflow("", &["name = 'a', script = 'current.seen = true'"]));
+    let desk = TestStore::new(&workflow("", &["name = 'a', script = 'current.seen = true'"]));
     let text = r#"{"big":9007199254740993,"price":110.85000000000001}"#;
     desk.set(serde_json::from_str(text).unwrap());
     desk.start("w", json!({}));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::{count_runs, fields, log, start};
-use crate::support::Desk;
+use crate::support::TestStore;
 use crate::workflows::{GUARDS, TWO_TIMERS, position, workflow};
 
 /// A `cancel_when` that logs `line` whenever it is evaluated.
@@ -13,14 +13,14 @@ fn logging_condition(line: &str, test: &str) -> String {
     format!("cancel_when = \"workflow.info('' + {line}); answer = {test}\"")
 }
 
-fn count_saves(desk: &Desk, runs: &[i64]) -> i64 {
+fn count_saves(desk: &TestStore, runs: &[i64]) -> i64 {
     runs.iter().map(|run| desk.service.run(*run).unwrap().revision).sum()
 }
 
 #[test]
 fn a_condition_is_evaluated_only_when_a_field_that_it_read_has_changed() {
     let test = "current.state == 'done' && current.owner.team == 'day'";
-    let desk = Desk::new(&workflow(&logging_condition("1", test), TWO_TIMERS));
+    let desk = TestStore::new(&workflow(&logging_condition("1", test), TWO_TIMERS));
     let run = desk.start("w", json!({ "state": "new", "owner": { "team": "night" } }));
     for (changes, evaluations) in [
         (json!({ "note": "x" }), 1),
@@ -54,7 +54,7 @@ fn a_condition_hears_of_a_field_however_it_reads_it() {
         "current.tags[1] == 'y'",
     ] {
         let step = format!("name = 'a', wait_for = \"{condition}\"");
-        let desk = Desk::new(&workflow("", &[&step]));
+        let desk = TestStore::new(&workflow("", &[&step]));
         let before = json!({ "a": { "c": 1 }, "tags": ["x"] });
         let changes = json!({ "a.b": 1, "fresh": 1, "tags.1": "y" });
         let run = desk.start("w", before);
@@ -72,7 +72,7 @@ fn a_condition_that_reads_the_clock_or_a_property_is_evaluated_at_any_change() {
     for condition in ["new Date().getUTCHours() > 11", "gs.getProperty('gate') == 'open'"] {
         let step = format!("name = 'a', wait_for = \"{condition}\"");
         let config = |gate| format!("[properties]\ngate = '{gate}'\n{}", workflow("", &[&step]));
-        let desk = Desk::new(&config("shut"));
+        let desk = TestStore::new(&config("shut"));
         let run = desk.start("w", json!({}));
         desk.reload(&config("open"));
         desk.tick_at("2027-03-01T12:00:00Z");
@@ -92,7 +92,7 @@ fn runs_share_an_answer_only_if_they_see_the_same() {
         ("current.hasOwnProperty('a')", "set", json!({}), json!({ "a": "" })),
     ] {
         let step = format!("name = 'a', wait_for = \"{condition}\"");
-        let desk = Desk::new(&workflow("", &[&step]));
+        let desk = TestStore::new(&workflow("", &[&step]));
         let runs = [first, second].map(|it| start(&desk, json!({ "workflow": "w", option: it })));
         assert_eq!(
             runs.map(|run| position(&desk, run)),
@@ -104,7 +104,7 @@ fn runs_share_an_answer_only_if_they_see_the_same() {
 
 #[test]
 fn a_version_is_evaluated_once_for_all_runs_of_its_record() {
-    let desk = Desk::new(&workflow(
+    let desk = TestStore::new(&workflow(
         &logging_condition("Math.random()", "current.state == 'closed'"),
         TWO_TIMERS,
     ));
@@ -116,7 +116,7 @@ fn a_version_is_evaluated_once_for_all_runs_of_its_record() {
 
 #[test]
 fn a_field_that_nothing_reads_costs_one_event_and_saves_no_run() {
-    let desk = Desk::new(&workflow(GUARDS, TWO_TIMERS));
+    let desk = TestStore::new(&workflow(GUARDS, TWO_TIMERS));
     let runs: Vec<_> = (0..20).map(|_| desk.start("w", json!({}))).collect();
     let (saved, last_event) = (count_saves(&desk, &runs), desk.service.last_event().unwrap());
     for n in 0..30 {
@@ -128,7 +128,7 @@ fn a_field_that_nothing_reads_costs_one_event_and_saves_no_run() {
 
 /// The events and the saves of runs that it takes for `count` runs to come due together.
 fn cost_of_coming_due(steps: &[&str], count: i64, record: Option<&str>) -> (i64, i64) {
-    let desk = Desk::new(&workflow(GUARDS, steps));
+    let desk = TestStore::new(&workflow(GUARDS, steps));
     let request = |n| json!({ "workflow": "w", "record": record, "inputs": { "n": n } });
     let runs: Vec<_> = (1..=count).map(|n| start(&desk, request(n))).collect();
     let (saved, last_event) = (count_saves(&desk, &runs), desk.service.last_event().unwrap());

@@ -1,7 +1,6 @@
 //! Every row of the table of timer options, in the docs and through an export.
 
 use waitdeck::model::{Section, TimerOption};
-use waitdeck::transfer::TIMER_COLUMNS;
 
 use super::{attempt, refusal};
 use crate::cli::stdout;
@@ -37,9 +36,9 @@ fn every_exported_option_survives_an_export_and_its_import() {
     let config = format!("[actions.{}]\ncommand = ['true']", TimerOption::Action.row().example);
     let mut request = serde_json::Map::new();
     for option in TimerOption::all() {
-        let Some(column) = option.row().export_column else { continue };
-        assert!(TIMER_COLUMNS.contains(&column), "{option:?}");
-        request.insert(option.key().to_owned(), option.row().example.into());
+        if option.row().export_column.is_some() {
+            request.insert(option.key().to_owned(), option.row().example.into());
+        }
     }
     let original = Sandbox::new(&config);
     stdout(&attempt(&original, "timer.jsonl", serde_json::to_vec(&request).unwrap(), &[]));

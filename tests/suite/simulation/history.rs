@@ -10,13 +10,13 @@ use super::hours::{HOUR, MINUTE};
 use super::model::{Act, Model, Values};
 use super::outcome::all_timers;
 use super::workflows::{BAD, CLOSING, NAMES, config};
-use crate::support::{BINARY, Desk};
+use crate::support::{BINARY, TestStore};
 
 pub const RECORDS: [&str; 2] = ["A", "B"];
 
 /// A store with both records, and the model of it.
-pub fn begin() -> (Desk, Model) {
-    let desk = Desk::new(&config(0));
+pub fn begin() -> (TestStore, Model) {
+    let desk = TestStore::new(&config(0));
     let mut model = Model::new(desk.clock.now().as_millis());
     for record in RECORDS {
         let deadline = desk.clock.now() + Duration::hours(9);
@@ -29,7 +29,7 @@ pub fn begin() -> (Desk, Model) {
 }
 
 /// A process that has been given no config.
-pub fn without_config(desk: &Desk) -> Service {
+pub fn without_config(desk: &TestStore) -> Service {
     Service::open(&desk.sandbox.path("store.db"), options(&desk.clock)).unwrap()
 }
 
@@ -109,7 +109,7 @@ pub fn prepare(service: &Service, act: &Act) {
     }
 }
 
-pub fn perform(desk: &Desk, service: &Service, act: &Act) -> waitdeck::Result<()> {
+pub fn perform(desk: &TestStore, service: &Service, act: &Act) -> waitdeck::Result<()> {
     let report = match act {
         Act::Set(record, values) => {
             let fields = serde_json::from_value(json!(values)).unwrap();

@@ -5,7 +5,7 @@ use waitdeck::calendar::DateInput;
 use waitdeck::model::{EventKind, Filter, Operation, Page};
 
 use super::outcome::{RecordOutcome, all_timers};
-use crate::support::{Desk, at};
+use crate::support::{TestStore, at};
 
 const CONFIG: &str = "
     [workflows.fork]
@@ -26,7 +26,7 @@ const CONFIG: &str = "
     ]";
 
 fn outcome(operation: Operation, has_engine: bool) -> RecordOutcome {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     desk.start("fork", json!({}));
     if has_engine {
         desk.tick_at("2027-03-01T11:00:00Z");
@@ -51,7 +51,7 @@ fn what_follows_an_operators_act_counts_from_that_act() {
 
 #[test]
 fn a_change_is_in_the_history_of_the_only_run_that_sees_it() {
-    let desk = Desk::new(CONFIG);
+    let desk = TestStore::new(CONFIG);
     let first = desk.start("scripted", json!({}));
     // The first run's overdue script makes the second run and its change wait their turn.
     desk.clock.set(at("2027-03-01T12:00:00Z"));

@@ -14,7 +14,7 @@ use super::history::{self, RECORDS, perform};
 use super::model::{Act, Model};
 use super::outcome::RecordOutcome;
 use super::workflows::config;
-use crate::support::{Desk, assert_sound};
+use crate::support::{TestStore, assert_sound};
 
 const EPISODE: usize = 80;
 const FEATURES: [&str; 22] = [
@@ -43,14 +43,14 @@ const FEATURES: [&str; 22] = [
 ];
 
 /// A process whose config has the same names, and other hours and steps.
-fn with_other_config(desk: &Desk) -> Service {
+fn with_other_config(desk: &TestStore) -> Service {
     let text = config(0).replace("08:00-", "03:00-").replace("'90m'", "'1m'");
     let catalog = Config::load(&desk.sandbox.write("other.toml", text)).unwrap().catalog;
     let options = Options { catalog, ..history::options(&desk.clock) };
     Service::open(&desk.sandbox.path("store.db"), options).unwrap()
 }
 
-fn compare(desk: &Desk, model: &Model, record: &str) {
+fn compare(desk: &TestStore, model: &Model, record: &str) {
     RecordOutcome::read(&desk.service, record).assert_is(&model.outcome(record), record);
 }
 

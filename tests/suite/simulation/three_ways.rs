@@ -11,7 +11,7 @@ use super::history::{self, RECORDS, perform, prepare, without_config};
 use super::hours::HOUR;
 use super::model::Act;
 use super::outcome::{RecordOutcome, all_timers};
-use crate::support::Desk;
+use crate::support::TestStore;
 
 const ACTS: usize = 40;
 
@@ -35,14 +35,14 @@ fn random_history(random: &mut Rng) -> History {
 }
 
 /// An engine that wakes at each due time, until `to`.
-fn keep_ticking(desk: &Desk, to: Timestamp) {
+fn keep_ticking(desk: &TestStore, to: Timestamp) {
     while let Some(due) = desk.service.tick().unwrap().filter(|due| *due <= to) {
         desk.clock.set(due);
     }
     desk.clock.set(to);
 }
 
-fn with_live_engine(history: &History) -> Desk {
+fn with_live_engine(history: &History) -> TestStore {
     let (desk, _) = history::begin();
     for (at, act) in &history.acts {
         keep_ticking(&desk, *at);
@@ -53,7 +53,7 @@ fn with_live_engine(history: &History) -> Desk {
 }
 
 /// Each act has a process of its own, as on the command line.
-fn through_callers(history: &History) -> Desk {
+fn through_callers(history: &History) -> TestStore {
     let (desk, _) = history::begin();
     for (at, act) in &history.acts {
         desk.clock.set(*at);
@@ -67,7 +67,7 @@ fn through_callers(history: &History) -> Desk {
 }
 
 /// The engine stops somewhere between two acts, and a new one starts some time later.
-fn with_restarts(history: &History, random: &mut Rng) -> Desk {
+fn with_restarts(history: &History, random: &mut Rng) -> TestStore {
     let (mut desk, _) = history::begin();
     for (at, act) in &history.acts {
         if random.bool() {
@@ -93,7 +93,7 @@ fn with_restarts(history: &History, random: &mut Rng) -> Desk {
 }
 
 /// What happened to each run and its timers, in order.
-fn paths(desk: &Desk) -> BTreeMap<i64, Vec<String>> {
+fn paths(desk: &TestStore) -> BTreeMap<i64, Vec<String>> {
     let timers = all_timers(&desk.service);
     let mut paths = BTreeMap::<_, Vec<_>>::new();
     for event in desk.service.events(&Filter::default(), &Page::After(0), usize::MAX).unwrap() {
@@ -108,7 +108,7 @@ fn paths(desk: &Desk) -> BTreeMap<i64, Vec<String>> {
 }
 
 /// What the receivers are told of the run, its timer and the record, for each run in order.
-fn messages(desk: &Desk) -> Vec<Value> {
+fn messages(desk: &TestStore) -> Vec<Value> {
     let store = rusqlite::Connection::open(desk.sandbox.path("store.db")).unwrap();
     let mut query = store.prepare("SELECT message FROM deliveries ORDER BY run, id").unwrap();
     let texts = query.query_map([], |row| row.get::<_, String>(0)).unwrap();
@@ -148,7 +148,7 @@ fn a_history_has_one_outcome_with_an_engine_with_callers_alone_and_with_restarts
     assert!(deliveries > 0 && !fired_late.contains(&0), "{deliveries} {fired_late:?}");
 }
 
-fn count_late(desk: &Desk) -> usize {
+fn count_late(desk: &TestStore) -> usize {
     let events = desk.service.events(&Filter::default(), &Page::After(0), usize::MAX).unwrap();
     events.iter().filter(|event| event.late.is_some_and(|late| late.as_millis() > 0)).count()
 }

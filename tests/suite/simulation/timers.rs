@@ -13,7 +13,7 @@ use waitdeck::model::{
 use waitdeck::service::ImportOptions;
 
 use super::hours::{HOUR, Hours};
-use crate::support::{Desk, assert_sound, request};
+use crate::support::{TestStore, assert_sound, request};
 
 const EPISODE: usize = 250;
 const CONFIG: &str = "
@@ -77,7 +77,7 @@ impl ExpectedTimer {
 }
 
 struct Simulation {
-    desk: Desk,
+    desk: TestStore,
     random: fastrand::Rng,
     timers: BTreeMap<i64, ExpectedTimer>,
     runs: Vec<RunState>,
@@ -89,7 +89,7 @@ struct Simulation {
 
 impl Simulation {
     fn new(seed: u64) -> Self {
-        let desk = Desk::new(CONFIG);
+        let desk = TestStore::new(CONFIG);
         let deadline = desk.clock.now() + Duration::days(1);
         desk.set(json!({ "deadline": deadline }));
         let random = fastrand::Rng::with_seed(seed);

@@ -4,25 +4,28 @@
 
 mod actions;
 pub mod calendar;
-pub mod cli;
+mod cli;
 pub mod clock;
 pub mod config;
-pub mod demo;
+mod demo;
 mod due;
 mod engine;
 pub mod error;
-pub mod http;
+mod http;
 pub mod model;
-pub mod platform;
+mod platform;
 pub mod script;
 pub mod service;
-pub mod servicenow;
+mod servicenow;
 mod sla;
 mod store;
 pub mod text;
-pub mod transfer;
-pub mod tui;
+mod transfer;
+mod tui;
 mod views;
 pub mod words;
 
+// The binary starts here. It is not part of the library.
+#[doc(hidden)]
+pub use cli::main as run_command_line;
 pub use error::{Error, ErrorKind, Result};

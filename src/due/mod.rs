@@ -366,4 +366,3 @@ pub fn ambiguous_date(local: NaiveDateTime) -> Error {
     );
     Error::invalid(message)
 }
-

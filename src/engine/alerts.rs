@@ -32,7 +32,13 @@ pub fn plan(work: &mut Work, clock: &mut SlaClock, sla: &Sla, at: Timestamp) -> 
                 Some(_) => text!("its clock is stuck", "seine Uhr ist festgefahren"),
                 None => text!("its clock is paused", "seine Uhr ist angehalten"),
             };
-            timers::pause(work.tx, &mut timer, PauseReason::Clock, at, &Actor::system().because(why))
+            timers::pause(
+                work.tx,
+                &mut timer,
+                PauseReason::Clock,
+                at,
+                &Actor::system().because(why),
+            )
         }
         (Some(_), None) => cancel(work, clock),
     }
@@ -142,7 +148,7 @@ pub fn fire(
     operator: Option<&Actor>,
 ) -> Result<()> {
     let Some((mut clock, percent)) = clock_of(work, timer)? else {
-        return timers::finish(work.tx, timer, Some(record), None, operator);
+        return disown(work, timer);
     };
     let sla = work.sla_of(&clock)?.sla;
     let is_on_its_own_time = operator.is_none() && timer.details.rescheduled.is_none();
@@ -168,6 +174,18 @@ pub fn fire(
         }
     }
     work.tx.save_clock(&clock)
+}
+
+/// Cancels a timer that its clock has lost, because the clock's row was damaged. Saving the clock
+/// puts it on the stuck list, and once it is worked out again it starts a timer of its own.
+fn disown(work: &mut Work, timer: &mut StoredTimer) -> Result<()> {
+    if let Some(id) = timer.details.clock
+        && let Some(clock) = work.tx.find_clock(id)?
+    {
+        work.tx.save_clock(&clock)?;
+    }
+    let why = text!("its clock no longer waits for it", "seine Uhr wartet nicht mehr auf ihn");
+    timers::cancel(work.tx, timer, &Actor::system().because(why))
 }
 
 /// After an operator has cancelled an alert's timer, its clock goes on to the next alert.

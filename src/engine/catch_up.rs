@@ -6,7 +6,9 @@
 use std::borrow::Cow;
 
 use super::steps::{self, MoveOutcome};
-use super::{Actor, Work, alerts, branches, changes, clocks, conditions, new_run, resolve, timers, triggers};
+use super::{
+    Actor, Work, alerts, branches, changes, clocks, conditions, new_run, resolve, timers, triggers,
+};
 use crate::calendar::DateInput;
 use crate::clock::{Duration, Timestamp};
 use crate::due::Inputs;
@@ -30,7 +32,7 @@ enum Turn {
     Compute(TimerId),
     Step(RunId),
     Fire(TimerId),
-    Change(QueuedChange),
+    Change(Box<QueuedChange>),
 }
 
 /// Does all that happens to the record up to `until`, and tells whether it got that far. It stops
@@ -80,7 +82,7 @@ fn next_unfinished(work: &Work, record: &StoredRecord) -> Result<Option<(Timesta
     let turns = [
         computing.map(|timer| (timer.at, Turn::Compute(timer.id))),
         run.map(|(at, _, id)| (at, Turn::Step(id))),
-        change.map(|change| (change.at, Turn::Change(change))),
+        change.map(|change| (change.at, Turn::Change(Box::new(change)))),
     ];
     Ok(turns.into_iter().flatten().min_by_key(|(at, _)| *at))
 }
@@ -319,9 +321,9 @@ fn set_aside(
             timers::fail(work.tx, &mut timer, error.into(), at)
         }
         Turn::Attach => {
-record.note_all_seen();
-clocks::fail(work, record, &error)
-}
+            record.note_all_seen();
+            clocks::fail(work, record, &error)
+        }
         Turn::Check(id) | Turn::Step(id) => {
             let mut run = work.tx.run(*id)?;
             run.needs_check = false;

@@ -4,8 +4,8 @@ use super::{Actor, Work, branches, conditions, history, recount, resolve, timers
 use crate::clock::Timestamp;
 use crate::due::{self, Inputs};
 use crate::model::{
-    BranchStatus, DatedChange, Unseen, UnseenHistory, EventKind, FieldChange, Fields, Run, RunId, ScheduleChange, State, TimerId,
-    TimerSpec,
+    BranchStatus, DatedChange, EventKind, FieldChange, Fields, Run, RunId, ScheduleChange, State,
+    TimerId, TimerSpec, Unseen, UnseenHistory,
 };
 use crate::store::{StoredRecord, StoredTimer, Task};
 use crate::text::{Text, excerpt};
@@ -67,7 +67,10 @@ pub fn write_dated(
     let mut what = describe(&record.key, &changes);
     if history == Some(UnseenHistory::Whole) {
         let count = merged.added;
-        what = what.then(&text!("(versions added to its history: {count})", "(Versionen im Verlauf ergänzt: {count})"));
+        what = what.then(&text!(
+            "(versions added to its history: {count})",
+            "(Versionen im Verlauf ergänzt: {count})"
+        ));
     }
     let actor = actor.because(what);
     if history.is_some() {
@@ -128,7 +131,12 @@ pub fn pass_on(
 
 /// Leaves the version for the record's clocks and the workflows' `start_when`, which see it in a
 /// turn of their own. Tells whether there are any.
-fn note_for_triggers(work: &mut Work, record: &mut StoredRecord, version: &NewVersion, author: Option<&Run>) -> bool {
+fn note_for_triggers(
+    work: &mut Work,
+    record: &mut StoredRecord,
+    version: &NewVersion,
+    author: Option<&Run>,
+) -> bool {
     let Some(history) = version.history else { return false };
     let has_triggers = work.catalog.has_triggers() || record.clocks_config.is_some();
     if !has_triggers || !record.is_named() {

@@ -25,7 +25,11 @@ struct Course {
 }
 
 /// Describes the call of a condition that sees a record and nothing else.
-pub fn condition_call<'a>(source: &'a str, record_at: RecordAt<'a>, catalog: &'a Catalog) -> Call<'a> {
+pub fn condition_call<'a>(
+    source: &'a str,
+    record_at: RecordAt<'a>,
+    catalog: &'a Catalog,
+) -> Call<'a> {
     static NOTHING: std::sync::LazyLock<Fields> = std::sync::LazyLock::new(Fields::default);
     let scope = Scope {
         now: record_at.at,
@@ -61,7 +65,8 @@ pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen
     let mut is_complete = true;
     // A missing answer stands in as false, so that one round finds many that are missing.
     let mut run = |source: &str, record_at: RecordAt| {
-        let Some(evaluation) = work.calls.answer(&condition_call(source, record_at, catalog)) else {
+        let Some(evaluation) = work.calls.answer(&condition_call(source, record_at, catalog))
+        else {
             is_complete = false;
             return Ok(false);
         };
@@ -69,7 +74,8 @@ pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen
     };
     replay(&mut courses, record, history, &mut run);
     for course in courses.iter_mut().filter(|course| !course.is_replayed) {
-        let record_at = RecordAt { version: record.version, at: record.updated, fields: &record.fields };
+        let record_at =
+            RecordAt { version: record.version, at: record.updated, fields: &record.fields };
         let is_first = course.old.is_empty() && !record.had_clocks;
         course.new.clone_from(&course.old);
         sla::apply_version(&mut course.new, course.today.as_ref(), is_first, record_at, &mut run);
@@ -85,7 +91,11 @@ pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen
 }
 
 /// Loads the clocks of each SLA that has something to see.
-fn load_courses(work: &Work, record: &StoredRecord, unseen: Option<&Unseen>) -> Result<Vec<Course>> {
+fn load_courses(
+    work: &Work,
+    record: &StoredRecord,
+    unseen: Option<&Unseen>,
+) -> Result<Vec<Course>> {
     let history = unseen.map(|unseen| unseen.history);
     let mut current = work.tx.clocks_on(&record.key, false)?;
     let mut names: Vec<String> = work.catalog.slas.names().map(fold_case).collect();
@@ -107,7 +117,8 @@ fn load_courses(work: &Work, record: &StoredRecord, unseen: Option<&Unseen>) -> 
         } else if !is_replayed && history.is_none() {
             continue;
         }
-        let mut course = Course { old: Vec::new(), new: Vec::new(), today: work.sla_today(&name), is_replayed };
+        let mut course =
+            Course { old: Vec::new(), new: Vec::new(), today: work.sla_today(&name), is_replayed };
         for clock in old {
             let definition = work.sla_of(&clock)?;
             course.old.push((clock, definition));
@@ -118,11 +129,17 @@ fn load_courses(work: &Work, record: &StoredRecord, unseen: Option<&Unseen>) -> 
 }
 
 /// Works out the courses that are marked for it from the record's whole history.
-fn replay(courses: &mut [Course], record: &StoredRecord, history: Timeline, run: &mut RunCondition) {
+fn replay(
+    courses: &mut [Course],
+    record: &StoredRecord,
+    history: Timeline,
+    run: &mut RunCondition,
+) {
     let mut apply = |record_at: RecordAt| {
         for course in courses.iter_mut().filter(|course| course.is_replayed) {
             // A clock keeps its definition, however often it is worked out.
-            let is_not_over = |clock: &SlaClock| clock.ended().is_none_or(|ended| ended > record_at.at);
+            let is_not_over =
+                |clock: &SlaClock| clock.ended().is_none_or(|ended| ended > record_at.at);
             let earlier = course.old.iter().find(|(clock, _)| is_not_over(clock));
             let definition = earlier.map(|(_, definition)| definition).or(course.today.as_ref());
             let is_first = course.new.is_empty() && !record.had_clocks;
@@ -204,7 +221,8 @@ fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
 }
 
 fn overlap(one: &SlaClock, other: &SlaClock) -> bool {
-    let starts_before_end = |a: &SlaClock, b: &SlaClock| b.ended().is_none_or(|end| a.started() < end);
+    let starts_before_end =
+        |a: &SlaClock, b: &SlaClock| b.ended().is_none_or(|end| a.started() < end);
     starts_before_end(one, other) && starts_before_end(other, one)
 }
 

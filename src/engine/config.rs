@@ -258,7 +258,8 @@ impl Configs {
         // The config of a new store changes nothing that anyone has seen.
         let earlier = tx.config()?;
         let is_new_store = earlier.is_none() && tx.last_event()? == 0;
-        let earlier = earlier.and_then(|stored| tx.catalog(stored.version.version).ok()).unwrap_or_default();
+        let earlier =
+            earlier.and_then(|stored| tx.catalog(stored.version.version).ok()).unwrap_or_default();
         if own.catalog.slas.iter().any(|(name, sla)| earlier.slas.get(name) != Some(sla)) {
             tx.ask_for_clocks_on_all_records()?;
             self.has_new_slas.store(true, Ordering::SeqCst);
@@ -324,18 +325,33 @@ impl Configs {
         let (catalog, role) = match (&stored, &state.own) {
             (None, None) => (Arc::default(), ConfigRole::Guest),
             (None, Some(own)) => (own.catalog.clone(), ConfigRole::Owner),
-            (Some(stored), None) => (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Guest),
+            (Some(stored), None) => {
+                (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Guest)
+            }
             (Some(stored), Some(own)) => {
                 let is_owner = state.is_server || own.is_file_of(stored);
                 match (own.has_definitions_of(stored), is_owner) {
                     (true, true) => (own.catalog.clone(), ConfigRole::Owner),
                     (true, false) => (own.catalog.clone(), ConfigRole::Guest),
-                    (false, true) => (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Owner),
-                    (false, false) => (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Stranger),
+                    (false, true) => {
+                        (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Owner)
+                    }
+                    (false, false) => {
+                        (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Stranger)
+                    }
                 }
             }
         };
-        Ok(state.seen.insert(Arc::new(ConfigInForce { stamp, stored, catalog, role, earlier: parking_lot::Mutex::default() })).clone())
+        Ok(state
+            .seen
+            .insert(Arc::new(ConfigInForce {
+                stamp,
+                stored,
+                catalog,
+                role,
+                earlier: parking_lot::Mutex::default(),
+            }))
+            .clone())
     }
 }
 

@@ -51,8 +51,8 @@ impl Core {
             let mut work = Work {
                 tx,
                 catalog: &in_force.catalog,
-config: in_force.version(),
-in_force: &in_force,
+                config: in_force.version(),
+                in_force: &in_force,
                 calls: ScriptCalls::new(&self.scripts, &in_force.catalog),
                 isolation: *isolation,
                 began: Instant::now(),

@@ -134,7 +134,10 @@ impl Core {
     /// Gives the records their clocks after this process has published other SLAs, unless an engine
     /// does that.
     pub fn attach_new_slas(&self) {
-        if self.configs.take_new_slas() && !self.configs.is_server() && self.store.engine().is_none() {
+        if self.configs.take_new_slas()
+            && !self.configs.is_server()
+            && self.store.engine().is_none()
+        {
             let backlog = self.store.read(|view| view.backlog(0)).unwrap_or_default();
             self.await_tasks(backlog.into_iter().map(|(_, task)| task).collect());
         }

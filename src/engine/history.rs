@@ -32,7 +32,12 @@ pub fn unpruned<'a>(record: &StoredRecord, changes: &'a [DatedChange]) -> &'a [D
 
 /// Works out the record's history with `changes`, which are in the order of their times. Returns
 /// it with the number of the first version that it replaces.
-pub fn merge(view: &View, record: &StoredRecord, changes: &[DatedChange], actor: &str) -> Result<(i64, Merged)> {
+pub fn merge(
+    view: &View,
+    record: &StoredRecord,
+    changes: &[DatedChange],
+    actor: &str,
+) -> Result<(i64, Merged)> {
     let since = changes.first().map_or(Timestamp::MAX, |change| change.at);
     if let Some(until) = record.pruned_until.filter(|until| since < *until) {
         let key = excerpt(&record.key);

@@ -45,15 +45,17 @@ pub use self::core::Core;
 pub use actor::Actor;
 pub use catch_up::finish_own_tasks;
 pub use clocks::{condition_call, migrate_clock};
-pub use in_force::ConfigRole;
 pub use create::{Created, create_each};
 pub use election::Engine;
 pub use health::{EngineStatus, SILENCE};
 pub use import::{AlreadyDue, Amendments, Import, ImportOptions};
+pub use in_force::ConfigRole;
 pub use operate::{choose, do_what_is_due, operate_on_run, operate_on_timer};
 pub use outbox::operate_on_delivery;
 pub use prepare::{Draft, Preparer, Preview, has_zone};
-pub use record_import::{RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported};
+pub use record_import::{
+    RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,
+};
 pub use records::{Update, delete_record, set_record};
 pub use staged::Imported;
 pub use start::{Started, start_run};

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::work::Work;
 use super::{branches, conditions};
+use crate::Result;
 use crate::calendar::{DateInput, Zone};
 use crate::clock::{Duration, Timestamp};
 use crate::due::ambiguous_date;
 use crate::model::{
-    Branch, BranchStatus, Catalog, FieldSet, Pinned, Run, RunProgress, RunRequest, RunState, Source,
-    TimerSpec,
+    Branch, BranchStatus, Catalog, FieldSet, Pinned, Run, RunProgress, RunRequest, RunState,
+    Source, TimerSpec,
 };
 use crate::store::StoredRecord;
 use crate::text::Text;
-use crate::Result;
 
 /// Names a run in the event of its start.
 pub fn title(run: &Run) -> Text {

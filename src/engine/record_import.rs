@@ -11,9 +11,9 @@ use serde::Serialize;
 use super::actor::Actor;
 use super::catch_up::catch_up_again;
 use super::core::Core;
+use super::history;
 use super::records::{self, Update};
 use super::work::Work;
-use super::history;
 use crate::clock::Timestamp;
 use crate::model::{DatedChange, FieldChange, Fields, limits};
 use crate::store::{CommitMode, Spool, StoredRecord, View};
@@ -105,13 +105,26 @@ pub struct RecordImport {
 type Rows = (String, Vec<DatedChange>);
 
 impl RecordImport {
-    pub(crate) fn begin(core: Arc<Core>, options: RecordImportOptions, actor: Actor) -> Result<Self> {
+    pub(crate) fn begin(
+        core: Arc<Core>,
+        options: RecordImportOptions,
+        actor: Actor,
+    ) -> Result<Self> {
         limits::check("source", options.source.len(), limits::NAME)?;
         let mut missing = Fields::default();
-        missing.apply(&options.missing).map_err(|error| Error { field: Some("missing".into()), ..error })?;
+        missing
+            .apply(&options.missing)
+            .map_err(|error| Error { field: Some("missing".into()), ..error })?;
         missing.to_checked_json("missing")?;
         let spool = Spool::new()?;
-        Ok(Self { core, actor, options, spool, has_bad_rows: false, counts: RecordsImported::default() })
+        Ok(Self {
+            core,
+            actor,
+            options,
+            spool,
+            has_bad_rows: false,
+            counts: RecordsImported::default(),
+        })
     }
 
     /// Checks a row and keeps it. An error of kind `Unavailable` ends the import. Any other is about
@@ -140,7 +153,10 @@ impl RecordImport {
 
     /// Applies the rows, or none if one was bad. `report` hears of each record, in the order of
     /// the keys, and then of those that are gone.
-    pub fn commit(mut self, mut report: impl FnMut(&str, &RecordOutcome)) -> Result<RecordsImported> {
+    pub fn commit(
+        mut self,
+        mut report: impl FnMut(&str, &RecordOutcome),
+    ) -> Result<RecordsImported> {
         if self.has_bad_rows {
             return Err(Error::invalid(text!(
                 "Nothing was imported, because of the bad rows.",
@@ -159,7 +175,8 @@ impl RecordImport {
         after.clear();
         loop {
             let source = &self.options.source;
-            let keys = self.core.store.read(|view| view.imported_keys(source, &after, KEYS_AT_ONCE))?;
+            let keys =
+                self.core.store.read(|view| view.imported_keys(source, &after, KEYS_AT_ONCE))?;
             let Some(last) = keys.last() else { return Ok(self.counts) };
             after.clone_from(last);
             let mut gone = Vec::new();
@@ -175,7 +192,9 @@ impl RecordImport {
     fn check_repeated_keys(&self) -> Result<()> {
         let is_history = self.options.is_history;
         let most = if is_history { limits::IMPORTED_VERSIONS } else { 1 };
-        let Some(repeated) = self.spool.key_with_more_than(most, !is_history)? else { return Ok(()) };
+        let Some(repeated) = self.spool.key_with_more_than(most, !is_history)? else {
+            return Ok(());
+        };
         let key = excerpt(&repeated.key);
         let crate::store::RepeatedKey { first_row, last_row, .. } = repeated;
         Err(if is_history {
@@ -192,9 +211,17 @@ impl RecordImport {
         .at("key"))
     }
 
-    fn apply_each(&mut self, mut records: &[Rows], report: &mut impl FnMut(&str, &RecordOutcome)) -> Result<()> {
+    fn apply_each(
+        &mut self,
+        mut records: &[Rows],
+        report: &mut impl FnMut(&str, &RecordOutcome),
+    ) -> Result<()> {
         while !records.is_empty() {
-            let outcomes = if self.options.dry_run { self.compare_all(records)? } else { self.apply_some(records)? };
+            let outcomes = if self.options.dry_run {
+                self.compare_all(records)?
+            } else {
+                self.apply_some(records)?
+            };
             for ((key, _), outcome) in records.iter().zip(&outcomes) {
                 self.counts.count(outcome);
                 report(key, outcome);
@@ -208,7 +235,8 @@ impl RecordImport {
         self.core.store.read(|view| {
             let mut outcomes = Vec::with_capacity(records.len());
             for (key, rows) in records {
-                let outcome = records::open(&view, key).and_then(|record| self.compare(&view, &record, rows));
+                let outcome =
+                    records::open(&view, key).and_then(|record| self.compare(&view, &record, rows));
                 outcomes.push(match outcome {
                     Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
                     outcome => outcome.unwrap_or_else(RecordOutcome::Refused),
@@ -242,7 +270,12 @@ impl RecordImport {
     }
 
     /// Tells what the rows would do to the record.
-    fn compare(&self, view: &View, record: &StoredRecord, rows: &[DatedChange]) -> Result<RecordOutcome> {
+    fn compare(
+        &self,
+        view: &View,
+        record: &StoredRecord,
+        rows: &[DatedChange],
+    ) -> Result<RecordOutcome> {
         let Some(last) = rows.last() else { return Ok(RecordOutcome::Gone) };
         if !record.exists() && !record.is_in_backlog {
             return Ok(RecordOutcome::New);
@@ -271,7 +304,8 @@ impl RecordImport {
             Some(last) => Some(Update::Now(std::slice::from_ref(&last.values))),
         };
         if let Some(update) = update {
-            let is_queued = records::change(work, &mut record, update, &self.actor, None)?.pass_on(work, &mut record)?;
+            let is_queued = records::change(work, &mut record, update, &self.actor, None)?
+                .pass_on(work, &mut record)?;
             if options.skips_past_alerts {
                 record.skip_past_alerts();
             }

@@ -124,14 +124,13 @@ fn fields_with_queue<'w>(work: &'w mut Work, record: &StoredRecord) -> Result<&'
 /// Creates or changes a record. If the change is queued, the result does not have it yet.
 pub fn set_record(work: &mut Work, key: &str, update: Update, actor: &Actor) -> Result<Record> {
     if let Update::Dated(dated) = update {
-for change in dated {
-history::check_time(change.at, work.tx.now)?;
-limits::check("actor", change.actor.as_ref().map_or(0, String::len), limits::NAME)?;
-}
-}
+        for change in dated {
+            history::check_time(change.at, work.tx.now)?;
+            limits::check("actor", change.actor.as_ref().map_or(0, String::len), limits::NAME)?;
+        }
+    }
     let mut record = open(work.tx, key)?;
-    let is_queued = change(work, &mut record, update, actor, None)?
-        .pass_on(work, &mut record)?;
+    let is_queued = change(work, &mut record, update, actor, None)?.pass_on(work, &mut record)?;
     if !is_queued {
         catch_up_again(work, &mut record)?;
     }
@@ -148,7 +147,9 @@ pub fn delete_record(work: &mut Work, key: &str, actor: &Actor) -> Result<()> {
     let shown = excerpt(key);
     let runs = work.tx.live_runs_on(key, usize::MAX)?.len();
     let own_clocks = work.tx.clocks_on(key, true)?;
-    let is_alert = |id: &i64| own_clocks.iter().any(|clock| clock.next_alert.is_some_and(|next| next.timer == *id));
+    let is_alert = |id: &i64| {
+        own_clocks.iter().any(|clock| clock.next_alert.is_some_and(|next| next.timer == *id))
+    };
     let timers = work.tx.live_timers_on(key, |_| true)?.iter().filter(|id| !is_alert(id)).count();
     if runs + timers > 0 {
         return Err(Error::conflict(text!(
@@ -157,8 +158,8 @@ pub fn delete_record(work: &mut Work, key: &str, actor: &Actor) -> Result<()> {
         )));
     }
     for clock in own_clocks {
-clocks::remove(work, clock, actor)?;
-}
+        clocks::remove(work, clock, actor)?;
+    }
     work.tx.delete_record(record)?;
     work.tx.log_general(&actor.doing(Text::verbatim(shown)).event(EventKind::RecordDeleted), None)
 }

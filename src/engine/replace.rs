@@ -18,9 +18,13 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
     let mut record = new.record.as_deref().map(|key| records::open(work.tx, key)).transpose()?;
     // An overdue timer fires here, before its row's change as before any other.
     let change = match &mut record {
-        Some(record) if !changes.is_empty() => {
-            Some(records::change(work, record, Update::Now(std::slice::from_ref(&changes)), actor, None)?)
-        }
+        Some(record) if !changes.is_empty() => Some(records::change(
+            work,
+            record,
+            Update::Now(std::slice::from_ref(&changes)),
+            actor,
+            None,
+        )?),
         Some(record) => {
             catch_up(work, record, work.tx.now)?;
             None

@@ -69,4 +69,3 @@ pub fn start_run(
     work.tx.save_record(&mut record)?;
     Ok(Started { run, is_new: true })
 }
-

@@ -3,8 +3,8 @@
 use super::outbox::About;
 use super::{Actor, Work, branches, changes, conditions, outbox, timers};
 use crate::model::{
-    Branch, BranchStatus, Fields, Firing, LogLevel, LogLine, Move, Run, RunState, Step,
-    StepKind, limits, outcome,
+    Branch, BranchStatus, Fields, Firing, LogLevel, LogLine, Move, Run, RunState, Step, StepKind,
+    limits, outcome,
 };
 use crate::script::{Call, Purpose};
 use crate::store::{StoredRecord, Tx};
@@ -266,4 +266,3 @@ fn fill(template: &str, record: &Fields) -> String {
     }
     text
 }
-

@@ -50,7 +50,12 @@ pub fn find(work: &mut Work, record: &StoredRecord, unseen: &Unseen) -> Option<V
 
 /// Starts a run, unless the record has a live one of that workflow. If `start_when` failed, the run
 /// is held before its first step: an operator then decides, and the start is not lost.
-pub fn start(work: &mut Work, record: &mut StoredRecord, unseen: &Unseen, trigger: Trigger) -> Result<()> {
+pub fn start(
+    work: &mut Work,
+    record: &mut StoredRecord,
+    unseen: &Unseen,
+    trigger: Trigger,
+) -> Result<()> {
     let Trigger(workflow, fault) = trigger;
     for id in work.tx.live_runs_on(&record.key, usize::MAX)? {
         if fold_case(work.tx.run(id)?.name()) == fold_case(&workflow.name) {
@@ -65,7 +70,10 @@ pub fn start(work: &mut Work, record: &mut StoredRecord, unseen: &Unseen, trigge
     run.progress.steps_without_waiting = unseen.steps_without_waiting;
     let source = excerpt(workflow.start_when.as_deref().unwrap_or_default());
     let actor = Actor::system().because(Text::verbatim(format!("start_when: {source}")));
-    work.tx.log_general(&actor.doing(new_run::title(&run)).event(crate::model::EventKind::RunStarted), Some(run.id))?;
+    work.tx.log_general(
+        &actor.doing(new_run::title(&run)).event(crate::model::EventKind::RunStarted),
+        Some(run.id),
+    )?;
     new_run::begin(work, record, &mut run)?;
     if let (Some(fault), Some(index)) = (fault, run.branch_that_is(&BranchStatus::Ready)) {
         let way_out = text!(

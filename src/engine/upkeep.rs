@@ -56,7 +56,9 @@ impl Core {
             let keys = store.read(|view| view.old_records(before, &after, RECORDS_IN_BATCH))?;
             let Some(last) = keys.last() else { break };
             after.clone_from(last);
-            let prune = |tx: &mut crate::store::Tx| keys.iter().map(|key| tx.prune_history(key, before)).collect();
+            let prune = |tx: &mut crate::store::Tx| {
+                keys.iter().map(|key| tx.prune_history(key, before)).collect()
+            };
             let counts: Vec<(usize, usize)> = store.write(CommitMode::Bulk, prune)?;
             for (clocks, versions) in counts {
                 pruned.clocks += clocks as u64;
@@ -83,9 +85,9 @@ impl Core {
                 }
             }
             for id in damaged.clocks {
-let clock = tx.clock(id)?;
-tx.save_clock(&clock)?;
-}
+                let clock = tx.clock(id)?;
+                tx.save_clock(&clock)?;
+            }
             for id in damaged.live_runs {
                 let mut run = tx.run(id)?;
                 tx.save_run(&mut run)?;

@@ -147,7 +147,8 @@ impl Catalog {
 
     /// Whether anything starts by itself when a record changes.
     pub(crate) fn has_triggers(&self) -> bool {
-        !self.slas.is_empty() || self.workflows.iter().any(|(_, workflow)| workflow.start_when.is_some())
+        !self.slas.is_empty()
+            || self.workflows.iter().any(|(_, workflow)| workflow.start_when.is_some())
     }
 
     pub fn workflow(&self, name: &str) -> Result<&Arc<Workflow>> {

@@ -32,6 +32,12 @@ impl Setup {
         Self { schedule, zone, run_zone: None, relative, tzdb, calendar }
     }
 
+    /// Whether it has the same schedule and zone.
+    pub(crate) fn counts_like(&self, other: &Self) -> bool {
+        let fingerprint = |setup: &Self| setup.schedule.as_deref().map(Schedule::fingerprint);
+        self.zone == other.zone && fingerprint(self) == fingerprint(other)
+    }
+
     pub fn schedule_name(&self) -> Option<&str> {
         self.schedule.as_deref().map(Schedule::name)
     }

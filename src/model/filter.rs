@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{Catalog, ClockState, check_path, Event, EventKind, RunState, SourceKind, State, limits, names};
+use super::{
+    Catalog, ClockState, Event, EventKind, RunState, SourceKind, State, check_path, limits, names,
+};
 use crate::calendar::{DateInput, Zone, parse_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::text::excerpt;
@@ -121,8 +123,8 @@ impl Moment {
 impl Subject {
     fn keys(self) -> &'static [FilterKey] {
         use FilterKey::{
-            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Sla, Source,
-            Started, State, Timer, To, Workflow, Zone,
+            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Sla,
+            Source, Started, State, Timer, To, Workflow, Zone,
         };
         match self {
             Self::Timers => &[
@@ -215,7 +217,8 @@ impl Filter {
 
     /// A value as it must be written after a key.
     pub fn quote(value: &str) -> String {
-        let is_plain = !value.is_empty() && !value.contains(|c: char| c.is_whitespace() || c == ',');
+        let is_plain =
+            !value.is_empty() && !value.contains(|c: char| c.is_whitespace() || c == ',');
         if is_plain { value.to_owned() } else { format!("\"{value}\"") }
     }
 
@@ -296,8 +299,8 @@ fn parse_term(word: &str, subject: Subject, zone: Zone) -> Result<Term> {
     let test = match (word.split_once(':'), word.strip_prefix('#').map(str::parse)) {
         (Some((key, value)), _) if is_key(key) => parse_test(key, value, subject, zone)?,
         (Some((path, values)), _) if subject == Subject::Clocks && path.starts_with('.') => {
- parse_field_test(&path[1..], values)?
-}
+            parse_field_test(&path[1..], values)?
+        }
         (_, Some(Ok(id))) => Test::Number(FilterKey::Id, vec![id]),
         _ => Test::Word(word.replace('"', "")),
     };
@@ -315,7 +318,10 @@ fn parse_field_test(path: &str, values: &str) -> Result<Test> {
 fn parse_values(name: &str, text: &str) -> Result<Vec<String>> {
     let values = split_outside_quotes(text, |c| c == ',');
     if values.is_empty() {
-        return Err(Error::invalid(text!("\"{name}:\" needs a value.", "„{name}:“ braucht einen Wert.")));
+        return Err(Error::invalid(text!(
+            "\"{name}:\" needs a value.",
+            "„{name}:“ braucht einen Wert."
+        )));
     }
     Ok(values.iter().map(|value| value.replace('"', "")).collect())
 }
@@ -324,7 +330,7 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
     use FilterKey as Key;
     let Some(key) = name.parse::<FilterKey>().ok().filter(|key| subject.keys().contains(key))
     else {
-        let keys = subject.keys().iter().copied().map(FilterKey::into_str);
+        let keys = subject.keys().iter().map(|key| key.into_str());
         return Err(Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys));
     };
     let values = parse_values(name, value)?;

@@ -72,9 +72,12 @@ pub struct ReportRow {
     pub used_p90: Option<Duration>,
     pub paused_median: Option<Duration>,
     pub paused_p90: Option<Duration>,
-    /// The part of the period that this row covers.
+    /// The request's period.
     #[serde(skip)]
-    pub period: (Option<Timestamp>, Option<Timestamp>),
+    pub(crate) period: (Option<Timestamp>, Option<Timestamp>),
+    /// The beginning and the end of its month, if the report is by month.
+    #[serde(skip)]
+    pub(crate) month: Option<(Timestamp, Timestamp)>,
 }
 
 /// One count of a report's row.
@@ -103,22 +106,27 @@ impl ReportRow {
         let mut terms = vec![format!("sla:{}", Filter::quote(&self.sla))];
         for (by, value) in &self.by {
             if let Some(path) = ReportRequest::field(by) {
-                terms.push(format!(".{}:{}", Filter::quote(path), Filter::quote(&value_text(value))));
+                terms.push(format!(
+                    ".{}:{}",
+                    Filter::quote(path),
+                    Filter::quote(&value_text(value))
+                ));
             }
         }
-        let (from, to) = self.period;
-        let is_by_month = self.by.keys().any(|by| ReportRequest::field(by).is_none());
-        let (test, key, is_from_bound) = match figure {
-            ReportFigure::Met => ("is:met", "ended", true),
-            ReportFigure::Breached => ("state:stopped is:breached", "ended", true),
-            ReportFigure::Cancelled => ("state:cancelled", "ended", true),
-            ReportFigure::OpenBreaches => ("is:live is:breached", "due", is_by_month),
-            ReportFigure::Stuck => ("is:stuck", "started", is_by_month),
+        let (test, key) = match figure {
+            ReportFigure::Met => ("is:met", "ended"),
+            ReportFigure::Breached => ("state:stopped is:breached", "ended"),
+            ReportFigure::Cancelled => ("state:cancelled", "ended"),
+            ReportFigure::OpenBreaches => ("is:live is:breached", "due"),
+            ReportFigure::Stuck => ("is:stuck", "started"),
         };
         terms.push(test.to_owned());
-        if let (Some(from), true) = (from, is_from_bound) {
-            terms.push(format!("{key}:>{from}"));
-        }
+        let (period_start, period_end) = self.period;
+        let (month_start, month_end) = self.month.unzip();
+        // What is open or stuck counts even if it began before the period.
+        let from = if key == "ended" { period_start.max(month_start) } else { month_start };
+        let to = period_end.into_iter().chain(month_end).min();
+        terms.extend(from.map(|from| format!("{key}:>{from}")));
         terms.extend(to.map(|to| format!("{key}:<{to}")));
         terms.join(" ")
     }
@@ -126,7 +134,7 @@ impl ReportRow {
 
 /// As much of a clock as a report needs.
 #[derive(Debug)]
-pub(crate) struct CountedClock {
+pub struct CountedClock {
     pub sla: String,
     pub figure: ReportFigure,
     /// The time that decides its month.

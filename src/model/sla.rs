@@ -46,6 +46,9 @@ pub struct SlaTarget {
     pub when: Option<String>,
     /// The target is what a timer with these options would wait from the clock's start.
     pub spec: TimerSpec,
+    /// A duration such as `3wd`. It takes the place of the one in `spec`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub working_days: Option<u32>,
 }
 
 /// An action that is delivered once a clock has used a share of its target.
@@ -65,11 +68,13 @@ impl Sla {
             ("start_when".to_owned(), self.start_when.as_str()),
             ("stop_when".to_owned(), self.stop_when.as_str()),
         ];
-        for (key, source) in [("pause_when", &self.pause_when), ("cancel_when", &self.cancel_when)] {
+        for (key, source) in [("pause_when", &self.pause_when), ("cancel_when", &self.cancel_when)]
+        {
             conditions.extend(source.as_deref().map(|source| (key.to_owned(), source)));
         }
         for (index, target) in self.targets.iter().enumerate() {
-            conditions.extend(target.when.as_deref().map(|source| (Self::target_key(index), source)));
+            conditions
+                .extend(target.when.as_deref().map(|source| (Self::target_key(index), source)));
         }
         conditions
     }

@@ -88,11 +88,7 @@ pub struct Terms {
 
 impl PartialEq for Terms {
     fn eq(&self, other: &Self) -> bool {
-        let schedule = |setup: &Setup| setup.schedule.as_ref().map(|schedule| schedule.fingerprint());
-        self.allowed == other.allowed
-            && self.setup.zone == other.setup.zone
-            && self.setup.schedule_name() == other.setup.schedule_name()
-            && schedule(&self.setup) == schedule(&other.setup)
+        self.allowed == other.allowed && self.setup.counts_like(&other.setup)
     }
 }
 
@@ -175,6 +171,11 @@ impl SlaClock {
             (Some(ended), _) => (Self::RANK_OF_ENDED, -ended.as_millis()),
         };
         Cursor { major, minor, id: self.id, ..Cursor::default() }
+    }
+
+    /// The name of its SLA and the key of its record.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.sla, self.record)
     }
 
     /// The stretch that lasts.

@@ -25,7 +25,7 @@ pub struct DatedChange {
 
 /// A version as the store keeps it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub at: Timestamp,
     pub actor: String,
     pub changes: Vec<FieldChange>,
@@ -55,7 +55,7 @@ fn is_among(path: &str, changes: &[FieldChange]) -> bool {
 
 /// The end of a record's history, from some version on.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Timeline {
+pub struct Timeline {
     /// The record's fields before the first entry.
     pub base: Fields,
     /// The number of the first entry's version.
@@ -65,7 +65,7 @@ pub(crate) struct Timeline {
 
 /// What becomes of a timeline when dated changes are added.
 #[derive(Debug)]
-pub(crate) struct Merged {
+pub struct Merged {
     /// How many of its first entries stay as they are.
     pub kept: i64,
     /// These replace the others.
@@ -93,14 +93,16 @@ impl Timeline {
             fields.redo(&entry.changes);
             known.push_back(Known { values: entry.values(&fields), entry });
         }
-        let mut merged = Merged { kept: 0, entries: Vec::new(), added: 0, fields: self.base, last_kept: None };
+        let mut merged =
+            Merged { kept: 0, entries: Vec::new(), added: 0, fields: self.base, last_kept: None };
         for change in changes {
             while let Some(earlier) = known.pop_front_if(|it| it.entry.at < change.at) {
                 merged.keep(earlier);
             }
             // Those of one instant are matched in order, so that a repeated file adds nothing.
             let same_instant = known.iter().take_while(|it| it.entry.at == change.at).count();
-            let repeated = known.iter().take(same_instant).position(|it| says(&it.values, &change.values));
+            let repeated =
+                known.iter().take(same_instant).position(|it| says(&it.values, &change.values));
             for earlier in known.drain(..repeated.map_or(same_instant, |index| index + 1)) {
                 merged.keep(earlier);
             }
@@ -117,7 +119,8 @@ impl Timeline {
 
 /// Whether `known` has each value of `values`.
 fn says(known: &[(String, Value)], values: &Fields) -> bool {
-    let is_known = |path: &str, value: &Value| known.iter().any(|it| it.0 == path && it.1 == *value);
+    let is_known =
+        |path: &str, value: &Value| known.iter().any(|it| it.0 == path && it.1 == *value);
     values.leaves().iter().all(|(path, value)| is_known(path, value))
 }
 
@@ -161,7 +164,7 @@ impl Merged {
 
 /// What has happened to a record that its clocks and the workflows' `start_when` have yet to see.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Unseen {
+pub struct Unseen {
     /// When it arrived, in the record's own order of things.
     pub at: Timestamp,
     pub history: UnseenHistory,
@@ -176,7 +179,7 @@ pub(crate) struct Unseen {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum UnseenHistory {
+pub enum UnseenHistory {
     /// One version was added at the end.
     Latest,
     /// The clocks must be worked out from the beginning.
@@ -186,7 +189,14 @@ pub(crate) enum UnseenHistory {
 impl Unseen {
     /// Asks for the clocks to be worked out again, although the record has not changed.
     pub fn whole_history(at: Timestamp) -> Self {
-        Self { at, history: UnseenHistory::Whole, changes: Vec::new(), is_new_record: false, steps_without_waiting: 0, skips_past_alerts: false }
+        Self {
+            at,
+            history: UnseenHistory::Whole,
+            changes: Vec::new(),
+            is_new_record: false,
+            steps_without_waiting: 0,
+            skips_past_alerts: false,
+        }
     }
 
     /// Adds what happened after it.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Pauses, RunId, Setup, SourceKind,
-    State, TimerId, TimerResult, TimerSpec,
+    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Pauses, RunId, Setup,
+    SourceKind, State, TimerId, TimerResult, TimerSpec,
 };
 use crate::clock::{Duration, Timestamp};
 

@@ -224,5 +224,10 @@ fn scripts_of(catalog: &Catalog) -> Vec<(String, &str)> {
             scripts.push((format!("workflows.{}.{place}", workflow.name), source));
         }
     }
+    for (name, sla) in catalog.slas.iter() {
+        for (key, source) in sla.conditions() {
+            scripts.push((format!("slas.{name}.{key}"), source));
+        }
+    }
     scripts
 }

@@ -17,12 +17,13 @@ mod writes;
 pub use changes::Changes;
 pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
-pub use slas::{ClockInspection, RecordClocks};
 pub use queries::{Consequences, Inspection, RunInspection};
+pub use slas::{ClockInspection, RecordClocks};
 pub(crate) use writes::{Accepted, Write, Written};
 
 pub(crate) use crate::due::ambiguous_date;
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
-    Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported, Started,
+    Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,
+    Started,
 };

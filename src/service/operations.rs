@@ -7,8 +7,8 @@ use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::engine::{self, Actor, Work, has_zone};
 use crate::model::{
-    AnyOperation, DeliveryId, DeliveryOperation, Filter, Operation, Run, RunId, RunOperation,
-    State, Timer, TimerId,
+    AnyOperation, ClockOperation, DeliveryId, DeliveryOperation, Filter, Operation, Remedy, Run,
+    RunId, RunOperation, State, Stuck, Timer, TimerId,
 };
 use crate::store::{CommitMode, FilterContext, Task, View};
 use crate::{Error, Result, text};
@@ -107,6 +107,17 @@ impl Service {
     pub(crate) fn ended_runs_of(&self, timers: &[TimerId]) -> Vec<Run> {
         let ids: BTreeSet<_> = timers.iter().filter_map(|id| self.timer(*id).ok()?.run).collect();
         ids.into_iter().filter_map(|id| self.run(id).ok()).filter(|run| !run.is_live()).collect()
+    }
+
+    /// Fails with the cause if a run that was retried has failed again.
+    pub(crate) fn check_run_has_recovered(&self, id: RunId) -> Result<()> {
+        let is_failure =
+            |stuck: &Stuck| matches!(stuck.remedy, Remedy::RetryRun | Remedy::RetryTimer);
+        let Some(stuck) = self.inspect_run(id)?.stuck.into_iter().find(is_failure) else {
+            return Ok(());
+        };
+        let again = text!("Run {id} has failed again.", "Lauf {id} ist erneut fehlgeschlagen.");
+        Err(Error::conflict(again.then(&stuck.cause)))
     }
 
     /// Ends a manual step. `step` is needed only while the run waits at several.
@@ -211,6 +222,10 @@ impl Service {
                     check_still_matches(id)?;
                     engine::operate_on_run(work, *operation, id, actor)
                 }
+                AnyOperation::Clock(ClockOperation::Migrate) => {
+                    check_still_matches(id)?;
+                    engine::migrate_clock(work, id, actor)
+                }
                 AnyOperation::Delivery(operation) => {
                     engine::operate_on_delivery(work.tx, *operation, id, actor)
                 }
@@ -248,6 +263,7 @@ fn matching_ids(
             view.timer_ids(filter, context, spares_rescheduled, among)
         }
         AnyOperation::Run(_) => view.run_ids(filter, context, among),
+        AnyOperation::Clock(_) => view.clock_ids(filter, context, among),
         AnyOperation::Delivery(_) => Err(Error::invalid(text!(
             "Deliveries have no filters. Give their ids.",
             "Für Zustellungen gibt es keine Filter. Geben Sie ihre IDs an."
@@ -291,6 +307,7 @@ fn record_to_await(
         }
         AnyOperation::Timer(Operation::Cancel | Operation::Pause)
         | AnyOperation::Run(RunOperation::Cancel | RunOperation::Pause)
+        | AnyOperation::Clock(ClockOperation::Migrate)
         | AnyOperation::Delivery(_) => Ok(None),
     }
 }

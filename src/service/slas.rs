@@ -47,7 +47,12 @@ impl Service {
 
     /// Reads one page of clocks: the stuck ones, then by due time, then the paused, and then the
     /// ended from the latest. [`SlaClock::position`] gives the cursor.
-    pub fn sla_clocks(&self, filter: &Filter, page: &Page<Cursor>, limit: usize) -> Result<Vec<SlaClock>> {
+    pub fn sla_clocks(
+        &self,
+        filter: &Filter,
+        page: &Page<Cursor>,
+        limit: usize,
+    ) -> Result<Vec<SlaClock>> {
         let context = self.context_for(filter)?;
         self.read(|view| view.clocks(filter, &context, page, limit))
     }
@@ -100,13 +105,18 @@ impl Service {
         };
         let mut idle = Vec::new();
         for (name, sla) in catalog.slas.iter() {
-            let is_live = |clock: &SlaClock| clock.ended().is_none() && fold_case(&clock.sla) == fold_case(name);
+            let is_live = |clock: &SlaClock| {
+                clock.ended().is_none() && fold_case(&clock.sla) == fold_case(name)
+            };
             if clocks.iter().any(is_live) {
                 continue;
             }
             let record_at = RecordAt { version: 0, at: record.updated, fields: &record.fields };
             let why = if record.key.starts_with(crate::model::UNNAMED) {
-                text!("Only records with a key of their own have clocks.", "Nur Datensätze mit eigenem Schlüssel haben Uhren.")
+                text!(
+                    "Only records with a key of their own have clocks.",
+                    "Nur Datensätze mit eigenem Schlüssel haben Uhren."
+                )
             } else {
                 sla::why_no_start(sla, record_at, &mut run).unwrap_or_else(|| text!(
                     "Its conditions hold, and the record has yet to be judged by this config. Run `waitdeck config apply`, or start an engine.",
@@ -139,7 +149,8 @@ impl Service {
         self.read(|view| {
             let mut report = ReportBuilder::new(request);
             view.each_counted_clock(request, &context, |clock| report.add(clock))?;
-            let pruned_before = view.clocks_pruned_before()?.filter(|before| request.from < Some(*before));
+            let pruned_before =
+                view.clocks_pruned_before()?.filter(|before| request.from < Some(*before));
             Ok(SlaReport { rows: report.finish(), pruned_before })
         })
     }

@@ -5,8 +5,8 @@ use super::obstacles::missing_action;
 use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    BranchStatus, Delivery, DeliveryState, EngineInfo, Page, Remedy, Run, RunState, SlaClock, State, Stuck,
-    Timer,
+    BranchStatus, Delivery, DeliveryState, EngineInfo, Page, Remedy, Run, RunState, SlaClock,
+    State, Stuck, Timer,
 };
 use crate::store::{FilterContext, View};
 use crate::text::Text;
@@ -24,7 +24,7 @@ impl Service {
             overdue_before: engine.is_some_and(|engine| engine.since < limit).then_some(limit),
             idle_before: now - catalog.policy.stuck_waiting,
             outdated: Vec::new(),
-outdated_slas: Vec::new(),
+            outdated_slas: Vec::new(),
         }
     }
 
@@ -37,7 +37,7 @@ outdated_slas: Vec::new(),
             let mut stuck = Vec::new();
             for action in self.missing_actions(&view)? {
                 stuck.push(Stuck {
-clock: None,
+                    clock: None,
                     cause: missing_action(&action),
                     name: action.name,
                     delivery: None,
@@ -71,11 +71,12 @@ clock: None,
         let Some(fault) = &clock.fault else { return Ok(None) };
         let definition = self.core.configs.seen_in(&view)?.sla_of(&view, clock);
         // With the same definition and values, the clock would only get stuck again.
-        let may_come_out_otherwise = clock.doubts.is_damaged || !definition.is_ok_and(|it| it.is_current());
+        let may_come_out_otherwise =
+            clock.doubts.is_damaged || !definition.is_ok_and(|it| it.is_current());
         let unknown = clock.stretches.iter().find(|stretch| stretch.terms.is_none());
         let since = clock.doubts.failing_since.map(|(since, _)| since);
         Ok(Some(Stuck {
-            name: format!("{} {}", clock.sla, clock.record),
+            name: clock.name(),
             delivery: None,
             timer: None,
             run: None,
@@ -146,7 +147,7 @@ fn of_timer(view: View, timer: &Timer, context: &FilterContext) -> Option<Stuck>
         _ => return None,
     };
     Some(Stuck {
-clock: None,
+        clock: None,
         name: timer.name.clone(),
         delivery: None,
         timer: Some(timer.id),
@@ -205,7 +206,7 @@ fn of_run(run: &Run, context: &FilterContext) -> Option<Stuck> {
     }
     let (since, cause, remedy) = diagnose_run(run, context)?;
     Some(Stuck {
-clock: None,
+        clock: None,
         name: title(run),
         delivery: None,
         timer: None,
@@ -226,7 +227,7 @@ fn of_delivery(view: View, delivery: &Delivery) -> Result<Stuck> {
     let Delivery { action, failures, .. } = delivery;
     let status = last.map_or("", |attempt| &attempt.status);
     Ok(Stuck {
-clock: None,
+        clock: None,
         name,
         delivery: Some(delivery.id),
         timer: delivery.timer,

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::Service;
 use crate::Result;
 use crate::clock::Duration;
-use crate::engine::{Actor, ConfigRole, Import, ImportOptions, Pruned, RecordImport, RecordImportOptions};
+use crate::engine::{
+    Actor, ConfigRole, Import, ImportOptions, Pruned, RecordImport, RecordImportOptions,
+};
 use crate::model::{Catalog, ConfigVersion};
 use crate::store::Store;
 

@@ -350,8 +350,16 @@ impl Service {
                     Err(error) => batches.list.push(Batch::Refused(error)),
                 },
                 Write::Run(request) => batches.list.push(Batch::Run(request)),
-                Write::Record(key, changes) => {batches.list.push(Batch::Record(key, Update::Now(std::slice::from_ref(changes))));}
-Write::DatedRecord(key, change) => {batches.list.push(Batch::Record(key, Update::Dated(std::slice::from_ref(change))));}
+                Write::Record(key, changes) => {
+                    batches
+                        .list
+                        .push(Batch::Record(key, Update::Now(std::slice::from_ref(changes))));
+                }
+                Write::DatedRecord(key, change) => {
+                    batches
+                        .list
+                        .push(Batch::Record(key, Update::Dated(std::slice::from_ref(change))));
+                }
             }
         }
         batches.list

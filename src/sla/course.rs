@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 
 use super::figures;
 use super::verdict::{RecordAt, RunCondition, Verdict, judge};
-use crate::calendar::{DateInput, Schedule};
+use crate::calendar::{DateInput, Schedule, time_in_working_days};
 use crate::clock::{Duration, Timestamp};
-use crate::due::{self, Inputs};
+use crate::due::{self, Inputs, Resolution};
 use crate::model::{
     Catalog, ClockFigures, ClockState, Doubts, Fault, Fields, Origin, Reopen, Sla, SlaClock,
     Stretch, Terms, TimerSpec,
@@ -41,7 +41,9 @@ pub fn apply_version(
     run: &mut RunCondition,
 ) {
     let last = clocks.last_mut();
-    if let Some((clock, definition)) = last.filter(|(clock, definition)| can_go_on(clock, &definition.sla)) {
+    if let Some((clock, definition)) =
+        last.filter(|(clock, definition)| can_go_on(clock, &definition.sla))
+    {
         go_on(clock, definition, record_at, run);
     } else if let Some(definition) = for_new {
         let started = start(definition, is_first, record_at, run);
@@ -68,7 +70,8 @@ fn start(
     run: &mut RunCondition,
 ) -> Option<SlaClock> {
     let sla = &definition.sla;
-    let mut doubts = Doubts { lacks_start: is_first && sla.start_field.is_some(), ..Doubts::default() };
+    let mut doubts =
+        Doubts { lacks_start: is_first && sla.start_field.is_some(), ..Doubts::default() };
     let (target, state, fault) = match judge(sla, None, record_at, run) {
         Ok(Verdict::Count { target, is_paused }) => (target, counting(is_paused), None),
         Ok(_) => return None,
@@ -83,8 +86,14 @@ fn start(
         sla: sla.name.clone(),
         record: String::new(),
         config: definition.config,
- is_latest: true,
-        stretches: vec![Stretch { from: record_at.at, version: record_at.version, state, target, terms: None }],
+        is_latest: true,
+        stretches: vec![Stretch {
+            from: record_at.at,
+            version: record_at.version,
+            state,
+            target,
+            terms: None,
+        }],
         doubts,
         fault,
         figures: ClockFigures::default(),
@@ -98,7 +107,12 @@ fn counting(is_paused: bool) -> ClockState {
     if is_paused { ClockState::Paused } else { ClockState::Running }
 }
 
-fn go_on(clock: &mut SlaClock, definition: &Definition, record_at: RecordAt, run: &mut RunCondition) {
+fn go_on(
+    clock: &mut SlaClock,
+    definition: &Definition,
+    record_at: RecordAt,
+    run: &mut RunCondition,
+) {
     let is_live = !clock.state().has_ended() && !clock.doubts.may_not_have_started;
     let live_target = if is_live { Some(clock.present().target) } else { None };
     let verdict = match judge(&definition.sla, live_target, record_at, run) {
@@ -167,32 +181,56 @@ fn find_terms(clock: &mut SlaClock, definition: &Definition, record: &Fields) {
     });
 }
 
-fn fill_in_terms(clock: &mut SlaClock, definition: &Definition, record: &Fields) -> Result<(), Fault> {
+fn fill_in_terms(
+    clock: &mut SlaClock,
+    definition: &Definition,
+    record: &Fields,
+) -> Result<(), Fault> {
     if clock.doubts.lacks_start {
         read_start(clock, definition, record)?;
     }
-    let start = DateInput::Exact(clock.started());
     let mut first_fault = None;
-    for stretch in clock.stretches.iter_mut().filter(|stretch| stretch.terms.is_none()) {
-        let spec = &definition.sla.targets[stretch.target].spec;
-        let inputs = Inputs::new(definition.catalog_for(spec, record), record, None);
-        let resolution = due::resolve(spec, start, inputs, due::earlier_answer(None));
-        match resolution.calculation {
-            Ok(calculation) => {
-                let allowed = calculation.amount.max(Duration::ZERO);
-                stretch.terms = Some(Terms { allowed, setup: resolution.setup });
+    for index in 0..clock.stretches.len() {
+        if clock.stretches[index].terms.is_none() {
+            match terms_of(clock, index, definition, record) {
+                Ok(terms) => clock.stretches[index].terms = Some(terms),
+                Err(fault) => first_fault = first_fault.or(Some(fault)),
             }
-            Err(failure) => first_fault = first_fault.or(Some(failure.into())),
         }
     }
     first_fault.map_or(Ok(()), Err)
+}
+
+/// Works out what the target of one stretch gives for `record`.
+fn terms_of(
+    clock: &SlaClock,
+    index: usize,
+    definition: &Definition,
+    record: &Fields,
+) -> Result<Terms, Fault> {
+    let target_index = clock.stretches[index].target;
+    let target = &definition.sla.targets[target_index];
+    let inputs = Inputs::new(definition.catalog_for(&target.spec, record), record, None);
+    let start = DateInput::Exact(clock.started());
+    let Resolution { setup, calculation, .. } =
+        due::resolve(&target.spec, start, inputs, due::earlier_answer(None));
+    let amount = calculation?.amount.max(Duration::ZERO);
+    let Some(days) = target.working_days else { return Ok(Terms { allowed: amount, setup }) };
+    // Counting days is slow, and most versions leave the target and the schedule as they were.
+    let before = clock.stretches[..index].last().filter(|before| before.target == target_index);
+    let allowed = match before.and_then(|before| before.terms.as_ref()) {
+        Some(terms) if terms.setup.counts_like(&setup) => terms.allowed,
+        _ => time_in_working_days(clock.started(), days, &setup.calendar)?,
+    };
+    Ok(Terms { allowed, setup })
 }
 
 /// Moves the clock's start to the date in `start_field`. If that is empty, the start stays.
 fn read_start(clock: &mut SlaClock, definition: &Definition, record: &Fields) -> Result<(), Fault> {
     let path = definition.sla.start_field.as_deref().unwrap_or_default();
     if let Some(value) = record.text(path) {
-        let in_field = |error: crate::Error| error.within(text!("Field \"{}\":", "Feld „{}“:", excerpt(path)));
+        let in_field =
+            |error: crate::Error| error.within(text!("Field \"{}\":", "Feld „{}“:", excerpt(path)));
         let start = match DateInput::parse(value.trim()).map_err(in_field)? {
             DateInput::Exact(instant) => instant,
             DateInput::Local(local) => {
@@ -251,14 +289,20 @@ impl Definition {
         let fingerprint = |catalog: &Catalog, name: &str| {
             catalog.schedule(name).ok().map(|schedule| Schedule::fingerprint(schedule))
         };
-        let is_same = |name: &str| fingerprint(&self.catalog, name) == fingerprint(&self.latest, name);
-        let has_same_schedules = self.sla.targets.iter().all(|target| match &target.spec.schedule {
-            Origin::Named(name) => is_same(name),
-            Origin::Field(_) => self.catalog.schedules.names().all(is_same),
-            Origin::None | Origin::Workflow => true,
-        });
+        let is_same =
+            |name: &str| fingerprint(&self.catalog, name) == fingerprint(&self.latest, name);
+        let has_same_schedules =
+            self.sla.targets.iter().all(|target| match &target.spec.schedule {
+                Origin::Named(name) => is_same(name),
+                Origin::Field(_) => self.catalog.schedules.names().all(is_same),
+                Origin::None | Origin::Workflow => true,
+            });
         self.latest.slas.get(&self.sla.name) == Some(&self.sla)
             && has_same_schedules
-            && self.catalog.relatives.iter().all(|(name, old)| self.latest.relatives.get(name) == Some(old))
+            && self
+                .catalog
+                .relatives
+                .iter()
+                .all(|(name, old)| self.latest.relatives.get(name) == Some(old))
     }
 }

@@ -15,7 +15,8 @@ pub fn count(stretches: &[Stretch], at_risk: Percent) -> (ClockFigures, Option<F
             return (figures, Some(error.into()));
         }
         if end.is_none() && stretch.state == ClockState::Running && !figures.was_breached {
-            figures.at_risk = when_used(stretch, terms, figures.used, at_risk.of(terms.allowed)).ok();
+            figures.at_risk =
+                when_used(stretch, terms, figures.used, at_risk.of(terms.allowed)).ok();
         }
     }
     (figures, None)
@@ -58,7 +59,12 @@ fn add_stretch(
 }
 
 /// The instant at which a running stretch brings the time used from `used` to `wanted`.
-fn when_used(stretch: &Stretch, terms: &Terms, used: Duration, wanted: Duration) -> Result<Timestamp> {
+fn when_used(
+    stretch: &Stretch,
+    terms: &Terms,
+    used: Duration,
+    wanted: Duration,
+) -> Result<Timestamp> {
     terms.setup.calendar.add(stretch.from, (wanted - used).max(Duration::ZERO))
 }
 
@@ -75,17 +81,25 @@ fn time_of(clock: &SlaClock, percent: Percent) -> Option<Timestamp> {
 }
 
 /// The percentages that the clock has yet to send, in rising order.
-fn unsent<'a>(clock: &SlaClock, alerts: &'a [Alert]) -> impl DoubleEndedIterator<Item = Percent> + use<'a> {
+fn unsent<'a>(
+    clock: &SlaClock,
+    alerts: &'a [Alert],
+) -> impl DoubleEndedIterator<Item = Percent> + use<'a> {
     let highest = clock.past_alerts.iter().map(|alert| alert.percent).max();
     alerts.iter().map(|alert| alert.percent).filter(move |percent| Some(*percent) > highest)
 }
 
 /// The highest unsent alert that a live clock has reached by `now`, and when it did.
-pub fn passed_alert(clock: &SlaClock, alerts: &[Alert], now: Timestamp) -> Option<(Percent, Timestamp)> {
+pub fn passed_alert(
+    clock: &SlaClock,
+    alerts: &[Alert],
+    now: Timestamp,
+) -> Option<(Percent, Timestamp)> {
     if clock.fault.is_some() || clock.state().has_ended() {
         return None;
     }
-    let timed = unsent(clock, alerts).filter_map(|percent| Some((percent, time_of(clock, percent)?)));
+    let timed =
+        unsent(clock, alerts).filter_map(|percent| Some((percent, time_of(clock, percent)?)));
     timed.rev().find(|(_, at)| *at <= now)
 }
 

@@ -38,7 +38,10 @@ impl<'a> ReportBuilder<'a> {
         }
         let names = values.iter().map(|value| fold_case(&value_text(value)));
         let key = std::iter::once(fold_case(&clock.sla)).chain(names).collect();
-        let group = self.groups.entry(key).or_insert_with(|| Group::new(request, clock.sla, values, clock.at));
+        let group = self
+            .groups
+            .entry(key)
+            .or_insert_with(|| Group::new(request, clock.sla, values, clock.at));
         let row = &mut group.row;
         match clock.figure {
             ReportFigure::Met => row.met += 1,
@@ -63,15 +66,14 @@ impl<'a> ReportBuilder<'a> {
 impl Group {
     /// `at` is a time in the group's month.
     fn new(request: &ReportRequest, sla: String, values: Vec<Value>, at: Timestamp) -> Self {
-        let mut period = (request.from, request.to);
-        if request.by.iter().any(|by| ReportRequest::field(by).is_none()) {
-            let (start, end) = month_around(request, at);
-            // An open breach from before the period has a row for its own month.
-            let from = request.from.filter(|from| *from < end).map_or(start, |from| from.max(start));
-            period = (Some(from), Some(request.to.map_or(end, |to| to.min(end))));
-        }
-        let by = request.by.iter().cloned().zip(values).collect();
-        let row = ReportRow { sla, by, period, ..ReportRow::default() };
+        let is_by_month = request.by.iter().any(|by| ReportRequest::field(by).is_none());
+        let row = ReportRow {
+            sla,
+            by: request.by.iter().cloned().zip(values).collect(),
+            period: (request.from, request.to),
+            month: is_by_month.then(|| month_around(request, at)),
+            ..ReportRow::default()
+        };
         Self { row, used: Vec::new(), paused: Vec::new() }
     }
 

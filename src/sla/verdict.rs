@@ -24,7 +24,10 @@ pub enum Verdict {
     NotYet,
     /// No target matches, so no clock starts.
     NoTarget,
-    Count { target: usize, is_paused: bool },
+    Count {
+        target: usize,
+        is_paused: bool,
+    },
 }
 
 /// Asks the conditions in the order of the rules, and no more of them than it needs.
@@ -79,9 +82,14 @@ pub fn why_no_start(sla: &Sla, record_at: RecordAt, run: &mut RunCondition) -> O
         Ok(Verdict::Count { .. }) => return None,
         Err(fault) => fault.message,
         Ok(Verdict::NotYet) => {
-            text!("start_when does not hold: {start_when}", "start_when trifft nicht zu: {start_when}")
+            text!(
+                "start_when does not hold: {start_when}",
+                "start_when trifft nicht zu: {start_when}"
+            )
         }
-        Ok(Verdict::Stop) => text!("stop_when holds: {stop_when}", "stop_when trifft zu: {stop_when}"),
+        Ok(Verdict::Stop) => {
+            text!("stop_when holds: {stop_when}", "stop_when trifft zu: {stop_when}")
+        }
         Ok(Verdict::Cancel) => {
             text!("cancel_when holds: {cancel_when}", "cancel_when trifft zu: {cancel_when}")
         }

@@ -21,7 +21,8 @@ const STUCK: i64 = SlaClock::RANK_OF_STUCK;
 const ENDED: i64 = SlaClock::RANK_OF_ENDED;
 
 /// An ended clock goes by the values that its record had then, and a live one by today's.
-const FIELDS: &str = "ifnull(clocks.fields, (SELECT fields FROM records WHERE key = clocks.record))";
+const FIELDS: &str =
+    "ifnull(clocks.fields, (SELECT fields FROM records WHERE key = clocks.record))";
 
 /// Gives an expression for a record field as JSON text. It is NULL if the field is not there.
 fn field(condition: &mut Where, path: &str) -> String {
@@ -65,7 +66,9 @@ fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
             Test::Name(_, names) => condition.one_of("sla COLLATE folded", names),
             Test::ClockState(states) => format!("state IN ({})", codes(states)),
             Test::Time(key, from, to) => within(key.into_str(), *from, *to, context.now),
-            Test::Is(flags) => any(flags.iter().map(|flag| has_flag(*flag, context, &mut condition))),
+            Test::Is(flags) => {
+                any(flags.iter().map(|flag| has_flag(*flag, context, &mut condition)))
+            }
             Test::Field(path, values) => {
                 let json = field(&mut condition, path);
                 // Text loses its quotes, and `true` stays a word.
@@ -126,12 +129,16 @@ impl View<'_> {
             let ids = condition.bind(array(ids.iter().copied()));
             condition.and(format!("id IN rarray({ids})"));
         }
-        self.column(&format!("SELECT id FROM clocks WHERE {condition} ORDER BY id"), condition.params())
+        self.column(
+            &format!("SELECT id FROM clocks WHERE {condition} ORDER BY id"),
+            condition.params(),
+        )
     }
 
     /// Lists the first `limit` stuck clocks.
     pub fn stuck_clocks(&self, limit: usize) -> Result<Vec<ClockId>> {
-        const SQL: &str = formatcp!("SELECT id FROM clocks WHERE rank = {STUCK} ORDER BY position LIMIT ?");
+        const SQL: &str =
+            formatcp!("SELECT id FROM clocks WHERE rank = {STUCK} ORDER BY position LIMIT ?");
         self.column(SQL, [sql_count(limit)])
     }
 
@@ -171,7 +178,8 @@ impl View<'_> {
         mut visit: impl FnMut(CountedClock),
     ) -> Result<()> {
         let mut condition = for_clocks(&request.filter, context);
-        let mut selected = "sla, state, stuck, breached, used, paused, started, ended, due".to_owned();
+        let mut selected =
+            "sla, state, stuck, breached, used, paused, started, ended, due".to_owned();
         let paths: Vec<_> = request.by.iter().filter_map(|by| ReportRequest::field(by)).collect();
         for path in &paths {
             selected = format!("{selected}, {}", field(&mut condition, path));
@@ -200,7 +208,15 @@ impl View<'_> {
 
 fn read_counted(row: &Row, fields: usize) -> Result<CountedClock> {
     let (sla, state, is_stuck, was_breached, used, paused, started, ended, due): (
-        String, i64, bool, bool, _, _, Timestamp, Option<Timestamp>, Option<Timestamp>,
+        String,
+        i64,
+        bool,
+        bool,
+        _,
+        _,
+        Timestamp,
+        Option<Timestamp>,
+        Option<Timestamp>,
     ) = row.try_into()?;
     let (figure, at) = match state {
         _ if is_stuck => (ReportFigure::Stuck, None),

@@ -10,13 +10,14 @@ use super::tx::{from_json, to_json};
 use super::{Tx, View, failure};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    ClockFigures, ClockId, ClockState, Doubts, Fault, NextAlert, PastAlert, SlaClock, Stretch, Terms,
+    ClockFigures, ClockId, ClockState, Doubts, Fault, NextAlert, PastAlert, SlaClock, Stretch,
+    Terms,
 };
 use crate::{Error, ErrorKind, Result, text};
 
 columns!(
-    ID, RECORD, SLA, CONFIG, IS_LATEST, STATE, STARTED, ENDED, DUE, AT_RISK, BREACHED, USED, PAUSED,
-    FIELDS, COURSE
+    ID, RECORD, SLA, CONFIG, IS_LATEST, STATE, STARTED, ENDED, DUE, AT_RISK, BREACHED, USED,
+    PAUSED, FIELDS, COURSE
 );
 
 /// The column `course`.
@@ -67,7 +68,13 @@ impl View<'_> {
             Err(error) => {
                 let ended: Option<Timestamp> = row.get(column::ENDED)?;
                 let from = row.get(column::STARTED)?;
-                let first = Stretch { from, version: 1, state: ClockState::Running, target: 0, terms: None };
+                let first = Stretch {
+                    from,
+                    version: 1,
+                    state: ClockState::Running,
+                    target: 0,
+                    terms: None,
+                };
                 let state = ClockState::from_code(row.get(column::STATE)?)?;
                 let last = Stretch { from: ended.unwrap_or(from), state, ..first.clone() };
                 clock.stretches = vec![first, last];
@@ -117,7 +124,8 @@ impl View<'_> {
     pub fn clocks_on(&self, record: &str, all: bool) -> Result<Vec<SlaClock>> {
         const ALL: &str = formatcp!("SELECT {} FROM clocks WHERE record = ?", column::LIST);
         const OPEN: &str = formatcp!("{ALL} AND (is_latest OR stuck)");
-        let mut clocks = self.all(if all { ALL } else { OPEN }, [record], |row| self.read_clock(row))?;
+        let mut clocks =
+            self.all(if all { ALL } else { OPEN }, [record], |row| self.read_clock(row))?;
         clocks.sort_by_key(|clock| (clock.is_latest, clock.stretches[0].version, clock.id));
         Ok(clocks)
     }

@@ -74,11 +74,11 @@ impl StoredRecord {
             damage: None,
             latest: None,
             unsaved_first: None,
-unseen: None,
-clocks_config: None,
-pruned_until: None,
-had_clocks: false,
-source: None,
+            unseen: None,
+            clocks_config: None,
+            pruned_until: None,
+            had_clocks: false,
+            source: None,
             unsaved_fields: None,
             has_unsaved_notes: false,
             saved_version: 0,
@@ -234,7 +234,9 @@ impl View<'_> {
             record.latest = row.get(2)?;
             record.watched = from_json(row, 3).unwrap_or_else(|_| FieldSet::all());
             if row.get_ref(5)? != ValueRef::Null {
-                record.unseen = Some(from_json(row, 5).unwrap_or_else(|_| Unseen::whole_history(record.updated)));
+                record.unseen = Some(
+                    from_json(row, 5).unwrap_or_else(|_| Unseen::whole_history(record.updated)),
+                );
             }
             record.clocks_config = row.get(6)?;
             record.pruned_until = row.get(7)?;
@@ -285,7 +287,7 @@ impl View<'_> {
                 actor: row.get(2)?,
                 patches: from_json(row, 3),
                 run: row.get(4)?,
- dated: from_json(row, 5),
+                dated: from_json(row, 5),
             })
         })
     }
@@ -300,14 +302,25 @@ impl Tx<'_> {
             return Ok(());
         }
         let first = record.unsaved_first.take();
-        let StoredRecord { key, updated, version, latest, saved_version, clocks_config, source, .. } = &*record;
+        let StoredRecord {
+            key,
+            updated,
+            version,
+            latest,
+            saved_version,
+            clocks_config,
+            source,
+            ..
+        } = &*record;
         let watched = to_json(&record.watched)?;
         let unseen = record.unseen.as_ref().map(to_json).transpose()?;
         let creator = first.as_ref().map(|first| &first.actor);
-        let confirmed = first.as_ref().map(|first| &first.confirmed).filter(|paths| !paths.is_empty());
+        let confirmed =
+            first.as_ref().map(|first| &first.confirmed).filter(|paths| !paths.is_empty());
         let confirmed = confirmed.map(to_json).transpose()?;
         // While the first version is the only one, `updated` gives its time.
-        let created = first.as_ref().map(|first| first.at).filter(|at| at != updated || *saved_version > 0);
+        let created =
+            first.as_ref().map(|first| first.at).filter(|at| at != updated || *saved_version > 0);
         let sql = if *saved_version == 0 {
             "INSERT INTO records (key, updated, fields, version, latest, watched, unseen, clocks_config, source,
                                   created, creator, confirmed)
@@ -321,7 +334,21 @@ impl Tx<'_> {
         self.update(
             1,
             sql,
-            params![key, updated, fields, version, latest, watched, unseen, clocks_config, source, created, creator, confirmed, saved_version],
+            params![
+                key,
+                updated,
+                fields,
+                version,
+                latest,
+                watched,
+                unseen,
+                clocks_config,
+                source,
+                created,
+                creator,
+                confirmed,
+                saved_version
+            ],
         )?;
         record.saved_version = record.version;
         Ok(())

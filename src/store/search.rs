@@ -34,7 +34,7 @@ fn states_with(flag: Flag) -> &'static [State] {
         Flag::Ended => &[State::Finished, State::Cancelled],
         Flag::Paused => &[State::Paused],
         Flag::Overdue | Flag::OffHours => &[State::Waiting],
-        Flag::Stuck | Flag::Outdated => State::VARIANTS,
+        Flag::Stuck | Flag::Outdated | Flag::Breached | Flag::AtRisk | Flag::Met => State::VARIANTS,
     }
 }
 

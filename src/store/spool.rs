@@ -33,7 +33,14 @@ impl Spool {
         Ok(Self(db))
     }
 
-    pub fn add(&self, key: &str, row: i64, at: Timestamp, actor: Option<&str>, values: &Fields) -> Result<()> {
+    pub fn add(
+        &self,
+        key: &str,
+        row: i64,
+        at: Timestamp,
+        actor: Option<&str>,
+        values: &Fields,
+    ) -> Result<()> {
         let mut insert = self.0.prepare_cached("INSERT INTO rows VALUES (?, ?, ?, ?, ?)")?;
         insert.execute(params![key, at, row, actor, to_json(values)?])?;
         Ok(())
@@ -74,7 +81,8 @@ impl Spool {
         let mut bytes = 0;
         while let Some(row) = rows.next()? {
             let key: String = row.get(0)?;
-            let change = DatedChange { at: row.get(1)?, actor: row.get(2)?, values: from_json(row, 3)? };
+            let change =
+                DatedChange { at: row.get(1)?, actor: row.get(2)?, values: from_json(row, 3)? };
             let size = change.values.rough_size();
             match records.last_mut() {
                 Some((last, changes)) if *last == key => changes.push(change),

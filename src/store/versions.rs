@@ -18,7 +18,10 @@ impl View<'_> {
         record.check_readable()?;
         let mut versions = Vec::new();
         self.walk_back(&record, |version, entry| {
-            if version < before && (version == 1 || !entry.changes.is_empty()) && versions.len() < limit {
+            if version < before
+                && (version == 1 || !entry.changes.is_empty())
+                && versions.len() < limit
+            {
                 let Entry { at, actor, changes, .. } = entry.clone();
                 versions.push(Version { version, at, actor, changes });
             }
@@ -48,7 +51,11 @@ impl View<'_> {
 
     /// Visits a record's versions from the latest, and undoes each for which `visit` returns true.
     /// Returns the fields that remain.
-    fn walk_back(&self, record: &StoredRecord, mut visit: impl FnMut(i64, &Entry) -> bool) -> Result<Fields> {
+    fn walk_back(
+        &self,
+        record: &StoredRecord,
+        mut visit: impl FnMut(i64, &Entry) -> bool,
+    ) -> Result<Fields> {
         const SQL: &str = formatcp!("SELECT previous, at, actor, changes, confirmed {ONE_VERSION}");
         let mut fields = record.fields.clone();
         let mut row_id = record.latest;
@@ -71,7 +78,11 @@ impl View<'_> {
             return Ok(fields);
         };
         let changes = Fields::default().changes_to(&fields);
-        Ok(if visit(1, &Entry { at, actor, changes, confirmed }) { Fields::default() } else { fields })
+        Ok(if visit(1, &Entry { at, actor, changes, confirmed }) {
+            Fields::default()
+        } else {
+            fields
+        })
     }
 
     fn first_version(&self, record: &StoredRecord) -> Result<Option<FirstVersion>> {
@@ -113,7 +124,12 @@ impl Tx<'_> {
 
     /// Replaces the record's versions from the number `from` on. It refuses before it changes
     /// anything. The record must be saved afterwards.
-    pub fn rewrite_versions(&mut self, record: &mut StoredRecord, from: i64, merged: Merged) -> Result<()> {
+    pub fn rewrite_versions(
+        &mut self,
+        record: &mut StoredRecord,
+        from: i64,
+        merged: Merged,
+    ) -> Result<()> {
         let json = merged.fields.to_checked_json("set")?;
         self.delete_versions(record, from)?;
         for entry in &merged.entries {
@@ -131,11 +147,20 @@ impl Tx<'_> {
             self.execute(
                 "INSERT INTO versions (record, version, previous, at, actor, changes, confirmed)
                  VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params![record.key, record.version + 1, record.latest, at, actor, to_json(changes)?, confirmed],
+                params![
+                    record.key,
+                    record.version + 1,
+                    record.latest,
+                    at,
+                    actor,
+                    to_json(changes)?,
+                    confirmed
+                ],
             )?;
             record.latest = Some(self.db.last_insert_rowid());
         } else {
-            let first = FirstVersion { at: *at, actor: actor.clone(), confirmed: confirmed.clone() };
+            let first =
+                FirstVersion { at: *at, actor: actor.clone(), confirmed: confirmed.clone() };
             record.unsaved_first = Some(first);
         }
         record.version += 1;

@@ -42,6 +42,7 @@ pub fn remedy(remedy: Remedy, language: Language) -> &'static str {
         Remedy::ChooseOutcome => language.pick("choose an outcome", "Ergebnis wählen"),
         Remedy::EditRecord => language.pick("edit the record", "Datensatz ändern"),
         Remedy::EditConfig => language.pick("edit the config", "Konfiguration ändern"),
+        Remedy::MigrateClock => language.pick("migrate the clock", "Uhr migrieren"),
         Remedy::CancelTimer => language.pick("cancel the timer", "Timer stornieren"),
     }
 }
@@ -59,6 +60,15 @@ pub fn event(event: &Event, zone: Zone, language: Language) -> (String, String) 
         }
         EventKind::Moved => pick("moved", "Verschoben"),
         EventKind::RecordChanged => pick("record changed", "Datensatz geändert"),
+        EventKind::ClockStarted => pick("clock started", "Uhr gestartet"),
+        EventKind::ClockPaused => pick("clock paused", "Uhr angehalten"),
+        EventKind::ClockResumed => pick("clock resumed", "Uhr fortgesetzt"),
+        EventKind::ClockMet => pick("SLA met", "SLA eingehalten"),
+        EventKind::ClockMissed => pick("SLA missed", "SLA verfehlt"),
+        EventKind::ClockCancelled => pick("clock cancelled", "Uhr abgebrochen"),
+        EventKind::ClockFailed => pick("clock stuck", "Uhr festgefahren"),
+        EventKind::ClockMigrated => pick("clock migrated", "Uhr migriert"),
+        EventKind::ClockRemoved => pick("clock removed", "Uhr entfernt"),
         EventKind::RecordDeleted => pick("record deleted", "Datensatz gelöscht"),
         EventKind::ConfigApplied => pick("config applied", "Konfiguration übernommen"),
         EventKind::RunStarted => pick("run started", "Lauf gestartet"),

@@ -218,6 +218,7 @@ fn waiting_and_following_see_another_process_fire() {
     assert!(events.any(|event| event["kind"] == "delivery_failed"));
     one(&sandbox, "delivery skip --failed --yes");
     assert_eq!(each(&sandbox, "delivery list", "state"), ["skipped"]);
+    assert!(stdout(&sandbox.run(&words("delivery list --lang de"))).contains("übersprungen"));
     assert_eq!(stderr(&sandbox.run(&words("add b --duration 1h"))), "");
 }
 
@@ -246,6 +247,7 @@ fn every_operation_is_a_documented_subcommand() {
             TargetKind::Timer => "",
             TargetKind::Run => "workflow ",
             TargetKind::Delivery => "delivery ",
+            TargetKind::Clock => "sla ",
         };
         let command = format!("{group}{}", spec.verb.name);
         assert!(page.contains(&format!("`{command}")), "docs/cli.md lacks {command}");
@@ -275,9 +277,13 @@ fn cancelling_the_last_timer_of_a_run_says_that_the_run_ended() {
 fn the_timer_for_a_start_that_lies_ahead_does_not_complete_at_once() {
     let sandbox = Sandbox::new(CONFIG);
     one(&sandbox, "workflow start review --start 2097-03-04T15:00:00Z");
-    assert_eq!(one(&sandbox, "show 1")["explanation"]["warnings"], json!([]));
-    let page = stdout(&sandbox.run(&words("show 1")));
-    assert!(page.contains("waits for the start") && !page.contains("at once"), "{page}");
+    for command in ["show 1", "cancel 1"] {
+        one(&sandbox, command);
+        assert_eq!(one(&sandbox, "show 1")["explanation"]["warnings"], json!([]));
+        let page = stdout(&sandbox.run(&words("show 1")));
+        assert!(page.contains("due at the start of its run"), "{page}");
+        assert!(!page.contains("at once") && !page.contains("0s left"), "{page}");
+    }
 }
 
 #[test]

@@ -8,10 +8,10 @@ use waitdeck::calendar::Zone;
 use waitdeck::clock::Duration;
 use waitdeck::model::{Catalog, Cursor, Filter, Operation, Page, Sort, SortKey, Subject};
 
-use crate::support::Desk;
+use crate::support::TestStore;
 
-fn stocked() -> Desk {
-    let desk = Desk::new("");
+fn with_sample_timers() -> TestStore {
+    let desk = TestStore::new("");
     desk.add(json!({ "name": "Invoice 100%", "duration": "1h" }));
     desk.add(json!({ "name": "Überweisung", "duration": "3h", "schedule": "office", "key": "k2" }));
     desk.add(json!({ "name": "invoice_b", "field": "none", "record": "INC-7" }));
@@ -25,7 +25,7 @@ fn stocked() -> Desk {
 
 #[test]
 fn filters_select_what_they_say() {
-    let desk = stocked();
+    let desk = with_sample_timers();
     let cases: [(&str, &[i64]); 19] = [
         ("INVOICE", &[1, 3]),
         ("%", &[1]),
@@ -77,7 +77,7 @@ fn a_slip_in_a_filter_is_named_and_completion_offers_the_rest() {
 
 #[test]
 fn every_order_pages_both_ways_without_gap_or_repeat() {
-    let desk = stocked();
+    let desk = with_sample_timers();
     for index in 0..20 {
         desk.add(json!({ "name": format!("Tie {}", index % 3), "duration": format!("{}h", 1 + index % 2) }));
     }
@@ -111,7 +111,7 @@ fn every_order_pages_both_ways_without_gap_or_repeat() {
 
 #[test]
 fn events_page_through_shared_rows() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let requests = vec![crate::support::request(json!({ "name": "a", "duration": "1m" })); 700];
     desk.service.create_all(&requests).unwrap();
     desk.tick_at("2027-03-01T11:00:00Z");
@@ -134,7 +134,7 @@ fn events_page_through_shared_rows() {
 
 #[test]
 fn any_filter_is_refused_or_runs() {
-    let desk = stocked();
+    let desk = with_sample_timers();
     let term = "-?((state|is|due|started|ended|id|run|zone|key|workflow|timer|at|actor):)?\
                 ([<>\"#,%_\\\\'*\\[\\]^ä.]|waiting|stuck|off-hours|outdated|2h|2027-03-01|9{1,22}|\\PC){0,4}";
     let config = Config {
@@ -161,7 +161,7 @@ fn any_filter_is_refused_or_runs() {
 
 #[test]
 fn case_folds_beyond_ascii_in_filters_and_in_sorting() {
-    let desk = Desk::new("[schedules.'Österreich']\nhours = { mon-fri = ['08:00-17:00'] }");
+    let desk = TestStore::new("[schedules.'Österreich']\nhours = { mon-fri = ['08:00-17:00'] }");
     desk.add(json!({ "name": "Ärger", "duration": "1h", "schedule": "Österreich" }));
     desk.add(json!({ "name": "Äxte", "duration": "1h", "schedule": "office" }));
     desk.add(json!({ "name": "ähnlich", "duration": "1h" }));
@@ -173,7 +173,7 @@ fn case_folds_beyond_ascii_in_filters_and_in_sorting() {
 
 #[test]
 fn a_bulk_operation_spares_what_has_left_its_filter_since_it_was_selected() {
-    let desk = Desk::new("");
+    let desk = TestStore::new("");
     let [kept, moved] = [(); 2].map(|()| desk.add(json!({ "duration": "1h" })));
     let filter = Filter::parse("due:<2h", Subject::Timers, Zone::UTC).unwrap();
     let ids = desk.service.select_timers(&filter, None).unwrap();

@@ -40,7 +40,7 @@ impl Sandbox {
         self.path(name)
     }
 
-    /// The store's tables, past the product.
+    /// A direct connection to the store's tables, for what the product has no command for.
     pub fn database(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.path("store.db")).unwrap()
     }
@@ -110,15 +110,16 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 }
 
 /// A service on a clock that stands at Monday, 1 March 2027, 10:00 GMT until it is moved.
-pub struct Desk {
+pub struct TestStore {
     pub sandbox: Sandbox,
     pub clock: Clock,
     pub service: Service,
 }
 
-impl Desk {
+impl TestStore {
     pub fn new(config: &str) -> Self {
-        let (sandbox, clock) = (Sandbox::new(config), Clock::manual(at("2027-03-01T10:00:00Z")));
+        let sandbox = Sandbox::new(config);
+        let clock = Clock::manual(at("2027-03-01T10:00:00Z"));
         Self { service: sandbox.service(&clock).acting_as("ops"), sandbox, clock }
     }
 
@@ -130,7 +131,8 @@ impl Desk {
     }
 
     pub fn start(&self, workflow: &str, set: Value) -> i64 {
-        let request = serde_json::json!({ "workflow": workflow, "record": "R", "set": set });
+        let mut request = serde_json::json!({ "workflow": workflow, "record": "R" });
+        request["set"] = set;
         self.service.start_run(&serde_json::from_value(request).unwrap()).unwrap().id
     }
 
@@ -173,7 +175,7 @@ pub fn assert_sound(service: &Service) {
 }
 
 /// Every test that uses a desk also checks the store's invariants.
-impl Drop for Desk {
+impl Drop for TestStore {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             assert_sound(&self.service);

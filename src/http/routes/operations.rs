@@ -86,7 +86,9 @@ impl Route {
         let (reply, meaning) = match (self.is_bulk, self.spec.kind()) {
             (false, TargetKind::Timer) => ("Timer", "The timer afterwards."),
             (false, TargetKind::Run) => ("Run", "The run afterwards."),
-            (false, TargetKind::Delivery) | (true, _) => ("Outcomes", "What became of each."),
+            (false, TargetKind::Delivery | TargetKind::Clock) | (true, _) => {
+                ("Outcomes", "What became of each.")
+            }
         };
         let reply = Content::new(Some(Ref::from_schema_name(reply)));
         let reply = ResponseBuilder::new().description(meaning).content("application/json", reply);
@@ -178,7 +180,10 @@ async fn operate_on_one(
         Ok(match route.spec.kind() {
             TargetKind::Timer => json(StatusCode::OK, &service.timer(id)?),
             TargetKind::Run => json(StatusCode::OK, &service.run(id)?),
-            TargetKind::Delivery => json(StatusCode::OK, &Outcomes::from(report)),
+            // A migration may do away with a clock.
+            TargetKind::Delivery | TargetKind::Clock => {
+                json(StatusCode::OK, &Outcomes::from(report))
+            }
         })
     })
 }

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, TargetKind, Verb, Wording};
+use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, TargetKind, Verb};
 use crate::calendar::DateInput;
 use crate::model::{DeliveryState, PauseReason, Run, State};
-use crate::text::{Language, Text};
+use crate::text::{Language, Text, Wording};
 use crate::{Result, text};
 
 /// What an operator does to a timer.
@@ -47,12 +47,21 @@ pub enum DeliveryOperation {
     Skip,
 }
 
+/// What an operator does to an SLA clock. All else about a clock follows from its record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, EnumCount)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum ClockOperation {
+    /// Works it out again from its record's history, with today's definition.
+    Migrate,
+}
+
 /// An operation on any kind of thing, with its arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AnyOperation {
     Timer(Operation),
     Run(RunOperation),
     Delivery(DeliveryOperation),
+    Clock(ClockOperation),
 }
 
 /// One row of [`OPERATIONS`].
@@ -126,6 +135,13 @@ impl Verb {
         imperative: Wording("reschedule", "verschieben"),
         done: Wording("rescheduled", "verschoben"),
         about: Wording("Move the timer to another time", "Timer auf eine andere Zeit verschieben"),
+    };
+    pub const MIGRATE: Self = Self {
+        name: "migrate",
+        key: "M",
+        imperative: Wording("migrate", "migrieren"),
+        done: Wording("migrated", "migriert"),
+        about: Wording("Move it to today's definition", "Auf die heutige Definition umstellen"),
     };
     pub const PAUSE: Self = Self {
         name: "pause",
@@ -292,6 +308,18 @@ pub static OPERATIONS: &[OperationSpec] = &[
         arguments: &[],
         build: |_| Ok(DeliveryOperation::Skip.into()),
     },
+    OperationSpec {
+        verb: &Verb::MIGRATE,
+        scope: Scope::Clocks,
+        help: "Work clocks out again from their records' history, with today's definition",
+        effect: Some(Wording(
+            "Its figures may change, also in past reports. An alert that has then passed is sent.",
+            "Ihre Zahlen können sich ändern, auch in früheren Berichten. Eine dann überfällige Warnung wird gesendet.",
+        )),
+        is_destructive: true,
+        arguments: &[],
+        build: |_| Ok(ClockOperation::Migrate.into()),
+    },
 ];
 
 fn refuse_pause(run: &Run, _has_failed_timer: bool) -> Option<Text> {
@@ -339,6 +367,7 @@ impl OperationSpec {
             Scope::Timers(_) => TargetKind::Timer,
             Scope::Runs(_) => TargetKind::Run,
             Scope::Deliveries(_) => TargetKind::Delivery,
+            Scope::Clocks => TargetKind::Clock,
         }
     }
 
@@ -382,12 +411,12 @@ impl PartialEq for OperationSpec {
 
 impl AnyOperation {
     /// Its row of the table.
-    #[expect(clippy::missing_panics_doc, reason = "a test shows that every operation has a row")]
-    pub fn spec(&self) -> &'static OperationSpec {
+    pub(crate) fn spec(&self) -> &'static OperationSpec {
         let (kind, name) = match self {
             Self::Timer(operation) => (TargetKind::Timer, operation.into()),
             Self::Run(operation) => (TargetKind::Run, operation.into_str()),
             Self::Delivery(operation) => (TargetKind::Delivery, operation.into_str()),
+            Self::Clock(operation) => (TargetKind::Clock, operation.into_str()),
         };
         OperationSpec::find(kind, name).expect("every operation has a row")
     }
@@ -417,13 +446,22 @@ impl From<DeliveryOperation> for AnyOperation {
     }
 }
 
+impl From<ClockOperation> for AnyOperation {
+    fn from(operation: ClockOperation) -> Self {
+        Self::Clock(operation)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn every_operation_has_one_row() {
-        let variants = Operation::COUNT + RunOperation::COUNT + DeliveryOperation::COUNT;
+        let variants = Operation::COUNT
+            + RunOperation::COUNT
+            + DeliveryOperation::COUNT
+            + ClockOperation::COUNT;
         assert_eq!(OPERATIONS.len(), variants);
         for spec in OPERATIONS {
             let mut values = ArgumentValues::default();

@@ -4,18 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::calendar::DateInput;
 use crate::model::{DeliveryState, Run, State, Subject};
-use crate::text::{Language, Text};
+use crate::text::{Language, Text, Wording};
 use crate::{Error, Result, text};
-
-/// Fixed words, in English and then in German.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wording(pub &'static str, pub &'static str);
-
-impl Wording {
-    pub fn get(self, language: Language) -> &'static str {
-        language.pick(self.0, self.1)
-    }
-}
 
 /// The words and the key that operations of one name share, whatever they act on.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,6 +28,7 @@ pub enum TargetKind {
     Timer,
     Run,
     Delivery,
+    Clock,
 }
 
 impl TargetKind {
@@ -46,6 +37,7 @@ impl TargetKind {
         let (one, many) = match self {
             Self::Timer => (Wording("timer", "Timer"), Wording("timers", "Timer")),
             Self::Run => (Wording("run", "Lauf"), Wording("runs", "Läufe")),
+            Self::Clock => (Wording("clock", "Uhr"), Wording("clocks", "Uhren")),
             Self::Delivery => {
                 (Wording("delivery", "Zustellung"), Wording("deliveries", "Zustellungen"))
             }
@@ -58,6 +50,7 @@ impl TargetKind {
         match self {
             Self::Timer => Some(Subject::Timers),
             Self::Run => Some(Subject::Runs),
+            Self::Clock => Some(Subject::Clocks),
             Self::Delivery => None,
         }
     }
@@ -73,6 +66,8 @@ pub enum Scope {
     Runs(fn(&Run, bool) -> Option<Text>),
     /// Deliveries in one of these states.
     Deliveries(&'static [DeliveryState]),
+    /// Every SLA clock.
+    Clocks,
 }
 
 /// A value that an operation needs besides its targets.

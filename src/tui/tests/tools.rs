@@ -5,8 +5,13 @@ use serde_json::json;
 
 use super::{CONFIG, Console};
 use crate::clock::Duration;
-use crate::model::{DeliveryState, Operation, RunOperation, RunState, State};
-use crate::tui::effect::Effect;
+use crate::model::{
+    Argument, ArgumentKind, DeliveryState, Operation, RunOperation, RunState, State,
+};
+use crate::text::Wording;
+use crate::tui::effect::{Effect, Job};
+use crate::tui::entry::Entry;
+use crate::tui::model::Dialog;
 use crate::tui::update::Message;
 use crate::{Error, text};
 
@@ -87,7 +92,7 @@ fn a_burst_of_keys_does_what_slow_keys_do() {
     let mut console = Console::numbered(200);
     console.type_ahead("nnew one<ctrl-s>cyGpyuy/timer 77<enter>fy<enter><alt-q>y");
     assert!(console.effects.is_empty());
-    console.settle();
+    console.run_pending();
     assert_eq!(
         [201, 200, 77].map(|id| console.state(id)),
         [State::Cancelled, State::Waiting, State::Finished]
@@ -105,7 +110,7 @@ fn keys_do_not_wait_for_a_store_that_hangs() {
     console.send(Message::Tick);
     console.shows("Waiting for the store").type_ahead("qy");
     assert_eq!(console.effects, [Effect::Quit]);
-    console.settle();
+    console.run_pending();
     assert_eq!(console.count(State::Cancelled), 0);
 }
 
@@ -230,4 +235,53 @@ fn cancelling_a_timers_workflow_names_the_run() {
 fn a_stuck_timer_offers_its_record_for_mending() {
     let mut console = Console::busy();
     console.press("!/vendor<enter>").shows("e edit record").press("e").shows("Record PO-7");
+}
+
+#[test]
+fn a_selected_delivery_permits_what_a_marked_one_does() {
+    let mut console = Console::busy();
+    console.press("Dxy").shows("Skipped delivery 1.");
+    console.press("x").shows("has nothing to act on here");
+    console.press("ty").shows("Retried delivery 1.");
+    assert_eq!(console.service.count_deliveries(DeliveryState::Pending).unwrap(), 1);
+}
+
+#[test]
+fn a_run_refuses_in_the_words_of_the_service() {
+    let mut console = Console::busy();
+    console.press("2u").shows("Run 2 is not paused.");
+    console.press("t").shows("Nothing in run 2 has failed.");
+}
+
+#[test]
+fn the_dialog_asks_for_each_argument_of_an_operation() {
+    static OWNER: Argument = Argument {
+        name: "owner",
+        kind: ArgumentKind::Text,
+        is_required: true,
+        label: Wording("New owner", "Neuer Besitzer"),
+        help: "",
+        example: "",
+    };
+    let mut console = Console::numbered(1);
+    console.press("r");
+    let Some(Dialog::Confirm(confirm)) = &mut console.model.dialog else { panic!("no dialog") };
+    confirm.arguments.push((&OWNER, Entry::default()));
+    // Without the owner, `y` goes back to its line.
+    console.press("2h<enter><enter>y").shows("New owner").press("night shift<enter>");
+    console.type_ahead("y");
+    let Some(Effect::Do(Job::Operate { values, .. })) = console.pending.front() else {
+        panic!("no job")
+    };
+    assert_eq!(values.get(&OWNER), Some("night shift"));
+    console.run_pending();
+    let due = console.service.timer(1).unwrap().due;
+    assert_eq!(due, Some(console.clock.now() + Duration::hours(2)));
+}
+
+#[test]
+fn a_date_is_not_called_wrong_before_it_is_typed() {
+    let mut console = Console::busy();
+    console.press("gr").shows("Reschedule timer #").hides("is neither a date");
+    console.press("soon").shows("\"soon\" is neither a date");
 }

@@ -1,0 +1,130 @@
+//! Stuck clocks, changed definitions, damage and pruning.
+
+use waitdeck::ErrorKind;
+use waitdeck::clock::Duration;
+use waitdeck::model::{ClockOperation, ClockStatus, DatedChange, Remedy, ReportRequest};
+
+use super::{
+    DESK, OPEN, backdate, change, fields, matching, minutes_used, only_clock, sent, tick, week,
+};
+use crate::support::{TestStore, assert_sound};
+
+fn migrate(desk: &TestStore) {
+    let report =
+        desk.service.operate(ClockOperation::Migrate, &[only_clock(desk).id], None).unwrap();
+    assert_eq!(report.refused, []);
+}
+
+#[test]
+fn an_unknown_team_holds_one_clock_until_it_is_corrected() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", "state=open priority=P2 team=ofice");
+    desk.service.set_record("INC-2", &fields(OPEN)).unwrap();
+    let stuck = desk.service.stuck(10).unwrap();
+    assert_eq!((stuck.len(), stuck[0].remedy), (1, Remedy::EditRecord));
+    assert!(stuck[0].cause.en.contains("Did you mean \"office\""), "{stuck:?}");
+    change(&desk, "Mon 12:00", "state=resolved");
+    assert_eq!(matching(&desk, "is:stuck").len(), 1, "it must not count as met unmeasured");
+    change(&desk, "Mon 15:00", "team=office");
+    let met = matching(&desk, "is:met");
+    assert_eq!(met[0].used(week("Mon 15:00")), Duration::hours(2));
+    assert_eq!(desk.service.summary().unwrap().stuck, 0);
+}
+
+#[test]
+fn a_condition_that_throws_is_not_read_as_false() {
+    for condition in ["start_when", "pause_when", "stop_when", "cancel_when"] {
+        let broken =
+            DESK.replace(&format!("{condition} = \"current."), &format!("{condition} = \"curent."));
+        let desk = TestStore::new(&broken);
+        change(&desk, "Mon 10:00", OPEN);
+        tick(&desk, "Mon 16:00");
+        let stuck = desk.service.stuck(10).unwrap();
+        assert!(stuck[0].cause.en.starts_with(condition) && sent(&desk).is_empty(), "{stuck:?}");
+
+        desk.reload(DESK);
+        assert_eq!(desk.service.stuck(10).unwrap()[0].remedy, Remedy::MigrateClock);
+        migrate(&desk);
+        assert_eq!((minutes_used(&desk), sent(&desk)), (360, vec![50]));
+        assert_sound(&desk.service);
+    }
+}
+
+#[test]
+fn an_unreadable_start_is_mended_by_a_readable_one() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", &format!("{OPEN} opened=yesterday-ish"));
+    assert_eq!(only_clock(&desk).status(week("Mon 10:00")), ClockStatus::Stuck);
+    change(&desk, "Mon 11:00", "opened=2027-03-01T08:00:00Z");
+    assert_eq!(minutes_used(&desk), 180);
+}
+
+#[test]
+fn a_clock_keeps_its_definition_until_it_is_migrated() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", OPEN);
+    desk.reload(&DESK.replace("8h", "6h"));
+    change(&desk, "Mon 11:00", "summary=printer");
+    backdate(&desk, "Mon 10:30", "owner=network");
+    assert_eq!(only_clock(&desk).figures.due, Some(week("Tue 09:00")));
+    assert_eq!(matching(&desk, "is:outdated").len(), 1);
+    migrate(&desk);
+    assert_eq!(only_clock(&desk).figures.due, Some(week("Mon 16:00")));
+    assert!(matching(&desk, "is:outdated").is_empty());
+}
+
+#[test]
+fn a_new_sla_reaches_old_records_without_sending_what_has_passed() {
+    let desk = TestStore::new(DESK.split("[slas").next().unwrap());
+    change(&desk, "Mon 10:00", OPEN);
+    change(&desk, "Mon 11:00", "state=waiting");
+    change(&desk, "Mon 12:00", "state=open");
+    desk.clock.set(week("Mon 16:00"));
+    desk.reload(DESK);
+    assert_eq!(minutes_used(&desk), 300);
+    tick(&desk, "Tue 10:00");
+    assert_eq!(sent(&desk), [100]);
+    assert_sound(&desk.service);
+}
+
+#[test]
+fn a_damaged_clock_is_worked_out_again() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", OPEN);
+    desk.sandbox.database().execute("UPDATE clocks SET course = 'x'", []).unwrap();
+    desk.service.repair().unwrap();
+    assert_eq!(desk.service.stuck(10).unwrap()[0].remedy, Remedy::MigrateClock);
+    change(&desk, "Mon 12:00", "summary=printer");
+    assert_eq!((minutes_used(&desk), only_clock(&desk).fault), (120, None));
+    tick(&desk, "Mon 14:00");
+    assert_eq!(sent(&desk), [50]);
+}
+
+#[test]
+fn pruning_spares_the_history_that_a_clock_needs_and_shows_in_the_report() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", &format!("{OPEN} opened=2027-03-01T09:00:00Z"));
+    change(&desk, "Mon 11:00", "state=waiting");
+    desk.clock.set(week("Wed 10:00"));
+    assert_eq!(desk.service.prune(Duration::hours(1)).unwrap().versions, 0);
+    change(&desk, "Wed 10:00", "state=resolved");
+    desk.clock.set(week("Thu 10:00"));
+    let pruned = desk.service.prune(Duration::hours(1)).unwrap();
+    assert_eq!((pruned.clocks, pruned.versions), (1, 2));
+    let cut = |from| {
+        desk.service
+            .report(&ReportRequest { from, ..ReportRequest::default() })
+            .unwrap()
+            .pruned_before
+    };
+    assert_eq!((cut(None), cut(Some(week("Thu 09:00")))), (Some(week("Thu 09:00")), None));
+
+    let too_old = DatedChange { at: week("Tue 10:00"), values: fields("state=open"), actor: None };
+    assert_eq!(
+        desk.service.set_record_at("INC-1", &too_old).unwrap_err().kind,
+        ErrorKind::Conflict
+    );
+    change(&desk, "Thu 11:00", "state=open");
+    backdate(&desk, "Thu 10:30", "state=open");
+    assert_eq!(only_clock(&desk).started(), week("Thu 10:30"));
+}

@@ -101,10 +101,7 @@ pub fn forecast(args: &ForecastArgs, context: &Context) -> Outcome {
     };
     let service = context.existing_service()?;
     let style = context.style();
-    let now = service.now();
-    // Stretches start at round times on the reader's clock.
-    let local_millis = (now + style.zone.offset(now)).as_millis();
-    let mut from = now - Duration::millis(local_millis.rem_euclid(each.as_millis()));
+    let mut from = views::round_down(service.now(), each, style.zone);
     let counts = service.forecast(from, each, stretches + 1)?;
     let most = counts.iter().copied().max().unwrap_or_default().max(1);
     let mut list = context.output().list(style.language.pick("FROM|TIMERS|", "AB|TIMER|"));

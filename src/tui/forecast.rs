@@ -1,6 +1,5 @@
 //! The stretches of time that the forecast counts in.
 
-use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 
 /// The sparklines cover the firings of this many minutes.
@@ -24,9 +23,4 @@ impl Chart {
         let start = self.from + Duration::millis(self.each.as_millis() * index);
         (start, start + self.each)
     }
-}
-
-/// Returns the start of the stretch that holds `now`, on a round time of the wall clock.
-pub fn round_down(now: Timestamp, each: Duration, zone: Zone) -> Timestamp {
-    now - Duration::millis((now + zone.offset(now)).as_millis().rem_euclid(each.as_millis()))
 }

@@ -11,10 +11,14 @@ mod timers;
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
 };
-pub use rows::{EventRow, Row, delivery_next_attempt, delivery_state, event_row, field_rows};
+pub use rows::{
+    EventRow, Row, delivery_next_attempt, delivery_state, event_row, field_rows, subject,
+};
 pub use runs::{
     StepProgress, StepRow, current_steps, remedy_operation, run_definition, run_ended_too,
     run_state, start_timer, step_rows, successors,
 };
-pub use schedules::{day_hours, open_or_closed};
-pub use timers::{from_now, time_span, timer_account, timer_definition, timer_headline};
+pub use schedules::{day_hours, open_or_closed, open_spans};
+pub use timers::{
+    from_now, round_down, time_span, timer_account, timer_definition, timer_headline,
+};

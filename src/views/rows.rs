@@ -2,7 +2,7 @@
 
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::model::{Delivery, DeliveryState, Event, Fields, value_text};
+use crate::model::{Delivery, DeliveryState, Event, Fields, RunId, TimerId, value_text};
 use crate::text::Language;
 use crate::{tr, words};
 
@@ -42,12 +42,17 @@ pub struct EventRow {
     pub detail: String,
 }
 
-pub fn event_row(event: &Event, zone: Zone, language: Language) -> EventRow {
-    let subject = match (event.timer, event.run) {
+/// Names the timer that something is about, or else its run: `#42` or `run 7`.
+pub fn subject(timer: Option<TimerId>, run: Option<RunId>, language: Language) -> Option<String> {
+    match (timer, run) {
         (Some(timer), _) => Some(format!("#{timer}")),
         (None, Some(run)) => Some(tr!(language, "run {run}", "Lauf {run}")),
         (None, None) => None,
-    };
+    }
+}
+
+pub fn event_row(event: &Event, zone: Zone, language: Language) -> EventRow {
+    let subject = subject(event.timer, event.run, language);
     let (what, detail) = words::event(event, zone, language);
     EventRow { subject, what, detail }
 }

@@ -21,8 +21,8 @@ pub fn open_or_closed(calendar: &Calendar, now: Timestamp, language: Language) -
     }
 }
 
-/// Such as `08:00-12:00, 13:00-17:00`, or `closed`.
-pub fn day_hours(day: &Day, zone: Zone, language: Language) -> String {
+/// Lists the hours in which a day is open, each such as `08:00-12:00`.
+pub fn open_spans(day: &Day, zone: Zone) -> Vec<String> {
     let time = |at: Timestamp| {
         if at == day.extent.end {
             "24:00".to_owned()
@@ -30,11 +30,14 @@ pub fn day_hours(day: &Day, zone: Zone, language: Language) -> String {
             zone.local(at).format("%H:%M").to_string()
         }
     };
-    let spans: Vec<_> =
-        day.open.iter().map(|span| format!("{}-{}", time(span.start), time(span.end))).collect();
-    if spans.is_empty() {
+    day.open.iter().map(|span| format!("{}-{}", time(span.start), time(span.end))).collect()
+}
+
+/// Such as `08:00-12:00, 13:00-17:00`, or `closed`.
+pub fn day_hours(day: &Day, zone: Zone, language: Language) -> String {
+    if day.open.is_empty() {
         language.pick("closed", "geschlossen").to_owned()
     } else {
-        spans.join(", ")
+        open_spans(day, zone).join(", ")
     }
 }

@@ -35,6 +35,11 @@ pub fn from_now(at: Timestamp, now: Timestamp, language: Language) -> String {
     if at >= now { format!("in {length}") } else { tr!(language, "{length} ago", "vor {length}") }
 }
 
+/// Returns the start of the stretch that holds `now`, on a round time of the wall clock.
+pub fn round_down(now: Timestamp, each: Duration, zone: Zone) -> Timestamp {
+    now - Duration::millis((now + zone.offset(now)).as_millis().rem_euclid(each.as_millis()))
+}
+
 /// The options that define a timer, in the terms of the form.
 pub fn timer_definition(timer: &Timer, language: Language) -> Vec<Row> {
     let mut rows = Row::with_values([

@@ -15,10 +15,11 @@ pub use config_file::ConfigFile;
 use super::confirm::{Batch, Change};
 use super::forecast::Chart;
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
+use super::picker::Offer;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, ArgumentValues, Catalog, Cursor, Fields, Filter, OperationSpec, Record, Run, RunId,
+    Activity, ArgumentValues, Catalog, Cursor, Fields, Filter, OperationSpec, Record, RunId,
     RunRequest, Summary, Timer, TimerId, TimerRequest, Version,
 };
 use crate::service::{Consequences, Inspection, Preview, Report, RunInspection, Started};
@@ -155,8 +156,7 @@ pub enum Answer {
         record: Option<Record>,
         run_schedule_zone: Option<Zone>,
     },
-    Records(Vec<Record>),
-    Runs(Vec<Run>),
+    Offers(Vec<Offer>),
     Consequences(Consequences),
 }
 
@@ -181,6 +181,7 @@ pub enum Job {
         reason: Option<String>,
     },
     /// Finds the file to edit, in order to change this schedule or anything else.
+    /// The store is asked, since its config may be another file than the console's.
     FindConfig {
         schedule: Option<String>,
     },

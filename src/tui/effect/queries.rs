@@ -8,7 +8,9 @@ use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
 use crate::service::Service;
 use crate::tui::forecast::{CHARTS, Chart, RECENT_MINUTES};
+use crate::tui::form::Field;
 use crate::tui::list::{ListKind, Source};
+use crate::tui::picker::{Offer, Pick};
 use crate::{ErrorKind, Result};
 
 const FEED_LENGTH: usize = 16;
@@ -70,12 +72,24 @@ impl Query {
                     run_schedule_zone: run.and_then(|run| run.schedule?.zone()),
                 }
             }
-            Self::FindRecords(text) => Answer::Records(service.records(text, None, MOST_OFFERS)?),
+            Self::FindRecords(text) => {
+                let offers = service.records(text, None, MOST_OFFERS)?.into_iter().map(|record| {
+                    let names: Vec<_> = record.fields.0.keys().take(8).cloned().collect();
+                    let pick = Pick::Text(Field::Record, record.key.clone());
+                    Offer::new(record.key, names.join(", "), pick)
+                });
+                Answer::Offers(offers.collect())
+            }
             Self::FindRuns(text) => {
                 let is_id = text.parse::<u32>().is_ok();
                 let filter = format!("is:live {}{text}", if is_id { "id:" } else { "" });
                 let filter = Filter::parse(&filter, Subject::Runs, Zone::UTC)?;
-                Answer::Runs(service.runs(&filter, &Page::First, MOST_OFFERS)?)
+                let runs = service.runs(&filter, &Page::First, MOST_OFFERS)?;
+                let offers = runs.iter().map(|run| {
+                    let pick = Pick::Text(Field::Run, run.id.to_string());
+                    Offer::new(format!("{} {}", run.id, run.name()), &run.record, pick)
+                });
+                Answer::Offers(offers.collect())
             }
             Self::Consequences { timers, runs } => {
                 Answer::Consequences(service.cancel_consequences(timers, runs)?)

@@ -26,7 +26,7 @@ pub enum Choice {
     From(Field),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
     /// The value of a timer's option. The forms for runs and records use some of these too.
     Option(TimerOption),
@@ -35,6 +35,8 @@ pub enum Field {
     Workflow,
     Inputs,
     PreviewStart,
+    /// Every form has this field.
+    #[default]
     Submit,
     SubmitAndAdd,
 }

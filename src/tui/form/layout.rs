@@ -4,8 +4,9 @@ use super::field::Field;
 use crate::model::{Record, Section, TimerOption};
 use crate::text::Wording;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Purpose {
+    #[default]
     Timer,
     /// Computes a due time in a schedule, and stores nothing.
     WhatIf,

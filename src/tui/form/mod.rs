@@ -11,5 +11,3 @@ pub use field::{Choice, Control, Field};
 pub use layout::{Part, Purpose};
 pub use request::request_of;
 pub use state::{Form, Then, neighbour};
-
-pub(crate) use crate::model::command_line;

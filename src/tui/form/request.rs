@@ -15,11 +15,6 @@ use crate::text::{Language, Text, excerpt, printable};
 use crate::{Error, Result, text, tr};
 
 impl Form {
-    /// A form for another timer like this one.
-    pub fn duplicate(timer: &Timer, viewer_zone: Zone) -> Self {
-        Self::of_request(&request_of(timer), viewer_zone)
-    }
-
     /// A timer's form that is filled in so that it gives `request`.
     pub fn of_request(request: &TimerRequest, viewer_zone: Zone) -> Self {
         let mut form = Self::timer(Purpose::Timer, viewer_zone);

@@ -22,6 +22,7 @@ pub enum Then {
 }
 
 /// The values of hidden fields are kept, but not submitted.
+#[derive(Default)]
 pub struct Form {
     pub purpose: Purpose,
     pub focus: Field,
@@ -45,22 +46,8 @@ pub struct Form {
 
 impl Form {
     pub fn new(purpose: Purpose) -> Self {
-        let mut form = Self {
-            purpose,
-            focus: Field::Name,
-            entries: BTreeMap::new(),
-            areas: BTreeMap::new(),
-            choices: BTreeMap::new(),
-            record: None,
-            run_schedule_zone: None,
-            followed_zone: None,
-            preview: None,
-            preview_scroll: 0,
-            refusal: None,
-            submitting: None,
-            untouched: Vec::new(),
-        };
-        form.focus = form.fields().first().copied().unwrap_or(Field::Name);
+        let mut form = Self { purpose, ..Self::default() };
+        form.focus = form.fields().first().copied().unwrap_or_default();
         form
     }
 

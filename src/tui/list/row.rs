@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use crate::calendar::Schedule;
-use crate::model::{
-    Cursor, Delivery, Drift, Event, Record, Run, RunId, RunState, Stuck, Timer, TimerId,
-};
+use crate::model::{Cursor, Delivery, Drift, Event, Record, Run, RunId, Stuck, Timer, TimerId};
 
 /// An event is shown with the name of the timer or run that it is about.
 #[derive(Clone, Debug)]
@@ -55,7 +53,7 @@ impl Item {
     pub fn has_ended(&self) -> bool {
         match self {
             Self::Timer(timer, _) => timer.state.has_ended(),
-            Self::Run(run, _) => run.state != RunState::Running,
+            Self::Run(run, _) => !run.is_live(),
             Self::Schedule(..)
             | Self::Event(_)
             | Self::Stuck(_)

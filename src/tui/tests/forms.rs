@@ -7,9 +7,9 @@ use super::Console;
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::option_examples::request_with;
-use crate::model::{Source, State, TimerOption, TimerRequest};
+use crate::model::{Source, State, TimerOption, TimerRequest, command_line};
 use crate::tui::effect::Effect;
-use crate::tui::form::{Field, Form, command_line};
+use crate::tui::form::{Field, Form};
 use crate::tui::update::Message;
 
 impl Console {

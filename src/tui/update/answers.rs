@@ -11,7 +11,6 @@ use crate::tui::effect::{Answer, Effect, Outcome, Query};
 use crate::tui::form::{Field, Then};
 use crate::tui::list::{Item, ListKind, Loading, NamedEvent, Row};
 use crate::tui::model::{Dialog, Model, Page};
-use crate::tui::picker::{Offer, Pick};
 use crate::tui::theme::Role;
 use crate::{Error, ErrorKind, Result, tr, words};
 
@@ -104,20 +103,11 @@ fn take(model: &mut Model, answer: Answer) {
                 form.run_schedule_zone = run_schedule_zone;
             }
         }
-        Answer::Records(records) => {
-            let offers = records.into_iter().map(|record| {
-                let names: Vec<_> = record.fields.0.keys().take(8).map(String::as_str).collect();
-                let pick = Pick::Text(Field::Record, record.key.clone());
-                Offer::new(&record.key, names.join(", "), pick)
-            });
-            offer(model, offers.collect());
-        }
-        Answer::Runs(runs) => {
-            let offers = runs.iter().map(|run| {
-                let pick = Pick::Text(Field::Run, run.id.to_string());
-                Offer::new(format!("{} {}", run.id, run.name()), &run.record, pick)
-            });
-            offer(model, offers.collect());
+        Answer::Offers(offers) => {
+            if let Some(Dialog::Picker(picker)) = &mut model.dialog {
+                picker.offers = offers;
+                picker.step(0);
+            }
         }
         Answer::Consequences(consequences) => {
             if let Some(Dialog::Confirm(confirm)) = &mut model.dialog {
@@ -137,13 +127,6 @@ fn count_unpaged(model: &mut Model) {
         list.total = Some(outdated.max(loaded as u64));
     } else if list.has_caught_up() {
         list.total = Some(loaded as u64);
-    }
-}
-
-fn offer(model: &mut Model, offers: Vec<Offer>) {
-    if let Some(Dialog::Picker(picker)) = &mut model.dialog {
-        picker.offers = offers;
-        picker.step(0);
     }
 }
 

@@ -3,11 +3,11 @@
 use strum::VariantArray;
 
 use super::{dialogs, filter, forms, leaving, navigate, tools};
-use crate::model::{Filter, Remedy, SortKey};
+use crate::model::{Filter, Remedy, SortKey, command_line};
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
-use crate::tui::form::{Form, Then, command_line, request_of};
+use crate::tui::form::{Form, Then, request_of};
 use crate::tui::list::{Anchor, Item, ListKind, Marks, sort_label};
 use crate::tui::model::{
     Dialog, Inspected, Inspector, Model, Page, Section, TimesIn, VERSIONS_AT_A_TIME,

@@ -2,14 +2,9 @@
 
 use super::loading;
 use crate::tr;
-use crate::tui::effect::{ConfigFile, Effect, Job};
+use crate::tui::effect::{ConfigFile, Effect};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-
-/// The store is asked first, since its config may be another file than the console's.
-pub fn edit(model: &mut Model, schedule: Option<String>) {
-    model.emit(Effect::Do(Job::FindConfig { schedule }));
-}
 
 pub fn open(model: &mut Model, file: ConfigFile) {
     let (path, line) = match file {

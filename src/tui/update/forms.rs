@@ -2,29 +2,28 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::{config_file, tools};
-use crate::model::{Remedy, Run};
+use super::tools;
+use crate::model::{Remedy, Run, command_line};
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
-use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, command_line};
+use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, request_of};
 use crate::tui::keys::Key;
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::screen::Screen;
-use crate::tui::theme::Role;
 use crate::{Error, Result};
 
 pub fn open(model: &mut Model, command: Command) {
     let zone = model.settings.viewer_zone;
     let place = model.screen();
-    let selected = if model.shows_list() { model.selected() } else { None };
+    let selected = model.selected_in_view();
     let form = match (command, selected) {
         (Command::Edit, Some(Item::Schedule(schedule, _))) => {
-            let name = schedule.name().to_owned();
-            return config_file::edit(model, Some(name));
+            let schedule = Some(schedule.name().to_owned());
+            return model.emit(Effect::Do(Job::FindConfig { schedule }));
         }
         (Command::Edit, Some(Item::Stuck(stuck))) if stuck.remedy == Remedy::EditConfig => {
-            return config_file::edit(model, None);
+            return model.emit(Effect::Do(Job::FindConfig { schedule: None }));
         }
         (Command::Edit, _) => {
             let of_run = model
@@ -33,7 +32,9 @@ pub fn open(model: &mut Model, command: Command) {
             let path = model.timer().or(of_run).and_then(|timer| timer.spec.source_field());
             model.record().map(|record| Form::of_record(record, path))
         }
-        (Command::Duplicate, _) => model.timer().map(|timer| Form::duplicate(timer, zone)),
+        (Command::Duplicate, _) => {
+            model.timer().map(|timer| Form::of_request(&request_of(timer), zone))
+        }
         (Command::New, _) if place == Screen::List(ListKind::Records) => {
             Some(Form::new(Purpose::NewRecord))
         }
@@ -218,11 +219,10 @@ pub fn open_editor(model: &mut Model) {
         form.focus_on(Field::Script);
     }
     if form.focus.control() != Control::Area {
-        let text = model.language().pick(
+        return model.warn(
             "Move to a script or to values first.",
             "Wechseln Sie zuerst zu Skript oder Werten.",
         );
-        return model.tell(Role::Warning, text);
     }
     let suffix = if form.focus == Field::Script { ".js" } else { ".txt" };
     let text = form.text(form.focus);

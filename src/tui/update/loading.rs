@@ -3,10 +3,11 @@
 use crate::clock::Duration;
 use crate::model::{Operation, RunOperation, Sort, SortKey};
 use crate::tui::effect::{Effect, Query, Urgency};
-use crate::tui::forecast::{CHARTS, RECENT_MINUTES, round_down};
+use crate::tui::forecast::{CHARTS, RECENT_MINUTES};
 use crate::tui::form::{Field, Purpose};
 use crate::tui::list::{Anchor, Item, ListKind, Source};
 use crate::tui::model::{Dialog, Inspected, Model, Page};
+use crate::views::round_down;
 
 /// Loads what the screen now needs and has not asked for.
 pub fn ask(model: &mut Model) {

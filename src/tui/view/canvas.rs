@@ -79,6 +79,13 @@ impl Canvas<'_> {
         covered
     }
 
+    /// Appends text on which a click leads to `target`, if there is one.
+    pub fn button(&mut self, area: &mut Rect, line: Line, target: Option<Target>) -> Rect {
+        let covered = self.append(area, line);
+        self.drawn.targets.extend(target.map(|target| (covered, target)));
+        covered
+    }
+
     pub fn lines(&mut self, area: Rect, lines: impl IntoIterator<Item = Line>) {
         for (row, line) in area.rows().zip(lines) {
             self.put(row, line);
@@ -111,8 +118,8 @@ impl Canvas<'_> {
         self.buffer.set_style(area, Style::new().reversed());
     }
 
-    pub fn select(&mut self, area: Rect) {
-        self.buffer.set_style(area, self.theme.selection(Role::Accent));
+    pub fn select(&mut self, area: Rect, role: Role) {
+        self.buffer.set_style(area, self.theme.selection(role));
     }
 
     pub fn clickable(&mut self, area: Rect, target: Target) {
@@ -201,7 +208,7 @@ impl Canvas<'_> {
             let x = before.saturating_sub(width(hidden)).min(columns(area) - 1);
             self.drawn.cursor = Some(Position::new(area.x + to_cells(x), area.y));
             if entry.is_selected {
-                self.select(covered);
+                self.select(covered, Role::Accent);
             }
         }
     }

@@ -55,7 +55,7 @@ fn picker(canvas: &mut Canvas, model: &Model, picker: &Picker, body: Rect) {
         canvas.put(row, cursor.then(label.pad(column)).and(Role::Muted, &offer.note));
         canvas.clickable(row, Target::Offer(index));
         if index == picker.cursor {
-            canvas.select(row);
+            canvas.select(row, Role::Accent);
         }
     }
     canvas.more(inside, top > 0, top + rows(inside) < matches.len());

@@ -4,7 +4,7 @@ use super::line::{Line, blank, line, muted, plain};
 use super::parts::{StateStyle, in_zone, time_of_day, without_this_year};
 use super::table::{Column, aligned};
 use crate::calendar::Zone;
-use crate::model::{Event, EventKind, RunId, TimerId};
+use crate::model::{Event, EventKind};
 use crate::tui::list::NamedEvent;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
@@ -69,15 +69,6 @@ pub fn in_full(model: &Model, event: &Event, zone: Zone, room: usize) -> Vec<Lin
         lines.extend(blank(2).labelling(Role::Plain, &detail.text(), room));
     }
     lines
-}
-
-/// Returns `#7` for a timer, or `run 3` for what has no timer.
-pub fn owner(model: &Model, timer: Option<TimerId>, run: Option<RunId>) -> Line {
-    match (timer, run) {
-        (Some(id), _) => muted(format!("#{id}")),
-        (None, Some(id)) => muted(format!("{} {id}", model.language().pick("run", "Lauf"))),
-        (None, None) => Line::default(),
-    }
 }
 
 fn parts_of(model: &Model, event: &Event, zone: Zone) -> [Line; 4] {

@@ -4,13 +4,13 @@ use ratatui::layout::{Position, Rect};
 use ratatui::widgets::Widget;
 use ratatui_textarea::TextArea;
 
-use super::canvas::{Canvas, columns, padded, rows, take_left, take_top};
+use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells};
 use super::line::{Line, blank, line, muted, plain, strong, width};
 use super::preview;
 use crate::calendar::TimeValue;
-use crate::model::ValueKind;
+use crate::model::{ValueKind, command_line};
 use crate::text::Language;
-use crate::tui::form::{Control, Field, Form, Part, Purpose, command_line};
+use crate::tui::form::{Control, Field, Form, Part, Purpose};
 use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
 use crate::{Error, tr, words};
@@ -98,8 +98,7 @@ fn draw_fields(canvas: &mut Canvas, model: &Model, form: &Form, area: Rect) {
             // A field whose first lines have scrolled away is drawn in the lines that are left.
             FormLine::Field(field, index) if index == 0 || row.y == area.y => {
                 let lines_left = height(model, form, field, indent, area) - index;
-                let height =
-                    u16::try_from(lines_left).unwrap_or(u16::MAX).min(area.bottom() - row.y);
+                let height = to_cells(lines_left).min(area.bottom() - row.y);
                 draw_field(canvas, model, form, field, indent, Rect { height, ..row });
             }
             FormLine::Field(..) | FormLine::Gap => {}
@@ -291,9 +290,7 @@ fn draw_editor(canvas: &mut Canvas, text: &TextArea, is_typed_in: bool, area: Re
             canvas.put(row, plain(words).pad(columns(row)));
         }
     }
-    let offset = |at: usize, scrolled: u16| {
-        u16::try_from(at.saturating_sub(scrolled.into())).unwrap_or(u16::MAX)
-    };
+    let offset = |at: usize, scrolled: u16| to_cells(at.saturating_sub(scrolled.into()));
     let at = Position::new(
         area.x.saturating_add(offset(cursor.col, left)),
         area.y.saturating_add(offset(cursor.row, top)),
@@ -322,11 +319,10 @@ fn placeholder(form: &Form, field: Field, language: Language) -> &'static str {
 fn draw_buttons(canvas: &mut Canvas, form: &Form, language: Language, mut row: Rect) {
     for field in form.fields().into_iter().filter(|field| field.control() == Control::Button) {
         canvas.append(&mut row, line(Role::Title, if form.focus == field { "> " } else { "  " }));
-        let covered =
-            canvas.append(&mut row, strong(format!("[ {} ]", label(form, field, language))));
-        canvas.clickable(covered, Target::Field(field));
+        let text = strong(format!("[ {} ]", label(form, field, language)));
+        let covered = canvas.button(&mut row, text, Some(Target::Field(field)));
         if form.focus == field {
-            canvas.select(covered);
+            canvas.select(covered, Role::Accent);
         }
     }
 }

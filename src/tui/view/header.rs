@@ -31,10 +31,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     };
     let omitted = Omitted::VARIANTS.iter().copied().find(fits).unwrap_or(Omitted::Clock);
     for (text, target) in tabs(model, omitted) {
-        let covered = canvas.append(&mut area, text);
-        if let Some(target) = target {
-            canvas.clickable(covered, target);
-        }
+        canvas.button(&mut area, text, target);
     }
     canvas.put(area, status(model, omitted).pad_left(columns(area)));
 }

@@ -32,11 +32,8 @@ pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
         hints.pop();
     }
     for (text, command) in hints.into_iter().chain(lasting) {
-        let covered = canvas.append(&mut area, text);
+        canvas.button(&mut area, text, command.map(Target::Command));
         take_left(&mut area, GAP);
-        if let Some(command) = command {
-            canvas.clickable(covered, Target::Command(command));
-        }
     }
 }
 

@@ -164,8 +164,7 @@ fn tabs(canvas: &mut Canvas, current: Section, language: Language, mut row: Rect
     let width: usize = Section::VARIANTS.iter().map(|section| tab(*section).width()).sum();
     let all_fit = width + 4 <= columns(row);
     for &section in Section::VARIANTS.iter().filter(|section| all_fit || **section == current) {
-        let covered = canvas.append(&mut row, tab(section));
-        canvas.clickable(covered, Target::Section(section));
+        canvas.button(&mut row, tab(section), Some(Target::Section(section)));
     }
     canvas.put(row, muted("  ←→"));
 }

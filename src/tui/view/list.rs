@@ -141,8 +141,7 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
             // Reverse video has one colour, and a failure must still look like one.
             let has_failed =
                 matches!(&row.item, Item::Timer(timer, _) if timer.state == State::Error);
-            let role = if has_failed { Role::Error } else { Role::Accent };
-            canvas.buffer.set_style(place, canvas.theme.selection(role));
+            canvas.select(place, if has_failed { Role::Error } else { Role::Accent });
         }
     }
     let goes_on = top + rows(area) < list.window.rows.len() || !list.window.at_end;

@@ -10,7 +10,7 @@ use crate::text::Language;
 use crate::tui::command::Command;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::words;
+use crate::{views, words};
 
 /// A state shows as colour, glyph and word, so that it reads without any one of them.
 #[derive(Clone, Copy)]
@@ -69,12 +69,13 @@ impl StateStyle {
     }
 
     pub fn of_delivery(delivery: &Delivery, language: Language) -> Self {
-        let (like, word) = match delivery.state {
-            DeliveryState::Pending => (State::Waiting, language.pick("pending", "ausstehend")),
-            DeliveryState::Delivered => (State::Finished, language.pick("delivered", "zugestellt")),
-            DeliveryState::Failed => (State::Error, language.pick("failed", "fehlgeschlagen")),
-            DeliveryState::Skipped => (State::Cancelled, language.pick("skipped", "übersprungen")),
+        let like = match delivery.state {
+            DeliveryState::Pending => State::Waiting,
+            DeliveryState::Delivered => State::Finished,
+            DeliveryState::Failed => State::Error,
+            DeliveryState::Skipped => State::Cancelled,
         };
+        let word = views::delivery_state(delivery.state, language);
         Self { word, ..Self::of_state(like, language) }
     }
 }

@@ -1,6 +1,6 @@
 //! The box that a dialog stands in.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 
 use super::canvas::{Canvas, padded, to_cells};
@@ -16,14 +16,9 @@ pub fn open(
     role: Role,
     title: &str,
 ) -> Rect {
-    let width = to_cells(width + 4).min(body.width);
     let height = to_cells(height + 2).min(body.height);
-    let area = Rect::new(
-        body.x + (body.width - width) / 2,
-        body.y + (body.height - height) / 3,
-        width,
-        height,
-    );
+    let rows = Rect { y: body.y + (body.height - height) / 3, height, ..body };
+    let area = rows.centered_horizontally(Constraint::Length(to_cells(width + 4)));
     canvas.drawn.targets.clear();
     canvas.drawn.cursor = None;
     canvas.buffer.set_style(body, Style::new().dim().not_bold().not_reversed());

@@ -5,10 +5,10 @@ use chrono::{Datelike, NaiveDate, TimeDelta};
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong};
 use super::parts::short_time_in_zone;
 use super::strip;
-use crate::calendar::{Calendar, Day, Schedule};
+use crate::calendar::{Calendar, Schedule};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::{tr, words};
+use crate::{tr, views, words};
 
 fn is_built_in(schedule: &Schedule) -> bool {
     // The name goes first, since a fingerprint works out every holiday.
@@ -71,8 +71,8 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
         if let Some(cell) = now {
             cells = cells.overwrite(cell, line(Role::Warning, "◆"));
         }
-        let notes =
-            Line::join([hours(&calendar, &day), strip::note(&calendar, &day, language)], "  ");
+        let hours = plain(views::open_spans(&day, calendar.zone()).join(" "));
+        let notes = Line::join([hours, strip::note(&calendar, &day, language)], "  ");
         lines.push(label.pad(LABEL).then(cells).then(blank(2)).then(notes));
     }
     let later = schedule.holidays(monday + TimeDelta::weeks(1), monday + TimeDelta::days(366));
@@ -103,13 +103,4 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
         lines.push(muted(language.pick("Holidays", "Feiertage")).pad(LABEL).then(muted(words)));
     }
     lines
-}
-
-fn hours(calendar: &Calendar, day: &Day) -> Line {
-    let clock = |at| calendar.zone().local(at).format("%H:%M").to_string();
-    let spans = day.open.iter().map(|open| {
-        let end = if open.end == day.extent.end { "24:00".to_owned() } else { clock(open.end) };
-        plain(format!("{}-{end}", clock(open.start)))
-    });
-    Line::join(spans, " ")
 }

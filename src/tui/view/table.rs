@@ -6,6 +6,7 @@ use crate::tui::theme::Role;
 
 const GAP: usize = 2;
 
+#[derive(Default)]
 pub struct Column {
     pub title: String,
     /// A column is as wide as its cells, but no narrower than this, so that it seldom jumps.
@@ -20,14 +21,7 @@ pub struct Column {
 
 impl Column {
     pub fn new(title: impl Into<String>, least: usize, drop_order: u8) -> Self {
-        Self {
-            title: title.into(),
-            least,
-            stretches: false,
-            is_right: false,
-            drop_order,
-            sorts_by: None,
-        }
+        Self { title: title.into(), least, drop_order, ..Self::default() }
     }
 
     pub fn stretching(self) -> Self {

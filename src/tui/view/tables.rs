@@ -10,7 +10,7 @@ use crate::text::excerpt;
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::words;
+use crate::{views, words};
 
 pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
     let language = model.language();
@@ -123,7 +123,7 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
             id(delivery.id),
             plain(&delivery.action),
             StateStyle::of_delivery(delivery, language).line(),
-            events::owner(model, delivery.timer, delivery.run),
+            muted(views::subject(delivery.timer, delivery.run, language).unwrap_or_default()),
             plain(delivery.attempts.last().map_or("-", |attempt| &attempt.status)),
             muted(time(delivery.created)),
         ],
@@ -131,5 +131,6 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
 }
 
 pub fn stuck_name(model: &Model, stuck: &Stuck) -> Line {
-    Line::join([events::owner(model, stuck.timer, stuck.run), plain(&stuck.name)], " ")
+    let subject = views::subject(stuck.timer, stuck.run, model.language());
+    Line::join([muted(subject.unwrap_or_default()), plain(&stuck.name)], " ")
 }

@@ -64,10 +64,10 @@ pub struct StartArgs {
     /// A value for `workflow.inputs` (repeatable)
     #[arg(long, value_name = "PATH=VALUE")]
     input: Vec<String>,
-    /// In position of the workflow's schedule
+    /// In place of the workflow's schedule
     #[arg(long, value_name = "NAME")]
     schedule: Option<String>,
-    /// In position of the workflow's zone
+    /// In place of the workflow's zone
     #[arg(long, value_name = "NAME")]
     zone: Option<String>,
     /// Makes a repeat harmless: it gives the first run with this key

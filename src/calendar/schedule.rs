@@ -38,6 +38,14 @@ fn weekly(name: &str, days: Weekdays, span: Span) -> Arc<Schedule> {
 }
 
 impl Schedule {
+    /// Whether it is a built-in one that the config has left as it is.
+    pub(crate) fn is_built_in(&self) -> bool {
+        // The name goes first, since a fingerprint works out every holiday.
+        Schedule::built_in()
+            .iter()
+            .any(|known| known.name() == self.name() && known.fingerprint() == self.fingerprint())
+    }
+
     pub(crate) fn new(definition: Arc<Definition>) -> Self {
         Self {
             definition,

@@ -8,7 +8,7 @@ use super::arguments::{Reason, id};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::options::naming_the_option;
-use super::{paging, timers};
+use super::timers;
 use crate::calendar::Zone;
 use crate::model::{
     AnyOperation, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation, OperationSpec,
@@ -42,7 +42,7 @@ fn is_for_one_timer(spec: &OperationSpec) -> bool {
 }
 
 fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
-    let ids = Arg::new("ids").value_name("ID").value_parser(id);
+    let ids = Arg::new("ids").value_name("ID").value_parser(id).help("As the lists show it");
     if is_for_one_timer(spec) {
         return vec![ids.required(true)];
     }
@@ -177,12 +177,7 @@ impl<const KIND: usize> Command<KIND> {
             }
             (service.select_targets(operation, &filter)?, Some(filter))
         } else {
-            let mut ids = Vec::new();
-            paging::each_delivery(service, Some(DeliveryState::Failed), None, |delivery| {
-                ids.push(delivery.id);
-                Ok(())
-            })?;
-            (ids, None)
+            (service.select_deliveries(Some(DeliveryState::Failed))?, None)
         };
         if self.matches.get_flag("yes") {
             return Ok((ids, filter));
@@ -205,12 +200,6 @@ fn print_report(
     service: &Service,
     context: &Context,
 ) -> Outcome {
-    let ended_runs =
-        if *operation == Operation::Cancel.into() && report.done.len() <= MOST_TIMERS_FOLLOWED {
-            service.ended_runs_of(&report.done)
-        } else {
-            Vec::new()
-        };
     let refused: Vec<_> = report.refused.iter().map(RefusalJson::from).collect();
     context.output().answer(&json!({ "done": report.done, "refused": refused }), |out| {
         let language = out.style.language;
@@ -221,8 +210,10 @@ fn print_report(
                 tr!(language, "{done}, {count} left unchanged.", "{done}, {count} unverändert.")
             }
         })?;
-        for run in &ended_runs {
-            out.line(&views::run_ended_too(run, language))?;
+        if *operation == Operation::Cancel.into() && report.done.len() <= MOST_TIMERS_FOLLOWED {
+            for run in service.ended_runs_of(&report.done) {
+                out.line(&views::run_ended_too(&run, language))?;
+            }
         }
         Ok(())
     })

@@ -101,16 +101,16 @@ pub fn forecast(args: &ForecastArgs, context: &Context) -> Outcome {
     };
     let service = context.existing_service()?;
     let style = context.style();
-    let mut from = views::round_down(service.now(), each, style.zone);
-    let counts = service.forecast(from, each, stretches + 1)?;
-    let most = counts.iter().copied().max().unwrap_or_default().max(1);
+    let from = views::round_down(service.now(), each, style.zone);
+    let chart = views::Chart { from, each, counts: service.forecast(from, each, stretches + 1)? };
+    let most = chart.counts.iter().copied().max().unwrap_or_default().max(1);
     let mut list = context.output().list(style.language.pick("FROM|TIMERS|", "AB|TIMER|"));
-    for count in counts {
-        list.push(&json!({ "from": from, "to": from + each, "timers": count }), || {
+    for (index, &count) in chart.counts.iter().enumerate() {
+        let (from, to) = chart.bar(index);
+        list.push(&json!({ "from": from, "to": to, "timers": count }), || {
             let bar = (0..(count * LONGEST_BAR).div_ceil(most)).map(|_| '█').collect();
             [style.stamp(from), count.to_string(), bar]
         })?;
-        from = from + each;
     }
     Ok(list.flush()?)
 }

@@ -8,12 +8,12 @@ use super::failure::Outcome;
 use super::options;
 use super::output::{labelled, or_dash};
 use super::style::Style;
-use crate::calendar::{Calendar, DateInput, Day, Schedule, Zone};
-use crate::clock::{Clock, Timestamp};
-use crate::service::ambiguous_date;
+use crate::calendar::{Day, Schedule, Zone};
+use crate::clock::Clock;
+use crate::service::typed_instant;
 
-use crate::views::{self, DayJson, Row, ScheduleJson};
-use crate::{Result, platform, text, tr, words};
+use crate::views::{self, DayJson, Row};
+use crate::{platform, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -68,7 +68,7 @@ fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
     let mut list = context.output().list(headings);
     for (name, schedule) in catalog.schedules.iter() {
         let calendar = schedule.calendar(Zone::GMT);
-        list.push(&summary_json(schedule, &calendar, now), || {
+        list.push(&views::schedule_status(schedule, &calendar, now), || {
             let zone =
                 schedule.zone().map_or(language.pick("the timer's", "die des Timers"), Zone::name);
             [
@@ -80,14 +80,6 @@ fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
         })?;
     }
     Ok(list.flush()?)
-}
-
-fn summary_json(schedule: &Schedule, calendar: &Calendar, now: Timestamp) -> serde_json::Value {
-    let mut json = json!(ScheduleJson::from(schedule));
-    json["hours"] = json["summary"].clone();
-    json["open"] = json!(calendar.is_open(now));
-    json["coverage"] = json!(schedule.coverage());
-    json
 }
 
 fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Context) -> Outcome {
@@ -105,7 +97,7 @@ fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Co
     let workdays: Vec<_> = schedule.workdays(first, last).iter().map(|day| day.date).collect();
     let week: Vec<Day> = today.iter_days().take(7).map(|date| calendar.day(date)).collect();
 
-    let mut json = summary_json(schedule, &calendar, now);
+    let mut json = views::schedule_status(schedule, &calendar, now);
     json["week"] = week.iter().map(|day| json!(DayJson::from(day))).collect();
     json["holidays"] = json!(holidays);
     json["workdays"] = json!(workdays);
@@ -159,8 +151,8 @@ fn between(
     context: &Context,
 ) -> Outcome {
     let zone = zone.or(schedule.zone());
-    let from = parse_instant(from, zone)?;
-    let to = parse_instant(to, zone)?;
+    let from = typed_instant(from, zone, platform::machine_zone())?;
+    let to = typed_instant(to, zone, platform::machine_zone())?;
     let calendar = schedule.calendar(zone.unwrap_or(Zone::GMT));
     calendar.check_coverage(from)?;
     calendar.check_coverage(to)?;
@@ -179,16 +171,6 @@ fn between(
             "{sign}{time} ({seconds} s) Arbeitszeit in {name}, von {from} bis {to}"
         ))
     })
-}
-
-/// A date without an offset needs a zone, unless this machine is in UTC.
-fn parse_instant(text: &str, zone: Option<Zone>) -> Result<Timestamp> {
-    match (DateInput::parse(text)?, zone) {
-        (DateInput::Local(local), None) if !platform::machine_zone().is_utc() => {
-            Err(ambiguous_date(local))
-        }
-        (date, _) => Ok(date.in_zone(zone.unwrap_or(Zone::GMT))),
-    }
 }
 
 fn changes(limit: usize, context: &Context) -> Outcome {

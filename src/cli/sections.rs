@@ -72,7 +72,7 @@ pub fn attention(out: &mut Output, stuck: &[Stuck]) -> io::Result<()> {
 
 /// The command that mends what is stuck.
 pub fn remedy(stuck: &Stuck) -> String {
-    if let Some((operation, id)) = views::remedy_operation(stuck) {
+    if let Some((operation, id)) = stuck.remedy_operation() {
         let group = match operation.spec().kind() {
             TargetKind::Timer => "",
             TargetKind::Run => "workflow ",

@@ -230,8 +230,9 @@ fn print_page(out: &mut Output, found: &Inspection, now: Timestamp) -> io::Resul
 
     let mut definition = views::timer_definition(timer, language);
     if let Some(run) = &found.run {
-        let run = tr!(language, "{}, run {}", "{}, Lauf {}", run.name(), run.id);
-        definition.push(Row::new("Workflow", run));
+        let name = tr!(language, "{}, run {}", "{}, Lauf {}", run.name(), run.id);
+        definition.push(Row::new("Workflow", name));
+        definition.extend(views::outcome_rows(run, timer, language));
     }
     out.section("Definition", labelled(definition))?;
     if let Some(account) = &account {

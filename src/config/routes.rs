@@ -39,7 +39,9 @@ fn outcomes(kind: &StepKind) -> (&'static str, Option<&'static [&'static str]>) 
         StepKind::Set(_) => (COMPLETED, Some(&[ERROR])),
         StepKind::Script(_) => (COMPLETED, None),
         StepKind::Manual(_) => (DONE, None),
-        _ => (COMPLETED, Some(&[])),
+        StepKind::Action(_) | StepKind::Log(_) | StepKind::Parallel | StepKind::End => {
+            (COMPLETED, Some(&[]))
+        }
     }
 }
 

@@ -3,15 +3,11 @@
 use super::node::{Node, Table};
 use super::{routes, timers};
 use crate::calendar::Zone;
-use crate::model::{Catalog, Fields, StepKind, Workflow, limits};
+use crate::model::{Catalog, Fields, StepKey, StepKind, Workflow, limits, names};
 use crate::text::Text;
 use crate::{Result, text};
 
 const KEYS: &[&str] = &["description", "schedule", "zone", "pause_when", "cancel_when", "steps"];
-const KINDS: &[&str] = &[
-    "timer", "wait_for", "action", "script", "set", "log", "if", "manual", "parallel", "join",
-    "end",
-];
 const MOST_STEPS: usize = 2000;
 
 pub fn read(node: Node, catalog: &Catalog, warnings: &mut Vec<Text>) -> Result<Workflow> {
@@ -50,31 +46,34 @@ fn step_tables(node: Node<'_>) -> Result<Vec<Table<'_>>> {
             "eine Liste von 1 bis {MOST_STEPS} Schritten unter je [[workflows.NAME.steps]]"
         ))
     })?;
-    let keys = [&["name", "next", "on", "timeout"], KINDS].concat();
+    let keys = [&["name", "next", "on", "timeout"], &names::<StepKey>()[..]].concat();
     steps.into_iter().map(|step| step.table(&keys)).collect()
 }
 
 fn kind(step: &Table, catalog: &Catalog) -> Result<StepKind> {
-    let node = step.one_of(KINDS)?;
-    if node.key != "wait_for" {
+    let node = step.one_of(&names::<StepKey>())?;
+    let key: StepKey = node.key.parse().map_err(crate::Error::of_system)?;
+    if key != StepKey::WaitFor {
         step.refuse_beside(node, &["timeout"])?;
     }
-    Ok(match node.key {
-        "timer" => StepKind::Timer(timers::of_step(node, catalog)?),
-        "wait_for" => StepKind::WaitFor {
+    Ok(match key {
+        StepKey::Timer => StepKind::Timer(timers::of_step(node, catalog)?),
+        StepKey::WaitFor => StepKind::WaitFor {
             condition: node.script()?,
             timeout: step.read("timeout", |node| timers::of_step(node, catalog))?,
         },
-        "action" => StepKind::Action(node.parse(|name| catalog.action(name))?.name.clone()),
-        "script" => StepKind::Script(node.script()?),
-        "set" => StepKind::Set(changes(node)?),
-        "log" => StepKind::Log(node.filled(limits::REASON)?),
-        "if" => StepKind::If(node.script()?),
-        "manual" => StepKind::Manual(node.filled(limits::REASON)?),
-        "parallel" => StepKind::Parallel,
-        _ if !node.is_true() => return Err(node.must_be(&Text::verbatim("true"))),
-        "join" => StepKind::Join,
-        _ => StepKind::End,
+        StepKey::Action => StepKind::Action(node.parse(|name| catalog.action(name))?.name.clone()),
+        StepKey::Script => StepKind::Script(node.script()?),
+        StepKey::Set => StepKind::Set(changes(node)?),
+        StepKey::Log => StepKind::Log(node.filled(limits::REASON)?),
+        StepKey::If => StepKind::If(node.script()?),
+        StepKey::Manual => StepKind::Manual(node.filled(limits::REASON)?),
+        StepKey::Parallel => StepKind::Parallel,
+        StepKey::Join | StepKey::End if !node.is_true() => {
+            return Err(node.must_be(&Text::verbatim("true")));
+        }
+        StepKey::Join => StepKind::Join,
+        StepKey::End => StepKind::End,
     })
 }
 

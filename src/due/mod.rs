@@ -59,13 +59,13 @@ impl Resolution {
 }
 
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub(crate) struct Failure {
     pub cause: Cause,
     pub error: Error,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub(crate) enum Cause {
     /// The options or the config.
     Definition,
     EmptyField,

@@ -51,7 +51,7 @@ struct ServerClaim {
 }
 
 impl Engine {
-    pub fn start(core: Arc<Core>, role: &str) -> Result<Self> {
+    pub(crate) fn start(core: Arc<Core>, role: &str) -> Result<Self> {
         let candidate = Arc::new(Candidate {
             core,
             role: excerpt(role),

@@ -44,7 +44,7 @@ pub use health::{EngineStatus, SILENCE};
 pub use import::{AlreadyDue, Amendments, Import, ImportOptions};
 pub use operate::{choose, do_what_is_due, operate_on_run, operate_on_timer};
 pub use outbox::operate_on_delivery;
-pub use prepare::{Draft, Preparer, Preview, ambiguous_date, has_zone};
+pub use prepare::{Draft, Preparer, Preview, ambiguous_date, has_zone, typed_instant};
 pub use records::{delete_record, set_record};
 pub use staged::Imported;
 pub use start::{Started, start_run};

@@ -28,7 +28,7 @@ fn wrong_state(timer: &Timer, operation: Operation) -> Error {
             text!("Timer {id} has already fired.", "Timer {id} hat schon ausgelöst.")
         }
         State::Cancelled => {
-            text!("Timer {id} was already cancelled.", "Timer {id} wurde schon abgebrochen.")
+            text!("Timer {id} was already cancelled.", "Timer {id} wurde schon storniert.")
         }
         state => Text::each(|language| {
             let fitting = State::LIVE.iter().filter(|state| operation.applies_to(**state));
@@ -37,8 +37,8 @@ fn wrong_state(timer: &Timer, operation: Operation) -> Error {
             let state = words::state(state, language);
             tr!(
                 language,
-                "Timer {id} is in the state {state}, and this needs {fitting}.",
-                "Timer {id} hat den Status {state}; nötig ist {fitting}."
+                "Timer {id} has the state {state}. This works only in the state {fitting}.",
+                "Timer {id} hat den Status {state}. Das geht nur im Status {fitting}."
             )
         }),
     })
@@ -73,7 +73,7 @@ pub fn operate_on_timer(
             work.tx,
             timer,
             now,
-            &actor.doing(text!("rescheduled", "verlegt")),
+            &actor.doing(text!("rescheduled", "verschoben")),
             |timer| {
                 timer.details.rescheduled = Some(date.in_zone(timer.setup.zone));
                 recount::restart_pauses(timer, now);
@@ -304,14 +304,7 @@ pub fn choose(
 /// Finds the branch that waits at the manual step of this name, or at the only one.
 fn manual_step<'a>(run: &'a Run, name: Option<&str>) -> Result<(usize, &'a Step)> {
     let id = run.id;
-    let manual = run
-        .progress
-        .branches
-        .iter()
-        .enumerate()
-        .filter(|(_, branch)| branch.status == BranchStatus::Manual);
-    let waiting: Vec<_> =
-        manual.filter_map(|(index, branch)| Some((index, run.step_of(branch)?))).collect();
+    let waiting: Vec<_> = run.manual_steps().collect();
     let names = || waiting.iter().map(|(_, step)| step.name.as_str());
     match (name, waiting.as_slice()) {
         (_, []) => Err(Error::conflict(text!(

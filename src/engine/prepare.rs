@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::steps::too_many_branches;
 use super::{Core, records, recount, resolve, timers};
-use crate::calendar::DateInput;
+use crate::calendar::{DateInput, Zone};
 use crate::clock::Timestamp;
 use crate::due::{Cause, Failure, Inputs, Resolution};
 use crate::model::{
@@ -72,6 +72,15 @@ pub fn ambiguous_date(local: chrono::NaiveDateTime) -> Error {
         "„{local}“ kann Ortszeit oder GMT sein. Wählen Sie eine Zeitzone (--zone), oder ergänzen Sie einen Versatz wie Z oder +01:00."
     );
     Error::invalid(message)
+}
+
+/// Reads a date that someone has typed at a machine in the zone `machine`. Unless that is UTC, a
+/// date without an offset needs `zone`.
+pub fn typed_instant(text: &str, zone: Option<Zone>, machine: Zone) -> Result<Timestamp> {
+    match (DateInput::parse(text)?, zone) {
+        (DateInput::Local(local), None) if !machine.is_utc() => Err(ambiguous_date(local)),
+        (date, _) => Ok(date.in_zone(zone.unwrap_or(Zone::GMT))),
+    }
 }
 
 pub fn live_run(view: &View, id: i64) -> Result<Run> {

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::joins::complete_join;
 use super::{
     Branch, BranchStatus, Fault, FieldChange, FieldSet, Fields, LogLine, Pauses, Pinned, RunId,
-    Step, TimerId, UNNAMED, Workflow, zone_in_force,
+    Step, Timer, TimerId, UNNAMED, Workflow, zone_in_force,
 };
 use crate::calendar::{Schedule, Zone};
 use crate::clock::Timestamp;
@@ -133,6 +133,32 @@ impl Run {
 
     pub fn step_of(&self, branch: &Branch) -> Option<&Step> {
         self.workflow.steps.get(branch.step?)
+    }
+
+    /// Finds the index of the step that started a timer. An ended timer is known by its name.
+    pub fn step_of_timer(&self, timer: &Timer) -> Option<usize> {
+        let Some(branch) = self.branch_of(timer.id).map(|index| &self.progress.branches[index])
+        else {
+            let has_name =
+                |step: &Step| [&step.name, &self.with_record(&step.name)].contains(&&timer.name);
+            return self.workflow.steps.iter().position(has_name);
+        };
+        match branch.status {
+            BranchStatus::Starting(_) => None,
+            _ => branch.step.filter(|index| *index < self.workflow.steps.len()),
+        }
+    }
+
+    /// Names it by its workflow and its record.
+    pub fn title(&self) -> String {
+        format!("{} · {}", self.name(), self.record)
+    }
+
+    /// Lists the manual steps at which it waits, each with the index of its branch.
+    pub fn manual_steps(&self) -> impl Iterator<Item = (usize, &Step)> {
+        let branches = self.progress.branches.iter().enumerate();
+        let manual = branches.filter(|(_, branch)| branch.status == BranchStatus::Manual);
+        manual.filter_map(|(index, branch)| Some((index, self.step_of(branch)?)))
     }
 
     /// The name of the branch's step. It is empty for a timer that was attached to the run.

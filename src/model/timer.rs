@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Calculation, Carried, EventId, Explanation, Fault, LogLine, Pauses, RunId, Setup, SourceKind,
-    State, TimerId, TimerResult, TimerSpec,
+    Calculation, Carried, EventId, Explanation, Fault, LogLine, Origin, Pauses, RunId, Setup,
+    SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
 };
 use crate::clock::{Duration, Timestamp};
 
@@ -84,6 +84,24 @@ impl Timer {
     /// Whether its source left no time to wait.
     pub fn completes_at_once(&self) -> bool {
         self.state == State::Waiting && self.due == Some(self.started)
+    }
+
+    /// The options for another timer like this one, starting now and outside any run.
+    pub fn duplicate_request(&self) -> TimerRequest {
+        let mut spec = self.spec.clone();
+        if spec.schedule == Origin::Workflow {
+            let name = self.setup.schedule_name();
+            spec.schedule = name.map_or(Origin::None, |name| Origin::Named(name.to_owned()));
+        }
+        if spec.zone == Origin::Workflow {
+            spec.zone = Origin::Named(self.setup.zone);
+        }
+        spec.from_run = false;
+        TimerRequest {
+            name: Some(self.name.clone()),
+            record: self.record.clone(),
+            ..(&spec).into()
+        }
     }
 
     /// Tells why it is due when it is, once the due time has been computed.

@@ -1,6 +1,7 @@
 //! Workflow definitions: steps, and the routes between them.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumDiscriminants, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Fields, Source, TimerSpec};
 use crate::calendar::Zone;
@@ -48,6 +49,13 @@ pub struct Route {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(EnumDiscriminants)]
+#[strum_discriminants(
+    name(StepKey),
+    vis(pub(crate)),
+    derive(EnumString, IntoStaticStr, VariantArray)
+)]
+#[strum_discriminants(strum(serialize_all = "snake_case"))]
 pub enum StepKind {
     /// Ends `completed` or `cancelled`.
     Timer(TimerSpec),
@@ -79,19 +87,7 @@ pub enum StepKind {
 impl StepKind {
     /// Its key in the config.
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::Timer(_) => "timer",
-            Self::WaitFor { .. } => "wait_for",
-            Self::Action(_) => "action",
-            Self::Script(_) => "script",
-            Self::Set(_) => "set",
-            Self::Log(_) => "log",
-            Self::If(_) => "if",
-            Self::Manual(_) => "manual",
-            Self::Parallel => "parallel",
-            Self::Join => "join",
-            Self::End => "end",
-        }
+        StepKey::from(self).into()
     }
 
     /// The timer that the step starts.
@@ -182,5 +178,18 @@ impl Workflow {
 
     pub fn has_guards(&self) -> bool {
         self.pause_when.is_some() || self.cancel_when.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_docs_have_a_row_for_each_kind_of_step() {
+        let page = include_str!("../../docs/workflows.md");
+        for key in crate::model::names::<StepKey>() {
+            assert!(page.contains(&format!("\n| `{key} = ")), "docs/workflows.md lacks {key}");
+        }
     }
 }

@@ -10,6 +10,7 @@ mod overview;
 mod queries;
 mod running;
 mod stuck;
+mod targets;
 mod upkeep;
 mod writes;
 
@@ -19,8 +20,8 @@ pub use operations::{Refusal, Report, Targets};
 pub use queries::{Consequences, Inspection, RunInspection};
 pub(crate) use writes::{Accepted, Write, Written};
 
-pub(crate) use crate::engine::ambiguous_date;
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
     Preview, Pruned, Started,
 };
+pub(crate) use crate::engine::{ambiguous_date, typed_instant};

@@ -65,6 +65,12 @@ impl View<'_> {
         self.page_by_id(SOURCE, condition, false, page, limit, read)
     }
 
+    /// Lists the ids of the deliveries in `state`, or of all, in rising order.
+    pub fn delivery_ids(&self, state: Option<DeliveryState>) -> Result<Vec<DeliveryId>> {
+        let condition = Where::of(state.map(|state| format!("state = {}", state.code())));
+        self.column(&format!("SELECT id FROM deliveries WHERE {condition} ORDER BY id"), [])
+    }
+
     pub fn count_deliveries(&self, state: DeliveryState) -> Result<u64> {
         self.count(&format!("SELECT count(*) FROM deliveries WHERE state = {}", state.code()), [])
     }

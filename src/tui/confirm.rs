@@ -4,7 +4,7 @@ use super::entry::Entry;
 use crate::calendar::{TimeValue, Zone};
 use crate::clock::Timestamp;
 use crate::model::{
-    AnyOperation, Argument, ArgumentKind, ArgumentValues, Filter, OperationSpec, Run, TargetKind,
+    AnyOperation, Argument, ArgumentKind, ArgumentValues, Filter, OperationSpec, TargetKind,
 };
 use crate::service::Consequences;
 use crate::text::Wording;
@@ -89,10 +89,6 @@ fn name_targets(kind: TargetKind, ids: &[i64], language: Language) -> String {
         [id] => format!("{noun} {id}"),
         _ => format!("{} {noun}", ids.len()),
     }
-}
-
-pub fn run_name(run: &Run) -> String {
-    format!("{} · {}", run.name(), run.record)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

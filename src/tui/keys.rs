@@ -11,7 +11,7 @@ use crate::text::excerpt;
 use crate::{Error, Result, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Key {
+pub(crate) struct Key {
     pub code: KeyCode,
     pub modifiers: KeyModifiers,
 }

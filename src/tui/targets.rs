@@ -7,11 +7,9 @@ use super::list::{Item, List, ListKind, Row};
 use super::model::{Inspected, Model};
 use super::picker::{Offer, Pick};
 use crate::model::{
-    BranchStatus, Delivery, DeliveryState, OperationSpec, Remedy, Run, RunId, State, StepKind,
-    Stuck, TargetKind, Verb,
+    Delivery, DeliveryState, OperationSpec, Run, RunId, State, StepKind, Stuck, TargetKind, Verb,
 };
 use crate::text::Text;
-use crate::views;
 
 /// This is a change, and the id of the one thing that it is made to.
 pub type Planned = (Change, i64);
@@ -150,31 +148,14 @@ pub fn run_refusal(model: &Model, command: Command) -> Option<Text> {
     operation(command, TargetKind::Run)?.run_refusal(run, has_failed_timer(model))
 }
 
-/// A stuck entry may be about a timer, a run and a delivery at once. Its remedy tells which is meant.
 fn of_stuck(stuck: &Stuck, command: Command) -> Option<Planned> {
-    let (verb, kind) = match command {
-        Command::Mend => {
-            let (operation, id) = views::remedy_operation(stuck)?;
-            return Some((Change::Operate(operation.spec()), id));
-        }
-        Command::CancelWorkflow => (&Verb::CANCEL, TargetKind::Run),
-        Command::Operate(verb) => match (verb, stuck.remedy) {
-            (_, Remedy::RetryDelivery) => (verb, TargetKind::Delivery),
-            (&Verb::FIRE, Remedy::CancelTimer) => return None,
-            (&Verb::CANCEL, Remedy::RetryTimer | Remedy::FireTimer | Remedy::CancelTimer)
-            | (&Verb::RETRY, Remedy::RetryTimer)
-            | (&Verb::FIRE, _) => (verb, TargetKind::Timer),
-            (&Verb::CANCEL, _) | (&Verb::RETRY, Remedy::RetryRun) => (verb, TargetKind::Run),
-            _ => return None,
-        },
+    let (operation, id) = match command {
+        Command::Mend => stuck.remedy_operation().map(|(operation, id)| (operation.spec(), id))?,
+        Command::CancelWorkflow => stuck.operation_on(TargetKind::Run, &Verb::CANCEL)?,
+        Command::Operate(verb) => stuck.operation(verb)?,
         _ => return None,
     };
-    let id = match kind {
-        TargetKind::Timer => stuck.timer,
-        TargetKind::Run => stuck.run,
-        TargetKind::Delivery => stuck.delivery,
-    };
-    Some((Change::Operate(OperationSpec::find(kind, verb.name)?), id?))
+    Some((Change::Operate(operation), id))
 }
 
 /// Groups the targets by their change.
@@ -202,10 +183,8 @@ pub fn run_id(model: &Model) -> Option<RunId> {
 
 /// Offers each outcome of each manual step at which the run waits.
 pub fn outcomes(run: &Run) -> Vec<Offer> {
-    let waiting =
-        run.progress.branches.iter().filter(|branch| branch.status == BranchStatus::Manual);
     let mut offers = Vec::new();
-    for step in waiting.filter_map(|branch| run.step_of(branch)) {
+    for (_, step) in run.manual_steps() {
         let StepKind::Manual(question) = &step.kind else { continue };
         for route in &step.routes {
             let outcome = route.outcome.clone();

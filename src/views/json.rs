@@ -246,3 +246,16 @@ impl From<&Day> for DayJson {
         }
     }
 }
+
+/// A schedule, with whether it is open at `now` and how far its holidays are known.
+pub fn schedule_status(
+    schedule: &Schedule,
+    calendar: &crate::calendar::Calendar,
+    now: Timestamp,
+) -> serde_json::Value {
+    let mut json = serde_json::json!(ScheduleJson::from(schedule));
+    json["hours"] = json["summary"].clone();
+    json["open"] = serde_json::json!(calendar.is_open(now));
+    json["coverage"] = serde_json::json!(schedule.coverage());
+    json
+}

@@ -2,8 +2,7 @@
 
 use super::rows::Row;
 use crate::model::{
-    AnyOperation, Branch, BranchStatus, DeliveryOperation, Operation, Remedy, Route, Run,
-    RunOperation, State, Step, Stuck, TimerId, Visit, Workflow,
+    Branch, BranchStatus, Route, Run, State, Step, Timer, TimerId, Visit, Workflow, outcome,
 };
 use crate::text::Language;
 use crate::{tr, words};
@@ -95,15 +94,46 @@ pub fn successors(workflow: &Workflow, route: &Route) -> Vec<String> {
     steps.map(|step| step.name.clone()).collect()
 }
 
-/// The operation that mends what is stuck, and its target. Other remedies need more from the user.
-pub fn remedy_operation(stuck: &Stuck) -> Option<(AnyOperation, i64)> {
-    match stuck.remedy {
-        Remedy::RetryTimer => Some((Operation::Retry.into(), stuck.timer?)),
-        Remedy::FireTimer => Some((Operation::Fire.into(), stuck.timer?)),
-        Remedy::CancelTimer => Some((Operation::Cancel.into(), stuck.timer?)),
-        Remedy::RetryRun => Some((RunOperation::Retry.into(), stuck.run?)),
-        Remedy::CancelRun => Some((RunOperation::Cancel.into(), stuck.run?)),
-        Remedy::RetryDelivery => Some((DeliveryOperation::Retry.into(), stuck.delivery?)),
-        Remedy::ChooseOutcome | Remedy::EditRecord | Remedy::EditConfig => None,
+/// Says what follows when a timer of this run ends with `result`.
+pub fn what_follows(run: &Run, timer: &Timer, result: &str, language: Language) -> String {
+    if start_timer(run) == Some(timer.id) {
+        return match result {
+            outcome::COMPLETED => tr!(language, "the workflow starts", "der Workflow startet"),
+            _ => tr!(language, "the workflow is cancelled", "der Workflow wird abgebrochen"),
+        };
     }
+    let step = run.step_of_timer(timer).map(|index| &run.workflow.steps[index]);
+    let has_timeout = step.is_some_and(|step| step.route(outcome::TIMEOUT).is_some());
+    let result =
+        if has_timeout && result == outcome::COMPLETED { outcome::TIMEOUT } else { result };
+    let to = step.and_then(|step| step.route(result)).unwrap_or_default();
+    let names: Vec<_> = to
+        .iter()
+        .filter_map(|index| Some(format!("{} {}", index + 1, run.workflow.steps.get(*index)?.name)))
+        .collect();
+    if !names.is_empty() {
+        tr!(language, "on to step {}", "weiter mit Schritt {}", names.join(", "))
+    } else if run.progress.branches.len() > 1 {
+        tr!(language, "this branch ends", "dieser Zweig endet")
+    } else {
+        tr!(language, "the workflow ends", "der Workflow endet")
+    }
+}
+
+/// One row for each way in which a live timer of this run can end, with what follows.
+pub fn outcome_rows(run: &Run, timer: &Timer, language: Language) -> Vec<Row> {
+    if timer.state.has_ended() {
+        return Vec::new();
+    }
+    let follows = |result| Some(what_follows(run, timer, result, language));
+    let step = run.step_of_timer(timer).map(|index| &run.workflow.steps[index]);
+    let has_error_route = step.is_some_and(|step| step.route(outcome::ERROR).is_some());
+    Row::with_values([
+        (language.pick("If completed", "Abgeschlossen"), follows(outcome::COMPLETED)),
+        (language.pick("If cancelled", "Abgebrochen"), follows(outcome::CANCELLED)),
+        (
+            language.pick("If it fails", "Bei Fehler"),
+            if has_error_route { follows(outcome::ERROR) } else { None },
+        ),
+    ])
 }

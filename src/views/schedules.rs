@@ -5,15 +5,20 @@ use crate::clock::Timestamp;
 use crate::text::Language;
 use crate::{tr, words};
 
+/// Tells whether a schedule is open, and until when it stays as it is. Beyond the years that its
+/// holidays cover, that is not known.
+pub fn opening(calendar: &Calendar, now: Timestamp) -> Option<(bool, Option<Timestamp>)> {
+    calendar.check_coverage(now).ok()?;
+    let is_open = calendar.is_open(now);
+    Some((is_open, if is_open { calendar.open_until(now) } else { calendar.next_open(now).ok() }))
+}
+
 /// Such as `open until Mon 1 Mar 2027 17:00 CET`.
 pub fn open_or_closed(calendar: &Calendar, now: Timestamp, language: Language) -> String {
-    if calendar.check_coverage(now).is_err() {
-        return language.pick("not known", "unbekannt").to_owned();
-    }
-    let (state, until) = if calendar.is_open(now) {
-        (language.pick("open", "geöffnet"), calendar.open_until(now))
-    } else {
-        (language.pick("closed", "geschlossen"), calendar.next_open(now).ok())
+    let (state, until) = match opening(calendar, now) {
+        Some((true, until)) => (language.pick("open", "geöffnet"), until),
+        Some((false, until)) => (language.pick("closed", "geschlossen"), until),
+        None => (language.pick("not known", "unbekannt"), None),
     };
     match until.map(|at| words::instant(at, calendar.zone(), language)) {
         Some(until) => tr!(language, "{state} until {until}", "{state} bis {until}"),

@@ -17,6 +17,14 @@ pub fn timer_headline(timer: &Timer, now: Timestamp, zone: Zone, language: Langu
             let left = from_now(due, now, language);
             tr!(language, ", fires {at} ({left})", ", löst aus am {at} ({left})")
         }
+        (State::Paused, Some(due), _) if timer.details.rescheduled.is_some() => {
+            let at = words::instant(due, zone, language);
+            tr!(
+                language,
+                ", due {at} plus the time paused from now",
+                ", fällig am {at} zuzüglich der Pause ab jetzt"
+            )
+        }
         (State::Error, _, Some(fault)) => format!(": {}", fault.message.get(language)),
         _ => format!(" ({})", words::instant(timer.since, zone, language)),
     };
@@ -84,4 +92,21 @@ fn is_start_timer(timer: &Timer, run: &Run) -> bool {
         && !is_step
         && timer.started == run.started
         && timer.due == Some(run.started)
+}
+
+/// How many timers fire in each of a row of equal stretches of time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chart {
+    pub from: Timestamp,
+    pub each: Duration,
+    pub counts: Vec<u64>,
+}
+
+impl Chart {
+    /// Returns when the bar's stretch of time starts and ends.
+    pub fn bar(&self, index: usize) -> (Timestamp, Timestamp) {
+        let index = i64::try_from(index).unwrap_or_default();
+        let start = self.from + Duration::millis(self.each.as_millis() * index);
+        (start, start + self.each)
+    }
 }

@@ -1,5 +1,6 @@
 //! What operators do to timers, runs and deliveries.
 
+mod remedies;
 mod table;
 mod terms;
 

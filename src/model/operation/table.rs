@@ -141,7 +141,7 @@ const NEW_DUE_TIME: Argument = Argument {
     kind: ArgumentKind::Date,
     is_required: true,
     label: Wording("New time", "Neue Zeit"),
-    help: "The new due time. Without an offset it is in the timer's zone",
+    help: "The new due time. Without an offset or a zone, it is in the timer's zone",
     example: "2027-03-01T16:00:00Z",
 };
 

@@ -107,6 +107,15 @@ impl ArgumentValues {
     }
 
     pub fn date(&self, argument: &Argument) -> Result<DateInput> {
-        DateInput::parse(self.required(argument)?).map_err(|error| error.at(argument.name))
+        self.parse(argument, DateInput::parse)
+    }
+
+    /// Reads a required argument, so that an error names it.
+    pub fn parse<T>(
+        &self,
+        argument: &Argument,
+        parse: impl FnOnce(&str) -> Result<T>,
+    ) -> Result<T> {
+        parse(self.required(argument)?).map_err(|error| error.at(argument.name))
     }
 }

@@ -26,4 +26,5 @@ pub use objects::{Objects, reason};
 pub use open::{Content, Format, ReadOptions};
 pub use reader::{Table, TimeKind};
 pub use source::Source;
-pub use unit::{ColumnUnit, Unit, requote};
+pub(crate) use unit::Unit;
+pub use unit::{ColumnUnit, requote};

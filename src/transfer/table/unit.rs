@@ -15,7 +15,7 @@ use crate::{Error, Result, text};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr, VariantArray)]
 #[serde(into = "&'static str")]
 #[strum(serialize_all = "lowercase")]
-pub enum Unit {
+pub(crate) enum Unit {
     #[strum(serialize = "ms")]
     Milliseconds,
     #[strum(serialize = "s")]

@@ -1,11 +1,13 @@
 //! Carries out jobs on the service. Calls block.
 
-use super::select::select;
-use super::{Job, Outcome, config_file, rows};
+use super::{Job, Outcome, Selection, config_file, rows};
 use crate::Result;
 use crate::model::ArgumentValues;
+use crate::model::{OperationSpec, TargetKind};
 use crate::service::{Report, Service, Targets};
+use crate::tui::confirm::NAMED;
 use crate::tui::confirm::{Batch, Change};
+use crate::tui::list::{Marks, Source};
 
 impl Job {
     pub fn perform(&self, service: &Service) -> Result<Outcome> {
@@ -60,4 +62,24 @@ fn carry_out(
         }
     }
     Ok(Report { done: targets.ids.to_vec(), refused: Vec::new() })
+}
+
+/// Finds the marked rows that an operation applies to. Marks reach beyond the rows that are loaded.
+fn select(
+    service: &Service,
+    source: &Source,
+    marks: &Marks,
+    spec: &OperationSpec,
+) -> Result<Selection> {
+    let mut ids = match spec.kind() {
+        _ if !marks.all => marks.ids.iter().copied().collect(),
+        TargetKind::Delivery => service.select_deliveries(source.delivery_state)?,
+        _ => service.select_for(spec, &source.filter)?,
+    };
+    ids.retain(|id| marks.contains(*id));
+    let marked = ids.len();
+    service.keep_fitting(spec, &mut ids)?;
+    let names =
+        ids.iter().take(NAMED).filter_map(|id| service.name_of_target(spec.kind(), *id).ok());
+    Ok(Selection { left_out: marked - ids.len(), names: names.collect(), ids })
 }

@@ -4,7 +4,6 @@ mod config_file;
 mod jobs;
 mod queries;
 mod rows;
-mod select;
 
 use std::mem::Discriminant;
 use std::path::PathBuf;
@@ -13,7 +12,6 @@ use std::sync::Arc;
 pub use config_file::ConfigFile;
 
 use super::confirm::{Batch, Change};
-use super::forecast::Chart;
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
 use super::picker::Offer;
 use crate::calendar::Zone;
@@ -24,6 +22,7 @@ use crate::model::{
 };
 use crate::service::{Consequences, Inspection, Preview, Report, RunInspection, Started};
 use crate::text::Text;
+use crate::views::Chart;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {

@@ -7,10 +7,11 @@ use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
 use crate::service::Service;
-use crate::tui::forecast::{CHARTS, Chart, RECENT_MINUTES};
+use crate::tui::forecast::{CHARTS, RECENT_MINUTES};
 use crate::tui::form::Field;
 use crate::tui::list::{ListKind, Source};
 use crate::tui::picker::{Offer, Pick};
+use crate::views::Chart;
 use crate::{ErrorKind, Result};
 
 const FEED_LENGTH: usize = 16;

@@ -3,13 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::Result;
-use crate::calendar::Zone;
-use crate::model::{Cursor, Event, Filter, Page, Run, RunId, Subject};
+use crate::model::{Cursor, Event, Page};
 use crate::service::Service;
 use crate::tui::list::{Anchor, Item, ListKind, Loading, NamedEvent, Row, Source, Window};
-
-/// This many ids keep a filter within its limit of length.
-pub const IDS_IN_A_FILTER: usize = 150;
 
 pub fn window(service: &Service, source: &Source, anchor: &Anchor, reach: usize) -> Result<Window> {
     if let Loading::Whole(limit) = source.kind.loading() {
@@ -86,7 +82,8 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
         }
         ListKind::Runs => {
             let runs = service.runs(&source.filter, &by_id, limit)?;
-            let stuck = stuck_among(service, &runs)?;
+            let ids: Vec<_> = runs.iter().map(|run| run.id).collect();
+            let stuck = service.stuck_among(&ids)?;
             let rows = runs.into_iter().map(|run| {
                 let is_stuck = stuck.contains(&run.id);
                 row(run.id, Item::Run(Box::new(run), is_stuck))
@@ -144,17 +141,6 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
             records.map(|record| row(identity(&record.key), Item::Record(record))).collect()
         }
     })
-}
-
-fn stuck_among(service: &Service, runs: &[Run]) -> Result<Vec<RunId>> {
-    let mut stuck = Vec::new();
-    for runs in runs.chunks(IDS_IN_A_FILTER) {
-        let ids: Vec<_> = runs.iter().map(|run| run.id.to_string()).collect();
-        let filter =
-            Filter::parse(&format!("id:{} is:stuck", ids.join(",")), Subject::Runs, Zone::UTC)?;
-        stuck.extend(service.select_runs(&filter)?);
-    }
-    Ok(stuck)
 }
 
 /// Makes an id for a row that has none of its own.

@@ -9,5 +9,4 @@ mod zone;
 
 pub use field::{Choice, Control, Field};
 pub use layout::{Part, Purpose};
-pub use request::request_of;
 pub use state::{Form, Then, neighbour};

@@ -8,8 +8,8 @@ use super::layout::Purpose;
 use super::state::Form;
 use crate::calendar::{TimeValue, Zone};
 use crate::model::{
-    Fields, OptionValue, Origin, Record, RunId, RunRequest, Timer, TimerOption, TimerRequest,
-    ValueKind, parse_run_id, value_text,
+    Fields, OptionValue, Record, RunId, RunRequest, TimerOption, TimerRequest, ValueKind,
+    parse_run_id, value_text,
 };
 use crate::text::{Language, Text, excerpt, printable};
 use crate::{Error, Result, text, tr};
@@ -224,18 +224,4 @@ fn parse_lines<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> Result<Fiel
         Some((path, value)) => format!("{path}={}", value.trim()),
         None => line.as_ref().to_owned(),
     }))
-}
-
-/// The options for another timer like this one, starting now and outside any run.
-pub fn request_of(timer: &Timer) -> TimerRequest {
-    let mut spec = timer.spec.clone();
-    if spec.schedule == Origin::Workflow {
-        let name = timer.setup.schedule_name();
-        spec.schedule = name.map_or(Origin::None, |name| Origin::Named(name.to_owned()));
-    }
-    if spec.zone == Origin::Workflow {
-        spec.zone = Origin::Named(timer.setup.zone);
-    }
-    spec.from_run = false;
-    TimerRequest { name: Some(timer.name.clone()), record: timer.record.clone(), ..(&spec).into() }
 }

@@ -13,7 +13,6 @@ use ratatui::layout::Size;
 use strum::IntoEnumIterator;
 
 use super::effect::{Effect, History, Query, Slot};
-use super::forecast::Chart;
 use super::form::Form;
 use super::keys::Keymap;
 use super::launch::Launch;
@@ -26,6 +25,7 @@ use crate::config::Config;
 use crate::model::{Activity, Catalog, Delivery, LogLine, Record, Run, Stuck, Summary, Timer};
 use crate::service::{EngineStatus, Inspection, RunInspection};
 use crate::text::{Language, Text, excerpt};
+use crate::views::Chart;
 use crate::{Error, Result, tr};
 
 pub struct Model {

@@ -7,7 +7,7 @@ use crate::model::{Filter, Remedy, SortKey, command_line};
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
-use crate::tui::form::{Form, Then, request_of};
+use crate::tui::form::{Form, Then};
 use crate::tui::list::{Anchor, Item, ListKind, Marks, sort_label};
 use crate::tui::model::{
     Dialog, Inspected, Inspector, Model, Page, Section, TimesIn, VERSIONS_AT_A_TIME,
@@ -205,7 +205,7 @@ fn copy(model: &mut Model) {
         (Some(Item::Record(record)), ..) => json(record),
         (Some(Item::Delivery(delivery)), ..) => json(delivery),
         (_, Some(timer), _) if shows_json => json(timer),
-        (_, Some(timer), _) => Ok(command_line(&request_of(timer))),
+        (_, Some(timer), _) => Ok(command_line(&timer.duplicate_request())),
         (_, _, Some(run)) => json(run),
         _ => return tools::not_here(model, Command::Copy),
     };

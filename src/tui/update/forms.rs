@@ -6,7 +6,7 @@ use super::tools;
 use crate::model::{Remedy, Run, command_line};
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
-use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then, request_of};
+use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then};
 use crate::tui::keys::Key;
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, Model, Page};
@@ -33,7 +33,7 @@ pub fn open(model: &mut Model, command: Command) {
             model.record().map(|record| Form::of_record(record, path))
         }
         (Command::Duplicate, _) => {
-            model.timer().map(|timer| Form::of_request(&request_of(timer), zone))
+            model.timer().map(|timer| Form::of_request(&timer.duplicate_request(), zone))
         }
         (Command::New, _) if place == Screen::List(ListKind::Records) => {
             Some(Form::new(Purpose::NewRecord))

@@ -3,7 +3,7 @@
 use crate::calendar::Zone;
 use crate::model::{ArgumentKind, ArgumentValues, Run, RunId, TargetKind};
 use crate::tui::command::Command;
-use crate::tui::confirm::{Batch, Change, Confirm, NAMED, run_name};
+use crate::tui::confirm::{Batch, Change, Confirm, NAMED};
 use crate::tui::effect::{Effect, Job, Selection};
 use crate::tui::entry::Entry;
 use crate::tui::list::{Item, ListKind, Source};
@@ -27,7 +27,7 @@ pub fn begin(model: &mut Model, command: Command) {
     }
     let is_on_run = matches!(change, Change::Operate(spec) if spec.kind() == TargetKind::Run);
     let name = match (model.timer(), run_in_view(model)) {
-        (_, Some(run)) if is_on_run || model.timer().is_none() => Some(run_name(run)),
+        (_, Some(run)) if is_on_run || model.timer().is_none() => Some(run.title()),
         (Some(timer), _) => Some(timer.name.clone()),
         _ => model.selected().and_then(name_of),
     };
@@ -152,7 +152,7 @@ fn run_in_view(model: &Model) -> Option<&Run> {
 fn name_of(item: &Item) -> Option<String> {
     match item {
         Item::Timer(timer, _) => Some(timer.name.clone()),
-        Item::Run(run, _) => Some(run_name(run)),
+        Item::Run(run, _) => Some(run.title()),
         Item::Stuck(stuck) => Some(stuck.name.clone()),
         Item::Drift(drift) => Some(drift.name.clone()),
         Item::Delivery(delivery) => Some(delivery.action.clone()),

@@ -5,14 +5,14 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, rows, take_bottom, take_left};
 use super::line::{Line, line, muted, strong, width, wrap};
 use super::parts::{command_hint, key_hint, key_of, short_time_in_zone};
-use super::{popup, steps};
+use super::popup;
 use crate::model::{ArgumentKind, Operation, Verb, outcome};
 use crate::tui::command::Command;
 use crate::tui::confirm::{Change, Confirm, Focus};
 use crate::tui::entry::Entry;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::{tr, words};
+use crate::{tr, views, words};
 
 /// The operator can type into each of these lines of the dialog.
 struct Input<'a> {
@@ -172,6 +172,6 @@ fn effect_on_run(model: &Model, confirm: &Confirm) -> Option<String> {
     } else {
         return None;
     };
-    let next = steps::what_follows(run, timer, result, language);
+    let next = views::what_follows(run, timer, result, language);
     Some(tr!(language, "In {}, run {}: {next}.", "In {}, Lauf {}: {next}.", run.name(), run.id))
 }

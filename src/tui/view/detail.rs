@@ -67,7 +67,7 @@ fn timer_title(model: &Model, timer: &Timer) -> Line {
     let language = model.language();
     let name = run.name();
     let count = run.workflow.steps.len();
-    let position = match steps::index_of(run, timer).map(|index| index + 1) {
+    let position = match run.step_of_timer(timer).map(|index| index + 1) {
         Some(step) => tr!(
             language,
             "workflow {name}, step {step} of {count}",

@@ -10,9 +10,10 @@ use super::strip::day_label;
 use crate::calendar::format_duration;
 use crate::clock::Duration;
 use crate::tr;
-use crate::tui::forecast::{CHARTS, Chart};
+use crate::tui::forecast::CHARTS;
 use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
+use crate::views::Chart;
 
 pub fn draw(canvas: &mut Canvas, model: &Model, (selected, bar): (usize, usize), area: Rect) {
     let language = model.language();

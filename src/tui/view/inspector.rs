@@ -4,14 +4,11 @@ use ratatui::layout::Rect;
 use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded, rows, take_top};
-use super::line::{
-    Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
-};
+use super::line::{Line, first_fitting, flagged, line, muted, paragraphs, plain, strong, wrap};
 use super::parts::{StateStyle, countdown, number, progress_bar, short_time_in_zone};
-use super::strip::{self, Timeline};
 use super::{detail, events, sections, steps, why};
 use crate::calendar::Zone;
-use crate::model::{Record, Remedy, Run, State, Stuck, Timer, outcome};
+use crate::model::{Record, Remedy, Run, State, Stuck, Timer};
 use crate::text::Language;
 use crate::tui::form::Field;
 use crate::tui::model::{Inspected, Inspector, Model, Related, Section, Target};
@@ -122,7 +119,7 @@ fn timer_head(model: &Model, timer: &Timer, zone: Zone, room: usize) -> Vec<Line
     let first = Line::join([state(style), when], "   ").beside(left, room);
     let second = timer.progress(model.now).map(|progress| {
         let bar = progress_bar(progress.fraction(), room / 4, style.role);
-        bar.and(Role::Plain, format!("  {}", strip::counted(progress, language)))
+        bar.and(Role::Plain, format!("  {}", views::counted(progress, language)))
             .beside(muted(detail::next_break(model, timer)), room)
     });
     vec![first, second.unwrap_or_default()]
@@ -250,7 +247,7 @@ fn explanation_lines(model: &Model, timer: &Timer, room: usize, height: usize) -
         drift.map(|drift| wrap(Role::Warning, &detail::drift_note(model, timer, drift), room));
     let steps = why::steps(model, &explanation, &account, room);
     let most = height.saturating_sub(steps.len() + 2).max(7);
-    let days = match Timeline::of(timer, model.now) {
+    let days = match views::Timeline::of(timer, model.now) {
         Some(timeline) if room >= 44 && timer.setup.schedule.is_some() => {
             why::grid(model, &timer.setup.calendar, timeline, most, room)
         }
@@ -261,19 +258,7 @@ fn explanation_lines(model: &Model, timer: &Timer, room: usize, height: usize) -
 
 /// Shows the timer's step in its run, and what follows each way that it can end.
 fn step_in_run(model: &Model, run: &Run, timer: &Timer, room: usize) -> Vec<Line> {
-    let language = model.language();
-    let row = |english, german, result| {
-        (muted(language.pick(english, german)), steps::what_follows(run, timer, result, language))
-    };
-    let mut rows = Vec::new();
-    if !timer.state.has_ended() {
-        rows.push(row("If completed", "Abgeschlossen", outcome::COMPLETED));
-        rows.push(row("If cancelled", "Abgebrochen", outcome::CANCELLED));
-        let step = steps::index_of(run, timer).and_then(|index| run.workflow.steps.get(index));
-        if step.is_some_and(|step| step.route(outcome::ERROR).is_some()) {
-            rows.push(row("If it fails", "Bei Fehler", outcome::ERROR));
-        }
-    }
+    let follows = sections::rows(views::outcome_rows(run, timer, model.language()), room);
     let diagram = steps::diagram(model, run, std::slice::from_ref(timer), Some(timer), room);
-    paragraphs([diagram.around_current(7), labelled_rows(rows, room)])
+    paragraphs([diagram.around_current(7), follows])
 }

@@ -10,13 +10,6 @@ use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::{tr, views, words};
 
-fn is_built_in(schedule: &Schedule) -> bool {
-    // The name goes first, since a fingerprint works out every holiday.
-    Schedule::built_in().iter().any(|known| {
-        known.name() == schedule.name() && known.fingerprint() == schedule.fingerprint()
-    })
-}
-
 /// A schedule without a zone of its own is shown in the viewer's.
 fn calendar(model: &Model, schedule: &Schedule) -> Calendar {
     schedule.calendar(model.settings.viewer_zone)
@@ -31,10 +24,10 @@ fn monday(model: &Model, calendar: &Calendar) -> NaiveDate {
 pub fn status(model: &Model, schedule: &Schedule) -> Line {
     let language = model.language();
     let calendar = calendar(model, schedule);
-    let (state, until) = if calendar.is_open(model.now) {
-        (line(Role::Good, language.pick("● open", "● offen")), calendar.open_until(model.now))
-    } else {
-        (muted(language.pick("○ closed", "○ zu")), calendar.next_open(model.now).ok())
+    let (state, until) = match views::opening(&calendar, model.now) {
+        Some((true, until)) => (line(Role::Good, language.pick("● open", "● offen")), until),
+        Some((false, until)) => (muted(language.pick("○ closed", "○ zu")), until),
+        None => (line(Role::Warning, language.pick("? not known", "? unbekannt")), None),
     };
     match until {
         Some(until) if model.size.width >= 60 => {
@@ -87,7 +80,7 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
     if holidays.width() > 0 {
         lines.push(muted(language.pick("After that", "Danach")).pad(LABEL).then(holidays));
     }
-    if is_built_in(schedule) {
+    if schedule.is_built_in() {
         let table = format!("[schedules.{}]", schedule.name());
         lines.push(muted(tr!(
             language,

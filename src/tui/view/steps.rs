@@ -8,7 +8,7 @@ use crate::text::Language;
 use crate::tr;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::views::{self, StepProgress, StepRow, start_timer};
+use crate::views::{self, StepProgress, StepRow};
 
 pub struct Diagram {
     pub lines: Vec<Line>,
@@ -26,17 +26,6 @@ impl Diagram {
 
 pub fn title(run: &Run, language: Language) -> String {
     tr!(language, "Run {} {}", "Lauf {} {}", run.id, run.name())
-}
-
-/// Returns the index of the step that started a timer.
-pub fn index_of(run: &Run, timer: &Timer) -> Option<usize> {
-    if start_timer(run) == Some(timer.id) {
-        return None;
-    }
-    match run.progress.branches.iter().find(|branch| branch.timer() == Some(timer.id)) {
-        Some(branch) => branch.step,
-        None => run.workflow.steps.iter().position(|step| step.name == timer.name),
-    }
 }
 
 /// Names the steps at which the run stands.
@@ -66,7 +55,7 @@ pub fn diagram(
 ) -> Diagram {
     let language = model.language();
     let steps = &run.workflow.steps;
-    let focused = focus.and_then(|timer| index_of(run, timer));
+    let focused = focus.and_then(|timer| run.step_of_timer(timer));
     let mut rows = Vec::new();
     for (index, row) in views::step_rows(run, language).into_iter().enumerate() {
         let StepRow { step, summary, progress } = row;
@@ -190,30 +179,4 @@ fn routes(step: &Step, index: usize, count: usize, language: Language) -> Line {
         Some(line(role, format!("{label}{arrow} {targets}")))
     });
     Line::join(routes, ", ")
-}
-
-/// Says what follows when a timer of this run ends with `result`.
-pub fn what_follows(run: &Run, timer: &Timer, result: &str, language: Language) -> String {
-    if start_timer(run) == Some(timer.id) {
-        return match result {
-            outcome::COMPLETED => tr!(language, "the workflow starts", "der Workflow startet"),
-            _ => tr!(language, "the workflow is cancelled", "der Workflow wird abgebrochen"),
-        };
-    }
-    let step = index_of(run, timer).and_then(|index| run.workflow.steps.get(index));
-    let has_timeout = step.is_some_and(|step| step.route(outcome::TIMEOUT).is_some());
-    let result =
-        if has_timeout && result == outcome::COMPLETED { outcome::TIMEOUT } else { result };
-    let to = step.and_then(|step| step.route(result)).unwrap_or_default();
-    let names: Vec<_> = to
-        .iter()
-        .filter_map(|index| Some(format!("{} {}", index + 1, run.workflow.steps.get(*index)?.name)))
-        .collect();
-    if !names.is_empty() {
-        tr!(language, "on to step {}", "weiter mit Schritt {}", names.join(", "))
-    } else if run.progress.branches.len() > 1 {
-        tr!(language, "this branch ends", "dieser Zweig endet")
-    } else {
-        tr!(language, "the workflow ends", "der Workflow endet")
-    }
 }

@@ -1,15 +1,16 @@
 //! Days drawn as cells: which hours are open, counted, or still to count.
 
-use chrono::{Datelike, Days, NaiveDate, NaiveTime, TimeDelta, Timelike};
+use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta, Timelike};
 
 use super::line::{Line, blank, first_fitting, line, muted, plain, width};
 use super::parts::{StateStyle, progress_bar, short_time_in_zone};
 use crate::calendar::{Calendar, Day, format_duration};
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Pause, Progress, State, Timer};
+use crate::model::{State, Timer};
 use crate::text::Language;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
+use crate::views::{Timeline, counted};
 use crate::{tr, words};
 
 const COUNTED: (Role, &str) = (Role::Good, "█");
@@ -21,44 +22,6 @@ const CLOSED: (Role, &str) = (Role::Border, "·");
 const FIRES: (Role, &str) = (Role::Warning, "◆");
 const NOW: (Role, &str) = (Role::Good, "│");
 const DAY_MINUTES: usize = 24 * 60;
-
-/// A timeline is the stretch from a timer's start to its due time.
-#[derive(Clone, Copy)]
-pub struct Timeline<'a> {
-    pub start: Timestamp,
-    /// The timer has counted up to here.
-    pub reached: Timestamp,
-    pub due: Timestamp,
-    pub pauses: &'a [Pause],
-}
-
-impl<'a> Timeline<'a> {
-    pub fn of(timer: &'a Timer, now: Timestamp) -> Option<Self> {
-        let due = timer.due?;
-        let pauses = timer.details.pauses.spans();
-        let reached = if timer.state == State::Waiting { now } else { timer.since };
-        Some(Self { start: timer.started, reached: reached.min(due), due, pauses })
-    }
-
-    /// Returns at most `most` days: some from where the timer stands, and the last before it fires.
-    /// `None` stands for the days that are left out between them.
-    pub fn days(&self, calendar: &Calendar, most: usize) -> Vec<Option<Day>> {
-        let date = |at| calendar.zone().local(at).date();
-        let last = date(self.due);
-        let most = most.max(3);
-        let first_of_last = |count: usize| last - Days::new(count as u64 - 1);
-        let first = date(self.start.min(self.due)).max(date(self.reached).min(first_of_last(most)));
-        let days = |from: NaiveDate, count| {
-            from.iter_days().take(count).map(|date| Some(calendar.day(date)))
-        };
-        let count = usize::try_from((last - first).num_days()).unwrap_or(0) + 1;
-        if count <= most {
-            return days(first, count).collect();
-        }
-        let tail = (most - 1) / 2;
-        days(first, most - 1 - tail).chain([None]).chain(days(first_of_last(tail), tail)).collect()
-    }
-}
 
 /// Draws one day by the wall clock, so that a skipped hour is a hole.
 pub fn cells(calendar: &Calendar, day: &Day, count: usize, timeline: Option<Timeline>) -> Line {
@@ -255,10 +218,4 @@ fn bar(model: &Model, timer: &Timer, timeline: Timeline, aside: Line, room: usiz
         progress_bar(progress.fraction(), room, StateStyle::of_timer(model, timer).role),
         muted(counted(progress, language)).beside(aside, room),
     ]
-}
-
-/// Words a timer's progress, such as "20m of 2h counted".
-pub fn counted(progress: Progress, language: Language) -> String {
-    let [done, all] = [progress.counted, progress.counted + progress.left].map(words::working_time);
-    tr!(language, "{done} of {all} counted", "{done} von {all} gezählt")
 }

@@ -2,13 +2,14 @@
 
 use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain};
 use super::parts::without_this_year;
-use super::strip::{self, Timeline};
+use super::strip;
 use super::table::{Column, wrapped};
 use crate::calendar::Calendar;
 use crate::clock::Duration;
 use crate::model::{Explanation, Reading};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
+use crate::views::Timeline;
 use crate::words::{self, Account};
 
 pub fn numbered(index: usize, label: &str) -> Line {
@@ -67,12 +68,7 @@ pub fn grid(
             lines.push(muted("…"));
             continue;
         };
-        let within = |from, to| {
-            calendar.between(day.extent.start.max(from), day.extent.end.min(to)).max(Duration::ZERO)
-        };
-        let paused = timeline.pauses.iter().filter_map(|pause| Some(within(pause.from, pause.to?)));
-        let counted =
-            paused.fold(within(timeline.start, timeline.due), |counted, paused| counted - paused);
+        let counted = timeline.counted_on(calendar, &day);
         let mut notes = Vec::new();
         if counted > Duration::ZERO {
             notes.push(plain(words::working_time(counted)));

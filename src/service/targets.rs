@@ -1,0 +1,80 @@
+//! Which timers, runs or deliveries an operation would act on, for a preview before it.
+
+use super::Service;
+use crate::Result;
+use crate::model::{
+    ArgumentValues, DeliveryId, DeliveryState, Filter, FilterKey, Flag, OperationSpec, RunId,
+    Scope, State, TargetKind, Test,
+};
+use crate::store::View;
+
+impl Service {
+    /// Lists the ids that `filter` selects for an operation whose arguments are not known yet.
+    pub(crate) fn select_for(&self, spec: &OperationSpec, filter: &Filter) -> Result<Vec<i64>> {
+        let mut examples = ArgumentValues::default();
+        for argument in spec.arguments {
+            examples.set(argument, argument.example);
+        }
+        self.select_targets(&spec.build(&examples)?, filter)
+    }
+
+    /// Lists the ids of the deliveries in `state`, or of all, in rising order.
+    pub(crate) fn select_deliveries(
+        &self,
+        state: Option<DeliveryState>,
+    ) -> Result<Vec<DeliveryId>> {
+        self.read(|view| view.delivery_ids(state))
+    }
+
+    /// Keeps those of `ids` that the operation applies to. They are in rising order afterwards.
+    pub(crate) fn keep_fitting(&self, spec: &OperationSpec, ids: &mut Vec<i64>) -> Result<()> {
+        ids.sort_unstable();
+        let context = self.context(None);
+        *ids = self.read(|view| {
+            if let Scope::Timers(states) = spec.scope {
+                let filter = Filter::of(Test::State(FilterKey::State, states.to_vec()));
+                return view.timer_ids(&filter, &context, false, Some(ids));
+            }
+            let mut fitting = Vec::new();
+            for &id in ids.iter() {
+                if fits(view, spec, id)? {
+                    fitting.push(id);
+                }
+            }
+            Ok(fitting)
+        })?;
+        Ok(())
+    }
+
+    /// Names a target for a confirmation. One that has been pruned meanwhile has no name.
+    pub(crate) fn name_of_target(&self, kind: TargetKind, id: i64) -> Result<String> {
+        self.read(|view| match kind {
+            TargetKind::Timer => Ok(view.timer(id)?.into_timer().name),
+            TargetKind::Run => Ok(view.run(id)?.title()),
+            TargetKind::Delivery => Ok(view.delivery(id)?.action),
+        })
+    }
+
+    /// Lists those of `runs` that are stuck.
+    pub(crate) fn stuck_among(&self, runs: &[RunId]) -> Result<Vec<RunId>> {
+        let filter = Filter::of(Test::Is(vec![Flag::Stuck]));
+        let context = self.context_for(&filter)?;
+        self.read(|view| view.run_ids(&filter, &context, Some(runs)))
+    }
+}
+
+fn fits(view: View, spec: &OperationSpec, id: i64) -> Result<bool> {
+    Ok(match spec.kind() {
+        TargetKind::Timer => {
+            view.find_timer(id)?.is_some_and(|timer| spec.applies_to_timer(timer.state))
+        }
+        TargetKind::Delivery => {
+            view.find_delivery(id)?.is_some_and(|found| spec.applies_to_delivery(found.state))
+        }
+        TargetKind::Run => {
+            let Some(run) = view.find_run(id)? else { return Ok(false) };
+            let timers = view.timers_by_id(&run.timers())?;
+            spec.applies_to_run(&run, timers.iter().any(|timer| timer.state == State::Error))
+        }
+    })
+}

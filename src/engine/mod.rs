@@ -52,7 +52,7 @@ pub use import::{AlreadyDue, Amendments, Import, ImportOptions};
 pub use in_force::ConfigRole;
 pub use operate::{choose, do_what_is_due, operate_on_run, operate_on_timer};
 pub use outbox::operate_on_delivery;
-pub use prepare::{Draft, Preparer, Preview, has_zone};
+pub use prepare::{Draft, Preparer, Preview, has_zone, typed_instant};
 pub use record_import::{
     RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,
 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::steps::too_many_branches;
 use super::{Core, records, recount, resolve, timers};
-use crate::calendar::DateInput;
+use crate::calendar::{DateInput, Zone};
 use crate::clock::Timestamp;
 use crate::due::{Cause, Failure, Inputs, Resolution, ambiguous_date};
 use crate::model::{
@@ -64,6 +64,15 @@ pub fn has_zone(spec: &TimerSpec, setup: &Setup, run: Option<&Run>) -> bool {
     matches!(spec.zone, Origin::Named(_) | Origin::Field(_))
         || setup.schedule.as_ref().is_some_and(|schedule| schedule.zone().is_some())
         || run.is_some_and(|run| run.zone.is_some())
+}
+
+/// Reads a date that someone has typed at a machine in the zone `machine`. Unless that is UTC, a
+/// date without an offset needs `zone`.
+pub fn typed_instant(text: &str, zone: Option<Zone>, machine: Zone) -> Result<Timestamp> {
+    match (DateInput::parse(text)?, zone) {
+        (DateInput::Local(local), None) if !machine.is_utc() => Err(ambiguous_date(local)),
+        (date, _) => Ok(date.in_zone(zone.unwrap_or(Zone::GMT))),
+    }
 }
 
 pub fn live_run(view: &View, id: i64) -> Result<Run> {

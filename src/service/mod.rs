@@ -11,6 +11,7 @@ mod queries;
 mod running;
 mod slas;
 mod stuck;
+mod targets;
 mod upkeep;
 mod writes;
 
@@ -22,6 +23,7 @@ pub use slas::{ClockInspection, RecordClocks};
 pub(crate) use writes::{Accepted, Write, Written};
 
 pub(crate) use crate::due::ambiguous_date;
+pub(crate) use crate::engine::typed_instant;
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
     Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,

@@ -1,7 +1,6 @@
 //! The stretches of time that the forecast counts in.
 
-use crate::calendar::Zone;
-use crate::clock::{Duration, Timestamp};
+use crate::clock::Duration;
 
 /// The sparklines cover the firings of this many minutes.
 pub const RECENT_MINUTES: u8 = 60;
@@ -9,24 +8,3 @@ pub const RECENT_MINUTES: u8 = 60;
 /// These are the length and the number of the bars for the next hour, day and week.
 pub const CHARTS: [(Duration, usize); 3] =
     [(Duration::minutes(2), 30), (Duration::hours(1), 24), (Duration::hours(6), 28)];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Chart {
-    pub from: Timestamp,
-    pub each: Duration,
-    pub counts: Vec<u64>,
-}
-
-impl Chart {
-    /// Returns when the bar's stretch of time starts and ends.
-    pub fn bar(&self, index: usize) -> (Timestamp, Timestamp) {
-        let index = i64::try_from(index).unwrap_or_default();
-        let start = self.from + Duration::millis(self.each.as_millis() * index);
-        (start, start + self.each)
-    }
-}
-
-/// Returns the start of the stretch that holds `now`, on a round time of the wall clock.
-pub fn round_down(now: Timestamp, each: Duration, zone: Zone) -> Timestamp {
-    now - Duration::millis((now + zone.offset(now)).as_millis().rem_euclid(each.as_millis()))
-}

@@ -5,17 +5,10 @@ use chrono::{Datelike, NaiveDate, TimeDelta};
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong};
 use super::parts::short_time_in_zone;
 use super::strip;
-use crate::calendar::{Calendar, Day, Schedule};
+use crate::calendar::{Calendar, Schedule};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::{tr, words};
-
-fn is_built_in(schedule: &Schedule) -> bool {
-    // The name goes first, since a fingerprint works out every holiday.
-    Schedule::built_in().iter().any(|known| {
-        known.name() == schedule.name() && known.fingerprint() == schedule.fingerprint()
-    })
-}
+use crate::{tr, views, words};
 
 /// A schedule without a zone of its own is shown in the viewer's.
 fn calendar(model: &Model, schedule: &Schedule) -> Calendar {
@@ -31,10 +24,10 @@ fn monday(model: &Model, calendar: &Calendar) -> NaiveDate {
 pub fn status(model: &Model, schedule: &Schedule) -> Line {
     let language = model.language();
     let calendar = calendar(model, schedule);
-    let (state, until) = if calendar.is_open(model.now) {
-        (line(Role::Good, language.pick("● open", "● offen")), calendar.open_until(model.now))
-    } else {
-        (muted(language.pick("○ closed", "○ zu")), calendar.next_open(model.now).ok())
+    let (state, until) = match views::opening(&calendar, model.now) {
+        Some((true, until)) => (line(Role::Good, language.pick("● open", "● offen")), until),
+        Some((false, until)) => (muted(language.pick("○ closed", "○ zu")), until),
+        None => (line(Role::Warning, language.pick("? not known", "? unbekannt")), None),
     };
     match until {
         Some(until) if model.size.width >= 60 => {
@@ -71,8 +64,8 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
         if let Some(cell) = now {
             cells = cells.overwrite(cell, line(Role::Warning, "◆"));
         }
-        let notes =
-            Line::join([hours(&calendar, &day), strip::note(&calendar, &day, language)], "  ");
+        let hours = plain(views::open_spans(&day, calendar.zone()).join(" "));
+        let notes = Line::join([hours, strip::note(&calendar, &day, language)], "  ");
         lines.push(label.pad(LABEL).then(cells).then(blank(2)).then(notes));
     }
     let later = schedule.holidays(monday + TimeDelta::weeks(1), monday + TimeDelta::days(366));
@@ -87,7 +80,7 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
     if holidays.width() > 0 {
         lines.push(muted(language.pick("After that", "Danach")).pad(LABEL).then(holidays));
     }
-    if is_built_in(schedule) {
+    if schedule.is_built_in() {
         let table = format!("[schedules.{}]", schedule.name());
         lines.push(muted(tr!(
             language,
@@ -103,13 +96,4 @@ pub fn week(model: &Model, schedule: &Schedule, room: usize) -> Vec<Line> {
         lines.push(muted(language.pick("Holidays", "Feiertage")).pad(LABEL).then(muted(words)));
     }
     lines
-}
-
-fn hours(calendar: &Calendar, day: &Day) -> Line {
-    let clock = |at| calendar.zone().local(at).format("%H:%M").to_string();
-    let spans = day.open.iter().map(|open| {
-        let end = if open.end == day.extent.end { "24:00".to_owned() } else { clock(open.end) };
-        plain(format!("{}-{end}", clock(open.start)))
-    });
-    Line::join(spans, " ")
 }

@@ -1,9 +1,11 @@
 //! One attempt at an action: a command or a webhook.
 
 mod attempt;
+mod body;
 mod client;
 mod command;
 mod environment;
+mod markup;
 mod message;
 mod process_group;
 mod proxy;

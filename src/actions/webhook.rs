@@ -1,4 +1,4 @@
-//! Posts the message as JSON.
+//! Posts the message as JSON, or the action's `body` filled from it.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Request, Response, Url};
 use tokio::time::{Instant, timeout_at};
 
+use super::body;
 use super::environment::{required, variable};
 use super::message::{Message, Reply, cut_to_limit};
 use super::proxy::{self, Proxy};
@@ -39,7 +40,7 @@ pub struct Webhook {
 
 impl Webhook {
     pub fn new(action: Arc<Action>, trust: Arc<Trust>) -> Result<Self, String> {
-        let Target::Webhook { url, headers, secret_env } = &action.target else {
+        let Target::Webhook { url, headers, secret_env, .. } = &action.target else {
             return Err("not a webhook".to_owned());
         };
         let mut secrets = Secrets::default();
@@ -96,13 +97,17 @@ impl Webhook {
     }
 
     fn request(&self, message: Message) -> Result<Request, Box<dyn Error + Send + Sync>> {
+        let json = match &self.action.target {
+            Target::Webhook { body: Some(template), .. } => body::render(template, &message.json)?,
+            _ => message.json,
+        };
         let mut request = self.template.try_clone().ok_or("the request cannot be repeated")?;
         let headers = request.headers_mut();
         headers.insert("idempotency-key", message.delivery.try_into()?);
         if let Some(signer) = &self.signer {
-            headers.insert("waitdeck-signature", signature(signer, &message.json).try_into()?);
+            headers.insert("waitdeck-signature", signature(signer, &json).try_into()?);
         }
-        *request.body_mut() = Some(message.json.into());
+        *request.body_mut() = Some(json.into());
         Ok(request)
     }
 

@@ -5,24 +5,30 @@ use std::sync::Arc;
 
 use reqwest::header::{HeaderName, HeaderValue};
 
+use super::bodies;
 use super::node::{Node, Table, duplicate};
 use super::settings::TokenSetting;
 use crate::clock::Duration;
 use crate::model::{Action, Named, Setting, Target};
-use crate::text::excerpt;
+use crate::text::{Language, excerpt};
 use crate::{Result, text};
 
 const TARGET_KEYS: &[&str] = &["command", "webhook", "webhook_env"];
 const COMMAND_KEYS: &[&str] = &["pass_env"];
-const WEBHOOK_KEYS: &[&str] = &["headers", "headers_env", "secret_env"];
+const WEBHOOK_KEYS: &[&str] = &["headers", "headers_env", "secret_env", "body"];
 const LIMIT_KEYS: &[&str] = &["timeout", "attempts", "backoff", "concurrency"];
 /// A fixed value would cut the body short, or make a receiver drop every delivery but the first.
 const OWN_HEADERS: &[&str] = &["content-length", "transfer-encoding", "idempotency-key"];
 const MAIN_TOKEN_VARIABLE: &str = "WAITDECK_TOKEN";
 
 /// Actions are read together, because a command must not get the secrets of the others.
-pub fn read_all(nodes: &[Node], tokens: &[TokenSetting]) -> Result<Named<Arc<Action>>> {
-    let mut actions: Vec<_> = nodes.iter().copied().map(read).collect::<Result<_>>()?;
+pub fn read_all(
+    nodes: &[Node],
+    tokens: &[TokenSetting],
+    language: Language,
+) -> Result<Named<Arc<Action>>> {
+    let mut actions: Vec<_> =
+        nodes.iter().map(|node| read(*node, language)).collect::<Result<_>>()?;
     let of_actions = actions.iter().flat_map(|action| action.target.secret_variables());
     let of_tokens = tokens.iter().map(|token| token.env.as_str()).chain([MAIN_TOKEN_VARIABLE]);
     let secrets: BTreeSet<String> = of_actions.chain(of_tokens).map(str::to_owned).collect();
@@ -35,15 +41,15 @@ pub fn read_all(nodes: &[Node], tokens: &[TokenSetting]) -> Result<Named<Arc<Act
     Ok(actions.into_iter().map(|action| (action.name.clone(), Arc::new(action))).collect())
 }
 
-fn read(node: Node) -> Result<Action> {
+fn read(node: Node, language: Language) -> Result<Action> {
     let table = node.table(&[TARGET_KEYS, COMMAND_KEYS, WEBHOOK_KEYS, LIMIT_KEYS].concat())?;
     let target = table.one_of(TARGET_KEYS)?;
     let foreign_keys = if target.key == "command" { WEBHOOK_KEYS } else { COMMAND_KEYS };
     table.refuse_beside(target, foreign_keys)?;
     let target = match target.key {
         "command" => command(target, &table)?,
-        "webhook" => webhook(Setting::Plain(url(target)?), &table)?,
-        _ => webhook(Setting::Env(target.variable()?), &table)?,
+        "webhook" => webhook(Setting::Plain(url(target)?), &table, language)?,
+        _ => webhook(Setting::Env(target.variable()?), &table, language)?,
     };
     let defaults = Action::new(node.key.to_owned(), target);
     let duration = |key| table.read(key, |node| node.duration(Duration::days(1)));
@@ -89,7 +95,7 @@ fn url(node: Node) -> Result<String> {
     Ok(url.to_owned())
 }
 
-fn webhook(url: Setting, table: &Table) -> Result<Target> {
+fn webhook(url: Setting, table: &Table, language: Language) -> Result<Target> {
     let plain = table.entries_of("headers")?.into_iter().map(|node| (node, header_value(node)));
     let from_environment = table.entries_of("headers_env")?.into_iter();
     let from_environment = from_environment.map(|node| (node, node.variable().map(Setting::Env)));
@@ -117,7 +123,8 @@ fn webhook(url: Setting, table: &Table) -> Result<Target> {
         }
         headers.push((node.key.to_owned(), value?));
     }
-    Ok(Target::Webhook { url, headers, secret_env })
+    let body = table.read("body", |node| bodies::read(node, language))?;
+    Ok(Target::Webhook { url, headers, secret_env, body })
 }
 
 fn header_value(node: Node) -> Result<Setting> {

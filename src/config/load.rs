@@ -10,8 +10,9 @@ use toml::de::DeValue;
 use super::files::{File, Sources, shown};
 use super::loaded::Config;
 use super::node::{Node, Table, document, duplicate};
-use super::{actions, relatives, schedules, settings, slas, workflows};
+use super::{actions, bodies, relatives, schedules, settings, slas, workflows};
 use crate::model::Catalog;
+use crate::text::Language;
 use crate::{Error, Result, text};
 
 const KEYS: &[&str] = &[
@@ -84,7 +85,11 @@ fn assemble(roots: &Roots, sources: &mut Sources) -> Result<Config> {
     }
     let tokens = roots.named("tokens")?.into_iter().map(settings::token);
     let tokens: Vec<_> = tokens.collect::<Result<_>>()?;
-    catalog.actions = actions::read_all(&roots.named("actions")?, &tokens)?;
+    let language = roots.single("language", settings::language)?;
+    let action_nodes = roots.named("actions")?;
+    // A message must not depend on the locale of the process that happens to deliver it.
+    catalog.actions =
+        actions::read_all(&action_nodes, &tokens, language.unwrap_or(Language::English))?;
     for node in roots.named("workflows")? {
         let workflow = workflows::read(node, &catalog, &mut warnings)?;
         catalog.workflows.insert(node.key.to_owned(), Arc::new(workflow));
@@ -93,11 +98,14 @@ fn assemble(roots: &Roots, sources: &mut Sources) -> Result<Config> {
         let sla = slas::read(node, &catalog, &mut warnings)?;
         catalog.slas.insert(node.key.to_owned(), Arc::new(sla));
     }
+    for node in action_nodes {
+        bodies::warn_of_unsent_parts(node, &catalog, &mut warnings)?;
+    }
     catalog.properties = roots.properties()?;
     catalog.policy = roots.single("engine", settings::policy)?.unwrap_or_default();
     Ok(Config {
         catalog: Arc::new(catalog),
-        language: roots.single("language", settings::language)?,
+        language,
         console: roots.single("console", settings::console)?.unwrap_or_default(),
         tokens,
         warnings,

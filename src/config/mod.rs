@@ -1,6 +1,7 @@
 //! Reads `config.toml` and the files that it names.
 
 mod actions;
+mod bodies;
 mod feeds;
 mod files;
 mod load;

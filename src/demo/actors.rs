@@ -80,6 +80,6 @@ pub fn short_timer(random: &mut Rng, seconds: i64) -> TimerRequest {
     }
 }
 
-fn from_json<T: serde::de::DeserializeOwned>(json: Value) -> Result<T> {
+pub fn from_json<T: serde::de::DeserializeOwned>(json: Value) -> Result<T> {
     serde_json::from_value(json).map_err(|error| Error::invalid(Text::verbatim(error.to_string())))
 }

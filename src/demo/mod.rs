@@ -1,6 +1,7 @@
 //! A throwaway store with a past, and a present that keeps moving.
 
 mod actors;
+mod desk;
 mod past;
 #[cfg(test)]
 mod tests;
@@ -16,11 +17,12 @@ use crate::service::{Options, Service};
 use crate::{Error, Result, text};
 
 const CONFIG: &str = "config.toml";
-const FILES: [(&str, &str); 4] = [
+const FILES: [(&str, &str); 5] = [
     (CONFIG, include_str!("config.toml")),
     ("incident.toml", include_str!("../../assets/examples/incident.toml")),
     ("approval.toml", include_str!("../../assets/examples/approval.toml")),
     ("dunning.toml", include_str!("../../assets/examples/dunning.toml")),
+    ("desk.toml", include_str!("../../assets/examples/desk.toml")),
 ];
 
 /// A running demo. Dropping it stops the traffic and removes every file.
@@ -52,6 +54,7 @@ impl Demo {
         let in_the_past =
             Service::open(&store, Options { clock: clock.clone(), ..options.clone() })?;
         past::play(&in_the_past, &clock)?;
+        desk::import_tickets(&in_the_past)?;
 
         let service = Service::open(&store, options)?;
         Ok(Self { _traffic: traffic::Traffic::start(&service)?, service, config, folder })

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::actors::{Actors, CANCEL_REASONS, short_timer};
+use super::desk;
 use crate::model::{Operation, TimerId};
 use crate::service::Service;
 use crate::{Error, Result};
@@ -76,6 +77,7 @@ impl Activity {
                 self.latest_timer
                     .map_or(Ok(()), |id| self.actors.operate(Operation::Cancel, id, reason))
             }
+            3 | 10 => desk::work_on_ticket(&self.actors, &mut self.random, turn / 6),
             9 => {
                 let state = if turn % 24 < 12 { "on hold" } else { "open" };
                 self.actors.set("INC-2198", json!({ "state": state }))

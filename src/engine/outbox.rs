@@ -36,6 +36,8 @@ struct Payload<'a> {
 #[derive(Serialize)]
 struct AlertPayload {
     percent: serde_json::Value,
+    /// The working time that the clock has left. It is zero once the target is used up.
+    left: Option<Duration>,
 }
 
 #[derive(Serialize)]
@@ -94,8 +96,10 @@ pub fn enqueue(tx: &mut Tx, action: &str, about: About) -> Result<()> {
             updated: record.updated,
         }),
         clock: alert.map(|(clock, _)| clock.json(tx.now)),
-        alert: alert
-            .map(|(_, percent)| AlertPayload { percent: typed_value(&percent.to_string()) }),
+        alert: alert.map(|(clock, percent)| AlertPayload {
+            percent: typed_value(&percent.to_string()),
+            left: clock.allowed().map(|allowed| (allowed - clock.used(tx.now)).max(Duration::ZERO)),
+        }),
     };
     let message = serde_json::to_string(&payload).unwrap_or_default();
     tx.enqueue(action, &delivery, &message, timer.map(|timer| timer.id), run.map(|run| run.id))

@@ -3,8 +3,8 @@
 use super::outbox::About;
 use super::{Actor, Work, branches, changes, conditions, outbox, timers};
 use crate::model::{
-    Branch, BranchStatus, Fields, Firing, LogLevel, LogLine, Move, Run, RunState, Step, StepKind,
-    limits, outcome,
+    Branch, BranchStatus, Fields, Firing, LogLevel, LogLine, Move, Piece, Run, RunState, Step,
+    StepKind, limits, outcome, pieces,
 };
 use crate::script::{Call, Purpose};
 use crate::store::{StoredRecord, Tx};
@@ -253,14 +253,12 @@ pub fn too_many_branches() -> Text {
 
 /// Replaces each `${path}` by the record's value.
 fn fill(template: &str, record: &Fields) -> String {
-    let mut parts = template.split("${");
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.split_once('}') {
-            Some((path, rest)) => {
-                text.extend([&record.text(path.trim()).unwrap_or_default(), rest]);
-            }
-            None => text.extend(["${", part]),
+    let mut text = String::new();
+    for piece in pieces(template) {
+        match piece {
+            Piece::Text(words) => text.push_str(words),
+            Piece::Placeholder(path) => text.push_str(&record.text(path).unwrap_or_default()),
+            Piece::Unclosed(words) => text.extend(["${", words]),
         }
         text.truncate(text.floor_char_boundary(limits::REASON));
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{DeliveryId, RunId, TimerId};
+use super::{BodyTemplate, DeliveryId, RunId, TimerId};
 use crate::clock::{Duration, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +39,8 @@ pub enum Target {
         headers: Vec<(String, Setting)>,
         /// The environment variable that holds the key for the HMAC signature.
         secret_env: Option<String>,
+        /// Without one, the usual JSON is sent.
+        body: Option<BodyTemplate>,
     },
 }
 
@@ -47,7 +49,7 @@ impl Target {
     pub fn secret_variables(&self) -> Vec<&str> {
         match self {
             Self::Command { own_secrets, .. } => own_secrets.iter().map(String::as_str).collect(),
-            Self::Webhook { url, headers, secret_env } => {
+            Self::Webhook { url, headers, secret_env, .. } => {
                 let settings = headers.iter().map(|(_, value)| value).chain([url]);
                 settings.filter_map(Setting::variable).chain(secret_env.as_deref()).collect()
             }

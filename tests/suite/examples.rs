@@ -1,5 +1,7 @@
-//! The workflows in assets/examples, end to end on an injected clock, with real actions.
+//! The configs in assets/examples, end to end on an injected clock, with real actions.
 #![cfg(unix)]
+
+mod desk;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
@@ -11,7 +13,7 @@ use waitdeck::model::{BranchStatus, Fields, Run, RunId, RunRequest, RunState, St
 use waitdeck::service::Service;
 
 use crate::config::load;
-use crate::support::{Sandbox, at};
+use crate::support::{Sandbox, TestStore, at};
 
 const INCIDENT: &str = include_str!("../../assets/examples/incident.toml");
 const APPROVAL: &str = include_str!("../../assets/examples/approval.toml");
@@ -117,7 +119,7 @@ fn step_and_time(event: &Value) -> String {
 
 #[test]
 fn the_examples_load_together_without_warnings() {
-    let all = [waitdeck::config::EXAMPLE, INCIDENT, APPROVAL, DUNNING].join("\n");
+    let all = [waitdeck::config::EXAMPLE, INCIDENT, APPROVAL, DUNNING, desk::DESK].join("\n");
     assert_eq!(load(&all).warnings, []);
     assert_eq!(Sandbox::new(&all).service(&Clock::system()).check_scripts(), []);
 }
@@ -171,6 +173,14 @@ fn an_approval_reminds_three_times_around_easter_and_then_asks_an_operator() {
     example.service.tick().unwrap();
     assert_eq!(example.run().state, RunState::Finished);
     assert_eq!(example.run().progress.log.last().unwrap().message, "The request was rejected.");
+}
+
+#[test]
+fn a_request_starts_its_approval_by_itself() {
+    let store = TestStore::new(APPROVAL);
+    let request = Fields::from_assignments(["approval=requested"]).unwrap();
+    store.service.set_record("REQ-1", &request).unwrap();
+    assert_eq!(store.matching("is:live workflow:approval").len(), 1);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Webhooks inside a company: its CA, its proxy, and many connections.
 
+mod bodies;
 mod servers;
 
 use std::process::Stdio;

@@ -53,6 +53,18 @@ impl Server {
         Self::start(ELSEWHERE, |stream, log| answer(stream, |head| log.push(head)))
     }
 
+    /// Logs each request with its body, on an address that no proxy is asked for.
+    pub fn recorder() -> Self {
+        Self::start("127.0.0.1", |stream, log| {
+            let mut stream = BufReader::new(stream);
+            loop {
+                let (head, body) = read_request(&mut stream)?;
+                log.push(head + &body);
+                stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")?;
+            }
+        })
+    }
+
     /// Its certificate is from [`AUTHORITY`].
     pub fn tls_receiver() -> Self {
         let chain =
@@ -107,13 +119,19 @@ fn read_head(stream: &mut impl BufRead) -> io::Result<String> {
     Ok(head)
 }
 
+fn read_request(stream: &mut impl BufRead) -> io::Result<(String, String)> {
+    let head = read_head(stream)?;
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+    let mut body = vec![0; length.parse().unwrap()];
+    stream.read_exact(&mut body)?;
+    Ok((head, String::from_utf8(body).unwrap()))
+}
+
 /// Answers each request with its own head, once `on_request` has returned.
 pub fn answer(stream: impl Read + Write, on_request: impl Fn(String)) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     loop {
-        let head = read_head(&mut stream)?;
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-        stream.read_exact(&mut vec![0; length.parse().unwrap()])?;
+        let (head, _) = read_request(&mut stream)?;
         let reply = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{head}", head.len());
         on_request(head);
         stream.get_mut().write_all(reply.as_bytes())?;

@@ -28,6 +28,7 @@ impl Traffic {
             random: Rng::with_seed(11),
             latest_timer: None,
             latest_order: 880,
+            ticket_steps: 0,
         };
         let work = move || {
             for turn in 0.. {
@@ -57,6 +58,7 @@ struct Activity {
     random: Rng,
     latest_timer: Option<TimerId>,
     latest_order: u32,
+    ticket_steps: u64,
 }
 
 impl Activity {
@@ -77,7 +79,11 @@ impl Activity {
                 self.latest_timer
                     .map_or(Ok(()), |id| self.actors.operate(Operation::Cancel, id, reason))
             }
-            3 | 10 => desk::work_on_ticket(&self.actors, &mut self.random, turn / 6),
+            3 | 10 => {
+                let step = self.ticket_steps;
+                self.ticket_steps += 1;
+                desk::work_on_ticket(&self.actors, &mut self.random, step)
+            }
             9 => {
                 let state = if turn % 24 < 12 { "on hold" } else { "open" };
                 self.actors.set("INC-2198", json!({ "state": state }))

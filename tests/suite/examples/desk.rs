@@ -1,4 +1,4 @@
-//! The example desk with its tickets. Every figure here was worked out by hand.
+//! The example desk with its tickets. The figures follow from the rules and the calendar.
 
 use std::sync::mpsc;
 

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::actors::{Actors, CANCEL_REASONS, short_timer};
+use super::desk;
 use crate::model::{Operation, TimerId};
 use crate::service::Service;
 use crate::{Error, Result};
@@ -27,6 +28,7 @@ impl Traffic {
             random: Rng::with_seed(11),
             latest_timer: None,
             latest_order: 880,
+            ticket_steps: 0,
         };
         let work = move || {
             for turn in 0.. {
@@ -56,6 +58,7 @@ struct Activity {
     random: Rng,
     latest_timer: Option<TimerId>,
     latest_order: u32,
+    ticket_steps: u64,
 }
 
 impl Activity {
@@ -75,6 +78,11 @@ impl Activity {
                 let reason = CANCEL_REASONS[self.random.usize(..CANCEL_REASONS.len())];
                 self.latest_timer
                     .map_or(Ok(()), |id| self.actors.operate(Operation::Cancel, id, reason))
+            }
+            3 | 10 => {
+                let step = self.ticket_steps;
+                self.ticket_steps += 1;
+                desk::work_on_ticket(&self.actors, &mut self.random, step)
             }
             9 => {
                 let state = if turn % 24 < 12 { "on hold" } else { "open" };

@@ -1,7 +1,7 @@
 //! What the wide part times: each feature as the console, the CLI, HTTP and the library reach it.
 
-use strum::VariantArray;
 use std::sync::atomic::Ordering;
+use strum::VariantArray;
 
 use serde_json::{Value, json};
 use waitdeck::calendar::Zone;
@@ -141,7 +141,7 @@ fn queries() -> Vec<Feature> {
 /// The first page of the live timers. Where problems come first, it is that of the reverse order.
 fn sorting(key: SortKey) -> Feature {
     let (name, reverse) =
-        (key.name(), !matches!(key, SortKey::Id | SortKey::Started | SortKey::Left));
+        (key.into_str(), !matches!(key, SortKey::Id | SortKey::Started | SortKey::Left));
     let cli =
         format!("list is:live --limit 50 --sort {name}{}", if reverse { " --reverse" } else { "" });
     let route = format!("GET /v1/timers?filter=is:live&limit=50&sort={name}&reverse={reverse}");

@@ -77,7 +77,7 @@ fn burst(bench: &Bench) -> Result<()> {
         let server = store.serve()?;
         let mut stream = server.connect()?;
         stream.follow_firings()?;
-        let due = now() + Duration(lead as i64);
+        let due = now() + Duration::millis(lead as i64);
         store
             .import((0..count).map(|index| json!({"name": format!("timer {index}"), "at": due})))?;
         if now() >= due {
@@ -149,7 +149,8 @@ fn steady_lateness(bench: &Bench) -> Result<()> {
     let (options, count) = (bench.options, bench.options.size(1000));
     let figures = medians(bench.runs, || {
         let ours = lateness::p99(&Store::new(options, "")?.serve()?, count, None)?;
-        let theirs = BullMq::start(options)?.measure("lateness", &[count, GAP.0 as usize])?;
+        let theirs =
+            BullMq::start(options)?.measure("lateness", &[count, GAP.as_millis() as usize])?;
         Ok([ours, percentile(theirs, 0.99)?])
     })?;
     row("p99 lateness at 100 timers a second", " ms", "BullMQ", Target::AtMost(0.5), &figures);

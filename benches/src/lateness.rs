@@ -12,7 +12,7 @@ use crate::figures::{milliseconds, percentile};
 use crate::product::Server;
 
 /// 100 timers a second.
-pub const GAP: Duration = Duration(10);
+pub const GAP: Duration = Duration::millis(10);
 
 pub fn now() -> Timestamp {
     Clock::system().now()
@@ -20,7 +20,7 @@ pub fn now() -> Timestamp {
 
 /// In milliseconds, with their fractions.
 pub fn since(due: Timestamp) -> Result<f64> {
-    Ok(milliseconds(SystemTime::now().duration_since(UNIX_EPOCH)?) - due.0 as f64)
+    Ok(milliseconds(SystemTime::now().duration_since(UNIX_EPOCH)?) - due.as_millis() as f64)
 }
 
 /// The 99th percentile in milliseconds, over `least` timers. `disturb`, if given, runs again and
@@ -33,8 +33,8 @@ pub fn p99(
     let mut stream = server.connect()?;
     stream.follow_firings()?;
     let most = if disturb.is_some() { least.max(6000) } else { least };
-    let first = now() + Duration(1500);
-    let due_of = |index: usize| first + Duration(GAP.0 * index as i64);
+    let first = now() + Duration::millis(1500);
+    let due_of = |index: usize| first + Duration::millis(GAP.as_millis() * index as i64);
     let timers: Vec<_> = (0..most).map(|it| json!({"name": "probe", "at": due_of(it)})).collect();
     let created = server.call("POST /v1/timers/batch", &json!(timers).to_string())?;
     if now() > first {
@@ -58,7 +58,7 @@ pub fn p99(
             let after_first = since(first)?;
             let event: Value = serde_json::from_str(event)?;
             let due: Timestamp = event["due"].as_str().ok_or("a firing without due")?.parse()?;
-            late.push(after_first - (due - first).0 as f64);
+            late.push(after_first - (due - first).as_millis() as f64);
         }
         disturbance.join().map_err(|_| "the disturbance panicked")?
     })?;

@@ -6,6 +6,7 @@ mod options;
 pub mod peers;
 pub mod process;
 pub mod product;
+pub mod slas;
 pub mod table;
 pub mod tickets;
 
@@ -32,6 +33,7 @@ fn run(mut options: Options, measure: fn(Options) -> Result<usize>) -> Result<()
     options.binary = options.binary.canonicalize()?;
     if options.quick {
         (options.runs, options.sizes, options.tickets) = (1, vec![200, 1000], 100);
+        options.desk_tickets = 200;
         println!("Quick run at small sizes: these figures say nothing about speed.\n");
     }
     println!("{}\n", machine(&options)?);

@@ -9,7 +9,7 @@ use crate::Result;
 #[derive(Parser)]
 #[command(bin_name = "benches/run")]
 pub struct Options {
-    /// `wide` or `tickets` for that part; then the measures to take, by the start of their names
+    /// `wide`, `tickets` or `slas` for that part; then the measures to take, by the start of their names
     pub names: Vec<String>,
     /// Small sizes and one run: shows that each measure works, and not how fast anything is
     #[arg(long)]
@@ -26,6 +26,9 @@ pub struct Options {
     /// Tickets in a run. Their growth is measured from as many to ten times as many
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(100..))]
     pub tickets: u32,
+    /// Tickets in the history of the SLA part. Each has ten versions on average
+    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(100..))]
+    pub desk_tickets: u32,
     /// Measures the tickets without BullMQ
     #[arg(long)]
     pub alone: bool,

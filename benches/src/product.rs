@@ -60,7 +60,7 @@ impl Store {
         ]
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.binary);
         command.args(arguments).envs(self.environment()).current_dir(&self.folder);
         command

@@ -31,11 +31,13 @@ pub fn add(hours: i64, additions: usize) -> Result<[f64; 2]> {
     let mut random = fastrand::Rng::with_seed(1);
     let starts: Vec<_> =
         (0..1000).map(|_| first + Duration::seconds(random.i64(0..94_608_000))).collect();
-    let their_starts = starts.iter().map(|start| jiff::Timestamp::from_millisecond(start.0));
+    let their_starts =
+        starts.iter().map(|start| jiff::Timestamp::from_millisecond(start.as_millis()));
     let their_starts = their_starts.collect::<std::result::Result<Vec<_>, _>>()?;
 
-    let add_ours =
-        |start| -> Result<_> { Ok(ours.add(start, black_box(Duration::hours(hours)))?.0) };
+    let add_ours = |start| -> Result<_> {
+        Ok(ours.add(start, black_box(Duration::hours(hours)))?.as_millis())
+    };
     let add_theirs = |start| -> Result<_> {
         Ok(theirs.add(start, black_box(SignedDuration::from_hours(hours)))?)
     };

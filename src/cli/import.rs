@@ -1,26 +1,19 @@
 //! `import`.
 
-use std::fs::{File, Metadata};
-use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
-use clap::ValueEnum;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use super::context::Context;
-
-use super::failure::{Failure, Outcome, cannot_read};
+use super::failure::{Failure, Outcome};
+use super::import_file::{Reading, date_orders, dry_run_label, open, place_of_table, refuse};
 use super::options::TimerOptions;
 use super::output::Output;
 use crate::service::{ImportOptions, Imported};
-use crate::text::{Language, Text, excerpt};
-use crate::transfer::{
-    self, BadRow, ColumnUnit, DateOrder, Format, Mapping, NamedRow, Overdue, ReadOptions, Sample,
-    Settings, Source, Summary, Verdict,
-};
-
-use crate::{Error, Result, text, tr};
+use crate::text::{Text, excerpt};
+use crate::transfer::{self, Mapping, NamedRow, Overdue, Sample, Settings, Summary, Verdict};
+use crate::{Result, text, tr};
 
 #[derive(Debug, clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
@@ -42,64 +35,15 @@ pub struct Args {
     /// OPTION=COLUMN, set.PATH=COLUMN for a record field, or skip=COLUMN (repeatable)
     #[arg(long, value_name = "TARGET=COLUMN")]
     map: Vec<String>,
-    /// What a column's bare numbers are: ms, s, m, h, d, w, serial, unix, unix-ms, percent, fraction
-    /// or text (repeatable)
-    #[arg(long, value_name = "COLUMN=UNIT")]
-    unit: Vec<String>,
-    /// A workbook's sheet [default: the only one that holds a table]
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// [default: by the file's name, else by its content]
-    #[arg(long)]
-    format: Option<FileType>,
-    /// Such as windows-1252 [default: UTF-8, or what a byte order mark says]
-    #[arg(long, value_name = "NAME")]
-    encoding: Option<String>,
-    /// Whether 03/04/2027 has the day or the month first [default: as its column proves]
-    #[arg(long, value_name = "ORDER")]
-    date_order: Option<OrderName>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     options: TimerOptions,
 }
 
-/// The aliases are further extensions of file names.
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum FileType {
-    #[value(alias = "tsv")]
-    Csv,
-    Json,
-    #[value(alias = "ndjson")]
-    Jsonl,
-    #[value(aliases = ["xlsm", "xlsb", "numbers"])]
-    Xlsx,
-    Ods,
-    Xls,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum OrderName {
-    Dmy,
-    Mdy,
-}
-
 pub fn run(args: Args, context: &Context) -> Outcome {
-    let by_name = || FileType::from_str(args.file.extension()?.to_str()?, true).ok();
-    let format = args.format.or_else(by_name).map(|file_type| match file_type {
-        FileType::Csv => Format::Csv,
-        FileType::Json | FileType::Jsonl => Format::JsonLines,
-        FileType::Xlsx | FileType::Ods | FileType::Xls => Format::Workbook,
-    });
     let settings = Settings {
-        reading: ReadOptions {
-            format,
-            encoding: args.encoding.as_deref().map(transfer::encoding_named).transpose()?,
-            sheet: args.sheet,
-            date_order: args.date_order.map(|name| match name {
-                OrderName::Dmy => DateOrder::DayFirst,
-                OrderName::Mdy => DateOrder::MonthFirst,
-            }),
-            units: args.unit.iter().map(|text| ColumnUnit::parse(text)).collect::<Result<_>>()?,
-        },
+        reading: args.reading.options_for(&args.file)?,
         mappings: args.map.iter().map(|text| Mapping::parse(text)).collect::<Result<_>>()?,
         skip_empty: args.skip_empty,
         fire_overdue: args.fire_overdue,
@@ -118,7 +62,7 @@ pub fn run(args: Args, context: &Context) -> Outcome {
     });
     bar.finish_and_clear();
     match verdict? {
-        Verdict::Refused(rows) => refuse(&rows, context),
+        Verdict::Refused(rows) => refuse(&rows, json!({ "created": 0 }), context),
         Verdict::Unconfirmed(overdue) => ask_to_confirm(overdue, context),
         Verdict::Accepted(summary) => {
             if !args.dry_run {
@@ -133,65 +77,6 @@ pub fn run(args: Args, context: &Context) -> Outcome {
             context.output().answer(&json, |out| describe(out, &summary, args.dry_run))
         }
     }
-}
-
-/// Opens the file or stdin, with a progress bar that follows the reading.
-fn open(path: &Path, language: Language) -> Result<(Source, ProgressBar)> {
-    if path == Path::new("-") {
-        let bar = progress_bar(None, language);
-        return Ok((Source::stream(bar.wrap_read(io::stdin().lock())), bar));
-    }
-    let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
-    let size = file.metadata().ok().filter(Metadata::is_file).map(|metadata| metadata.len());
-    let bar = progress_bar(size, language);
-    let bytes = bar.wrap_read(file);
-    Ok((if size.is_some() { Source::file(bytes) } else { Source::stream(bytes) }, bar))
-}
-
-fn progress_bar(size: Option<u64>, language: Language) -> ProgressBar {
-    if !io::stderr().is_terminal() {
-        return ProgressBar::hidden();
-    }
-    let template = if size.is_some() { "{msg} [{bar:40}] {percent}%" } else { "{msg} {human_pos}" };
-    let style = ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
-    size.map_or_else(ProgressBar::no_length, ProgressBar::new)
-        .with_style(style.progress_chars("=> "))
-        .with_message(language.pick("Reading", "Lesen"))
-        .with_finish(ProgressFinish::AndClear)
-}
-
-fn refuse(rows: &[BadRow], context: &Context) -> Outcome {
-    for BadRow { line, column, message, more_rows } in rows {
-        let position = match column.as_deref().map(excerpt) {
-            Some(column) => {
-                text!("Line {line}, column \"{column}\":", "Zeile {line}, Spalte „{column}“:")
-            }
-            None => text!("Line {line}:", "Zeile {line}:"),
-        };
-        let mut complaint = position.then(message);
-        if *more_rows > 0 {
-            complaint = complaint.then(&text!(
-                "Later rows with the same fault: {more_rows}.",
-                "Weitere Zeilen mit demselben Fehler: {more_rows}."
-            ));
-        }
-        context.complain(&complaint);
-    }
-    // The refusal matters more than whether its JSON reached a reader.
-    let _ = context.output().json_only(&json!({ "created": 0, "bad_rows": rows }));
-    let count: u64 = rows.iter().map(|row| 1 + row.more_rows).sum();
-    let message = if rows.len() == transfer::BAD_ROWS {
-        text!(
-            "Nothing was imported. Reading stopped after {count} bad rows.",
-            "Nichts wurde importiert. Nach {count} fehlerhaften Zeilen wurde abgebrochen."
-        )
-    } else {
-        text!(
-            "Nothing was imported. Bad rows: {count}.",
-            "Nichts wurde importiert. Fehlerhafte Zeilen: {count}."
-        )
-    };
-    Err(Error::invalid(message).into())
 }
 
 fn ask_to_confirm(overdue: Overdue, context: &Context) -> Outcome {
@@ -290,8 +175,7 @@ fn note_surprises(summary: &Summary, context: &Context) {
 fn describe(out: &mut Output, summary: &Summary, is_dry_run: bool) -> io::Result<()> {
     let language = out.style.language;
     let Imported { created, updated, unchanged, .. } = summary.imported;
-    let dry_run = language.pick("Dry run, nothing stored: ", "Probelauf, nichts gespeichert: ");
-    let dry_run = if is_dry_run { dry_run } else { "" };
+    let dry_run = dry_run_label(is_dry_run, language);
     out.line(&tr!(
         language,
         "{dry_run}{created} created, {updated} updated, {unchanged} unchanged.",
@@ -305,25 +189,19 @@ fn describe(out: &mut Output, summary: &Summary, is_dry_run: bool) -> io::Result
             format!("{heading} → {option}")
         }
     });
-    let line = layout.header_line;
-    let header =
-        if line > 1 { tr!(language, "line {line}", "Zeile {line}") } else { String::new() };
-    let orders = layout.date_orders.iter().map(|(heading, order)| match order {
-        DateOrder::DayFirst => tr!(language, "{heading}: day first", "{heading}: Tag vorn"),
-        DateOrder::MonthFirst => tr!(language, "{heading}: month first", "{heading}: Monat vorn"),
-    });
+    let [sheet, header] = place_of_table(layout.sheet.as_deref(), layout.header_line, language);
     let units =
         layout.units.iter().map(|(heading, unit)| format!("{heading}: {}", <&str>::from(*unit)));
     let rows = [
-        (language.pick("Sheet", "Blatt"), layout.sheet.clone().unwrap_or_default()),
-        (language.pick("Header", "Kopfzeile"), header),
+        sheet,
+        header,
         (language.pick("Options", "Optionen"), options.collect::<Vec<_>>().join(", ")),
         (language.pick("Record fields", "Datensatzfelder"), layout.fields.join(", ")),
         (
             language.pick("Due by field", "Fällig nach Feld"),
             layout.due_field.clone().unwrap_or_default(),
         ),
-        (language.pick("Date order", "Datumsreihenfolge"), orders.collect::<Vec<_>>().join(", ")),
+        date_orders(&layout.date_orders, language),
         (language.pick("Units", "Einheiten"), units.collect::<Vec<_>>().join(", ")),
     ];
     let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());

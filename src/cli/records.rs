@@ -3,14 +3,16 @@
 use super::arguments::Reason;
 use super::context::Context;
 use super::failure::Outcome;
-use super::{paging, sections};
-use crate::model::{Fields, Page, Record};
+use super::schedules::parse_instant;
+use super::{paging, record_import, sections};
+use crate::calendar::Zone;
+use crate::model::{DatedChange, Fields, Page, Record};
 use crate::text::excerpt;
 use crate::{text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Create or change a record; the timers that follow its fields move
+    /// Create or change a record; its SLA clocks and timers follow
     Set {
         key: String,
         /// Such as ticket.resolve_by=2027-03-01T16:00:00Z
@@ -19,7 +21,18 @@ pub enum Command {
         /// Remove a field (repeatable)
         #[arg(long, value_name = "PATH")]
         unset: Vec<String>,
+        /// When the change happened, if that was earlier
+        #[arg(long, value_name = "DATE")]
+        at: Option<String>,
+        /// The zone of --at, if that has no offset
+        #[arg(long, requires = "at")]
+        zone: Option<String>,
+        /// Who made the change at that time [default: you]
+        #[arg(long, value_name = "NAME", requires = "at")]
+        actor: Option<String>,
     },
+    /// Create or update a record for each row of a file, such as a ticket export
+    Import(Box<record_import::Args>),
     /// Show a record's fields
     Show { key: String },
     /// List a record's versions: when, who, and what changed
@@ -47,11 +60,17 @@ pub enum Command {
 
 pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
-        Command::Set { key, values, unset } => {
+        Command::Set { key, values, unset, at, zone, actor } => {
             let mut changes = Fields::from_assignments(values)?;
             changes.0.extend(unset.into_iter().map(|path| (path, serde_json::Value::Null)));
-            show(&context.service()?.set_record(&key, &changes)?, context)
+            let Some(at) = at else {
+                return show(&context.service()?.set_record(&key, &changes)?, context);
+            };
+            let zone = zone.as_deref().map(Zone::parse).transpose()?;
+            let change = DatedChange { at: parse_instant(&at, zone)?, values: changes, actor };
+            show(&context.service()?.set_record_at(&key, &change)?, context)
         }
+        Command::Import(args) => record_import::run(*args, context),
         Command::Show { key } => show(&context.existing_service()?.record(&key)?, context),
         Command::History { key, limit } => history(&key, limit, context),
         Command::Delete { key, why } => {

@@ -182,7 +182,7 @@ fn between(
 }
 
 /// A date without an offset needs a zone, unless this machine is in UTC.
-fn parse_instant(text: &str, zone: Option<Zone>) -> Result<Timestamp> {
+pub fn parse_instant(text: &str, zone: Option<Zone>) -> Result<Timestamp> {
     match (DateInput::parse(text)?, zone) {
         (DateInput::Local(local), None) if !platform::machine_zone().is_utc() => {
             Err(ambiguous_date(local))

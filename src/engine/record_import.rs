@@ -25,11 +25,14 @@ const KEYS_AT_ONCE: usize = 2000;
 
 /// How an import of records treats its rows.
 #[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an option of its own")]
 pub struct RecordImportOptions {
     /// Each row has a time, and a key may have many rows: its history.
     pub is_history: bool,
     /// These values are set on the records of an earlier import that the file no longer has.
     pub missing: Fields,
+    /// `missing` is set even if the file has none of the records of the earlier imports.
+    pub allows_all_missing: bool,
     /// Tells one export from another, so that each finds only its own records missing.
     pub source: String,
     /// Alerts whose time has passed already are not sent.
@@ -165,6 +168,7 @@ impl RecordImport {
         }
         self.spool.sort()?;
         self.check_repeated_keys()?;
+        self.check_some_remain()?;
         let mut after = String::new();
         loop {
             let records = self.spool.records_after(&after)?;
@@ -174,9 +178,7 @@ impl RecordImport {
         }
         after.clear();
         loop {
-            let source = &self.options.source;
-            let keys =
-                self.core.store.read(|view| view.imported_keys(source, &after, KEYS_AT_ONCE))?;
+            let keys = self.earlier_keys_after(&after)?;
             let Some(last) = keys.last() else { return Ok(self.counts) };
             after.clone_from(last);
             let mut gone = Vec::new();
@@ -187,6 +189,39 @@ impl RecordImport {
             }
             self.apply_each(&gone, &mut report)?;
         }
+    }
+
+    /// Lists the next few keys that earlier imports of the same source had.
+    fn earlier_keys_after(&self, after: &str) -> Result<Vec<String>> {
+        self.core.store.read(|view| view.imported_keys(&self.options.source, after, KEYS_AT_ONCE))
+    }
+
+    /// An export that failed, or the wrong file or key column, must not close every ticket.
+    fn check_some_remain(&self) -> Result<()> {
+        if self.options.missing.is_empty() || self.options.allows_all_missing {
+            return Ok(());
+        }
+        let mut count = 0;
+        let mut after = String::new();
+        loop {
+            let keys = self.earlier_keys_after(&after)?;
+            let Some(last) = keys.last() else { break };
+            after.clone_from(last);
+            for key in &keys {
+                if self.spool.has(key)? {
+                    return Ok(());
+                }
+            }
+            count += keys.len();
+        }
+        if count == 0 {
+            return Ok(());
+        }
+        let message = text!(
+            "Nothing was imported. The file has none of the records of the earlier imports, so --missing would be set on all of them ({count}). Check the file and its key column. Give another export its own --source, or pass --allow-all-missing if they are all gone.",
+            "Nichts wurde importiert. Die Datei enthält keinen Datensatz der früheren Importe, daher würde --missing bei allen gesetzt ({count}). Prüfen Sie die Datei und ihre Schlüsselspalte. Geben Sie einem anderen Export eine eigene --source, oder nutzen Sie --allow-all-missing, wenn alle entfallen sind."
+        );
+        Err(Error::conflict(message).at("missing"))
     }
 
     fn check_repeated_keys(&self) -> Result<()> {

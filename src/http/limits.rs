@@ -8,6 +8,8 @@ pub const BODY: usize = 2 * 1024 * 1024;
 pub const BULK_BODY: usize = 16 * 1024 * 1024;
 /// The number of timers in a batch.
 pub const BATCH: usize = 10_000;
+/// The number of rows in an import of records.
+pub const IMPORTED_ROWS: usize = 100_000;
 /// The size of the request line and the headers in bytes.
 pub const HEAD: usize = 32 * 1024;
 /// The time for the headers to arrive. It also ends a connection that stays idle.

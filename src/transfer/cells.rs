@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::text::excerpt;
+use crate::{Error, Result, text};
+
 /// Whether a spreadsheet would run `text`. Apostrophes and blanks in front do not hide a formula,
 /// so that [`as_typed`] can undo [`as_inert`] exactly.
 fn is_formula(text: &str) -> bool {
@@ -43,10 +46,22 @@ pub(super) fn with_decimal_point(cell: &str) -> Option<String> {
 }
 
 /// Whether `cell` is like `1.23457E+15`, as a long number is written once it has been rounded.
-pub(super) fn is_rounded_number(cell: &str) -> bool {
+fn is_rounded_number(cell: &str) -> bool {
     cell.get(1..2) == Some(".")
         && cell.contains(['e', 'E'])
         && cell.parse::<f64>().is_ok_and(|number| number >= 1e11)
+}
+
+/// The cell as a key. A number that was rounded is refused.
+pub(super) fn as_key(cell: &str) -> Result<&str> {
+    if !is_rounded_number(cell) {
+        return Ok(cell);
+    }
+    let cell = excerpt(cell);
+    Err(Error::invalid(text!(
+        "\"{cell}\" is a number that has lost its last digits, so it identifies nothing. Write the column as text.",
+        "„{cell}“ ist eine Zahl, der die letzten Ziffern fehlen, und kennzeichnet daher nichts. Schreiben Sie die Spalte als Text."
+    )))
 }
 
 /// Whether a row sums up those above it.

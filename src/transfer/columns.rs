@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::headings::{self, DUE_DATES, NAMES, TICKET_DUE_DATES, TICKET_KEYS, gist};
 use super::settings::{Mapping, Role, Settings};
 use super::table::Unit;
-use crate::model::{OptionGroup, TimerOption, TimerRequest, ValueKind, check_path};
+use crate::model::{OptionGroup, TimerOption, TimerRequest, ValueKind};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
@@ -64,7 +64,10 @@ impl Columns {
         for index in (0..columns.headings.len()).filter(|index| !mapped.contains(index)) {
             let role = match columns.option_of(index)?.map(Role::Option) {
                 Some(role) if !mapped_roles.contains(&role) => role,
-                _ => Role::Field(columns.free_path(index)),
+                _ => {
+                    let is_taken = |path: &str| columns.fields().any(|(_, taken)| taken == path);
+                    Role::Field(headings::free_path(&columns.headings, index, is_taken))
+                }
             };
             columns.assign(index, role)?;
         }
@@ -183,28 +186,6 @@ impl Columns {
         let name = gist(Unit::in_heading(&self.headings[index])?.0);
         let option = headings::option(&name).or_else(|| headings::synonym(&name))?;
         (option.kind() == ValueKind::Duration).then_some(option)
-    }
-
-    /// A path that no other column has or lies within, so that no cell overwrites another.
-    fn free_path(&self, index: usize) -> String {
-        let heading = &self.headings[index];
-        let mut path = headings::path(heading.strip_prefix("set.").unwrap_or(heading));
-        if check_path(&path).is_err() {
-            path = format!("column_{}", index + 1);
-        }
-        // ServiceNow exports `caller_id` beside `caller_id.email`.
-        let prefix = format!("{path}.");
-        let has_prefix = |other: &String| {
-            other.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(&prefix))
-        };
-        if self.headings.iter().any(has_prefix) {
-            path.push_str(".value");
-        }
-        if self.fields().any(|(_, taken)| taken == path) {
-            format!("{path}_{}", index + 1)
-        } else {
-            path
-        }
     }
 
     /// If no option gives the due time, a single column that looks like one does.

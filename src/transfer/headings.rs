@@ -1,6 +1,6 @@
 //! What a column's heading says, however it is spelt.
 
-use crate::model::TimerOption;
+use crate::model::{TimerOption, check_path};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
@@ -123,6 +123,25 @@ pub fn path(heading: &str) -> String {
         words.collect::<Vec<_>>().join("_")
     });
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
+}
+
+/// A column's field path, which no other column has or lies within, so that no cell overwrites
+/// another.
+pub fn free_path(headings: &[String], index: usize, is_taken: impl Fn(&str) -> bool) -> String {
+    let heading = &headings[index];
+    let mut path = path(heading.strip_prefix("set.").unwrap_or(heading));
+    if check_path(&path).is_err() {
+        path = format!("column_{}", index + 1);
+    }
+    // ServiceNow exports `caller_id` beside `caller_id.email`.
+    let prefix = format!("{path}.");
+    let has_prefix = |other: &String| {
+        other.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(&prefix))
+    };
+    if headings.iter().any(has_prefix) {
+        path.push_str(".value");
+    }
+    if is_taken(&path) { format!("{path}_{}", index + 1) } else { path }
 }
 
 /// A heading's letters and digits in lower case, which are the same in all of its spellings.

@@ -1,17 +1,12 @@
 //! Takes the rows of one import, and keeps count of what became of them.
 
-use super::outcome::{BadRow, Layout, Notable, Overdue, Summary, Verdict};
+use super::bad_rows::BadRows;
+use super::outcome::{Layout, Notable, Overdue, Summary, Verdict};
 use super::settings::Settings;
 use crate::model::{State, TimerRequest};
 use crate::service::{Amendments, Import};
 use crate::text::excerpt;
 use crate::{Error, ErrorKind, Result, text};
-
-/// Reading stops at this many bad rows.
-pub const BAD_ROWS: usize = 50;
-
-/// Flags that hold for a whole column or file. A fault that one of them mends is reported once.
-const FILE_WIDE_FLAGS: [&str; 4] = ["--zone", "--date-order", "--unit", "--skip-empty"];
 
 /// A row as it was read.
 #[derive(Default)]
@@ -46,7 +41,7 @@ pub struct Intake {
     skipped: u64,
     first_skipped_line: Option<u64>,
     first_due_line: Option<u64>,
-    bad_rows: Vec<BadRow>,
+    bad_rows: BadRows,
 }
 
 impl Intake {
@@ -59,7 +54,7 @@ impl Intake {
             skipped: 0,
             first_skipped_line: None,
             first_due_line: None,
-            bad_rows: Vec::new(),
+            bad_rows: BadRows::default(),
         }
     }
 
@@ -82,7 +77,7 @@ impl Intake {
         match taken {
             Ok(()) => {}
             Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-            Err(error) => self.refuse(line, explain(error)),
+            Err(error) => self.bad_rows.add(line, explain(error)),
         }
         Ok(())
     }
@@ -124,22 +119,8 @@ impl Intake {
         self.first_skipped_line.get_or_insert(line);
     }
 
-    fn refuse(&mut self, line: u64, Error { field: column, message, .. }: Error) {
-        let remedy = FILE_WIDE_FLAGS.into_iter().find(|option| message.en.contains(option));
-        let is_same = |earlier: &&mut BadRow| match remedy {
-            Some("--zone") => earlier.message.en.contains("--zone"),
-            Some(option) => earlier.column == column && earlier.message.en.contains(option),
-            // An option of the command line that is wrong for every row, such as `--schedule`.
-            None => message.en.starts_with("--") && earlier.message == message,
-        };
-        match self.bad_rows.iter_mut().find(is_same) {
-            Some(earlier) => earlier.more_rows += 1,
-            None => self.bad_rows.push(BadRow { line, column, message, more_rows: 0 }),
-        }
-    }
-
     pub fn wants_more(&self) -> bool {
-        self.bad_rows.len() < BAD_ROWS
+        !self.bad_rows.is_full()
     }
 
     /// Stores all rows or none. `on_progress` is told how many are stored so far, and of how many.
@@ -159,8 +140,8 @@ impl Intake {
             notable,
             ..
         } = self;
-        if !bad_rows.is_empty() {
-            return Ok(Verdict::Refused(bad_rows));
+        if !bad_rows.0.is_empty() {
+            return Ok(Verdict::Refused(bad_rows.0));
         }
         if accepted > 0 && notable.without_key.count == accepted {
             return Err(no_keys("COLUMN"));

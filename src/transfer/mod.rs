@@ -1,8 +1,9 @@
-//! Timers from files, and timers and events into files.
+//! Timers and records from files, and timers and events into files.
 //!
 //! `table` turns a file of any format into rows of named cells. `columns` and `requests` turn
-//! those into timers.
+//! those into timers, and `records` turns them into records.
 
+mod bad_rows;
 mod blame;
 mod cells;
 mod columns;
@@ -14,14 +15,15 @@ mod import;
 mod intake;
 mod json_lines;
 mod outcome;
+pub mod records;
 mod requests;
 mod settings;
 mod table;
 
+pub use bad_rows::BAD_ROWS;
 pub use export::{CsvExport, EVENT_COLUMNS, TIMER_COLUMNS};
 pub use ical::CalendarExport;
 pub use import::import;
-pub use intake::BAD_ROWS;
 pub use outcome::{BadRow, NamedRow, Overdue, Sample, Summary, Verdict};
 pub use settings::{Mapping, Settings};
 pub use table::{ColumnUnit, DateOrder, Format, ReadOptions, Source, encoding_named};

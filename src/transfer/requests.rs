@@ -17,7 +17,6 @@ use crate::model::{
     Fields, OptionGroup, TimerOption, TimerRequest, ValueKind, check_path, typed_value,
 };
 use crate::service::Amendments;
-use crate::text::excerpt;
 use crate::{Error, Result, text};
 
 /// What the column of an option holds, if that is a time.
@@ -183,13 +182,7 @@ fn read_option(
     let Some(cell) = cell else { return Ok(()) };
     let cell = &*cell;
     match option.kind() {
-        ValueKind::Key | ValueKind::Record if cells::is_rounded_number(cell) => {
-            let cell = excerpt(cell);
-            Err(Error::invalid(text!(
-                "\"{cell}\" is a number that has lost its last digits, so it identifies nothing. Write the column as text.",
-                "„{cell}“ ist eine Zahl, der die letzten Ziffern fehlen, und kennzeichnet daher nichts. Schreiben Sie die Spalte als Text."
-            )))
-        }
+        ValueKind::Key | ValueKind::Record => row.put(option, cells::as_key(cell)?),
         // A cell may name a field by its column's heading.
         ValueKind::FieldPath => row.put(option, columns.field(cell).map_or(cell, |(_, path)| path)),
         ValueKind::Values => {

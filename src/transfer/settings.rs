@@ -52,6 +52,18 @@ impl Mapping {
             TimerOption::keys().collect::<Vec<_>>().join(", ")
         )))
     }
+
+    /// Reads `set.PATH=COLUMN` or `skip=COLUMN`, which are all that a record's column can be.
+    pub fn parse_for_records(text: &str) -> Result<Self> {
+        match Self::parse(text) {
+            Ok(mapping) if !matches!(mapping.role, Role::Option(_)) => Ok(mapping),
+            _ => Err(Error::invalid(text!(
+                "--map \"{}\" is not set.PATH=COLUMN or skip=COLUMN.",
+                "--map „{}“ hat nicht die Form set.PFAD=SPALTE oder skip=SPALTE.",
+                excerpt(text)
+            ))),
+        }
+    }
 }
 
 fn role_named(target: &str) -> Option<Role> {

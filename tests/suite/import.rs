@@ -2,6 +2,7 @@
 
 mod formats;
 mod options;
+mod records;
 mod tickets;
 mod times;
 mod updates;

@@ -5,6 +5,7 @@ mod events;
 mod health;
 mod operations;
 mod overview;
+mod record_import;
 mod records;
 mod runs;
 mod timers;

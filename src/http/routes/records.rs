@@ -2,20 +2,28 @@
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
+use axum::routing::get;
 use serde::Deserialize;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use crate::http::app::Routes;
-use crate::http::input::{Body, Path, Query};
+use crate::http::input::{self, Body, Path, Query};
 use crate::http::paging::{list_page, list_query, read_page, read_page_by_id};
-use crate::http::problem::{Reply, json};
+use crate::http::problem::{Problem, Reply, json};
 use crate::http::tokens::Caller;
-use crate::model::{Fields, Page, Record, Version};
+use crate::model::{DatedChange, Fields, Page, Record, Version};
 use crate::service::Write;
 
 pub fn routes() -> Routes {
+    // The route of the import would otherwise hide a record whose key is `import`.
+    let key = || Path("import".to_owned());
+    let record_named_import = get(move |caller| get_record(caller, key()))
+        .patch(move |caller, query, body| set_record(caller, key(), query, body))
+        .delete(move |caller, body| delete_record(caller, key(), body));
     Routes::new()
+        .merge(super::record_import::routes())
+        .route("/v1/records/import", record_named_import)
         .routes(routes!(list_records))
         .routes(routes!(get_record, set_record, delete_record))
         .routes(routes!(list_versions))
@@ -45,15 +53,45 @@ async fn get_record(caller: Caller, Path(key): Path<String>) -> Reply {
     caller.reply(|service| Ok(service.record(&key)?))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct ChangeQuery {
+    /// When the change happened, if that was earlier. It takes that place in the history.
+    at: Option<String>,
+    /// For an `at` without an offset. GMT by default.
+    zone: Option<String>,
+    /// Who made the change at that time. By default it is the token's name.
+    actor: Option<String>,
+}
+
+impl ChangeQuery {
+    fn into_write(self, key: String, values: Fields) -> Reply<Write> {
+        let Some(at) = &self.at else {
+            if self.zone.is_some() || self.actor.is_some() {
+                return Err(Problem::invalid("at", "\"zone\" and \"actor\" need \"at\"."));
+            }
+            return Ok(Write::Record(key, values));
+        };
+        let at = input::date("at", at, input::zone(self.zone.as_deref())?)?;
+        Ok(Write::DatedRecord(key, DatedChange { at, values, actor: self.actor }))
+    }
+}
+
 /// Create or change a record
 ///
 /// Keys may be dotted paths, objects merge, and null removes a field. Timers that follow a
-/// changed field move, and the conditions of the record's runs are checked.
-#[utoipa::path(patch, path = "/v1/records/{key}", params(("key" = String, Path)),
+/// changed field move, and the conditions of the record's runs and SLAs are checked.
+#[utoipa::path(patch, path = "/v1/records/{key}", params(("key" = String, Path), ChangeQuery),
     request_body(content = Option<Fields>, example = json!({"state": "on hold"})),
     responses((status = 200, body = Record, description = "The record afterwards.")))]
-async fn set_record(caller: Caller, Path(key): Path<String>, Body(changes): Body<Fields>) -> Reply {
-    let record = caller.write(Write::Record(key, changes)).await?.into_record()?;
+async fn set_record(
+    caller: Caller,
+    Path(key): Path<String>,
+    Query(query): Query<ChangeQuery>,
+    Body(changes): Body<Fields>,
+) -> Reply {
+    let record = caller.write(query.into_write(key, changes)?).await?.into_record()?;
     Ok(json(StatusCode::OK, &record))
 }
 

@@ -1,14 +1,14 @@
 //! Whether `03/04/2027` has the day or the month first.
 
 use chrono::NaiveDate;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::calendar::{DateInput, full_year};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
 /// Which of the first two numbers of a date such as `03/04/2027` is the day.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub enum DateOrder {
     #[serde(rename = "dmy")]
     DayFirst,

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::input::{Input, on_line};
 use super::objects::{Objects, malformed};
-use super::row::{Dialect, MOST_COLUMNS, Opened, Row, Rows};
+use super::row::{Dialect, JsonKind, MOST_COLUMNS, Opened, Row, Rows};
 use crate::model::{Fields, limits};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
@@ -67,24 +67,26 @@ struct JsonRows {
 impl Rows for JsonRows {
     fn read(&mut self, row: &mut Row) -> Result<bool> {
         let Some((line, cells)) = next_cells(&mut self.objects)? else { return Ok(false) };
-        let mut values = vec![Value::Null; self.columns.len()];
+        let mut values = vec![None; self.columns.len()];
         row.missing_objects.clear();
         for (key, value) in cells {
             match self.columns.get(&key) {
-                Some(index) => values[*index] = value,
+                Some(index) => values[*index] = Some(value),
                 None => row.missing_objects.push(key),
             }
         }
         row.line = line;
         row.cells.clear();
-        row.is_string.clear();
+        row.kinds.clear();
         for value in values {
-            row.is_string.push(value.is_string());
-            match value {
-                Value::Null => row.cells.push_field(""),
-                Value::String(text) => row.cells.push_field(&text),
-                other => row.cells.push_field(&other.to_string()),
-            }
+            let (kind, text) = match value {
+                None => (JsonKind::Absent, String::new()),
+                Some(Value::Null) => (JsonKind::Null, String::new()),
+                Some(Value::String(text)) => (JsonKind::String, text),
+                Some(other) => (JsonKind::Other, other.to_string()),
+            };
+            row.kinds.push(kind);
+            row.cells.push_field(&text);
         }
         Ok(true)
     }

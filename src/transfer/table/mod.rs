@@ -25,5 +25,6 @@ pub use json::check_paths;
 pub use objects::{Objects, reason};
 pub use open::{Content, Format, ReadOptions};
 pub use reader::{Table, TimeKind};
+pub use row::JsonKind;
 pub use source::Source;
 pub use unit::{ColumnUnit, Unit, requote};

@@ -14,7 +14,7 @@ use super::header::IsKnown;
 use super::input::on_line;
 use super::json::check_paths;
 use super::open::{Content, ReadOptions};
-use super::row::{Dialect, MOST_COLUMNS, Opened, Row, Rows};
+use super::row::{Dialect, JsonKind, MOST_COLUMNS, Opened, Row, Rows};
 use super::unit::{Unit, is_day_number, is_number, short_clock};
 use crate::calendar::{TimeValue, format_duration};
 use crate::model::{Fields, typed_value};
@@ -166,6 +166,11 @@ impl Table {
         &self.row.missing_objects
     }
 
+    /// What the row has in a column, if the file is JSON.
+    pub fn json_kind(&self, index: usize) -> Option<JsonKind> {
+        self.row.kinds.get(index).copied()
+    }
+
     /// Refuses a row that has a cell without a column.
     pub fn check_width(&self) -> Result<()> {
         let width = self.headings.len();
@@ -208,9 +213,12 @@ impl Table {
         Ok(Some(converted.map_or_else(|| self.typed(index, cell), Value::String)))
     }
 
-    fn typed(&self, index: usize, cell: &str) -> Value {
+    /// The cell as a value, with no unit or date order applied.
+    pub fn typed(&self, index: usize, cell: &str) -> Value {
         match self.dialect {
-            Dialect::Json if self.row.is_string[index] => self.row.cells[index].into(),
+            Dialect::Json if self.row.kinds[index] == JsonKind::String => {
+                self.row.cells[index].into()
+            }
             Dialect::Json => cell.parse().unwrap_or_else(|_| cell.into()),
             Dialect::DecimalComma => {
                 typed_value(with_decimal_point(cell).as_deref().unwrap_or(cell))

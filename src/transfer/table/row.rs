@@ -11,10 +11,20 @@ pub struct Row {
     /// The line that it starts on, or its number in a sheet.
     pub line: u64,
     pub cells: StringRecord,
-    /// For JSON, whether each cell held a string. The others hold their JSON text.
-    pub is_string: Vec<bool>,
+    /// For JSON, what each cell held.
+    pub kinds: Vec<JsonKind>,
     /// For JSON, the keys that are null here, and hold an object in other rows.
     pub missing_objects: Vec<String>,
+}
+
+/// What a JSON object has under one of the table's keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JsonKind {
+    Absent,
+    Null,
+    String,
+    /// The cell holds the value's JSON text.
+    Other,
 }
 
 pub trait Rows {

@@ -1,0 +1,263 @@
+//! `record import`.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::context::Context;
+use super::failure::Outcome;
+use super::import_file::{
+    Detail, Reading, date_orders, dry_run_label, open, place_of_table, progress_bar, refuse,
+};
+use super::output::Output;
+use super::sections::field_cells;
+use crate::calendar::Zone;
+use crate::model::Fields;
+use crate::service::{RecordImportOptions, RecordsImported};
+use crate::text::{Language, excerpt};
+use crate::transfer::Mapping;
+use crate::transfer::records::{self, Example, Layout, Settings, Summary, Verdict};
+use crate::{Error, Result, platform, text, tr, words};
+
+#[derive(Debug, clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
+pub struct Args {
+    /// CSV, a workbook (.xlsx, .ods, .xls), a JSON array or JSON Lines; `-` reads stdin
+    file: PathBuf,
+    /// The column with each record's key; every other column becomes a field
+    #[arg(long, value_name = "COLUMN")]
+    key: String,
+    /// The column with each row's time; a key may then have many rows, its history
+    #[arg(long, value_name = "COLUMN")]
+    at: Option<String>,
+    /// The column that says who made each change of a history
+    #[arg(long, value_name = "COLUMN", requires = "at")]
+    actor: Option<String>,
+    /// The zone of the file's dates that have no offset [default: GMT, on a machine in UTC]
+    #[arg(long)]
+    zone: Option<String>,
+    /// Set this on the records of an earlier import that the file no longer has (repeatable)
+    #[arg(long, value_name = "PATH=VALUE")]
+    missing: Vec<String>,
+    /// Apply --missing even if the file has none of the earlier records
+    #[arg(long, visible_alias = "yes")]
+    allow_all_missing: bool,
+    /// A name for this export, so that it finds only its own records missing
+    #[arg(long, value_name = "NAME")]
+    source: Option<String>,
+    /// An empty cell leaves its field as it is, and does not empty it
+    #[arg(long)]
+    sparse: bool,
+    /// Do not send the SLA alerts whose time has passed already
+    #[arg(long)]
+    no_past_alerts: bool,
+    /// Say what is new, changed and gone, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// set.PATH=COLUMN names a column's field, and skip=COLUMN drops it (repeatable)
+    #[arg(long, value_name = "TARGET=COLUMN")]
+    map: Vec<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Args {
+    fn into_settings(self) -> Result<Settings> {
+        let zone = match &self.zone {
+            Some(name) => Some(Zone::parse(name)?),
+            None if platform::machine_zone().is_utc() => Some(Zone::GMT),
+            None => None,
+        };
+        let mappings = self.map.iter().map(|text| Mapping::parse_for_records(text));
+        Ok(Settings {
+            reading: self.reading.options_for(&self.file)?,
+            mappings: mappings.collect::<Result<_>>()?,
+            key: self.key,
+            at: self.at,
+            actor: self.actor,
+            zone,
+            is_sparse: self.sparse,
+            options: RecordImportOptions {
+                missing: Fields::from_assignments(self.missing)?,
+                allows_all_missing: self.allow_all_missing,
+                source: self.source.unwrap_or_default(),
+                skips_past_alerts: self.no_past_alerts,
+                dry_run: self.dry_run,
+                ..RecordImportOptions::default()
+            },
+        })
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Outcome {
+    let language = context.language();
+    let (source, reading_bar) = open(&args.file, language)?;
+    let has_zone = args.zone.is_some();
+    let settings = args.into_settings()?;
+    let is_dry_run = settings.options.dry_run;
+    let needs_store = !is_dry_run || context.has_store()?;
+    let service = if needs_store { context.service() } else { context.scratch_service() }?;
+
+    let mut records_bar = None;
+    let verdict = records::import(&service, source, &settings, || {
+        let bar = records_bar.get_or_insert_with(|| {
+            reading_bar.finish_and_clear();
+            progress_bar(None, language).with_message(language.pick("Records:", "Datensätze:"))
+        });
+        bar.inc(1);
+    });
+    reading_bar.finish_and_clear();
+    drop(records_bar);
+    let summary = match verdict? {
+        Verdict::Refused(rows) => return refuse(&rows, json!(RecordsImported::default()), context),
+        Verdict::Accepted(summary) => summary,
+    };
+    context.output().answer(&summary, |out| describe(out, &summary, &settings))?;
+    note_surprises(&summary, has_zone, context);
+    if !is_dry_run && !service.catalog().slas.is_empty() {
+        context.note_missing_engine(&service);
+    }
+    report_refused(&summary, context)
+}
+
+fn note_surprises(summary: &Summary, has_zone: bool, context: &Context) {
+    if summary.counts.rows == 0 {
+        context.note(&text!("The file has no rows.", "Die Datei enthält keine Zeilen."));
+    }
+    if let Some(line) = summary.first_skipped_line {
+        let count = summary.skipped;
+        context.note(&text!(
+            "Rows of totals or units that were left out (the first is on line {line}): {count}.",
+            "Ausgelassene Zeilen mit Summen oder Einheiten (die erste ist Zeile {line}): {count}."
+        ));
+    }
+    if let Some(layout) = &summary.layout {
+        if !has_zone && !layout.without_offset.is_empty() {
+            let columns = excerpt(&layout.without_offset.join(", "));
+            context.note(&text!(
+                "Dates without an offset were read as GMT, in: {columns}. If the export is in local time, pass its zone as --zone.",
+                "Daten ohne Versatz wurden als GMT gelesen, in: {columns}. Nennt der Export Ortszeit, geben Sie seine Zeitzone mit --zone an."
+            ));
+        }
+        if !layout.without_order.is_empty() {
+            let columns = excerpt(&layout.without_order.join(", "));
+            context.warn(&text!(
+                "Dates that may have the day or the month first stay text, in: {columns}. To have them read, pass --date-order dmy or mdy.",
+                "Daten, bei denen Tag oder Monat vorn stehen kann, bleiben Text, in: {columns}. Mit --date-order dmy oder mdy werden sie gelesen."
+            ));
+        }
+    }
+    if let Some(stuck) = summary.stuck.filter(|stuck| *stuck > 0) {
+        context.warn(&text!(
+            "SLA clocks that are stuck: {stuck}. `waitdeck stuck` says why.",
+            "SLA-Uhren, die festhängen: {stuck}. `waitdeck stuck` nennt den Grund."
+        ));
+    }
+}
+
+fn report_refused(summary: &Summary, context: &Context) -> Outcome {
+    for Example { key, error, .. } in &summary.first.refused {
+        let key = excerpt(key);
+        if let Some(error) = error {
+            context.complain(&text!("Record \"{key}\":", "Datensatz „{key}“:").then(error));
+        }
+    }
+    match summary.counts.refused {
+        0 => Ok(()),
+        count => Err(Error::invalid(text!(
+            "Records that were refused, and stay as they are: {count}.",
+            "Datensätze, die abgelehnt wurden und unverändert bleiben: {count}."
+        ))
+        .into()),
+    }
+}
+
+fn describe(out: &mut Output, summary: &Summary, settings: &Settings) -> io::Result<()> {
+    let language = out.style.language;
+    let RecordsImported { new, changed, unchanged, gone, .. } = summary.counts;
+    let dry_run = dry_run_label(summary.dry_run, language);
+    out.line(&tr!(
+        language,
+        "{dry_run}{new} new, {changed} changed, {unchanged} unchanged, {gone} gone.",
+        "{dry_run}{new} neu, {changed} geändert, {unchanged} unverändert, {gone} entfallen."
+    ))?;
+    let first = &summary.first;
+    let mut records = vec![(language.pick("New", "Neu"), keys(&first.new, new))];
+    for (index, example) in first.changed.iter().enumerate() {
+        let label = if index == 0 { language.pick("Changed", "Geändert") } else { "" };
+        records.push((label, change(example, language)));
+    }
+    if changed > first.changed.len() as u64 {
+        records.push(("", "…".to_owned()));
+    }
+    records.push((language.pick("Unchanged", "Unverändert"), keys(&first.unchanged, unchanged)));
+    if gone > 0 {
+        let effect = effect_on_gone(&settings.options.missing, language);
+        let keys = keys(&first.gone, gone);
+        records.push((language.pick("Gone", "Entfallen"), format!("{keys} ({effect})")));
+    }
+    print_details(out, records)?;
+    let Some(layout) = &summary.layout else { return Ok(()) };
+    out.line("")?;
+    print_details(out, layout_details(layout, settings.zone, language))
+}
+
+fn print_details(out: &mut Output, details: Vec<Detail>) -> io::Result<()> {
+    let details = details.into_iter().filter(|(_, value)| !value.is_empty());
+    out.rows(2, details.map(|(label, value)| [label.to_owned(), value]))
+}
+
+/// The keys of the first few of `count` records.
+fn keys(examples: &[Example], count: u64) -> String {
+    let mut keys: Vec<String> = examples.iter().map(|example| excerpt(&example.key)).collect();
+    if count > keys.len() as u64 {
+        keys.push("…".to_owned());
+    }
+    keys.join(", ")
+}
+
+fn change(Example { key, changes, .. }: &Example, language: Language) -> String {
+    const MOST: usize = 6;
+    let key = excerpt(key);
+    match changes.len() {
+        0 => tr!(language, "{key}: only its past", "{key}: nur der Verlauf"),
+        1..=MOST => format!("{key}: {}", words::changes(changes)),
+        _ => format!("{key}: {}, …", words::changes(&changes[..MOST])),
+    }
+}
+
+fn effect_on_gone(missing: &Fields, language: Language) -> String {
+    if missing.is_empty() {
+        return tr!(
+            language,
+            "left as they are; --missing sets a field on them",
+            "bleiben unverändert; --missing setzt bei ihnen ein Feld"
+        );
+    }
+    let values: Vec<_> = field_cells(missing).map(|cells| cells.join("=")).collect();
+    format!("→ {}", values.join(", "))
+}
+
+fn layout_details(layout: &Layout, zone: Option<Zone>, language: Language) -> Vec<Detail> {
+    let fields = layout.fields.iter().map(|(heading, path)| {
+        if heading == path { path.clone() } else { format!("{heading} → {path}") }
+    });
+    let in_zone = match zone {
+        Some(zone) if !layout.without_offset.is_empty() => {
+            format!("{zone}: {}", layout.without_offset.join(", "))
+        }
+        _ => String::new(),
+    };
+    let mut details =
+        place_of_table(layout.sheet.as_deref(), layout.header_line, language).to_vec();
+    details.extend([
+        (language.pick("Key", "Schlüssel"), layout.key.clone()),
+        (language.pick("Time", "Zeit"), layout.at.clone().unwrap_or_default()),
+        (language.pick("Changed by", "Geändert von"), layout.actor.clone().unwrap_or_default()),
+        (language.pick("Fields", "Felder"), fields.collect::<Vec<_>>().join(", ")),
+        date_orders(&layout.date_orders, language),
+        (language.pick("Zone", "Zeitzone"), in_zone),
+    ]);
+    details
+}

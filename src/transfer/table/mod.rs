@@ -25,6 +25,7 @@ pub use json::check_paths;
 pub use objects::{Objects, reason};
 pub use open::{Content, Format, ReadOptions};
 pub use reader::{Table, TimeKind};
+pub use row::JsonKind;
 pub use source::Source;
 pub(crate) use unit::Unit;
 pub use unit::{ColumnUnit, requote};

@@ -10,7 +10,7 @@ use crate::tr;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Convert exported workflows, schedules and relative durations into a config file
+    /// Convert exported workflows, SLA definitions, schedules and relative durations into a config file
     Import {
         /// XML exports, or folders of them
         #[arg(value_name = "PATH", required = true)]
@@ -18,7 +18,7 @@ pub enum Command {
         /// The config file to write
         #[arg(long, short, value_name = "FILE")]
         out: PathBuf,
-        /// An action of the config, to send notifications and events to
+        /// An action of the config, to send notifications, events and SLA alerts to
         #[arg(long, value_name = "NAME")]
         action: Option<String>,
         /// Replace an existing file
@@ -34,8 +34,10 @@ pub fn run(command: Command, context: &Context) -> Outcome {
     write_file(&file, force, |out| Ok(out.write_all(config.as_bytes())?))?;
     context.output().answer(&report, |out| {
         let language = out.style.language;
-let path = file.display();
-        for line in report.text(language).lines() { out.line(line)?; }
+        let path = file.display();
+        for line in report.text(language).lines() {
+            out.line(line)?;
+        }
         if options.action.is_some() {
             return out.line(&tr!(
                 language,

@@ -19,24 +19,24 @@ use crate::{script, text};
 
 // An export names the kinds of activity, and their variables, by these ids.
 pub const BEGIN: &str = "c7a5e32c0a0a0b3a002377c24ed8ea76";
-const END: &str = "c7a66f7d0a0a0b3a004544a6d2f14076";
-const BRANCH: &str = "a246173ac0a8016400a47421cd41e42c";
-const JOIN: &str = "7c9a2ba9c0a801650021ada408de0ebd";
+pub const END: &str = "c7a66f7d0a0a0b3a004544a6d2f14076";
+pub const BRANCH: &str = "a246173ac0a8016400a47421cd41e42c";
+pub const JOIN: &str = "7c9a2ba9c0a801650021ada408de0ebd";
 const TIMER: &str = "3961a1da0a0a0b5c00ecd84822f70d85";
-const RUN_SCRIPT: &str = "db8c65aec0a8016501d00259bc7203a4";
+pub const RUN_SCRIPT: &str = "db8c65aec0a8016501d00259bc7203a4";
 const RUN_SCRIPT_SCRIPT: &str = "c35ddef20a0a0ba96248a7090eccd518";
-const IF: &str = "98f621ca0a0a0b5900f7c291f5e45a0e";
+pub const IF: &str = "98f621ca0a0a0b5900f7c291f5e45a0e";
 const IF_QUERY: &str = "493cba6a0a6a803f07df24b118473551";
 const IF_ADVANCED: &str = "493d2c1d0a6a803f3217a75738ea3289";
 const IF_SCRIPT: &str = "c35e50810a0a0ba96248a709b450fc32";
-const SET_VALUES: &str = "1ca8d7cf0a0a0b265e9a000c2c08248c";
+pub const SET_VALUES: &str = "1ca8d7cf0a0a0b265e9a000c2c08248c";
 const SET_VALUES_TEMPLATE: &str = "1cb38c8f0a0a0b266fb48e08de35f507";
 const WAIT: &str = "d93a02ae0a0a0aa30077abad3fdac035";
 const WAIT_QUERY: &str = "c35dc4cd0a0a0ba96248a70990c1ac54";
 const WAIT_SCRIPT: &str = "c35debce0a0a0ba96248a709440cf31a";
-const LOG: &str = "396807940a0a0b5c00afd9f67d9fd7a2";
+pub const LOG: &str = "396807940a0a0b5c00afd9f67d9fd7a2";
 const LOG_MESSAGE: &str = "c35dbd1a0a0a0ba96248a7092864142d";
-const SWITCH: &str = "f84eda480a0a3c1800a6fa8c7badf346";
+pub const SWITCH: &str = "f84eda480a0a3c1800a6fa8c7badf346";
 const SWITCH_TYPE: &str = "f85385830a0a3c18008599b17b971cbd";
 const SWITCH_FIELD: &str = "f8575c7d0a0a3c1800b8f4d25403c852";
 const APPROVAL_ACTION: &str = "50a78fa50a6a803f66d064255f7201a5";
@@ -126,7 +126,7 @@ pub fn log_template(message: &str) -> Body {
 
 /// Turns an encoded query into an expression. A query names a catalog variable by its id, and a
 /// script by its name.
-fn condition(encoded: &str, export: &Export) -> Result<Option<String>, Text> {
+pub fn condition(encoded: &str, export: &Export) -> Result<Option<String>, Text> {
     let mut named = encoded.to_owned();
     for after in encoded.split("variables.").skip(1) {
         let is_id = |id: &&str| id.bytes().all(|digit| digit.is_ascii_hexdigit());

@@ -8,6 +8,7 @@ use super::files;
 use super::port::{ScriptPorter, ScriptSite};
 use super::report::{FindingKind, Notes, Report};
 use super::schedule::Schedules;
+use super::sla::Slas;
 use super::timer::Relatives;
 use super::workflow::{SharedState, Workflows};
 use super::writer::{Names, Toml, quoted};
@@ -22,7 +23,7 @@ const QUOTED_FINDINGS: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Options {
-    /// The action that notifications and events go to. Without one they are only logged.
+    /// The action that notifications, events and alerts go to. Without one nobody is told.
     pub action: Option<String>,
 }
 
@@ -52,7 +53,9 @@ pub fn convert(paths: &[PathBuf], options: &Options) -> Result<Conversion> {
         properties: &mut properties,
         report: &mut report,
     };
-    let workflows = Workflows::new(&export).convert(&mut shared);
+    let exported = Workflows::new(&export);
+    let slas = Slas::convert(&export, &exported, options.action.as_deref(), &mut shared);
+    let workflows = exported.convert(&slas.replaced_workflows(), &mut shared);
     report.script_includes = porter.includes_used.into_iter().collect();
 
     let mut toml = Toml::default();
@@ -71,7 +74,8 @@ pub fn convert(paths: &[PathBuf], options: &Options) -> Result<Conversion> {
         );
         report.add(FindingKind::LeftOut, "Flow Designer", message);
     }
-    if workflows.is_empty() && report.schedules.is_empty() && report.relative_durations.is_empty() {
+    let has_calendar = !report.schedules.is_empty() || !report.relative_durations.is_empty();
+    if workflows.is_empty() && slas.is_empty() && !has_calendar {
         return Err(nothing_to_convert(&report));
     }
     let placeholders = placeholders(&report, options.action.as_deref())?;
@@ -81,14 +85,16 @@ pub fn convert(paths: &[PathBuf], options: &Options) -> Result<Conversion> {
             "Die umgewandelten Zeitpläne lassen sich nicht laden:"
         ))
     })?;
+    let check_part = |part: &Toml| check_beside(part, &placeholders);
+    slas.write(check_part, &mut toml, &mut report);
     write_workflows(workflows, &placeholders, &mut toml, &mut report);
     Ok(Conversion { config: toml.into_string(), report })
 }
 
 fn nothing_to_convert(report: &Report) -> Error {
     let mut message = text!(
-        "The export holds no classic workflow, schedule or relative duration to convert.",
-        "Der Export enthält keinen klassischen Workflow, keinen Zeitplan und keine relative Dauer."
+        "The export holds no classic workflow, SLA definition, schedule or relative duration to convert.",
+        "Der Export enthält keinen klassischen Workflow, keine SLA-Definition, keinen Zeitplan und keine relative Dauer."
     );
     for finding in report.findings.iter().take(QUOTED_FINDINGS) {
         let place = text!("{}:", "{}:", printable(&finding.place));
@@ -102,7 +108,11 @@ fn check_loads(config: &str) -> Result<()> {
     Ok(())
 }
 
-/// Writes an empty definition for each name that a workflow may refer to. Each workflow is checked
+fn check_beside(part: &Toml, placeholders: &Toml) -> Result<()> {
+    check_loads(&format!("{}{}", part.as_str(), placeholders.as_str()))
+}
+
+/// Writes an empty definition for each name that a workflow or an SLA may refer to. Each is checked
 /// beside these, which load much faster than the real ones.
 fn placeholders(report: &Report, action: Option<&str>) -> Result<Toml> {
     let mut toml = Toml::default();
@@ -134,7 +144,7 @@ fn write_workflows(
     report: &mut Report,
 ) {
     for (name, workflow) in workflows {
-        match check_loads(&format!("{}{}", workflow.as_str(), placeholders.as_str())) {
+        match check_beside(&workflow, placeholders) {
             Ok(()) => {
                 toml.append(&workflow);
                 report.workflows.push(name);

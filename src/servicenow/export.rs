@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::record::Record;
 
 /// The tables that matter, each with its fields. No other field is read, so no audit user can reach the config.
-const TABLES: [(&str, &str); 13] = [
+const TABLES: [(&str, &str); 15] = [
     (
         "wf_workflow_version",
         "name description workflow start published schedule timezone table condition on_cancel",
@@ -27,6 +27,15 @@ const TABLES: [(&str, &str); 13] = [
     ("sys_script_include", "name api_name active script"),
     ("sysevent_register", "event_name"),
     ("item_option_new", "name"),
+    (
+        "contract_sla",
+        "name active collection duration duration_type schedule schedule_source \
+         schedule_source_field timezone timezone_source start_condition pause_condition \
+         resume_condition when_to_resume stop_condition cancel_condition when_to_cancel \
+         reset_condition reset_action retroactive set_start_to retroactive_pause condition_class \
+         service_commitment sys_domain workflow flow",
+    ),
+    ("service_offering_sla", "name"),
 ];
 
 #[derive(Debug, Default)]
@@ -93,6 +102,11 @@ impl Export {
 
     pub fn find(&self, table: &str, id: &str) -> Option<&Record> {
         self.tables.get(table)?.get(id).filter(|record| !record.is_deleted)
+    }
+
+    /// The value of a system property, unless it is absent or empty.
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.all("sys_properties").find(|property| property.get("name") == name)?.optional("value")
     }
 
     pub fn is_deleted(&self, table: &str, id: &str) -> bool {

@@ -22,9 +22,9 @@ use crate::text::excerpt;
 pub struct Graph<'a> {
     export: &'a Export,
     pub activities: Index<'a>,
-    variables: Index<'a>,
+    pub variables: Index<'a>,
     conditions: Index<'a>,
-    transitions: Index<'a>,
+    pub transitions: Index<'a>,
 }
 
 /// An activity's step before it has routes.

@@ -15,6 +15,7 @@ mod report;
 mod schedule;
 mod scratchpad;
 mod sending;
+mod sla;
 mod span;
 mod step;
 mod timer;

@@ -35,6 +35,48 @@ pub fn to_script(query: &str) -> Result<Option<String>, Text> {
     Ok(if alternatives.is_empty() { None } else { Some(alternatives.join(" || ")) })
 }
 
+/// Whether a query tests nothing.
+pub fn is_empty(query: &str) -> bool {
+    terms(query).next().is_none()
+}
+
+pub fn tests_field(query: &str, path: &str) -> bool {
+    terms(query).any(|term| is_about(&term, path))
+}
+
+/// The terms of a query that are not about the field `path`, for comparing queries.
+pub fn without_field(query: &str, path: &str) -> String {
+    let mut others: Vec<_> = terms(query).filter(|term| !is_about(term, path)).collect();
+    // Order matters only to these two.
+    if !others.iter().any(|term| term.starts_with("OR") || term.starts_with("NQ")) {
+        others.sort();
+    }
+    others.join("^")
+}
+
+fn is_about(term: &str, path: &str) -> bool {
+    let term = term.strip_prefix("OR").or(term.strip_prefix("NQ")).unwrap_or(term);
+    split_term(term).is_some_and(|(field, ..)| field == path)
+}
+
+/// Whether one query is sure to hold exactly when the other does not. Only single terms are compared.
+pub fn are_opposites(one: &str, other: &str) -> bool {
+    const PAIRS: [[&str; 2]; 3] = [["=", "!="], ["IN", "NOT IN"], ["ISEMPTY", "ISNOTEMPTY"]];
+    let (one, other): (Vec<_>, Vec<_>) = (terms(one).collect(), terms(other).collect());
+    let ([one], [other]) = (one.as_slice(), other.as_slice()) else { return false };
+    let (Some(one), Some(other)) = (split_term(one), split_term(other)) else { return false };
+    let ((path, operator, operand), (other_path, other_operator, other_operand)) = (one, other);
+    if path != other_path {
+        return false;
+    }
+    if operand == other_operand {
+        return PAIRS.contains(&[operator, other_operator])
+            || PAIRS.contains(&[other_operator, operator]);
+    }
+    let is_flag = |value| matches!(value, "true" | "false");
+    operator == "=" && other_operator == "=" && is_flag(operand) && is_flag(other_operand)
+}
+
 /// Joins groups of tests with `&&`, and the tests in each with `||`.
 fn all_of(groups: &[Vec<String>]) -> Option<String> {
     if groups.is_empty() {
@@ -160,6 +202,8 @@ fn test(term: &str) -> Result<String, Text> {
     // An empty field would count as zero.
     let ordered = |sign: &str, bound: &str| format!("!{own}.nil() && {own} {sign} {bound}");
     Ok(match operator {
+        "=" if operand == "NULL" => format!("{own}.nil()"),
+        "!=" if operand == "NULL" => format!("!{own}.nil()"),
         "=" => format!("{own} == {given}"),
         "!=" => format!("{own} != {given}"),
         ">" | "<" | ">=" | "<=" => ordered(operator, &bound(operand)),
@@ -217,6 +261,12 @@ mod tests {
         let expected = "(current.a == '1' || current.b != 'x^y') && !current.c.d.nil() || ['p', 'q'].includes(String(current.e))";
         assert_eq!(script, expected);
         assert_eq!(to_script("^EQ"), Ok(None));
+    }
+
+    #[test]
+    fn null_means_empty() {
+        let script = to_script("a=NULL^b!=NULL").unwrap().unwrap();
+        assert_eq!(script, "current.a.nil() && !current.b.nil()");
     }
 
     #[test]

@@ -15,6 +15,7 @@ pub struct Report {
     /// How many records were of tables that have nothing to do with timers.
     pub other_records: usize,
     pub workflows: Vec<String>,
+    pub slas: Vec<String>,
     pub schedules: Vec<String>,
     pub relative_durations: Vec<String>,
     pub properties: Vec<String>,
@@ -26,7 +27,7 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub kind: FindingKind,
-    /// A schedule, a workflow, or `workflow / step`.
+    /// A schedule, an SLA, a workflow, or `workflow / step`.
     pub place: String,
     #[serde(serialize_with = "Text::english")]
     pub message: Text,
@@ -42,7 +43,7 @@ pub enum FindingKind {
     Manual,
     /// A notification or an event, which is logged and may go to an action.
     Notification,
-    /// A timer that can fire at another time than in ServiceNow.
+    /// A timer or an SLA that can behave otherwise than in ServiceNow.
     Differs,
     /// The export left something open, and the finding says what was chosen.
     Assumed,
@@ -61,10 +62,7 @@ impl FindingKind {
             Self::Notification => {
                 language.pick("Notifications and events", "Benachrichtigungen und Ereignisse")
             }
-            Self::Differs => language.pick(
-                "Timers that can fire at another time",
-                "Timer, die zu anderer Zeit auslösen können",
-            ),
+            Self::Differs => language.pick("Where the rules differ", "Wo die Regeln abweichen"),
             Self::Assumed => language.pick("Assumed; please check", "Angenommen; bitte prüfen"),
             Self::LeftOut => language.pick("Left out", "Ausgelassen"),
         }
@@ -112,6 +110,7 @@ impl Report {
             }
         };
         section("Workflows", &self.workflows);
+        section("SLAs", &self.slas);
         section(language.pick("Schedules", "Zeitpläne"), &self.schedules);
         section(language.pick("Relative durations", "Relative Dauern"), &self.relative_durations);
         section(language.pick("Properties", "Eigenschaften"), &self.properties);

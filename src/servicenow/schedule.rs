@@ -60,15 +60,13 @@ struct Schedule {
 
 impl<'a> Schedules<'a> {
     pub fn new(export: &'a Export, today: NaiveDate) -> Self {
-        let fifth = export
-            .all("sys_properties")
-            .find(|property| property.get("name") == "glide.schedules.fifth");
+        let fifth = export.property("glide.schedules.fifth").unwrap_or_default();
         let mut schedules = Self {
             export,
             spans: export.index("cmn_schedule_span", "schedule"),
             links: export.index("cmn_other_schedule", "schedule"),
             parents: export.index("cmn_other_schedule", "child_schedule"),
-            settings: Settings { today, fifth: fifth.map_or("", |property| property.get("value")) },
+            settings: Settings { today, fifth },
             names: Names::default(),
             by_id: HashMap::new(),
             personal: BTreeSet::new(),
@@ -108,6 +106,10 @@ impl<'a> Schedules<'a> {
 
     pub fn is_incomplete(&self, id: &str) -> bool {
         self.by_id.get(id).is_some_and(|schedule| schedule.is_incomplete)
+    }
+
+    pub fn has_zone(&self, id: &str) -> bool {
+        self.by_id.get(id).is_some_and(|schedule| schedule.zone.is_some())
     }
 
     fn convert(&mut self, id: &str, label: &str) -> Schedule {

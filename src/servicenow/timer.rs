@@ -246,7 +246,7 @@ fn path(text: &str, variable: &str) -> Result<String, Text> {
     check_path(text).map(|()| text.to_owned()).map_err(|_| unreadable(variable, text))
 }
 
-fn unreadable(variable: &str, value: &str) -> Text {
+pub fn unreadable(variable: &str, value: &str) -> Text {
     text!(
         "Its {variable} \"{}\" cannot be converted.",
         "Sein Wert „{}“ für {variable} lässt sich nicht umwandeln.",

@@ -20,7 +20,7 @@ const DESCRIPTION_CHARACTERS: usize = 1000;
 
 pub struct Workflows<'a> {
     export: &'a Export,
-    graph: Graph<'a>,
+    pub graph: Graph<'a>,
 }
 
 /// What all workflows draw on and add to.
@@ -38,18 +38,42 @@ impl<'a> Workflows<'a> {
         Self { export, graph: Graph::new(export) }
     }
 
-    /// Gives each workflow's name and its part of the config.
-    pub fn convert(&self, shared: &mut SharedState) -> Vec<(String, Toml)> {
+    /// Gives each workflow's name and its part of the config. `replaced` has the ids of those
+    /// that became alerts.
+    pub fn convert(
+        &self,
+        replaced: &BTreeSet<&str>,
+        shared: &mut SharedState,
+    ) -> Vec<(String, Toml)> {
         self.note_orphans(shared.report);
         let mut names = Names::default();
         let mut workflows = Vec::new();
         for (version, other_versions) in self.chosen_versions() {
+            if replaced.contains(version.get("workflow")) {
+                let notes = version_notes(version, other_versions);
+                shared.report.add_notes(version.get("name"), &notes);
+                continue;
+            }
             let name = names.claim(version.get("name"));
             if let Some(toml) = self.workflow(&name, version, other_versions, shared) {
                 workflows.push((name, toml));
             }
         }
         workflows
+    }
+
+    /// The version that counts of the workflow `id`.
+    pub fn version_of(&self, id: &str) -> Option<&'a Record> {
+        let mut versions = self.chosen_versions().into_iter().map(|(version, _)| version);
+        versions.find(|version| version.get("workflow") == id)
+    }
+
+    pub fn first_activity(&self, version: &Record) -> Option<&'a Record> {
+        let activities = self.graph.activities.of(version.id());
+        let named = activities.iter().find(|activity| activity.id() == version.get("start"));
+        let begin =
+            activities.iter().find(|record| record.get("activity_definition") == activity::BEGIN);
+        named.or(begin).copied()
     }
 
     /// Picks the published version of each workflow, or else its latest, and counts the others.
@@ -92,11 +116,7 @@ impl<'a> Workflows<'a> {
         other_versions: usize,
         shared: &mut SharedState,
     ) -> Option<Toml> {
-        let activities = self.graph.activities.of(version.id());
-        let named = activities.iter().find(|activity| activity.id() == version.get("start"));
-        let begin =
-            activities.iter().find(|record| record.get("activity_definition") == activity::BEGIN);
-        let Some(start) = named.or(begin) else {
+        let Some(start) = self.first_activity(version) else {
             let reason = text!(
                 "The export lacks its first activity, so the workflow is left out.",
                 "Im Export fehlt seine erste Aktivität, daher wird der Workflow ausgelassen."

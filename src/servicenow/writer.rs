@@ -122,7 +122,18 @@ pub fn timer_table(timer: &TimerRequest) -> Value {
     timer
         .serialize(toml::ser::ValueSerializer::new(&mut text))
         .expect("a converted timer has only options that TOML can hold");
-    text.parse().expect("what the serialiser writes is TOML")
+    let mut options: Value = text.parse().expect("what the serialiser writes is TOML");
+    // A request holds its percentage as text.
+    if let (Some(table), Some(percent)) = (options.as_inline_table_mut(), &timer.percent) {
+        table.insert("percent", number(percent));
+        table.fmt();
+    }
+    options
+}
+
+/// Writes the text of a number without quotes.
+pub fn number(text: &str) -> Value {
+    text.parse().unwrap_or_else(|_| text.into())
 }
 
 /// Hands out names that differ in more than letter case.
@@ -153,6 +164,14 @@ impl Names {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_percentage_is_a_number() {
+        for percent in ["50", "12.5"] {
+            let timer = TimerRequest { percent: Some(percent.into()), ..TimerRequest::default() };
+            assert_eq!(timer_table(&timer).to_string(), format!("{{ percent = {percent} }}"));
+        }
+    }
 
     #[test]
     fn scripts_read_back_as_they_were() {

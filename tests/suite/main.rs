@@ -30,6 +30,7 @@ mod script_workers;
 mod scripts;
 mod servicenow;
 mod servicenow_scripts;
+mod servicenow_slas;
 mod servicenow_timers;
 mod simulation;
 mod slas;

@@ -231,6 +231,14 @@ fn an_empty_schedule_or_zone_field_falls_back_as_in_servicenow() {
 }
 
 #[test]
+fn the_standard_schedule_of_all_hours_needs_no_export() {
+    let all_hours = "schedule_source=sla_definition|schedule=38fa64edc0a8016400f4a5724b0434b8";
+    let conversion = convert(&[definition(all_hours)]);
+    assert_eq!(keys(&conversion)["targets"], json!([{ "duration": "8h" }]));
+    assert_finding(&conversion, "assumed", "every hour counts");
+}
+
+#[test]
 fn a_zone_is_never_guessed() {
     let conversion = convert(&[definition(WEEKDAYS)]);
     assert_finding(&conversion, "missing", "stuck while caller_id.time_zone is empty");

@@ -17,6 +17,8 @@ use crate::text::excerpt;
 
 /// The relative duration "Breach on Due Date", which every instance has.
 const ON_DUE_DATE: &str = "5d3bf3e5eb5322002a7a666cd206fe8e";
+/// The schedule "24 x 7", which every instance has.
+const ALL_HOURS: &str = "38fa64edc0a8016400f4a5724b0434b8";
 /// The property with the zone that ServiceNow uses where no other is given.
 const SYSTEM_ZONE: &str = "glide.sys.default.tz";
 
@@ -135,6 +137,17 @@ impl Targets<'_, '_> {
     fn schedule(&mut self) -> ScheduleSource {
         match (self.definition.get("schedule_source"), self.definition.get("schedule")) {
             ("no_schedule", _) | ("" | "sla_definition", "") => ScheduleSource::None,
+            // A relative duration would lose its weekends without a schedule.
+            ("" | "sla_definition", ALL_HOURS)
+                if self.export.find("cmn_schedule", ALL_HOURS).is_none()
+                    && self.definition.optional("duration_type").is_none() =>
+            {
+                self.draft.note(FindingKind::Assumed, text!(
+                    "The export lacks its schedule \"24 x 7\", so every hour counts, as shipped.",
+                    "Im Export fehlt sein Zeitplan „24 x 7“; wie im Auslieferungszustand zählt jede Stunde."
+                ));
+                ScheduleSource::None
+            }
             ("" | "sla_definition", id) => {
                 let name = self.schedules.name(id, self.definition.label("schedule"));
                 if self.schedules.is_incomplete(id) {

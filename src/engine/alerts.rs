@@ -83,6 +83,16 @@ fn spec(sla: &Sla, percent: Percent, due: Timestamp) -> TimerSpec {
     TimerSpec { action, ..TimerSpec::of(Source::At(DateInput::Exact(due))) }
 }
 
+/// The store looks for missing actions when it takes a config, and this timer may be newer.
+fn note_missing_actions(work: &mut Work, sla: &Sla, percent: Percent) -> Result<()> {
+    if let Some(config) = work.config
+        && actions(sla, percent).any(|action| work.catalog.action_name(action).is_err())
+    {
+        work.tx.note_that_an_action_is_missing(config)?;
+    }
+    Ok(())
+}
+
 fn resolve(work: &Work, spec: &TimerSpec, start: Timestamp) -> Resolution {
     let nothing = Fields::default();
     let inputs = Inputs::new(work.catalog, &nothing, None);
@@ -97,6 +107,7 @@ fn start_timer(
     due: Timestamp,
     at: Timestamp,
 ) -> Result<()> {
+    note_missing_actions(work, sla, percent)?;
     let spec = spec(sla, percent, due);
     let resolution = resolve(work, &spec, at);
     let mut timer = timers::executing(name(clock, percent), spec, &resolution, at);
@@ -126,6 +137,7 @@ fn move_timer(
     if timer.spec == spec && timer.name == name && !timer.details.pauses.has(&PauseReason::Clock) {
         return Ok(());
     }
+    note_missing_actions(work, sla, percent)?;
     let resolution = resolve(work, &spec, timer.started.min(due));
     let actor = Actor::system().because(text!("it follows its clock", "er folgt seiner Uhr"));
     timers::change_timing(work.tx, timer, at, &actor, |timer: &mut Timer| {
@@ -161,6 +173,7 @@ pub fn fire(
             timers::mark_finished(work.tx, timer, operator)?;
             clock.past_alerts.push(PastAlert { percent, at: work.tx.now, timer: Some(timer.id) });
             clock.next_alert = None;
+            note_missing_actions(work, &sla, percent)?;
             for action in actions(&sla, percent) {
                 let about = About {
                     timer: Some(timer),

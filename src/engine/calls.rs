@@ -44,6 +44,11 @@ impl<'a> ScriptCalls<'a> {
         None
     }
 
+    /// Keeps each given answer for the task's next turn, even those that this turn did not ask for.
+    pub fn keep_all_answers(&mut self) {
+        self.used.clone_from(&self.given);
+    }
+
     pub fn begin_task(&mut self, given: Answers) {
         *self = Self { given, ..Self::new(self.scripts, self.catalog) };
     }

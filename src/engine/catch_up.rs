@@ -294,6 +294,9 @@ fn apply_queued(
         changes::write_dated(work, record, dated, at, &actor)?
     };
     changes::pass_on(work, record, &version, None)?;
+    if change.skips_past_alerts {
+        record.skip_past_alerts();
+    }
     if let Some(mut run) = live_run_of(work, change)? {
         new_run::begin(work, record, &mut run)?;
         work.tx.save_run(&mut run)?;

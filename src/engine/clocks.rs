@@ -1,12 +1,15 @@
 //! Keeps a record's SLA clocks in line with its versions.
 
+use std::collections::{BTreeMap, VecDeque};
+
 use super::actor::Actor;
 use super::alerts;
 use super::work::Work;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Catalog, ClockId, ClockState, EventKind, Fields, SlaClock, Timeline, Unseen, UnseenHistory,
+    Catalog, ClockId, ClockState, EventKind, FieldChange, Fields, Percent, SlaClock, Timeline,
+    Unseen, UnseenHistory,
 };
 use crate::script::{Call, Purpose, Scope};
 use crate::sla::{self, Definition, RecordAt, RunCondition};
@@ -78,9 +81,12 @@ pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen
             RecordAt { version: record.version, at: record.updated, fields: &record.fields };
         let is_first = course.old.is_empty() && !record.had_clocks;
         course.new.clone_from(&course.old);
-        sla::apply_version(&mut course.new, course.today.as_ref(), is_first, record_at, &mut run);
+        let today = course.today.as_ref();
+        sla::apply_version(&mut course.new, today, is_first, record_at, None, &mut run);
     }
     if !is_complete {
+        // This round stopped short of questions that an earlier one asked and the next will ask.
+        work.calls.keep_all_answers();
         return Ok(false);
     }
     for course in courses {
@@ -111,7 +117,8 @@ fn load_courses(
         let is_replayed = history == Some(UnseenHistory::Whole)
             || (is_new_sla && !is_only_version)
             || old.iter().any(|clock| clock.doubts.is_damaged);
-        if is_replayed && !old.is_empty() {
+        // Ended clocks may be left without a latest one, if that was removed with its SLA.
+        if is_replayed && record.clocks_config.is_some() {
             old = work.tx.clocks_on(&record.key, true)?;
             old.retain(is_of_sla);
         } else if !is_replayed && history.is_none() {
@@ -135,27 +142,44 @@ fn replay(
     history: Timeline,
     run: &mut RunCondition,
 ) {
-    let mut apply = |record_at: RecordAt| {
-        for course in courses.iter_mut().filter(|course| course.is_replayed) {
+    // For each course, how many of its old clocks are over.
+    let mut passed = vec![0; courses.len()];
+    let mut apply = |record_at: RecordAt, changes: &[FieldChange]| {
+        let replayed = courses.iter_mut().filter(|course| course.is_replayed);
+        for (course, passed) in replayed.zip(&mut passed) {
+            while course.old.get(*passed).is_some_and(|(clock, _)| is_over(clock, record_at)) {
+                *passed += 1;
+            }
             // A clock keeps its definition, however often it is worked out.
-            let is_not_over =
-                |clock: &SlaClock| clock.ended().is_none_or(|ended| ended > record_at.at);
-            let earlier = course.old.iter().find(|(clock, _)| is_not_over(clock));
+            let earlier = course.old.get(*passed);
             let definition = earlier.map(|(_, definition)| definition).or(course.today.as_ref());
             let is_first = course.new.is_empty() && !record.had_clocks;
-            sla::apply_version(&mut course.new, definition, is_first, record_at, run);
+            sla::apply_version(
+                &mut course.new,
+                definition,
+                is_first,
+                record_at,
+                Some(changes),
+                run,
+            );
         }
     };
     let Timeline { base: mut fields, first_version, entries } = history;
     if let Some(at) = record.pruned_until
         && first_version > 1
     {
-        apply(RecordAt { version: first_version - 1, at, fields: &fields });
+        apply(RecordAt { version: first_version - 1, at, fields: &fields }, &[]);
     }
     for (version, entry) in (first_version..).zip(entries) {
         fields.redo(&entry.changes);
-        apply(RecordAt { version, at: entry.at, fields: &fields });
+        apply(RecordAt { version, at: entry.at, fields: &fields }, &entry.changes);
     }
+}
+
+/// Whether the clock has ended by this version. The numbers decide among those of one instant.
+fn is_over(clock: &SlaClock, record_at: RecordAt) -> bool {
+    let last = clock.present();
+    last.state.has_ended() && (last.from, last.version) <= (record_at.at, record_at.version)
 }
 
 fn save_course(
@@ -165,23 +189,29 @@ fn save_course(
     unseen: Option<&Unseen>,
 ) -> Result<()> {
     let Course { old, mut new, is_replayed, .. } = course;
-    let mut old: Vec<SlaClock> = old.into_iter().map(|(clock, _)| clock).collect();
+    let old: Vec<SlaClock> = old.into_iter().map(|(clock, _)| clock).collect();
+    let mut sent_in_its_time = None;
     if is_replayed {
         carry_over(&old, &mut new);
+        sent_in_its_time = new.last().and_then(|(latest, _)| highest_alert_during(latest, &old));
     }
+    let mut old: BTreeMap<_, _> = old.into_iter().map(|clock| (clock.id, clock)).collect();
     let at = unseen.map_or(work.tx.now, |unseen| unseen.at);
     // A new SLA in the config must not send an alert for each old ticket at once.
     let skips_past_alerts = unseen.is_none_or(|unseen| unseen.skips_past_alerts);
     let count = new.len();
     for (index, (mut clock, definition)) in new.into_iter().enumerate() {
-        let before = old.iter().position(|old| old.id == clock.id).map(|index| old.remove(index));
+        let before = old.remove(&clock.id);
         if before.is_none() {
             clock.id = work.tx.new_clock_id()?;
         }
         clock.record.clone_from(&record.key);
         clock.is_latest = index + 1 == count;
         sla::finish(&mut clock, &definition);
-        if skips_past_alerts {
+        // A clock that a late version has split off an old one does not repeat what that one sent.
+        let passed = sla::passed_alert(&clock, &definition.sla.alerts, at);
+        if skips_past_alerts || passed.is_some_and(|(percent, _)| Some(percent) <= sent_in_its_time)
+        {
             alerts::pass_over(&mut clock, &definition.sla, at);
         }
         log_change(work, before.as_ref(), &clock)?;
@@ -190,7 +220,7 @@ fn save_course(
             work.tx.save_clock(&clock)?;
         }
     }
-    for clock in old {
+    for clock in old.into_values() {
         let why = text!("its history no longer has it", "der Verlauf enthält sie nicht mehr");
         remove(work, clock, &Actor::system().because(why))?;
     }
@@ -199,15 +229,13 @@ fn save_course(
 
 /// Gives each clock that was worked out anew the id and the alerts of the old ones in its time.
 fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
-    let mut is_taken = vec![false; old.len()];
+    let mut untaken: VecDeque<&SlaClock> = old.iter().collect();
     for (clock, _) in new {
-        for (earlier, is_taken) in old.iter().zip(&mut is_taken) {
-            // One that only touches it is the clock before or after it.
-            let is_same = earlier.started() == clock.started() || overlap(earlier, clock);
-            if *is_taken || !is_same {
-                continue;
-            }
-            *is_taken = true;
+        // One that only touches it is the clock before or after it.
+        while let Some(index) =
+            untaken.iter().position(|it| it.started() == clock.started() || overlap(it, clock))
+            && let Some(earlier) = untaken.remove(index)
+        {
             clock.past_alerts.extend(&earlier.past_alerts);
             if clock.id == 0 {
                 clock.id = earlier.id;
@@ -218,6 +246,12 @@ fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
             }
         }
     }
+}
+
+/// The highest alert that the `old` clocks in the time of `clock` are done with.
+fn highest_alert_during(clock: &SlaClock, old: &[SlaClock]) -> Option<Percent> {
+    let alerts = old.iter().filter(|it| overlap(it, clock)).flat_map(|it| &it.past_alerts);
+    alerts.filter(|alert| alert.at >= clock.started()).map(|alert| alert.percent).max()
 }
 
 fn overlap(one: &SlaClock, other: &SlaClock) -> bool {

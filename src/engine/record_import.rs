@@ -306,7 +306,9 @@ impl RecordImport {
         if let Some(update) = update {
             let is_queued = records::change(work, &mut record, update, &self.actor, None)?
                 .pass_on(work, &mut record)?;
-            if options.skips_past_alerts {
+            if options.skips_past_alerts && is_queued {
+                work.tx.skip_past_alerts_in_queue(key)?;
+            } else if options.skips_past_alerts {
                 record.skip_past_alerts();
             }
             if !is_queued {

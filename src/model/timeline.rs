@@ -29,7 +29,8 @@ pub struct Entry {
     pub at: Timestamp,
     pub actor: String,
     pub changes: Vec<FieldChange>,
-    /// The paths that it gave the value which they had already.
+    /// The paths that it was given and that are not among `changes`, mostly because they had that
+    /// value already.
     pub confirmed: Vec<String>,
 }
 
@@ -43,14 +44,21 @@ impl Entry {
 
     /// Tells what it says of the record, given the `fields` just after it.
     fn values(&self, fields: &Fields) -> Vec<(String, Value)> {
-        let changed = self.changes.iter().map(|change| (change.path.clone(), change.new.clone()));
+        let given = self.changes.iter().filter(|change| !makes_object(change));
+        let changed = given.map(|change| (change.path.clone(), change.new.clone()));
         let value = |path: &String| (path.clone(), fields.get(path).cloned().unwrap_or_default());
         changed.chain(self.confirmed.iter().map(value)).collect()
     }
 }
 
 fn is_among(path: &str, changes: &[FieldChange]) -> bool {
-    changes.iter().any(|change| change.touches(path))
+    changes.iter().any(|change| change.path == path && !makes_object(change))
+}
+
+/// Such a change only follows from the fields that were set in the object, and says nothing of
+/// its other fields.
+fn makes_object(change: &FieldChange) -> bool {
+    change.new.as_object().is_some_and(|fields| !fields.is_empty())
 }
 
 /// The end of a record's history, from some version on.
@@ -85,7 +93,7 @@ struct Known {
 
 impl Timeline {
     /// Adds `changes`, which are in the order of their times. One goes after the entries of the
-    /// same instant, unless one of them already says all that it does.
+    /// same instant, unless it repeats one of them.
     pub fn merge(self, changes: &[DatedChange], actor: &str) -> Result<Merged> {
         let mut fields = self.base.clone();
         let mut known = VecDeque::new();
@@ -101,8 +109,7 @@ impl Timeline {
             }
             // Those of one instant are matched in order, so that a repeated file adds nothing.
             let same_instant = known.iter().take_while(|it| it.entry.at == change.at).count();
-            let repeated =
-                known.iter().take(same_instant).position(|it| says(&it.values, &change.values));
+            let repeated = known.iter().take(same_instant).position(|it| it.is_repeated_by(change));
             for earlier in known.drain(..repeated.map_or(same_instant, |index| index + 1)) {
                 merged.keep(earlier);
             }
@@ -117,10 +124,27 @@ impl Timeline {
     }
 }
 
+impl Known {
+    /// A change that has only some of its values is no repeat: it may take back a later entry.
+    fn is_repeated_by(&self, change: &DatedChange) -> bool {
+        let given = change.values.leaves();
+        let is_given = |path: &String| given.iter().any(|(given, _)| is_within(given, path));
+        says(&self.values, &change.values) && self.values.iter().all(|(path, _)| is_given(path))
+    }
+}
+
+/// Whether `path` is `outer`, or a place in it such as a position in a list.
+fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 /// Whether `known` has each value of `values`.
 fn says(known: &[(String, Value)], values: &Fields) -> bool {
+    // A version says an object only by emptying a field and then setting others in it.
+    let is_same =
+        |known: &Value, given: &Value| known == given || (known.is_object() && given.is_null());
     let is_known =
-        |path: &str, value: &Value| known.iter().any(|it| it.0 == path && it.1 == *value);
+        |path: &str, value: &Value| known.iter().any(|it| it.0 == path && is_same(&it.1, value));
     values.leaves().iter().all(|(path, value)| is_known(path, value))
 }
 

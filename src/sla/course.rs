@@ -10,8 +10,8 @@ use crate::calendar::{DateInput, Schedule, time_in_working_days};
 use crate::clock::{Duration, Timestamp};
 use crate::due::{self, Inputs, Resolution};
 use crate::model::{
-    Catalog, ClockFigures, ClockState, Doubts, Fault, Fields, Origin, Reopen, Sla, SlaClock,
-    Stretch, Terms, TimerSpec,
+    Catalog, ClockFigures, ClockState, Doubts, Fault, FieldChange, Fields, Origin, Reopen, Sla,
+    SlaClock, Stretch, Terms, TimerSpec,
 };
 use crate::text;
 use crate::text::excerpt;
@@ -33,31 +33,53 @@ pub struct Definition {
 /// Applies a version to the clocks that a record has for one SLA, oldest first. Only the last
 /// and the stuck ones need be there. `for_new` is the definition that a new clock would have, and
 /// `is_first` says that the record has never had one. Call [`finish`] on each clock afterwards.
+///
+/// `changes` are those of the version, if the clocks have just seen the version before it. A long
+/// history then looks for missing terms only when it changes a field that they come from.
 pub fn apply_version(
     clocks: &mut Vec<(SlaClock, Definition)>,
     for_new: Option<&Definition>,
     is_first: bool,
     record_at: RecordAt,
+    changes: Option<&[FieldChange]>,
     run: &mut RunCondition,
 ) {
-    let last = clocks.last_mut();
-    if let Some((clock, definition)) =
-        last.filter(|(clock, definition)| can_go_on(clock, &definition.sla))
+    let may_mend = |definition: &Definition| changes.is_none_or(|it| definition.terms_follow(it));
+    let mut earlier = clocks.len();
+    if let Some((clock, definition)) = clocks.last_mut()
+        && can_go_on(clock, &definition.sla, for_new.is_some())
     {
+        earlier -= 1;
+        let was_failing = clock.doubts.failing_since.is_some();
+        let (known, fault) = (clock.stretches.len(), clock.fault.clone());
         go_on(clock, definition, record_at, run);
-    } else if let Some(definition) = for_new {
-        let started = start(definition, is_first, record_at, run);
-        clocks.extend(started.map(|clock| (clock, definition.clone())));
+        if was_failing || (fault.is_some() && may_mend(definition)) {
+            find_terms(clock, definition, record_at.fields, 0);
+        } else {
+            clock.fault = clock.fault.take().or(fault);
+            find_terms(clock, definition, record_at.fields, known);
+        }
+    } else if let Some(definition) = for_new
+        && let Some(mut clock) = start(definition, is_first, record_at, run)
+    {
+        find_terms(&mut clock, definition, record_at.fields, 0);
+        clocks.push((clock, definition.clone()));
     }
-    for (clock, definition) in clocks {
-        find_terms(clock, definition, record_at.fields);
+    for same in clocks[..earlier].chunk_by_mut(|one, next| one.1.config == next.1.config) {
+        if may_mend(&same[0].1) {
+            for (clock, definition) in same.iter_mut().filter(|(clock, _)| clock.fault.is_some()) {
+                find_terms(clock, definition, record_at.fields, 0);
+            }
+        }
     }
 }
 
-fn can_go_on(clock: &SlaClock, sla: &Sla) -> bool {
+/// An SLA that has left the config lets its live clocks end, and takes up no stopped one.
+fn can_go_on(clock: &SlaClock, sla: &Sla, is_in_config: bool) -> bool {
     match clock.state() {
         ClockState::Running | ClockState::Paused => true,
-        ClockState::Stopped => sla.reopen == Reopen::Continue,
+        ClockState::Stopped if clock.doubts.failing_since.is_some() => true,
+        ClockState::Stopped => sla.reopen == Reopen::Continue && is_in_config,
         ClockState::Cancelled => false,
     }
 }
@@ -166,35 +188,46 @@ fn without_long_texts(fields: &Map<String, Value>) -> Map<String, Value> {
     kept
 }
 
-/// Gives the stretches that lack their terms those of the record as it is now. So the time with
-/// a misspelt team counts in the schedule that the spelling is corrected to.
-fn find_terms(clock: &mut SlaClock, definition: &Definition, record: &Fields) {
-    let is_complete = clock.stretches.iter().all(|stretch| stretch.terms.is_some());
-    if is_complete || clock.doubts.failing_since.is_some() {
+/// Gives the stretches from `first` on that lack their terms those of the record as it is now. So
+/// the time with a misspelt team counts in the schedule that the spelling is corrected to.
+fn find_terms(clock: &mut SlaClock, definition: &Definition, record: &Fields, first: usize) {
+    if clock.doubts.failing_since.is_some() {
         return;
     }
-    let found = fill_in_terms(clock, definition, record);
+    let found = fill_in_terms(clock, definition, record, first);
+    let earlier_fault = clock.fault.take().filter(|_| first > 0);
     // A cancelled clock is in no attainment, so nobody need mend it.
-    clock.fault = if clock.state() == ClockState::Cancelled { None } else { found.err() };
-    clock.stretches.dedup_by(|next, earlier| {
+    if clock.state() != ClockState::Cancelled {
+        clock.fault = earlier_fault.or(found.err());
+    }
+    let mut latest = clock.stretches.split_off(first.saturating_sub(1));
+    latest.dedup_by(|next, earlier| {
         next.state == earlier.state && next.target == earlier.target && next.terms == earlier.terms
     });
+    clock.stretches.append(&mut latest);
 }
 
 fn fill_in_terms(
     clock: &mut SlaClock,
     definition: &Definition,
     record: &Fields,
+    first: usize,
 ) -> Result<(), Fault> {
     if clock.doubts.lacks_start {
         read_start(clock, definition, record)?;
     }
     let mut first_fault = None;
-    for index in 0..clock.stretches.len() {
-        if clock.stretches[index].terms.is_none() {
-            match terms_of(clock, index, definition, record) {
-                Ok(terms) => clock.stretches[index].terms = Some(terms),
-                Err(fault) => first_fault = first_fault.or(Some(fault)),
+    let mut failed_targets = Vec::new();
+    for index in first..clock.stretches.len() {
+        let stretch = &clock.stretches[index];
+        if stretch.terms.is_some() || failed_targets.contains(&stretch.target) {
+            continue;
+        }
+        match terms_of(clock, index, definition, record) {
+            Ok(terms) => clock.stretches[index].terms = Some(terms),
+            Err(fault) => {
+                failed_targets.push(stretch.target);
+                first_fault.get_or_insert(fault);
             }
         }
     }
@@ -274,6 +307,13 @@ pub fn finish(clock: &mut SlaClock, definition: &Definition) {
 }
 
 impl Definition {
+    /// Whether `changes` reach a field that gives a clock its start, a duration, a schedule or a zone.
+    fn terms_follow(&self, changes: &[FieldChange]) -> bool {
+        let of_targets = self.sla.targets.iter().flat_map(|target| target.spec.fields());
+        let mut paths = of_targets.chain(self.sla.start_field.as_deref());
+        paths.any(|path| changes.iter().any(|change| change.touches(path)))
+    }
+
     fn catalog_for(&self, spec: &TimerSpec, record: &Fields) -> &Catalog {
         if let Origin::Field(path) = &spec.schedule
             && !Arc::ptr_eq(&self.catalog, &self.latest)

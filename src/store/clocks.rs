@@ -123,7 +123,7 @@ impl View<'_> {
     /// version can change: the latest of each SLA, and the stuck ones.
     pub fn clocks_on(&self, record: &str, all: bool) -> Result<Vec<SlaClock>> {
         const ALL: &str = formatcp!("SELECT {} FROM clocks WHERE record = ?", column::LIST);
-        const OPEN: &str = formatcp!("{ALL} AND (is_latest OR stuck)");
+        const OPEN: &str = formatcp!("{ALL} AND max(is_latest, stuck) = 1");
         let mut clocks =
             self.all(if all { ALL } else { OPEN }, [record], |row| self.read_clock(row))?;
         clocks.sort_by_key(|clock| (clock.is_latest, clock.stretches[0].version, clock.id));

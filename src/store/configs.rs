@@ -230,6 +230,10 @@ impl Tx<'_> {
         Ok(())
     }
 
+    pub fn note_that_an_action_is_missing(&mut self, config: i64) -> Result<()> {
+        self.execute("UPDATE configs SET lacks_actions = 1 WHERE id = ?", [config]).map(drop)
+    }
+
     pub fn note_that_no_action_is_missing(&mut self, config: i64) -> Result<()> {
         self.execute("UPDATE configs SET lacks_actions = 0 WHERE id = ?", [config]).map(drop)
     }

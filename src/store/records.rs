@@ -157,6 +157,7 @@ pub struct QueuedChange {
     pub dated: Result<Vec<DatedChange>>,
     /// The run that starts with it.
     pub run: Option<RunId>,
+    pub skips_past_alerts: bool,
 }
 
 fn in_record(key: &str, error: Error) -> Error {
@@ -279,7 +280,8 @@ impl View<'_> {
 
     /// Lists the record's first `limit` queued changes, oldest first.
     pub fn queued_changes(&self, record: &str, limit: usize) -> Result<Vec<QueuedChange>> {
-        let sql = "SELECT id, at, actor, patches, run, dated FROM queued_changes WHERE record = ? ORDER BY id LIMIT ?";
+        let sql = "SELECT id, at, actor, patches, run, dated, skips_past_alerts FROM queued_changes
+                   WHERE record = ? ORDER BY id LIMIT ?";
         self.all(sql, params![record, sql_count(limit)], |row| {
             Ok(QueuedChange {
                 id: row.get(0)?,
@@ -288,6 +290,7 @@ impl View<'_> {
                 patches: from_json(row, 3),
                 run: row.get(4)?,
                 dated: from_json(row, 5),
+                skips_past_alerts: row.get(6)?,
             })
         })
     }
@@ -400,6 +403,12 @@ impl Tx<'_> {
         )?;
         self.add_task(Task::Record(record.to_owned()));
         Ok(())
+    }
+
+    /// Keeps the record's last queued change from sending the alerts that have passed.
+    pub fn skip_past_alerts_in_queue(&mut self, record: &str) -> Result<()> {
+        let last = self.last_queued_change(record)?;
+        self.update(1, "UPDATE queued_changes SET skips_past_alerts = 1 WHERE id = ?", [last])
     }
 
     pub fn remove_queued_change(&mut self, id: i64) -> Result<()> {

@@ -6,6 +6,7 @@ mod kills;
 mod outbox;
 mod processes;
 mod recovery;
+mod slas;
 mod stores;
 
 use std::collections::HashMap;

@@ -1,5 +1,7 @@
 //! A checked-in store with every kind of row must open whole in every later version.
 
+#[cfg(unix)]
+mod clocks;
 mod encodings;
 mod live;
 

@@ -8,7 +8,7 @@ mod interfaces;
 mod order;
 mod schedules;
 #[cfg(unix)]
-mod slow_scripts;
+pub mod slow_scripts;
 mod starts;
 mod versions;
 mod work;

@@ -9,6 +9,7 @@ mod model;
 mod out_of_turn;
 mod outcome;
 mod runs;
+mod slas;
 mod three_ways;
 mod timers;
 mod workflows;

@@ -1,10 +1,16 @@
 //! SLA clocks, through the library on a manual clock.
 
 mod alerts;
+mod configs;
 mod imports;
+mod late;
 mod mending;
+#[cfg(unix)]
+mod queues;
 mod reports;
 mod rules;
+mod sizes;
+mod stores;
 mod triggers;
 
 use serde_json::Value;

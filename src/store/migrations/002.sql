@@ -54,7 +54,7 @@ CREATE TABLE versions (
     at       INTEGER NOT NULL,
     actor    TEXT NOT NULL,
     changes  TEXT NOT NULL,
-    -- The paths that it gave the value which they had already, as JSON.
+    -- The paths that it was given and that are not among `changes`, as JSON.
     confirmed TEXT
 ) STRICT;
 
@@ -87,7 +87,8 @@ CREATE TABLE clocks (
     CHECK (stuck = (rank = 0))
 ) STRICT;
 
-CREATE INDEX clocks_by_record ON clocks (record);
+-- Gives the clocks that a new version can change, without reading the record's others.
+CREATE INDEX clocks_by_record ON clocks (record, max(is_latest, stuck));
 CREATE INDEX clocks_in_order ON clocks (rank, position);
 
 -- Changes that were accepted while their record still had earlier work to do, such as a script.
@@ -100,7 +101,9 @@ CREATE TABLE queued_changes (
     -- The changes that carry their own time. Nothing reads them ahead of their turn.
     dated   TEXT NOT NULL,
     -- The run that starts with it.
-    run     INTEGER
+    run     INTEGER,
+    -- The alerts that have passed when it has its turn are not to be sent.
+    skips_past_alerts INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE INDEX queued_changes_by_record ON queued_changes (record);

@@ -17,7 +17,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 /// Plays this test's share of the rounds. A round tells whether its kill left work half done.
-fn play_rounds(during: &str, mut round: impl FnMut(&mut Rng) -> bool) {
+pub fn play_rounds(during: &str, mut round: impl FnMut(&mut Rng) -> bool) {
     let (kills, seed) = (setting("WAITDECK_KILLS", 9).div_ceil(3), setting("WAITDECK_SEED", 1));
     let mut random = Rng::with_seed(seed);
     let interrupted = (0..kills).filter(|_| round(&mut random)).count();
@@ -27,7 +27,7 @@ fn play_rounds(during: &str, mut round: impl FnMut(&mut Rng) -> bool) {
 }
 
 /// Goes by progress and not by time, so that kills land amid the work on any machine.
-fn run_until(random: &mut Rng, total: u64, progress: impl Fn() -> u64) {
+pub fn run_until(random: &mut Rng, total: u64, progress: impl Fn() -> u64) {
     let (goal, start) = (random.u64(1..total), Instant::now());
     while progress() < goal {
         assert!(start.elapsed().as_secs() < 60, "the engine makes no progress");

@@ -49,6 +49,18 @@ fn texts(desk: &TestStore, query: &str) -> Vec<String> {
     statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
 }
 
+/// Lists the values of each column, which is named with its table.
+pub fn stored_json(desk: &TestStore, columns: &[(&str, &str)]) -> String {
+    let mut lines = Vec::new();
+    for (table, column) in columns {
+        let query =
+            format!("SELECT DISTINCT {column} FROM {table} WHERE {column} NOT NULL ORDER BY 1");
+        lines.push(format!("# {table}.{column}"));
+        lines.extend(texts(desk, &query));
+    }
+    lines.join("\n").replace(&format!("\"{}\"", tzdb_version()), "\"TZDB\"")
+}
+
 #[test]
 fn the_stored_json_stays_as_it_is() {
     let desk = TestStore::new(CONFIG);
@@ -80,14 +92,7 @@ fn the_stored_json_stays_as_it_is() {
         ("records", "watched"),
         ("versions", "changes"),
     ];
-    let mut lines = Vec::new();
-    for (table, column) in columns {
-        let query =
-            format!("SELECT DISTINCT {column} FROM {table} WHERE {column} NOT NULL ORDER BY 1");
-        lines.push(format!("# {table}.{column}"));
-        lines.extend(texts(&desk, &query));
-    }
-    let stored = lines.join("\n").replace(&format!("\"{}\"", tzdb_version()), "\"TZDB\"");
+    let stored = stored_json(&desk, &columns);
     assert!(!stored.contains("private-argument"));
     insta::assert_snapshot!(stored);
 }

@@ -15,7 +15,7 @@ use crate::support::{BINARY, Sandbox, TestStore, at, eventually};
 use crate::workflows::{GUARDS, TWO_TIMERS, deliveries, position, stuck_runs, workflow};
 
 /// A desk whose workers note their process ids, and start only while there is no file `shut`.
-fn desk_with_gate(config: &str) -> TestStore {
+pub fn desk_with_gate(config: &str) -> TestStore {
     let mut desk = TestStore::new(config);
     let folder = desk.sandbox.folder.path().display();
     let script = format!(
@@ -35,7 +35,7 @@ fn desk_with_gate(config: &str) -> TestStore {
     desk
 }
 
-fn workers(desk: &TestStore) -> Vec<Pid> {
+pub fn workers(desk: &TestStore) -> Vec<Pid> {
     let ids = std::fs::read_to_string(desk.sandbox.path("workers")).unwrap_or_default();
     ids.lines().map(|id| Pid::from_raw(id.parse().unwrap()).unwrap()).collect()
 }

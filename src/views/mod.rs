@@ -2,14 +2,28 @@
 //!
 //! Users' text in it is not yet made printable.
 
+mod clock_account;
+mod clock_rows;
+mod clocks;
 mod json;
+mod report;
 mod rows;
 mod runs;
 mod schedules;
 mod timers;
 
+pub use clock_account::{ClockAccount, clock_account};
+pub use clock_rows::{AlertRow, AlertState, StretchRow, VersionRow};
+pub use clocks::{
+    clock_due_in, clock_glyph, clock_headline, clock_share, clock_state, clock_status,
+    clock_status_and_state, clock_usage, sla_target,
+};
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
+};
+pub use report::{
+    attainment, no_slas, report_cells, report_figure, report_group, report_headings,
+    report_is_empty, report_notes, report_period,
 };
 pub use rows::{EventRow, Row, delivery_next_attempt, delivery_state, event_row, field_rows};
 pub use runs::{

@@ -9,4 +9,4 @@ pub use account::{Account, AccountStep, account, account_of_request};
 pub use days::AccountDay;
 pub(crate) use days::names_days;
 pub(crate) use terms::{changes, definition, event, remedy, run_state, state, step};
-pub(crate) use time::{countdown, day, instant, instant_near, weekday, working_time};
+pub(crate) use time::{countdown, day, in_hours, instant, instant_near, weekday, working_time};

@@ -100,7 +100,7 @@ pub(super) fn to_the_second(amount: Duration) -> Duration {
 }
 
 /// Writes a length in hours, minutes and seconds, so that an explanation adds up.
-pub(super) fn in_hours(amount: Duration) -> String {
+pub fn in_hours(amount: Duration) -> String {
     let millis = to_the_second(amount).as_millis().unsigned_abs();
     let hours = millis / 3_600_000;
     let minutes = millis / 60_000 % 60;

@@ -7,8 +7,8 @@ use clap::{Parser, Subcommand};
 
 use super::arguments::{Globals, id};
 use super::{
-    config, deliveries, events, export, import, operate, overview, records, schedules, serve,
-    servicenow, timers, workflows,
+    config, deliveries, events, export, import, operate, overview, records, report, schedules,
+    serve, servicenow, slas, timers, workflows,
 };
 use crate::model::TimerId;
 
@@ -71,6 +71,11 @@ pub enum Command {
     /// The data that timers and conditions read
     #[command(subcommand)]
     Record(records::Command),
+    /// The clocks that SLAs keep on records
+    #[command(subcommand)]
+    Sla(slas::Command),
+    /// Report how many SLA clocks were met and breached in a period
+    Report(report::Args),
     /// Workflow runs
     #[command(subcommand)]
     Workflow(workflows::Command),
@@ -98,7 +103,7 @@ pub enum Command {
     Backup { file: PathBuf },
     /// Load a backup into a store that is new or empty
     Restore { file: PathBuf },
-    /// Delete timers and runs that ended long ago, with their history
+    /// Delete timers, runs and SLA clocks that ended long ago, with their history
     Prune {
         /// Such as 90d
         #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
@@ -135,6 +140,7 @@ impl Command {
             Self::List(_)
                 | Self::Export(_)
                 | Self::Events(_)
+                | Self::Sla(slas::Command::List(_))
                 | Self::Workflow(workflows::Command::List { .. })
         )
     }

@@ -113,6 +113,7 @@ fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
     let relatives = catalog.relatives.names().count();
     let actions = catalog.actions.names().count();
     let workflows = catalog.workflows.names().count();
+    let slas = catalog.slas.names().count();
     let json = json!({
         "path": file.display().to_string(),
         "ok": is_fine,
@@ -122,6 +123,7 @@ fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
         "relative_durations": relatives,
         "actions": actions,
         "workflows": workflows,
+        "slas": slas,
     });
     let printed = context.output().answer(&json, |out| {
         if !is_fine {
@@ -131,8 +133,8 @@ fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
         let status = status.get(out.style.language);
         out.line(&tr!(
             out.style.language,
-            "{status} Schedules: {schedules}, relative durations: {relatives}, actions: {actions}, workflows: {workflows}.",
-            "{status} Zeitpläne: {schedules}, relative Dauern: {relatives}, Aktionen: {actions}, Workflows: {workflows}."
+            "{status} Schedules: {schedules}, relative durations: {relatives}, actions: {actions}, workflows: {workflows}, SLAs: {slas}.",
+            "{status} Zeitpläne: {schedules}, relative Dauern: {relatives}, Aktionen: {actions}, Workflows: {workflows}, SLAs: {slas}."
         ))
     });
     for warning in &warnings {

@@ -61,7 +61,7 @@ enum Format {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 #[repr(u8)]
-enum Delimiter {
+pub enum Delimiter {
     #[value(name = ",")]
     Comma = b',',
     #[value(name = ";")]

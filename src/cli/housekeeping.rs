@@ -99,10 +99,10 @@ pub fn prune(older_than: &str, context: &Context) -> Outcome {
     let age =
         parse_duration(older_than).map_err(|error| naming_the_option(error.at("older_than")))?;
     let pruned = context.existing_service()?.prune(age)?;
-    let Pruned { timers, runs, versions, .. } = pruned;
+    let Pruned { timers, runs, versions, clocks } = pruned;
     let sentence = text!(
-        "Deleted timers: {timers}, runs: {runs}, versions of records: {versions}.",
-        "Gelöschte Timer: {timers}, Läufe: {runs}, Versionen von Datensätzen: {versions}."
+        "Deleted timers: {timers}, runs: {runs}, versions of records: {versions}, SLA clocks: {clocks}.",
+        "Gelöschte Timer: {timers}, Läufe: {runs}, Versionen von Datensätzen: {versions}, SLA-Uhren: {clocks}."
     );
     context.output().sentence(&pruned, &sentence)
 }

@@ -17,10 +17,12 @@ mod output;
 mod overview;
 mod paging;
 mod records;
+mod report;
 mod schedules;
 mod sections;
 mod serve;
 mod servicenow;
+mod slas;
 mod style;
 mod table;
 mod timers;
@@ -77,6 +79,8 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Stuck { limit } => overview::stuck(limit, context),
         Command::Forecast(args) => overview::forecast(&args, context),
         Command::Record(command) => records::run(command, context),
+        Command::Sla(command) => slas::run(command, context),
+        Command::Report(args) => report::run(&args, context),
         Command::Workflow(command) => workflows::run(command, context),
         Command::Delivery(command) => deliveries::run(command, context),
         Command::Schedule(command) => schedules::run(command, context),

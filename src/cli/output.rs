@@ -142,16 +142,16 @@ pub struct List {
 }
 
 impl List {
-    pub fn push<const N: usize>(
+    pub fn push<Cells: AsRef<[String]>>(
         &mut self,
         value: &impl Serialize,
-        cells: impl FnOnce() -> [String; N],
+        cells: impl FnOnce() -> Cells,
     ) -> io::Result<()> {
         self.count += 1;
         if self.output.json {
             write_json_line(&mut self.output.writer, value)
         } else {
-            self.table.push(&cells(), &mut self.output)
+            self.table.push(cells().as_ref(), &mut self.output)
         }
     }
 
@@ -176,6 +176,11 @@ pub fn labelled(rows: impl IntoIterator<Item = Row>) -> Vec<[String; 2]> {
         cells.extend(value.lines().map(|line| [std::mem::take(&mut label), line.to_owned()]));
     }
     cells
+}
+
+/// Joins headings for [`Output::list`]. They may be users' fields, whose bars would split them.
+pub fn headings(names: &[String]) -> String {
+    names.iter().map(|name| name.replace('|', "/")).collect::<Vec<_>>().join("|")
 }
 
 /// A cell that may have no value.

@@ -1,5 +1,7 @@
 //! `status`, `stuck` and `forecast`.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 use strum::VariantArray;
 
@@ -8,7 +10,9 @@ use super::failure::Outcome;
 use super::output::or_dash;
 use super::sections;
 use crate::clock::Duration;
-use crate::model::{EngineInfo, State};
+use crate::model::{ClockCounts, EngineInfo, Remedy, State, Stuck, Summary};
+use crate::service::Service;
+use crate::text::Language;
 use crate::{tr, views, words};
 
 #[derive(Debug, clap::Args)]
@@ -25,6 +29,14 @@ enum Span {
     Week,
 }
 
+#[derive(serde::Serialize)]
+struct Status<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    /// The live clocks of each SLA.
+    clocks: BTreeMap<String, ClockCounts>,
+}
+
 pub fn status(context: &Context) -> Outcome {
     let service = context.existing_service()?;
     let summary = service.summary()?;
@@ -36,7 +48,8 @@ pub fn status(context: &Context) -> Outcome {
     for obstacle in &summary.obstacles {
         context.warn(&obstacle.message);
     }
-    context.output().answer(&summary, |out| {
+    let answer = Status { summary: &summary, clocks: service.sla_counts()?.into_iter().collect() };
+    context.output().answer(&answer, |out| {
         let language = out.style.language;
         let engine = match &summary.engine {
             Some(EngineInfo { role, pid, since, .. }) => {
@@ -60,6 +73,9 @@ pub fn status(context: &Context) -> Outcome {
             .map(|&state| (words::state(state, language), summary.timers.of(state)));
         let row = |(label, count): (&str, u64)| [label.to_owned(), count.to_string()];
         out.section(language.pick("Timers", "Timer"), states.map(row))?;
+        let clocks = answer.clocks.iter();
+        let clocks = clocks.map(|(sla, counts)| [sla.clone(), clock_counts(*counts, language)]);
+        out.section(language.pick("SLA clocks", "SLA-Uhren"), clocks)?;
         let watched = [
             (language.pick("off-hours", "außer Arbeitszeit"), summary.off_hours),
             (language.pick("overdue", "überfällig"), summary.overdue),
@@ -67,6 +83,15 @@ pub fn status(context: &Context) -> Outcome {
         ];
         out.section(language.pick("To watch", "Zu beachten"), watched.map(row))
     })
+}
+
+fn clock_counts(counts: ClockCounts, language: Language) -> String {
+    let ClockCounts { running, at_risk, breached, paused, stuck } = counts;
+    tr!(
+        language,
+        "{running} running and {paused} paused, of which {at_risk} at risk and {breached} breached; {stuck} stuck",
+        "{running} laufend und {paused} angehalten, davon {at_risk} gefährdet und {breached} verletzt; {stuck} festgefahren"
+    )
 }
 
 pub fn stuck(limit: usize, context: &Context) -> Outcome {
@@ -80,9 +105,12 @@ pub fn stuck(limit: usize, context: &Context) -> Outcome {
             [
                 or_dash(stuck.timer),
                 or_dash(stuck.run),
-                stuck.name.clone(),
+                match stuck.clock {
+                    Some(id) => tr!(language, "clock {id}: {}", "Uhr {id}: {}", stuck.name),
+                    None => stuck.name.clone(),
+                },
                 views::time_span(service.now() - stuck.since),
-                sections::remedy(&stuck),
+                remedy(&stuck, &service),
                 stuck.cause.get(language).to_owned(),
             ]
         })?;
@@ -90,6 +118,15 @@ pub fn stuck(limit: usize, context: &Context) -> Outcome {
     list.finish(language.pick("Nothing is stuck.", "Nichts ist festgefahren."))?;
     context.note_missing_engine(&service);
     Ok(())
+}
+
+/// The remedy of a clock names its record, which only the clock knows.
+fn remedy(stuck: &Stuck, service: &Service) -> String {
+    let id = stuck.clock.filter(|_| stuck.remedy == Remedy::EditRecord);
+    match id.and_then(|id| service.sla_clock(id).ok()) {
+        Some(clock) => sections::record_remedy(&clock.record),
+        None => sections::remedy(stuck),
+    }
 }
 
 pub fn forecast(args: &ForecastArgs, context: &Context) -> Outcome {

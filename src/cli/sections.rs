@@ -91,6 +91,20 @@ pub fn remedy(stuck: &Stuck) -> String {
     }
 }
 
+/// The command that corrects a field of this record.
+pub fn record_remedy(key: &str) -> String {
+    let end_of_options = if key.starts_with('-') { "-- " } else { "" };
+    format!("waitdeck record set {end_of_options}{} PATH=VALUE", shell_word(key))
+}
+
+/// Quotes users' text where need be, so that it stays one word in a command that is pasted.
+pub fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_alphanumeric() || "-_.:/".contains(c)) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 pub fn record(out: &mut Output, record: Option<&Record>) -> io::Result<()> {
     let Some(Record { key, fields, .. }) = record else { return Ok(()) };
     out.section(&tr!(out.style.language, "Record {key}", "Datensatz {key}"), field_cells(fields))

@@ -22,7 +22,7 @@ use crate::views::{self, PreviewJson, Row, TimerDetails};
 use crate::{Error, text, tr, words};
 
 /// A terminal gets this many rows, unless `--limit` says otherwise.
-const SCREENFUL: usize = 200;
+pub const SCREENFUL: usize = 200;
 
 #[derive(Debug, clap::Args)]
 #[command(group(ArgGroup::new(SOURCE).required(true)))]
@@ -232,6 +232,10 @@ fn print_page(out: &mut Output, found: &Inspection, now: Timestamp) -> io::Resul
     if let Some(run) = &found.run {
         let run = tr!(language, "{}, run {}", "{}, Lauf {}", run.name(), run.id);
         definition.push(Row::new("Workflow", run));
+    }
+    if let Some(id) = timer.details.clock {
+        let clock = format!("#{id} (waitdeck sla show {id})");
+        definition.push(Row::new(language.pick("Alert of the clock", "Warnung der Uhr"), clock));
     }
     out.section("Definition", labelled(definition))?;
     if let Some(account) = &account {

@@ -10,7 +10,7 @@ use prometheus_client::registry::Registry;
 use strum::VariantArray;
 
 use crate::Result;
-use crate::model::{DeliveryState, EventId, EventKind, Filter, Page, State};
+use crate::model::{ClockCounts, DeliveryState, EventId, EventKind, Filter, Page, State};
 use crate::service::Service;
 
 pub const METRICS_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -22,6 +22,7 @@ const EVENTS_PER_SCRAPE: EventId = 1_000_000;
 const EVENTS_PER_READ: usize = 4096;
 
 type ByState = Family<[(&'static str, &'static str); 1], Gauge>;
+type BySla = Family<[(&'static str, String); 1], Gauge>;
 
 pub struct Metrics {
     requests: Family<[(&'static str, u16); 1], Counter>,
@@ -72,6 +73,7 @@ impl Metrics {
         ] {
             registry.register(name, help, ConstGauge::new(value.cast_signed()));
         }
+        register_clocks(&mut registry, &service.sla_counts()?);
         registry.register("lateness_seconds", "From due time to firing", self.lateness.clone());
         registry.register("http_requests", "Requests by status", self.requests.clone());
         let mut text = String::new();
@@ -97,4 +99,25 @@ impl Metrics {
         }
         Ok(())
     }
+}
+
+/// Each count is a metric of its own, because they overlap and so must not be added up.
+fn register_clocks(registry: &mut Registry, counts: &[(String, ClockCounts)]) {
+    let mut register = |name: &str, help: &str, count: fn(&ClockCounts) -> u64| {
+        let family = BySla::default();
+        for (sla, counts) in counts {
+            family.get_or_create(&[("sla", label_value(sla))]).set(count(counts).cast_signed());
+        }
+        registry.register(name, help, family);
+    };
+    register("clocks_running", "Running SLA clocks, at risk or breached too", |it| it.running);
+    register("clocks_at_risk", "Running SLA clocks that are at risk", |it| it.at_risk);
+    register("clocks_breached", "Breached SLA clocks that have not ended", |it| it.breached);
+    register("clocks_paused", "Paused SLA clocks", |it| it.paused);
+    register("clocks_stuck", "Stuck SLA clocks, which are in no other count", |it| it.stuck);
+}
+
+/// The encoder writes a label's value as it is given.
+fn label_value(text: &str) -> String {
+    text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n")
 }

@@ -64,6 +64,11 @@ impl Percent {
         self.0
     }
 
+    /// It gives 50.0 for a half.
+    pub(crate) fn as_number(self) -> f64 {
+        self.0 as f64 / Self::SCALE as f64
+    }
+
     /// This share of `whole`, to the nearest millisecond.
     pub fn of(self, whole: Duration) -> Duration {
         let hundred = i128::from(100 * Self::SCALE);
@@ -76,7 +81,7 @@ impl Percent {
 
 impl std::fmt::Display for Percent {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        (self.0 as f64 / Self::SCALE as f64).fmt(f)
+        self.as_number().fmt(f)
     }
 }
 

@@ -358,12 +358,16 @@ impl Explainer<'_> {
         let present = found.clock.present();
         let at = self.instant(present.from);
         let version = present.version;
-        // A clock whose conditions failed from the first ends so too, without `cancel_when`.
-        tr!(
+        let mut text = tr!(
             language,
             "{at}, at version {version}; it counts neither as met nor as breached",
             "{at}, bei Version {version}; sie zählt weder als eingehalten noch als verletzt"
-        )
+        );
+        // It need not have held: a clock whose conditions failed from the first ends so too.
+        if let Some(source) = &found.sla.cancel_when {
+            text = format!("{text} (cancel_when: {source})");
+        }
+        text
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -210,7 +210,7 @@ pub(super) fn alert_rows(found: &ClockInspection, zone: Zone, language: Language
         let (state, at, timer) = alert_state(found, percent);
         let alerts = sla.alerts.iter().filter(|alert| alert.percent == percent);
         AlertRow {
-            percent: percent.millionths() as f64 / 1e6,
+            percent: percent.as_number(),
             actions: alerts.map(|alert| alert.action.clone()).collect(),
             state,
             at,

@@ -55,6 +55,8 @@ pub struct TimerDetails<'a> {
     stuck: &'a [Stuck],
     /// Set if a recalculation would move it.
     outdated: Option<&'a Drift>,
+    /// The SLA clock whose alert it sends.
+    clock: Option<i64>,
 }
 
 impl<'a> From<&'a Inspection> for TimerDetails<'a> {
@@ -69,6 +71,7 @@ impl<'a> From<&'a Inspection> for TimerDetails<'a> {
             deliveries: &found.deliveries,
             stuck: &found.stuck,
             outdated: found.drift.as_ref(),
+            clock: found.timer.details.clock,
         }
     }
 }

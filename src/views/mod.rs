@@ -3,6 +3,7 @@
 //! Users' text in it is not yet made printable.
 
 mod clock_account;
+mod clock_json;
 mod clock_rows;
 mod clocks;
 mod json;
@@ -13,6 +14,7 @@ mod schedules;
 mod timers;
 
 pub use clock_account::{ClockAccount, clock_account};
+pub use clock_json::{ClockDetails, RecordClocksJson, SlaJson};
 pub use clock_rows::{AlertRow, AlertState, StretchRow, VersionRow};
 pub use clocks::{
     clock_due_in, clock_glyph, clock_headline, clock_share, clock_state, clock_status,

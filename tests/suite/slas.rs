@@ -1,6 +1,8 @@
 //! SLA clocks, through the library on a manual clock.
 
 mod alerts;
+mod cli;
+mod http;
 mod imports;
 mod mending;
 mod reports;

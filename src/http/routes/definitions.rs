@@ -31,9 +31,10 @@ struct Names {
     relatives: Vec<String>,
     actions: Vec<String>,
     workflows: Vec<String>,
+    slas: Vec<String>,
 }
 
-/// List the names that a timer or a run may use
+/// List the names that the config defines
 #[utoipa::path(get, path = "/v1/catalog",
     responses((status = 200, body = Names, description = "In alphabetical order.")))]
 async fn get_catalog(caller: Caller) -> Reply {
@@ -44,6 +45,7 @@ async fn get_catalog(caller: Caller) -> Reply {
             relatives: catalog.relatives.names().map(String::from).collect(),
             actions: catalog.actions.names().map(String::from).collect(),
             workflows: catalog.workflows.names().map(String::from).collect(),
+            slas: catalog.slas.names().map(String::from).collect(),
         })
     })
 }

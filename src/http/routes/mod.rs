@@ -7,6 +7,7 @@ mod operations;
 mod overview;
 mod records;
 mod runs;
+mod slas;
 mod timers;
 
 use axum::Router;
@@ -25,6 +26,7 @@ pub fn router() -> Router<App> {
         .merge(operations::routes())
         .merge(runs::routes())
         .merge(records::routes())
+        .merge(slas::routes())
         .merge(events::routes())
         .merge(definitions::routes())
         .merge(overview::routes())

@@ -1,0 +1,155 @@
+//! `report`.
+
+use std::io::Write;
+
+use chrono::{Datelike, NaiveTime};
+
+use super::context::Context;
+use super::export::Delimiter;
+use super::failure::{Failure, Outcome};
+use super::options::naming_the_option;
+use super::output::headings;
+use crate::calendar::Zone;
+use crate::model::{ReportQuery, ReportRequest, SlaReport};
+use crate::text::Text;
+use crate::transfer::report_csv;
+use crate::{text, views};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The period's start: a date, or a duration such as 30d for that long ago [default: the beginning]
+    #[arg(long, value_name = "DATE")]
+    from: Option<String>,
+    /// The period's end, which is NOT included: March ends with --to 2027-04-01 [default: now]
+    #[arg(long, value_name = "DATE")]
+    to: Option<String>,
+    /// One whole month, such as 2027-03
+    #[arg(long, value_name = "MONTH", conflicts_with_all = ["from", "to"])]
+    month: Option<String>,
+    /// Group by these record fields; `month` groups by the month
+    #[arg(long, value_name = "FIELD,...")]
+    by: Vec<String>,
+    /// Count only the clocks that match, such as 'sla:resolve .team:munich'
+    #[arg(long, value_name = "FILTER", allow_hyphen_values = true)]
+    filter: Option<String>,
+    /// The zone of dates and months [default: the config's console.zone, else the machine's]
+    #[arg(long, value_name = "NAME")]
+    zone: Option<String>,
+    /// [default: table, or one JSON object a line with --json]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Between the cells of CSV; a German Excel expects the semicolon [default: ,]
+    #[arg(long)]
+    delimiter: Option<Delimiter>,
+    /// Start CSV with a byte order mark, by which Excel knows UTF-8
+    #[arg(long)]
+    bom: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Csv,
+}
+
+pub fn run(args: &Args, context: &Context) -> Outcome {
+    check_format(args, context)?;
+    let zone = args.zone.as_deref().map_or(Ok(context.viewer_zone()), Zone::parse);
+    let by = args.by.join(",");
+    let query = ReportQuery {
+        from: args.from.as_deref(),
+        to: args.to.as_deref(),
+        month: args.month.as_deref(),
+        by: (!args.by.is_empty()).then_some(&by),
+        filter: args.filter.as_deref(),
+        zone: zone.map_err(|error| naming_the_option(error.at("zone")))?,
+    };
+    let service = context.existing_service()?;
+    let request = query.read(service.now()).map_err(naming_the_option)?;
+    let report = service.report(&request).map_err(naming_the_option)?;
+
+    let language = context.language();
+    let mut notes = views::report_notes(&report, &request, language);
+    notes.extend(last_day_is_left_out(&request).map(|note| note.get(language).to_owned()));
+    if report.rows.is_empty() {
+        let has_slas = !service.catalog().slas.is_empty();
+        notes.insert(0, views::report_is_empty(has_slas, &request, language));
+    }
+    if args.format != Some(Format::Csv) && !context.globals.json {
+        return print_table(&report, &request, &notes, context);
+    }
+    // They come first, so that a reader who closes the pipe early is told too.
+    for note in notes {
+        context.note(&Text::verbatim(note));
+    }
+    if context.globals.json {
+        return print_rows(&report, &request, context);
+    }
+    let mut out = context.output();
+    if args.bom {
+        out.write_all("\u{feff}".as_bytes())?;
+    }
+    let delimiter = args.delimiter.unwrap_or(Delimiter::Comma);
+    out.write_all(&report_csv(&report, &request, delimiter as u8)?)?;
+    Ok(out.flush()?)
+}
+
+fn check_format(args: &Args, context: &Context) -> Outcome {
+    if args.format.is_some() && context.globals.json {
+        return Err(Failure::Usage(text!(
+            "Give either --format or --json.",
+            "Geben Sie entweder --format oder --json an."
+        )));
+    }
+    if args.format != Some(Format::Csv) && (args.bom || args.delimiter.is_some()) {
+        return Err(Failure::Usage(text!(
+            "--delimiter and --bom need --format csv.",
+            "--delimiter und --bom brauchen --format csv."
+        )));
+    }
+    Ok(())
+}
+
+/// Whoever ends a period with a month's last day most likely means that day too.
+fn last_day_is_left_out(request: &ReportRequest) -> Option<Text> {
+    let end = request.zone.local(request.to?);
+    let (last, next) = (end.date(), end.date().succ_opt()?);
+    (end.time() == NaiveTime::MIN && next.day() == 1).then(|| {
+        text!(
+            "--to is not included, so {last} is not counted. To count it, write --to {next}.",
+            "--to zählt nicht mit, daher fehlt der {last}. Mit --to {next} wird er gezählt."
+        )
+    })
+}
+
+/// The notes are part of the table, so that they stay with it in a file or a mail.
+fn print_table(
+    report: &SlaReport,
+    request: &ReportRequest,
+    notes: &[String],
+    context: &Context,
+) -> Outcome {
+    let mut out = context.output();
+    out.line(&views::report_period(request, context.language()))?;
+    if !report.rows.is_empty() {
+        out.line("")?;
+    }
+    out.flush()?;
+    print_rows(report, request, context)?;
+    if !notes.is_empty() {
+        out.line("")?;
+    }
+    for note in notes {
+        out.line(note)?;
+    }
+    Ok(out.flush()?)
+}
+
+fn print_rows(report: &SlaReport, request: &ReportRequest, context: &Context) -> Outcome {
+    let language = context.language();
+    let mut list = context.output().list(&headings(&views::report_headings(request, language)));
+    for row in &report.rows {
+        list.push(row, || views::report_cells(row, request, language))?;
+    }
+    Ok(list.flush()?)
+}

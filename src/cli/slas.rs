@@ -1,0 +1,295 @@
+//! `sla`.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::arguments::id;
+use super::context::Context;
+use super::failure::Outcome;
+use super::options::naming_the_option;
+use super::output::{Output, headings, or_dash};
+use super::style::Style;
+use super::timers::SCREENFUL;
+use super::{operate, paging, sections};
+use crate::clock::Timestamp;
+use crate::model::{
+    ClockId, ClockJson, Fields, Page, Remedy, SlaClock, Subject, TargetKind, check_path, value_text,
+};
+use crate::service::{ClockInspection, RecordClocks, Service};
+use crate::text::Language;
+use crate::views::{self, ClockDetails, RecordClocksJson, StretchRow};
+use crate::{ErrorKind, Result, text, tr};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// List clocks: the stuck ones, then by due time, then the paused and the ended
+    List(ListArgs),
+    /// Explain one clock, or show a record's clocks and why it has no others
+    Show(ShowArgs),
+    #[command(flatten)]
+    Operate(operate::Command<{ TargetKind::Clock as usize }>),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ListArgs {
+    /// Such as: is:live sla:resolve .priority:P1,P2 'due:<2h' -is:paused
+    filter: Vec<String>,
+    /// Add a column for each of these record fields; an ended clock has the values of its end
+    #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
+    show: Vec<String>,
+    /// List at most this many [default: 200 on a terminal, else all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct ShowArgs {
+    /// A clock's id, or a record's key
+    #[arg(value_name = "ID|KEY")]
+    id_or_key: Option<String>,
+    /// A record's key, even if it is a number
+    #[arg(long, value_name = "KEY")]
+    record: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ListedClock<'a> {
+    #[serde(flatten)]
+    clock: ClockJson<'a>,
+    /// What `--show` asks for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    fields: BTreeMap<&'a str, &'a Value>,
+}
+
+pub fn run(command: Command, context: &Context) -> Outcome {
+    match command {
+        Command::List(args) => list(&args, context),
+        Command::Show(args) => show(args, context),
+        Command::Operate(command) => command.run(context),
+    }
+}
+
+fn list(args: &ListArgs, context: &Context) -> Outcome {
+    let filter = context.filter(&args.filter, Subject::Clocks)?;
+    let paths: Vec<_> = args.show.iter().map(|path| path.trim().trim_start_matches('.')).collect();
+    for path in &paths {
+        check_path(path).map_err(|error| naming_the_option(error.at("show")))?;
+    }
+    let service = context.existing_service()?;
+    let style = context.style();
+    let language = style.language;
+    let now = service.now();
+    let is_screen = !context.globals.json && io::stdout().is_terminal();
+    let limit = args.limit.or(is_screen.then_some(SCREENFUL));
+    let mut list = context.output().list(&headings(&list_headings(&paths, language)));
+    let fetch = |page: &_, count| service.sla_clocks(&filter, page, count);
+    paging::each(Page::First, limit, fetch, SlaClock::position, |clock| {
+        let values = field_values(clock, &paths, &service)?;
+        let fields = paths.iter().copied().zip(&values).collect();
+        let listed = ListedClock { clock: clock.json(now), fields };
+        Ok(list.push(&listed, || cells(clock, &values, now, style))?)
+    })?;
+    let is_cut = args.limit.is_none() && Some(list.count) == limit;
+    list.finish(if service.catalog().slas.is_empty() {
+        views::no_slas(language)
+    } else if filter.is_empty() {
+        language.pick(
+            "No record has a clock yet. `waitdeck sla show KEY` says why one has none.",
+            "Noch hat kein Datensatz eine Uhr. `waitdeck sla show SCHLÜSSEL` nennt den Grund.",
+        )
+    } else {
+        language.pick("No clock matches.", "Keine Uhr passt.")
+    })?;
+    if is_cut
+        && let total = service.count_sla_clocks(&filter)?
+        && total > SCREENFUL as u64
+    {
+        context.note(&text!(
+            "These are the first {SCREENFUL} of {total}. --limit lists more.",
+            "Das sind die ersten {SCREENFUL} von {total}. --limit zeigt mehr."
+        ));
+    }
+    Ok(())
+}
+
+/// The values are those that filters and reports go by, so an ended clock has those of its end.
+fn field_values(clock: &SlaClock, paths: &[&str], service: &Service) -> Result<Vec<Value>> {
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    let fields = match &clock.fields_at_end {
+        Some(fields) => fields.clone(),
+        None => match service.record(&clock.record) {
+            Ok(record) => record.fields,
+            Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
+            // One record that is damaged, or was just deleted, must not end the list.
+            Err(_) => Fields::default(),
+        },
+    };
+    Ok(paths.iter().map(|path| fields.get(path).cloned().unwrap_or_default()).collect())
+}
+
+fn list_headings(paths: &[&str], language: Language) -> Vec<String> {
+    let fixed = language.pick(
+        ["ID", "RECORD", "SLA", "STATUS", "DUE IN", "DUE AT", "USED"],
+        ["ID", "DATENSATZ", "SLA", "STATUS", "FÄLLIG IN", "FÄLLIG AM", "VERBRAUCHT"],
+    );
+    let mut headings = fixed.map(str::to_owned).to_vec();
+    headings.extend(paths.iter().map(|path| path.to_uppercase()));
+    headings.push(tr!(language, "NOTE", "HINWEIS"));
+    headings
+}
+
+fn cells(clock: &SlaClock, values: &[Value], now: Timestamp, style: Style) -> Vec<String> {
+    let language = style.language;
+    let mut cells = vec![
+        clock.id.to_string(),
+        clock.record.clone(),
+        clock.sla.clone(),
+        views::clock_status_and_state(clock, now, language),
+        or_dash(views::clock_due_in(clock, now)),
+        or_dash(clock.figures.due.map(|due| style.stamp(due))),
+        or_dash(views::clock_share(clock, now)),
+    ];
+    for value in values {
+        cells.push(or_dash(Some(value_text(value)).filter(|text| !text.is_empty())));
+    }
+    cells.push(match (&clock.fault, clock.ended()) {
+        (Some(fault), _) => fault.message.get(language).to_owned(),
+        (None, Some(ended)) => tr!(language, "ended {}", "beendet {}", style.stamp(ended)),
+        (None, None) => String::new(),
+    });
+    cells
+}
+
+fn show(args: ShowArgs, context: &Context) -> Outcome {
+    let service = context.existing_service()?;
+    let Some(typed) = args.id_or_key else {
+        return show_record(&args.record.unwrap_or_default(), &service, context);
+    };
+    let Ok(number) = id(&typed) else { return show_record(&typed, &service, context) };
+    if service.record(&typed).is_ok() {
+        let has_no_such_clock =
+            service.sla_clock(number).is_err_and(|error| error.kind == ErrorKind::NotFound);
+        // For a script, a number is always an id, so that the shape of the answer is certain.
+        if has_no_such_clock && !context.globals.json {
+            return show_record(&typed, &service, context);
+        }
+        let command = format!("waitdeck sla show --record {}", sections::shell_word(&typed));
+        context.note(&text!(
+            "{typed} is read as a clock's id. `{command}` shows the record with that key.",
+            "{typed} gilt als ID einer Uhr. `{command}` zeigt den Datensatz mit diesem Schlüssel."
+        ));
+    }
+    show_clock(number, &service, context)
+}
+
+fn show_clock(id: ClockId, service: &Service, context: &Context) -> Outcome {
+    let found = service.inspect_sla_clock(id)?;
+    let now = service.now();
+    let details = ClockDetails::new(&found, now, context.viewer_zone());
+    context.output().answer(&details, |out| {
+        print_explanation(out, &found, now)?;
+        sections::record(out, Some(&found.record))
+    })
+}
+
+fn show_record(key: &str, service: &Service, context: &Context) -> Outcome {
+    let found = service.record_clocks(key)?;
+    let only = match found.clocks.as_slice() {
+        [clock] => Some(service.inspect_sla_clock(clock.id)?),
+        _ => None,
+    };
+    let now = service.now();
+    context.output().answer(&RecordClocksJson::new(&found, now), |out| {
+        let language = out.style.language;
+        match &only {
+            Some(only) => print_explanation(out, only, now)?,
+            None => print_clocks(out, &found, now)?,
+        }
+        if found.clocks.is_empty() && found.idle.is_empty() {
+            out.line(views::no_slas(language))?;
+        }
+        let idle = found.idle.iter().map(|(sla, why)| [sla.clone(), why.get(language).to_owned()]);
+        let title = if found.clocks.is_empty() {
+            language.pick("Why no clock starts", "Warum keine Uhr startet")
+        } else {
+            language.pick("Why no further clock starts", "Warum keine weitere Uhr startet")
+        };
+        out.section(title, idle)?;
+        sections::record(out, Some(&found.record))
+    })
+}
+
+fn print_clocks(out: &mut Output, found: &RecordClocks, now: Timestamp) -> io::Result<()> {
+    let Style { language, zone, .. } = out.style;
+    let key = &found.record.key;
+    let Some(last) = found.clocks.last() else {
+        return out.line(&tr!(language, "{key} has no clock.", "{key} hat keine Uhr."));
+    };
+    for clock in &found.clocks {
+        out.line(&views::clock_headline(clock, now, zone, language))?;
+        let fault = clock.fault.as_ref().map(|fault| fault.message.get(language).to_owned());
+        out.rows(2, fault.or(views::clock_usage(clock, now, language)).map(|line| [line]))?;
+    }
+    out.line("")?;
+    out.line(&tr!(
+        language,
+        "An id explains one of them, as in `waitdeck sla show {}`.",
+        "Mit ihrer ID wird eine Uhr erklärt, etwa `waitdeck sla show {}`.",
+        last.id
+    ))
+}
+
+fn print_explanation(out: &mut Output, found: &ClockInspection, now: Timestamp) -> io::Result<()> {
+    let Style { language, zone, .. } = out.style;
+    let account = views::clock_account(found, now, zone, language);
+    out.line(&account.headline)?;
+    out.line(&account.summary)?;
+    let mut attention: Vec<_> = account.warnings.iter().map(|it| format!("! {it}")).collect();
+    attention
+        .extend(ways_out(found, account.remedy, language).iter().map(|it| format!("  → {it}")));
+    let title = language.pick("Needs attention", "Braucht Aufmerksamkeit");
+    out.section(title, attention.into_iter().map(|line| [line]))?;
+
+    let steps = (1..).zip(&account.steps);
+    let steps = steps.map(|(number, step)| [format!("{number} {}", step.label), step.text.clone()]);
+    let title = tr!(
+        language,
+        "How it counts (all times in {})",
+        "Wie sie zählt (alle Zeiten in {})",
+        account.zone
+    );
+    out.section(&title, steps)?;
+    let mut stretches = vec![StretchRow::headings(language).map(str::to_owned)];
+    stretches.extend(account.stretches.iter().map(|row| row.cells(zone, language)));
+    out.section(language.pick("Stretch by stretch", "Abschnitt für Abschnitt"), stretches)?;
+    let versions = account.versions.iter().map(|row| row.cells(zone, language));
+    out.section(language.pick("Who changed what", "Wer was geändert hat"), versions)?;
+    let alerts = account.alerts.iter().map(views::AlertRow::cells);
+    out.section(language.pick("Alerts", "Warnungen"), alerts)
+}
+
+/// The commands that mend a clock that is stuck or outdated.
+fn ways_out(found: &ClockInspection, remedy: Option<Remedy>, language: Language) -> Vec<String> {
+    let migrate = format!("waitdeck sla migrate {}", found.clock.id);
+    match remedy {
+        Some(Remedy::EditRecord) => {
+            let set = sections::record_remedy(&found.clock.record);
+            vec![
+                tr!(language, "If the record is wrong: {set}", "Liegt es am Datensatz: {set}"),
+                tr!(
+                    language,
+                    "If the config is wrong, correct it, and then: {migrate}",
+                    "Liegt es an der Konfiguration, korrigieren Sie sie, und dann: {migrate}"
+                ),
+            ]
+        }
+        None if !found.is_outdated => Vec::new(),
+        _ => vec![migrate],
+    }
+}

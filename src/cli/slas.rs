@@ -69,8 +69,27 @@ pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::List(args) => list(&args, context),
         Command::Show(args) => show(args, context),
-        Command::Operate(command) => command.run(context),
+        Command::Operate(command) => {
+            command.run(context)?;
+            note_stuck_clocks(context)
+        }
     }
+}
+
+/// A migration mends a clock only if the config was the cause.
+fn note_stuck_clocks(context: &Context) -> Outcome {
+    if !context.has_store()? {
+        return Ok(());
+    }
+    let stuck = context.filter(&["is:stuck".to_owned()], Subject::Clocks)?;
+    let count = context.service()?.count_sla_clocks(&stuck)?;
+    if count > 0 {
+        context.note(&text!(
+            "Clocks that are still stuck: {count}. `waitdeck stuck` gives the causes.",
+            "Weiterhin festgefahrene Uhren: {count}. `waitdeck stuck` nennt die Ursachen."
+        ));
+    }
+    Ok(())
 }
 
 fn list(args: &ListArgs, context: &Context) -> Outcome {
@@ -218,7 +237,7 @@ fn show_record(key: &str, service: &Service, context: &Context) -> Outcome {
         let title = if found.clocks.is_empty() {
             language.pick("Why no clock starts", "Warum keine Uhr startet")
         } else {
-            language.pick("Why no further clock starts", "Warum keine weitere Uhr startet")
+            language.pick("SLAs without a live clock, and why", "SLAs ohne aktive Uhr, und warum")
         };
         out.section(title, idle)?;
         sections::record(out, Some(&found.record))

@@ -106,7 +106,7 @@ fn register_clocks(registry: &mut Registry, counts: &[(String, ClockCounts)]) {
     let mut register = |name: &str, help: &str, count: fn(&ClockCounts) -> u64| {
         let family = BySla::default();
         for (sla, counts) in counts {
-            family.get_or_create(&[("sla", label_value(sla))]).set(count(counts).cast_signed());
+            family.get_or_create(&[("sla", sla.clone())]).set(count(counts).cast_signed());
         }
         registry.register(name, help, family);
     };
@@ -115,9 +115,4 @@ fn register_clocks(registry: &mut Registry, counts: &[(String, ClockCounts)]) {
     register("clocks_breached", "Breached SLA clocks that have not ended", |it| it.breached);
     register("clocks_paused", "Paused SLA clocks", |it| it.paused);
     register("clocks_stuck", "Stuck SLA clocks, which are in no other count", |it| it.stuck);
-}
-
-/// The encoder writes a label's value as it is given.
-fn label_value(text: &str) -> String {
-    text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n")
 }

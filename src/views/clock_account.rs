@@ -5,11 +5,12 @@ use utoipa::ToSchema;
 
 use super::clock_rows::{AlertRow, StretchRow, VersionRow, alert_rows, stretch_rows, version_rows};
 use super::clocks::{clock_headline, clock_share, clock_usage, sla_target, target_length};
-use crate::calendar::Zone;
+use super::condition_values::named_values;
+use crate::calendar::{DateInput, Zone};
 use crate::clock::{Duration, Timestamp};
-use crate::model::{ClockState, Fields, Origin, Remedy, SlaTarget, Source, Terms, Wait};
+use crate::model::{ClockState, Fields, Remedy, SlaTarget, Source, Terms, Wait};
 use crate::service::ClockInspection;
-use crate::text::{Language, excerpt};
+use crate::text::Language;
 use crate::tr;
 use crate::words::{self, AccountStep, in_hours};
 
@@ -77,6 +78,13 @@ impl Explainer<'_> {
         let clock = &found.clock;
         let Some((usage, share)) = clock_usage(clock, now, language).zip(clock_share(clock, now))
         else {
+            if clock.fault.is_none() {
+                return tr!(
+                    language,
+                    "It ended before its target could be worked out.",
+                    "Sie endete, bevor sich ihr Ziel berechnen ließ."
+                );
+            }
             return tr!(
                 language,
                 "It has no figures and sends no alert until it is mended.",
@@ -154,15 +162,13 @@ impl Explainer<'_> {
                 "{started}, wenn überhaupt: Die Bedingungen scheitern seit Version {number}"
             );
         }
-        let version = found.versions.iter().find(|version| version.version == number);
-        let is_at_version = version.is_some_and(|version| version.at == clock.started());
         match &sla.start_field {
             Some(path) if clock.doubts.lacks_start => tr!(
                 language,
                 "not known until the field {path} can be read",
                 "unbekannt, bis sich das Feld {path} lesen lässt"
             ),
-            Some(path) if !is_at_version => tr!(
+            Some(path) if self.counts_from_field(path) => tr!(
                 language,
                 "{started}, from the field {path}; start_when held at version {number}: {}",
                 "{started}, aus dem Feld {path}; start_when traf bei Version {number} zu: {}",
@@ -175,6 +181,18 @@ impl Explainer<'_> {
                 sla.start_when
             ),
         }
+    }
+
+    /// A clock does not keep where its start came from, so the times are compared.
+    fn counts_from_field(&self, path: &str) -> bool {
+        let ClockInspection { clock, record, versions, .. } = self.found;
+        let first = &clock.stretches[0];
+        if let Some(version) = versions.iter().find(|it| it.version == first.version) {
+            return version.at != first.from;
+        }
+        let zone = first.terms.as_ref().map_or(Zone::GMT, |terms| terms.setup.zone);
+        let date = record.fields.text(path).and_then(|text| DateInput::parse(text.trim()).ok());
+        date.is_some_and(|date| date.in_zone(zone) == first.from)
     }
 
     fn target(&self, target: &SlaTarget) -> String {
@@ -257,14 +275,7 @@ impl Explainer<'_> {
     fn schedule(&self, target: &SlaTarget, terms: &Terms) -> String {
         let language = self.language;
         let Some(schedule) = &terms.setup.schedule else {
-            return match &target.spec.schedule {
-                Origin::Field(path) => tr!(
-                    language,
-                    "none, since the field {path} is empty, so all time counts",
-                    "keiner, denn das Feld {path} ist leer; also zählt jede Stunde"
-                ),
-                _ => tr!(language, "none, so all time counts", "keiner, also zählt jede Stunde"),
-            };
+            return tr!(language, "none, so all time counts", "keiner, also zählt jede Stunde");
         };
         let zone = terms.setup.calendar.zone();
         let mut text = format!("{} ({} {zone})", schedule.name(), schedule.summary(language));
@@ -385,67 +396,5 @@ impl Explainer<'_> {
             ));
         }
         warnings
-    }
-}
-
-/// Such as `priority = P2, team is empty`. It is None if the conditions name no field.
-fn named_values(conditions: &[&str], fields: &Fields, language: Language) -> Option<String> {
-    let mut values = Vec::new();
-    for path in conditions.iter().flat_map(|source| named_paths(source)) {
-        let path = field_within(path, fields);
-        let value = match fields.text(path) {
-            Some(value) => format!("{path} = {}", excerpt(&value)),
-            None => tr!(language, "{path} is empty", "{path} ist leer"),
-        };
-        if !values.contains(&value) {
-            values.push(value);
-        }
-    }
-    if values.is_empty() { None } else { Some(values.join(", ")) }
-}
-
-/// Finds what follows `current.` or stands in `current['…']`. It reads the text and runs nothing.
-fn named_paths(source: &str) -> Vec<&str> {
-    let mut paths = Vec::new();
-    for rest in source.split("current").skip(1) {
-        if let Some(dotted) = rest.strip_prefix('.') {
-            let is_end = |c: char| !c.is_alphanumeric() && !"_.$".contains(c);
-            paths.extend(dotted.split(is_end).next());
-        } else if let Some(quoted) = rest.strip_prefix("['").or(rest.strip_prefix("[\"")) {
-            paths.extend(quoted.split(['\'', '"']).next());
-        }
-    }
-    paths.retain(|path| !path.is_empty());
-    paths
-}
-
-/// Cuts off what is no field, such as the method in `summary.includes`.
-fn field_within<'a>(path: &'a str, fields: &Fields) -> &'a str {
-    for (dot, _) in path.match_indices('.') {
-        if !fields.get(&path[..dot]).is_some_and(serde_json::Value::is_object) {
-            return &path[..dot];
-        }
-    }
-    path
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_values_are_those_of_the_fields_that_the_conditions_name() {
-        let fields = ["priority=P2", "caller.vip=true", "summary=No mail", "cost centre=7", "x=1"];
-        let conditions = [
-            "current.priority == 'P1' || current.caller.vip",
-            "current.summary.includes('VPN') && current['cost centre'] && current.priority",
-            "current.owner",
-        ];
-        let fields = Fields::from_assignments(fields).unwrap();
-        assert_eq!(
-            named_values(&conditions, &fields, Language::English).unwrap(),
-            "priority = P2, caller.vip = true, summary = No mail, cost centre = 7, owner is empty"
-        );
-        assert_eq!(named_values(&["true"], &fields, Language::English), None);
     }
 }

@@ -79,6 +79,9 @@ impl StretchRow {
     pub fn cells(&self, zone: Zone, language: Language) -> [String; 6] {
         let amount = |time: Option<Duration>| time.map_or_else(|| "-".to_owned(), words::in_hours);
         let state = match self.state {
+            ClockState::Running if self.working_time.is_none() => {
+                language.pick("not counted", "nicht gezählt")
+            }
             ClockState::Running => language.pick("counted", "gezählt"),
             other => clock_state(other, language),
         };

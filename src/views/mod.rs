@@ -6,6 +6,7 @@ mod clock_account;
 mod clock_json;
 mod clock_rows;
 mod clocks;
+mod condition_values;
 mod json;
 mod report;
 mod rows;

@@ -174,6 +174,7 @@ fn the_remedies_of_stuck_clocks_work() {
         ],
     );
     assert_has(&printed(&desk, "sla show 4"), &["! Stuck: ", "ofice", "record set INC-4"]);
+    assert_has(&notes(&desk, "sla migrate 4"), &["still stuck: 2."]);
     desk.json(&words("record set INC-4 team=office"));
     assert_eq!(column(&desk, "sla list is:stuck", "id"), json!([6]));
 
@@ -183,6 +184,21 @@ fn the_remedies_of_stuck_clocks_work() {
     assert_eq!(column(&desk, "sla migrate 6", "done"), json!([[6]]));
     assert_eq!(column(&desk, "sla list id:6", "target"), json!([32_400]));
     assert_eq!(column(&desk, "sla list is:stuck", "id"), json!([]));
+}
+
+#[test]
+fn a_clock_without_figures_claims_none() {
+    let desk = Sandbox::new(&DESK.replace("current.priority == 'P1'", "JSON.parse(current.vip)"));
+    desk.json(&words("record set INC-1 state=open priority=P2 team=office vip=maybe"));
+    let failing = printed(&desk, "sla show 1");
+    assert_has(&failing, &["! Stuck: targets.1.when:", "if at all", "not counted - - - unknown"]);
+    assert!(!failing.contains("Target"), "{failing}");
+    desk.json(&words("record set INC-1 vip=true"));
+    assert_has(&printed(&desk, "sla show 1"), &["4h of work time", "later vip = true"]);
+
+    desk.json(&words("record set INC-2 state=open priority=P2 team=ofice vip=false"));
+    desk.json(&words("record set INC-2 state=withdrawn"));
+    assert_has(&printed(&desk, "sla show 2"), &["It ended before its target could be worked out."]);
 }
 
 #[test]

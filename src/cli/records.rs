@@ -3,12 +3,12 @@
 use super::arguments::Reason;
 use super::context::Context;
 use super::failure::Outcome;
-use super::schedules::parse_instant;
 use super::{paging, record_import, sections};
 use crate::calendar::Zone;
 use crate::model::{DatedChange, Fields, Page, Record};
+use crate::service::typed_instant;
 use crate::text::excerpt;
-use crate::{text, tr, words};
+use crate::{platform, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -67,7 +67,8 @@ pub fn run(command: Command, context: &Context) -> Outcome {
                 return show(&context.service()?.set_record(&key, &changes)?, context);
             };
             let zone = zone.as_deref().map(Zone::parse).transpose()?;
-            let change = DatedChange { at: parse_instant(&at, zone)?, values: changes, actor };
+            let at = typed_instant(&at, zone, platform::machine_zone())?;
+            let change = DatedChange { at, values: changes, actor };
             show(&context.service()?.set_record_at(&key, &change)?, context)
         }
         Command::Import(args) => record_import::run(*args, context),

@@ -351,7 +351,8 @@ impl RecordImport {
             }
         }
         // A record that has been marked as missing is not reported again.
-        record.set_source(if rows.is_empty() { None } else { Some(&options.source) });
+        let source = (!rows.is_empty()).then_some(options.source.as_str());
+        record.set_source(source, options.is_history);
         work.tx.save_record(&mut record)?;
         Ok(outcome)
     }

@@ -46,6 +46,8 @@ pub struct StoredRecord {
     pub had_clocks: bool,
     /// The export that it was last imported from.
     source: Option<String>,
+    /// Whether that export was a history.
+    is_from_history: bool,
     /// `fields` as JSON, while they differ from what is stored.
     pub(super) unsaved_fields: Option<String>,
     /// Whether anything but its versions differs from what is stored.
@@ -79,6 +81,7 @@ impl StoredRecord {
             pruned_until: None,
             had_clocks: false,
             source: None,
+            is_from_history: false,
             unsaved_fields: None,
             has_unsaved_notes: false,
             saved_version: 0,
@@ -129,8 +132,9 @@ impl StoredRecord {
         self.clocks_config = config;
     }
 
-    pub fn set_source(&mut self, source: Option<&str>) {
-        if self.source.as_deref() != source {
+    pub fn set_source(&mut self, source: Option<&str>, is_history: bool) {
+        if self.source.as_deref() != source || self.is_from_history != is_history {
+            self.is_from_history = is_history;
             self.source = source.map(str::to_owned);
             self.has_unsaved_notes = true;
         }
@@ -224,7 +228,8 @@ impl View<'_> {
 
     /// Reads a record in order to change it. The result tells whether it is missing or damaged.
     pub fn stored_record(&self, key: &str) -> Result<StoredRecord> {
-        let sql = "SELECT updated, version, latest, watched, fields, unseen, clocks_config, pruned_until, had_clocks, source
+        let sql = "SELECT updated, version, latest, watched, fields, unseen, clocks_config, pruned_until, had_clocks,
+                          source, is_from_history
                    FROM records WHERE key = ?";
         let mut record = StoredRecord::missing(key.to_owned());
         record.is_in_backlog = self.is_in_backlog(key)?;
@@ -243,6 +248,7 @@ impl View<'_> {
             record.pruned_until = row.get(7)?;
             record.had_clocks = row.get(8)?;
             record.source = row.get(9)?;
+            record.is_from_history = row.get(10)?;
             match from_json(row, 4) {
                 Ok(fields) => record.fields = fields,
                 Err(error) => record.damage = Some(in_record(key, error)),
@@ -273,8 +279,11 @@ impl View<'_> {
     }
 
     /// Lists the next `limit` keys after `after` of the records that were imported from `source`.
+    /// A history has closed tickets too, so of its records only those with a live clock count.
     pub fn imported_keys(&self, source: &str, after: &str, limit: usize) -> Result<Vec<String>> {
-        let sql = "SELECT key FROM records WHERE key > ? AND source = ? ORDER BY key LIMIT ?";
+        let sql = "SELECT key FROM records WHERE key > ? AND source = ? AND (NOT is_from_history OR EXISTS (
+                       SELECT 1 FROM clocks WHERE record = key AND max(is_latest, stuck) = 1 AND ended IS NULL
+                   )) ORDER BY key LIMIT ?";
         self.column(sql, params![after, source, sql_count(limit)])
     }
 
@@ -326,12 +335,12 @@ impl Tx<'_> {
             first.as_ref().map(|first| first.at).filter(|at| at != updated || *saved_version > 0);
         let sql = if *saved_version == 0 {
             "INSERT INTO records (key, updated, fields, version, latest, watched, unseen, clocks_config, source,
-                                  created, creator, confirmed)
-             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12 WHERE ?13 = 0"
+                                  created, creator, confirmed, is_from_history)
+             SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?14 WHERE ?13 = 0"
         } else {
             "UPDATE records SET updated = ?2, fields = ifnull(?3, fields), version = ?4, latest = ?5, watched = ?6,
                  unseen = ?7, clocks_config = ?8, source = ?9, created = coalesce(?10, created, updated),
-                 creator = ifnull(?11, creator), confirmed = iif(?11 IS NULL, confirmed, ?12)
+                 creator = ifnull(?11, creator), confirmed = iif(?11 IS NULL, confirmed, ?12), is_from_history = ?14
              WHERE key = ?1 AND version = ?13"
         };
         self.update(
@@ -350,7 +359,8 @@ impl Tx<'_> {
                 created,
                 creator,
                 confirmed,
-                saved_version
+                saved_version,
+                record.is_from_history
             ],
         )?;
         record.saved_version = record.version;

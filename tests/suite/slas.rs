@@ -2,6 +2,8 @@
 
 mod alerts;
 mod configs;
+mod cli;
+mod http;
 mod imports;
 mod late;
 mod mending;

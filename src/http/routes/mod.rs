@@ -8,6 +8,7 @@ mod overview;
 mod record_import;
 mod records;
 mod runs;
+mod slas;
 mod timers;
 
 use axum::Router;
@@ -26,6 +27,7 @@ pub fn router() -> Router<App> {
         .merge(operations::routes())
         .merge(runs::routes())
         .merge(records::routes())
+        .merge(slas::routes())
         .merge(events::routes())
         .merge(definitions::routes())
         .merge(overview::routes())

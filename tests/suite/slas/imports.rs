@@ -91,3 +91,22 @@ fn a_history_sends_no_alert_for_what_has_ended_and_may_be_loaded_twice() {
     assert_eq!((matching(&desk, "is:breached").len(), sent(&desk).len()), (2, 1));
     assert_sound(&desk.service);
 }
+
+#[test]
+fn only_the_open_tickets_of_a_history_can_go_missing() {
+    let desk = TestStore::new(DESK);
+    desk.clock.set(week("Fri 10:00"));
+    let past = [
+        ("kept", "Mon 10:00", OPEN),
+        ("left", "Mon 10:00", OPEN),
+        ("withdrawn", "Mon 10:00", OPEN),
+        ("withdrawn", "Mon 11:00", "state=withdrawn"),
+    ];
+    import(&desk, history(), &past).unwrap();
+    let missing = fields("state=resolved");
+    let options = RecordImportOptions { missing, ..RecordImportOptions::default() };
+    assert_eq!(counts(import(&desk, options, &[("kept", "", OPEN)]).unwrap()), [0, 0, 1, 1]);
+    for (key, state) in [("left", "resolved"), ("withdrawn", "withdrawn")] {
+        assert_eq!(desk.service.record(key).unwrap().fields.get("state").unwrap(), state);
+    }
+}

@@ -61,7 +61,7 @@ mod tests {
             "current.summary.includes('VPN') && current['cost centre'] && current.priority",
             "current.owner",
         ];
-        let fields = Fields::from_assignments(fields).unwrap();
+        let fields = Fields::default().with(&[Fields::from_assignments(fields).unwrap()]).unwrap();
         assert_eq!(
             named_values(&conditions, &fields, Language::English).unwrap(),
             "priority = P2, caller.vip = true, summary = No mail, cost centre = 7, owner is empty"

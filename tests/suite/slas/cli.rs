@@ -187,6 +187,20 @@ fn the_remedies_of_stuck_clocks_work() {
 }
 
 #[test]
+fn an_alert_that_is_overtaken_shows_as_passed_over() {
+    let desk = Sandbox::new(DESK);
+    desk.json(&words(&format!("record set INC-1 {OPEN} opened=2020-03-02T10:00Z")));
+    assert_has(
+        &printed(&desk, "sla show 1"),
+        &[
+            "Breached Tue 3 Mar 2020 09:00 UTC, when its time ran out",
+            "50% chat passed over, because a higher one was reached",
+            "100% chat sent on",
+        ],
+    );
+}
+
+#[test]
 fn a_clock_without_figures_claims_none() {
     let desk = Sandbox::new(&DESK.replace("current.priority == 'P1'", "JSON.parse(current.vip)"));
     desk.json(&words("record set INC-1 state=open priority=P2 team=office vip=maybe"));

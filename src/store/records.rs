@@ -44,15 +44,19 @@ pub struct StoredRecord {
     pub pruned_until: Option<Timestamp>,
     /// Whether it had clocks that were pruned.
     pub had_clocks: bool,
-    /// The export that it was last imported from.
-    source: Option<String>,
-    /// Whether that export was a history.
-    is_from_history: bool,
+    source: Source,
     /// `fields` as JSON, while they differ from what is stored.
     pub(super) unsaved_fields: Option<String>,
     /// Whether anything but its versions differs from what is stored.
     has_unsaved_notes: bool,
     saved_version: i64,
+}
+
+/// The export that a record was last imported from, if any.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Source {
+    name: Option<String>,
+    is_history: bool,
 }
 
 /// What the first version of a record has besides its values.
@@ -80,8 +84,7 @@ impl StoredRecord {
             clocks_config: None,
             pruned_until: None,
             had_clocks: false,
-            source: None,
-            is_from_history: false,
+            source: Source::default(),
             unsaved_fields: None,
             has_unsaved_notes: false,
             saved_version: 0,
@@ -132,12 +135,10 @@ impl StoredRecord {
         self.clocks_config = config;
     }
 
-    pub fn set_source(&mut self, source: Option<&str>, is_history: bool) {
-        if self.source.as_deref() != source || self.is_from_history != is_history {
-            self.is_from_history = is_history;
-            self.source = source.map(str::to_owned);
-            self.has_unsaved_notes = true;
-        }
+    pub fn set_source(&mut self, name: Option<&str>, is_history: bool) {
+        let source = Source { name: name.map(str::to_owned), is_history };
+        self.has_unsaved_notes |= self.source != source;
+        self.source = source;
     }
 
     pub fn check_readable(&self) -> Result<()> {
@@ -247,8 +248,7 @@ impl View<'_> {
             record.clocks_config = row.get(6)?;
             record.pruned_until = row.get(7)?;
             record.had_clocks = row.get(8)?;
-            record.source = row.get(9)?;
-            record.is_from_history = row.get(10)?;
+            record.source = Source { name: row.get(9)?, is_history: row.get(10)? };
             match from_json(row, 4) {
                 Ok(fields) => record.fields = fields,
                 Err(error) => record.damage = Some(in_record(key, error)),
@@ -355,12 +355,12 @@ impl Tx<'_> {
                 watched,
                 unseen,
                 clocks_config,
-                source,
+                source.name,
                 created,
                 creator,
                 confirmed,
                 saved_version,
-                record.is_from_history
+                source.is_history
             ],
         )?;
         record.saved_version = record.version;

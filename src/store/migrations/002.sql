@@ -44,6 +44,7 @@ ALTER TABLE records ADD COLUMN pruned_until INTEGER;
 ALTER TABLE records ADD COLUMN had_clocks INTEGER NOT NULL DEFAULT 0;
 -- The export that it was last imported from.
 ALTER TABLE records ADD COLUMN source TEXT;
+ALTER TABLE records ADD COLUMN is_from_history INTEGER NOT NULL DEFAULT 0;
 
 -- Each row names the one before it in its record's history, so a history needs no index.
 CREATE TABLE versions (

@@ -17,7 +17,10 @@ use crate::{Result, sla, text};
 /// Brings the clock's timer in line with the clock as it is at `at`. The caller saves the clock.
 pub fn plan(work: &mut Work, clock: &mut SlaClock, sla: &Sla, at: Timestamp) -> Result<()> {
     let timer = live_timer(work, clock)?;
-    let next = sla::next_alert(clock, &sla.alerts, at);
+    let next = match sla::held_back_alert(clock, &sla.alerts) {
+        Some(percent) => Some((percent, Some(at))),
+        None => sla::next_alert(clock, &sla.alerts, at),
+    };
     match (timer, next) {
         (None, Some((percent, Some(due)))) => start_timer(work, clock, sla, percent, due, at),
         (None, _) => Ok(()),

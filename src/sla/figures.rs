@@ -103,6 +103,16 @@ pub fn passed_alert(
     timed.rev().find(|(_, at)| *at <= now)
 }
 
+/// The highest alert that an ended clock had reached and held back for a higher one, which it then
+/// did not reach. That happens when it catches up after downtime.
+pub fn held_back_alert(clock: &SlaClock, alerts: &[Alert]) -> Option<Percent> {
+    if clock.fault.is_some() || !clock.state().has_ended() {
+        return None;
+    }
+    let awaited = clock.next_alert?.percent;
+    unsent(clock, alerts).rfind(|percent| *percent < awaited && time_of(clock, *percent).is_some())
+}
+
 /// The alert that a live clock sends next, and when. The time is None while the clock is paused or
 /// stuck. Of several that have passed, only the highest is sent.
 pub fn next_alert(

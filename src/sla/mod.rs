@@ -9,6 +9,6 @@ mod report;
 mod verdict;
 
 pub use course::{Definition, apply_version, finish};
-pub use figures::{next_alert, passed_alert};
+pub use figures::{held_back_alert, next_alert, passed_alert};
 pub use report::ReportBuilder;
 pub use verdict::{RecordAt, RunCondition, why_no_start};

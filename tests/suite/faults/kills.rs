@@ -1,4 +1,4 @@
-//! kill -9 at random moments. `WAITDECK_KILLS` is the number of kills over these three tests, and
+//! kill -9 at random moments. `WAITDECK_KILLS` is three times the kills of each test, and
 //! `WAITDECK_SEED` picks the moments.
 
 use std::collections::{HashMap, HashSet};

@@ -2,7 +2,7 @@
 
 use waitdeck::model::DatedChange;
 
-use super::encodings::stored_json;
+use super::encodings::{stored_json, texts};
 use crate::history::slow_scripts::{desk_with_gate, workers};
 use crate::slas::{DESK, OPEN, backdate, change, fields, tick, week};
 use crate::support::{TestStore, eventually};
@@ -44,7 +44,11 @@ fn the_stored_json_of_clocks_stays_as_it_is() {
         ("plans", "spec"),
         ("timers", "details"),
     ];
-    let stored = stored_json(&desk, &columns);
+    let mut stored = stored_json(&desk, &columns);
+    // The id of a setup follows from the version of the zone rules.
+    for id in texts(&desk, "SELECT CAST(id AS TEXT) FROM definitions WHERE body LIKE '%tzdb%'") {
+        stored = stored.replace(&id, "SETUP");
+    }
     insta::assert_snapshot!(stored);
 }
 

@@ -43,7 +43,7 @@ const CONFIG: &str = r#"
         { name = "stop", end = true },
     ]"#;
 
-fn texts(desk: &TestStore, query: &str) -> Vec<String> {
+pub fn texts(desk: &TestStore, query: &str) -> Vec<String> {
     let db = desk.sandbox.database();
     let mut statement = db.prepare(query).unwrap();
     statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()

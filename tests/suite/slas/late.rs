@@ -80,13 +80,13 @@ fn a_step_that_changes_the_record_counts_at_its_own_time_even_after_downtime() {
     let config = format!(
         "{DESK}[workflows.close]
         start_when = \"current.state == 'open'\"
-        steps = [{{ name = 'wait', timer = '3h' }}, {{ name = 'close', set = {{ state = 'resolved' }} }}]"
+        steps = [{{ name = 'wait', timer = '5h' }}, {{ name = 'close', set = {{ state = 'resolved' }} }}]"
     );
-    for time in ["Mon 13:00", "Fri 12:00"] {
+    for time in ["Mon 15:00", "Fri 12:00"] {
         let desk = TestStore::new(&config);
         change(&desk, "Mon 10:00", OPEN);
         tick(&desk, time);
-        assert_eq!((only_clock(&desk).ended(), sent(&desk)), (Some(week("Mon 13:00")), vec![]));
+        assert_eq!((only_clock(&desk).ended(), sent(&desk)), (Some(week("Mon 15:00")), vec![50]));
         assert_eq!(matching(&desk, "is:met").len(), 1);
     }
 }

@@ -58,7 +58,7 @@ fn queued_changes_count_at_their_own_times() {
         desk.clock.set(week("Fri 12:00"));
     });
     assert_eq!(only_clock(desk).status(week("Fri 12:00")), ClockStatus::Met);
-    assert_eq!(minutes_used(desk), 300);
+    assert_eq!((minutes_used(desk), sent(desk)), (300, vec![50]));
 }
 
 #[test]

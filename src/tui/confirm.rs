@@ -9,7 +9,7 @@ use crate::model::{
 use crate::service::Consequences;
 use crate::text::Wording;
 use crate::text::{Language, excerpt};
-use crate::{Result, tr};
+use crate::{Error, Result, tr};
 
 /// Above this many targets the operator types their number.
 const MOST_WITHOUT_COUNT: usize = 10;
@@ -117,6 +117,8 @@ pub struct Confirm {
     pub zone: Zone,
     pub count: Entry,
     pub reason: Entry,
+    /// An operation has refused the arguments as they are.
+    pub error: Option<Error>,
 }
 
 impl Confirm {
@@ -142,6 +144,7 @@ impl Confirm {
             zone,
             count: Entry::default(),
             reason: Entry::default(),
+            error: None,
         }
     }
 
@@ -183,6 +186,16 @@ impl Confirm {
             }
         }
         Ok(values)
+    }
+
+    /// Checks that each operation takes these arguments, while they can still be corrected.
+    pub fn check(&self, values: &ArgumentValues) -> Result<()> {
+        for batch in &self.plan {
+            if let Change::Operate(spec) = batch.change {
+                spec.build(values)?;
+            }
+        }
+        Ok(())
     }
 
     /// Returns the targets of one operation, which are none if the plan does not hold it.

@@ -12,6 +12,7 @@ mod launch;
 mod list;
 mod model;
 mod picker;
+mod report;
 mod runtime;
 mod screen;
 mod targets;

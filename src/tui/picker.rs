@@ -3,12 +3,16 @@
 use super::command::Command;
 use super::entry::Entry;
 use super::form::{Choice, Field};
+use super::report::Period;
 use crate::model::{RunId, SortKey};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pick {
     Command(Command),
     Sort(SortKey),
+    Period(Period),
+    /// The report is grouped by this as well, or no longer.
+    Group(String),
     Text(Field, String),
     Choice(Field, Choice),
     Outcome {

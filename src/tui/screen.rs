@@ -11,6 +11,8 @@ pub enum Screen {
     List(ListKind),
     Timer,
     Run,
+    Clock,
+    Report,
     Forecast,
     History,
     Help,
@@ -28,6 +30,7 @@ impl Screen {
             Self::List(kind) => kind.target() == Some(target) && kind != ListKind::Drift,
             Self::Timer => matches!(target, TargetKind::Timer | TargetKind::Delivery),
             Self::Run => matches!(target, TargetKind::Run | TargetKind::Delivery),
+            Self::Clock => target == TargetKind::Clock,
             _ => false,
         }
     }

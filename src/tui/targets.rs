@@ -31,8 +31,12 @@ pub fn applies(model: &Model, command: Command) -> bool {
         C::Choose => model.run().is_some_and(|run| !outcomes(run).is_empty()),
         C::Edit if model.shows(ListKind::Schedules) => true,
         C::Edit => {
-            model.run().is_some() || model.timer().is_some_and(|timer| timer.record.is_some())
+            model.run().is_some()
+                || model.timer().is_some_and(|timer| timer.record.is_some())
+                || model.clock().is_some()
         }
+        C::History if model.shows(ListKind::Clocks) => model.selected().is_some(),
+        C::ShowClocks => model.has_slas() && model.record().is_some(),
         C::ShowRun => run_id(model).is_some(),
         C::MarkAll if source.kind.is_paged() && source.is_default() => model.has_marks(),
         C::MarkAll => model.selected().is_some(),
@@ -88,7 +92,7 @@ pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
         Item::Timer(timer, _) => operation?.applies_to_timer(timer.state),
         Item::Run(run, is_stuck) => operation?.applies_to_run(run, *is_stuck),
         Item::Delivery(delivery) => operation?.applies_to_delivery(delivery.state),
-        Item::Drift(_) => true,
+        Item::Drift(_) | Item::Clock(_) => true,
         Item::Schedule(..) | Item::Event(_) | Item::Record(_) => false,
     };
     if fits { Some((Change::Operate(operation?), row.key.id)) } else { None }
@@ -103,6 +107,9 @@ pub fn of_selection(model: &Model, command: Command) -> Vec<Planned> {
         && !matches!(row.item, Item::Timer(..) | Item::Run(..))
     {
         return Vec::from_iter(of_row(list.source.kind, row, command));
+    }
+    if let Some((clock, operation)) = model.clock().zip(operation(command, TargetKind::Clock)) {
+        return vec![(Change::Operate(operation), clock.id)];
     }
     if let Some(planned) = of_timer_or_run(model, command) {
         return vec![planned];

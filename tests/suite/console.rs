@@ -298,3 +298,24 @@ fn it_ends_when_its_terminal_closes() {
         assert!(eventually("the exit", || child.try_wait().unwrap()).success());
     }
 }
+
+#[test]
+fn a_ticket_goes_from_the_tab_of_slas_into_the_report() {
+    let sandbox = Sandbox::new(
+        r#"
+        [slas.resolve]
+        start_when = "current.state == 'open'"
+        stop_when = "current.state == 'done'"
+        targets = [{ duration = "4h" }]
+        "#,
+    );
+    let mut console = Console::open(&sandbox, &[]);
+    console.press("5").expect("No ticket has a clock yet.");
+    let set = |value| assert!(sandbox.run(&["record", "set", "INC-1", value]).status.success());
+    set("state=open");
+    console.expect("▸ running").expect("Running 1").expect("^created");
+    set("state=done");
+    console.expect("✓ met").press("r...").expect("All time").expect("100% met (1 of 1)");
+    console.press("\r").expect("sla:resolve is:met").expect("INC-1");
+    console.press("q").ends();
+}

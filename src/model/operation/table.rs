@@ -138,7 +138,7 @@ impl Verb {
     };
     pub const MIGRATE: Self = Self {
         name: "migrate",
-        key: "M",
+        key: "m",
         imperative: Wording("migrate", "migrieren"),
         done: Wording("migrated", "migriert"),
         about: Wording("Move it to today's definition", "Auf die heutige Definition umstellen"),

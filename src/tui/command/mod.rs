@@ -68,8 +68,8 @@ impl Command {
 
     /// Whether it leads away from the help, and so from a form below that.
     pub fn opens_screen(self) -> bool {
-        use Command::{Forecast, New, NextTab, PreviousTab, Show, StartRun};
-        matches!(self, Show(_) | NextTab | PreviousTab | New | StartRun | Forecast)
+        use Command::{Forecast, New, NextTab, PreviousTab, Report, Show, StartRun};
+        matches!(self, Show(_) | NextTab | PreviousTab | New | StartRun | Forecast | Report)
     }
 
     /// Whether it exists only to change something.

@@ -10,12 +10,15 @@ const TIMERS: Screens = Only(Screen::List(ListKind::Timers));
 const RUNS: Screens = Only(Screen::List(ListKind::Runs));
 const SCHEDULES: Screens = Only(Screen::List(ListKind::Schedules));
 const EVENTS: Screens = Only(Screen::List(ListKind::Events));
+const CLOCKS: Screens = Only(Screen::List(ListKind::Clocks));
 const STUCK: Screens = Only(Screen::List(ListKind::Stuck));
 const DRIFT: Screens = Only(Screen::List(ListKind::Drift));
 const RECORDS: Screens = Only(Screen::List(ListKind::Records));
 const DELIVERIES: Screens = Only(Screen::List(ListKind::Deliveries));
 const TIMER: Screens = Only(Screen::Timer);
 const RUN: Screens = Only(Screen::Run);
+const CLOCK: Screens = Only(Screen::Clock);
+const REPORT: Screens = Only(Screen::Report);
 const FORECAST: Screens = Only(Screen::Forecast);
 const FORM: Screens = Only(Screen::Form);
 const CONFIRM: Screens = Only(Screen::Confirm);
@@ -66,23 +69,40 @@ macro_rules! commands {
 
 commands! {
     New "new" ["n"] [Browsing] [TIMERS, RUNS, RECORDS] "new" "neu"
-        "New timer (a run under Workflows, a record under Records)"
-        "Neuer Timer (unter Workflows ein Lauf, unter Datensätze ein Datensatz)";
+        "New timer (a run under Workflows, a record under SLAs and Records)"
+        "Neuer Timer (unter Workflows ein Lauf, unter SLAs und Datensätze ein Datensatz)";
     Mend "mend" ["m"] [STUCK] [STUCK] "mend" "beheben"
         "Apply the remedy that the stuck list names" "Die genannte Abhilfe anwenden";
-    Open "open" ["enter"] [Lists, TIMER, RUN, FORECAST] [Lists, FORECAST] "inspect" "ansehen"
-        "Inspect the row, or list the timers behind it" "Zeile ansehen oder ihre Timer auflisten";
+    Open "open" ["enter"] [Lists, TIMER, RUN, FORECAST, REPORT] [Lists, FORECAST, REPORT] "inspect" "ansehen"
+        "Inspect the row, or list the timers or clocks behind it"
+        "Zeile ansehen oder ihre Timer oder Uhren auflisten";
+    Report "report" ["r"] [CLOCKS, CLOCK] [CLOCKS] "report" "Bericht"
+        "Report how well the SLAs were met" "Bericht über die Einhaltung der SLAs";
+    PreviousPeriod "previous-period" [",", "<"] [REPORT] [REPORT] "earlier" "früher"
+        "Report on the month before" "Bericht für den Monat davor";
+    NextPeriod "next-period" [".", ">"] [REPORT] [REPORT] "later" "später"
+        "Report on the month after, then the quarter, the year and all time"
+        "Bericht für den Monat danach, dann Quartal, Jahr und gesamte Zeit";
+    GroupBy "group-by" ["b"] [REPORT] [REPORT] "group by" "gruppieren"
+        "Add or remove a field to group the report by"
+        "Feld zur Gruppierung hinzufügen oder entfernen";
+    Period "period" ["p"] [REPORT] [REPORT] "period" "Zeitraum"
+        "Choose the report's period" "Zeitraum des Berichts wählen";
     Choose "choose" ["o"] [RUNS, RUN, STUCK] [RUNS, RUN] "choose outcome" "Ergebnis wählen"
         "Choose the outcome of a manual step" "Ergebnis eines manuellen Schritts wählen";
     CancelWorkflow "cancel-workflow" ["C"] [TIMERS, TIMER, STUCK] [TIMER, STUCK]
         "cancel workflow" "Workflow stornieren"
         "Cancel the timer's whole workflow run" "Den ganzen Workflow des Timers stornieren";
-    Edit "edit" ["e"] [TIMERS, TIMER, RUNS, RUN, STUCK, RECORDS, SCHEDULES] [TIMER, RUN, RUNS, SCHEDULES]
-        "edit record" "Datensatz ändern"
+    Edit "edit" ["e"] [TIMERS, TIMER, RUNS, RUN, STUCK, RECORDS, SCHEDULES, CLOCKS, CLOCK]
+        [TIMER, RUN, RUNS, SCHEDULES, CLOCKS, CLOCK] "edit record" "Datensatz ändern"
         "Edit the record, or the schedule in $EDITOR"
         "Datensatz ändern, oder den Zeitplan in $EDITOR";
-    History "history" ["H"] [RECORDS, TIMER, RUN] [RECORDS] "history" "Verlauf"
+    History "history" ["H"] [RECORDS, TIMER, RUN, CLOCKS, CLOCK] [RECORDS] "history" "Verlauf"
         "Show every change of the record" "Alle Änderungen des Datensatzes zeigen";
+    ShowClocks "show-clocks" ["T"] [RECORDS, TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK]
+        [RECORDS, TIMERS, TIMER] "clocks" "Uhren"
+        "Show the record's SLA clocks, or why it has none"
+        "SLA-Uhren des Datensatzes zeigen, oder warum er keine hat";
     Delete "delete" ["x"] [RECORDS] [RECORDS] "delete" "löschen"
         "Delete the record and its history" "Datensatz samt Verlauf löschen";
     WhatIf "what-if" ["i"] [SCHEDULES] [SCHEDULES] "what if" "was wäre wenn"
@@ -90,7 +110,8 @@ commands! {
     Mark "mark" ["space"] [MarkableLists] [TIMERS, RUNS, DRIFT, DELIVERIES] "mark" "markieren"
         "Mark or unmark the row" "Zeile markieren oder Markierung entfernen";
     MarkAll "mark-all" ["*", "ctrl-a"] [MarkableLists] [MarkableLists] "mark all" "alle markieren"
-        "Mark every match of the filter" "Alle Treffer des Filters markieren";
+        "Mark every match of the filter, or unmark them all"
+        "Alle Treffer des Filters markieren oder alle abwählen";
     MarkRange "mark-range" ["v"] [MarkableLists] [] "mark range" "Bereich markieren"
         "Mark from the last mark to here" "Von der letzten Markierung bis hier markieren";
     Filter "filter" ["/"] [Lists] [Lists] "filter" "Filter"
@@ -109,17 +130,18 @@ commands! {
         "Find a command by name" "Befehl nach Namen suchen";
     Duplicate "duplicate" ["d"] [TIMERS, TIMER] [TIMER] "duplicate" "duplizieren"
         "Start a new timer from this one" "Neuen Timer nach diesem Vorbild anlegen";
-    Copy "copy" ["y"] [TIMERS, TIMER, RUNS, RUN, EVENTS, RECORDS, DELIVERIES] [TIMER, RUN]
-        "copy" "kopieren"
+    Copy "copy" ["y"] [TIMERS, TIMER, RUNS, RUN, EVENTS, RECORDS, DELIVERIES, CLOCKS, CLOCK]
+        [TIMER, RUN, CLOCK] "copy" "kopieren"
         "Copy a timer as a command, anything else as JSON"
         "Timer als Befehl kopieren, sonst als JSON";
-    NextRow "next-row" ["J"] [TIMER, RUN] [TIMER, RUN] "next" "nächster"
+    NextRow "next-row" ["J"] [TIMER, RUN, CLOCK] [TIMER, RUN, CLOCK] "next" "nächster"
         "Inspect the next row" "Nächste Zeile ansehen";
-    PreviousRow "previous-row" ["K"] [TIMER, RUN] [] "previous" "voriger"
+    PreviousRow "previous-row" ["K"] [TIMER, RUN, CLOCK] [] "previous" "voriger"
         "Inspect the previous row" "Vorige Zeile ansehen";
     ShowRun "show-run" ["W"] [TIMERS, TIMER, STUCK] [TIMER] "workflow" "Workflow"
         "Show the timer's workflow run" "Workflow-Lauf des Timers zeigen";
-    ShowEnded "show-ended" ["a"] [TIMERS, RUNS] [TIMERS, RUNS] "show ended" "auch beendete"
+    ShowEnded "show-ended" ["a"] [TIMERS, RUNS, CLOCKS] [TIMERS, RUNS, CLOCKS]
+        "show ended" "auch beendete"
         "Show or hide what has ended" "Beendetes zeigen oder verbergen";
     Sort "sort" ["s"] [TIMERS] [TIMERS] "sort" "sortieren"
         "Sort by a column" "Nach einer Spalte sortieren";
@@ -148,10 +170,10 @@ commands! {
         "Jump to the start" "Zum Anfang";
     Bottom "bottom" ["G", "end"] [Browsing] [] "bottom" "Ende"
         "Jump to the end" "Zum Ende";
-    Right "right" ["l", "right"] [TIMER, RUN, SCHEDULES, FORECAST] [] "right" "rechts"
-        "Next section, week or bar" "Nächster Abschnitt, nächste Woche oder Säule";
-    Left "left" ["h", "left"] [TIMER, RUN, SCHEDULES, FORECAST] [] "left" "links"
-        "Previous section, week or bar" "Voriger Abschnitt, vorige Woche oder Säule";
+    Right "right" ["l", "right"] [TIMER, RUN, CLOCK, SCHEDULES, FORECAST, REPORT] [] "right" "rechts"
+        "Next section, week, bar or figure" "Nächster Abschnitt, nächste Woche, Säule oder Zahl";
+    Left "left" ["h", "left"] [TIMER, RUN, CLOCK, SCHEDULES, FORECAST, REPORT] [] "left" "links"
+        "Previous section, week, bar or figure" "Voriger Abschnitt, vorige Woche, Säule oder Zahl";
     NextTab "next-tab" ["tab"] [Browsing] [] "next tab" "nächster Reiter"
         "Next tab or section" "Nächster Reiter oder Abschnitt";
     PreviousTab "previous-tab" ["backtab"] [Browsing] [] "previous tab" "voriger Reiter"
@@ -183,6 +205,7 @@ fn list_spec(kind: ListKind) -> Spec {
         ListKind::Runs => show("workflows", &["2"], "Go to Workflows", "Zu den Workflows"),
         ListKind::Schedules => show("schedules", &["3"], "Go to Schedules", "Zu den Zeitplänen"),
         ListKind::Events => show("events", &["4"], "Go to Events", "Zu den Ereignissen"),
+        ListKind::Clocks => show("slas", &["5"], "Go to SLAs", "Zu den SLAs"),
         ListKind::Stuck => show(
             "stuck",
             &["!"],
@@ -234,6 +257,7 @@ fn verb_spec(verb: &'static Verb) -> Spec {
             Spec { works_on: &[STUCK], hinted_on: &[Anywhere], hint, ..default }
         }
         Verb::RECALCULATE => Spec { works_on: &[DRIFT], ..default },
+        Verb::MIGRATE => Spec { hinted_on: &[CLOCKS, CLOCK], ..default },
         Verb::RESCHEDULE => Spec { hinted_on: &[TIMER], ..default },
         _ => default,
     }
@@ -245,7 +269,7 @@ pub fn listed_before(verb: &Verb) -> Command {
         Verb::RECALCULATE => Command::Open,
         Verb::RESUME | Verb::RETRY | Verb::SKIP => Command::Choose,
         Verb::CANCEL => Command::CancelWorkflow,
-        Verb::PAUSE => Command::Duplicate,
+        Verb::PAUSE | Verb::MIGRATE => Command::Duplicate,
         _ => Command::Edit,
     }
 }

@@ -1,5 +1,6 @@
 //! What `update` asks the outside world for, and what comes back.
 
+mod clocks;
 mod config_file;
 mod jobs;
 mod queries;
@@ -17,10 +18,14 @@ use super::picker::Offer;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, ArgumentValues, Catalog, Cursor, Fields, Filter, OperationSpec, Record, RunId,
-    RunRequest, Summary, Timer, TimerId, TimerRequest, Version,
+    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, OperationSpec,
+    Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId,
+    TimerRequest, Version,
 };
-use crate::service::{Consequences, Inspection, Preview, Report, RunInspection, Started};
+use crate::service::{
+    ClockInspection, Consequences, Inspection, Preview, RecordClocks, Report, RunInspection,
+    Started,
+};
 use crate::text::Text;
 use crate::views::Chart;
 
@@ -65,6 +70,15 @@ pub enum Query {
     Count(Source),
     Timer(TimerId),
     Run(RunId),
+    Clock(ClockId),
+    /// Finds why a record lacks the clocks that it does.
+    RecordClocks(String),
+    ClockCounts,
+    /// Counts what was met and breached in the request's period, for the header.
+    Attainment(Box<ReportRequest>),
+    Report(Box<ReportRequest>),
+    /// Finds the fields that a report can be grouped by.
+    ClockFields,
     /// Reads the latest `limit` versions of a record.
     History {
         key: String,
@@ -110,13 +124,16 @@ impl Query {
     pub fn is_affected_by(&self, urgency: Urgency) -> bool {
         match (self, urgency) {
             (_, Urgency::Asked) => true,
-            (Self::Coverage { .. }, _) => false,
+            (Self::Coverage { .. } | Self::ClockFields, _) => false,
             (_, Urgency::StoreChanged) => true,
             (Self::Rows { source, .. } | Self::Count(source), _) => {
                 source.kind == ListKind::Stuck
                     || (source.text.contains(':') && !source.is_default())
             }
-            _ => matches!(self, Self::Summary | Self::Preview(_)),
+            _ => matches!(
+                self,
+                Self::Summary | Self::Preview(_) | Self::ClockCounts | Self::Report(_)
+            ),
         }
     }
 
@@ -124,8 +141,17 @@ impl Query {
     pub fn is_aggregate(&self) -> bool {
         matches!(
             self,
-            Self::Count(_) | Self::Outdated | Self::Forecast(_) | Self::Consequences { .. }
+            Self::Count(_)
+                | Self::ClockCounts
+                | Self::Outdated
+                | Self::Forecast(_)
+                | Self::Consequences { .. }
         )
+    }
+
+    /// Whether it reads every clock of a period, which can take most of a second.
+    pub fn is_report(&self) -> bool {
+        matches!(self, Self::Attainment(_) | Self::Report(_))
     }
 }
 
@@ -135,6 +161,18 @@ pub enum Answer {
     Count(Option<u64>),
     Timer(Box<Inspection>),
     Run(Box<RunInspection>),
+    Clock(Box<ClockDetails>),
+    RecordClocks(Option<Box<RecordClocks>>),
+    ClockCounts {
+        counts: ClockCounts,
+        has_any: bool,
+    },
+    Attainment {
+        met: u64,
+        breached: u64,
+    },
+    Report(Box<ReportRequest>, SlaReport),
+    ClockFields(Vec<String>),
     History(History),
     Summary {
         summary: Box<Summary>,
@@ -157,6 +195,13 @@ pub enum Answer {
     },
     Offers(Vec<Offer>),
     Consequences(Consequences),
+}
+
+#[derive(Clone, Debug)]
+pub struct ClockDetails {
+    pub found: ClockInspection,
+    /// These are its record's clocks, itself included, in the order of their starts.
+    pub of_record: Vec<SlaClock>,
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{Answer, History, Query, rows};
+use super::{Answer, History, Query, clocks, rows};
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
@@ -26,6 +26,20 @@ impl Query {
             Self::Count(source) => Answer::Count(count(service, source)?),
             Self::Timer(id) => Answer::Timer(Box::new(service.inspect(*id)?)),
             Self::Run(id) => Answer::Run(Box::new(service.inspect_run(*id)?)),
+            Self::Clock(id) => Answer::Clock(Box::new(clocks::details(service, *id)?)),
+            Self::RecordClocks(key) => {
+                Answer::RecordClocks(if_found(service.record_clocks(key))?.map(Box::new))
+            }
+            Self::ClockCounts => Answer::ClockCounts {
+                counts: clocks::counts(service)?,
+                has_any: !service.sla_clocks(&Filter::default(), &Page::First, 1)?.is_empty(),
+            },
+            Self::Attainment(request) => {
+                let (met, breached) = clocks::attainment(service, request)?;
+                Answer::Attainment { met, breached }
+            }
+            Self::Report(request) => Answer::Report(request.clone(), service.report(request)?),
+            Self::ClockFields => Answer::ClockFields(clocks::fields(service)?),
             Self::History { key, limit } => {
                 let mut versions = service.record_history(key, None, limit + 1)?;
                 versions.reverse();
@@ -112,6 +126,7 @@ fn count(service: &Service, source: &Source) -> Result<Option<u64>> {
     Ok(Some(match source.kind {
         ListKind::Timers => service.count_timers(&source.filter)?,
         ListKind::Runs => service.count_runs(&source.filter)?,
+        ListKind::Clocks => service.count_sla_clocks(&source.filter)?,
         ListKind::Deliveries => {
             let states = match &source.delivery_state {
                 Some(state) => std::slice::from_ref(state),

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::clocks;
 use crate::Result;
 use crate::model::{Cursor, Event, Page};
 use crate::service::Service;
@@ -90,6 +91,7 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
             });
             rows.collect()
         }
+        ListKind::Clocks => clocks::rows(service, &source.filter, page, limit)?,
         ListKind::Events => {
             let events = service.events(&source.filter, &from_the_other_end, limit)?.into_iter();
             events.rev().map(|event| row(event.id, Item::Event(named(service, event)))).collect()
@@ -123,6 +125,7 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
                         stuck.delivery,
                         stuck.timer,
                         stuck.run,
+                        stuck.clock,
                         stuck.remedy,
                         &stuck.name,
                     ));

@@ -13,6 +13,7 @@ pub enum ListKind {
     Runs,
     Schedules,
     Events,
+    Clocks,
     Stuck,
     Drift,
     Records,
@@ -34,6 +35,7 @@ impl ListKind {
             Self::Runs => Wording("Workflows", "Workflows"),
             Self::Schedules => Wording("Schedules", "Zeitpläne"),
             Self::Events => Wording("Events", "Ereignisse"),
+            Self::Clocks => Wording("SLAs", "SLAs"),
             Self::Stuck => Wording("Needs attention", "Braucht Aufmerksamkeit"),
             Self::Drift => Wording("Timers that would move", "Timer, die sich verschieben"),
             Self::Records => Wording("Records", "Datensätze"),
@@ -44,7 +46,7 @@ impl ListKind {
     /// A list that is no tab opens as a page over the current one.
     pub fn is_tab(self) -> bool {
         match self {
-            Self::Timers | Self::Runs | Self::Schedules | Self::Events => true,
+            Self::Timers | Self::Runs | Self::Schedules | Self::Events | Self::Clocks => true,
             Self::Stuck | Self::Drift | Self::Records | Self::Deliveries => false,
         }
     }
@@ -54,6 +56,7 @@ impl ListKind {
         match self {
             Self::Timers | Self::Drift => Some(TargetKind::Timer),
             Self::Runs => Some(TargetKind::Run),
+            Self::Clocks => Some(TargetKind::Clock),
             Self::Deliveries => Some(TargetKind::Delivery),
             Self::Schedules | Self::Events | Self::Stuck | Self::Records => None,
         }
@@ -69,6 +72,7 @@ impl ListKind {
             Self::Timers => Some(Subject::Timers),
             Self::Runs => Some(Subject::Runs),
             Self::Events => Some(Subject::Events),
+            Self::Clocks => Some(Subject::Clocks),
             Self::Schedules | Self::Stuck | Self::Drift | Self::Records | Self::Deliveries => None,
         }
     }
@@ -76,7 +80,7 @@ impl ListKind {
     /// Such a list hides what has ended, but keeps the selected row when that ends.
     pub fn hides_ended(self) -> bool {
         match self {
-            Self::Timers | Self::Runs => true,
+            Self::Timers | Self::Runs | Self::Clocks => true,
             Self::Schedules
             | Self::Events
             | Self::Stuck
@@ -88,7 +92,9 @@ impl ListKind {
 
     pub fn loading(self) -> Loading {
         match self {
-            Self::Timers | Self::Runs | Self::Events | Self::Deliveries => Loading::Paged,
+            Self::Timers | Self::Runs | Self::Events | Self::Clocks | Self::Deliveries => {
+                Loading::Paged
+            }
             Self::Stuck => Loading::Whole(10_000),
             Self::Schedules | Self::Drift | Self::Records => Loading::Whole(1000),
         }

@@ -1,13 +1,15 @@
 //! A live list of which only the rows around the cursor are loaded. Selection and marks go by id.
 
+mod fields;
 mod kind;
 mod row;
 mod source;
 
 use std::collections::BTreeSet;
 
+pub use fields::{FieldColumns, clock_rows, field_paths};
 pub use kind::{ListKind, Loading};
-pub use row::{Item, NamedEvent, Row};
+pub use row::{ClockEvent, ClockRow, Item, NamedEvent, Row};
 pub use source::{Source, sort_label};
 
 use crate::model::Cursor;

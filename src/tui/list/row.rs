@@ -1,15 +1,56 @@
 //! The rows of a list.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::calendar::Schedule;
-use crate::model::{Cursor, Delivery, Drift, Event, Record, Run, RunId, Stuck, Timer, TimerId};
+use crate::model::{
+    ClockId, Cursor, Delivery, Drift, Event, EventKind, Record, Run, RunId, SlaClock, Stuck, Timer,
+    TimerId,
+};
+use crate::text::Language;
 
 /// An event is shown with the name of the timer or run that it is about.
 #[derive(Clone, Debug)]
 pub struct NamedEvent {
     pub event: Event,
     pub name: String,
+}
+
+/// An event about a clock has a reason that starts like `resolve INC-7 (#12)`.
+pub struct ClockEvent<'a> {
+    pub clock: ClockId,
+    pub name: &'a str,
+    pub rest: &'a str,
+}
+
+impl<'a> ClockEvent<'a> {
+    pub fn of(event: &'a Event, language: Language) -> Option<Self> {
+        use EventKind as Kind;
+        let is_about_clock = matches!(
+            event.kind,
+            Kind::ClockStarted
+                | Kind::ClockPaused
+                | Kind::ClockResumed
+                | Kind::ClockMet
+                | Kind::ClockMissed
+                | Kind::ClockCancelled
+                | Kind::ClockFailed
+                | Kind::ClockMigrated
+                | Kind::ClockRemoved
+        );
+        let reason = event.reason.as_ref().filter(|_| is_about_clock)?.get(language);
+        let (name, rest) = reason.split_once(" (#")?;
+        let (id, rest) = rest.split_once(')')?;
+        Some(Self { clock: id.parse().ok()?, name, rest: rest.trim_start_matches([' ', ':', ';']) })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ClockRow {
+    pub clock: SlaClock,
+    /// These are the record's values as short texts, by their paths.
+    pub fields: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -21,6 +62,7 @@ pub enum Item {
     /// The number counts the live timers that use the schedule.
     Schedule(Arc<Schedule>, u64),
     Event(NamedEvent),
+    Clock(Box<ClockRow>),
     Stuck(Stuck),
     Drift(Drift),
     Record(Record),
@@ -35,7 +77,7 @@ impl Item {
             Self::Stuck(stuck) => stuck.timer,
             Self::Drift(drift) => Some(drift.timer),
             Self::Delivery(delivery) => delivery.timer,
-            Self::Run(..) | Self::Schedule(..) | Self::Record(_) => None,
+            Self::Run(..) | Self::Clock(_) | Self::Schedule(..) | Self::Record(_) => None,
         }
     }
 
@@ -46,7 +88,16 @@ impl Item {
             Self::Event(named) => named.event.run,
             Self::Stuck(stuck) => stuck.run,
             Self::Delivery(delivery) => delivery.run,
-            Self::Drift(_) | Self::Schedule(..) | Self::Record(_) => None,
+            Self::Drift(_) | Self::Clock(_) | Self::Schedule(..) | Self::Record(_) => None,
+        }
+    }
+
+    pub fn clock_id(&self) -> Option<ClockId> {
+        match self {
+            Self::Clock(row) => Some(row.clock.id),
+            Self::Stuck(stuck) => stuck.clock,
+            Self::Event(named) => Some(ClockEvent::of(&named.event, Language::English)?.clock),
+            _ => None,
         }
     }
 
@@ -54,6 +105,7 @@ impl Item {
         match self {
             Self::Timer(timer, _) => timer.state.has_ended(),
             Self::Run(run, _) => !run.is_live(),
+            Self::Clock(row) => row.clock.ended().is_some(),
             Self::Schedule(..)
             | Self::Event(_)
             | Self::Stuck(_)

@@ -21,7 +21,7 @@ impl Source {
     /// Returns the source of everything of a kind.
     pub fn all(kind: ListKind) -> Self {
         let sort = match kind {
-            ListKind::Timers => Sort::by(SortKey::Due),
+            ListKind::Timers | ListKind::Clocks => Sort::by(SortKey::Due),
             _ => Sort { descending: kind.is_paged(), ..Sort::by(SortKey::Id) },
         };
         Self { kind, text: String::new(), filter: Filter::default(), delivery_state: None, sort }

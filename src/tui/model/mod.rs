@@ -1,5 +1,6 @@
 //! Everything that the console knows and shows.
 
+mod clocks;
 mod page;
 
 use std::collections::VecDeque;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use chrono::NaiveTime;
+use clocks::ClockData;
 use crossterm::event::Event;
 pub use page::*;
 use ratatui::layout::Size;
@@ -88,6 +90,7 @@ pub struct Data {
     pub feed: Option<Vec<NamedEvent>>,
     pub timer: Option<Box<Inspection>>,
     pub run: Option<Box<RunInspection>>,
+    pub clocks: ClockData,
     pub outdated: u64,
     pub coverage: Vec<Text>,
     pub forecast: Vec<Chart>,
@@ -264,13 +267,15 @@ impl Model {
         }
     }
 
-    /// Returns the timer or run that the screen is about. `Selection` means that there is none.
+    /// Returns the timer, run or clock that the screen is about. `Selection` means that there is none.
     pub fn inspected(&self) -> Inspected {
         match (self.inspector(), self.selected()) {
             (Some(inspector), _) if inspector.of != Inspected::Selection => inspector.of,
             (_, Some(item)) => {
                 let timer = item.timer_id().map(Inspected::Timer);
-                timer.or(item.run_id().map(Inspected::Run)).unwrap_or(Inspected::Selection)
+                let run = item.run_id().map(Inspected::Run);
+                let clock = item.clock_id().map(Inspected::Clock);
+                timer.or(run).or(clock).unwrap_or(Inspected::Selection)
             }
             _ => Inspected::Selection,
         }
@@ -331,10 +336,11 @@ impl Model {
         }
     }
 
-    /// Returns the selected record, or that of the timer or run that the screen is about.
+    /// Returns the selected record, or that of the timer, run or clock that the screen is about.
     pub fn record(&self) -> Option<&Record> {
-        match self.selected() {
-            Some(Item::Record(record)) => Some(record),
+        match (self.selected(), self.clock_details()) {
+            (_, Some(details)) => Some(&details.found.record),
+            (Some(Item::Record(record)), _) => Some(record),
             _ => self.related().record,
         }
     }
@@ -348,10 +354,12 @@ impl Model {
     pub fn screen(&self) -> Screen {
         match self.pages.last() {
             None | Some(Page::List(_)) => Screen::List(self.list().source.kind),
-            Some(Page::Inspector(_)) if matches!(self.inspected(), Inspected::Run(_)) => {
-                Screen::Run
-            }
-            Some(Page::Inspector(_)) => Screen::Timer,
+            Some(Page::Inspector(_)) => match self.inspected() {
+                Inspected::Run(_) => Screen::Run,
+                Inspected::Clock(_) => Screen::Clock,
+                Inspected::Timer(_) | Inspected::Selection => Screen::Timer,
+            },
+            Some(Page::Report(_)) => Screen::Report,
             Some(Page::Form(_)) => Screen::Form,
             Some(Page::Forecast { .. }) => Screen::Forecast,
             Some(Page::History { .. }) => Screen::History,

@@ -3,13 +3,14 @@
 use ratatui::layout::{Position, Rect};
 
 use crate::Error;
-use crate::model::{RunId, SortKey, TimerId};
+use crate::model::{ClockId, RunId, SortKey, TimerId};
 use crate::tui::command::Command;
 use crate::tui::confirm::Confirm;
 use crate::tui::entry::Entry;
 use crate::tui::form::{Field, Form};
 use crate::tui::list::{List, Source};
 use crate::tui::picker::Picker;
+use crate::tui::report::ReportPage;
 use crate::tui::screen::Screen;
 
 /// The history page loads this many versions at a time.
@@ -19,6 +20,7 @@ pub enum Page {
     List(Box<List>),
     Inspector(Inspector),
     Form(Box<Form>),
+    Report(Box<ReportPage>),
     Forecast {
         chart: usize,
         bar: usize,
@@ -42,6 +44,7 @@ pub enum Inspected {
     Selection,
     Timer(TimerId),
     Run(RunId),
+    Clock(ClockId),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,14 +54,26 @@ pub struct Inspector {
     pub scroll: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
     Overview,
     Definition,
+    Record,
     History,
     Log,
     Deliveries,
     Json,
+}
+
+impl Section {
+    /// Returns the sections that an inspector has on this screen.
+    pub fn all_on(screen: Screen) -> &'static [Self] {
+        use Section::{Definition, Deliveries, History, Json, Log, Overview, Record};
+        match screen {
+            Screen::Clock => &[Overview, Record, History, Json],
+            _ => &[Overview, Definition, History, Log, Deliveries, Json],
+        }
+    }
 }
 
 pub enum Dialog {
@@ -108,4 +123,5 @@ pub enum Target {
     Field(Field),
     Offer(usize),
     Bar { chart: usize, bar: usize },
+    Figure { row: usize, figure: usize },
 }

@@ -9,6 +9,9 @@ use crate::tui::effect::{Query, Slot, Urgency};
 /// A change is loaded after at least this rest, so that a burst of commits is one load.
 const LEAST_REST: Duration = Duration::from_millis(20);
 
+/// A report rests at least this long, however busy the store is.
+const REST_OF_REPORT: Duration = Duration::from_secs(10);
+
 #[derive(Default)]
 pub struct Lanes(HashMap<Slot, Lane>);
 
@@ -35,11 +38,13 @@ impl Lane {
         let factor = match urgency {
             // A second one may start, so that the operator is not kept behind a scan.
             Urgency::Asked => return (self.running < 2).then_some(now),
+            Urgency::StoreChanged if query.is_report() => 60,
             Urgency::StoreChanged if query.is_aggregate() => 10,
             Urgency::StoreChanged => 2,
             Urgency::TimePassed => 400,
         };
-        let rested = self.last.map_or(now, |(ended, cost)| ended + (cost * factor).max(LEAST_REST));
+        let least = if query.is_report() { REST_OF_REPORT } else { LEAST_REST };
+        let rested = self.last.map_or(now, |(ended, cost)| ended + (cost * factor).max(least));
         (self.running == 0).then_some(rested)
     }
 }
@@ -106,6 +111,21 @@ mod tests {
         assert!(!lanes.finish(&tickets[0].0, now));
         assert_eq!(lanes.start(now, &[Query::Timer(4)])[0].1, Query::Timer(4));
         assert_eq!(lanes.next_ready(now), None);
+    }
+
+    #[test]
+    fn a_report_is_not_counted_again_at_each_change() {
+        let report = Query::Report(Box::default());
+        for (cost, rest) in [(Duration::ZERO, 10), (Duration::from_secs(1), 60)] {
+            let mut lanes = Lanes::default();
+            let start = Instant::now();
+            lanes.submit(report.clone(), Urgency::Asked);
+            let started = lanes.start(start, std::slice::from_ref(&report));
+            let end = start + cost;
+            lanes.finish(&started[0].0, end);
+            lanes.submit(report.clone(), Urgency::StoreChanged);
+            assert_eq!(lanes.next_ready(end), Some(end + Duration::from_secs(rest)));
+        }
     }
 
     #[test]

@@ -7,8 +7,10 @@ mod keys;
 mod leaving;
 mod lists;
 mod records;
+mod report;
 mod runs;
 mod screens;
+mod slas;
 mod tools;
 
 use std::collections::VecDeque;

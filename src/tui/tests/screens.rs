@@ -47,7 +47,7 @@ const SCREENS: [(&str, &[&str], bool); 27] = [
     ("help", &["?"], false),
 ];
 
-fn at_each_size(console: &mut Console) -> String {
+pub fn at_each_size(console: &mut Console) -> String {
     let screens = SIZES.map(|(width, height)| {
         console.resize(width, height);
         console.screen()

@@ -285,3 +285,21 @@ fn a_date_is_not_called_wrong_before_it_is_typed() {
     console.press("gr").shows("Reschedule timer #").hides("is neither a date");
     console.press("soon").shows("\"soon\" is neither a date");
 }
+
+#[test]
+fn a_dialog_stays_open_when_the_operation_refuses_its_arguments() {
+    use crate::model::{OperationSpec, TargetKind};
+    use crate::tui::confirm::{Batch, Change, Confirm};
+    use crate::tui::model::Dialog;
+
+    let mut console = Console::numbered(1);
+    let reschedule = OperationSpec::find(TargetKind::Timer, "reschedule").unwrap();
+    let plan = vec![Batch { change: Change::Operate(reschedule), ids: vec![1] }];
+    let mut confirm = Confirm::new(plan, Vec::new(), console.model.zone());
+    // Without its field, the dialog cannot find by itself that the date is missing.
+    confirm.arguments.clear();
+    confirm.focus = crate::tui::confirm::Focus::Answer;
+    console.model.dialog = Some(Dialog::Confirm(Box::new(confirm)));
+    console.press("y").shows("Reschedule timer #1?").shows("is missing.");
+    assert!(console.model.notice.is_none());
+}

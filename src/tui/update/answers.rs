@@ -2,14 +2,14 @@
 
 use strum::VariantArray;
 
-use super::{config_file, forms, loading, navigate, tools};
+use super::{config_file, forms, loading, navigate, slas, tools};
 use crate::model::{Cursor, Sort, State};
 use crate::service::{Report, Started};
 use crate::text::{Language, excerpt};
 use crate::tui::confirm::Change;
 use crate::tui::effect::{Answer, Effect, Outcome, Query};
 use crate::tui::form::{Field, Then};
-use crate::tui::list::{Item, ListKind, Loading, NamedEvent, Row};
+use crate::tui::list::{ClockRow, Item, ListKind, Loading, NamedEvent, Row};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::theme::Role;
 use crate::{Error, ErrorKind, Result, tr, words};
@@ -30,7 +30,9 @@ pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
         (Err(error), _) if error.kind == ErrorKind::Unavailable => {
             model.health.failed_reads.push((query.slot(), error));
         }
-        (Err(error), Query::Timer(_) | Query::Run(_)) if model.inspector().is_some() => {
+        (Err(error), Query::Timer(_) | Query::Run(_) | Query::Clock(_))
+            if model.inspector().is_some() =>
+        {
             model.pages.pop();
             model.complain(&error);
         }
@@ -40,7 +42,7 @@ pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
                 model.complain(&error);
             }
         }
-        (Err(_), Query::Timer(_) | Query::Run(_) | Query::FindRuns(_)) => {}
+        (Err(_), Query::Timer(_) | Query::Run(_) | Query::Clock(_) | Query::FindRuns(_)) => {}
         (Err(error), _) => model.complain(&error),
     }
 }
@@ -51,6 +53,7 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Rows(window) => {
             model.list_mut().receive(window, page);
             count_unpaged(model);
+            slas::choose_columns(model);
         }
         Answer::Count(count) => model.list_mut().total = count,
         Answer::Timer(details) => {
@@ -67,12 +70,37 @@ fn take(model: &mut Model, answer: Answer) {
             }
             model.data.run = Some(details);
         }
+        Answer::Clock(details) => {
+            if model.list().source.kind == ListKind::Clocks {
+                let found = &details.found;
+                let row = ClockRow::new(found.clock.clone(), &found.record.fields);
+                model.list_mut().refresh_selected(found.clock.id, Item::Clock(Box::new(row)));
+            }
+            model.data.clocks.details = Some(details);
+        }
+        Answer::RecordClocks(found) => model.data.clocks.of_record = found,
+        Answer::ClockCounts { counts, has_any } => {
+            model.data.clocks.counts = Some(counts);
+            model.data.clocks.has_any = has_any;
+        }
+        Answer::Attainment { met, breached } => model.data.clocks.month = Some((met, breached)),
+        Answer::Report(request, report) => {
+            if let Some(page) = model.report_page_mut() {
+                page.receive(*request, report);
+            }
+        }
+        Answer::ClockFields(fields) => {
+            if let Some(page) = model.report_page_mut() {
+                page.fields = fields;
+            }
+        }
         Answer::History(history) => model.data.history = Some(history),
         Answer::Summary { summary, has_pending_deliveries, catalog, config_version } => {
             model.data.catalog = catalog;
             model.data.config_version = config_version;
             model.data.summary = Some(*summary);
             model.data.has_pending_deliveries = has_pending_deliveries;
+            slas::choose_columns(model);
         }
         Answer::Activity { today, recent } => {
             model.data.today = today;

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{dialogs, filter, forms, leaving, navigate, tools};
+use super::{dialogs, filter, forms, leaving, navigate, slas, tools};
 use crate::model::{Filter, Remedy, SortKey, command_line};
 use crate::tr;
 use crate::tui::command::Command;
@@ -13,6 +13,7 @@ use crate::tui::model::{
     Dialog, Inspected, Inspector, Model, Page, Section, TimesIn, VERSIONS_AT_A_TIME,
 };
 use crate::tui::picker::{Offer, Pick, Picker};
+use crate::tui::report::Period;
 use crate::tui::screen::Screen;
 use crate::tui::targets;
 use crate::tui::theme::Role;
@@ -42,7 +43,14 @@ pub fn run(model: &mut Model, command: Command) {
         C::CopyForm => forms::copy_command(model),
         C::Confirm => dialogs::confirm(model),
         C::Filter => filter::open(model),
+        C::Open if model.screen() == Screen::Report => slas::open_figure(model),
         C::Open => open(model),
+        C::ShowClocks => slas::show_clocks_of_record(model),
+        C::Report => slas::open_report(model),
+        C::PreviousPeriod => slas::change_period(model, Period::previous),
+        C::NextPeriod => slas::change_period(model, Period::next),
+        C::Period => slas::pick_period(model),
+        C::GroupBy => slas::pick_group(model),
         C::ShowRun => match targets::run_id(model) {
             Some(id) => inspect(model, Inspected::Run(id)),
             None => tools::not_here(model, command),
@@ -149,7 +157,7 @@ fn open(model: &mut Model) {
         (_, _, Some(Item::Record(_))) => return run(model, Command::Edit),
         (_, Inspected::Selection, _) => return,
         // In other lists the row may go or change while it is being inspected.
-        (_, _, Some(Item::Timer(..) | Item::Run(..))) => {
+        (_, _, Some(Item::Timer(..) | Item::Run(..) | Item::Clock(_))) => {
             return inspect(model, Inspected::Selection);
         }
         (_, inspected, _) => return inspect(model, inspected),
@@ -207,7 +215,10 @@ fn copy(model: &mut Model) {
         (_, Some(timer), _) if shows_json => json(timer),
         (_, Some(timer), _) => Ok(command_line(&timer.duplicate_request())),
         (_, _, Some(run)) => json(run),
-        _ => return tools::not_here(model, Command::Copy),
+        _ => match model.clock() {
+            Some(clock) => json(&clock.json(model.now)),
+            None => return tools::not_here(model, Command::Copy),
+        },
     };
     model.copy(text.unwrap_or_default());
 }
@@ -215,11 +226,18 @@ fn copy(model: &mut Model) {
 fn palette(model: &mut Model) {
     let language = model.language();
     let mut offers = Vec::new();
-    for command in Command::all().filter(|command| command.works_on(model.screen())) {
+    let screen = model.screen();
+    // The report's key means something else on other screens, but its name works on them all.
+    let is_offered = |command: &Command| {
+        command.works_on(screen) || (*command == Command::Report && screen != Screen::Report)
+    };
+    for command in Command::all().filter(is_offered) {
         if command == Command::Palette || (model.settings.read_only && command.changes()) {
             continue;
         }
-        let key = model.settings.keymap.first_key_name(command);
+        let keymap = &model.settings.keymap;
+        let key =
+            if command.works_on(screen) { keymap.first_key_name(command) } else { String::new() };
         let note = format!("{key:<9}{}", command.about(language));
         offers.push(Offer::new(command.name(), note, Pick::Command(command)));
     }

@@ -62,6 +62,7 @@ fn press_in_confirm(confirm: &mut Confirm, key: Key) {
                 confirm.focus_for(&letter.to_string());
             }
             confirm.entry().press(key);
+            confirm.error = None;
         }
     }
 }
@@ -71,6 +72,7 @@ pub fn paste(model: &mut Model, text: &str) {
         Some(Dialog::Confirm(confirm)) => {
             confirm.focus_for(text);
             confirm.entry().paste(text);
+            confirm.error = None;
         }
         Some(Dialog::Picker(picker)) => {
             picker.entry.paste(text);
@@ -94,8 +96,15 @@ pub fn confirm(model: &mut Model) {
         }
         other => return model.dialog = other,
     };
-    match confirm.values(model.now) {
+    let values = confirm.values(model.now);
+    confirm.error = values.as_ref().ok().and_then(|values| confirm.check(values).err());
+    match values {
         Err(index) => confirm.focus = Focus::Argument(index),
+        Ok(_) if confirm.error.is_some() => {
+            if !confirm.arguments.is_empty() {
+                confirm.focus = Focus::Argument(0);
+            }
+        }
         Ok(_) if confirm.is_selecting => {}
         Ok(_) if !confirm.is_counted() => {
             let size = confirm.size();

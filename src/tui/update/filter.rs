@@ -1,12 +1,14 @@
 //! The prompt in which a list's filter is typed.
 
+use std::collections::BTreeSet;
+
 use crossterm::event::KeyCode;
 
 use super::navigate;
 use crate::model::{DeliveryState, Filter, names};
 use crate::tui::entry::Entry;
 use crate::tui::keys::Key;
-use crate::tui::list::ListKind;
+use crate::tui::list::{ListKind, Row, clock_rows, field_paths};
 use crate::tui::model::{Dialog, FilterPrompt, Model};
 
 pub fn open(model: &mut Model) {
@@ -90,6 +92,27 @@ fn completions(model: &Model, text: &str) -> Vec<String> {
         }
         None => Vec::new(),
     };
+    if kind == ListKind::Clocks {
+        completions.extend(field_completions(text, &model.data.clocks.sample));
+    }
     completions.retain(|completion| completion != text);
     completions
+}
+
+/// Completes `.field:value` from the records of the clocks that were listed.
+fn field_completions(text: &str, rows: &[Row]) -> Vec<String> {
+    let term = text.rsplit(char::is_whitespace).next().unwrap_or_default().trim_start_matches('-');
+    let (typed, candidates): (&str, BTreeSet<String>) = match term.split_once(':') {
+        None => (term, field_paths(rows).into_iter().map(|path| format!(".{path}:")).collect()),
+        Some((key, values)) => {
+            let Some(path) = key.strip_prefix('.') else { return Vec::new() };
+            let known = clock_rows(rows).filter_map(|row| row.fields.get(path));
+            let typed = values.rsplit(',').next().unwrap_or_default();
+            (typed, known.map(|value| Filter::quote(value)).collect())
+        }
+    };
+    let kept = &text[..text.len() - typed.len()];
+    let bare = |text: &str| text.trim_start_matches('"').to_lowercase();
+    let fitting = candidates.into_iter().filter(|name| bare(name).starts_with(&bare(typed)));
+    fitting.map(|name| format!("{kept}{name}")).collect()
 }

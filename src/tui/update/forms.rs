@@ -35,7 +35,9 @@ pub fn open(model: &mut Model, command: Command) {
         (Command::Duplicate, _) => {
             model.timer().map(|timer| Form::of_request(&timer.duplicate_request(), zone))
         }
-        (Command::New, _) if place == Screen::List(ListKind::Records) => {
+        (Command::New, _)
+            if matches!(place, Screen::List(ListKind::Records | ListKind::Clocks)) =>
+        {
             Some(Form::new(Purpose::NewRecord))
         }
         (Command::StartRun, _) => Some(run_form(model)),

@@ -6,7 +6,7 @@ use crossterm::event::{
 };
 use ratatui::layout::{Position, Size};
 
-use super::{commands, dialogs, forms, navigate, picks};
+use super::{commands, dialogs, forms, navigate, picks, slas};
 use crate::clock::Duration;
 use crate::tui::command::Command;
 use crate::tui::confirm::Focus;
@@ -177,17 +177,33 @@ fn must_wait(model: &Model, event: &Event) -> bool {
         (Some(C::Open), _) if matches!(model.pages.last(), Some(Page::Forecast { .. })) => {
             model.data.forecast.is_empty()
         }
-        (Some(C::Open | C::Mark | C::MarkRange | C::WhatIf), _) => !model.list().has_caught_up(),
+        (Some(C::Open | C::Down | C::Up), _) if model.screen() == Screen::Report => {
+            let report = model.report_page().and_then(|page| page.report(model.now, model.zone()));
+            report.is_none() && awaits(|query| matches!(query, Query::Report(_)))
+        }
+        (Some(C::GroupBy), _) => awaits(|query| matches!(query, Query::ClockFields)),
+        (Some(C::Report | C::Open | C::Mark | C::MarkRange | C::WhatIf), _) => {
+            !model.list().has_caught_up()
+        }
         (Some(command), _)
             if command.is_tool()
                 || matches!(
                     command,
-                    C::Choose | C::Edit | C::Duplicate | C::Copy | C::ShowRun | C::History
+                    C::Choose
+                        | C::Edit
+                        | C::Duplicate
+                        | C::Copy
+                        | C::ShowRun
+                        | C::ShowClocks
+                        | C::History
                 ) =>
         {
             lacks_row
                 || awaits(|query| {
-                    matches!(query, Query::Rows { .. } | Query::Timer(_) | Query::Run(_))
+                    matches!(
+                        query,
+                        Query::Rows { .. } | Query::Timer(_) | Query::Run(_) | Query::Clock(_)
+                    )
                 })
         }
         _ => false,
@@ -248,6 +264,7 @@ fn click(model: &mut Model, target: Target) {
         (Target::Bar { chart, bar }, Some(page @ Page::Forecast { .. })) => {
             *page = Page::Forecast { chart, bar };
         }
+        (Target::Figure { row, figure }, _) => slas::click_figure(model, row, figure),
         (Target::Row(id), _) => {
             let list = model.list();
             match list.window.rows.iter().position(|row| row.key.id == id) {

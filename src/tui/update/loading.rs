@@ -7,6 +7,7 @@ use crate::tui::forecast::{CHARTS, RECENT_MINUTES};
 use crate::tui::form::{Field, Purpose};
 use crate::tui::list::{Anchor, Item, ListKind, Source};
 use crate::tui::model::{Dialog, Inspected, Model, Page};
+use crate::tui::report::Period;
 use crate::views::round_down;
 
 /// Loads what the screen now needs and has not asked for.
@@ -37,9 +38,9 @@ pub fn reload(model: &mut Model, urgency: Urgency) {
     model.in_flight.effects.extend(affected.map(|query| Effect::Load(query.clone(), urgency)));
 }
 
-/// Treats every answer as out of date.
+/// Treats every answer as out of date. A report is too slow for that, and follows in its own time.
 pub fn forget(model: &mut Model) {
-    model.in_flight.asked.clear();
+    model.in_flight.asked.retain(Query::is_report);
 }
 
 fn wanted(model: &Model) -> Vec<Query> {
@@ -49,15 +50,17 @@ fn wanted(model: &Model) -> Vec<Query> {
     let mut wanted =
         vec![Query::Rows { source: list.source.clone(), anchor, reach: 2 * model.most_rows() }];
     if model.inspector().is_some()
-        || matches!(kind, ListKind::Timers | ListKind::Runs | ListKind::Stuck)
+        || matches!(kind, ListKind::Timers | ListKind::Runs | ListKind::Clocks | ListKind::Stuck)
     {
         match model.inspected() {
             Inspected::Timer(id) => wanted.push(Query::Timer(id)),
             Inspected::Run(id) => wanted.push(Query::Run(id)),
+            Inspected::Clock(id) => wanted.push(Query::Clock(id)),
             Inspected::Selection => {}
         }
     }
     wanted.extend([Query::Summary, Query::Feed]);
+    wanted.extend(model.record_of_list().map(|key| Query::RecordClocks(key.to_owned())));
     wanted.extend(of_page(model));
     wanted.extend(of_dialog(model));
     // What may be slow starts only once the store has answered at all.
@@ -71,6 +74,11 @@ fn wanted(model: &Model) -> Vec<Query> {
             Query::Outdated,
             Query::Coverage { midnight, config_version: model.data.config_version },
         ]);
+        // These stay wanted under other pages, so that coming back does not count again.
+        if model.tabs[model.tab].source.kind == ListKind::Clocks || kind == ListKind::Clocks {
+            let month = Period::THIS_MONTH.request(model.now, model.zone());
+            wanted.extend([Query::ClockCounts, Query::Attainment(Box::new(month))]);
+        }
         if kind.is_paged() {
             // One order stands for all, so that sorting does not count again.
             let sort = Sort { descending: true, ..Sort::by(SortKey::Id) };
@@ -84,6 +92,9 @@ fn of_page(model: &Model) -> Vec<Query> {
     match model.pages.last() {
         Some(Page::Forecast { .. }) => {
             vec![Query::Forecast(CHARTS.map(|(each, _)| round_down(model.now, each, model.zone())))]
+        }
+        Some(Page::Report(page)) => {
+            vec![Query::Report(Box::new(page.request(model.now, model.zone()))), Query::ClockFields]
         }
         Some(Page::Form(form)) => {
             let mut queries = Vec::new();

@@ -11,6 +11,7 @@ mod leaving;
 mod loading;
 mod navigate;
 mod picks;
+mod slas;
 mod tools;
 
 use crossterm::event::Event;

@@ -1,7 +1,5 @@
 //! Moves within the page on screen, and from one list to another.
 
-use strum::VariantArray;
-
 use super::loading;
 use crate::model::{Sort, SortKey};
 use crate::tui::forecast::CHARTS;
@@ -29,6 +27,7 @@ pub fn vertically(model: &mut Model, by: isize) {
                 *limit += VERSIONS_AT_A_TIME;
             }
         }
+        Some(Page::Report(page)) => page.step_row(by),
         Some(Page::Form(form)) => form.move_focus(by),
         Some(Page::Forecast { chart, bar }) => {
             *chart = chart.saturating_add_signed(by).min(CHARTS.len() - 1);
@@ -58,15 +57,17 @@ pub fn to_edge(model: &mut Model, edge: Anchor) {
 pub fn sideways(model: &mut Model, by: isize) {
     /// This is about fifty years.
     const MOST_WEEKS: i64 = 2600;
+    let sections = Section::all_on(model.screen());
     match model.pages.last_mut() {
         Some(Page::Inspector(inspector)) => {
             inspector.section =
-                neighbour(Section::VARIANTS, inspector.section, by).unwrap_or(Section::Overview);
+                neighbour(sections, inspector.section, by).unwrap_or(Section::Overview);
             inspector.scroll = 0;
         }
         Some(Page::Forecast { chart, bar }) => {
             *bar = bar.saturating_add_signed(by).min(CHARTS[*chart].1 - 1);
         }
+        Some(Page::Report(page)) => page.step_figure(by),
         _ => model.week = (model.week + by as i64).clamp(-MOST_WEEKS, MOST_WEEKS),
     }
 }
@@ -94,16 +95,20 @@ pub fn show(model: &mut Model, kind: ListKind) {
 
 pub fn open_list(model: &mut Model, kind: ListKind, filter: &str) {
     match Source::all(kind).filtered(filter, model.zone()) {
-        Ok(source) if model.shows_list() && source == model.list().source => {}
-        Ok(source) => {
-            let mut list = List::new(source);
-            // The operator comes to this list to recalculate all of it.
-            list.marks.all = kind == ListKind::Drift;
-            model.pages.push(Page::List(Box::new(list)));
-            loading::forget(model);
-        }
+        Ok(source) => open_source(model, source),
         Err(error) => model.complain(&error),
     }
+}
+
+pub fn open_source(model: &mut Model, source: Source) {
+    if model.shows_list() && source == model.list().source {
+        return;
+    }
+    let mut list = List::new(source);
+    // The operator comes to this list to recalculate all of it.
+    list.marks.all = list.source.kind == ListKind::Drift;
+    model.pages.push(Page::List(Box::new(list)));
+    loading::forget(model);
 }
 
 /// Shows the error and returns false if the text is no filter.

@@ -2,7 +2,7 @@
 
 use crossterm::event::Event;
 
-use super::{commands, navigate, tools};
+use super::{commands, navigate, slas, tools};
 use crate::tui::model::{Dialog, Model};
 use crate::tui::picker::Pick;
 
@@ -15,13 +15,15 @@ pub fn choose(model: &mut Model, index: Option<usize>) {
     match (pick, model.form_mut()) {
         (Pick::Command(command), _) => {
             let key = model.settings.keymap.keys(command).next();
-            match key {
+            match key.filter(|_| command.works_on(model.screen())) {
                 // Sent as its key, the command waits for its row in the same way.
                 Some(key) => model.in_flight.typed_ahead.push_front(Event::Key(key.into())),
                 None => commands::run(model, command),
             }
         }
         (Pick::Sort(key), _) => navigate::sort(model, key),
+        (Pick::Period(period), _) => slas::change_period(model, |_| period),
+        (Pick::Group(group), _) => slas::toggle_group(model, group),
         (Pick::Text(field, text), Some(form)) => {
             form.set(field, &text);
             form.refusal = None;

@@ -1,7 +1,7 @@
 //! Starts the operator's tools: finds their targets, and opens the dialog that asks first.
 
 use crate::calendar::Zone;
-use crate::model::{ArgumentKind, ArgumentValues, Run, RunId, TargetKind};
+use crate::model::{ArgumentKind, ArgumentValues, Run, RunId, SlaClock, TargetKind};
 use crate::tui::command::Command;
 use crate::tui::confirm::{Batch, Change, Confirm, NAMED};
 use crate::tui::effect::{Effect, Job, Selection};
@@ -29,7 +29,7 @@ pub fn begin(model: &mut Model, command: Command) {
     let name = match (model.timer(), run_in_view(model)) {
         (_, Some(run)) if is_on_run || model.timer().is_none() => Some(run.title()),
         (Some(timer), _) => Some(timer.name.clone()),
-        _ => model.selected().and_then(name_of),
+        _ => model.clock().map(SlaClock::name).or_else(|| model.selected().and_then(name_of)),
     };
     let mut confirm = Confirm::new(plan, name.into_iter().collect(), zone);
     if let Some(due) = model.timer().and_then(|timer| timer.due) {
@@ -153,6 +153,7 @@ fn name_of(item: &Item) -> Option<String> {
     match item {
         Item::Timer(timer, _) => Some(timer.name.clone()),
         Item::Run(run, _) => Some(run.title()),
+        Item::Clock(row) => Some(row.clock.name()),
         Item::Stuck(stuck) => Some(stuck.name.clone()),
         Item::Drift(drift) => Some(drift.name.clone()),
         Item::Delivery(delivery) => Some(delivery.action.clone()),

@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_top};
+use super::clocks;
 use super::line::{Line, first_fitting, flagged, line, muted};
 use super::parts::{key_of, number};
 use crate::model::Summary;
@@ -23,7 +24,11 @@ struct Banner {
 pub fn draw(canvas: &mut Canvas, model: &Model, body: &mut Rect) {
     let room = columns(padded(*body));
     if model.pages.is_empty() && rows(*body) >= 12 {
-        let counts = model.data.summary.as_ref().map(|summary| counts(model, summary, room));
+        let counts = if model.shows(ListKind::Clocks) {
+            Some(clocks::counts(model, room))
+        } else {
+            model.data.summary.as_ref().map(|summary| counts(model, summary, room))
+        };
         canvas.put(padded(take_top(body, 1)), counts.unwrap_or_default());
     }
     let mut banners = failures(model);

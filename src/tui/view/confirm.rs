@@ -38,6 +38,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
             text.extend(date_note(model, confirm, entry, room));
         }
     }
+    if let Some(error) = &confirm.error {
+        text.extend(wrap(Role::Error, error.message.get(language), room));
+    }
     for sentence in consequences(model, confirm) {
         text.extend(wrap(Role::Plain, &sentence, room));
     }

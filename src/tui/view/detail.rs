@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, muted, plain, strong, wrap};
 use super::parts::{command_hint, key_of, short_time_in_zone};
-use super::{events, history, schedules, sections, steps, strip, tables};
+use super::{clocks, events, history, schedules, sections, steps, strip, tables};
 use crate::model::{Drift, Remedy, State, Stuck, Timer, Verb};
 use crate::tui::command::Command;
 use crate::tui::list::Item;
@@ -37,6 +37,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
             (strong(&named.name), 3, events::in_full(model, &named.event, model.zone(), room))
         }
         Item::Stuck(stuck) => (tables::stuck_name(model, stuck), 4, of_stuck(model, stuck, room)),
+        Item::Clock(row) => return clocks::pane(canvas, model, &row.clock, inside),
         Item::Record(record) => return history::panes(canvas, model, record, inside, half + 1),
         Item::Delivery(delivery) => {
             (strong(&delivery.action), half, sections::delivery(model, delivery, room))

@@ -5,7 +5,7 @@ use super::parts::{StateStyle, in_zone, time_of_day, without_this_year};
 use super::table::{Column, aligned};
 use crate::calendar::Zone;
 use crate::model::{Event, EventKind};
-use crate::tui::list::NamedEvent;
+use crate::tui::list::{ClockEvent, NamedEvent};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::views::{self, EventRow};
@@ -75,9 +75,20 @@ fn parts_of(model: &Model, event: &Event, zone: Zone) -> [Line; 4] {
     let EventRow { subject, what, detail } = views::event_row(event, zone, model.language());
     let detail = without_this_year(model, &detail, event.due.as_slice(), zone);
     let role = match (event.kind, event.to) {
-        (EventKind::StepFailed | EventKind::DeliveryFailed, _) => Role::Error,
+        (
+            EventKind::StepFailed
+            | EventKind::DeliveryFailed
+            | EventKind::ClockMissed
+            | EventKind::ClockFailed,
+            _,
+        ) => Role::Error,
+        (EventKind::ClockMet, _) => Role::Good,
+        (EventKind::ClockPaused, _) => Role::Paused,
         (_, Some(state)) => StateStyle::of_state(state, model.language()).role,
         _ => Role::Plain,
     };
+    if let Some(ClockEvent { name, rest, .. }) = ClockEvent::of(event, model.language()) {
+        return [plain(name), line(role, what), plain(rest), muted(&event.actor)];
+    }
     [muted(subject.unwrap_or_default()), line(role, what), plain(detail), muted(&event.actor)]
 }

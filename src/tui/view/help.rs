@@ -4,16 +4,17 @@ use ratatui::layout::Rect;
 use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded};
+use super::clocks::style_of_status;
 use super::line::{Line, labelled_rows, line, muted, paragraphs, strong, wrap};
 use super::parts::StateStyle;
-use crate::model::State;
+use crate::model::{ClockStatus, State};
 use crate::tui::command::Command;
 use crate::tui::model::Model;
 use crate::tui::screen::Screen;
 use crate::tui::theme::Role;
 
 /// These examples of filters come with their meaning in English and German.
-const FILTERS: [(&str, &str, &str); 6] = [
+const FILTERS: [(&str, &str, &str); 8] = [
     ("invoice", "words in the name", "Wörter im Namen"),
     ("state:waiting,error", "a comma means or", "ein Komma heißt oder"),
     ("-schedule:office", "a minus negates", "ein Minus verneint"),
@@ -27,6 +28,12 @@ const FILTERS: [(&str, &str, &str); 6] = [
         "also live, ended, overdue, outdated, off-hours",
         "auch live, ended, overdue, outdated, off-hours",
     ),
+    (
+        "is:at-risk",
+        "under SLAs; also breached, met, paused",
+        "unter SLAs; auch breached, met, paused",
+    ),
+    (".team:desk", "under SLAs, a field of the record", "unter SLAs ein Feld des Datensatzes"),
     ("tab", "completes keys and values", "ergänzt Schlüssel und Werte"),
 ];
 
@@ -53,7 +60,14 @@ pub fn draw(canvas: &mut Canvas, model: &Model, about: Screen, scroll: usize, ar
         "○ off-hours: waiting, but its schedule is closed\n~ before a name: a changed schedule would move it\n* marked",
         "○ Ruhezeit: wartet, aber sein Zeitplan ist geschlossen\n~ vor dem Namen: ein geänderter Zeitplan würde ihn verschieben\n* markiert",
     );
-    let symbols = [vec![Line::join(states, "  ")], wrap(Role::Plain, marks, room)].concat();
+    let statuses = ClockStatus::VARIANTS.iter().map(|it| style_of_status(model, *it).line().text());
+    let statuses = format!("SLAs: {}", statuses.collect::<Vec<_>>().join("  "));
+    let symbols = [
+        vec![Line::join(states, "  ")],
+        wrap(Role::Plain, marks, room),
+        wrap(Role::Plain, &statuses, room),
+    ]
+    .concat();
     let lines = paragraphs([
         section("On this screen", "In dieser Ansicht", keys(model, &here, room)),
         section("Everywhere", "Überall", keys(model, &general, room)),

@@ -86,6 +86,7 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
                 Screen::Forecast => {
                     vec![fixed("←→", "bar", "Säule"), fixed("↑↓", "chart", "Diagramm")]
                 }
+                Screen::Report => vec![fixed("←→", "figure", "Zahl")],
                 Screen::Help | Screen::History => vec![fixed("↑↓", "scroll", "blättern")],
                 _ => Vec::new(),
             };
@@ -145,9 +146,10 @@ fn label(model: &Model, command: Command) -> String {
     let language = model.language();
     let list = model.list();
     let words = match (command, model.screen(), model.selected()) {
-        (Command::Operate(&Verb::CANCEL | &Verb::RECALCULATE) | Command::Mend, ..)
-            if acts_on_marks(model, command) =>
-        {
+        (
+            Command::Operate(&Verb::CANCEL | &Verb::RECALCULATE | &Verb::MIGRATE) | Command::Mend,
+            ..,
+        ) if acts_on_marks(model, command) => {
             let count = list.marked_count().map(|count| number(count, language));
             let count = count.unwrap_or_else(|| language.pick("all", "alle").to_owned());
             let verb = command.hint(language);
@@ -165,6 +167,7 @@ fn label(model: &Model, command: Command) -> String {
         (Command::Open, Screen::List(ListKind::Schedules) | Screen::Forecast, _) => {
             language.pick("list its timers", "Timer auflisten")
         }
+        (Command::Open, Screen::Report, _) => language.pick("clocks", "Uhren"),
         (Command::Open, _, Some(Item::Stuck(stuck))) if stuck.remedy == Remedy::EditConfig => {
             language.pick("list its timers", "Timer auflisten")
         }

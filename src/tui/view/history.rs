@@ -86,7 +86,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, key: &str, scroll: usize, area: 
     canvas.scrolling(inside, paragraphs(parts), scroll);
 }
 
-fn in_full(model: &Model, version: &Version, room: usize) -> Vec<Line> {
+pub fn in_full(model: &Model, version: &Version, room: usize) -> Vec<Line> {
     let heading = [
         strong(format!("Version {}", version.version)),
         plain(words::instant(version.at, model.zone(), model.language())),

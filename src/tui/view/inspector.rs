@@ -1,7 +1,6 @@
 //! One timer or run, in sections.
 
 use ratatui::layout::Rect;
-use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded, rows, take_top};
 use super::line::{Line, first_fitting, flagged, line, muted, paragraphs, plain, strong, wrap};
@@ -51,9 +50,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &Inspector, area: Rect) {
     };
     head.resize(head_height, Line::default());
     canvas.lines(padded(take_top(&mut inside, head.len())), head);
-    tabs(canvas, page.section, language, padded(take_top(&mut inside, 1)));
+    tabs(canvas, model, page.section, padded(take_top(&mut inside, 1)));
     let mut lines = match (page.section, subject) {
-        (Section::Overview, _) => {
+        (Section::Overview | Section::Record, _) => {
             return overview(canvas, model, (subject, &related, zone), page.scroll, inside);
         }
         (Section::Definition, Subject::Timer(timer)) => {
@@ -82,7 +81,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &Inspector, area: Rect) {
 }
 
 /// Says which row of the list is inspected, if the rows before it are known.
-fn position(model: &Model, page: &Inspector) -> Line {
+pub fn position(model: &Model, page: &Inspector) -> Line {
     let language = model.language();
     let list = model.list();
     let is_known = page.of == Inspected::Selection && list.window.at_start;
@@ -142,11 +141,14 @@ fn run_head(model: &Model, run: &Run, zone: Zone) -> Vec<Line> {
     ]
 }
 
-fn tabs(canvas: &mut Canvas, current: Section, language: Language, mut row: Rect) {
+pub fn tabs(canvas: &mut Canvas, model: &Model, current: Section, mut row: Rect) {
+    let language = model.language();
+    let sections = Section::all_on(model.screen());
     let tab = |section| {
         let name = match section {
             Section::Overview => language.pick("Overview", "Übersicht"),
             Section::Definition => "Definition",
+            Section::Record => language.pick("Record", "Datensatz"),
             Section::History => language.pick("History", "Verlauf"),
             Section::Log => language.pick("Script log", "Protokoll"),
             Section::Deliveries => language.pick("Deliveries", "Zustellungen"),
@@ -158,9 +160,9 @@ fn tabs(canvas: &mut Canvas, current: Section, language: Language, mut row: Rect
             plain(format!(" {name} "))
         }
     };
-    let width: usize = Section::VARIANTS.iter().map(|section| tab(*section).width()).sum();
+    let width: usize = sections.iter().map(|section| tab(*section).width()).sum();
     let all_fit = width + 4 <= columns(row);
-    for &section in Section::VARIANTS.iter().filter(|section| all_fit || **section == current) {
+    for &section in sections.iter().filter(|section| all_fit || **section == current) {
         canvas.button(&mut row, tab(section), Some(Target::Section(section)));
     }
     canvas.put(row, muted("  ←→"));

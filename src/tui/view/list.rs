@@ -6,7 +6,7 @@ use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest, wrap};
 use super::parts::{command_hint, key_of, number, sparkline};
 use super::table::Table;
-use super::{detail, events, tables};
+use super::{clocks, detail, events, tables};
 use crate::model::State;
 use crate::tr;
 use crate::tui::command::Command;
@@ -25,6 +25,13 @@ pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
         let title = strong(model.language().pick("Transitions", "Übergänge"));
         let pane = padded(canvas.pane_below(&mut inside, height, title, recent_firings(model)));
         canvas.lines(pane, events::feed(model, &feed[..height.min(feed.len())], columns(pane)));
+    }
+    let without_clock = clocks::without_clock(model, columns(padded(inside)));
+    if !without_clock.is_empty() && !list.window.rows.is_empty() && rows(inside) >= 8 {
+        let title = strong(model.language().pick("Without a clock", "Ohne Uhr"));
+        let height = without_clock.len().min(rows(inside) / 4);
+        let pane = canvas.pane_below(&mut inside, height, title, Line::default());
+        canvas.lines(padded(pane), without_clock);
     }
     if rows(inside) >= 13 {
         detail::draw(canvas, model, &mut inside);
@@ -97,6 +104,9 @@ fn aside(model: &Model, list: &List, room: usize) -> Line {
         let arrow = if list.source.sort.descending { " ↓" } else { "" };
         parts.push(muted(tr!(language, "by {key}{arrow}", "nach {key}{arrow}")));
     }
+    if list.source.kind == ListKind::Clocks {
+        parts.push(muted(language.pick("by due time", "nach Fälligkeit")));
+    }
     let wordings = [&parts[..], &parts[..2], &parts[1..2]];
     first_fitting(room, wordings.map(|parts| Line::join(parts.to_vec(), " · ")))
 }
@@ -139,9 +149,12 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
         canvas.clickable(place, Target::Row(row.key.id));
         if index == list.cursor {
             // Reverse video has one colour, and a failure must still look like one.
-            let has_failed =
-                matches!(&row.item, Item::Timer(timer, _) if timer.state == State::Error);
-            canvas.select(place, if has_failed { Role::Error } else { Role::Accent });
+            let role = match &row.item {
+                Item::Timer(timer, _) if timer.state == State::Error => Role::Error,
+                Item::Clock(row) => clocks::style(model, &row.clock).role,
+                _ => Role::Accent,
+            };
+            canvas.select(place, role);
         }
     }
     let goes_on = top + rows(area) < list.window.rows.len() || !list.window.at_end;
@@ -155,6 +168,7 @@ fn why_empty(model: &Model, list: &List, room: usize) -> Vec<Line> {
     let language = model.language();
     let is_new = model.data.summary.as_ref().is_some_and(|summary| summary.timers.total() == 0);
     let (english, german, commands): (_, _, &[Command]) = match list.source.kind {
+        ListKind::Clocks => return clocks::why_empty(model, room),
         ListKind::Timers if is_new => (
             "No timers yet.",
             "Noch keine Timer.",

@@ -1,7 +1,10 @@
 //! Draws the model. No I/O and no clock; one file for each panel.
 
+mod axis;
 mod banners;
 mod canvas;
+mod clock_inspector;
+mod clocks;
 mod confirm;
 mod detail;
 mod dialog;
@@ -15,16 +18,19 @@ mod history;
 mod inspector;
 mod line;
 mod list;
+mod markers;
 mod parts;
 mod popup;
 mod preview;
 mod questions;
+mod report;
 mod schedules;
 mod sections;
 mod steps;
 mod strip;
 mod table;
 mod tables;
+mod timeline;
 mod timers;
 mod why;
 
@@ -32,6 +38,7 @@ use canvas::{Canvas, take_bottom, take_top};
 use ratatui::buffer::Buffer;
 
 use super::model::{Drawn, Model, Page};
+use super::screen::Screen;
 
 pub fn view(model: &Model, frame: &mut Buffer) -> Drawn {
     let mut body = frame.area;
@@ -42,6 +49,10 @@ pub fn view(model: &Model, frame: &mut Buffer) -> Drawn {
     banners::draw(canvas, model, &mut body);
     match model.pages.last() {
         None | Some(Page::List(_)) => list::draw(canvas, model, body),
+        Some(Page::Inspector(page)) if model.screen() == Screen::Clock => {
+            clock_inspector::draw(canvas, model, page, body);
+        }
+        Some(Page::Report(page)) => report::draw(canvas, model, page, body),
         Some(Page::Inspector(page)) => inspector::draw(canvas, model, page, body),
         Some(Page::Form(page)) => form::draw(canvas, model, page, body),
         Some(Page::Forecast { chart, bar }) => forecast::draw(canvas, model, (*chart, *bar), body),

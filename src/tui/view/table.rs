@@ -113,6 +113,12 @@ impl Table {
         padded.into_iter().reduce(|row, cell| row.then(blank(GAP)).then(cell)).unwrap_or_default()
     }
 
+    /// Returns a column's offset and width, unless it was dropped.
+    pub fn span_of(&self, index: usize) -> Option<(usize, usize)> {
+        let width = (*self.widths.get(index)?)?;
+        Some((span(&self.widths[..=index]) - width, width))
+    }
+
     /// Returns each shown column that sorts, with its offset and width.
     pub fn sort_spans(&self) -> Vec<(SortKey, usize, usize)> {
         let mut spans = Vec::new();

@@ -3,7 +3,7 @@
 use super::line::{Line, line, muted, plain, strong};
 use super::parts::{StateStyle, in_zone, number, short_time};
 use super::table::Column;
-use super::{events, schedules, steps, timers};
+use super::{clocks, events, schedules, steps, timers};
 use crate::calendar::format_duration;
 use crate::model::{Stuck, value_text};
 use crate::text::excerpt;
@@ -24,6 +24,7 @@ pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
     let state = || column("STATE", "STATUS", 9, 0);
     match kind {
         ListKind::Timers => timers::columns(model),
+        ListKind::Clocks => clocks::columns(model),
         ListKind::Events => events::columns(model),
         ListKind::Runs => vec![
             id(),
@@ -76,6 +77,7 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
     let id = |id: i64| muted(id.to_string());
     match item {
         Item::Timer(timer, drift) => timers::cells(model, timer, drift.as_ref()),
+        Item::Clock(row) => clocks::cells(model, row),
         Item::Event(event) => events::cells(model, event),
         Item::Run(run, is_stuck) => vec![
             id(run.id),
@@ -132,5 +134,6 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
 
 pub fn stuck_name(model: &Model, stuck: &Stuck) -> Line {
     let subject = views::subject(stuck.timer, stuck.run, model.language());
+    let subject = subject.or_else(|| stuck.clock.map(|_| "SLA".to_owned()));
     Line::join([muted(subject.unwrap_or_default()), plain(&stuck.name)], " ")
 }

@@ -1,0 +1,62 @@
+//! Reads SLA clocks for the console. Calls block.
+
+use super::ClockDetails;
+use crate::Result;
+use crate::model::{ClockCounts, ClockId, Cursor, Filter, FilterKey, Page, ReportRequest, Test};
+use crate::service::Service;
+use crate::tui::list::{ClockRow, Item, Row, field_paths};
+
+/// A timeline has room for fewer clocks than this.
+const MOST_OF_RECORD: usize = 100;
+/// The fields to group by are those of this many clocks from each end of the list.
+const SAMPLE: usize = 100;
+
+pub fn rows(
+    service: &Service,
+    filter: &Filter,
+    page: &Page<Cursor>,
+    limit: usize,
+) -> Result<Vec<Row>> {
+    let rows = service.sla_clocks(filter, page, limit)?.into_iter().map(|clock| {
+        // A clock whose record cannot be read must still be listed.
+        let fields = service.record(&clock.record).map(|record| record.fields).unwrap_or_default();
+        Row { key: clock.position(), item: Item::Clock(Box::new(ClockRow::new(clock, &fields))) }
+    });
+    Ok(rows.collect())
+}
+
+pub fn details(service: &Service, id: ClockId) -> Result<ClockDetails> {
+    let found = service.inspect_sla_clock(id)?;
+    let key = &found.clock.record;
+    let filter = Filter::of(Test::Name(FilterKey::Record, vec![key.clone()]));
+    let mut of_record = service.sla_clocks(&filter, &Page::First, MOST_OF_RECORD)?;
+    of_record.retain(|other| other.record == *key && other.id != id);
+    of_record.push(found.clock.clone());
+    of_record.sort_by_key(|clock| (clock.started(), clock.id));
+    Ok(ClockDetails { found, of_record })
+}
+
+/// Adds up the counts of all SLAs.
+pub fn counts(service: &Service) -> Result<ClockCounts> {
+    let mut all = ClockCounts::default();
+    for (_, counts) in service.sla_counts()? {
+        all.running += counts.running;
+        all.at_risk += counts.at_risk;
+        all.breached += counts.breached;
+        all.paused += counts.paused;
+        all.stuck += counts.stuck;
+    }
+    Ok(all)
+}
+
+/// Counts the clocks of all SLAs that were met in the period, and those that were breached.
+pub fn attainment(service: &Service, request: &ReportRequest) -> Result<(u64, u64)> {
+    let rows = service.report(request)?.rows;
+    Ok((rows.iter().map(|row| row.met).sum(), rows.iter().map(|row| row.breached).sum()))
+}
+
+pub fn fields(service: &Service) -> Result<Vec<String>> {
+    let mut sample = rows(service, &Filter::default(), &Page::First, SAMPLE)?;
+    sample.extend(rows(service, &Filter::default(), &Page::Last, SAMPLE)?);
+    Ok(field_paths(&sample).into_iter().map(str::to_owned).collect())
+}

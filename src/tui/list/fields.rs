@@ -1,0 +1,97 @@
+//! Chooses which of the records' own fields the list of clocks shows.
+
+use std::collections::BTreeSet;
+
+use super::row::{ClockRow, Item, Row};
+use crate::model::{Catalog, Fields, SlaClock, SlaTarget, value_text};
+
+/// A row keeps this many fields, and this many letters of each. A record can hold a megabyte.
+const MOST_FIELDS: usize = 200;
+const MOST_LETTERS: usize = 200;
+const MOST_COLUMNS: usize = 4;
+
+/// Ticket systems have these names for a ticket's priority, its team and its owner.
+const USUAL_NAMES: [&[&str]; 3] = [
+    &["priority", "severity", "urgency", "priorität"],
+    &["team", "assignment_group", "group", "queue", "gruppe"],
+    &["owner", "assignee", "assigned_to", "agent", "bearbeiter"],
+];
+const SUMMARY_NAMES: &[&str] =
+    &["summary", "short_description", "title", "subject", "betreff", "titel", "description"];
+
+/// These are the paths of the fields that get a column.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FieldColumns {
+    /// The most telling comes first.
+    pub short: Vec<String>,
+    pub summary: Option<String>,
+}
+
+impl ClockRow {
+    /// An ended clock shows the values that it ended with, since filters and reports go by those.
+    pub fn new(clock: SlaClock, today: &Fields) -> Self {
+        let leaves = today.leaves().into_iter().take(MOST_FIELDS);
+        let fields = leaves.map(|(path, value)| {
+            let at_end = clock.fields_at_end.as_ref().and_then(|fields| fields.get(&path));
+            let text = value_text(at_end.unwrap_or(value)).chars().take(MOST_LETTERS).collect();
+            (path, text)
+        });
+        Self { fields: fields.collect(), clock }
+    }
+}
+
+pub fn clock_rows(rows: &[Row]) -> impl Iterator<Item = &ClockRow> {
+    rows.iter().filter_map(|row| match &row.item {
+        Item::Clock(row) => Some(&**row),
+        _ => None,
+    })
+}
+
+pub fn field_paths(rows: &[Row]) -> BTreeSet<&str> {
+    clock_rows(rows).flat_map(|row| row.fields.keys()).map(String::as_str).collect()
+}
+
+impl FieldColumns {
+    /// Takes the fields that decide the targets, and then those that usually tell most.
+    pub fn choose(rows: &[Row], catalog: &Catalog) -> Self {
+        let paths = field_paths(rows);
+        let named = |names: &[&str]| {
+            let has_name = |path: &&str, name: &str| {
+                path.rsplit('.').next().is_some_and(|last| last.to_lowercase() == name)
+            };
+            names.iter().find_map(|name| paths.iter().copied().find(|path| has_name(path, name)))
+        };
+        let targets = || catalog.slas.iter().flat_map(|(_, sla)| &sla.targets);
+        let mut wanted: Vec<&str> = Vec::new();
+        for target in targets() {
+            wanted.extend(paths.iter().filter(|path| is_in_condition(target, path)));
+        }
+        wanted.extend(targets().filter_map(|target| target.spec.schedule.field()));
+        wanted.extend(USUAL_NAMES.iter().filter_map(|names| named(names)));
+        let summary = named(SUMMARY_NAMES).or_else(|| wordiest(rows, &paths));
+        let mut short: Vec<String> = Vec::new();
+        for path in wanted {
+            let is_new = short.iter().all(|chosen| chosen != path) && Some(path) != summary;
+            if is_new && paths.contains(path) && short.len() < MOST_COLUMNS {
+                short.push(path.to_owned());
+            }
+        }
+        Self { short, summary: summary.map(str::to_owned) }
+    }
+}
+
+fn is_in_condition(target: &SlaTarget, path: &str) -> bool {
+    let condition = target.when.as_deref().unwrap_or_default();
+    let goes_on = |rest: &str| rest.starts_with(|next: char| next.is_alphanumeric() || next == '_');
+    let mut after_current = condition.split("current.").skip(1);
+    after_current.any(|text| text.strip_prefix(path).is_some_and(|rest| !goes_on(rest)))
+}
+
+/// Finds the field that most often holds a phrase. A date with a space in it is no phrase.
+fn wordiest<'a>(rows: &[Row], paths: &BTreeSet<&'a str>) -> Option<&'a str> {
+    let is_phrase = |text: &&String| text.contains(' ') && text.starts_with(char::is_alphabetic);
+    let phrases = |path: &str| {
+        clock_rows(rows).filter_map(|row| row.fields.get(path)).filter(is_phrase).count()
+    };
+    paths.iter().copied().filter(|path| phrases(path) > 0).max_by_key(|path| phrases(path))
+}

@@ -1,0 +1,138 @@
+//! Leads to a record's clocks, and steers the report.
+
+use super::{navigate, tools};
+use crate::model::{Filter, FilterKey, ReportRequest, Test, limits};
+use crate::tr;
+use crate::tui::command::Command;
+use crate::tui::list::{FieldColumns, ListKind, Source};
+use crate::tui::model::{Dialog, Model, Page};
+use crate::tui::picker::{Offer, Pick, Picker};
+use crate::tui::report::{FIGURES, Period, ReportPage};
+use crate::tui::theme::Role;
+
+/// The picker offers this many months. The keys reach further back.
+const OFFERED_MONTHS: u32 = 24;
+
+pub fn show_clocks_of_record(model: &mut Model) {
+    let Some(key) = model.record().map(|record| record.key.clone()) else {
+        return tools::not_here(model, Command::ShowClocks);
+    };
+    // The filter is not parsed from the text, since a key may hold a quotation mark.
+    let source = Source {
+        text: format!("record:{}", Filter::quote(&key)),
+        filter: Filter::of(Test::Name(FilterKey::Record, vec![key])),
+        ..Source::all(ListKind::Clocks)
+    };
+    navigate::open_source(model, source);
+}
+
+/// The columns stand still while a filter is typed.
+pub fn choose_columns(model: &mut Model) {
+    let list = model.list();
+    let is_typing = matches!(model.dialog, Some(Dialog::Filter(_)));
+    let has_sample = !model.data.clocks.sample.is_empty();
+    if list.source.kind != ListKind::Clocks
+        || list.window.rows.is_empty()
+        || (is_typing && has_sample)
+    {
+        return;
+    }
+    let sample = list.window.rows.clone();
+    model.data.clocks.columns = FieldColumns::choose(&sample, &model.data.catalog);
+    model.data.clocks.sample = sample;
+}
+
+/// The report starts out grouped by the list's most telling field.
+pub fn open_report(model: &mut Model) {
+    let first = model.data.clocks.columns.short.iter().take(1);
+    let page = ReportPage::new(first.map(|path| group_of(path)).collect());
+    model.pages.push(Page::Report(Box::new(page)));
+}
+
+/// A field that is called `month` needs a dot, or it would be the calendar's month.
+fn group_of(path: &str) -> String {
+    if ReportRequest::field(path).is_none() { format!(".{path}") } else { path.to_owned() }
+}
+
+pub fn change_period(model: &mut Model, change: impl FnOnce(Period) -> Period) {
+    if let Some(page) = model.report_page_mut() {
+        page.period = change(page.period);
+    }
+}
+
+pub fn pick_period(model: &mut Model) {
+    let Some(page) = model.report_page() else { return };
+    let language = model.language();
+    let today = model.zone().local(model.now).date();
+    let usual =
+        [Period::THIS_MONTH, Period::MonthsAgo(1), Period::Quarter, Period::Year, Period::All];
+    let periods = usual.into_iter().chain((2..OFFERED_MONTHS).map(Period::MonthsAgo));
+    let offer = |period: Period| Offer::new(period.name(today, language), "", Pick::Period(period));
+    let title = Command::Period.about(language);
+    let picker = Picker::new(title, periods.map(offer).collect(), Some(&Pick::Period(page.period)));
+    model.dialog = Some(Dialog::Picker(picker));
+}
+
+pub fn pick_group(model: &mut Model) {
+    let Some(page) = model.report_page() else { return };
+    let language = model.language();
+    let telling = model.data.clocks.columns.short.iter();
+    let mut groups = page.by.clone();
+    let fields = telling.chain(&page.fields).map(|path| group_of(path));
+    for group in [ReportRequest::MONTH.to_owned()].into_iter().chain(fields) {
+        if !groups.contains(&group) {
+            groups.push(group);
+        }
+    }
+    let offers = groups.into_iter().map(|group| {
+        let note = match ReportRequest::field(&group) {
+            _ if page.by.contains(&group) => language
+                .pick("in use; choose it to remove it", "gewählt; erneut wählen entfernt es"),
+            None => {
+                language.pick("the month in which a clock ended", "Monat, in dem eine Uhr endete")
+            }
+            Some(_) => "",
+        };
+        Offer::new(group.clone(), note, Pick::Group(group))
+    });
+    let picker = Picker::new(Command::GroupBy.about(language), offers.collect(), None);
+    model.dialog = Some(Dialog::Picker(picker));
+}
+
+pub fn toggle_group(model: &mut Model, group: String) {
+    let language = model.language();
+    let Some(page) = model.report_page_mut() else { return };
+    let most = limits::REPORT_FIELDS;
+    if page.by.contains(&group) {
+        page.by.retain(|other| *other != group);
+    } else if page.by.len() < most {
+        page.by.push(group);
+    } else {
+        let text = tr!(
+            language,
+            "A report can be grouped by {most} fields at most.",
+            "Ein Bericht lässt sich nach höchstens {most} Feldern gruppieren."
+        );
+        model.tell(Role::Warning, text);
+    }
+}
+
+/// Lists the clocks behind the figure under the cursor.
+pub fn open_figure(model: &mut Model) {
+    let Some(page) = model.report_page() else { return };
+    let report = page.report(model.now, model.zone());
+    let Some(row) = report.and_then(|report| report.rows.get(page.row)) else { return };
+    let filter = row.filter_for(FIGURES[page.figure]);
+    navigate::open_list(model, ListKind::Clocks, &filter);
+}
+
+/// A click moves the cursor to a figure, and a second click opens it.
+pub fn click_figure(model: &mut Model, row: usize, figure: usize) {
+    let Some(page) = model.report_page_mut() else { return };
+    if (page.row, page.figure) == (row, figure) {
+        open_figure(model);
+    } else {
+        page.row = row;
+        page.figure = figure;
+    }
+}

@@ -1,0 +1,150 @@
+//! The time axis of a timeline. Time in which no clock counts is squeezed, so that a long weekend
+//! does not crowd out the working hours around it.
+
+use chrono::{Datelike, NaiveDate, NaiveTime, Weekday};
+
+use super::line::{Line, line, muted, plain};
+use super::markers::Markers;
+use super::strip::day_label;
+use crate::calendar::{Interval, Zone};
+use crate::clock::{Duration, Timestamp};
+use crate::text::Language;
+use crate::tui::theme::Role;
+use crate::views::round_down;
+use crate::words;
+
+/// Closed time takes this fraction of the room of open time.
+const SQUEEZE: i64 = 6;
+/// No closed stretch takes more room than this much open time.
+const LONGEST_GAP: Duration = Duration::hours(6);
+/// A label on the scale needs this many cells.
+const LABEL_CELLS: i64 = 8;
+
+struct Segment {
+    time: Interval,
+    is_open: bool,
+    /// It takes the room of this many milliseconds of open time.
+    weight: i64,
+}
+
+pub struct Axis {
+    whole: Interval,
+    segments: Vec<Segment>,
+    weight: i64,
+    pub cells: usize,
+}
+
+/// Returns `value * numerator / denominator`, without an overflow on the way.
+fn scaled(value: i64, numerator: i64, denominator: i64) -> i64 {
+    let exact = i128::from(value) * i128::from(numerator) / i128::from(denominator.max(1));
+    i64::try_from(exact).unwrap_or(i64::MAX)
+}
+
+fn signed(count: usize) -> i64 {
+    i64::try_from(count).unwrap_or(i64::MAX)
+}
+
+impl Axis {
+    /// The `open` intervals lie within `whole`, and may overlap.
+    pub fn new(whole: Interval, mut open: Vec<Interval>, cells: usize) -> Self {
+        open.sort_by_key(|interval| interval.start);
+        let mut segments = Vec::new();
+        let mut reached = whole.start;
+        let mut extend_to = |end: Timestamp, is_open| {
+            if end > reached {
+                let time = Interval { start: reached, end };
+                segments.push(Segment { time, is_open, weight: time.length().as_millis() });
+                reached = end;
+            }
+        };
+        for interval in open {
+            extend_to(interval.start, false);
+            extend_to(interval.end, true);
+        }
+        extend_to(whole.end, false);
+        let open: i64 = segments.iter().filter(|it| it.is_open).map(|it| it.weight).sum();
+        if open > 0 {
+            let most = LONGEST_GAP.as_millis().min(open / 4);
+            for gap in segments.iter_mut().filter(|it| !it.is_open) {
+                gap.weight = (gap.weight / SQUEEZE).min(most).max(1);
+            }
+        }
+        let weight = segments.iter().map(|it| it.weight).sum();
+        Self { whole, segments, weight, cells: cells.max(1) }
+    }
+
+    /// Returns the cell that holds `at`, if the axis reaches that far.
+    pub fn cell_of(&self, at: Timestamp) -> Option<usize> {
+        if at < self.whole.start || at > self.whole.end {
+            return None;
+        }
+        let mut before = 0;
+        for segment in self.segments.iter().take_while(|it| it.time.start < at) {
+            let within = at.min(segment.time.end) - segment.time.start;
+            before += scaled(segment.weight, within.as_millis(), segment.time.length().as_millis());
+        }
+        let cell = usize::try_from(scaled(before, signed(self.cells), self.weight)).ok()?;
+        Some(cell.min(self.cells - 1))
+    }
+
+    /// Returns the time that a cell stands for.
+    pub fn time_of(&self, cell: usize) -> Interval {
+        Interval { start: self.start_of(cell), end: self.start_of(cell + 1) }
+    }
+
+    fn start_of(&self, cell: usize) -> Timestamp {
+        let mut left = scaled(self.weight, signed(cell), signed(self.cells));
+        for segment in &self.segments {
+            if left < segment.weight {
+                let within = scaled(segment.time.length().as_millis(), left, segment.weight);
+                return segment.time.start + Duration::millis(within);
+            }
+            left -= segment.weight;
+        }
+        self.whole.end
+    }
+
+    fn open_times(&self) -> impl Iterator<Item = Interval> {
+        self.segments.iter().filter(|it| it.is_open).map(|it| it.time)
+    }
+
+    /// Labels the days, the present, and as many hours as there is room for.
+    pub fn scale(&self, now: Timestamp, zone: Zone, language: Language) -> Line {
+        let mut markers = Markers::new(self.cells);
+        let mut label = |at, text: Line| {
+            if let Some(cell) = self.cell_of(at) {
+                markers.put(cell, text);
+            }
+        };
+        let length = self.whole.length();
+        let is_long = length > Duration::days(14);
+        let name = |day| if is_long { words::day(day, language) } else { day_label(day, language) };
+        let first = zone.local(self.whole.start).date();
+        label(self.whole.start, plain(words::day(first, language)));
+        let midnight = |day: NaiveDate| zone.instant(day.and_time(NaiveTime::MIN));
+        for day in first.iter_days().skip(1).take_while(|day| midnight(*day) < self.whole.end) {
+            if is_long && day.weekday() != Weekday::Mon {
+                continue;
+            }
+            // A day is labelled where its work begins, and a closed day is not labelled.
+            let begins = self.open_times().find(|open| open.end > midnight(day));
+            let begins = begins.map(|open| open.start.max(midnight(day)));
+            if let Some(at) = begins.filter(|at| zone.local(*at).date() == day) {
+                label(at, plain(name(day)));
+            }
+        }
+        label(now, line(Role::Title, language.pick("↓now", "↓jetzt")));
+        let per_label = Duration::millis(scaled(self.weight, LABEL_CELLS, signed(self.cells)));
+        let steps = [1, 5, 10, 15, 30, 60, 120, 180, 360].map(Duration::minutes);
+        if let Some(step) = steps.into_iter().find(|step| *step >= per_label) {
+            for open in self.open_times() {
+                let mut at = round_down(open.start, step, zone) + step;
+                while at < open.end {
+                    label(at, muted(zone.local(at).format("%H:%M").to_string()));
+                    at = at + step;
+                }
+            }
+        }
+        markers.into_line()
+    }
+}

@@ -1,0 +1,247 @@
+//! The SLAs tab: its counts, its columns, and the pane below it.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, columns as width_of, padded, rows};
+use super::line::{
+    Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
+};
+use super::parts::{StateStyle, command_hint, in_zone, number, progress_bar, short_time};
+use super::table::Column;
+use super::timeline;
+use crate::model::{ClockStatus, Remedy, Sla, SlaClock, Verb};
+use crate::tui::command::Command;
+use crate::tui::list::{ClockRow, ListKind};
+use crate::tui::model::Model;
+use crate::tui::targets::applies;
+use crate::tui::theme::Role;
+use crate::views::{self, ClockAccount};
+use crate::{tr, words};
+
+/// A record's field is cut to this width, unless it is the summary.
+const FIELD_WIDTH: usize = 18;
+
+pub fn style(model: &Model, clock: &SlaClock) -> StateStyle {
+    style_of_status(model, clock.status(model.now))
+}
+
+pub fn style_of_status(model: &Model, status: ClockStatus) -> StateStyle {
+    let role = match status {
+        ClockStatus::Stuck | ClockStatus::Breached => Role::Error,
+        ClockStatus::AtRisk => Role::Warning,
+        ClockStatus::Running => Role::Accent,
+        ClockStatus::Paused => Role::Paused,
+        ClockStatus::Met => Role::Good,
+        ClockStatus::Cancelled => Role::Muted,
+    };
+    let glyph = views::clock_glyph(status, model.settings.ascii);
+    StateStyle { role, glyph, word: views::clock_status(status, model.language()) }
+}
+
+/// Draws the share used. Near its end it warns, however late the SLA puts a clock at risk.
+pub fn bar(model: &Model, clock: &SlaClock, cells: usize) -> Line {
+    let share = clock.share_used(model.now).zip(views::clock_share(clock, model.now));
+    let Some((share, percent)) = share else { return muted("-") };
+    let role = match clock.status(model.now) {
+        ClockStatus::Met => Role::Muted,
+        ClockStatus::Running if share * 100.0 >= Sla::AT_RISK => Role::Warning,
+        ClockStatus::Running => Role::Good,
+        _ => style(model, clock).role,
+    };
+    progress_bar(share, cells, role).and(role, format!(" {percent:>4}"))
+}
+
+pub fn counts(model: &Model, room: usize) -> Line {
+    let language = model.language();
+    let Some(counts) = model.data.clocks.counts else { return Line::default() };
+    let count = |english, german, count: u64, role| {
+        let text = format!("{} {}", language.pick(english, german), number(count, language));
+        line(if count == 0 { Role::Muted } else { role }, text)
+    };
+    let parts = [
+        count("Running", "Laufen", counts.running, Role::Accent),
+        count("At risk", "Gefährdet", counts.at_risk, Role::Warning),
+        count("Breached", "Verletzt", counts.breached, Role::Error),
+        count("Paused", "Angehalten", counts.paused, Role::Paused),
+    ];
+    let wordings = [
+        Line::join(parts.clone(), "   "),
+        Line::join(parts.clone(), "  "),
+        Line::join(parts[1..3].to_vec(), "  "),
+    ];
+    let counts = first_fitting(room, wordings);
+    let month = first_fitting(room.saturating_sub(counts.width() + 2), this_month(model));
+    counts.beside(month, room)
+}
+
+/// Words this month's attainment, from the longest wording to the shortest.
+fn this_month(model: &Model) -> Vec<Line> {
+    let language = model.language();
+    let Some((met, breached)) = model.data.clocks.month else { return Vec::new() };
+    let label = muted(language.pick("This month: ", "Dieser Monat: "));
+    let Some(share) = views::attainment(met, breached, language) else {
+        return vec![label.and(Role::Muted, language.pick("none stopped", "keine gestoppt"))];
+    };
+    let (met, all) = (number(met, language), number(met + breached, language));
+    let brief = label.then(strong(&share));
+    let worded = brief.clone().and(Role::Muted, language.pick(" met", " eingehalten"));
+    let whole =
+        worded.clone().and(Role::Muted, tr!(language, " ({met} of {all})", " ({met} von {all})"));
+    vec![whole, worded, brief, muted(language.pick("Month: ", "Monat: ")).then(strong(share))]
+}
+
+fn bar_cells(model: &Model) -> usize {
+    match model.size.width {
+        ..96 => 4,
+        96..150 => 6,
+        _ => 16,
+    }
+}
+
+/// The columns with the highest numbers give way first.
+pub fn columns(model: &Model) -> Vec<Column> {
+    let language = model.language();
+    let chosen = &model.data.clocks.columns;
+    let mut columns = vec![Column::new(language.pick("RECORD", "DATENSATZ"), 6, 0)];
+    for (path, drop_order) in chosen.short.iter().zip([4, 5, 6, 7]) {
+        let title = plain(path.to_uppercase()).cut(FIELD_WIDTH).text();
+        // The first field is mostly a priority, whose title is wider than its values.
+        let is_abridged = drop_order == 4 && model.size.width < 96;
+        let title = if is_abridged { title.chars().take(4).collect() } else { title };
+        columns.push(Column::new(title, 2, drop_order));
+    }
+    if let Some(path) = &chosen.summary {
+        let least = usize::from(model.size.width / 6).clamp(10, 30);
+        columns.push(Column::new(path.to_uppercase(), least, 3).stretching());
+    }
+    columns.extend([
+        Column::new("SLA", 3, 1),
+        Column::new(language.pick("STATE", "STATUS"), 10, 0),
+        Column::new(language.pick("DUE IN", "FÄLLIG"), 7, 0).right(),
+        Column::new(in_zone(model, language.pick("DUE AT", "FÄLLIG AM")), 14, 8),
+        Column::new(language.pick("USED", "VERBRAUCH"), bar_cells(model) + 5, 2),
+        Column::new(language.pick("TIME USED", "VERBRAUCHTE ZEIT"), 12, 9),
+    ]);
+    columns
+}
+
+pub fn cells(model: &Model, ClockRow { clock, fields }: &ClockRow) -> Vec<Line> {
+    let language = model.language();
+    let chosen = &model.data.clocks.columns;
+    let style = style(model, clock);
+    let has_ended = clock.ended().is_some();
+    let text = |text: &str| line(if has_ended { Role::Muted } else { Role::Plain }, text);
+    let field = |path: &String| text(fields.get(path).map_or("", String::as_str));
+    let or_dash = |cell: Option<Line>| cell.unwrap_or_else(|| muted("-"));
+    let mut cells = vec![text(&clock.record).cut(usize::from(model.size.width / 4).max(10))];
+    cells.extend(chosen.short.iter().map(|path| field(path).cut(FIELD_WIDTH)));
+    cells.extend(chosen.summary.iter().map(field));
+    let urgency = if style.role == Role::Accent { Role::Strong } else { style.role };
+    let due_in = match views::clock_due_in(clock, model.now) {
+        Some(left) => line(urgency, left),
+        None if has_ended => muted(language.pick("ended", "beendet")),
+        None => muted("-"),
+    };
+    let usage = clock.allowed().filter(|_| clock.fault.is_none()).map(|allowed| {
+        let used = words::working_time(clock.used(model.now));
+        muted(format!("{used} / {}", words::working_time(allowed)))
+    });
+    cells.extend([
+        text(&clock.sla).cut(FIELD_WIDTH),
+        style.line(),
+        due_in,
+        or_dash(clock.figures.due.map(|due| text(&short_time(model, due, model.zone())))),
+        bar(model, clock, bar_cells(model)),
+        or_dash(usage),
+    ]);
+    cells
+}
+
+/// Cuts the record's timeline off the bottom of the list. Its height does not depend on the row.
+pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut Rect) {
+    const EXPLANATION: usize = 8;
+    let language = model.language();
+    let room = width_of(padded(*inside));
+    let slas = model.data.catalog.slas.names().count();
+    let most_clocks = slas.clamp(1, (rows(*inside) / 6).max(2));
+    let explains = rows(*inside) >= 34;
+    let height = most_clocks + timeline::OTHER_LINES + if explains { EXPLANATION } else { 0 };
+    let usage = views::clock_usage(clock, model.now, language).unwrap_or_default();
+    let title = Line::join([strong(&clock.record), plain(&clock.sla), plain(usage)], " · ");
+    let details = model.clock_details();
+    let aside = if details.is_some_and(|details| details.found.is_outdated) {
+        line(Role::Warning, language.pick("outdated", "veraltet"))
+    } else {
+        muted(model.zone().name())
+    };
+    let pane = padded(canvas.pane_below(inside, height, title, aside));
+    let Some(details) = details else { return };
+    let account = views::clock_account(&details.found, model.now, model.zone(), language);
+    if let Some(fault) = &clock.fault {
+        let mut lines = flagged(Role::Error, fault.message.get(language), room);
+        lines.truncate(height - 1);
+        lines.push(remedy(model, &account));
+        return canvas.lines(pane, lines);
+    }
+    let lines = timeline::draw(model, details, model.zone(), most_clocks, room);
+    let steps = if explains { steps(&account, room) } else { Vec::new() };
+    canvas.lines(pane, paragraphs([lines, steps]));
+}
+
+pub fn steps(account: &ClockAccount, room: usize) -> Vec<Line> {
+    labelled_rows(account.steps.iter().map(|step| (muted(&step.label), step.text.clone())), room)
+}
+
+/// Names the key that mends a stuck clock, or that brings an outdated one up to date.
+pub fn remedy(model: &Model, account: &ClockAccount) -> Line {
+    let remedy = account.remedy.unwrap_or(Remedy::MigrateClock);
+    let command =
+        if remedy == Remedy::EditRecord { Command::Edit } else { Command::Operate(&Verb::MIGRATE) };
+    if !applies(model, command) {
+        return Line::default();
+    }
+    command_hint(model, command, words::remedy(remedy, model.language()))
+}
+
+/// Says for each SLA that has never given the listed record a clock which condition did not hold.
+pub fn without_clock(model: &Model, room: usize) -> Vec<Line> {
+    let Some(found) = model.clocks_of_record() else { return Vec::new() };
+    let has_none =
+        |sla: &str| found.clocks.iter().all(|clock| !clock.sla.eq_ignore_ascii_case(sla));
+    let idle = found.idle.iter().filter(|(sla, _)| has_none(sla));
+    labelled_rows(idle.map(|(sla, why)| (strong(sla), why.get(model.language()).to_owned())), room)
+}
+
+pub fn why_empty(model: &Model, room: usize) -> Vec<Line> {
+    let language = model.language();
+    let source = &model.list().source;
+    let records = Command::Show(ListKind::Records);
+    let (sentence, commands) = if !model.has_slas() {
+        (views::no_slas(language).to_owned(), Vec::new())
+    } else if let Some(found) = model.clocks_of_record() {
+        let key = &found.record.key;
+        let sentence = tr!(language, "{key} has no clock.", "{key} hat keine Uhr.");
+        return paragraphs([wrap(Role::Strong, &sentence, room), without_clock(model, room)]);
+    } else if !source.is_default() && !source.text.is_empty() {
+        let sentence =
+            language.pick("Nothing matches this filter.", "Nichts passt zu diesem Filter.");
+        (sentence.to_owned(), vec![Command::Filter])
+    } else if model.data.clocks.has_any {
+        let sentence = language.pick("No clock is live.", "Keine Uhr läuft.");
+        (sentence.to_owned(), vec![Command::ShowEnded, Command::Report])
+    } else {
+        let sentence = language.pick(
+            "No ticket has a clock yet. Bring tickets in with \"waitdeck record import FILE --key FIELD\".",
+            "Noch hat kein Ticket eine Uhr. „waitdeck record import DATEI --key FELD“ liest Tickets ein.",
+        );
+        (sentence.to_owned(), vec![Command::New, records])
+    };
+    let hints = commands.into_iter().filter(|command| applies(model, *command)).map(|command| {
+        let about = match command {
+            Command::New => language.pick("Create a ticket by hand", "Ein Ticket von Hand anlegen"),
+            _ => command.about(language),
+        };
+        command_hint(model, command, &format!(" {about}"))
+    });
+    paragraphs([wrap(Role::Strong, &sentence, room), hints.collect()])
+}

@@ -14,7 +14,8 @@ mod slas;
 mod tools;
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
 
 use crossterm::event::{Event, KeyCode};
 use ratatui::buffer::Buffer;
@@ -81,10 +82,20 @@ fn config(text: &str) -> Config {
     Config::parse(text, Path::new(".")).unwrap()
 }
 
+/// A test binary cannot run scripts. Cargo builds the real one a folder above it.
+fn script_worker() -> PathBuf {
+    let tests = std::env::current_exe().unwrap();
+    tests.parent().unwrap().with_file_name(format!("waitdeck{EXE_SUFFIX}"))
+}
+
 fn launch(extra_config: &str, clock: &Clock) -> Launch {
     let config = config(&format!("{CONFIG}\n{extra_config}"));
-    let options =
-        Options { catalog: config.catalog.clone(), clock: clock.clone(), ..Options::default() };
+    let options = Options {
+        catalog: config.catalog.clone(),
+        clock: clock.clone(),
+        script_worker: Some(script_worker()),
+        ..Options::default()
+    };
     Launch {
         service: Service::in_memory(options).unwrap().acting_as("ops1 (console)"),
         config,

@@ -35,6 +35,7 @@ alerts = [{ percent = 50, action = "notify-lead" }, { percent = 100, action = "n
 
 impl Console {
     pub fn without_tickets() -> Self {
+        assert!(super::script_worker().exists(), "`cargo test --lib` needs `cargo build` first");
         let mut console = Self::with(SLAS, |_| {});
         console.clock.set("2027-03-30T09:20:00Z".parse().unwrap());
         console.refresh();
@@ -303,7 +304,7 @@ fn a_clock_that_the_config_has_mended_is_migrated_from_the_stuck_list() {
         "{CONFIG}{}",
         SLAS.replace("schedule_field = \"team\"", "schedule = \"tokyo\"")
     ));
-    console.press("!").shows("migrate the clock").press("m").shows("Nothing is stuck.");
+    console.press("!").shows("migrate the clock").press("my").shows("Nothing is stuck.");
     let clocks = console.service.sla_clocks(&Filter::default(), &Page::First, 100).unwrap();
     let clock = clocks.iter().find(|clock| clock.record == "INC-7").unwrap();
     assert_eq!((clock.state(), &clock.fault), (ClockState::Running, &None));

@@ -90,6 +90,11 @@ fn this_month(model: &Model) -> Vec<Line> {
     vec![whole, worded, brief, muted(language.pick("Month: ", "Monat: ")).then(strong(share))]
 }
 
+/// A narrow list has one column for the state and the countdown, so that the SLA still fits.
+fn is_narrow(model: &Model) -> bool {
+    model.size.width < 46
+}
+
 fn bar_cells(model: &Model) -> usize {
     match model.size.width {
         ..96 => 4,
@@ -117,7 +122,8 @@ pub fn columns(model: &Model) -> Vec<Column> {
     columns.extend([
         Column::new("SLA", 3, 1),
         Column::new(language.pick("STATE", "STATUS"), 10, 0),
-        Column::new(language.pick("DUE IN", "FÄLLIG"), 7, 0).right(),
+        Column::new(language.pick("DUE IN", "FÄLLIG"), 7, if is_narrow(model) { 2 } else { 0 })
+            .right(),
         Column::new(in_zone(model, language.pick("DUE AT", "FÄLLIG AM")), 14, 8),
         Column::new(language.pick("USED", "VERBRAUCH"), bar_cells(model) + 5, 2),
         Column::new(language.pick("TIME USED", "VERBRAUCHTE ZEIT"), 12, 9),
@@ -142,13 +148,17 @@ pub fn cells(model: &Model, ClockRow { clock, fields }: &ClockRow) -> Vec<Line> 
         None if has_ended => muted(language.pick("ended", "beendet")),
         None => muted("-"),
     };
+    let state = match views::clock_due_in(clock, model.now) {
+        Some(left) if is_narrow(model) => line(style.role, format!("{} {left}", style.glyph)),
+        _ => style.line(),
+    };
     let usage = clock.allowed().filter(|_| clock.fault.is_none()).map(|allowed| {
         let used = words::working_time(clock.used(model.now));
         muted(format!("{used} / {}", words::working_time(allowed)))
     });
     cells.extend([
         text(&clock.sla).cut(FIELD_WIDTH),
-        style.line(),
+        state,
         due_in,
         or_dash(clock.figures.due.map(|due| text(&short_time(model, due, model.zone())))),
         bar(model, clock, bar_cells(model)),

@@ -48,10 +48,10 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &ReportPage, area: Rect) {
     if rows(inside) >= 12 {
         take_top(&mut inside, 1);
         let names = [vec![selected.sla.clone()], views::report_group(selected, &request, language)];
-        let lines = in_words(selected, FIGURES[page.figure], language, room);
+        let meaning = in_words(selected, FIGURES[page.figure], language, room);
         let title = strong(names.concat().join(" · "));
-        let pane = canvas.pane_below(&mut inside, lines.len(), title, Line::default());
-        canvas.lines(padded(pane), lines);
+        let pane = canvas.pane_below(&mut inside, meaning.len(), title, Line::default());
+        canvas.lines(padded(pane), meaning);
         canvas.put(padded(take_bottom(&mut inside, 1)), total(&report.rows, language));
     }
     table(canvas, model, page, (&request, &report.rows), inside);

@@ -35,7 +35,6 @@ pub fn applies(model: &Model, command: Command) -> bool {
                 || model.timer().is_some_and(|timer| timer.record.is_some())
                 || model.clock().is_some()
         }
-        C::History if model.shows(ListKind::Clocks) => model.selected().is_some(),
         C::ShowClocks => model.has_slas() && model.record().is_some(),
         C::ShowRun => run_id(model).is_some(),
         C::MarkAll if source.kind.is_paged() && source.is_default() => model.has_marks(),

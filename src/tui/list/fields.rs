@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::row::{ClockRow, Item, Row};
-use crate::model::{Catalog, Fields, SlaClock, SlaTarget, value_text};
+use crate::model::{Catalog, Fields, SlaClock, value_text};
+use crate::service::ClockInspection;
 
 /// A row keeps this many fields, and this many letters of each. A record can hold a megabyte.
 const MOST_FIELDS: usize = 200;
@@ -63,8 +64,8 @@ impl FieldColumns {
         };
         let targets = || catalog.slas.iter().flat_map(|(_, sla)| &sla.targets);
         let mut wanted: Vec<&str> = Vec::new();
-        for target in targets() {
-            wanted.extend(paths.iter().filter(|path| is_in_condition(target, path)));
+        for condition in targets().filter_map(|target| target.when.as_deref()) {
+            wanted.extend(paths.iter().filter(|path| is_read_by(condition, path)));
         }
         wanted.extend(targets().filter_map(|target| target.spec.schedule.field()));
         wanted.extend(USUAL_NAMES.iter().filter_map(|names| named(names)));
@@ -80,8 +81,19 @@ impl FieldColumns {
     }
 }
 
-fn is_in_condition(target: &SlaTarget, path: &str) -> bool {
-    let condition = target.when.as_deref().unwrap_or_default();
+/// Finds the field that an operator most likely wants to change: the one that names a missing
+/// schedule, or else the one that stops the clock.
+pub fn field_to_edit(found: &ClockInspection) -> Option<String> {
+    let present = found.clock.present();
+    let target = found.sla.targets.get(present.target).filter(|_| present.terms.is_none());
+    if let Some(path) = target.and_then(|target| target.spec.schedule.field()) {
+        return Some(path.to_owned());
+    }
+    let mut paths = found.record.fields.leaves().into_iter().map(|(path, _)| path);
+    paths.find(|path| is_read_by(&found.sla.stop_when, path))
+}
+
+fn is_read_by(condition: &str, path: &str) -> bool {
     let goes_on = |rest: &str| rest.starts_with(|next: char| next.is_alphanumeric() || next == '_');
     let mut after_current = condition.split("current.").skip(1);
     after_current.any(|text| text.strip_prefix(path).is_some_and(|rest| !goes_on(rest)))

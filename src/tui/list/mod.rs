@@ -7,7 +7,7 @@ mod source;
 
 use std::collections::BTreeSet;
 
-pub use fields::{FieldColumns, clock_rows, field_paths};
+pub use fields::{FieldColumns, clock_rows, field_paths, field_to_edit};
 pub use kind::{ListKind, Loading};
 pub use row::{ClockEvent, ClockRow, Item, NamedEvent, Row};
 pub use source::{Source, sort_label};

@@ -25,10 +25,10 @@ fn every_figure_opens_exactly_its_clocks_and_esc_leads_back() {
 #[test]
 fn keys_step_through_the_periods() {
     let mut console = Console::desk();
-    console.press("5r").shows("This month, 2027-03").shows("(7 of 9)");
+    console.press("5r").shows("This month, 2027-03").shows("(6 of 8)");
     console.press(",").shows("Last month, 2027-02").shows("(2 of 2)");
     console.press(",,").shows("2026-12").shows("No clock ended in this period");
-    console.press("....").shows("This quarter, Q1 2027").shows("(10 of 12)");
+    console.press("....").shows("This quarter, Q1 2027").shows("(9 of 11)");
     console.press(".").shows("This year, 2027").press("..").shows("All time");
     console.press("p2027-01<enter>").shows("Report · 2027-01").shows("(1 of 1)");
 }

@@ -10,7 +10,6 @@ use crate::clock::Duration;
 use crate::model::{ClockState, DatedChange, Filter, Page, SlaClock};
 use crate::text::Language;
 use crate::tui::effect::Effect;
-use crate::tui::form::Field;
 use crate::tui::theme::Role;
 
 const SLAS: &str = r#"
@@ -187,12 +186,13 @@ fn a_clock_turns_to_at_risk_and_then_to_breached_as_time_passes() {
 fn nothing_about_a_clock_near_its_end_or_breached_is_green() {
     let mut console = Console::desk();
     for filter in ["is:live is:breached", "is:at-risk", "is:ended is:breached"] {
-        // The selected row has one colour, so the cursor is sent to the last row.
-        let frame = console.press(&format!("5/{filter}<enter>G")).draw();
-        let is_green_bar =
-            |cell: &&Cell| cell.fg == Color::Green && ["■", "█"].contains(&cell.symbol());
-        assert!(console.model.selected().is_some(), "{filter}");
-        assert_eq!(frame.content.iter().filter(is_green_bar).count(), 0, "{filter}");
+        // The selected row has one colour, so the timeline and the other rows tell.
+        let frame = console.press(&format!("5/sla:resolve {filter}<enter>")).draw();
+        let text = |cells: &[Cell]| cells.iter().map(Cell::symbol).collect::<String>();
+        let lines = frame.content.chunks(100).filter(|cells| text(cells).contains("resolve"));
+        let bars: Vec<_> = lines.flatten().filter(|it| ["■", "▆"].contains(&it.symbol())).collect();
+        assert!(!bars.is_empty(), "{filter}");
+        assert!(bars.iter().all(|cell| [Color::Red, Color::Yellow].contains(&cell.fg)), "{filter}");
     }
 }
 
@@ -201,7 +201,7 @@ fn the_cursor_stays_on_its_clock_when_the_list_reorders_and_when_it_ends() {
     let mut console = Console::desk();
     let id = console.press("5jj").selected();
     assert_eq!(console.selected_clock().record, "INC-2207");
-    console.set("INC-2207", json!({ "priority": "P3" }));
+    console.set("INC-2207", json!({ "priority": "P4" }));
     assert_eq!(console.selected(), id);
     assert_ne!(console.model.list().cursor, 2);
     console.set("INC-2207", json!({ "state": "resolved" }));
@@ -230,6 +230,13 @@ fn the_record_is_edited_and_its_history_shown_from_its_clock() {
     let is_copied =
         |effect: &Effect| matches!(effect, Effect::Copy(text) if text.contains("INC-2207"));
     assert!(console.effects.iter().any(is_copied));
+}
+
+#[test]
+fn editing_starts_at_the_field_that_stops_the_clock() {
+    let mut console = Console::desk();
+    console.press("5jjewaiting<ctrl-s>").shows("Saved record INC-2207.").pass(Duration::ZERO);
+    assert_eq!(console.selected_clock().state(), ClockState::Paused);
 }
 
 #[test]
@@ -289,12 +296,7 @@ fn a_stuck_clock_is_opened_and_mended_in_its_record() {
     insta::assert_snapshot!("clock_stuck", at_each_size(&mut console));
     console.resize(100, 30);
     console.press("<esc>m").shows("team = ofice");
-    console
-        .model
-        .form_mut()
-        .unwrap()
-        .set(Field::Values, "state = open\npriority = P2\nteam = tokyo");
-    console.press("<ctrl-s>").shows("Nothing is stuck.");
+    console.press("tokyo<ctrl-s>").shows("Nothing is stuck.");
 }
 
 #[test]

@@ -6,9 +6,11 @@ use serde_json::json;
 use super::{CONFIG, Console};
 use crate::clock::Duration;
 use crate::model::{
-    Argument, ArgumentKind, DeliveryState, Operation, RunOperation, RunState, State,
+    Argument, ArgumentKind, DeliveryState, Operation, OperationSpec, RunOperation, RunState, State,
+    TargetKind,
 };
 use crate::text::Wording;
+use crate::tui::confirm::{Batch, Change, Confirm, Focus};
 use crate::tui::effect::{Effect, Job};
 use crate::tui::entry::Entry;
 use crate::tui::model::Dialog;
@@ -288,17 +290,13 @@ fn a_date_is_not_called_wrong_before_it_is_typed() {
 
 #[test]
 fn a_dialog_stays_open_when_the_operation_refuses_its_arguments() {
-    use crate::model::{OperationSpec, TargetKind};
-    use crate::tui::confirm::{Batch, Change, Confirm};
-    use crate::tui::model::Dialog;
-
     let mut console = Console::numbered(1);
     let reschedule = OperationSpec::find(TargetKind::Timer, "reschedule").unwrap();
     let plan = vec![Batch { change: Change::Operate(reschedule), ids: vec![1] }];
     let mut confirm = Confirm::new(plan, Vec::new(), console.model.zone());
     // Without its field, the dialog cannot find by itself that the date is missing.
     confirm.arguments.clear();
-    confirm.focus = crate::tui::confirm::Focus::Answer;
+    confirm.focus = Focus::Answer;
     console.model.dialog = Some(Dialog::Confirm(Box::new(confirm)));
     console.press("y").shows("Reschedule timer #1?").shows("is missing.");
     assert!(console.model.notice.is_none());

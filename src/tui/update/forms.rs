@@ -8,7 +8,7 @@ use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then};
 use crate::tui::keys::Key;
-use crate::tui::list::{Item, ListKind};
+use crate::tui::list::{Item, ListKind, field_to_edit};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::screen::Screen;
 use crate::{Error, Result};
@@ -30,7 +30,8 @@ pub fn open(model: &mut Model, command: Command) {
                 .run_details()
                 .and_then(|details| details.timers.iter().find(|timer| !timer.state.has_ended()));
             let path = model.timer().or(of_run).and_then(|timer| timer.spec.source_field());
-            model.record().map(|record| Form::of_record(record, path))
+            let of_clock = model.clock_details().and_then(|details| field_to_edit(&details.found));
+            model.record().map(|record| Form::of_record(record, path.or(of_clock.as_deref())))
         }
         (Command::Duplicate, _) => {
             model.timer().map(|timer| Form::of_request(&timer.duplicate_request(), zone))

@@ -111,16 +111,32 @@ impl Axis {
     /// Labels the days, the present, and as many hours as there is room for.
     pub fn scale(&self, now: Timestamp, zone: Zone, language: Language) -> Line {
         let mut markers = Markers::new(self.cells);
-        let mut label = |at, text: Line| {
-            if let Some(cell) = self.cell_of(at) {
-                markers.put(cell, text);
+        self.label_days(&mut markers, zone, language);
+        if let Some(cell) = self.cell_of(now) {
+            let word = language.pick("now", "jetzt");
+            if !markers.put(cell, line(Role::Title, format!("↓{word}")))
+                && let Some(start) = cell.checked_sub(word.len())
+            {
+                markers.put(start, line(Role::Title, format!("{word}↓")));
             }
-        };
+        }
+        self.label_hours(&mut markers, zone);
+        markers.into_line()
+    }
+
+    fn label(&self, markers: &mut Markers, at: Timestamp, text: Line) {
+        if let Some(cell) = self.cell_of(at) {
+            markers.put(cell, text);
+        }
+    }
+
+    /// Beyond two weeks, only Mondays are labelled.
+    fn label_days(&self, markers: &mut Markers, zone: Zone, language: Language) {
         let length = self.whole.length();
         let is_long = length > Duration::days(14);
         let name = |day| if is_long { words::day(day, language) } else { day_label(day, language) };
         let first = zone.local(self.whole.start).date();
-        label(self.whole.start, plain(words::day(first, language)));
+        self.label(markers, self.whole.start, plain(words::day(first, language)));
         let midnight = |day: NaiveDate| zone.instant(day.and_time(NaiveTime::MIN));
         for day in first.iter_days().skip(1).take_while(|day| midnight(*day) < self.whole.end) {
             if is_long && day.weekday() != Weekday::Mon {
@@ -130,21 +146,22 @@ impl Axis {
             let begins = self.open_times().find(|open| open.end > midnight(day));
             let begins = begins.map(|open| open.start.max(midnight(day)));
             if let Some(at) = begins.filter(|at| zone.local(*at).date() == day) {
-                label(at, plain(name(day)));
+                self.label(markers, at, plain(name(day)));
             }
         }
-        label(now, line(Role::Title, language.pick("↓now", "↓jetzt")));
+    }
+
+    fn label_hours(&self, markers: &mut Markers, zone: Zone) {
         let per_label = Duration::millis(scaled(self.weight, LABEL_CELLS, signed(self.cells)));
         let steps = [1, 5, 10, 15, 30, 60, 120, 180, 360].map(Duration::minutes);
         if let Some(step) = steps.into_iter().find(|step| *step >= per_label) {
             for open in self.open_times() {
                 let mut at = round_down(open.start, step, zone) + step;
                 while at < open.end {
-                    label(at, muted(zone.local(at).format("%H:%M").to_string()));
+                    self.label(markers, at, muted(zone.local(at).format("%H:%M").to_string()));
                     at = at + step;
                 }
             }
         }
-        markers.into_line()
     }
 }

@@ -77,8 +77,7 @@ fn head(
     let left = line(style.role, views::clock_due_in(clock, model.now).unwrap_or_default());
     let wordings = [Line::join([status.clone(), when], "   "), status];
     let first = first_fitting(room.saturating_sub(left.width() + 2), wordings);
-    let bar =
-        if clock.fault.is_none() { clocks::bar(model, clock, room / 8) } else { Line::default() };
+    let bar = clocks::bar(model, clock, room / 8);
     vec![first.beside(left, room), Line::join([bar, plain(&account.summary)], "  ")]
 }
 

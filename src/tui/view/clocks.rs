@@ -40,15 +40,15 @@ pub fn style_of_status(model: &Model, status: ClockStatus) -> StateStyle {
 
 /// Draws the share used. Near its end it warns, however late the SLA puts a clock at risk.
 pub fn bar(model: &Model, clock: &SlaClock, cells: usize) -> Line {
-    let share = clock.share_used(model.now).zip(views::clock_share(clock, model.now));
-    let Some((share, percent)) = share else { return muted("-") };
+    let share = clock.share_used(model.now).filter(|_| clock.fault.is_none());
+    let Some(share) = share else { return Line::default() };
     let role = match clock.status(model.now) {
         ClockStatus::Met => Role::Muted,
         ClockStatus::Running if share * 100.0 >= Sla::AT_RISK => Role::Warning,
         ClockStatus::Running => Role::Good,
         _ => style(model, clock).role,
     };
-    progress_bar(share, cells, role).and(role, format!(" {percent:>4}"))
+    progress_bar(share, cells, role)
 }
 
 pub fn counts(model: &Model, room: usize) -> Line {
@@ -99,7 +99,8 @@ fn bar_cells(model: &Model) -> usize {
     match model.size.width {
         ..96 => 4,
         96..150 => 6,
-        _ => 16,
+        150..180 => 16,
+        _ => 40,
     }
 }
 
@@ -126,7 +127,7 @@ pub fn columns(model: &Model) -> Vec<Column> {
             .right(),
         Column::new(in_zone(model, language.pick("DUE AT", "FÄLLIG AM")), 14, 8),
         Column::new(language.pick("USED", "VERBRAUCH"), bar_cells(model) + 5, 2),
-        Column::new(language.pick("TIME USED", "VERBRAUCHTE ZEIT"), 12, 9),
+        Column::new(language.pick("TIME USED", "VERBRAUCHTE ZEIT"), 16, 9).stretching(),
     ]);
     columns
 }
@@ -152,6 +153,8 @@ pub fn cells(model: &Model, ClockRow { clock, fields }: &ClockRow) -> Vec<Line> 
         Some(left) if is_narrow(model) => line(style.role, format!("{} {left}", style.glyph)),
         _ => style.line(),
     };
+    let share = views::clock_share(clock, model.now)
+        .map(|percent| bar(model, clock, bar_cells(model)).then(text(&format!(" {percent:>4}"))));
     let usage = clock.allowed().filter(|_| clock.fault.is_none()).map(|allowed| {
         let used = words::working_time(clock.used(model.now));
         muted(format!("{used} / {}", words::working_time(allowed)))
@@ -161,7 +164,7 @@ pub fn cells(model: &Model, ClockRow { clock, fields }: &ClockRow) -> Vec<Line> 
         state,
         due_in,
         or_dash(clock.figures.due.map(|due| text(&short_time(model, due, model.zone())))),
-        bar(model, clock, bar_cells(model)),
+        or_dash(share),
         or_dash(usage),
     ]);
     cells

@@ -11,13 +11,16 @@ use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
 use crate::{tr, words};
 
-/// The last thing that is left out so that the line fits. Those before it are left out as well.
+/// The last thing that is left out so that the line fits. Those before it are left out as well,
+/// but the time is whole again once the tabs have lost their names.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
 enum Omitted {
     Nothing,
     Date,
     Name,
     Words,
+    Seconds,
+    Zone,
     TabNames,
     OtherTabs,
     Clock,
@@ -61,7 +64,11 @@ fn status(model: &Model, omitted: Omitted) -> Line {
     let zone = model.zone();
     let badge = |is_on: bool, words: &str| line(Role::Warning, if is_on { words } else { "" });
     let local = zone.local(model.now);
-    let time = format!("{} {}", local.format("%H:%M:%S"), zone.abbreviation(model.now));
+    let time = match omitted {
+        Omitted::Seconds => format!("{} {}", local.format("%H:%M"), zone.abbreviation(model.now)),
+        Omitted::Zone => local.format("%H:%M").to_string(),
+        _ => format!("{} {}", local.format("%H:%M:%S"), zone.abbreviation(model.now)),
+    };
     let clock = match omitted {
         Omitted::Nothing => {
             muted(words::day(local.date(), language)).and(Role::Plain, format!(" {time}"))

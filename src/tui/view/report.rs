@@ -93,13 +93,14 @@ fn table(
 /// The column under the cursor is never dropped, so a narrow window still reaches every figure.
 fn table_columns(model: &Model, page: &ReportPage, request: &ReportRequest) -> Vec<Column> {
     let language = model.language();
-    let is_narrow = model.size.width < 120;
+    let is_narrow = model.size.width < 108;
     let groups = views::report_headings(request, language).into_iter().take(request.by.len() + 1);
     let mut columns: Vec<_> = groups.map(|title| Column::new(title, 3, 0)).collect();
     columns.push(Column::new(language.pick("ATTAINMENT", "QUOTE"), 5, 1));
     for (index, (figure, drop_order)) in FIGURES.into_iter().zip(2..).enumerate() {
         let title = match figure {
-            ReportFigure::OpenBreaches if is_narrow => language.pick("OPEN", "OFFEN"),
+            ReportFigure::OpenBreaches if is_narrow => language.pick("OPEN BR.", "OFFEN"),
+            ReportFigure::Met if is_narrow => language.pick("MET", "EINGEH."),
             ReportFigure::Cancelled if is_narrow => language.pick("CANC.", "ABGEBR."),
             ReportFigure::Stuck if is_narrow => language.pick("STUCK", "FEST"),
             _ => views::report_figure(figure, language),
@@ -190,7 +191,10 @@ fn in_words(row: &ReportRow, figure: ReportFigure, language: Language, room: usi
         ),
     };
     let count = strong(number(row.count(figure), language));
-    let times = |label: &str, median, p90| {
+    let times = |label: &str, median: Option<Duration>, p90| {
+        if median.is_none() {
+            return muted(label).pad(13).and(Role::Muted, "-");
+        }
         let (median, p90) = (time(median), time(p90));
         let wordings = [
             tr!(

@@ -17,13 +17,14 @@ use crate::tui::theme::Role;
 /// Besides the clocks there are the scale, the record, the alerts and the legend.
 pub const OTHER_LINES: usize = 4;
 
-const COUNTED: &str = "█";
+/// The blocks are less than full height, so that the lines of two clocks stay apart.
+const COUNTED: &str = "▆";
 const PAUSED: &str = "‖";
-const TO_COUNT: &str = "▓";
+const TO_COUNT: &str = "▃";
 const CLOSED: &str = "·";
 const DUE: &str = "◆";
 const BREACHED: &str = "×";
-const STOPPED_LATE: &str = "┤";
+const STOPPED_LATE: &str = "]";
 
 /// A clock did one thing throughout this stretch of working time.
 struct Piece {

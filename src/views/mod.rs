@@ -17,22 +17,22 @@ mod timers;
 
 pub use clock_account::{ClockAccount, clock_account};
 pub use clock_json::{ClockDetails, RecordClocksJson, SlaJson};
-pub use clock_rows::{AlertRow, AlertState, StretchRow, VersionRow};
+pub use clock_rows::{AlertRow, StretchRow};
 pub use clocks::{
-    clock_due_in, clock_glyph, clock_headline, clock_share, clock_state, clock_status,
-    clock_status_and_state, clock_usage, sla_target,
+    clock_due_in, clock_glyph, clock_headline, clock_share, clock_status, clock_status_and_state,
+    clock_usage,
 };
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
 };
 pub use progress::{Timeline, counted};
-pub use rows::{
-    EventRow, Row, delivery_next_attempt, delivery_state, event_row, field_rows, subject,
-};
 pub use report::{
     attainment, no_slas, report_cells, report_figure, report_group, report_headings,
     report_is_empty, report_notes, report_period,
+};
+pub use rows::{
+    EventRow, Row, delivery_next_attempt, delivery_state, event_row, field_rows, subject,
 };
 pub use runs::{
     StepProgress, StepRow, current_steps, outcome_rows, run_definition, run_ended_too, run_state,

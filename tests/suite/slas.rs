@@ -1,8 +1,8 @@
 //! SLA clocks, through the library on a manual clock.
 
 mod alerts;
-mod configs;
 mod cli;
+mod configs;
 mod http;
 mod imports;
 mod late;

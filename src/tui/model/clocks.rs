@@ -1,25 +1,11 @@
-//! What the console knows of SLA clocks.
+//! Finds the clock or the report that the screen is about.
 
 use super::{Inspected, Model, Page};
-use crate::model::{ClockCounts, FilterKey, SlaClock, Test};
+use crate::model::{FilterKey, SlaClock, Test};
 use crate::service::RecordClocks;
 use crate::tui::effect::ClockDetails;
-use crate::tui::list::{FieldColumns, Item, ListKind, Row};
+use crate::tui::list::{Item, ListKind};
 use crate::tui::report::ReportPage;
-
-#[derive(Default)]
-pub struct ClockData {
-    pub details: Option<Box<ClockDetails>>,
-    pub of_record: Option<Box<RecordClocks>>,
-    pub counts: Option<ClockCounts>,
-    /// Whether the store has any clock, ended ones included.
-    pub has_any: bool,
-    /// This many clocks were met this month, and this many breached.
-    pub month: Option<(u64, u64)>,
-    pub columns: FieldColumns,
-    /// The filter completes from these rows. They stay while a half-typed filter matches nothing.
-    pub sample: Vec<Row>,
-}
 
 impl Model {
     /// Returns the details of the clock that the screen is about, once they have been loaded.

@@ -1,5 +1,6 @@
 //! Everything that the console knows and shows.
 
+mod clock_data;
 mod clocks;
 mod page;
 
@@ -8,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use chrono::NaiveTime;
-use clocks::ClockData;
+use clock_data::ClockData;
 use crossterm::event::Event;
 pub use page::*;
 use ratatui::layout::Size;

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_top};
 use super::line::{Line, first_fitting, flagged, line, muted, paragraphs, plain, strong};
+use super::parts::StateStyle;
 use super::table::{Column, Table, wrapped};
 use super::{clocks, history, inspector, sections, timeline};
 use crate::calendar::Zone;
@@ -65,7 +66,7 @@ fn head(
     room: usize,
 ) -> Vec<Line> {
     let language = model.language();
-    let style = clocks::style(model, clock);
+    let style = StateStyle::of_clock(model, clock);
     let status = views::clock_status_and_state(clock, model.now, language).to_uppercase();
     let status = line(style.role, format!("{} {status}", style.glyph));
     let (label, at) = match (clock.ended(), clock.figures.due) {

@@ -21,23 +21,6 @@ use crate::{tr, words};
 /// A record's field is cut to this width, unless it is the summary.
 const FIELD_WIDTH: usize = 18;
 
-pub fn style(model: &Model, clock: &SlaClock) -> StateStyle {
-    style_of_status(model, clock.status(model.now))
-}
-
-pub fn style_of_status(model: &Model, status: ClockStatus) -> StateStyle {
-    let role = match status {
-        ClockStatus::Stuck | ClockStatus::Breached => Role::Error,
-        ClockStatus::AtRisk => Role::Warning,
-        ClockStatus::Running => Role::Accent,
-        ClockStatus::Paused => Role::Paused,
-        ClockStatus::Met => Role::Good,
-        ClockStatus::Cancelled => Role::Muted,
-    };
-    let glyph = views::clock_glyph(status, model.settings.ascii);
-    StateStyle { role, glyph, word: views::clock_status(status, model.language()) }
-}
-
 /// Draws the share used. Near its end it warns, however late the SLA puts a clock at risk.
 pub fn bar(model: &Model, clock: &SlaClock, cells: usize) -> Line {
     let share = clock.share_used(model.now).filter(|_| clock.fault.is_none());
@@ -46,7 +29,7 @@ pub fn bar(model: &Model, clock: &SlaClock, cells: usize) -> Line {
         ClockStatus::Met => Role::Muted,
         ClockStatus::Running if share * 100.0 >= Sla::AT_RISK => Role::Warning,
         ClockStatus::Running => Role::Good,
-        _ => style(model, clock).role,
+        _ => StateStyle::of_clock(model, clock).role,
     };
     progress_bar(share, cells, role)
 }
@@ -135,7 +118,7 @@ pub fn columns(model: &Model) -> Vec<Column> {
 pub fn cells(model: &Model, ClockRow { clock, fields }: &ClockRow) -> Vec<Line> {
     let language = model.language();
     let chosen = &model.data.clocks.columns;
-    let style = style(model, clock);
+    let style = StateStyle::of_clock(model, clock);
     let has_ended = clock.ended().is_some();
     let text = |text: &str| line(if has_ended { Role::Muted } else { Role::Plain }, text);
     let field = |path: &String| text(fields.get(path).map_or("", String::as_str));

@@ -4,7 +4,6 @@ use ratatui::layout::Rect;
 use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded};
-use super::clocks::style_of_status;
 use super::line::{Line, labelled_rows, line, muted, paragraphs, strong, wrap};
 use super::parts::StateStyle;
 use crate::model::{ClockStatus, State};
@@ -60,7 +59,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, about: Screen, scroll: usize, ar
         "○ off-hours: waiting, but its schedule is closed\n~ before a name: a changed schedule would move it\n* marked",
         "○ Ruhezeit: wartet, aber sein Zeitplan ist geschlossen\n~ vor dem Namen: ein geänderter Zeitplan würde ihn verschieben\n* markiert",
     );
-    let statuses = ClockStatus::VARIANTS.iter().map(|it| style_of_status(model, *it).line().text());
+    let statuses = ClockStatus::VARIANTS
+        .iter()
+        .map(|it| StateStyle::of_clock_status(model, *it).line().text());
     let statuses = format!("SLAs: {}", statuses.collect::<Vec<_>>().join("  "));
     let symbols = [
         vec![Line::join(states, "  ")],

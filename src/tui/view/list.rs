@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells};
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest, wrap};
-use super::parts::{command_hint, key_of, number, sparkline};
+use super::parts::{StateStyle, command_hint, key_of, number, sparkline};
 use super::table::Table;
 use super::{clocks, detail, events, tables};
 use crate::model::State;
@@ -151,7 +151,7 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
             // Reverse video has one colour, and a failure must still look like one.
             let role = match &row.item {
                 Item::Timer(timer, _) if timer.state == State::Error => Role::Error,
-                Item::Clock(row) => clocks::style(model, &row.clock).role,
+                Item::Clock(row) => StateStyle::of_clock(model, &row.clock).role,
                 _ => Role::Accent,
             };
             canvas.select(place, role);

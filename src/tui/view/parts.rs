@@ -5,7 +5,7 @@ use chrono::Datelike;
 use super::line::{Line, line, muted};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Delivery, DeliveryState, Run, RunState, State, Timer};
+use crate::model::{ClockStatus, Delivery, DeliveryState, Run, RunState, SlaClock, State, Timer};
 use crate::text::Language;
 use crate::tui::command::Command;
 use crate::tui::model::Model;
@@ -66,6 +66,23 @@ impl StateStyle {
             RunState::Finished => Self { word, ..like(State::Finished) },
             RunState::Cancelled => Self { word, ..like(State::Cancelled) },
         }
+    }
+
+    pub fn of_clock(model: &Model, clock: &SlaClock) -> Self {
+        Self::of_clock_status(model, clock.status(model.now))
+    }
+
+    pub fn of_clock_status(model: &Model, status: ClockStatus) -> Self {
+        let role = match status {
+            ClockStatus::Stuck | ClockStatus::Breached => Role::Error,
+            ClockStatus::AtRisk => Role::Warning,
+            ClockStatus::Running => Role::Accent,
+            ClockStatus::Paused => Role::Paused,
+            ClockStatus::Met => Role::Good,
+            ClockStatus::Cancelled => Role::Muted,
+        };
+        let glyph = views::clock_glyph(status, model.settings.ascii);
+        Self { role, glyph, word: views::clock_status(status, model.language()) }
     }
 
     pub fn of_delivery(delivery: &Delivery, language: Language) -> Self {

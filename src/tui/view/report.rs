@@ -50,8 +50,8 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &ReportPage, area: Rect) {
         let names = [vec![selected.sla.clone()], views::report_group(selected, &request, language)];
         let meaning = in_words(selected, FIGURES[page.figure], language, room);
         let title = strong(names.concat().join(" · "));
-        let pane = canvas.pane_below(&mut inside, meaning.len(), title, Line::default());
-        canvas.lines(padded(pane), meaning);
+        let below = canvas.pane_below(&mut inside, meaning.len(), title, Line::default());
+        canvas.lines(padded(below), meaning);
         canvas.put(padded(take_bottom(&mut inside, 1)), total(&report.rows, language));
     }
     table(canvas, model, page, (&request, &report.rows), inside);

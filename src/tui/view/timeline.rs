@@ -1,9 +1,9 @@
 //! A record's timeline: a line for each of its clocks, its changes, and the alerts.
 
 use super::axis::Axis;
-use super::clocks::style;
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest};
 use super::markers::{Markers, Pointer};
+use super::parts::StateStyle;
 use crate::calendar::{Interval, Zone};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{ClockState, ClockStatus, FieldChange, SlaClock, State, Version, value_text};
@@ -105,7 +105,7 @@ fn pieces(clock: &SlaClock, now: Timestamp) -> Vec<Piece> {
 /// Each cell shows what the clock did for most of the cell's working time.
 fn strip(model: &Model, clock: &SlaClock, pieces: &[Piece], axis: &Axis) -> Line {
     let status = clock.status(model.now);
-    let style = style(model, clock);
+    let style = StateStyle::of_clock(model, clock);
     let life = Interval { start: clock.started(), end: reach(clock, model.now) };
     let breach = clock.figures.due.filter(|_| clock.is_breached(model.now));
     let mut strip = Line::default();

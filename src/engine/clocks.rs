@@ -260,8 +260,10 @@ fn overlap(one: &SlaClock, other: &SlaClock) -> bool {
     starts_before_end(one, other) && starts_before_end(other, one)
 }
 
+/// The console finds an event's clock by the first `(#ID)`, so the names must not look like one.
 fn describe(clock: &SlaClock) -> Text {
-    Text::verbatim(format!("{} {} (#{})", clock.sla, excerpt(&clock.record), clock.id))
+    let names = format!("{} {}", clock.sla, excerpt(&clock.record)).replace("(#", "( #");
+    Text::verbatim(format!("{names} (#{})", clock.id))
 }
 
 /// One event tells the state that a clock has come to, however many versions led there.

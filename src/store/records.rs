@@ -279,9 +279,11 @@ impl View<'_> {
     }
 
     /// Lists the next `limit` keys after `after` of the records that were imported from `source`.
-    /// A history has closed tickets too, so of its records only those with a live clock count.
+    /// A history has closed tickets too, so those of its records do not count that the SLAs have
+    /// left without a live clock.
     pub fn imported_keys(&self, source: &str, after: &str, limit: usize) -> Result<Vec<String>> {
-        let sql = "SELECT key FROM records WHERE key > ? AND source = ? AND (NOT is_from_history OR EXISTS (
+        let sql = "SELECT key FROM records WHERE key > ? AND source = ?
+                   AND (NOT is_from_history OR clocks_config IS NULL OR EXISTS (
                        SELECT 1 FROM clocks WHERE record = key AND max(is_latest, stuck) = 1 AND ended IS NULL
                    )) ORDER BY key LIMIT ?";
         self.column(sql, params![after, source, sql_count(limit)])

@@ -75,21 +75,27 @@ pub fn parse_working_days(text: &str) -> Result<Option<u32>> {
 }
 
 /// Gives the working time in `days` working days from `start`. They end at the start's time of day,
-/// or at midnight if the start is not on a working day. Without a schedule, they are Monday to Friday.
+/// or with the last if the start is not on a working day. Without a schedule, they are Monday to Friday.
 pub fn time_in_working_days(start: Timestamp, days: u32, calendar: &Calendar) -> Result<Duration> {
     let zone = calendar.zone();
     let of_days = if calendar.is_elapsed() { OFFICE.calendar(zone) } else { calendar.clone() };
     let local = zone.local(in_range(start)?);
-    let mut day = WorkingDay::on_or_after(local.date(), &of_days)?;
-    let is_working_day = day.date == local.date();
+    // The hours before a night shift closes belong to the day before.
+    let next = WorkingDay::on_or_after(local.date(), &of_days)?;
+    let closes = zone.local(next.closes);
+    let is_last_night = closes.date() > next.date && local.time() < closes.time();
+    let shift = chrono::Days::new(is_last_night.into());
+    let date = local.date() - shift;
+    let mut day = WorkingDay::on_or_after(date, &of_days)?;
+    let is_working_day = day.date == date;
     let days_to_go = if is_working_day { days } else { days.saturating_sub(1) };
     for _ in 0..days_to_go {
         day = WorkingDay::after(day.date, &of_days)?;
     }
     let end = if is_working_day {
-        zone.instant(day.date.and_time(local.time()))
+        zone.instant((day.date + shift).and_time(local.time()))
     } else {
-        of_days.extent(day.date).end
+        of_days.extent(day.date).end.max(day.closes)
     };
     Ok(calendar.between(start, end))
 }

@@ -62,6 +62,21 @@ pub fn pass_over(clock: &mut SlaClock, sla: &Sla, at: Timestamp) {
     }
 }
 
+/// The highest alert of this SLA that the record's timers have sent in the clock's time.
+pub fn highest_sent_since_start(
+    work: &Work,
+    clock: &SlaClock,
+    sla: &Sla,
+) -> Result<Option<Percent>> {
+    let mut highest = None;
+    for alert in &sla.alerts {
+        if work.tx.has_fired_on(&clock.record, &name(clock, alert.percent), clock.started())? {
+            highest = highest.max(Some(alert.percent));
+        }
+    }
+    Ok(highest)
+}
+
 /// A timer that cannot be read has failed by itself, and the clock goes on with a new one.
 fn live_timer(work: &Work, clock: &mut SlaClock) -> Result<Option<StoredTimer>> {
     let Some(next) = clock.next_alert else { return Ok(None) };

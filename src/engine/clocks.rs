@@ -12,7 +12,7 @@ use crate::model::{
     Unseen, UnseenHistory,
 };
 use crate::script::{Call, Purpose, Scope};
-use crate::sla::{self, Definition, RecordAt, RunCondition};
+use crate::sla::{self, Corrections, Definition, RecordAt, RunCondition};
 use crate::store::{StoredRecord, Task};
 use crate::text::{Text, excerpt, fold_case};
 use crate::{Error, Result, text};
@@ -25,6 +25,8 @@ struct Course {
     /// The SLA as today's config has it, if it does.
     today: Option<Definition>,
     is_replayed: bool,
+    /// The record had earlier clocks for this SLA, which were pruned.
+    was_pruned: bool,
 }
 
 /// Describes the call of a condition that sees a record and nothing else.
@@ -75,11 +77,11 @@ pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen
         };
         evaluation.verdict()
     };
-    replay(&mut courses, record, history, &mut run);
+    replay(&mut courses, record, &history, &mut run);
     for course in courses.iter_mut().filter(|course| !course.is_replayed) {
         let record_at =
             RecordAt { version: record.version, at: record.updated, fields: &record.fields };
-        let is_first = course.old.is_empty() && !record.had_clocks;
+        let is_first = course.old.is_empty() && !course.was_pruned;
         course.new.clone_from(&course.old);
         let today = course.today.as_ref();
         sla::apply_version(&mut course.new, today, is_first, record_at, None, &mut run);
@@ -114,7 +116,9 @@ fn load_courses(
         let mut old: Vec<_> = current.extract_if(.., |clock| is_of_sla(clock)).collect();
         let is_new_sla = old.is_empty() && record.clocks_config != work.config;
         let is_only_version = record.version == 1 && history == Some(UnseenHistory::Latest);
+        let is_failing = old.iter().any(|clock| clock.doubts.failing_since.is_some());
         let is_replayed = history == Some(UnseenHistory::Whole)
+            || (is_failing && history.is_some())
             || (is_new_sla && !is_only_version)
             || old.iter().any(|clock| clock.doubts.is_damaged);
         // Ended clocks may be left without a latest one, if that was removed with its SLA.
@@ -124,8 +128,10 @@ fn load_courses(
         } else if !is_replayed && history.is_none() {
             continue;
         }
+        let was_pruned = record.pruned_slas.iter().any(|sla| fold_case(sla) == name);
+        let today = work.sla_today(&name);
         let mut course =
-            Course { old: Vec::new(), new: Vec::new(), today: work.sla_today(&name), is_replayed };
+            Course { old: Vec::new(), new: Vec::new(), today, is_replayed, was_pruned };
         for clock in old {
             let definition = work.sla_of(&clock)?;
             course.old.push((clock, definition));
@@ -139,9 +145,11 @@ fn load_courses(
 fn replay(
     courses: &mut [Course],
     record: &StoredRecord,
-    history: Timeline,
+    history: &Timeline,
     run: &mut RunCondition,
 ) {
+    let mut corrections = Corrections::new(history);
+    let run = &mut |source: &str, record_at: RecordAt| corrections.run(source, record_at, run);
     // For each course, how many of its old clocks are over.
     let mut passed = vec![0; courses.len()];
     let mut apply = |record_at: RecordAt, changes: &[FieldChange]| {
@@ -153,7 +161,7 @@ fn replay(
             // A clock keeps its definition, however often it is worked out.
             let earlier = course.old.get(*passed);
             let definition = earlier.map(|(_, definition)| definition).or(course.today.as_ref());
-            let is_first = course.new.is_empty() && !record.had_clocks;
+            let is_first = course.new.is_empty() && !course.was_pruned;
             sla::apply_version(
                 &mut course.new,
                 definition,
@@ -164,13 +172,13 @@ fn replay(
             );
         }
     };
-    let Timeline { base: mut fields, first_version, entries } = history;
+    let (mut fields, first_version) = (history.base.clone(), history.first_version);
     if let Some(at) = record.pruned_until
         && first_version > 1
     {
         apply(RecordAt { version: first_version - 1, at, fields: &fields }, &[]);
     }
-    for (version, entry) in (first_version..).zip(entries) {
+    for (version, entry) in (first_version..).zip(&history.entries) {
         fields.redo(&entry.changes);
         apply(RecordAt { version, at: entry.at, fields: &fields }, &entry.changes);
     }
@@ -202,10 +210,15 @@ fn save_course(
     let count = new.len();
     for (index, (mut clock, definition)) in new.into_iter().enumerate() {
         let before = old.remove(&clock.id);
+        clock.record.clone_from(&record.key);
         if before.is_none() {
             clock.id = work.tx.new_clock_id()?;
+            // One late version may have removed it, and another brought it back.
+            if is_replayed && record.clocks_config.is_some() && !clock.state().has_ended() {
+                let sent = alerts::highest_sent_since_start(work, &clock, &definition.sla)?;
+                sent_in_its_time = sent_in_its_time.max(sent);
+            }
         }
-        clock.record.clone_from(&record.key);
         clock.is_latest = index + 1 == count;
         sla::finish(&mut clock, &definition);
         // A clock that a late version has split off an old one does not repeat what that one sent.

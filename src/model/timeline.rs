@@ -3,7 +3,7 @@
 //! A version says what some fields were at its time, whether or not that changed them. Both kinds
 //! are kept: a value that changed nothing on arrival matters once an earlier version turns up.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -103,18 +103,32 @@ impl Timeline {
         }
         let mut merged =
             Merged { kept: 0, entries: Vec::new(), added: 0, fields: self.base, last_kept: None };
-        for change in changes {
-            while let Some(earlier) = known.pop_front_if(|it| it.entry.at < change.at) {
+        for of_instant in changes.chunk_by(|one, next| one.at == next.at) {
+            let at = of_instant[0].at;
+            while let Some(earlier) = known.pop_front_if(|it| it.entry.at < at) {
                 merged.keep(earlier);
             }
-            // Those of one instant are matched in order, so that a repeated file adds nothing.
-            let same_instant = known.iter().take_while(|it| it.entry.at == change.at).count();
-            let repeated = known.iter().take(same_instant).position(|it| it.is_repeated_by(change));
-            for earlier in known.drain(..repeated.map_or(same_instant, |index| index + 1)) {
-                merged.keep(earlier);
+            let mut same_instant: VecDeque<_> =
+                std::iter::from_fn(|| known.pop_front_if(|it| it.entry.at == at)).collect();
+            let mut of_instant = of_instant.iter();
+            if tell_the_same(&same_instant, of_instant.as_slice(), &merged.fields) {
+                for (earlier, change) in same_instant.drain(..).zip(&mut of_instant) {
+                    merged.revise(earlier, change)?;
+                }
             }
-            if repeated.is_none() && !merged.has_just_said(change) {
-                merged.add(change, actor)?;
+            // They are matched in order, so that a repeated file adds nothing.
+            for change in of_instant {
+                let repeated = same_instant.iter().position(|it| it.is_repeated_by(change));
+                let passed = repeated.map_or(same_instant.len(), |index| index + 1);
+                for earlier in same_instant.drain(..passed) {
+                    merged.keep(earlier);
+                }
+                if repeated.is_none() && !merged.has_just_said(change) {
+                    merged.add(change, actor)?;
+                }
+            }
+            for later in same_instant {
+                merged.keep(later);
             }
         }
         for later in known {
@@ -124,7 +138,32 @@ impl Timeline {
     }
 }
 
+/// Whether `changes` begin with the same steps as the `known` entries of their instant, as when an
+/// export comes again with other columns. Adding them would stop a ticket, reopen it and stop it.
+fn tell_the_same(known: &VecDeque<Known>, changes: &[DatedChange], before: &Fields) -> bool {
+    let steps = known.iter().skip(1).flat_map(|it| &it.entry.changes);
+    let varying: BTreeSet<&str> = steps.map(|change| change.path.as_str()).collect();
+    if varying.is_empty() || changes.len() < known.len() {
+        return false;
+    }
+    let mut fields = before.clone();
+    known.iter().zip(changes).all(|(earlier, change)| {
+        earlier.put_into(&mut fields);
+        let mut shared = change.values.leaves();
+        shared.retain(|(path, _)| varying.contains(path.as_str()));
+        !shared.is_empty()
+            && shared.iter().all(|(path, value)| fields.get(path).unwrap_or(&Value::Null) == *value)
+    })
+}
+
 impl Known {
+    fn put_into(&self, fields: &mut Fields) {
+        for (path, value) in &self.values {
+            // A position in a list may be gone, now that an earlier version has replaced the list.
+            let _ = fields.put(path, value);
+        }
+    }
+
     /// A change that has only some of its values is no repeat: it may take back a later entry.
     fn is_repeated_by(&self, change: &DatedChange) -> bool {
         let given = change.values.leaves();
@@ -150,22 +189,39 @@ fn says(known: &[(String, Value)], values: &Fields) -> bool {
 
 impl Merged {
     fn keep(&mut self, known: Known) {
-        let Known { entry, values } = known;
         if self.entries.is_empty() {
-            self.fields.redo(&entry.changes);
+            self.fields.redo(&known.entry.changes);
             self.kept += 1;
-            self.last_kept = Some(entry);
+            self.last_kept = Some(known.entry);
             return;
         }
         let mut after = self.fields.clone();
-        for (path, value) in &values {
-            // A position in a list may be gone, now that an earlier version has replaced the list.
-            let _ = after.put(path, value);
+        known.put_into(&mut after);
+        self.rewrite(known, after);
+    }
+
+    /// Keeps an entry, with the values that a second report of it has besides or instead.
+    fn revise(&mut self, mut known: Known, change: &DatedChange) -> Result<()> {
+        if says(&known.values, &change.values) {
+            self.keep(known);
+            return Ok(());
         }
+        let mut after = self.fields.clone();
+        known.put_into(&mut after);
+        after.apply(&change.values)?;
+        let given = change.values.leaves();
+        known.values.retain(|(path, _)| given.iter().all(|(given, _)| given != path));
+        known.values.extend(given.into_iter().map(|(path, value)| (path, value.clone())));
+        self.rewrite(known, after);
+        self.added += 1;
+        Ok(())
+    }
+
+    fn rewrite(&mut self, known: Known, after: Fields) {
         let changes = self.fields.changes_to(&after);
-        let paths = values.into_iter().map(|(path, _)| path);
+        let paths = known.values.into_iter().map(|(path, _)| path);
         let confirmed = paths.filter(|path| !is_among(path, &changes)).collect();
-        self.entries.push(Entry { changes, confirmed, ..entry });
+        self.entries.push(Entry { changes, confirmed, ..known.entry });
         self.fields = after;
     }
 

@@ -19,6 +19,10 @@ use crate::text::excerpt;
 /// A longer text is a description, by which nobody groups a report.
 const LONGEST_KEPT_TEXT: usize = 200;
 
+/// A later start is a mistake, such as in the year, and would count as met with no time used. A
+/// history that gives only the day of each change needs this much room.
+const MOST_AHEAD: Duration = Duration::days(1);
+
 /// An SLA as one version of the store's config has it.
 #[derive(Clone, Debug)]
 pub struct Definition {
@@ -50,15 +54,10 @@ pub fn apply_version(
         && can_go_on(clock, &definition.sla, for_new.is_some())
     {
         earlier -= 1;
-        let was_failing = clock.doubts.failing_since.is_some();
-        let (known, fault) = (clock.stretches.len(), clock.fault.clone());
+        let known = clock.stretches.len();
+        let is_mended = clock.fault.is_some() && may_mend(definition);
         go_on(clock, definition, record_at, run);
-        if was_failing || (fault.is_some() && may_mend(definition)) {
-            find_terms(clock, definition, record_at.fields, 0);
-        } else {
-            clock.fault = clock.fault.take().or(fault);
-            find_terms(clock, definition, record_at.fields, known);
-        }
+        find_terms(clock, definition, record_at.fields, if is_mended { 0 } else { known });
     } else if let Some(definition) = for_new
         && let Some(mut clock) = start(definition, is_first, record_at, run)
     {
@@ -77,8 +76,9 @@ pub fn apply_version(
 /// An SLA that has left the config lets its live clocks end, and takes up no stopped one.
 fn can_go_on(clock: &SlaClock, sla: &Sla, is_in_config: bool) -> bool {
     match clock.state() {
+        // Nobody can tell what followed, so no other clock starts until this one is mended.
+        _ if clock.doubts.failing_since.is_some() => true,
         ClockState::Running | ClockState::Paused => true,
-        ClockState::Stopped if clock.doubts.failing_since.is_some() => true,
         ClockState::Stopped => sla.reopen == Reopen::Continue && is_in_config,
         ClockState::Cancelled => false,
     }
@@ -135,36 +135,28 @@ fn go_on(
     record_at: RecordAt,
     run: &mut RunCondition,
 ) {
-    let is_live = !clock.state().has_ended() && !clock.doubts.may_not_have_started;
-    let live_target = if is_live { Some(clock.present().target) } else { None };
-    let verdict = match judge(&definition.sla, live_target, record_at, run) {
-        Ok(verdict) => verdict,
-        Err(fault) => {
-            clock.doubts.failing_since.get_or_insert((record_at.at, record_at.version));
-            clock.fault = Some(fault);
-            return;
-        }
-    };
-    let failing_since = clock.doubts.failing_since.take();
-    let may_not_have_started = std::mem::take(&mut clock.doubts.may_not_have_started);
-    clock.fault = None;
-    match verdict {
-        Verdict::Count { target, is_paused } => {
-            // The time in which it could not be judged counts as the version that mends it says.
-            let (from, version) = failing_since.unwrap_or((record_at.at, record_at.version));
-            let from = from.max(clock.present().from);
-            if may_not_have_started {
-                clock.stretches.clear();
-            }
-            let state = counting(is_paused);
+    let is_live = !clock.state().has_ended();
+    let is_failing = clock.doubts.failing_since.is_some();
+    if is_failing && !is_live {
+        return;
+    }
+    let live_target = is_live.then_some(clock.present().target);
+    match judge(&definition.sla, live_target, record_at, run) {
+        Ok(Verdict::Stop) if is_live => end(clock, ClockState::Stopped, record_at),
+        Ok(Verdict::Cancel) if is_live => end(clock, ClockState::Cancelled, record_at),
+        // It stays stuck until the version that failed can be judged, which takes the whole history.
+        _ if is_failing => {}
+        Ok(Verdict::Count { target, is_paused }) => {
+            let from = record_at.at.max(clock.present().from);
+            let (version, state) = (record_at.version, counting(is_paused));
             clock.stretches.push(Stretch { from, version, state, target, terms: None });
             clock.fields_at_end = None;
         }
-        Verdict::Stop if is_live => end(clock, ClockState::Stopped, record_at),
-        Verdict::Cancel if is_live => end(clock, ClockState::Cancelled, record_at),
-        // Nobody can tell whether it ran, so it must count neither as met nor as breached.
-        _ if may_not_have_started => end(clock, ClockState::Cancelled, record_at),
-        _ => {}
+        Ok(_) => {}
+        Err(fault) => {
+            clock.doubts.failing_since = Some((record_at.at, record_at.version));
+            clock.fault = Some(fault);
+        }
     }
 }
 
@@ -275,6 +267,14 @@ fn read_start(clock: &mut SlaClock, definition: &Definition, record: &Fields) ->
                 }
             }
         };
+        if start > clock.started() + MOST_AHEAD {
+            let first = clock.started();
+            return Err(in_field(crate::Error::invalid(text!(
+                "{start} is more than a day after {first}, when the record started the clock.",
+                "{start} liegt mehr als einen Tag nach {first}, als der Datensatz die Uhr startete."
+            )))
+            .into());
+        }
         move_start(clock, start);
     }
     clock.doubts.lacks_start = false;

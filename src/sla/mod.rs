@@ -3,11 +3,13 @@
 //! `docs/slas.md` has the rules. The same routine takes one new version or a whole history, so
 //! the order in which versions arrive cannot matter.
 
+mod corrections;
 mod course;
 mod figures;
 mod report;
 mod verdict;
 
+pub use corrections::Corrections;
 pub use course::{Definition, apply_version, finish};
 pub use figures::{held_back_alert, next_alert, passed_alert};
 pub use report::ReportBuilder;

@@ -8,9 +8,10 @@ use rusqlite::params;
 use super::codes::{Code, FAILED, FINISHED, PENDING, RUNNING};
 use super::columns::sql_count;
 use super::tx::array;
+use super::tx::to_json;
 use super::{Tx, View};
 use crate::Result;
-use crate::clock::Timestamp;
+use crate::clock::{Duration, Timestamp};
 use crate::model::{EventId, RunId, State, TimerId, UNNAMED};
 
 /// Holds for a run that ended before `?1` and has nothing left to deliver.
@@ -71,18 +72,24 @@ impl Tx<'_> {
              DELETE FROM versions WHERE id IN (SELECT id FROM chain WHERE at < ?4)",
             params![record.latest, key, record.version, before],
         )?;
-        let has_clocks = self.exists("SELECT 1 FROM clocks WHERE record = ?", [key])?;
+        let mut slas: Vec<String> =
+            self.column("SELECT DISTINCT sla FROM clocks WHERE record = ?", [key])?;
         let mut clocks = 0;
-        if has_clocks {
+        if !slas.is_empty() {
             self.keep_ids_used("clocks")?;
             clocks = self.execute("DELETE FROM clocks WHERE record = ?", [key])?;
             let sql = "INSERT INTO meta VALUES ('clocks_pruned_before', ?1) ON CONFLICT DO UPDATE SET value = max(value, ?1)";
             self.execute(sql, [before])?;
         }
         if clocks + versions > 0 {
-            let sql = "UPDATE records SET pruned_until = max(ifnull(pruned_until, ?2), ?2), had_clocks = had_clocks OR ?3
+            slas.extend(record.pruned_slas);
+            slas.sort_unstable();
+            slas.dedup();
+            // Nothing was lost after its last version, so a change from then still has its place.
+            let until = before.min(record.updated + Duration::millis(1));
+            let sql = "UPDATE records SET pruned_until = max(ifnull(pruned_until, ?2), ?2), pruned_slas = ?3
                        WHERE key = ?1";
-            self.update(1, sql, params![key, before, has_clocks])?;
+            self.update(1, sql, params![key, until, to_json(&slas)?])?;
         }
         Ok((clocks, versions))
     }

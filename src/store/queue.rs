@@ -129,6 +129,15 @@ impl View<'_> {
         self.first(SQL, params![record, now], read_record_timer)
     }
 
+    /// Whether a timer of this name on the record has fired that was due after `after`.
+    pub fn has_fired_on(&self, record: &str, name: &str, after: Timestamp) -> Result<bool> {
+        const SQL: &str = formatcp!(
+            "SELECT 1 FROM timers INDEXED BY timers_by_record
+             WHERE record = ? AND state = {FINISHED} AND name = ? AND due > ?"
+        );
+        self.exists(SQL, params![record, name, after])
+    }
+
     /// Lists the records that have a run with an overdue timer, but for those that wait for a
     /// script.
     pub fn records_with_overdue_runs(&self, now: Timestamp) -> Result<Vec<String>> {

@@ -42,8 +42,8 @@ pub struct StoredRecord {
     pub clocks_config: Option<i64>,
     /// Its history before this instant was pruned.
     pub pruned_until: Option<Timestamp>,
-    /// Whether it had clocks that were pruned.
-    pub had_clocks: bool,
+    /// The SLAs for which it had clocks that were pruned.
+    pub pruned_slas: Vec<String>,
     source: Source,
     /// `fields` as JSON, while they differ from what is stored.
     pub(super) unsaved_fields: Option<String>,
@@ -83,7 +83,7 @@ impl StoredRecord {
             unseen: None,
             clocks_config: None,
             pruned_until: None,
-            had_clocks: false,
+            pruned_slas: Vec::new(),
             source: Source::default(),
             unsaved_fields: None,
             has_unsaved_notes: false,
@@ -229,7 +229,7 @@ impl View<'_> {
 
     /// Reads a record in order to change it. The result tells whether it is missing or damaged.
     pub fn stored_record(&self, key: &str) -> Result<StoredRecord> {
-        let sql = "SELECT updated, version, latest, watched, fields, unseen, clocks_config, pruned_until, had_clocks,
+        let sql = "SELECT updated, version, latest, watched, fields, unseen, clocks_config, pruned_until, pruned_slas,
                           source, is_from_history
                    FROM records WHERE key = ?";
         let mut record = StoredRecord::missing(key.to_owned());
@@ -247,7 +247,9 @@ impl View<'_> {
             }
             record.clocks_config = row.get(6)?;
             record.pruned_until = row.get(7)?;
-            record.had_clocks = row.get(8)?;
+            if row.get_ref(8)? != ValueRef::Null {
+                record.pruned_slas = from_json(row, 8).unwrap_or_default();
+            }
             record.source = Source { name: row.get(9)?, is_history: row.get(10)? };
             match from_json(row, 4) {
                 Ok(fields) => record.fields = fields,

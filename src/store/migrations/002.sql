@@ -39,9 +39,9 @@ ALTER TABLE records ADD COLUMN confirmed TEXT;
 ALTER TABLE records ADD COLUMN unseen TEXT;
 -- The config by which its clocks were last worked out.
 ALTER TABLE records ADD COLUMN clocks_config INTEGER;
--- Its history before this instant was pruned, and whether it had clocks then.
+-- Its history before this instant was pruned, with the clocks of the SLAs in this JSON list.
 ALTER TABLE records ADD COLUMN pruned_until INTEGER;
-ALTER TABLE records ADD COLUMN had_clocks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE records ADD COLUMN pruned_slas TEXT;
 -- The export that it was last imported from.
 ALTER TABLE records ADD COLUMN source TEXT;
 ALTER TABLE records ADD COLUMN is_from_history INTEGER NOT NULL DEFAULT 0;

@@ -110,3 +110,19 @@ fn only_the_open_tickets_of_a_history_can_go_missing() {
         assert_eq!(desk.service.record(key).unwrap().fields.get("state").unwrap(), state);
     }
 }
+
+#[test]
+fn a_history_that_comes_again_with_other_columns_starts_no_second_clock() {
+    let desk = TestStore::new(DESK);
+    desk.clock.set(week("Fri 10:00"));
+    for more in ["summary=a", "", "summary=b", "owner=network"] {
+        let [open, resolved] = [OPEN, "state=resolved"].map(|values| format!("{values} {more}"));
+        let rows =
+            [("A", "Mon 09:00", &*open), ("A", "Mon 15:00", &open), ("A", "Mon 15:00", &resolved)];
+        import(&desk, history(), &rows).unwrap();
+        assert_eq!(matching(&desk, "").len(), 1, "{more}");
+        assert_eq!(counts(import(&desk, history(), &rows).unwrap()), [0, 0, 1, 0], "{more}");
+    }
+    let expected = fields(&format!("{OPEN} state=resolved summary=b owner=network"));
+    assert_eq!(desk.service.record("A").unwrap().fields, expected);
+}

@@ -90,3 +90,15 @@ fn a_step_that_changes_the_record_counts_at_its_own_time_even_after_downtime() {
         assert_eq!(matching(&desk, "is:met").len(), 1);
     }
 }
+
+#[test]
+fn a_clock_that_is_removed_and_brought_back_repeats_no_alert() {
+    let desk =
+        TestStore::new(&DESK.replace("!= 'resolved'", "!= 'resolved' && current.kind != 'task'"));
+    desk.clock.set(week("Wed 10:00"));
+    backdate(&desk, "Mon 10:00", OPEN);
+    backdate(&desk, "Mon 08:00", "kind=task");
+    assert!(matching(&desk, "").is_empty());
+    backdate(&desk, "Mon 09:00", "kind=incident");
+    assert_eq!((matching(&desk, "").len(), sent(&desk)), (1, vec![100]));
+}

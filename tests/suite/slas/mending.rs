@@ -51,6 +51,79 @@ fn a_condition_that_throws_is_not_read_as_false() {
 }
 
 #[test]
+fn a_ticket_that_moves_on_does_not_mend_a_condition() {
+    for broken in ["curent.state == 'waiting'", "current.state == 'waiting' && curent.reason"] {
+        for last in ["resolved", "withdrawn"] {
+            let desk = TestStore::new(&DESK.replace("current.state == 'waiting'", broken));
+            change(&desk, "Mon 10:00", OPEN);
+            change(&desk, "Mon 11:00", "state=waiting");
+            change(&desk, "Wed 11:00", "state=open");
+            change(&desk, "Wed 12:00", &format!("state={last}"));
+            assert_eq!(only_clock(&desk).status(week("Wed 12:00")), ClockStatus::Stuck);
+            assert!(desk.service.stuck(10).unwrap()[0].cause.en.starts_with("pause_when"));
+
+            desk.reload(DESK);
+            migrate(&desk);
+            assert_eq!((minutes_used(&desk), only_clock(&desk).fault), (120, None));
+            assert_sound(&desk.service);
+        }
+    }
+}
+
+#[test]
+fn a_corrected_field_mends_the_versions_on_which_a_condition_threw() {
+    let config = DESK.replace("current.priority == 'P1'", "JSON.parse(current.extra).length > 0");
+    for wrong in ["", "extra=nope"] {
+        let desk = TestStore::new(&config);
+        change(&desk, "Mon 10:00", &format!("{OPEN} {wrong}"));
+        change(&desk, "Mon 11:00", "state=waiting");
+        change(&desk, "Wed 11:00", "state=open");
+        change(&desk, "Wed 12:00", "state=resolved");
+        let stuck = matching(&desk, "is:stuck");
+        change(&desk, "Thu 10:00", "extra=0");
+        let met = matching(&desk, "is:met");
+        assert_eq!((met[0].id, minutes_used(&desk)), (stuck[0].id, 120), "{wrong}");
+        assert_sound(&desk.service);
+    }
+}
+
+#[test]
+fn a_start_far_ahead_is_stuck_until_it_is_corrected() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", &format!("{OPEN} opened=2028-03-01T08:00:00Z"));
+    change(&desk, "Mon 11:00", "state=resolved");
+    assert!(desk.service.stuck(10).unwrap()[0].cause.en.contains("more than a day after"));
+    change(&desk, "Mon 12:00", "opened=2027-03-01T08:00:00Z");
+    assert_eq!((minutes_used(&desk), only_clock(&desk).fault), (180, None));
+}
+
+#[test]
+fn pruning_one_sla_leaves_another_its_start_field() {
+    let respond = DESK
+        .replace("slas.resolve", "slas.respond")
+        .replace("!= 'resolved'", "== 'new'")
+        .replace("== 'resolved'", "!= 'new'");
+    let desk = TestStore::new(&respond);
+    change(&desk, "Mon 10:00", "state=new priority=P2 team=office opened=2027-03-01T09:00:00Z");
+    change(&desk, "Mon 11:00", "state=open");
+    desk.clock.set(week("Thu 10:00"));
+    assert_eq!(desk.service.prune(Duration::hours(1)).unwrap().clocks, 1);
+    desk.reload(DESK);
+    assert_eq!(only_clock(&desk).started(), week("Mon 09:00"));
+}
+
+#[test]
+fn a_late_change_after_the_last_pruned_version_has_its_place() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", OPEN);
+    change(&desk, "Mon 11:00", "state=resolved");
+    desk.clock.set(week("Thu 10:00"));
+    assert_eq!(desk.service.prune(Duration::hours(1)).unwrap().clocks, 1);
+    backdate(&desk, "Tue 10:00", "state=open");
+    assert_eq!(only_clock(&desk).started(), week("Tue 10:00"));
+}
+
+#[test]
 fn an_unreadable_start_is_mended_by_a_readable_one() {
     let desk = TestStore::new(DESK);
     change(&desk, "Mon 10:00", &format!("{OPEN} opened=yesterday-ish"));

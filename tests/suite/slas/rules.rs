@@ -164,3 +164,22 @@ fn deleting_a_record_takes_its_clocks_and_their_alerts_along() {
     assert!(matching(&desk, "").is_empty());
     assert_eq!(desk.service.summary().unwrap().timers.waiting, 0);
 }
+
+#[test]
+fn a_working_day_of_night_shifts_is_one_shift_from_any_start() {
+    let nights = DESK.replace("15:00-23:00", "22:00-06:00").replace("3wd", "1wd");
+    for start in [
+        "Mon 02:00",
+        "Mon 12:00",
+        "Mon 23:00",
+        "Tue 02:00",
+        "Fri 02:00",
+        "Fri 23:00",
+        "Sat 02:00",
+        "Sat 12:00",
+    ] {
+        let desk = TestStore::new(&nights);
+        change(&desk, start, "state=open priority=P3 team=late");
+        assert_eq!(only_clock(&desk).allowed(), Some(Duration::hours(8)), "{start}");
+    }
+}

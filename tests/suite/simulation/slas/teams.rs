@@ -85,17 +85,25 @@ impl Team {
         }
     }
 
+    /// A night shift belongs to the day on which it starts, so that day lasts until it closes.
+    fn first_hour(self) -> i64 {
+        if matches!(self, Self::Night) { 6 } else { 0 }
+    }
+
     fn is_working_day(self, day: i64) -> bool {
-        (0..24).any(|hour| self.is_open_at_local(day * DAY + hour * HOUR))
+        (self.first_hour()..24).any(|hour| self.is_open_at_local(day * DAY + hour * HOUR))
     }
 
     /// The working minutes that `days` working days from `start` hold.
     pub fn minutes_in_working_days(self, start: Minute, days: usize) -> i64 {
-        let (first_day, time_of_day) = (self.local(start) / DAY, self.local(start) % DAY);
+        let day_begins = self.first_hour() * HOUR;
+        let local = self.local(start) - day_begins;
+        let (first_day, time_of_day) = (local.div_euclid(DAY), local.rem_euclid(DAY));
         let mut later_days = (first_day + 1..HORIZON / DAY).filter(|day| self.is_working_day(*day));
         let last_day = later_days.nth(days - 1).unwrap();
-        let local_end =
-            last_day * DAY + if self.is_working_day(first_day) { time_of_day } else { DAY };
+        let local_end = last_day * DAY
+            + day_begins
+            + if self.is_working_day(first_day) { time_of_day } else { DAY };
         let first_showing = |local| (local - DAY..=local).find(|utc| self.local(*utc) == local);
         // A time that the clocks skip moves forward by the gap.
         let end = first_showing(local_end).or_else(|| first_showing(local_end + HOUR)).unwrap();

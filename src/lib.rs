@@ -19,6 +19,8 @@ pub mod service;
 mod servicenow;
 mod sla;
 mod store;
+#[cfg(test)]
+mod testing;
 pub mod text;
 mod transfer;
 mod tui;

@@ -179,6 +179,18 @@ mod tests {
     }
 
     #[test]
+    fn a_value_cannot_turn_the_templates_link_into_a_mention() {
+        let links = "<${a}|${record.key}> <${b}>";
+        assert_eq!(filled(links, "!channel", "!here"), "＜!channel|INC-1> ＜!here>");
+        assert_eq!(filled(links, "#C1", "@U1"), "＜#C1|INC-1> ＜@·U1>");
+        assert_eq!(filled(links, "http://x/#a!", "a@x.org"), "<http://x/#a!|INC-1> <a@x.org>");
+        assert_eq!(filled("<${a}${b}>", "", "\u{202e}!here"), "＜!here>");
+        assert_eq!(filled("<${a}@${b}>", "", "U1"), "＜@·U1>");
+        assert_eq!(filled("<${a}#${b}>", "", "C1"), "＜#C1>");
+        assert_eq!(filled("<@${a}> <${b|exact}>", "U1", "!here"), "<@U1> <!here>");
+    }
+
+    #[test]
     fn the_templates_own_markup_works() {
         assert_eq!(
             filled("@here <!here> <http://x/${a|url}|${b}> [${b}](http://x)", "A-1 |>)", "Mail"),

@@ -24,20 +24,30 @@ pub fn defuse(text: &str, values: &[Range<usize>]) -> String {
         let next = values.partition_point(|value| value.end <= at);
         values.get(next).is_some_and(|value| value.contains(&at))
     };
+    // The value may be empty.
+    let starts_value = |at: usize| values.binary_search_by_key(&at, |value| value.start).is_ok();
+    // Slack reads `<!`, `<#` and `<@` as a mention, where the template means to open a link.
+    let opens_mention = |at: usize| {
+        text[..at].ends_with('<') && starts_value(at) && text[at..].starts_with(['!', '#', '@'])
+    };
     let mut safe = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let before = &text[..at];
         let after = &text[at + c.len_utf8()..];
         let needs_break = match c {
             // After a letter it is a mail address.
-            '@' => is_value(at) && !before.ends_with(|c: char| c.is_ascii_alphanumeric()),
+            '@' => {
+                (is_value(at) || opens_mention(at))
+                    && !before.ends_with(|c: char| c.is_ascii_alphanumeric())
+            }
             // `[label](url)`, or `[label]: url` on a line of its own.
             ']' => after.starts_with(['(', ':']) && (is_value(at) || is_value(at + 1)),
             // Markdown reads `&#64;all` as `@all`.
             '&' => is_value(at) && continues_entity(after),
             _ => false,
         };
-        safe.push(if c == '<' && is_value(at) { WIDE_LESS_THAN } else { c });
+        let is_unsafe_bracket = c == '<' && (is_value(at) || opens_mention(at + 1));
+        safe.push(if is_unsafe_bracket { WIDE_LESS_THAN } else { c });
         if needs_break {
             safe.push(ZERO_WIDTH_SPACE);
         }

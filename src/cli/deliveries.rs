@@ -51,5 +51,5 @@ fn list(state: Option<DeliveryState>, limit: Option<usize>, context: &Context) -
             ]
         })?)
     })?;
-    list.finish(style.language.pick("No delivery matches.", "Keine Zustellung passt."))
+    list.finish_up_to(limit, style.language.pick("No delivery matches.", "Keine Zustellung passt."))
 }

@@ -49,7 +49,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         list.flush()?;
         changes.wait(Duration::from_mins(1));
     }
-    list.finish(style.language.pick("No event matches.", "Kein Ereignis passt."))
+    list.finish_up_to(args.limit, style.language.pick("No event matches.", "Kein Ereignis passt."))
 }
 
 pub fn each_after(

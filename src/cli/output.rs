@@ -167,6 +167,11 @@ impl List {
         }
         Ok(self.flush()?)
     }
+
+    /// Ends a list of at most `limit` rows. With a limit of 0, being empty says nothing.
+    pub fn finish_up_to(mut self, limit: Option<usize>, if_empty: &str) -> Outcome {
+        if limit == Some(0) { Ok(self.flush()?) } else { self.finish(if_empty) }
+    }
 }
 
 /// The cells of labelled rows. A value of several lines has its label on the first.

@@ -115,7 +115,7 @@ pub fn stuck(limit: usize, context: &Context) -> Outcome {
             ]
         })?;
     }
-    list.finish(language.pick("Nothing is stuck.", "Nichts ist festgefahren."))?;
+    list.finish_up_to(Some(limit), language.pick("Nothing is stuck.", "Nichts ist festgefahren."))?;
     context.note_missing_engine(&service);
     Ok(())
 }

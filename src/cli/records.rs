@@ -42,7 +42,9 @@ pub enum Command {
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
-    /// Delete a record and its history; refused while a live timer or run reads it
+    /// Delete a record with its history and its SLA clocks, which past reports then lack
+    ///
+    /// It is refused while a live timer or run reads the record.
     Delete {
         key: String,
         #[command(flatten)]
@@ -74,11 +76,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Import(args) => record_import::run(*args, context),
         Command::Show { key } => show(&context.existing_service()?.record(&key)?, context),
         Command::History { key, limit } => history(&key, limit, context),
-        Command::Delete { key, why } => {
-            context.existing_service()?.delete_record(&key, why.reason.as_deref())?;
-            let sentence = text!("Deleted record {key}.", "Datensatz {key} gelöscht.");
-            context.output().sentence(&serde_json::json!({ "deleted": key }), &sentence)
-        }
+        Command::Delete { key, why } => delete(&key, why.reason.as_deref(), context),
         Command::List { containing, limit } => {
             list(&containing.unwrap_or_default(), limit, context)
         }
@@ -99,6 +97,18 @@ fn show(record: &Record, context: &Context) -> Outcome {
     })
 }
 
+fn delete(key: &str, reason: Option<&str>, context: &Context) -> Outcome {
+    let clocks = context.existing_service()?.delete_record(key, reason)?;
+    let mut sentence = text!("Deleted record {key}.", "Datensatz {key} gelöscht.");
+    if clocks > 0 {
+        sentence = sentence.then(&text!(
+            "SLA clocks deleted with it: {clocks}. Reports no longer count them.",
+            "Mitgelöschte SLA-Uhren: {clocks}. Berichte zählen sie nicht mehr."
+        ));
+    }
+    context.output().sentence(&serde_json::json!({ "deleted": key, "clocks": clocks }), &sentence)
+}
+
 fn history(key: &str, limit: Option<usize>, context: &Context) -> Outcome {
     let versions =
         context.existing_service()?.record_history(key, None, limit.unwrap_or(usize::MAX))?;
@@ -114,7 +124,10 @@ fn history(key: &str, limit: Option<usize>, context: &Context) -> Outcome {
     if limit.is_none() && versions.first().is_some_and(|first| first.version > 1) {
         context.note(&text!("Earlier versions were pruned.", "Frühere Versionen wurden gelöscht."));
     }
-    list.finish(style.language.pick("No version is left.", "Es ist keine Version mehr vorhanden."))
+    list.finish_up_to(
+        limit,
+        style.language.pick("No version is left.", "Es ist keine Version mehr vorhanden."),
+    )
 }
 
 fn list(containing: &str, limit: Option<usize>, context: &Context) -> Outcome {
@@ -133,5 +146,5 @@ fn list(containing: &str, limit: Option<usize>, context: &Context) -> Outcome {
         })?)
     };
     paging::each(Page::First, limit, fetch, |record| record.key.clone(), visit)?;
-    list.finish(style.language.pick("No record matches.", "Kein Datensatz passt."))
+    list.finish_up_to(limit, style.language.pick("No record matches.", "Kein Datensatz passt."))
 }

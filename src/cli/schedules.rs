@@ -187,7 +187,10 @@ fn changes(limit: usize, context: &Context) -> Outcome {
             [drift.timer.to_string(), drift.name.clone(), schedule, old, new]
         })?;
     }
-    list.finish(style.language.pick("No timer would move.", "Kein Timer würde sich verschieben."))?;
+    list.finish_up_to(
+        Some(limit),
+        style.language.pick("No timer would move.", "Kein Timer würde sich verschieben."),
+    )?;
     if total > 0 {
         context.note(&text!(
             "Timers that would move: {total}. `waitdeck recalculate --filter is:outdated --yes` moves them.",

@@ -16,7 +16,7 @@ use super::timers::SCREENFUL;
 use super::{operate, paging, sections};
 use crate::clock::Timestamp;
 use crate::model::{
-    ClockId, ClockJson, Fields, Page, Remedy, SlaClock, Subject, TargetKind, check_path, value_text,
+    ClockId, ClockJson, Page, Remedy, SlaClock, Subject, TargetKind, check_path, value_text,
 };
 use crate::service::{ClockInspection, RecordClocks, Service};
 use crate::text::Language;
@@ -113,7 +113,7 @@ fn list(args: &ListArgs, context: &Context) -> Outcome {
         Ok(list.push(&listed, || cells(clock, &values, now, style))?)
     })?;
     let is_cut = args.limit.is_none() && Some(list.count) == limit;
-    list.finish(if service.catalog().slas.is_empty() {
+    let if_empty = if service.catalog().slas.is_empty() {
         views::no_slas(language)
     } else if filter.is_empty() {
         language.pick(
@@ -122,7 +122,11 @@ fn list(args: &ListArgs, context: &Context) -> Outcome {
         )
     } else {
         language.pick("No clock matches.", "Keine Uhr passt.")
-    })?;
+    };
+    list.finish_up_to(limit, if_empty)?;
+    for field in service.unknown_clock_fields(filter.field_paths().chain(paths.iter().copied()))? {
+        context.note(&views::unknown_field(&field));
+    }
     if is_cut
         && let total = service.count_sla_clocks(&filter)?
         && total > SCREENFUL as u64
@@ -135,20 +139,11 @@ fn list(args: &ListArgs, context: &Context) -> Outcome {
     Ok(())
 }
 
-/// The values are those that filters and reports go by, so an ended clock has those of its end.
 fn field_values(clock: &SlaClock, paths: &[&str], service: &Service) -> Result<Vec<Value>> {
     if paths.is_empty() {
         return Ok(Vec::new());
     }
-    let fields = match &clock.fields_at_end {
-        Some(fields) => fields.clone(),
-        None => match service.record(&clock.record) {
-            Ok(record) => record.fields,
-            Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-            // One record that is damaged, or was just deleted, must not end the list.
-            Err(_) => Fields::default(),
-        },
-    };
+    let fields = service.sla_clock_fields(clock)?;
     Ok(paths.iter().map(|path| fields.get(path).cloned().unwrap_or_default()).collect())
 }
 

@@ -151,7 +151,7 @@ pub fn list(args: &ListArgs, context: &Context) -> Outcome {
         Ok(list.push(timer, || cells(timer, service.drift_of(timer), now, style))?)
     })?;
     let is_cut = args.limit.is_none() && Some(list.count) == limit;
-    list.finish(style.language.pick("No timer matches.", "Kein Timer passt."))?;
+    list.finish_up_to(limit, style.language.pick("No timer matches.", "Kein Timer passt."))?;
     if is_cut
         && let total = service.count_timers(&filter)?
         && total > SCREENFUL as u64

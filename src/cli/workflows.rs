@@ -165,7 +165,7 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
         })?)
     };
     paging::each(Page::First, limit, fetch, |run| run.id, visit)?;
-    list.finish(language.pick("No run matches.", "Kein Lauf passt."))
+    list.finish_up_to(limit, language.pick("No run matches.", "Kein Lauf passt."))
 }
 
 fn show(id: RunId, context: &Context) -> Outcome {

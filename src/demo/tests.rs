@@ -1,21 +1,10 @@
-use std::env::consts::EXE_SUFFIX;
-use std::path::PathBuf;
-
 use super::actors::Actors;
 use super::{Demo, desk};
 use crate::calendar::Zone;
 use crate::clock::{Clock, Duration, Timestamp};
 use crate::model::{Filter, ReportRequest, State, Subject, Verdict};
 use crate::service::{Options, Service};
-
-/// The demo's scripts need a worker, which a test binary cannot be. Cargo tells a unit test nothing
-/// of the real binary, but builds it one folder above.
-fn binary() -> PathBuf {
-    let tests = std::env::current_exe().unwrap();
-    let binary = tests.parent().unwrap().with_file_name(format!("waitdeck{EXE_SUFFIX}"));
-    assert!(binary.exists(), "`cargo test --lib` needs `cargo build` first");
-    binary
-}
+use crate::testing::script_worker;
 
 fn clocks(service: &Service, terms: &str) -> u64 {
     service.count_sla_clocks(&Filter::parse(terms, Subject::Clocks, Zone::UTC).unwrap()).unwrap()
@@ -58,7 +47,7 @@ fn assert_desk_is_lifelike(service: &Service) {
 fn the_demo_is_lifelike_on_any_day_and_leaves_nothing_behind() {
     for now in ["2027-03-25T15:20:00Z", "2027-12-26T03:00:30Z", "2028-01-10T23:59:59Z"] {
         let now: Timestamp = now.parse().unwrap();
-        let script_worker = Some(binary());
+        let script_worker = Some(script_worker());
         let options = Options { clock: Clock::manual(now), script_worker, ..Options::default() };
         let demo = Demo::start(options).unwrap();
         let service = &demo.service;

@@ -218,8 +218,8 @@ impl Filter {
     /// A value as it must be written after a key.
     pub fn quote(value: &str) -> String {
         let is_plain =
-            !value.is_empty() && !value.contains(|c: char| c.is_whitespace() || c == ',');
-        if is_plain { value.to_owned() } else { format!("\"{value}\"") }
+            !value.is_empty() && !value.contains(|c: char| c.is_whitespace() || ",:\"".contains(c));
+        if is_plain { value.to_owned() } else { format!("\"{}\"", value.replace('"', "\"\"")) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -229,6 +229,14 @@ impl Filter {
     /// The tests that must hold, without the negated ones.
     pub fn required(&self) -> impl Iterator<Item = &Test> {
         self.terms.iter().filter(|term| !term.negated).map(|term| &term.test)
+    }
+
+    /// The paths of the record fields that it tests.
+    pub fn field_paths(&self) -> impl Iterator<Item = &str> {
+        self.terms.iter().filter_map(|term| match &term.test {
+            Test::Field(path, _) => Some(path.as_str()),
+            _ => None,
+        })
     }
 
     pub fn mentions(&self, flag: Flag) -> bool {
@@ -290,26 +298,49 @@ fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<
     parts.filter(|part| !part.is_empty()).collect()
 }
 
+fn split_at_colon(word: &str) -> Option<(&str, &str)> {
+    let mut quoted = false;
+    word.split_once(|c| {
+        quoted ^= c == '"';
+        !quoted && c == ':'
+    })
+}
+
+/// Removes the quotes. Between quotes, `""` stands for one quotation mark.
+fn unquote(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut quoted = false;
+    let mut letters = text.chars().peekable();
+    while let Some(letter) = letters.next() {
+        if letter != '"' || (quoted && letters.next_if_eq(&'"').is_some()) {
+            plain.push(letter);
+        } else {
+            quoted = !quoted;
+        }
+    }
+    plain
+}
+
 fn parse_term(word: &str, subject: Subject, zone: Zone) -> Result<Term> {
     let (negated, word) = match word.strip_prefix('-') {
         Some(rest) if !rest.is_empty() => (true, rest),
         _ => (false, word),
     };
     let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic());
-    let test = match (word.split_once(':'), word.strip_prefix('#').map(str::parse)) {
+    let test = match (split_at_colon(word), word.strip_prefix('#').map(str::parse)) {
         (Some((key, value)), _) if is_key(key) => parse_test(key, value, subject, zone)?,
         (Some((path, values)), _) if subject == Subject::Clocks && path.starts_with('.') => {
             parse_field_test(&path[1..], values)?
         }
         (_, Some(Ok(id))) => Test::Number(FilterKey::Id, vec![id]),
-        _ => Test::Word(word.replace('"', "")),
+        _ => Test::Word(unquote(word)),
     };
     Ok(Term { negated, test })
 }
 
 /// `.team:""` finds the records whose field is empty or missing.
 fn parse_field_test(path: &str, values: &str) -> Result<Test> {
-    let path = path.replace('"', "");
+    let path = unquote(path);
     check_path(&path)?;
     let values = parse_values(&format!(".{path}"), values)?;
     Ok(Test::Field(path, values))
@@ -323,7 +354,7 @@ fn parse_values(name: &str, text: &str) -> Result<Vec<String>> {
             "„{name}:“ braucht einen Wert."
         )));
     }
-    Ok(values.iter().map(|value| value.replace('"', "")).collect())
+    Ok(values.iter().map(|value| unquote(value)).collect())
 }
 
 fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<Test> {
@@ -353,9 +384,7 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
         Key::Id | Key::Run | Key::Timer => {
             Test::Number(key, values.iter().map(|value| parse_id(value)).collect::<Result<_>>()?)
         }
-        Key::Due | Key::Started | Key::Ended | Key::At => {
-            parse_time(key, &value.replace('"', ""), zone)?
-        }
+        Key::Due | Key::Started | Key::Ended | Key::At => parse_time(key, &unquote(value), zone)?,
         Key::Zone => {
             let zones = values.iter().map(|name| Ok(Zone::parse(name)?.name().to_owned()));
             Test::Name(key, zones.collect::<Result<_>>()?)

@@ -49,7 +49,7 @@ pub use pause::*;
 pub use query::*;
 pub use record::*;
 pub(crate) use report::CountedClock;
-pub use report::{ReportFigure, ReportRequest, ReportRow, SlaReport};
+pub use report::{ReportFigure, ReportRequest, ReportRow, SlaReport, UnknownField};
 pub(crate) use report_query::ReportQuery;
 pub use request::*;
 pub use run::*;

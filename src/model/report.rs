@@ -47,6 +47,16 @@ pub struct SlaReport {
     pub rows: Vec<ReportRow>,
     /// It is set if clocks that ended in the period before this instant may have been pruned.
     pub pruned_before: Option<Timestamp>,
+    /// The fields that the request groups or filters by, and that no clock has.
+    pub unknown_fields: Vec<UnknownField>,
+}
+
+/// A record field that was asked for, and that no clock has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownField {
+    pub path: String,
+    /// The field that was most likely meant.
+    pub similar: Option<String>,
 }
 
 /// The clocks of one SLA whose records had the same values when they ended.

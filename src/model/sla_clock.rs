@@ -187,6 +187,12 @@ impl SlaClock {
         self.present().state
     }
 
+    /// When it came to its state. A later change of its target or schedule does not count.
+    pub fn state_since(&self) -> Timestamp {
+        let in_state = self.stretches.iter().rev().take_while(|it| it.state == self.state());
+        in_state.last().unwrap_or(self.present()).from
+    }
+
     pub fn started(&self) -> Timestamp {
         self.stretches[0].from
     }

@@ -118,13 +118,14 @@ impl Service {
     }
 
     /// Commits one small change, and waits for what follows from it.
-    pub(super) fn change(&self, mut change: impl FnMut(&mut Work) -> Result<()>) -> Result<()> {
-        let ((), tasks) = self.core.commit(CommitMode::Shared, |work| {
-            change(work)?;
-            finish_own_tasks(work)
+    pub(super) fn change<T>(&self, mut change: impl FnMut(&mut Work) -> Result<T>) -> Result<T> {
+        let (answer, tasks) = self.core.commit(CommitMode::Shared, |work| {
+            let answer = change(work)?;
+            finish_own_tasks(work)?;
+            Ok(answer)
         })?;
         self.core.await_tasks(tasks);
-        Ok(())
+        Ok(answer)
     }
 
     /// Gives the actor for a change that depends on the config, and fails if the config forbids it.

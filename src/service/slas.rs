@@ -1,19 +1,25 @@
 //! SLA clocks and their report.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Service;
+use super::stuck::clock_stuck_since;
+use crate::clock::Timestamp;
 use crate::engine::condition_call;
 use crate::model::{
-    ClockCounts, ClockId, Cursor, Filter, Page, Record, ReportRequest, Sla, SlaClock, SlaReport,
-    Timer, Version, check_path, limits,
+    ClockCounts, ClockId, Cursor, Fields, Filter, Page, Record, ReportRequest, Sla, SlaClock,
+    SlaReport, Timer, UnknownField, Version, check_path, limits,
 };
 use crate::sla::{self, RecordAt, ReportBuilder};
-use crate::text::{Text, fold_case};
-use crate::{Error, Result, text};
+use crate::store::View;
+use crate::text::{Text, fold_case, nearest};
+use crate::{Error, ErrorKind, Result, text};
 
 /// An inspection holds the record's latest versions, up to this many.
 const VERSIONS: usize = 1000;
+/// A misspelt field is compared with those of this many clocks.
+const SAMPLE: usize = 100;
 
 /// One clock with all that explains it.
 #[derive(Clone, Debug)]
@@ -23,7 +29,11 @@ pub struct ClockInspection {
     pub sla: Arc<Sla>,
     /// Whether today's config defines the SLA or its schedules otherwise.
     pub is_outdated: bool,
+    /// When it got stuck, if it is.
+    pub stuck_since: Option<Timestamp>,
     pub record: Record,
+    /// The values that it goes by, as [`Service::sla_clock_fields`] gives them.
+    pub fields: Fields,
     /// The record's latest 1,000 versions, oldest first. Stretches name them by their number.
     pub versions: Vec<Version>,
     /// The timer of its next alert.
@@ -57,6 +67,28 @@ impl Service {
         self.read(|view| view.clocks(filter, &context, page, limit))
     }
 
+    /// Gives the record's values that filters and reports go by: for an ended clock those of its
+    /// end, and else today's. There are none if the record cannot be read.
+    pub fn sla_clock_fields(&self, clock: &SlaClock) -> Result<Fields> {
+        self.read(|view| fields_of(view, clock))
+    }
+
+    /// Finds those of `paths` that no clock has as a record field, and what may be meant by each.
+    /// It finds none while there are no clocks.
+    pub fn unknown_clock_fields<'a>(
+        &self,
+        paths: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<UnknownField>> {
+        let paths: BTreeSet<&str> = paths.into_iter().collect();
+        self.read(|view| {
+            let mut unknown = Vec::new();
+            for path in &paths {
+                unknown.extend(unknown_field(view, path)?);
+            }
+            Ok(unknown)
+        })
+    }
+
     pub fn count_sla_clocks(&self, filter: &Filter) -> Result<u64> {
         let context = self.context_for(filter)?;
         self.read(|view| view.count_clocks(filter, &context))
@@ -86,6 +118,8 @@ impl Service {
             Ok(ClockInspection {
                 is_outdated: !definition.is_current(),
                 sla: definition.sla,
+                stuck_since: clock.fault.as_ref().map(|_| clock_stuck_since(view, &clock)),
+                fields: fields_of(view, &clock)?,
                 record: record.ok_or_else(|| Error::not_found(Record::missing(&clock.record)))?,
                 versions: view.versions(&clock.record, i64::MAX, VERSIONS)?,
                 timer,
@@ -146,14 +180,43 @@ impl Service {
     pub fn report(&self, request: &ReportRequest) -> Result<SlaReport> {
         check_request(request)?;
         let context = self.context_for(&request.filter)?;
+        let grouped = request.by.iter().filter_map(|by| ReportRequest::field(by));
+        let unknown_fields =
+            self.unknown_clock_fields(grouped.chain(request.filter.field_paths()))?;
         self.read(|view| {
             let mut report = ReportBuilder::new(request);
             view.each_counted_clock(request, &context, |clock| report.add(clock))?;
             let pruned_before =
                 view.clocks_pruned_before()?.filter(|before| request.from < Some(*before));
-            Ok(SlaReport { rows: report.finish(), pruned_before })
+            Ok(SlaReport { rows: report.finish(), pruned_before, unknown_fields })
         })
     }
+}
+
+fn fields_of(view: View, clock: &SlaClock) -> Result<Fields> {
+    if let Some(fields) = &clock.fields_at_end {
+        return Ok(fields.clone());
+    }
+    match view.record(&clock.record) {
+        Ok(record) => Ok(record.map(|record| record.fields).unwrap_or_default()),
+        Err(error) if error.kind == ErrorKind::Unavailable => Err(error),
+        // One damaged record must not end a list.
+        Err(_) => Ok(Fields::default()),
+    }
+}
+
+fn unknown_field(view: View, path: &str) -> Result<Option<UnknownField>> {
+    if view.any_clock_has_field(path)? {
+        return Ok(None);
+    }
+    let sample = view.fields_of_newest_clocks(SAMPLE)?;
+    // A position in a list is a field too, although the store does not look for it.
+    if sample.is_empty() || sample.iter().any(|fields| fields.get(path).is_some()) {
+        return Ok(None);
+    }
+    let known: BTreeSet<String> =
+        sample.iter().flat_map(Fields::leaves).map(|(path, _)| path).collect();
+    Ok(Some(UnknownField { path: path.to_owned(), similar: nearest(path, known) }))
 }
 
 fn check_request(request: &ReportRequest) -> Result<()> {

@@ -6,7 +6,7 @@ use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
     BranchStatus, Delivery, DeliveryState, EngineInfo, Page, Remedy, Run, RunState, SlaClock,
-    State, Stuck, Timer,
+    State, Stretch, Stuck, Timer,
 };
 use crate::store::{FilterContext, View};
 use crate::text::Text;
@@ -73,19 +73,30 @@ impl Service {
         // With the same definition and values, the clock would only get stuck again.
         let may_come_out_otherwise =
             clock.doubts.is_damaged || !definition.is_ok_and(|it| it.is_current());
-        let unknown = clock.stretches.iter().find(|stretch| stretch.terms.is_none());
-        let since = clock.doubts.failing_since.map(|(since, _)| since);
         Ok(Some(Stuck {
             name: clock.name(),
             delivery: None,
             timer: None,
             run: None,
             clock: Some(clock.id),
-            since: since.unwrap_or(unknown.unwrap_or(clock.present()).from),
+            since: clock_stuck_since(view, clock),
             cause: fault.message.clone(),
             remedy: if may_come_out_otherwise { Remedy::MigrateClock } else { Remedy::EditRecord },
         }))
     }
+}
+
+/// Gives the time of the version that made a clock stuck. Its stretch may begin at another time,
+/// because `start_field` moves it.
+pub(super) fn clock_stuck_since(view: View, clock: &SlaClock) -> Timestamp {
+    let began = |stretch: &Stretch| {
+        // The record may be damaged, and the clock must be listed all the same.
+        let versions = view.versions(&clock.record, stretch.version + 1, 1).unwrap_or_default();
+        versions.first().map_or(stretch.from, |version| version.at)
+    };
+    let without_terms = clock.stretches.iter().find(|stretch| stretch.terms.is_none()).map(began);
+    let failing = clock.doubts.failing_since.map(|(since, _)| since);
+    without_terms.into_iter().chain(failing).min().unwrap_or_else(|| began(clock.present()))
 }
 
 /// Lists what is stuck among these timers, this run and these deliveries.

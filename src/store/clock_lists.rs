@@ -9,12 +9,12 @@ use super::clocks::column;
 use super::codes::{CLOCK_CANCELLED, CLOCK_PAUSED, CLOCK_RUNNING, CLOCK_STOPPED};
 use super::columns::sql_count;
 use super::filters::{FilterContext, Where, any, codes, numbers, within};
-use super::tx::array;
+use super::tx::{array, from_json};
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::model::{
-    ClockCounts, ClockId, CountedClock, Cursor, Filter, FilterKey, Flag, Page, ReportFigure,
-    ReportRequest, SlaClock, Test,
+    ClockCounts, ClockId, CountedClock, Cursor, Fields, Filter, FilterKey, Flag, Page,
+    ReportFigure, ReportRequest, SlaClock, Test,
 };
 
 const STUCK: i64 = SlaClock::RANK_OF_STUCK;
@@ -30,6 +30,15 @@ fn field(condition: &mut Where, path: &str) -> String {
     let path = condition.bind(format!("${}", names.collect::<String>()));
     // One damaged record must not fail the whole query.
     format!("(SELECT iif(json_valid(json), json -> {path}, NULL) FROM (SELECT {FIELDS} AS json))")
+}
+
+/// Gives a clause that holds if one of the record's values contains `word`, at any depth.
+fn has_value_with(condition: &mut Where, word: &str) -> String {
+    // SQLite would give `true` as 1.
+    let found = condition.contains(&["iif(type IN ('true', 'false'), type, atom)"], word);
+    let fields =
+        format!("(SELECT iif(json_valid(json), json, NULL) FROM (SELECT {FIELDS} AS json))");
+    format!("EXISTS (SELECT 1 FROM json_tree({fields}) WHERE {found})")
 }
 
 fn is_breached(now: Timestamp) -> String {
@@ -60,7 +69,10 @@ fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
     let mut condition = Where::default();
     for term in &filter.terms {
         let clause = match &term.test {
-            Test::Word(word) => condition.word(&["sla", "record"], word),
+            Test::Word(word) => {
+                let in_names = condition.word(&["sla", "record"], word);
+                any([in_names, has_value_with(&mut condition, word)])
+            }
             Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
             Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
             Test::Name(_, names) => condition.one_of("sla COLLATE folded", names),
@@ -135,6 +147,21 @@ impl View<'_> {
         )
     }
 
+    /// Whether a filter would find the record field at `path` on any clock.
+    pub fn any_clock_has_field(&self, path: &str) -> Result<bool> {
+        let mut condition = Where::default();
+        let json = field(&mut condition, path);
+        let sql =
+            format!("SELECT count(*) FROM (SELECT 1 FROM clocks WHERE {json} NOT NULL LIMIT 1)");
+        Ok(self.count(&sql, condition.params())? > 0)
+    }
+
+    /// Lists the record fields that each of the `limit` newest clocks goes by.
+    pub fn fields_of_newest_clocks(&self, limit: usize) -> Result<Vec<Fields>> {
+        const SQL: &str = formatcp!("SELECT {FIELDS} FROM clocks ORDER BY id DESC LIMIT ?");
+        self.all(SQL, [sql_count(limit)], |row| Ok(from_json(row, 0).unwrap_or_default()))
+    }
+
     /// Lists the first `limit` stuck clocks.
     pub fn stuck_clocks(&self, limit: usize) -> Result<Vec<ClockId>> {
         const SQL: &str =
@@ -186,9 +213,10 @@ impl View<'_> {
         }
         let from = request.from.unwrap_or(Timestamp::MIN).as_millis();
         let to = request.to.unwrap_or(Timestamp::MAX).as_millis();
-        // The ranks let the index on them serve, which passes over the other periods.
+        // The ranks let the index on them serve, which passes over the other periods. A time before
+        // 1970 is negative, and without its brackets `--` would begin a comment.
         let sql = format!(
-            "SELECT {selected} FROM clocks WHERE {condition} AND rank = {ENDED} AND position > -{to} AND position <= -({from})
+            "SELECT {selected} FROM clocks WHERE {condition} AND rank = {ENDED} AND position > -({to}) AND position <= -({from})
              UNION ALL SELECT {selected} FROM clocks WHERE {condition} AND rank < {ENDED}
                  AND iif(stuck, started < {to}, {} AND due < {to})",
             is_breached(context.now)

@@ -60,8 +60,8 @@ impl Change {
             Self::Operate(operation) => operation.effect,
             Self::Choose { .. } => None,
             Self::DeleteRecord { .. } => Some(Wording(
-                "Its history goes with it. This cannot be undone.",
-                "Sein Verlauf wird mitgelöscht. Das ist endgültig.",
+                "Its history and any SLA clocks go with it, and past reports no longer count them. This cannot be undone.",
+                "Verlauf und SLA-Uhren werden mitgelöscht, auch aus früheren Berichten. Das ist endgültig.",
             )),
         }
     }

@@ -124,7 +124,7 @@ impl Explainer<'_> {
             }
         }
         let holds = |key: &str, source: Option<&str>| {
-            let since = self.instant(present.from);
+            let since = self.instant(clock.state_since());
             let source = source.unwrap_or_default();
             tr!(
                 language,

@@ -81,7 +81,7 @@ pub fn clock_usage(clock: &SlaClock, now: Timestamp, language: Language) -> Opti
 /// A clock on one line: `#7 resolve INC-1: at risk, due Tue 2 Mar 2027 09:00 CET (in 1h 10m)`.
 pub fn clock_headline(clock: &SlaClock, now: Timestamp, zone: Zone, language: Language) -> String {
     let instant = |at| words::instant(at, zone, language);
-    let since = instant(clock.present().from);
+    let since = instant(clock.state_since());
     let detail = match (clock.status(now), clock.figures.due) {
         (ClockStatus::Stuck, _) => String::new(),
         (ClockStatus::Running | ClockStatus::AtRisk, Some(due)) => {

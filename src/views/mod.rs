@@ -29,7 +29,7 @@ pub use json::{
 pub use progress::{Timeline, counted};
 pub use report::{
     attainment, no_slas, report_cells, report_figure, report_group, report_headings,
-    report_is_empty, report_notes, report_period,
+    report_is_empty, report_notes, report_period, unknown_field,
 };
 pub use rows::{
     EventRow, Row, delivery_next_attempt, delivery_state, event_row, field_rows, subject,

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use crate::clock::{Duration, Timestamp};
-use crate::model::{ReportFigure, ReportRequest, ReportRow, SlaReport, value_text};
-use crate::text::{Language, excerpt};
-use crate::{tr, words};
+use crate::model::{ReportFigure, ReportRequest, ReportRow, SlaReport, UnknownField, value_text};
+use crate::text::{Language, Text, excerpt};
+use crate::{text, tr, words};
 
 pub fn report_figure(figure: ReportFigure, language: Language) -> &'static str {
     match figure {
@@ -101,7 +101,7 @@ pub fn report_period(request: &ReportRequest, language: Language) -> String {
 }
 
 /// What a reader must know to trust the figures: that pruning has cut into the period, and that a
-/// field of `by` is empty throughout.
+/// field is unknown or empty throughout.
 pub fn report_notes(
     report: &SlaReport,
     request: &ReportRequest,
@@ -116,18 +116,32 @@ pub fn report_notes(
             "In diesem Zeitraum wurde aufgeräumt: Uhren, die vor {before} endeten, können in den Zahlen fehlen."
         ));
     }
+    notes.extend(report.unknown_fields.iter().map(|it| unknown_field(it).get(language).to_owned()));
     for by in &request.by {
+        let path = ReportRequest::field(by);
+        if report.unknown_fields.iter().any(|unknown| Some(unknown.path.as_str()) == path) {
+            continue;
+        }
         let lacks_it = |row: &ReportRow| row.by.get(by).is_none_or(Value::is_null);
         if !report.rows.is_empty() && report.rows.iter().all(lacks_it) {
             notes.push(tr!(
                 language,
-                "No counted clock has a value in the field \"{}\". Check its spelling and letter case.",
-                "Keine gezählte Uhr hat einen Wert im Feld „{}“. Prüfen Sie die Schreibweise.",
+                "No counted clock has a value in the field \"{}\".",
+                "Keine gezählte Uhr hat einen Wert im Feld „{}“.",
                 excerpt(by)
             ));
         }
     }
     notes
+}
+
+pub fn unknown_field(field: &UnknownField) -> Text {
+    let path = excerpt(&field.path);
+    let missing = text!("No clock has the field \"{path}\".", "Keine Uhr hat das Feld „{path}“.");
+    missing.then(&match field.similar.as_deref().map(excerpt) {
+        Some(similar) => text!("Did you mean \"{similar}\"?", "Meinten Sie „{similar}“?"),
+        None => text!("Check its spelling and letter case.", "Prüfen Sie die Schreibweise."),
+    })
 }
 
 /// Says why a report has no rows.

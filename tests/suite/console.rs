@@ -246,12 +246,14 @@ fn without_a_config_it_edits_the_servers_file_and_follows_it() {
 
 #[test]
 fn an_export_cannot_steer_a_terminal_and_is_exact_elsewhere() {
-    let sandbox = Sandbox::new("");
+    let sandbox = Sandbox::new(crate::slas::DESK);
     let name = "Grüße\x1b]0;title\x07\r\u{9b}2J\u{202e}\x7f end";
     sandbox.json(&["add", name, "--duration", "1h", "--set", &format!("note={name}")]);
     sandbox.json(&["pause", "1", "--reason", name]);
     sandbox.json(&["resume", "1"]);
+    sandbox.json(&["record", "set", "INC-1", "priority=P1", &format!("team={name}")]);
     for command in [
+        "report --by team --format csv",
         "export timers",
         "export timers --out /dev/stdout",
         "export timers --format jsonl",
@@ -275,6 +277,7 @@ fn an_export_cannot_steer_a_terminal_and_is_exact_elsewhere() {
     }
     let piped = |arguments: &[&str]| String::from_utf8(sandbox.run(arguments).stdout).unwrap();
     assert!(piped(&["export", "timers"]).contains(name));
+    assert!(piped(&["report", "--by", "team", "--format", "csv"]).contains(name));
     assert!(piped(&["list", "--json"]).contains(r"\u009b2J\u202e\u007f"));
     assert_eq!(timer(&sandbox, "1")["name"], name);
 }

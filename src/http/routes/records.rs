@@ -68,13 +68,13 @@ struct ChangeQuery {
 impl ChangeQuery {
     fn into_write(self, key: String, values: Fields) -> Reply<Write> {
         let Some(at) = &self.at else {
-            if self.zone.is_some() || self.actor.is_some() {
+            if self.zone.is_some() || self.actor.is_some_and(|name| !name.trim().is_empty()) {
                 return Err(Problem::invalid("at", "\"zone\" and \"actor\" need \"at\"."));
             }
             return Ok(Write::Record(key, values));
         };
         let at = input::date("at", at, input::zone(self.zone.as_deref())?)?;
-        Ok(Write::DatedRecord(key, DatedChange { at, values, actor: self.actor }))
+        Ok(Write::dated_record(key, DatedChange { at, values, actor: self.actor }))
     }
 }
 
@@ -123,9 +123,10 @@ struct Deletion {
     reason: Option<String>,
 }
 
-/// Delete a record with its history
+/// Delete a record with its history and its SLA clocks
 ///
-/// It is refused while a live timer or run reads the record.
+/// Past reports no longer count those clocks. It is refused while a live timer or run reads the
+/// record.
 #[utoipa::path(delete, path = "/v1/records/{key}", params(("key" = String, Path)),
     request_body = Option<Deletion>,
     responses((status = 204, description = "It is gone.")))]

@@ -172,7 +172,7 @@ struct Report {
     items: Vec<ReportRow>,
     /// If it is set, clocks that ended before it may have been pruned, and are missing here.
     pruned_before: Option<Timestamp>,
-    /// Sentences about pruning, a field of `by` that no clock has, and why there are no rows.
+    /// Sentences about pruning, a field of `by` or `filter` that no clock has, and why there are no rows.
     notes: Vec<String>,
 }
 
@@ -202,7 +202,7 @@ async fn get_report(caller: Caller, Query(parameters): Query<ReportParameters>) 
             let has_slas = !service.catalog().slas.is_empty();
             notes.push(views::report_is_empty(has_slas, &request, Language::English));
         }
-        let SlaReport { rows: items, pruned_before } = report;
+        let SlaReport { rows: items, pruned_before, .. } = report;
         let ReportRequest { from, to, zone, .. } = request;
         let report = Report { from, to, zone: zone.name(), items, pruned_before, notes };
         Ok(json(StatusCode::OK, &report))

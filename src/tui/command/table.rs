@@ -104,7 +104,8 @@ commands! {
         "Show the record's SLA clocks, or why it has none"
         "SLA-Uhren des Datensatzes zeigen, oder warum er keine hat";
     Delete "delete" ["x"] [RECORDS] [RECORDS] "delete" "löschen"
-        "Delete the record and its history" "Datensatz samt Verlauf löschen";
+        "Delete the record with its history and SLA clocks"
+        "Datensatz samt Verlauf und SLA-Uhren löschen";
     WhatIf "what-if" ["i"] [SCHEDULES] [SCHEDULES] "what if" "was wäre wenn"
         "Work out a due time in this schedule" "Eine Fälligkeit in diesem Zeitplan ausrechnen";
     Mark "mark" ["space"] [MarkableLists] [TIMERS, RUNS, DRIFT, DELIVERIES] "mark" "markieren"

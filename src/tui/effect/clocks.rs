@@ -18,11 +18,11 @@ pub fn rows(
     limit: usize,
 ) -> Result<Vec<Row>> {
     let rows = service.sla_clocks(filter, page, limit)?.into_iter().map(|clock| {
-        // A clock whose record cannot be read must still be listed.
-        let fields = service.record(&clock.record).map(|record| record.fields).unwrap_or_default();
-        Row { key: clock.position(), item: Item::Clock(Box::new(ClockRow::new(clock, &fields))) }
+        let fields = service.sla_clock_fields(&clock)?;
+        let key = clock.position();
+        Ok(Row { key, item: Item::Clock(Box::new(ClockRow::new(clock, &fields))) })
     });
-    Ok(rows.collect())
+    rows.collect()
 }
 
 pub fn details(service: &Service, id: ClockId) -> Result<ClockDetails> {

@@ -29,14 +29,11 @@ pub struct FieldColumns {
 }
 
 impl ClockRow {
-    /// An ended clock shows the values that it ended with, since filters and reports go by those.
-    pub fn new(clock: SlaClock, today: &Fields) -> Self {
-        let leaves = today.leaves().into_iter().take(MOST_FIELDS);
-        let fields = leaves.map(|(path, value)| {
-            let at_end = clock.fields_at_end.as_ref().and_then(|fields| fields.get(&path));
-            let text = value_text(at_end.unwrap_or(value)).chars().take(MOST_LETTERS).collect();
-            (path, text)
-        });
+    /// `fields` are the values that the clock goes by.
+    pub fn new(clock: SlaClock, fields: &Fields) -> Self {
+        let leaves = fields.leaves().into_iter().take(MOST_FIELDS);
+        let shortened = |value| value_text(value).chars().take(MOST_LETTERS).collect();
+        let fields = leaves.map(|(path, value)| (path, shortened(value)));
         Self { fields: fields.collect(), clock }
     }
 }

@@ -14,8 +14,7 @@ mod slas;
 mod tools;
 
 use std::collections::VecDeque;
-use std::env::consts::EXE_SUFFIX;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crossterm::event::{Event, KeyCode};
 use ratatui::buffer::Buffer;
@@ -34,6 +33,7 @@ use crate::clock::{Clock, Duration};
 use crate::config::Config;
 use crate::model::{Operation, State, TimerId};
 use crate::service::{EngineStatus, Options, Service};
+use crate::testing::script_worker;
 use crate::text::Language;
 
 const CONFIG: &str = r#"
@@ -80,12 +80,6 @@ struct Console {
 
 fn config(text: &str) -> Config {
     Config::parse(text, Path::new(".")).unwrap()
-}
-
-/// A test binary cannot run scripts. Cargo builds the real one a folder above it.
-fn script_worker() -> PathBuf {
-    let tests = std::env::current_exe().unwrap();
-    tests.parent().unwrap().with_file_name(format!("waitdeck{EXE_SUFFIX}"))
 }
 
 fn launch(extra_config: &str, clock: &Clock) -> Launch {

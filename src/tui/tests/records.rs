@@ -51,7 +51,7 @@ fn the_history_is_in_reach_from_a_timer_and_closes_when_its_record_goes() {
 fn deleting_asks_first_and_keeps_the_reason() {
     let mut console = Console::empty();
     set(&console, "A", json!({ "state": "open" }));
-    console.press("Rx").shows("Delete record A?").press("<esc>");
+    console.press("Rx").shows("Delete record A?").shows("any SLA clocks go with it").press("<esc>");
     assert!(console.service.record("A").is_ok());
     console.press("xentered twice<enter>y").shows("Deleted record A.").shows("Nothing here yet.");
     assert_eq!(console.service.record("A").unwrap_err().kind, ErrorKind::NotFound);

@@ -1,8 +1,11 @@
 //! The report screen.
 
+use serde_json::json;
+
 use super::Console;
 use crate::clock::Duration;
 use crate::tui::effect::{Effect, Query};
+use crate::tui::list::clock_rows;
 use crate::tui::report::FIGURES;
 
 #[test]
@@ -67,4 +70,18 @@ fn it_says_when_pruning_has_cut_into_the_period() {
     let mut console = Console::desk();
     console.service.prune(Duration::days(40)).unwrap();
     console.press("5r").hides("Pruning").press(",").shows("Pruning has cut into this period");
+}
+
+#[test]
+fn a_figure_opens_its_clocks_although_their_value_has_a_quotation_mark() {
+    let mut console = Console::without_tickets();
+    for (key, owner) in [("INC-1", "24\" screens"), ("INC-2", "24 screens")] {
+        let values = json!({ "state": "open", "priority": "P1", "owner": owner });
+        console.report(key, "03-02T09:00", values);
+        console.report(key, "03-02T10:00", json!({ "state": "resolved" }));
+    }
+    console.refresh();
+    console.press("5rbowner<enter>j<enter>");
+    let found = clock_rows(&console.model.list().window.rows).map(|row| row.clock.record.as_str());
+    assert_eq!(found.collect::<Vec<_>>(), ["INC-1"]);
 }

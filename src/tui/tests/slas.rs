@@ -10,6 +10,7 @@ use crate::clock::Duration;
 use crate::model::{ClockState, DatedChange, Filter, Page, SlaClock};
 use crate::text::Language;
 use crate::tui::effect::Effect;
+use crate::tui::list::clock_rows;
 use crate::tui::theme::Role;
 
 const SLAS: &str = r#"
@@ -34,7 +35,6 @@ alerts = [{ percent = 50, action = "notify-lead" }, { percent = 100, action = "n
 
 impl Console {
     pub fn without_tickets() -> Self {
-        assert!(super::script_worker().exists(), "`cargo test --lib` needs `cargo build` first");
         let mut console = Self::with(SLAS, |_| {});
         console.clock.set("2027-03-30T09:20:00Z".parse().unwrap());
         console.refresh();
@@ -310,4 +310,26 @@ fn a_clock_that_the_config_has_mended_is_migrated_from_the_stuck_list() {
     let clocks = console.service.sla_clocks(&Filter::default(), &Page::First, 100).unwrap();
     let clock = clocks.iter().find(|clock| clock.record == "INC-7").unwrap();
     assert_eq!((clock.state(), &clock.fault), (ClockState::Running, &None));
+}
+
+#[test]
+fn a_pause_counts_from_its_beginning_although_the_target_changes() {
+    let mut console = Console::desk();
+    console.report("INC-2102", "03-24T12:00", json!({ "priority": "P4" }));
+    console.press("5/record:INC-2102 is:paused<enter><enter>");
+    console.shows("PAUSED   since Tue 23 Mar 2027 13:00 CET");
+}
+
+#[test]
+fn an_ended_clock_shows_just_the_fields_of_its_end() {
+    let mut console = Console::desk();
+    console.set("INC-2", json!({ "owner": null, "summary": "Mouse works", "vendor": "later" }));
+    console.press("5/record:INC-2 sla:resolve<enter>");
+    // The inspector renews the row.
+    for keys in ["", "<enter><esc>"] {
+        console.press(keys);
+        let fields = &clock_rows(&console.model.list().window.rows).next().unwrap().fields;
+        let shown = ["owner", "summary", "vendor"].map(|path| fields.get(path).map(String::as_str));
+        assert_eq!(shown, [Some("desk"), Some("Mouse is broken"), None]);
+    }
 }

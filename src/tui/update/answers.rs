@@ -73,7 +73,7 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Clock(details) => {
             if model.list().source.kind == ListKind::Clocks {
                 let found = &details.found;
-                let row = ClockRow::new(found.clock.clone(), &found.record.fields);
+                let row = ClockRow::new(found.clock.clone(), &found.fields);
                 model.list_mut().refresh_selected(found.clock.id, Item::Clock(Box::new(row)));
             }
             model.data.clocks.details = Some(details);

@@ -103,7 +103,13 @@ fn completions(model: &Model, text: &str) -> Vec<String> {
 fn field_completions(text: &str, rows: &[Row]) -> Vec<String> {
     let term = text.rsplit(char::is_whitespace).next().unwrap_or_default().trim_start_matches('-');
     let (typed, candidates): (&str, BTreeSet<String>) = match term.split_once(':') {
-        None => (term, field_paths(rows).into_iter().map(|path| format!(".{path}:")).collect()),
+        None => (
+            term,
+            field_paths(rows)
+                .into_iter()
+                .map(|path| format!(".{}:", Filter::quote(path)))
+                .collect(),
+        ),
         Some((key, values)) => {
             let Some(path) = key.strip_prefix('.') else { return Vec::new() };
             let known = clock_rows(rows).filter_map(|row| row.fields.get(path));

@@ -1,10 +1,10 @@
 //! Leads to a record's clocks, and steers the report.
 
 use super::{navigate, tools};
-use crate::model::{Filter, FilterKey, ReportRequest, Test, limits};
+use crate::model::{Filter, ReportRequest, limits};
 use crate::tr;
 use crate::tui::command::Command;
-use crate::tui::list::{FieldColumns, ListKind, Source};
+use crate::tui::list::{FieldColumns, ListKind};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::picker::{Offer, Pick, Picker};
 use crate::tui::report::{FIGURES, Period, ReportPage};
@@ -17,13 +17,7 @@ pub fn show_clocks_of_record(model: &mut Model) {
     let Some(key) = model.record().map(|record| record.key.clone()) else {
         return tools::not_here(model, Command::ShowClocks);
     };
-    // The filter is not parsed from the text, since a key may hold a quotation mark.
-    let source = Source {
-        text: format!("record:{}", Filter::quote(&key)),
-        filter: Filter::of(Test::Name(FilterKey::Record, vec![key])),
-        ..Source::all(ListKind::Clocks)
-    };
-    navigate::open_source(model, source);
+    navigate::open_list(model, ListKind::Clocks, &format!("record:{}", Filter::quote(&key)));
 }
 
 /// The columns stand still while a filter is typed.

@@ -10,6 +10,7 @@ use super::{clocks, history, inspector, sections, timeline};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::SlaClock;
+use crate::service::ClockInspection;
 use crate::tui::effect::ClockDetails;
 use crate::tui::model::{Inspector, Model, Section};
 use crate::tui::theme::Role;
@@ -33,7 +34,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &Inspector, area: Rect) {
     let zone = terms.map_or(model.zone(), |terms| model.zone_for(terms.setup.zone));
     let account = views::clock_account(found, model.now, zone, language);
     let room = columns(padded(inside));
-    let mut head = head(model, &found.clock, &account, zone, room);
+    let mut head = head(model, found, &account, zone, room);
     head.truncate(if rows(inside) >= 10 { 2 } else { 1 });
     canvas.lines(padded(take_top(&mut inside, head.len())), head);
     inspector::tabs(canvas, model, page.section, padded(take_top(&mut inside, 1)));
@@ -60,19 +61,21 @@ pub fn draw(canvas: &mut Canvas, model: &Model, page: &Inspector, area: Rect) {
 
 fn head(
     model: &Model,
-    clock: &SlaClock,
+    found: &ClockInspection,
     account: &ClockAccount,
     zone: Zone,
     room: usize,
 ) -> Vec<Line> {
     let language = model.language();
+    let clock = &found.clock;
+    let since = found.stuck_since.unwrap_or(clock.state_since());
     let style = StateStyle::of_clock(model, clock);
     let status = views::clock_status_and_state(clock, model.now, language).to_uppercase();
     let status = line(style.role, format!("{} {status}", style.glyph));
     let (label, at) = match (clock.ended(), clock.figures.due) {
         (Some(ended), _) => (language.pick("Ended ", "Beendet "), ended),
         (None, Some(due)) => (language.pick("Due ", "Fällig "), due),
-        (None, None) => (language.pick("since ", "seit "), clock.present().from),
+        (None, None) => (language.pick("since ", "seit "), since),
     };
     let when = plain(label).then(strong(words::instant(at, zone, language)));
     let left = line(style.role, views::clock_due_in(clock, model.now).unwrap_or_default());

@@ -1,5 +1,7 @@
 //! The example desk with its tickets. The figures follow from the rules and the calendar.
 
+use std::path::Path;
+use std::process::Command;
 use std::sync::mpsc;
 
 use serde_json::{Value, json};
@@ -8,9 +10,11 @@ use waitdeck::model::{ClockStatus, Fields, ReportRequest};
 use waitdeck::service::{RecordImportOptions, RecordRow, RecordsImported};
 
 use super::receive_webhooks;
-use crate::support::{TestStore, assert_sound, at};
+use crate::cli::stdout;
+use crate::support::{BINARY, Sandbox, TestStore, assert_sound, at};
 
 pub const DESK: &str = include_str!("../../../assets/examples/desk.toml");
+const README: &str = include_str!("../../../README.md");
 const HISTORY: &str = include_str!("../../../assets/examples/history.csv");
 const OPEN: &str = include_str!("../../../assets/examples/open.csv");
 
@@ -131,4 +135,59 @@ fn the_alerts_can_be_read() {
          75% of the time to resolve is used. Due Tue 5 Jan 2027 14:00 CST, 6h left.",
     ];
     assert_eq!(bodies.try_iter().collect::<Vec<_>>(), texts.map(|text| json!({ "text": text })));
+}
+
+/// The report's rows up to the column of cancelled clocks.
+const DECEMBER: [&str; 11] = [
+    "resolve chicago P1 1 0 100% 0 0",
+    "resolve chicago P2 1 1 50.0% 1 0",
+    "resolve chicago P3 0 1 0% 0 0",
+    "resolve munich P1 0 1 0% 0 0",
+    "resolve munich P2 2 0 100% 0 0",
+    "resolve munich P3 1 0 100% 0 1",
+    "respond chicago P1 0 1 0% 0 0",
+    "respond chicago P2 2 0 100% 0 0",
+    "respond chicago P3 1 1 50.0% 0 0",
+    "respond munich P2 3 0 100% 0 0",
+    "respond munich P3 3 0 100% 0 1",
+];
+
+/// Runs `commands` in a shell in `folder` of a copy of the examples, and gives what they print.
+fn run_in_shell(commands: &str, folder: &str) -> String {
+    let sandbox = Sandbox::new("");
+    let (sender, _bodies) = mpsc::channel();
+    let config = DESK.replace("127.0.0.1:9000", &receive_webhooks(sender));
+    std::fs::create_dir_all(sandbox.path("assets/examples")).unwrap();
+    for (name, text) in [("desk.toml", &*config), ("history.csv", HISTORY), ("open.csv", OPEN)] {
+        sandbox.write(&format!("assets/examples/{name}"), text);
+    }
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-e", "-c", &commands.replace("/tmp/", "./")]).current_dir(sandbox.path(folder));
+    shell.env_clear().env("PATH", Path::new(BINARY).parent().unwrap());
+    shell.env("HOME", sandbox.folder.path()).env("TZ", "UTC");
+    stdout(&shell.output().unwrap())
+}
+
+/// The report is the last thing that is printed.
+fn report_rows(printed: &str) -> Vec<String> {
+    let (_, table) = printed.rsplit_once("ATTAINMENT").expect(printed);
+    let first_cells = |row: &str| row.split_whitespace().take(8).collect::<Vec<_>>().join(" ");
+    table.lines().skip(1).map(first_cells).collect()
+}
+
+#[test]
+fn the_commands_in_the_readme_give_decembers_report() {
+    let (_, section) = README.split_once("## A first SLA").unwrap();
+    let (_, block) = section.split_once("```sh\n").unwrap();
+    let (commands, _) = block.split_once("```").unwrap();
+    assert_eq!(report_rows(&run_in_shell(commands, ".")), DECEMBER);
+}
+
+#[test]
+fn the_commands_at_the_head_of_the_config_give_decembers_report() {
+    let head = DESK.lines().take_while(|line| line.starts_with('#'));
+    let commands: Vec<_> = head.filter_map(|line| line.strip_prefix("#   ")).collect();
+    let printed = run_in_shell(&commands.join("\n"), "assets/examples");
+    assert!(printed.contains("resolve INC-2207: met on"), "{printed}");
+    assert_eq!(report_rows(&printed), DECEMBER);
 }

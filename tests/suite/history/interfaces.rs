@@ -53,7 +53,7 @@ fn a_records_history_is_listed_and_deleted_on_the_command_line() {
     sandbox.json(&words("workflow start w --record R --set state=open"));
     assert!(failure(&sandbox.run(&words("record delete R")), 1).contains("in use"));
     sandbox.json(&words("record set R state=closed"));
-    assert_eq!(sandbox.json(&words("record delete R")), [json!({ "deleted": "R" })]);
+    assert_eq!(sandbox.json(&words("record delete R")), [json!({ "deleted": "R", "clocks": 0 })]);
     assert!(failure(&sandbox.run(&words("record history R")), 1).contains("no record"));
 }
 

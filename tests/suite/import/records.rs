@@ -272,6 +272,22 @@ mod over_http {
     }
 
     #[test]
+    fn a_blank_actor_is_none() {
+        let sandbox = Sandbox::new("");
+        let (_serve, client) = Serve::listening(&sandbox);
+        for path in ["A?at=2025-03-03", "B?at=2025-03-03&actor=", "C?at=2025-03-03&actor=%20"] {
+            client.send("PATCH", &format!("/v1/records/{path}"), r#"{"n": 1}"#).json(200);
+        }
+        assert_eq!(versions(&sandbox, "B"), versions(&sandbox, "A"));
+        assert_eq!(versions(&sandbox, "C"), versions(&sandbox, "A"));
+        client.send("PATCH", "/v1/records/A?actor=", r#"{"n": 2}"#).json(200);
+
+        sandbox.json(&["record", "set", "D", "n=1", "--at", "2025-03-03T10:00Z"]);
+        sandbox.json(&["record", "set", "E", "n=1", "--at", "2025-03-03T10:00Z", "--actor", ""]);
+        assert_eq!(versions(&sandbox, "E"), versions(&sandbox, "D"));
+    }
+
+    #[test]
     fn rows_are_imported_with_the_options_of_the_command() {
         let sandbox = Sandbox::new("");
         let (_serve, client) = Serve::listening(&sandbox);

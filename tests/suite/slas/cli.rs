@@ -290,3 +290,65 @@ fn pruning_and_an_empty_report_are_told_in_every_format() {
     assert_has(&notes(&desk, "report --json"), &["Pruning has cut"]);
     assert_eq!(notes(&desk, "report --from 1d --json"), "");
 }
+
+#[test]
+fn deleting_a_record_says_how_many_clocks_went() {
+    let desk = past_desk();
+    desk.json(&words("record set INC-1 state=open"));
+    assert_eq!(
+        printed(&desk, "record delete INC-1"),
+        "Deleted record INC-1. SLA clocks deleted with it: 2. Reports no longer count them."
+    );
+    assert_eq!(column(&desk, "record delete INC-2", "clocks"), json!([1]));
+    assert_eq!(printed(&desk, "record delete 77"), "Deleted record 77.");
+}
+
+#[test]
+fn a_pause_counts_from_its_beginning_although_target_and_team_change() {
+    let desk = Sandbox::new(DESK);
+    for (time, values) in [
+        ("10:00", OPEN),
+        ("10:30", "state=waiting"),
+        ("11:00", "state=open"),
+        ("12:00", "state=waiting"),
+        ("13:00", "priority=P1"),
+        ("14:00", "team=late"),
+    ] {
+        desk.json(&words(&format!("record set INC-1 {values} --at 2020-03-02T{time}Z")));
+    }
+    assert_has(
+        &printed(&desk, "sla show INC-1"),
+        &[
+            "paused since Mon 2 Mar 2020 12:00 UTC",
+            "Mon 2 Mar 2020 12:00 UTC, when pause_when held",
+        ],
+    );
+}
+
+#[test]
+fn a_field_that_no_clock_has_gets_a_hint_at_the_one_that_exists() {
+    let desk = past_desk();
+    let hint = "No clock has the field \"Team\". Did you mean \"team\"?";
+    for line in [
+        "report --by Team --json",
+        "report --by .Team --filter .Team:office --json",
+        "sla list .Team:office",
+        "sla list --show Team",
+    ] {
+        assert_eq!(notes(&desk, line).matches(hint).count(), 1, "{line}");
+    }
+    assert_has(&printed(&desk, "report --filter .Team:office"), &[hint]);
+    assert_has(&notes(&desk, "sla list .xyz:1"), &["field \"xyz\". Check its spelling"]);
+    assert_eq!(notes(&desk, "sla list .team:nobody .owner:nobody"), "");
+    let empty_here = notes(&desk, "report --by owner --filter is:met --json");
+    assert_has(&empty_here, &["No counted clock has a value in the field \"owner\"."]);
+    assert_eq!(notes(&Sandbox::new(DESK), "sla list .team:office").matches("field").count(), 0);
+}
+
+#[test]
+fn a_limit_of_zero_does_not_claim_that_there_is_nothing() {
+    let desk = past_desk();
+    for list in ["sla list", "list", "events", "stuck", "record list", "record history INC-1"] {
+        assert_eq!(printed(&desk, &format!("{list} --limit 0")), "", "{list}");
+    }
+}

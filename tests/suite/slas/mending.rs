@@ -51,6 +51,24 @@ fn a_condition_that_throws_is_not_read_as_false() {
 }
 
 #[test]
+fn a_clock_is_stuck_since_the_version_that_made_it_so() {
+    let desk = TestStore::new(DESK);
+    let assert_stuck_since = |time| {
+        assert_eq!(desk.service.stuck(10).unwrap()[0].since, week(time));
+        let found = desk.service.inspect_sla_clock(only_clock(&desk).id).unwrap();
+        assert_eq!(found.stuck_since, Some(week(time)));
+    };
+    change(&desk, "Mon 10:00", "state=open priority=P2 team=ofice opened=2027-01-26T10:00:00Z");
+    assert_stuck_since("Mon 10:00");
+    change(&desk, "Mon 11:00", "state=waiting");
+    assert_stuck_since("Mon 10:00");
+    change(&desk, "Mon 12:00", "team=office");
+    change(&desk, "Mon 13:00", "team=nobody");
+    change(&desk, "Mon 14:00", "owner=net");
+    assert_stuck_since("Mon 13:00");
+}
+
+#[test]
 fn an_unreadable_start_is_mended_by_a_readable_one() {
     let desk = TestStore::new(DESK);
     change(&desk, "Mon 10:00", &format!("{OPEN} opened=yesterday-ish"));

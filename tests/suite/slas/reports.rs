@@ -5,8 +5,8 @@ use waitdeck::clock::Duration;
 use waitdeck::model::{ReportFigure, ReportRequest};
 
 use super::imports::{history, import};
-use super::{DESK, OPEN, matching, week};
-use crate::support::TestStore;
+use super::{DESK, OPEN, fields, matching, week};
+use crate::support::{TestStore, at};
 
 fn week_of_tickets() -> TestStore {
     let desk = TestStore::new(DESK);
@@ -100,4 +100,65 @@ fn the_counts_of_live_clocks_follow_the_time() {
             .map(|text| matching(&desk, text).len() as u64);
         assert_eq!(found, expected, "{time}");
     }
+}
+
+#[test]
+fn a_figures_filter_keeps_any_value_and_any_name_of_a_field() {
+    let desk = TestStore::new(DESK);
+    let values = json!(["a\"b", "ab", "\"", "\"ab\"", "a\", b\"\"", "a:b\n\\", ["a", "b"], null]);
+    let values = values.as_array().unwrap();
+    for (number, value) in values.iter().enumerate() {
+        let mut record = fields(OPEN);
+        record.0.insert("cf: \"size\"".into(), value.clone());
+        desk.service.set_record(&format!("INC-{number}"), &record).unwrap();
+        desk.service.set_record(&format!("INC-{number}"), &fields("state=resolved")).unwrap();
+    }
+    let request = ReportRequest { by: vec!["cf: \"size\"".into()], ..ReportRequest::default() };
+    let rows = desk.service.report(&request).unwrap().rows;
+    assert_eq!(rows.len(), values.len());
+    for row in rows {
+        let filter = row.filter_for(ReportFigure::Met);
+        let number = values.iter().position(|value| *value == row.by[&request.by[0]]).unwrap();
+        assert_eq!(records(&desk, &filter), [format!("INC-{number}")], "{filter}");
+    }
+}
+
+#[test]
+fn a_period_may_lie_before_1970() {
+    let desk = week_of_tickets();
+    let (from, to) = (Some(at("1969-01-01T00:00:00Z")), Some(at("1969-12-31T00:00:00Z")));
+    let rows = |from, to| {
+        desk.service.report(&ReportRequest { from, to, ..ReportRequest::default() }).unwrap().rows
+    };
+    assert_eq!(rows(None, to), []);
+    assert_eq!(rows(from, to), []);
+    assert_eq!(rows(from, None)[0].met, 2);
+    assert_eq!(matching(&desk, "ended:<1969-12-31").len(), 0);
+    assert_eq!(matching(&desk, "started:>1969-12-31").len(), 6);
+}
+
+#[test]
+fn a_word_searches_the_records_values_but_not_the_names_of_its_fields() {
+    let desk = week_of_tickets();
+    let values = json!({ "summary": "Core \"Störung\"", "site": { "racks": [4711, "north"] } });
+    desk.service.set_record("E", &serde_json::from_value(values).unwrap()).unwrap();
+    for word in ["core", "STÖRUNG", r#""e ""St""#, "4711", "north", "apps"] {
+        assert_eq!(records(&desk, word), ["E"], "{word}");
+    }
+    for word in ["summary", "racks", "owner", "%", "{"] {
+        assert_eq!(records(&desk, word), [""; 0], "{word}");
+    }
+    assert_eq!(records(&desk, "net"), ["A", "B", "C"]);
+    assert_eq!(records(&desk, "true"), ["A"]);
+    assert_eq!(records(&desk, "-net -core"), ["D", "F"]);
+
+    desk.sandbox.database().execute("UPDATE records SET fields = '{' WHERE key = 'F'", []).unwrap();
+    assert_eq!(records(&desk, "core"), ["E"]);
+    desk.service.delete_record("F", None).unwrap();
+}
+
+fn records(desk: &TestStore, filter: &str) -> Vec<String> {
+    let mut keys: Vec<_> = matching(desk, filter).into_iter().map(|clock| clock.record).collect();
+    keys.sort();
+    keys
 }

@@ -160,7 +160,7 @@ fn a_record_without_a_clock_is_told_which_condition_kept_it() {
 #[test]
 fn deleting_a_record_takes_its_clocks_and_their_alerts_along() {
     let desk = opened(DESK);
-    desk.service.delete_record("INC-1", None).unwrap();
+    assert_eq!(desk.service.delete_record("INC-1", None).unwrap(), 1);
     assert!(matching(&desk, "").is_empty());
     assert_eq!(desk.service.summary().unwrap().timers.waiting, 0);
 }

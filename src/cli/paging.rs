@@ -1,11 +1,32 @@
 //! Walks the service's lists in constant memory.
 
+use std::io::{self, IsTerminal};
+
+use super::context::Context;
 use super::failure::Outcome;
-use crate::Result;
 use crate::model::{Delivery, DeliveryState, Filter, Page, Sort, Timer};
 use crate::service::Service;
+use crate::{Result, text};
 
 pub const PAGE: usize = 2000;
+/// A terminal gets this many rows, unless `--limit` says otherwise.
+const SCREENFUL: usize = 200;
+
+/// Gives the limit that was asked for, or else a screenful if a person reads the list.
+pub fn limit_or_screenful(asked: Option<usize>, context: &Context) -> Option<usize> {
+    let is_screen = !context.globals.json && io::stdout().is_terminal();
+    asked.or(is_screen.then_some(SCREENFUL))
+}
+
+/// Says so if a list was cut to a screenful and there are more.
+pub fn note_the_rest(total: u64, context: &Context) {
+    if total > SCREENFUL as u64 {
+        context.note(&text!(
+            "These are the first {SCREENFUL} of {total}. --limit lists more.",
+            "Das sind die ersten {SCREENFUL} von {total}. --limit zeigt mehr."
+        ));
+    }
+}
 
 /// Visits up to `limit` items from `page` on. `key` gives the place after which the next page starts.
 pub fn each<T, K>(

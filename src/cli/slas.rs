@@ -1,7 +1,7 @@
 //! `sla`.
 
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal};
+use std::io;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -12,7 +12,6 @@ use super::failure::Outcome;
 use super::options::naming_the_option;
 use super::output::{Output, headings, or_dash};
 use super::style::Style;
-use super::timers::SCREENFUL;
 use super::{operate, paging, sections};
 use crate::clock::Timestamp;
 use crate::model::{
@@ -102,8 +101,7 @@ fn list(args: &ListArgs, context: &Context) -> Outcome {
     let style = context.style();
     let language = style.language;
     let now = service.now();
-    let is_screen = !context.globals.json && io::stdout().is_terminal();
-    let limit = args.limit.or(is_screen.then_some(SCREENFUL));
+    let limit = paging::limit_or_screenful(args.limit, context);
     let mut list = context.output().list(&headings(&list_headings(&paths, language)));
     let fetch = |page: &_, count| service.sla_clocks(&filter, page, count);
     paging::each(Page::First, limit, fetch, SlaClock::position, |clock| {
@@ -127,14 +125,8 @@ fn list(args: &ListArgs, context: &Context) -> Outcome {
     for field in service.unknown_clock_fields(filter.field_paths().chain(paths.iter().copied()))? {
         context.note(&views::unknown_field(&field));
     }
-    if is_cut
-        && let total = service.count_sla_clocks(&filter)?
-        && total > SCREENFUL as u64
-    {
-        context.note(&text!(
-            "These are the first {SCREENFUL} of {total}. --limit lists more.",
-            "Das sind die ersten {SCREENFUL} von {total}. --limit zeigt mehr."
-        ));
+    if is_cut {
+        paging::note_the_rest(service.count_sla_clocks(&filter)?, context);
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `when`, `add`, `list`, `show` and `wait`.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::time::Instant;
 
 use clap::ArgGroup;
@@ -20,9 +20,6 @@ use crate::text::Text;
 use crate::views::{self, PreviewJson, Row, TimerDetails};
 
 use crate::{Error, text, tr, words};
-
-/// A terminal gets this many rows, unless `--limit` says otherwise.
-pub const SCREENFUL: usize = 200;
 
 #[derive(Debug, clap::Args)]
 #[command(group(ArgGroup::new(SOURCE).required(true)))]
@@ -141,8 +138,7 @@ pub fn list(args: &ListArgs, context: &Context) -> Outcome {
     let style = context.style();
     let now = service.now();
     let sort = Sort { key: args.sort, descending: args.reverse, as_of: now };
-    let is_screen = !context.globals.json && io::stdout().is_terminal();
-    let limit = args.limit.or(is_screen.then_some(SCREENFUL));
+    let limit = paging::limit_or_screenful(args.limit, context);
     let mut list = context.output().list(style.language.pick(
         "ID|TIMER|STATE|FIRES IN|FIRES AT|SCHEDULE|NOTE",
         "ID|TIMER|STATUS|LÖST AUS IN|LÖST AUS AM|ZEITPLAN|HINWEIS",
@@ -152,14 +148,8 @@ pub fn list(args: &ListArgs, context: &Context) -> Outcome {
     })?;
     let is_cut = args.limit.is_none() && Some(list.count) == limit;
     list.finish_up_to(limit, style.language.pick("No timer matches.", "Kein Timer passt."))?;
-    if is_cut
-        && let total = service.count_timers(&filter)?
-        && total > SCREENFUL as u64
-    {
-        context.note(&text!(
-            "These are the first {SCREENFUL} of {total}. --limit lists more.",
-            "Das sind die ersten {SCREENFUL} von {total}. --limit zeigt mehr."
-        ));
+    if is_cut {
+        paging::note_the_rest(service.count_timers(&filter)?, context);
     }
     Ok(())
 }

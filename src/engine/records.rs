@@ -139,7 +139,8 @@ pub fn set_record(work: &mut Work, key: &str, update: Update, actor: &Actor) -> 
 }
 
 /// Deletes a record with its versions and clocks. One that other live timers or runs read is refused.
-pub fn delete_record(work: &mut Work, key: &str, actor: &Actor) -> Result<()> {
+/// Returns the number of its clocks.
+pub fn delete_record(work: &mut Work, key: &str, actor: &Actor) -> Result<usize> {
     let record = work.tx.stored_record(key)?;
     if !record.exists() {
         return Err(Error::not_found(Record::missing(key)));
@@ -157,9 +158,12 @@ pub fn delete_record(work: &mut Work, key: &str, actor: &Actor) -> Result<()> {
             "Der Datensatz „{shown}“ wird gebraucht (laufende Läufe: {runs}, laufende Timer: {timers}). Brechen Sie diese zuerst ab; der Filter record:\"{shown}\" findet sie."
         )));
     }
+    let count = own_clocks.len();
     for clock in own_clocks {
         clocks::remove(work, clock, actor)?;
     }
     work.tx.delete_record(record)?;
-    work.tx.log_general(&actor.doing(Text::verbatim(shown)).event(EventKind::RecordDeleted), None)
+    work.tx
+        .log_general(&actor.doing(Text::verbatim(shown)).event(EventKind::RecordDeleted), None)?;
+    Ok(count)
 }

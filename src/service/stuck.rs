@@ -29,7 +29,7 @@ impl Service {
     }
 
     /// Lists up to `limit` things that need an operator, each with its cause and its remedy.
-    /// Missing actions come first, then timers, runs and deliveries.
+    /// Missing actions come first, then timers, runs, clocks and deliveries.
     pub fn stuck(&self, limit: usize) -> Result<Vec<Stuck>> {
         let context = self.context(self.engine().as_ref());
         self.read(|view| {
@@ -70,9 +70,7 @@ impl Service {
     fn of_clock(&self, view: View, clock: &SlaClock) -> Result<Option<Stuck>> {
         let Some(fault) = &clock.fault else { return Ok(None) };
         let definition = self.core.configs.seen_in(&view)?.sla_of(&view, clock);
-        // With the same definition and values, the clock would only get stuck again.
-        let may_come_out_otherwise =
-            clock.doubts.is_damaged || !definition.is_ok_and(|it| it.is_current());
+        let is_outdated = !definition.is_ok_and(|it| it.is_current());
         Ok(Some(Stuck {
             name: clock.name(),
             delivery: None,
@@ -81,7 +79,7 @@ impl Service {
             clock: Some(clock.id),
             since: clock_stuck_since(view, clock),
             cause: fault.message.clone(),
-            remedy: if may_come_out_otherwise { Remedy::MigrateClock } else { Remedy::EditRecord },
+            remedy: clock.remedy(is_outdated),
         }))
     }
 }

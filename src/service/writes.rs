@@ -224,11 +224,7 @@ impl Service {
     /// the number of those clocks. It is refused while a live timer or run reads the record.
     pub fn delete_record(&self, key: &str, reason: Option<&str>) -> Result<usize> {
         let actor = self.actor(reason)?;
-        self.change(|work| {
-            let clocks = work.tx.clocks_on(key, true)?.len();
-            engine::delete_record(work, key, &actor)?;
-            Ok(clocks)
-        })
+        self.change(|work| engine::delete_record(work, key, &actor))
     }
 
     /// Starts a run of a workflow. If the request's key is known, it returns the run that has it.

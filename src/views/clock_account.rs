@@ -44,8 +44,7 @@ pub fn clock_account(
 ) -> ClockAccount {
     let explainer = Explainer { found, now, zone, language };
     let stretches = stretch_rows(found, now);
-    let may_come_out_otherwise = found.is_outdated || found.clock.doubts.is_damaged;
-    let remedy = if may_come_out_otherwise { Remedy::MigrateClock } else { Remedy::EditRecord };
+    let remedy = found.clock.remedy(found.is_outdated);
     ClockAccount {
         zone: zone.name().to_owned(),
         headline: clock_headline(&found.clock, now, zone, language),
@@ -374,7 +373,6 @@ impl Explainer<'_> {
             "{at}, at version {version}; it counts neither as met nor as breached",
             "{at}, bei Version {version}; sie zählt weder als eingehalten noch als verletzt"
         );
-        // It need not have held: a clock whose conditions failed from the first ends so too.
         if let Some(source) = &found.sla.cancel_when {
             text = format!("{text} (cancel_when: {source})");
         }

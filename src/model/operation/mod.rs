@@ -1,5 +1,6 @@
-//! What operators do to timers, runs and deliveries.
+//! What operators do to timers, runs, deliveries and SLA clocks.
 
+mod lookup;
 mod remedies;
 mod table;
 mod terms;

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, TargetKind, Verb};
+use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, Verb};
 use crate::calendar::DateInput;
 use crate::model::{DeliveryState, PauseReason, Run, State};
-use crate::text::{Language, Text, Wording};
+use crate::text::{Text, Wording};
 use crate::{Result, text};
 
 /// What an operator does to a timer.
@@ -76,7 +76,7 @@ pub struct OperationSpec {
     /// Whether it cannot be taken back, so that the console always asks first.
     pub is_destructive: bool,
     pub arguments: &'static [Argument],
-    build: fn(&ArgumentValues) -> Result<AnyOperation>,
+    pub(super) build: fn(&ArgumentValues) -> Result<AnyOperation>,
 }
 
 impl Verb {
@@ -350,82 +350,6 @@ fn refuse_retry(run: &Run, has_failed_timer: bool) -> Option<Text> {
         return None;
     }
     Some(text!("Nothing in run {id} has failed.", "In Lauf {id} ist nichts fehlgeschlagen."))
-}
-
-impl OperationSpec {
-    /// The operations on one kind of thing.
-    pub fn of_kind(kind: TargetKind) -> impl Iterator<Item = &'static Self> {
-        OPERATIONS.iter().filter(move |spec| spec.kind() == kind)
-    }
-
-    pub fn find(kind: TargetKind, name: &str) -> Option<&'static Self> {
-        Self::of_kind(kind).find(|spec| spec.verb.name == name)
-    }
-
-    pub fn kind(&self) -> TargetKind {
-        match self.scope {
-            Scope::Timers(_) => TargetKind::Timer,
-            Scope::Runs(_) => TargetKind::Run,
-            Scope::Deliveries(_) => TargetKind::Delivery,
-            Scope::Clocks => TargetKind::Clock,
-        }
-    }
-
-    /// The operation with these arguments. An error names the argument at fault.
-    pub fn build(&self, values: &ArgumentValues) -> Result<AnyOperation> {
-        (self.build)(values)
-    }
-
-    pub fn applies_to_timer(&self, state: State) -> bool {
-        matches!(self.scope, Scope::Timers(states) if states.contains(&state))
-    }
-
-    pub fn applies_to_run(&self, run: &Run, has_failed_timer: bool) -> bool {
-        self.kind() == TargetKind::Run
-            && run.is_live()
-            && self.run_refusal(run, has_failed_timer).is_none()
-    }
-
-    /// Why a live run does not permit this operation, if it does not.
-    pub fn run_refusal(&self, run: &Run, has_failed_timer: bool) -> Option<Text> {
-        let Scope::Runs(refusal) = self.scope else { return None };
-        refusal(run, has_failed_timer)
-    }
-
-    pub fn applies_to_delivery(&self, state: DeliveryState) -> bool {
-        matches!(self.scope, Scope::Deliveries(states) if states.contains(&state))
-    }
-
-    /// Such as `3 timers cancelled`.
-    pub fn count_done(&self, count: usize, language: Language) -> String {
-        format!("{count} {} {}", self.kind().noun(count, language), self.verb.done.get(language))
-    }
-}
-
-/// A kind and a name belong to one row alone.
-impl PartialEq for OperationSpec {
-    fn eq(&self, other: &Self) -> bool {
-        self.kind() == other.kind() && self.verb.name == other.verb.name
-    }
-}
-
-impl AnyOperation {
-    /// Its row of the table.
-    pub(crate) fn spec(&self) -> &'static OperationSpec {
-        let (kind, name) = match self {
-            Self::Timer(operation) => (TargetKind::Timer, operation.into()),
-            Self::Run(operation) => (TargetKind::Run, operation.into_str()),
-            Self::Delivery(operation) => (TargetKind::Delivery, operation.into_str()),
-            Self::Clock(operation) => (TargetKind::Clock, operation.into_str()),
-        };
-        OperationSpec::find(kind, name).expect("every operation has a row")
-    }
-}
-
-impl Operation {
-    pub fn applies_to(self, state: State) -> bool {
-        AnyOperation::from(self).spec().applies_to_timer(state)
-    }
 }
 
 impl From<Operation> for AnyOperation {

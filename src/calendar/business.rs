@@ -1,6 +1,6 @@
 //! Relative durations that count working days.
 
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{Days, NaiveDate, NaiveTime};
 use serde::{Deserialize, Serialize};
 
 use super::schedule::OFFICE;
@@ -62,8 +62,12 @@ impl BusinessDays {
 /// Reads a number of working days, such as `3wd`. Returns None for any other kind of duration.
 pub fn parse_working_days(text: &str) -> Result<Option<u32>> {
     const MOST: u32 = 2600;
+    const UNITS: [&str; 6] =
+        ["wd", "working day", "working days", "business day", "business days", "arbeitstage"];
     let lower = text.trim().to_lowercase();
-    let Some(number) = lower.strip_suffix("wd") else { return Ok(None) };
+    let Some(number) = UNITS.iter().find_map(|unit| lower.strip_suffix(unit)) else {
+        return Ok(None);
+    };
     match number.trim().parse() {
         Ok(days @ 1..=MOST) => Ok(Some(days)),
         _ => Err(Error::invalid(text!(
@@ -77,36 +81,115 @@ pub fn parse_working_days(text: &str) -> Result<Option<u32>> {
 /// Gives the working time in `days` working days from `start`. They end at the start's time of day,
 /// or with the last if the start is not on a working day. Without a schedule, they are Monday to Friday.
 pub fn time_in_working_days(start: Timestamp, days: u32, calendar: &Calendar) -> Result<Duration> {
-    let zone = calendar.zone();
-    let of_days = if calendar.is_elapsed() { OFFICE.calendar(zone) } else { calendar.clone() };
-    let local = zone.local(in_range(start)?);
-    // The hours before a night shift closes belong to the day before.
-    let next = WorkingDay::on_or_after(local.date(), &of_days)?;
-    let closes = zone.local(next.closes);
-    let is_last_night = closes.date() > next.date && local.time() < closes.time();
-    let shift = chrono::Days::new(is_last_night.into());
-    let date = local.date() - shift;
-    let mut day = WorkingDay::on_or_after(date, &of_days)?;
-    let is_working_day = day.date == date;
+    Ok(calendar.between(start, working_days_after(start, days, calendar)?))
+}
+
+/// The end of `days` working days from `start`. It may lie outside the working hours.
+pub fn working_days_after(start: Timestamp, days: u32, calendar: &Calendar) -> Result<Timestamp> {
+    let of_days = calendar_of_days(calendar);
+    let origin = ShiftTime::of(start, &of_days)?;
+    let mut day = WorkingDay::on_or_after(origin.date, &of_days)?;
+    let is_working_day = day.date == origin.date;
     let days_to_go = if is_working_day { days } else { days.saturating_sub(1) };
     for _ in 0..days_to_go {
         day = WorkingDay::after(day.date, &of_days)?;
     }
-    let end = if is_working_day {
-        zone.instant((day.date + shift).and_time(local.time()))
+    if is_working_day {
+        Ok(origin.on(day.date, &of_days))
     } else {
-        of_days.extent(day.date).end.max(day.closes)
-    };
-    Ok(calendar.between(start, end))
+        Ok(of_days.extent(day.date).end.max(day.closes))
+    }
+}
+
+/// The beginning of the `days` working days before `end`, or `earliest` if that is later.
+pub fn working_days_before(
+    end: Timestamp,
+    days: u32,
+    earliest: Timestamp,
+    calendar: &Calendar,
+) -> Result<Timestamp> {
+    let of_days = calendar_of_days(calendar);
+    let origin = ShiftTime::of(end, &of_days)?;
+    let mut date = origin.date;
+    let mut left = days;
+    while let Some(before) = date.pred_opt() {
+        date = before;
+        if of_days.extent(date).end + Duration::days(1) < earliest {
+            break;
+        }
+        let Some(day) = WorkingDay::on(date, &of_days)? else { continue };
+        if left > 1 {
+            left -= 1;
+        } else if WorkingDay::on(origin.date, &of_days)?.is_some() {
+            return Ok(origin.on(date, &of_days).max(earliest));
+        } else {
+            let begins = if calendar.is_elapsed() { of_days.extent(date).start } else { day.opens };
+            return Ok(begins.max(earliest));
+        }
+    }
+    Ok(earliest)
+}
+
+/// The calendar whose working days a duration such as `3wd` counts.
+pub(super) fn calendar_of_days(calendar: &Calendar) -> Calendar {
+    if calendar.is_elapsed() { OFFICE.calendar(calendar.zone()) } else { calendar.clone() }
+}
+
+/// A time of day, and the date whose shift it belongs to.
+struct ShiftTime {
+    date: NaiveDate,
+    time: NaiveTime,
+    /// The hours before a night shift closes belong to the day before.
+    is_after_midnight: bool,
+}
+
+impl ShiftTime {
+    fn of(at: Timestamp, calendar: &Calendar) -> Result<Self> {
+        let zone = calendar.zone();
+        let local = zone.local(in_range(at)?);
+        let next = WorkingDay::on_or_after(local.date(), calendar)?;
+        let closes = zone.local(next.closes);
+        let is_after_midnight = closes.date() > next.date && local.time() < closes.time();
+        let date = local.date() - Days::new(is_after_midnight.into());
+        Ok(Self { date, time: local.time(), is_after_midnight })
+    }
+
+    /// The same time in the shift of another date.
+    fn on(&self, date: NaiveDate, calendar: &Calendar) -> Timestamp {
+        let date = date + Days::new(self.is_after_midnight.into());
+        calendar.zone().instant(date.and_time(self.time))
+    }
 }
 
 /// A day with working time of its own. A night shift belongs to the day on which it starts.
-struct WorkingDay {
-    date: NaiveDate,
-    closes: Timestamp,
+pub(super) struct WorkingDay {
+    pub date: NaiveDate,
+    pub opens: Timestamp,
+    pub closes: Timestamp,
 }
 
 impl WorkingDay {
+    /// Returns None for a closed day, and fails for one outside the holidays' coverage.
+    pub fn on(date: NaiveDate, calendar: &Calendar) -> Result<Option<Self>> {
+        let day = calendar.extent(date);
+        calendar.check_coverage(in_range(day.end)?)?;
+        calendar.check_coverage(day.start)?;
+        Self::within(date, day, calendar)
+    }
+
+    fn within(date: NaiveDate, day: Interval, calendar: &Calendar) -> Result<Option<Self>> {
+        // The tail of last night's shift does not make this a working day.
+        let from = night_shift_end(day.start, calendar).unwrap_or(day.start);
+        let hours = calendar.between(from, day.end);
+        if hours <= Duration::ZERO {
+            return Ok(None);
+        }
+        // Spending all of the day's working time ends at its last closing.
+        let closes = calendar.add(from, hours)?;
+        let closes = night_shift_end(day.end, calendar).unwrap_or(closes);
+        Ok(Some(Self { date, opens: calendar.next_open(from)?, closes }))
+    }
+
     fn after(date: NaiveDate, calendar: &Calendar) -> Result<Self> {
         Self::on_or_after(date.succ_opt().unwrap_or(date), calendar)
     }
@@ -114,19 +197,12 @@ impl WorkingDay {
     fn on_or_after(date: NaiveDate, calendar: &Calendar) -> Result<Self> {
         let mut from = calendar.extent(date).start;
         loop {
-            let opens = calendar.next_open(from)?;
-            let date = calendar.zone().local(opens).date();
+            let date = calendar.zone().local(calendar.next_open(from)?).date();
             let day = calendar.extent(date);
-            // The tail of last night's shift does not make this a working day.
-            if let Some(shift_end) = night_shift_end(day.start, calendar)
-                && opens < shift_end
-            {
-                from = shift_end;
-                continue;
+            if let Some(found) = Self::within(date, day, calendar)? {
+                return Ok(found);
             }
-            // Spending all of the day's working time ends at its last closing.
-            let closes = calendar.add(opens, calendar.between(opens, day.end))?;
-            return Ok(Self { date, closes: night_shift_end(day.end, calendar).unwrap_or(closes) });
+            from = day.end;
         }
     }
 }

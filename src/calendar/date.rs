@@ -6,7 +6,9 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 use serde::{Deserialize, Serialize};
 
 use super::date_error::DateError;
-use super::scan::{Scanner, fraction, is_among};
+use super::near_date::NearDate;
+use super::scan::Scanner;
+use super::time_of_day::time_of_day;
 use super::{Zone, duration, hours, months};
 use crate::clock::{Duration, Timestamp};
 use crate::text::excerpt;
@@ -35,7 +37,17 @@ impl DateInput {
     /// # Ok::<(), waitdeck::Error>(())
     /// ```
     pub fn parse(text: &str) -> Result<Self> {
-        read(text).map_err(|error| error.explain(text))
+        read(text).map_err(|error| {
+            if NearDate::is_begun_by(text) { needs_full_date(text) } else { error.explain(text) }
+        })
+    }
+
+    /// Also reads a date such as `tomorrow 9:00`, which someone typed when the clock showed `now`.
+    pub fn parse_typed(text: &str, now: NaiveDateTime) -> Result<Self> {
+        match NearDate::parse(text) {
+            Some(near) => Ok(Self::Local(near.seen_from(now))),
+            None => Self::parse(text),
+        }
     }
 
     /// The instant that the date means. `zone` matters only if the text named no offset or zone.
@@ -45,6 +57,20 @@ impl DateInput {
             Self::Local(local) => zone.instant(local),
         }
     }
+}
+
+fn needs_full_date(text: &str) -> Error {
+    let shown = excerpt(text);
+    Error::invalid(match NearDate::parse(text) {
+        Some(_) => text!(
+            "\"{shown}\" depends on the day on which it is read, so it cannot stand here. Write the full date, like 2027-03-01 16:00.",
+            "„{shown}“ hängt vom Tag des Lesens ab und kann hier nicht stehen. Schreiben Sie das volle Datum, etwa 2027-03-01 16:00."
+        ),
+        None => text!(
+            "\"{shown}\" needs a time of day and nothing else, as in \"tomorrow 9:00\". Files and fields need a full date.",
+            "„{shown}“ braucht eine Uhrzeit und sonst nichts, etwa „morgen 9:00“. Dateien und Felder brauchen ein volles Datum."
+        ),
+    })
 }
 
 /// Writes text that `DateInput::parse` reads back.
@@ -88,6 +114,7 @@ impl TimeValue {
             Err(error) => error,
         };
         duration::read(text).map(Self::Duration).map_err(|error| match (date_error, error) {
+            _ if NearDate::is_begun_by(text) => needs_full_date(text),
             (DateError::Unreadable, duration::DurationError::Unreadable) => Error::invalid(text!(
                 "\"{}\" is neither a date nor a duration. Write it like 2027-03-01 16:00 or 1d 4h.",
                 "„{}“ ist weder Datum noch Dauer. Schreiben Sie etwa 2027-03-01 16:00 oder 1d 4h.",
@@ -237,61 +264,6 @@ fn year(scanner: &mut Scanner) -> Option<u32> {
         return None;
     }
     Some(year)
-}
-
-/// Reads `T16:00:00.250`, `, 4:00 PM`, ` um 16 Uhr` or `T160000` as the time since midnight. It
-/// returns `None` if no time follows, and an error if one does that cannot exist.
-fn time_of_day(scanner: &mut Scanner) -> Option<Result<Duration, DateError>> {
-    let after_t = scanner.eat_any(&['T', 't']).is_some();
-    if !after_t {
-        scanner.eat(',');
-        scanner.spaces();
-        scanner.eat_word(&["at", "um"]);
-        scanner.spaces();
-    }
-    let packed = if after_t { scanner.number(6..=6) } else { None };
-    let (mut hour, minute, second) = if let Some(packed) = packed {
-        (packed / 10_000, Some(packed / 100 % 100), Some(packed % 100))
-    } else {
-        let hour = scanner.number(1..=2)?;
-        let minute = scanner.two_digits_after(&[':', '.']);
-        (hour, minute, scanner.two_digits_after(&[':', '.']))
-    };
-    let has_places = second.is_some() && scanner.eat_any(&['.', ',']).is_some();
-    let millis = if has_places { fraction(scanner.digits(), 1000) } else { 0 };
-    scanner.spaces();
-    match scanner.attempt(half_of_day) {
-        Some(_) if !(1..=12).contains(&hour) => return Some(Err(DateError::NoSuchTime)),
-        Some(half) => hour = hour % 12 + half,
-        None if scanner.eat_word(&["uhr"]) || minute.is_some() => {}
-        None => return None,
-    }
-    let minute = minute.unwrap_or(0);
-    let second = second.unwrap_or(0);
-    let time =
-        Duration::seconds((hour * 3600 + minute * 60 + second).into()) + Duration::millis(millis);
-    // RFC 3339 allows a leap second, and ISO 8601 allows 24:00.
-    let exists = minute < 60 && second <= 60 && (hour < 24 || time == Duration::days(1));
-    Some(if exists { Ok(time) } else { Err(DateError::NoSuchTime) })
-}
-
-/// The hours that `AM`, `p.m.`, `p. m.` or `午後` adds.
-fn half_of_day(scanner: &mut Scanner) -> Option<u32> {
-    let word = scanner.take(|c| c.is_alphabetic() || c == '.');
-    let says = |names| is_among(word, names);
-    if says(&["a.", "p."]) {
-        scanner.spaces();
-        if !(scanner.eat_word(&["m"]) && scanner.eat('.')) {
-            return None;
-        }
-    }
-    if says(&["am", "a.m.", "a."]) {
-        Some(0)
-    } else if says(&["pm", "p.m.", "p."]) {
-        Some(12)
-    } else {
-        months::half_of_day(word)
-    }
 }
 
 /// Reads `Z`, `+01:00`, `UTC+1` or `Europe/Berlin`, and returns the instant at which clocks there

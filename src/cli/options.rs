@@ -112,14 +112,19 @@ fn argument(option: TimerOption, name: String) -> Arg {
 /// A value that starts with a hyphen is let through where our own error explains it better.
 fn with_value(argument: Arg, kind: ValueKind) -> Arg {
     match kind {
-        ValueKind::Text => argument.value_name("TEXT"),
+        ValueKind::Text => {
+            let name = argument.get_id().as_str().to_uppercase();
+            argument.value_name(name)
+        }
         ValueKind::Key | ValueKind::Record => argument.value_name("KEY"),
         ValueKind::Run => argument
             .value_name("ID")
             .value_parser(|text: &str| parse_run_id(text).map(|id| id.to_string())),
         ValueKind::Duration => argument.value_name("DURATION").allow_hyphen_values(true),
         ValueKind::Date => argument.value_name("DATE"),
-        ValueKind::Percent => argument.value_name("N").allow_hyphen_values(true),
+        ValueKind::Percent | ValueKind::Number => {
+            argument.value_name("N").allow_hyphen_values(true)
+        }
         ValueKind::FieldPath => argument.value_name("PATH"),
         ValueKind::Script => argument.value_name("SOURCE").allow_hyphen_values(true),
         ValueKind::Values => argument.value_name("PATH=VALUE").action(ArgAction::Append),
@@ -136,6 +141,7 @@ fn heading(section: Section) -> Option<&'static str> {
     match section {
         Section::Identity => None,
         Section::Source => Some("Based on"),
+        Section::Series => Some("Series (with --every or --cron)"),
         Section::Wait => Some("Wait (with --at, --field or --relative)"),
         Section::Hours => Some("Which hours count"),
         Section::Record => Some("Record"),

@@ -5,7 +5,9 @@ use std::io;
 use super::output::{Output, or_dash};
 use super::style::Style;
 
-use crate::model::{Delivery, Event, Fields, LogLine, Record, Remedy, Stuck, TargetKind};
+use crate::model::{
+    Delivery, Event, Explanation, Fields, LogLine, Record, Remedy, Stuck, TargetKind,
+};
 use crate::text::Language;
 use crate::tr;
 use crate::views::{self, EventRow};
@@ -21,6 +23,19 @@ pub fn explanation(out: &mut Output, account: &Account) -> io::Result<()> {
     out.section(&tr!(language, "Day by day ({})", "Tag für Tag ({})", account.days_zone), days)?;
     let warnings = account.warnings.iter().map(|warning| [format!("! {warning}")]);
     out.section(language.pick("Warnings", "Warnungen"), warnings)
+}
+
+/// Prints nothing for a timer that does not repeat.
+pub fn next_firings(out: &mut Output, explanation: &Explanation, count: usize) -> io::Result<()> {
+    if explanation.spec.series().is_none() {
+        return Ok(());
+    }
+    let language = out.style.language;
+    let lines = views::next_firings(explanation, count, explanation.setup.zone, language);
+    out.section(
+        language.pick("Next firings", "Nächste Termine"),
+        lines.into_iter().map(|line| [line]),
+    )
 }
 
 pub fn log(out: &mut Output, lines: &[LogLine]) -> io::Result<()> {

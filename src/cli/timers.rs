@@ -14,7 +14,7 @@ use super::style::Style;
 use super::{paging, sections};
 use crate::calendar::parse_duration;
 use crate::clock::Timestamp;
-use crate::model::{Drift, Sort, SortKey, State, Subject, Timer, TimerId, TimerRequest};
+use crate::model::{Drift, Sort, SortKey, State, Subject, Timer, TimerId, TimerRequest, limits};
 use crate::service::{Created, Inspection};
 use crate::text::Text;
 use crate::views::{self, PreviewJson, Row, TimerDetails};
@@ -24,6 +24,10 @@ use crate::{Error, text, tr, words};
 #[derive(Debug, clap::Args)]
 #[command(group(ArgGroup::new(SOURCE).required(true)))]
 pub struct WhenArgs {
+    /// List this many occurrences of a series [default: 10]
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=i64::from(limits::OCCURRENCES)))]
+    count: Option<u16>,
     #[command(flatten)]
     options: TimerOptions,
 }
@@ -69,7 +73,8 @@ pub fn when(args: WhenArgs, context: &Context) -> Outcome {
     let request = args.options.into_request()?;
     let service = context.definitions_service()?;
     let preview = service.preview(&request).map_err(naming_the_option)?;
-    context.output().answer(&PreviewJson::new(&preview, &request), |out| {
+    let count = args.count.map(usize::from);
+    context.output().answer(&PreviewJson::new(&preview, &request, count), |out| {
         let style = out.style;
         let due = preview.explanation.due;
         let account = words::account_of_request(&preview.explanation, &request, style.language);
@@ -81,6 +86,8 @@ pub fn when(args: WhenArgs, context: &Context) -> Outcome {
             "Löst aus am {at} · {due} · {left}"
         ))?;
         out.line(&account.summary)?;
+        let count = count.unwrap_or(views::OCCURRENCES_SHOWN);
+        sections::next_firings(out, &preview.explanation, count)?;
         sections::explanation(out, &account)?;
         sections::log(out, &preview.log)
     })
@@ -100,6 +107,9 @@ pub fn add(args: AddArgs, context: &Context) -> Outcome {
         ))?;
         let Some(explanation) = timer.explanation() else { return Ok(()) };
         let account = words::account_of_request(&explanation, &request, out.style.language);
+        if timer.series().is_some() {
+            out.line(&account.summary)?;
+        }
         out.rows(2, account.warnings.iter().map(|warning| [format!("! {warning}")]))
     });
     if !is_new {
@@ -168,7 +178,10 @@ fn cells(timer: &Timer, drift: Option<Drift>, now: Timestamp, style: Style) -> [
             let new = style.stamp(drift.new);
             tr!(language, "outdated: would move to {new}", "veraltet: neu wäre {new}")
         }
-        _ => String::new(),
+        _ => match words::repeat(&timer.spec, language) {
+            Some(rule) => tr!(language, "repeats: {rule}", "wiederholt: {rule}"),
+            None => String::new(),
+        },
     };
     [
         timer.id.to_string(),
@@ -207,6 +220,9 @@ fn print_page(out: &mut Output, found: &Inspection, now: Timestamp) -> io::Resul
             tr!(language, "{counted} counted, {left} left.", "{counted} gezählt, {left} übrig.");
         out.line(&line)?;
     }
+    if let Some(line) = views::series_goes_on(timer.id, &found.series, language) {
+        out.line(&line)?;
+    }
     if let Some(drift) = &found.drift {
         let id = timer.id;
         let [old, new] = [drift.old, drift.new].map(|at| style.instant(at));
@@ -232,6 +248,14 @@ fn print_page(out: &mut Output, found: &Inspection, now: Timestamp) -> io::Resul
     if let Some(account) = &account {
         sections::explanation(out, account)?;
     }
+    if let Some(live) = views::live_timer(&found.series).and_then(Timer::explanation) {
+        sections::next_firings(out, &live, views::OCCURRENCES_SHOWN)?;
+    }
+    let past = views::past_firings(&found.series, timer.setup.zone, language);
+    out.section(
+        language.pick("Past firings", "Bisher ausgelöst"),
+        past.into_iter().map(|line| [line]),
+    )?;
     sections::record(out, found.record.as_ref())?;
     sections::history(out, &found.history)?;
     sections::deliveries(out, &found.deliveries)?;

@@ -1,7 +1,7 @@
 //! Timer options in the config, read by the table of options.
 
 use super::node::{Node, Table};
-use crate::calendar::{Zone, parse_duration};
+use crate::calendar::Zone;
 use crate::model::{
     Catalog, NameOf, Source, TimerOption, TimerRequest, TimerSpec, ValueKind, WORKFLOW,
 };
@@ -10,10 +10,15 @@ use crate::{Result, text};
 /// Reads the timer of a step, which is a table of options or just a duration.
 pub fn of_step(node: Node, catalog: &Catalog) -> Result<TimerSpec> {
     if !node.is_table() {
-        let duration = node.parse(parse_duration)?;
-        return Ok(TimerSpec::of(Source::Duration(duration)));
+        return Ok(TimerSpec::of(node.parse(Source::parse_duration)?));
     }
     for entry in node.entries()? {
+        if TimerOption::from_key(entry.key).is_some_and(|it| TimerOption::REPEATING.contains(&it)) {
+            return Err(entry.key_error(text!(
+                "A step's timer cannot repeat. Let a series start the workflow instead: waitdeck add NAME --every ... --workflow ...",
+                "Der Timer eines Schritts kann sich nicht wiederholen. Lassen Sie eine Serie den Workflow starten: waitdeck add NAME --every ... --workflow ..."
+            )));
+        }
         if TimerOption::from_key(entry.key).is_some_and(|option| !option.row().in_steps) {
             return Err(entry.key_error(text!(
                 "A step's timer cannot have \"{}\": it takes its name from the step, and its record and start from the run.",

@@ -1,14 +1,22 @@
 //! From a timer's definition to its due time. Pure: scripts are run by the caller.
 
+mod calculate;
 mod revise;
+mod series;
 
 use std::sync::Arc;
 
 use chrono::NaiveDateTime;
 
+pub use calculate::shifted;
 pub use revise::{drift, is_stale, recalculated};
+pub use series::{Following, following};
 
-use crate::calendar::{Calendar, DateInput, Schedule, TimeValue, Zone, tzdb_version};
+use calculate::{Read, calculate};
+
+use crate::calendar::{
+    Calendar, DateInput, Schedule, TimeValue, Zone, parse_working_days, tzdb_version,
+};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
     Calculation, Carried, Catalog, Fault, Fields, Origin, Pause, Reading, Relative, Run, Setup,
@@ -44,6 +52,7 @@ pub struct ScriptCall<'a> {
     pub setup: &'a Setup,
 }
 
+#[derive(Clone)]
 pub struct Resolution {
     pub start: Timestamp,
     /// After a failure, as much of it as could be found.
@@ -108,9 +117,8 @@ pub fn resolve(
     let start = start.in_zone(setup.zone);
     let calculation = match failure {
         Some(failure) => Err(failure),
-        None => read(spec, &setup, start, inputs.record, script).and_then(|(reading, local)| {
-            Ok(calculate(spec, &setup.calendar, start, inputs.carried, reading, local)?)
-        }),
+        None => read(spec, &setup, start, inputs.record, script)
+            .and_then(|read| Ok(calculate(spec, &setup.calendar, start, inputs.carried, read)?)),
     };
     Resolution { start, setup: Arc::new(setup), calculation }
 }
@@ -123,8 +131,8 @@ pub fn resolve_in_own_setup(timer: &Timer, record: &Fields) -> Option<Resolution
     }
     let Timer { spec, setup, started: start, .. } = timer;
     let reading = read(spec, setup, *start, record, earlier_answer(timer.calculation));
-    let calculation = reading.and_then(|(reading, local)| {
-        Ok(calculate(spec, &setup.calendar, *start, timer.details.carried, reading, local)?)
+    let calculation = reading.and_then(|read| {
+        Ok(calculate(spec, &setup.calendar, *start, timer.details.carried, read)?)
     });
     Some(Resolution { start: *start, setup: setup.clone(), calculation })
 }
@@ -297,65 +305,46 @@ fn read(
     start: Timestamp,
     record: &Fields,
     script: impl FnOnce(ScriptCall) -> Result<Reading, Fault>,
-) -> Result<(Reading, Option<NaiveDateTime>), Failure> {
-    let reading = match (&spec.source, &setup.relative) {
-        (Source::Duration(duration), _) => Reading::Duration(*duration),
-        (Source::At(date), _) => Reading::Date(date.in_zone(setup.zone)),
-        (Source::Field(path), _) => match field(record, path, "field", TimeValue::parse)? {
-            TimeValue::Duration(duration) => Reading::Duration(duration),
-            TimeValue::Date(DateInput::Exact(instant)) => Reading::Date(instant),
-            TimeValue::Date(DateInput::Local(local)) => {
-                return Ok((Reading::Date(setup.zone.instant(local)), Some(local)));
-            }
-        },
-        (Source::Relative(_), Some(Relative::Days(days))) => Reading::Date(
-            days.target(start, &setup.calendar).map_err(|error| error.at("relative"))?,
-        ),
+) -> Result<Read, Failure> {
+    Ok(match (&spec.source, &setup.relative) {
+        (Source::Duration(duration), _) => Read::Duration(*duration),
+        (Source::WorkingDays(days), _) => Read::WorkingDays(*days),
+        (Source::At(date), _) => Read::Date(date.in_zone(setup.zone)),
+        (Source::Field(path), _) => {
+            field(record, path, "field", |text| read_field(text, setup.zone))?
+        }
+        (Source::Series(series), _) => {
+            let next = series.occurrences(&setup.calendar, setup.zone).next(start);
+            let next = next.map_err(|error| error.at(spec.source.kind().into_str()))?;
+            Read::Date(next.ok_or_else(ends_before_it_occurs)?)
+        }
+        (Source::Relative(_), Some(Relative::Days(days))) => {
+            Read::Date(days.target(start, &setup.calendar).map_err(|error| error.at("relative"))?)
+        }
         (Source::Relative(_), Some(Relative::Script(source))) => {
-            script(ScriptCall { source, is_relative: true, start, setup })?
+            script(ScriptCall { source, is_relative: true, start, setup })?.into()
         }
         (Source::Script(source) | Source::Relative(source), _) => {
-            script(ScriptCall { source, is_relative: false, start, setup })?
+            script(ScriptCall { source, is_relative: false, start, setup })?.into()
         }
-    };
-    Ok((reading, None))
+    })
 }
 
-fn calculate(
-    spec: &TimerSpec,
-    calendar: &Calendar,
-    start: Timestamp,
-    carried: Option<Carried>,
-    reading: Reading,
-    local: Option<NaiveDateTime>,
-) -> Result<Calculation> {
-    let at_source = |error: Error| error.at(spec.source.kind().into_str());
-    let whole = match reading {
-        Reading::Duration(duration) => duration,
-        Reading::Date(date) => {
-            if date > start {
-                calendar.check_coverage(date).map_err(at_source)?;
-            }
-            calendar.between(start, date)
-        }
-    };
-    let amount = spec.wait.apply(whole);
-    if amount != whole && matches!(reading, Reading::Date(date) if date > start) {
-        // The working time up to the date counts from the start, so both need their holidays.
-        calendar.check_coverage(start).map_err(at_source)?;
-    }
-    let due = match (reading, carried) {
-        (Reading::Date(date), _) if date > start && amount == whole => {
-            let is_closing_time = calendar.is_open(date - Duration::millis(1));
-            let stands = is_closing_time || matches!(spec.source, Source::Relative(_));
-            if stands { Ok(date) } else { calendar.next_open(date) }
-        }
-        (Reading::Duration(_), Some(Carried { at, used })) if amount <= used => Ok(at),
-        (Reading::Duration(_), Some(Carried { at, used })) => calendar.add(at, amount - used),
-        _ if amount <= Duration::ZERO => Ok(start),
-        _ => calendar.add(start, amount),
-    };
-    Ok(Calculation { reading, local, whole, amount, due: due.map_err(at_source)? })
+fn read_field(text: &str, zone: Zone) -> Result<Read> {
+    Ok(match TimeValue::parse(text) {
+        Ok(TimeValue::Duration(duration)) => Read::Duration(duration),
+        Ok(TimeValue::Date(DateInput::Exact(instant))) => Read::Date(instant),
+        Ok(TimeValue::Date(DateInput::Local(local))) => Read::LocalDate(local, zone),
+        Err(error) => Read::WorkingDays(parse_working_days(text)?.ok_or(error)?),
+    })
+}
+
+fn ends_before_it_occurs() -> Error {
+    let message = text!(
+        "The series has no occurrence before its end.",
+        "Die Serie hat vor ihrem Ende keinen Termin."
+    );
+    Error::invalid(message).at("until")
 }
 
 /// The refusal of a date that has neither an offset nor a zone, from someone who is not on UTC.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Resolution, after_pauses, calculate, earlier_answer, read};
+use super::calculate::{Read, calculate};
+use super::{Resolution, after_pauses, earlier_answer, read};
 use crate::calendar::{Schedule, Zone, tzdb_version};
 use crate::model::{
-    Catalog, Drift, Fields, Origin, Reading, Relative, Setup, Source, State, Timer, TimerSpec,
-    zone_in_force,
+    Catalog, Drift, Fields, Origin, Relative, Setup, Source, State, Timer, TimerSpec, zone_in_force,
 };
 
 /// Whether a timer like this was calculated with definitions that have changed since.
@@ -37,9 +37,8 @@ fn revised_zone(timer: &Timer, schedule: Option<&Schedule>) -> Zone {
     if has_no_own_zone { zone_in_force(None, schedule, old.run_zone) } else { old.zone }
 }
 
-/// Resolves the timer with today's definitions, but with what it read from its record or script. A
-/// definition that has left the config stays as it was.
-pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
+/// The timer's setup with today's definitions. One that has left the config stays as it was.
+pub(super) fn revised_setup(timer: &Timer, catalog: &Catalog) -> Setup {
     let Timer { spec, setup: old, .. } = timer;
     let schedule = old
         .schedule
@@ -50,18 +49,25 @@ pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
         Source::Relative(name) => catalog.relatives.get(name).or(old.relative.as_ref()).cloned(),
         _ => None,
     };
-    let setup = Setup { run_zone: old.run_zone, ..Setup::new(schedule, zone, relative) };
+    Setup { run_zone: old.run_zone, ..Setup::new(schedule, zone, relative) }
+}
+
+/// Resolves the timer with today's definitions, but with what it read from its record or script.
+pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
+    let spec = &timer.spec;
+    let setup = revised_setup(timer, catalog);
     let reading = match (&spec.source, timer.calculation) {
-        (Source::Field(_), Some(earlier)) => {
-            let anew = earlier.local.map(|local| Reading::Date(zone.instant(local)));
-            Ok((anew.unwrap_or(earlier.reading), earlier.local))
-        }
+        (Source::Field(_), Some(earlier)) => Ok(match (earlier.local, earlier.working_days) {
+            (Some(local), _) => Read::LocalDate(local, setup.zone),
+            (None, Some(days)) => Read::WorkingDays(days),
+            (None, None) => earlier.reading.into(),
+        }),
         _ => {
             read(spec, &setup, timer.started, &Fields::default(), earlier_answer(timer.calculation))
         }
     };
-    let calculation = reading.and_then(|(reading, local)| {
-        Ok(calculate(spec, &setup.calendar, timer.started, timer.details.carried, reading, local)?)
+    let calculation = reading.and_then(|read| {
+        Ok(calculate(spec, &setup.calendar, timer.started, timer.details.carried, read)?)
     });
     Resolution { start: timer.started, setup: Arc::new(setup), calculation }
 }

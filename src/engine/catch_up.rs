@@ -7,7 +7,8 @@ use std::borrow::Cow;
 
 use super::steps::{self, MoveOutcome};
 use super::{
-    Actor, Work, alerts, branches, changes, clocks, conditions, new_run, resolve, timers, triggers,
+    Actor, Work, alerts, branches, changes, clocks, conditions, new_run, resolve, series, timers,
+    triggers,
 };
 use crate::calendar::DateInput;
 use crate::clock::{Duration, Timestamp};
@@ -219,7 +220,7 @@ fn fire(work: &mut Work, record: &mut StoredRecord, id: TimerId, at: Timestamp) 
         return alerts::fire(work, record, &mut timer, at, None);
     }
     let Some(run) = timer.run else {
-        return timers::finish(work.tx, &mut timer, Some(record), None, None);
+        return series::fire(work, &mut timer, Some(record), None);
     };
     let mut run = readable_run(work, run)?;
     // A run that an operator has moved out of turn keeps its place in the order.

@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 
 use super::catch_up::work_on_task;
-use super::{Core, Work, timers};
+use super::{Core, Work, series, timers};
 use crate::Result;
 use crate::clock::Timestamp;
-use crate::model::{State, TimerId};
+use crate::model::State;
 use crate::store::{CommitMode, DueTimer, QueuePosition, Task};
 
 /// Due timers are read a few at a time, and more while that pays.
 const FEWEST_READ: usize = 32;
 const MOST_READ: usize = 4096;
+/// Timers without a record that are due at one instant fire together, so their events share rows.
+const MOST_TOGETHER: usize = 256;
 
 /// How far the firing of what is due has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,9 +85,11 @@ fn fire_batch(work: &mut Work, mut position: QueuePosition) -> Result<Firing> {
             if plain == 0 {
                 visited.extend(&first.record);
             }
-            let (taken, later) = rest.split_at(plain.max(1));
-            let fired = work.part(|work| match plain {
-                0 => fire(work, first),
+            let count = if plain > 0 { plain } else { count_together(work, rest) };
+            let (taken, later) = rest.split_at(count);
+            let fired = work.part(|work| match (plain, &first.record) {
+                (0, Some(key)) => fire_on_record(work, key, first),
+                (0, None) => fire_alone(work, taken),
                 _ => work.tx.fire_plain(taken, &event),
             })?;
             if let Err(error) = fired {
@@ -102,23 +106,38 @@ fn fire_batch(work: &mut Work, mut position: QueuePosition) -> Result<Firing> {
     }
 }
 
-/// A timer with a record fires as part of that record's history.
-fn fire(work: &mut Work, timer: &DueTimer) -> Result<()> {
-    match &timer.record {
-        Some(key) => {
-            work_on_task(work, &Task::Record(key.clone()), timer.due.max(timer.since)).map(drop)
-        }
-        None => fire_alone(work, timer.id),
-    }
+/// How many timers fire together with the first, which is not plain.
+fn count_together(work: &Work, due: &[DueTimer]) -> usize {
+    // After a failure, each timer must succeed or fail by itself.
+    let most = if work.has_savepoints() { 1 } else { MOST_TOGETHER };
+    let is_alike =
+        |timer: &&DueTimer| timer.due == due[0].due && timer.record.is_none() && !timer.is_plain();
+    due.iter().take(most).take_while(is_alike).count().max(1)
 }
 
-fn fire_alone(work: &mut Work, id: TimerId) -> Result<()> {
-    let mut timer = work.tx.timer(id)?;
-    if timer.state != State::Waiting {
-        return Ok(());
+/// A timer with a record fires as part of that record's history.
+fn fire_on_record(work: &mut Work, key: &str, timer: &DueTimer) -> Result<()> {
+    work_on_task(work, &Task::Record(key.to_owned()), timer.due.max(timer.since)).map(drop)
+}
+
+fn fire_alone(work: &mut Work, due: &[DueTimer]) -> Result<()> {
+    let mut next = Vec::new();
+    for DueTimer { id, .. } in due {
+        let mut timer = work.tx.timer(*id)?;
+        if timer.state != State::Waiting {
+            continue;
+        }
+        let fired = work.part(|work| {
+            timer.check_readable()?;
+            series::finish(work, &mut timer, None, None)
+        })?;
+        match fired {
+            Ok(draft) => next.extend(draft),
+            Err(error) => {
+                let mut timer = work.tx.timer(*id)?;
+                timers::fail(work.tx, &mut timer, error.into(), work.tx.now)?;
+            }
+        }
     }
-    match timer.check_readable() {
-        Ok(()) => timers::finish(work.tx, &mut timer, None, None, None),
-        Err(error) => timers::fail(work.tx, &mut timer, error.into(), work.tx.now),
-    }
+    series::insert(work, next)
 }

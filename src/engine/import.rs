@@ -257,7 +257,9 @@ impl Import {
             // A duration of zero from now asks for the action at once.
             let is_asked_for =
                 matches!(spec.source, Source::Duration(_)) && draft.timer.started == self.began;
-            self.already_due.with_actions += u64::from(spec.action.is_some() && !is_asked_for);
+            let has_effect =
+                spec.action.is_some() || spec.series().is_some_and(|it| it.workflow.is_some());
+            self.already_due.with_actions += u64::from(has_effect && !is_asked_for);
         }
         if self.options.dry_run || self.has_bad_rows {
             let counts = &mut self.progress.counts;

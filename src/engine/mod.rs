@@ -33,6 +33,7 @@ mod records;
 mod recount;
 mod replace;
 mod resolve;
+mod series;
 mod staged;
 mod start;
 mod steps;

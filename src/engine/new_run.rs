@@ -53,7 +53,8 @@ pub fn from_request(
         progress,
     };
     if let Some(start) = &request.start {
-        run.started = read_start(start, &run, needs_zones).map_err(|error| error.at("start"))?;
+        run.started =
+            read_start(start, &run, needs_zones, now).map_err(|error| error.at("start"))?;
         run.clock = run.started.min(now);
         if run.started < now {
             run.progress.created = Some(now);
@@ -63,10 +64,10 @@ pub fn from_request(
     Ok(run)
 }
 
-fn read_start(text: &str, run: &Run, needs_zones: bool) -> Result<Timestamp> {
+fn read_start(text: &str, run: &Run, needs_zones: bool, now: Timestamp) -> Result<Timestamp> {
     let has_zone = run.zone.is_some()
         || run.schedule.as_ref().is_some_and(|schedule| schedule.zone().is_some());
-    match DateInput::parse(text)? {
+    match DateInput::parse_typed(text, run.zone_in_force().local(now))? {
         DateInput::Local(local) if needs_zones && !has_zone => Err(ambiguous_date(local)),
         start => Ok(start.in_zone(run.zone_in_force())),
     }

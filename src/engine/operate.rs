@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::catch_up::work_on_task;
 use super::prepare::live_run;
-use super::{Actor, Work, alerts, branches, recount, resolve, timers};
+use super::{Actor, Work, alerts, branches, recount, resolve, series, timers};
 use crate::due;
 use crate::model::{
     AnyOperation, BranchStatus, EventKind, Operation, PauseReason, Run, RunId, RunOperation,
@@ -65,7 +65,10 @@ pub fn operate_on_timer(
     match operation {
         Operation::Cancel => Ok(()),
         Operation::Pause => timers::pause(work.tx, timer, PauseReason::Operator, now, actor),
-        Operation::Resume => resume(work, timer, run.as_ref(), actor),
+        Operation::Resume => {
+            resume(work, timer, run.as_ref(), actor)?;
+            series::skip_what_passed(work, timer, actor)
+        }
         Operation::Fire => fire(work, timer, run, actor),
         Operation::Retry => retry(work, timer, run, actor),
         Operation::Recalculate => recalculate(work, timer, run, actor),
@@ -145,7 +148,11 @@ fn fire(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Acto
         (None, Some(record)) if timer.details.clock.is_some() => {
             alerts::fire(work, record, timer, work.tx.now, Some(actor))
         }
-        _ => timers::finish(work.tx, timer, record.as_ref(), None, Some(actor)),
+        _ => {
+            let mut record = record;
+            series::fire(work, timer, record.as_mut(), Some(actor))?;
+            record.map_or(Ok(()), |mut record| work.tx.save_record(&mut record))
+        }
     }
 }
 

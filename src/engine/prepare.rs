@@ -1,16 +1,19 @@
 //! From a request to a timer that is ready to store. Scripts run here, outside any transaction.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use chrono::Timelike;
+
 use super::steps::too_many_branches;
 use super::{Core, records, recount, resolve, timers};
-use crate::calendar::{DateInput, Zone};
+use crate::calendar::{DateInput, Repeat, TimeOfDay, Zone};
 use crate::clock::Timestamp;
-use crate::due::{Cause, Failure, Inputs, Resolution, ambiguous_date};
+use crate::due::{self, Cause, Failure, Inputs, Resolution, ambiguous_date};
 use crate::model::{
-    Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, Setup, Source, Timer, TimerRequest,
-    TimerSpec, limits,
+    Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, Series, Setup, Source, Timer,
+    TimerRequest, TimerSpec, limits,
 };
 pub use crate::store::Draft;
 use crate::store::{KeyOwner, KeyUse, Snapshot, View, timer_fingerprint};
@@ -99,6 +102,7 @@ pub fn take_branch(run: &Run, attached: &mut HashMap<RunId, usize>) -> Result<()
 
 impl Preparer<'_> {
     pub fn preview(&self, request: &TimerRequest) -> Result<Preview> {
+        let request = &*self.with_full_dates(request)?;
         let (timer, failure) = self.resolve(request, request.spec()?, None)?;
         match (timer.explanation(), failure) {
             (Some(explanation), None) => Ok(Preview { explanation, log: timer.details.log }),
@@ -143,9 +147,16 @@ impl Preparer<'_> {
     /// Drafts a timer that is created by itself. A repeat of a known key succeeds even if the request
     /// would be refused today.
     pub fn draft_or_repeat(&self, request: &TimerRequest) -> Result<Draft> {
-        let spec = request.spec()?;
-        let fingerprint = timer_fingerprint(request, &spec);
-        self.draft(request, spec, fingerprint, None).or_else(|error| {
+        let fixed = request.with_fixed_dates();
+        let spec = fixed.spec()?;
+        let fingerprint = timer_fingerprint(&fixed, &spec);
+        let draft = match fixed {
+            Cow::Borrowed(_) => self.draft(request, spec, fingerprint, None),
+            Cow::Owned(_) => self
+                .with_full_dates(request)
+                .and_then(|request| self.draft(&request, request.spec()?, fingerprint, None)),
+        };
+        draft.or_else(|error| {
             let Some(key) = &request.key else { return Err(error) };
             match self.read(|view| view.key_use(KeyOwner::Timer, key))? {
                 Some(known) if known.fingerprint == fingerprint && !known.is_pruned => {
@@ -157,6 +168,17 @@ impl Preparer<'_> {
         })
     }
 
+    /// Writes out dates such as `tomorrow 9:00`, in the zone that the timer will have.
+    pub fn with_full_dates<'r>(&self, request: &'r TimerRequest) -> Result<Cow<'r, TimerRequest>> {
+        let Cow::Owned(fixed) = request.with_fixed_dates() else {
+            return Ok(Cow::Borrowed(request));
+        };
+        let (run, _, record) = self.surroundings(request, None)?;
+        let inputs = Inputs::new(self.catalog, &record, run.as_ref());
+        let (setup, _) = due::find_setup(&fixed.spec()?, inputs);
+        Ok(request.with_full_dates(self.now, setup.zone))
+    }
+
     fn read<T>(&self, query: impl FnOnce(View) -> Result<T>) -> Result<T> {
         match self.import {
             Some(snapshot) => snapshot.read(query),
@@ -164,16 +186,12 @@ impl Preparer<'_> {
         }
     }
 
-    fn resolve(
+    /// The run that a request names, the key of its record, and that record with its values.
+    fn surroundings(
         &self,
         request: &TimerRequest,
-        mut spec: TimerSpec,
         old: Option<&Timer>,
-    ) -> Result<(Box<Timer>, Option<Failure>)> {
-        if let Some(action) = &mut spec.action {
-            *action =
-                self.catalog.action_name(action).map_err(|error| error.at("action"))?.to_owned();
-        }
+    ) -> Result<(Option<Run>, Option<String>, Fields)> {
         let run = match request.run {
             Some(id) => {
                 Some(self.read(|view| live_run(&view, id)).map_err(|error| error.at("run"))?)
@@ -191,7 +209,22 @@ impl Preparer<'_> {
                 record.to_checked_json("set")?;
             }
         }
-        let start = match (&request.start, &run) {
+        let key = key.cloned();
+        Ok((run, key, record))
+    }
+
+    fn resolve(
+        &self,
+        request: &TimerRequest,
+        mut spec: TimerSpec,
+        old: Option<&Timer>,
+    ) -> Result<(Box<Timer>, Option<Failure>)> {
+        if let Some(action) = &mut spec.action {
+            *action =
+                self.catalog.action_name(action).map_err(|error| error.at("action"))?.to_owned();
+        }
+        let (run, key, record) = self.surroundings(request, old)?;
+        let mut start = match (&request.start, &run) {
             (Some(start), _) => DateInput::parse(start).map_err(|error| error.at("start"))?,
             (None, Some(run)) if spec.from_run => DateInput::Exact(run.started),
             (None, None) if spec.from_run => {
@@ -205,6 +238,7 @@ impl Preparer<'_> {
         };
 
         let inputs = Inputs::new(self.catalog, &record, run.as_ref());
+        self.complete_series(&mut spec, &mut start, inputs, old)?;
         let (resolution, output) = resolve::with_script(&spec, start, inputs, |call| {
             Some(Arc::new(self.core.scripts.evaluate(call)))
         });
@@ -217,7 +251,7 @@ impl Preparer<'_> {
             self.now,
         );
         timer.key.clone_from(&request.key);
-        timer.record = key.cloned();
+        timer.record = key;
         timer.run = request.run;
         timer.details.log = output.log;
         if let Some(run) = &run {
@@ -225,6 +259,38 @@ impl Preparer<'_> {
         }
         timer.state = timers::apply_resolution(&mut timer, resolution, self.now);
         Ok((timer, failure))
+    }
+
+    /// Gives a series what only the config and its start can tell.
+    fn complete_series(
+        &self,
+        spec: &mut TimerSpec,
+        start: &mut DateInput,
+        inputs: Inputs,
+        old: Option<&Timer>,
+    ) -> Result<()> {
+        let Some(mut series) = spec.series().map(|series| Series::clone(series)) else {
+            return Ok(());
+        };
+        if let Some(name) = &mut series.workflow {
+            let workflow = self.catalog.workflow(name).map_err(|error| error.at("workflow"))?;
+            name.clone_from(&workflow.name);
+        }
+        let zone = due::find_setup(spec, inputs).0.zone;
+        if let Repeat::WorkingDays { time: time @ None, .. } = &mut series.repeat {
+            let of_start = zone.local(start.in_zone(zone)).time();
+            *time = of_start.with_nanosecond(0).map(TimeOfDay::At);
+        }
+        if let Some(old) = old {
+            // A changed rule must not make up for occurrences that it would have had.
+            let has_same_rule = old.spec.series().is_some_and(|it| it.repeat == series.repeat)
+                && old.spec.schedule == spec.schedule
+                && old.spec.zone == spec.zone;
+            let earliest = if has_same_rule { old.started } else { old.started.max(self.now) };
+            *start = DateInput::Exact(start.in_zone(zone).max(earliest));
+        }
+        spec.source = Source::Series(Arc::new(series));
+        Ok(())
     }
 
     fn check_zone_is_clear(
@@ -237,6 +303,17 @@ impl Preparer<'_> {
         let Ok(calculation) = &resolution.calculation else { return Ok(()) };
         if !self.needs_zones || has_zone(spec, &resolution.setup, run) {
             return Ok(());
+        }
+        let until = spec.series().and_then(|series| series.until);
+        if spec.series().is_some_and(|series| !matches!(series.repeat, Repeat::Interval(_))) {
+            let message = text!(
+                "The days and times of the series could be this machine's or GMT's. Choose a time zone (--zone).",
+                "Tage und Uhrzeiten der Serie können Ortszeit oder GMT sein. Wählen Sie eine Zeitzone (--zone)."
+            );
+            return Err(Error::invalid(message).at(spec.source.kind().into_str()));
+        }
+        if let Some(DateInput::Local(local)) = until {
+            return Err(ambiguous_date(local).at("until"));
         }
         let (field, local) = match (&spec.source, start, calculation.local) {
             (Source::At(DateInput::Local(local)), ..) => ("at", *local),

@@ -53,7 +53,8 @@ pub fn carry_time_used_in_error(
 }
 
 fn counts_to_date(timer: &Timer, calculation: Option<&Calculation>) -> bool {
-    matches!(timer.spec.source, Source::At(_) | Source::Relative(_)) || has_date(calculation)
+    matches!(timer.spec.source, Source::At(_) | Source::Relative(_) | Source::Series(_))
+        || has_date(calculation)
 }
 
 /// The calendar that held `before` the changes, if they concern it. While the record named no

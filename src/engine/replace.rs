@@ -4,7 +4,7 @@ use super::catch_up::catch_up;
 use super::create::finish_if_at_once;
 use super::prepare::Draft;
 use super::records::Update;
-use super::{Actor, Work, records, recount, timers};
+use super::{Actor, Work, records, recount, series, timers};
 use crate::due::{self, Resolution};
 use crate::model::{State, Timer, TimerId};
 use crate::store::StoredTimer;
@@ -85,7 +85,7 @@ fn fire_if_overdue(work: &mut Work, id: TimerId) -> Result<()> {
     let Some(mut timer) = work.tx.find_timer(id)? else { return Ok(()) };
     timer.check_readable()?;
     if timer.state == State::Waiting && timer.due.is_some_and(|due| due <= work.tx.now) {
-        timers::finish(work.tx, &mut timer, None, None, None)?;
+        series::fire(work, &mut timer, None, None)?;
     }
     Ok(())
 }

@@ -208,6 +208,10 @@ pub fn resume(
 ) -> Result<()> {
     change_timing(tx, timer, at, actor, |timer| {
         timer.details.pauses.remove(reason, at);
+        // A pause does not move the occurrences of a series.
+        if timer.spec.series().is_some() {
+            timer.details.pauses.restart(at);
+        }
         if timer.state == State::Paused { update_due(timer, at) } else { timer.state }
     })
 }

@@ -19,6 +19,8 @@ pub enum EventKind {
     Transition,
     /// A timer's due time changed, and its state did not.
     Moved,
+    /// A series passed over occurrences, or started no run.
+    Skipped,
     RecordChanged,
     RecordDeleted,
     /// The store took a config.

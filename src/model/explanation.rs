@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 
-use super::{Pause, Relative, TimerSpec};
+use super::{Pause, Relative, SeriesPlace, TimerSpec};
 use crate::calendar::{Calendar, Schedule, Zone};
 use crate::clock::{Duration, Timestamp};
 
@@ -61,6 +61,9 @@ pub struct Calculation {
     pub reading: Reading,
     /// A field's date as it was written, if it had no offset. New zone rules give it a new instant.
     pub local: Option<NaiveDateTime>,
+    /// The working days that the source gave, as in `3wd`. A new schedule gives them a new length.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub working_days: Option<u32>,
     /// The reading as working time from the start.
     pub whole: Duration,
     /// The working time after the Wait adjustment.
@@ -90,9 +93,23 @@ pub struct Explanation {
     pub rescheduled: Option<Timestamp>,
     /// The due time, moved by the pauses that have ended.
     pub due: Timestamp,
+    pub place: SeriesPlace,
 }
 
 impl Explanation {
+    /// The due time, followed by the later occurrences of its series as far as they can be found.
+    pub fn occurrences(&self) -> impl Iterator<Item = Timestamp> {
+        let later = self.spec.series().into_iter().flat_map(|series| {
+            let occurrences = series.occurrences(&self.setup.calendar, self.setup.zone);
+            let left = series.left_after(&self.place);
+            let (passed, from) = occurrences.count(self.calculation.due, self.due, left);
+            let next = move |after: &Timestamp| occurrences.next(*after).ok().flatten();
+            let left = usize::try_from(left - passed).unwrap_or(usize::MAX);
+            std::iter::successors(next(&from), next).take(left)
+        });
+        std::iter::once(self.due).chain(later)
+    }
+
     /// The instant from which its present schedule counts.
     pub fn counts_from(&self) -> Timestamp {
         self.carried.map_or(self.start, |carried| carried.at)

@@ -47,6 +47,7 @@ pub enum FilterKey {
     Actor,
     At,
     Sla,
+    Series,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -123,13 +124,13 @@ impl Moment {
 impl Subject {
     fn keys(self) -> &'static [FilterKey] {
         use FilterKey::{
-            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Sla,
-            Source, Started, State, Timer, To, Workflow, Zone,
+            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Series,
+            Sla, Source, Started, State, Timer, To, Workflow, Zone,
         };
         match self {
             Self::Timers => &[
                 State, Is, Due, Schedule, Workflow, Record, Run, Started, Ended, Zone, Source,
-                Action, Key, Id,
+                Action, Key, Series, Id,
             ],
             Self::Runs => &[State, Is, Workflow, Record, Started, Ended, Key, Id],
             Self::Clocks => &[State, Is, Sla, Record, Due, Started, Ended, Id],
@@ -381,7 +382,7 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
         Key::State | Key::From | Key::To => Test::State(key, parse_each(&values)),
         Key::Kind => Test::Kind(parse_each(&values)),
         Key::Is => Test::Is(parse_each(&values)),
-        Key::Id | Key::Run | Key::Timer => {
+        Key::Id | Key::Run | Key::Timer | Key::Series => {
             Test::Number(key, values.iter().map(|value| parse_id(value)).collect::<Result<_>>()?)
         }
         Key::Due | Key::Started | Key::Ended | Key::At => parse_time(key, &unquote(value), zone)?,

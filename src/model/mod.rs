@@ -23,6 +23,8 @@ mod report;
 mod report_query;
 mod request;
 mod run;
+mod series;
+mod series_options;
 mod sla;
 mod sla_clock;
 mod spec;
@@ -53,6 +55,7 @@ pub use report::{ReportFigure, ReportRequest, ReportRow, SlaReport, UnknownField
 pub(crate) use report_query::ReportQuery;
 pub use request::*;
 pub use run::*;
+pub use series::{IfMissed, Series, SeriesPlace};
 pub use sla::*;
 pub use sla_clock::*;
 pub use spec::*;

@@ -26,6 +26,15 @@ pub enum TimerOption {
     Relative,
     Field,
     Script,
+    Every,
+    Cron,
+    Day,
+    Time,
+    Closed,
+    Missed,
+    Until,
+    Times,
+    Workflow,
     Percent,
     Before,
     After,
@@ -45,7 +54,11 @@ pub enum TimerOption {
 
 impl TimerOption {
     /// The sources that give the length of the wait directly, so that no Wait adjustment applies.
-    pub const UNADJUSTABLE: [Self; 2] = [Self::Duration, Self::Script];
+    pub const UNADJUSTABLE: [Self; 4] = [Self::Duration, Self::Script, Self::Every, Self::Cron];
+    /// The sources that make a series.
+    pub const REPEATING: [Self; 2] = [Self::Every, Self::Cron];
+    pub(super) const IF_CLOSED: [&str; 3] = ["skip", "next", "previous"];
+    pub(super) const IF_MISSED: [&str; 3] = ["once", "all", "skip"];
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         Self::VARIANTS.iter().copied()
@@ -116,11 +129,11 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "2h",
-                flag_help: "A length of time: 90s, 1.5h, \"1d 4h\", PT2H or 02:30:00. A day is 24 hours",
+                flag_help: "A length of time: 90s, 1.5h, \"1d 4h\", PT2H or 02:30:00. A day is 24 hours, and 3wd are working days",
                 label: Wording("Duration", "Dauer"),
                 help: Wording(
-                    "such as 90s, 1.5h or 1d 4h. A day is 24 counted hours.",
-                    "etwa 90s, 1.5h oder 1d 4h. Ein Tag sind 24 gezählte Stunden.",
+                    "such as 90s, 1.5h or 3wd (working days). 1d is 24 counted hours.",
+                    "etwa 90s, 1.5h oder 3wd (Arbeitstage). 1d sind 24 gezählte Stunden.",
                 ),
             },
             Self::At => &OptionRow {
@@ -131,11 +144,11 @@ impl TimerOption {
                 export_column: Some("due"),
                 may_be_data: false,
                 example: "2097-03-30T11:00:00Z",
-                flag_help: "A date: 2027-03-01T16:00:00Z, \"2027-03-01 16:00\" or \"01.03.2027 16:00\"",
+                flag_help: "A date: 2027-03-01T16:00:00Z, \"01.03.2027 16:00\", \"tomorrow 9:00\" or \"Tue 9:00\"",
                 label: Wording("Date", "Datum"),
                 help: Wording(
-                    "such as 2027-03-30 11:00, in the timer's zone.",
-                    "etwa 30.03.2027 11:00, in der Zeitzone des Timers.",
+                    "such as 2027-03-30 11:00 or tomorrow 9:00, in the timer's zone.",
+                    "etwa 30.03.2027 11:00 oder morgen 9:00, in der Zeitzone des Timers.",
                 ),
             },
             Self::Relative => &OptionRow {
@@ -190,6 +203,144 @@ impl TimerOption {
                 help: Wording(
                     "JavaScript that sets answer to the seconds to wait.",
                     "JavaScript, das answer auf die Anzahl der Sekunden setzt.",
+                ),
+            },
+            Self::Every => &OptionRow {
+                kind: ValueKind::Text,
+                section: Section::Source,
+                group: Some((
+                    OptionGroup::Source,
+                    Wording("A repeating rule", "Eine Wiederholung"),
+                )),
+                in_steps: false,
+                export_column: None,
+                may_be_data: false,
+                example: "quarter",
+                flag_help: "Repeat: each time that 2h or 3wd have been counted, or each day, week, month, quarter or year",
+                label: Wording("Every", "Alle"),
+                help: Wording(
+                    "a duration such as 2h or 3wd, or day, week, month, quarter or year.",
+                    "eine Dauer wie 2h oder 3wd, oder Tag, Woche, Monat, Quartal oder Jahr.",
+                ),
+            },
+            Self::Cron => &OptionRow {
+                kind: ValueKind::Text,
+                section: Section::Source,
+                group: Some((
+                    OptionGroup::Source,
+                    Wording("A cron expression", "Ein Cron-Ausdruck"),
+                )),
+                in_steps: false,
+                export_column: None,
+                may_be_data: false,
+                example: "0 9 15 * *",
+                flag_help: "Repeat by a cron expression, such as \"0 9 15 * *\"",
+                label: Wording("Cron", "Cron"),
+                help: Wording(
+                    "minute, hour, day, month and weekday, such as 0 9 15 * *.",
+                    "Minute, Stunde, Tag, Monat und Wochentag, etwa 0 9 15 * *.",
+                ),
+            },
+            Self::Day => &OptionRow {
+                kind: ValueKind::Number,
+                section: Section::Series,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "-1",
+                flag_help: "Which working day of the week, month, quarter or year; -1 is the last [default: 1]",
+                label: Wording("Working day", "Arbeitstag"),
+                help: Wording(
+                    "1 is the first, and -1 the last. Empty is the first.",
+                    "1 ist der erste, -1 der letzte. Leer ist der erste.",
+                ),
+            },
+            Self::Time => &OptionRow {
+                kind: ValueKind::Text,
+                section: Section::Series,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "16:30",
+                flag_help: "The time of day: 16:30, open or close [default: open; with 3wd, the start's]",
+                label: Wording("Time of day", "Uhrzeit"),
+                help: Wording("such as 16:30, open or close.", "etwa 16:30, Beginn oder Ende."),
+            },
+            Self::Closed => &OptionRow {
+                kind: ValueKind::Word(&Self::IF_CLOSED),
+                section: Section::Series,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "next",
+                flag_help: "With --cron: skip a closed day, or take the next or previous working day [default: skip]",
+                label: Wording("On a closed day", "Wenn geschlossen"),
+                help: Wording(
+                    "skip it, or take the next or previous working day. Empty is skip.",
+                    "auslassen (skip, oder leer), oder der Arbeitstag danach (next) oder davor (previous).",
+                ),
+            },
+            Self::Missed => &OptionRow {
+                kind: ValueKind::Word(&Self::IF_MISSED),
+                section: Section::Series,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "all",
+                flag_help: "After downtime: fire once, fire all, or skip those over a minute late [default: once]",
+                label: Wording("If missed", "Wenn verpasst"),
+                help: Wording(
+                    "after downtime, fire once, fire all, or skip them. Empty is once.",
+                    "nach einem Ausfall einmal auslösen (once, oder leer), alle (all) oder keinen (skip).",
+                ),
+            },
+            Self::Until => &OptionRow {
+                kind: ValueKind::Date,
+                section: Section::Series,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "2098-12-31T12:00:00Z",
+                flag_help: "End the series after this date; a day without a time counts whole",
+                label: Wording("Until", "Bis"),
+                help: Wording(
+                    "the last day of the series. Empty is no end.",
+                    "der letzte Tag der Serie. Leer heißt ohne Ende.",
+                ),
+            },
+            Self::Times => &OptionRow {
+                kind: ValueKind::Number,
+                section: Section::Series,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "5",
+                flag_help: "End the series after this many occurrences",
+                label: Wording("Times", "Anzahl"),
+                help: Wording(
+                    "it ends after this many occurrences.",
+                    "sie endet nach so vielen Terminen.",
+                ),
+            },
+            Self::Workflow => &OptionRow {
+                kind: ValueKind::Name(NameOf::Workflow),
+                section: Section::Series,
+                group: None,
+                in_steps: false,
+                export_column: None,
+                may_be_data: true,
+                example: "closing",
+                flag_help: "Start this workflow at each firing, unless the run before is still live",
+                label: Wording("Starts workflow", "Startet Workflow"),
+                help: Wording(
+                    "each firing starts a run, unless the one before is still live.",
+                    "jedes Auslösen startet einen Lauf, außer der vorige läuft noch.",
                 ),
             },
             Self::Percent => &OptionRow {

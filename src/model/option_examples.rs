@@ -1,10 +1,15 @@
 //! Requests made from the table's examples, with which each interface tests every option.
 
-use super::{OptionGroup, TimerOption, TimerRequest};
+use super::{OptionGroup, Section, TimerOption, TimerRequest};
 
-/// A valid request that lacks `option`. It reads a field, because every option goes with that.
+/// A valid request that lacks `option`. It has a source that the option goes with.
 pub fn request_without(option: TimerOption) -> TimerRequest {
-    let source = if option == TimerOption::Field { TimerOption::At } else { TimerOption::Field };
+    let source = match option {
+        TimerOption::Field => TimerOption::At,
+        TimerOption::Closed => TimerOption::Cron,
+        _ if option.row().section == Section::Series => TimerOption::Every,
+        _ => TimerOption::Field,
+    };
     let mut request = TimerRequest::default();
     put_example(&mut request, source);
     if option == TimerOption::From {
@@ -29,7 +34,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::Section;
 
     #[test]
     fn every_option_has_its_own_field_and_its_key_in_json() {
@@ -47,8 +51,11 @@ mod tests {
     }
 
     #[test]
-    fn every_option_of_a_step_survives_in_the_definition() {
-        for option in TimerOption::all().filter(|option| option.row().in_steps) {
+    fn every_option_of_a_step_or_a_series_survives_in_the_definition() {
+        for option in TimerOption::all().filter(|option| {
+            let row = option.row();
+            row.in_steps || matches!(row.section, Section::Source | Section::Series)
+        }) {
             let request = request_with(option);
             let again = TimerRequest::from(&request.spec().unwrap());
             assert_eq!(again.get(option), request.get(option), "{option:?}");

@@ -41,6 +41,8 @@ pub enum ValueKind {
     Duration,
     Date,
     Percent,
+    /// A whole number.
+    Number,
     /// The path of a record field.
     FieldPath,
     /// JavaScript source text.
@@ -74,6 +76,8 @@ pub enum Section {
     /// These tell one timer from another, so no default gives them to all rows of an import.
     Identity,
     Source,
+    /// These go only with a source that repeats.
+    Series,
     Wait,
     Hours,
     Record,

@@ -1,14 +1,18 @@
 //! A timer's options as users give them, through any interface.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::option::TimerOption;
-use super::option_row::Section;
+use super::option_row::{OptionGroup, Section};
 use super::{Fields, RunId};
+use crate::calendar::{DateInput, NearDate, Zone};
+use crate::clock::Timestamp;
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
-/// Exactly one of `duration`, `at`, `relative`, `field` and `script` is needed.
+/// Exactly one of `duration`, `at`, `relative`, `field`, `script`, `every` and `cron` is needed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TimerRequest {
@@ -31,6 +35,35 @@ pub struct TimerRequest {
     /// JavaScript source text that sets `answer` to a number of seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
+    /// Makes a series: a duration such as `2h` or `3wd`, or `day`, `week`, `month`, `quarter` or `year`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub every: Option<String>,
+    /// Makes a series by a cron expression, such as `0 9 15 * *`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cron: Option<String>,
+    /// Which working day of the week, month, quarter or year. -1 is the last.
+    #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
+    pub day: Option<String>,
+    /// The time of day of a series: `16:30`, `open` or `close`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
+    /// What a cron expression does on a closed day: `skip`, `next` or `previous`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed: Option<String>,
+    /// What a series does after downtime: `once`, `all` or `skip`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missed: Option<String>,
+    /// The date after which a series ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
+    /// The number of occurrences after which a series ends.
+    #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Scalar>)]
+    pub times: Option<String>,
+    /// The workflow that each firing of a series starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workflow: Option<String>,
     #[serde(deserialize_with = "scalar", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Scalar>)]
     pub percent: Option<String>,
@@ -106,6 +139,15 @@ impl TimerRequest {
             relative,
             field,
             script,
+            every,
+            cron,
+            day,
+            time,
+            closed,
+            missed,
+            until,
+            times,
+            workflow,
             percent,
             before,
             after,
@@ -129,6 +171,15 @@ impl TimerRequest {
             TimerOption::Relative => relative.as_deref().map(OptionValue::Text),
             TimerOption::Field => field.as_deref().map(OptionValue::Text),
             TimerOption::Script => script.as_deref().map(OptionValue::Text),
+            TimerOption::Every => every.as_deref().map(OptionValue::Text),
+            TimerOption::Cron => cron.as_deref().map(OptionValue::Text),
+            TimerOption::Day => day.as_deref().map(OptionValue::Text),
+            TimerOption::Time => time.as_deref().map(OptionValue::Text),
+            TimerOption::Closed => closed.as_deref().map(OptionValue::Text),
+            TimerOption::Missed => missed.as_deref().map(OptionValue::Text),
+            TimerOption::Until => until.as_deref().map(OptionValue::Text),
+            TimerOption::Times => times.as_deref().map(OptionValue::Text),
+            TimerOption::Workflow => workflow.as_deref().map(OptionValue::Text),
             TimerOption::Percent => percent.as_deref().map(OptionValue::Text),
             TimerOption::Before => before.as_deref().map(OptionValue::Text),
             TimerOption::After => after.as_deref().map(OptionValue::Text),
@@ -155,6 +206,15 @@ impl TimerRequest {
             TimerOption::Relative => Slot::Text(&mut self.relative),
             TimerOption::Field => Slot::Text(&mut self.field),
             TimerOption::Script => Slot::Text(&mut self.script),
+            TimerOption::Every => Slot::Text(&mut self.every),
+            TimerOption::Cron => Slot::Text(&mut self.cron),
+            TimerOption::Day => Slot::Text(&mut self.day),
+            TimerOption::Time => Slot::Text(&mut self.time),
+            TimerOption::Closed => Slot::Text(&mut self.closed),
+            TimerOption::Missed => Slot::Text(&mut self.missed),
+            TimerOption::Until => Slot::Text(&mut self.until),
+            TimerOption::Times => Slot::Text(&mut self.times),
+            TimerOption::Workflow => Slot::Text(&mut self.workflow),
             TimerOption::Percent => Slot::Text(&mut self.percent),
             TimerOption::Before => Slot::Text(&mut self.before),
             TimerOption::After => Slot::Text(&mut self.after),
@@ -202,6 +262,34 @@ impl TimerRequest {
         Ok(())
     }
 
+    /// Writes out dates such as `tomorrow 9:00`. The start is read from `now`, and the others from
+    /// the start.
+    pub fn with_full_dates(&self, now: Timestamp, zone: Zone) -> Cow<'_, Self> {
+        let full = |text: &Option<String>, from: Timestamp| {
+            let near = NearDate::parse(text.as_deref()?)?;
+            Some(DateInput::Local(near.seen_from(zone.local(from))).to_string())
+        };
+        let mut request = Cow::Borrowed(self);
+        if let Some(start) = full(&self.start, now) {
+            request.to_mut().start = Some(start);
+        }
+        let start = request.start.as_deref().and_then(|start| DateInput::parse(start).ok());
+        let start = start.map_or(now, |start| start.in_zone(zone));
+        if let Some(at) = full(&self.at, start) {
+            request.to_mut().at = Some(at);
+        }
+        if let Some(until) = full(&self.until, start) {
+            request.to_mut().until = Some(until);
+        }
+        request
+    }
+
+    /// Writes out such dates from a fixed day. That is enough to check the request, and to know it
+    /// again when it is repeated on another day.
+    pub fn with_fixed_dates(&self) -> Cow<'_, Self> {
+        self.with_full_dates(Timestamp::from_millis(0), Zone::GMT)
+    }
+
     /// Takes from `defaults` what this request leaves open. Options that exclude each other go as
     /// a group, so that a request's own `before` replaces the default `percent`.
     pub fn fill_from(&mut self, defaults: &Self) {
@@ -210,6 +298,12 @@ impl TimerRequest {
                 Some(group) => !TimerOption::in_group(group).any(|member| self.has(member)),
                 None => option == TimerOption::Set || !self.has(option),
             };
+            // Defaults for series must not spoil the rows that are single timers.
+            let is_single = TimerOption::in_group(OptionGroup::Source)
+                .any(|source| self.has(source) && !TimerOption::REPEATING.contains(&source));
+            if is_single && option.row().section == Section::Series {
+                continue;
+            }
             if !is_open || option.row().section == Section::Identity {
                 continue;
             }

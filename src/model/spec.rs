@@ -1,5 +1,7 @@
 //! A timer's definition, which is made from its options once they are known to fit together.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
@@ -7,8 +9,11 @@ use utoipa::ToSchema;
 use super::option::{FROM_RUN, FROM_STEP, TimerOption, WORKFLOW};
 use super::option_row::OptionGroup;
 use super::request::TimerRequest;
+use super::series::Series;
 use super::{check_path, limits};
-use crate::calendar::{DateInput, Zone, format_duration, parse_duration};
+use crate::calendar::{
+    DateInput, Repeat, Zone, format_duration, parse_duration, parse_working_days,
+};
 use crate::clock::Duration;
 use crate::text::excerpt;
 use crate::{Error, Result, text};
@@ -22,6 +27,10 @@ pub enum Source {
     Relative(String),
     Field(String),
     Script(String),
+    /// A duration such as `3wd`.
+    WorkingDays(u32),
+    /// The first occurrence after the start.
+    Series(Arc<Series>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -34,16 +43,30 @@ pub enum SourceKind {
     Relative,
     Field,
     Script,
+    Every,
+    Cron,
 }
 
 impl Source {
     pub fn kind(&self) -> SourceKind {
         match self {
-            Self::Duration(_) => SourceKind::Duration,
+            Self::Duration(_) | Self::WorkingDays(_) => SourceKind::Duration,
             Self::At(_) => SourceKind::At,
             Self::Relative(_) => SourceKind::Relative,
             Self::Field(_) => SourceKind::Field,
             Self::Script(_) => SourceKind::Script,
+            Self::Series(series) if matches!(series.repeat, Repeat::Cron { .. }) => {
+                SourceKind::Cron
+            }
+            Self::Series(_) => SourceKind::Every,
+        }
+    }
+
+    /// Reads a duration, which may be in working days.
+    pub(crate) fn parse_duration(text: &str) -> Result<Self> {
+        match parse_working_days(text)? {
+            Some(days) => Ok(Self::WorkingDays(days)),
+            None => parse_duration(text).map(Self::Duration),
         }
     }
 }
@@ -94,17 +117,9 @@ pub enum Wait {
     Percent(Percent),
     Before(Duration),
     After(Duration),
-}
-
-impl Wait {
-    pub fn apply(self, whole: Duration) -> Duration {
-        match self {
-            Self::Whole => whole,
-            Self::Percent(percent) => percent.of(whole),
-            Self::Before(time) => whole - time,
-            Self::After(time) => whole + time,
-        }
-    }
+    /// So many working days earlier, at the same time of day.
+    DaysBefore(u32),
+    DaysAfter(u32),
 }
 
 /// Where a timer's schedule or zone comes from.
@@ -161,6 +176,13 @@ impl TimerSpec {
         }
     }
 
+    pub fn series(&self) -> Option<&Arc<Series>> {
+        match &self.source {
+            Source::Series(series) => Some(series),
+            _ => None,
+        }
+    }
+
     pub fn reads_record(&self) -> bool {
         self.fields().next().is_some()
     }
@@ -196,17 +218,21 @@ impl TimerRequest {
         let Some((option, text)) = self.at_most_one(TimerOption::in_group(OptionGroup::Source))?
         else {
             let message = text!(
-                "The timer needs one of duration, at, relative, field or script.",
-                "Der Timer braucht eine der Angaben duration, at, relative, field oder script."
+                "The timer needs one of duration, at, relative, field, script, every or cron.",
+                "Der Timer braucht eine der Angaben duration, at, relative, field, script, every oder cron."
             );
             return Err(Error::invalid(message).at(TimerOption::Duration.key()));
         };
+        if TimerOption::REPEATING.contains(&option) {
+            return Ok(Source::Series(Arc::new(self.series()?)));
+        }
+        self.check_has_no_series_options()?;
         let source = match option {
-            TimerOption::Duration => parse_duration(text).map(Source::Duration),
+            TimerOption::Duration => Source::parse_duration(text),
             TimerOption::At => DateInput::parse(text).map(Source::At),
             TimerOption::Relative => Ok(Source::Relative(text.trim().to_owned())),
             TimerOption::Field => parse_path(text).map(Source::Field),
-            // The script is the last of the group.
+            // Only the script is left.
             _ => limits::check(option.key(), text.len(), limits::SCRIPT)
                 .map(|()| Source::Script(text.to_owned())),
         };
@@ -220,8 +246,8 @@ impl TimerRequest {
         };
         let wait = match option {
             TimerOption::Percent => parse_percent(text).map(Wait::Percent),
-            TimerOption::Before => parse_duration(text).map(Wait::Before),
-            _ => parse_duration(text).map(Wait::After),
+            TimerOption::Before => parse_shift(text, Wait::Before, Wait::DaysBefore),
+            _ => parse_shift(text, Wait::After, Wait::DaysAfter),
         };
         let wait = wait.map_err(|error| error.at(option.key()))?;
         if TimerOption::UNADJUSTABLE.iter().any(|source| self.has(*source)) {
@@ -284,6 +310,17 @@ impl TimerRequest {
     }
 }
 
+fn parse_shift(
+    text: &str,
+    by_time: fn(Duration) -> Wait,
+    by_days: fn(u32) -> Wait,
+) -> Result<Wait> {
+    match parse_working_days(text)? {
+        Some(days) => Ok(by_days(days)),
+        None => parse_duration(text).map(by_time),
+    }
+}
+
 fn parse_path(text: &str) -> Result<String> {
     let path = text.trim();
     check_path(path)?;
@@ -315,12 +352,16 @@ impl From<&TimerSpec> for TimerRequest {
             Source::Relative(name) => request.relative = Some(name.clone()),
             Source::Field(path) => request.field = Some(path.clone()),
             Source::Script(source) => request.script = Some(source.clone()),
+            Source::WorkingDays(days) => request.duration = Some(format!("{days}wd")),
+            Source::Series(series) => request.put_series(series),
         }
         match *wait {
             Wait::Whole => {}
             Wait::Percent(percent) => request.percent = Some(percent.to_string()),
             Wait::Before(time) => request.before = Some(format_duration(time)),
             Wait::After(time) => request.after = Some(format_duration(time)),
+            Wait::DaysBefore(days) => request.before = Some(format!("{days}wd")),
+            Wait::DaysAfter(days) => request.after = Some(format!("{days}wd")),
         }
         match schedule {
             Origin::None => {}

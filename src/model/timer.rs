@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::series::is_default;
 use super::{
     Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Origin, Pauses, RunId,
-    Setup, SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
+    SeriesPlace, Setup, SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
 };
 use crate::clock::{Duration, Timestamp};
 
@@ -53,6 +54,8 @@ pub struct Details {
     /// The SLA clock whose alert it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<ClockId>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub series: SeriesPlace,
 }
 
 /// How far a timer has come, in the time that it counts.
@@ -77,6 +80,11 @@ impl Progress {
 impl Timer {
     pub fn ended(&self) -> Option<Timestamp> {
         self.state.has_ended().then_some(self.since)
+    }
+
+    /// The id of its series, if it repeats. That is the id of the series' first timer.
+    pub fn series(&self) -> Option<TimerId> {
+        self.spec.series().map(|_| self.details.series.first.unwrap_or(self.id))
     }
 
     /// The instant from which its present schedule counts.
@@ -118,6 +126,7 @@ impl Timer {
             pauses: self.details.pauses.spans().to_vec(),
             rescheduled: self.details.rescheduled,
             due: self.due?,
+            place: self.details.series,
         })
     }
 
@@ -164,10 +173,24 @@ pub struct TimerJson<'a> {
     /// The SLA clock whose alert it is. Other timers do not have this key.
     #[serde(skip_serializing_if = "Option::is_none")]
     clock: Option<ClockId>,
+    /// The id of its series, which is that of the first timer. Only a series has this and the next three keys.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    series: Option<TimerId>,
+    /// Its number in the series, from 1. Skipped occurrences count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    occurrence: Option<u64>,
+    /// How many later occurrences had passed as well when it fired, and did not fire.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missed: Option<u64>,
+    /// The options of the series from this timer on, such as `every=day time=16:30`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repeats: Option<String>,
 }
 
 impl Serialize for Timer {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let series = self.spec.series();
+        let place = &self.details.series;
         TimerJson {
             id: self.id,
             name: &self.name,
@@ -185,6 +208,10 @@ impl Serialize for Timer {
             action: self.spec.action.as_deref(),
             error: self.details.fault.as_ref().map(|fault| fault.message.en.as_str()),
             clock: self.details.clock,
+            series: self.series(),
+            occurrence: series.map(|_| place.earlier + 1),
+            missed: series.map(|_| place.missed),
+            repeats: series.map(|series| series.options_from(place)),
         }
         .serialize(serializer)
     }

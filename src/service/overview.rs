@@ -12,7 +12,7 @@ use crate::model::{Activity, DeliveryState, Drift, Summary, Timer};
 const MOST_COUNTED: usize = 10_000;
 
 /// Gives the start and the end of `count` stretches of time, one after the other.
-fn stretches(
+pub(super) fn stretches(
     from: Timestamp,
     each: Duration,
     count: usize,
@@ -52,16 +52,6 @@ impl Service {
     pub fn activity(&self, from: Timestamp, each: Duration, count: usize) -> Result<Vec<Activity>> {
         self.read(|view| {
             stretches(from, each, count).map(|(from, to)| view.activity(from, to)).collect()
-        })
-    }
-
-    /// Counts the waiting timers that are due in each of `count` stretches of length `each`,
-    /// starting at `from`.
-    pub fn forecast(&self, from: Timestamp, each: Duration, count: usize) -> Result<Vec<u64>> {
-        self.read(|view| {
-            stretches(from, each, count)
-                .map(|(from, to)| view.count_due(from, to, usize::MAX))
-                .collect()
         })
     }
 

@@ -15,6 +15,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// The most entries in each list of an inspection.
 const LIST_LENGTH: usize = 1000;
+/// The live timer of a series, and ten before it.
+const SERIES_LENGTH: usize = 11;
 /// The number of timers that are read at a time for a caller who visits them all.
 const BATCH: usize = 1000;
 
@@ -28,6 +30,8 @@ pub struct Inspection {
     pub record: Option<Record>,
     pub stuck: Vec<Stuck>,
     pub drift: Option<Drift>,
+    /// The latest timers of its series, newest first. It is empty unless the timer repeats.
+    pub series: Vec<Timer>,
 }
 
 /// One run with everything around it. Lists hold the latest 1,000 entries, oldest first.
@@ -103,6 +107,10 @@ impl Service {
                     &deliveries,
                 )?,
                 drift: crate::due::drift(&timer, &catalog),
+                series: match timer.series() {
+                    Some(series) => view.timers_of_series(series, SERIES_LENGTH)?,
+                    None => Vec::new(),
+                },
                 deliveries,
                 timer,
             })

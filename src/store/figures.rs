@@ -11,7 +11,7 @@ use crate::model::{Calculation, Reading, Source, Timer, TimerSpec};
 /// order is part of the store's format.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Figures {
-    /// The duration or date that the request gave, or the local date that a field held.
+    /// The duration or date that the request gave, or the local date or working days that a field held.
     pub given: Option<i64>,
     /// The date that the source gave, if it gave no duration.
     pub date: Option<i64>,
@@ -38,7 +38,11 @@ pub fn with_given(spec: &TimerSpec, given: i64) -> TimerSpec {
         Source::Duration(duration) => *duration = Duration::millis(given),
         Source::At(DateInput::Exact(instant)) => *instant = Timestamp::from_millis(given),
         Source::At(DateInput::Local(date)) => *date = local_from_millis(given),
-        Source::Relative(_) | Source::Field(_) | Source::Script(_) => {}
+        Source::Relative(_)
+        | Source::Field(_)
+        | Source::Script(_)
+        | Source::WorkingDays(_)
+        | Source::Series(_) => {}
     }
     spec
 }
@@ -51,7 +55,9 @@ impl Figures {
                 Source::Duration(duration) => Some(duration.as_millis()),
                 Source::At(DateInput::Exact(instant)) => Some(instant.as_millis()),
                 Source::At(DateInput::Local(date)) => Some(local_to_millis(date)),
-                _ => calculation.and_then(|result| result.local).map(local_to_millis),
+                _ => calculation.and_then(|result| {
+                    result.local.map(local_to_millis).or(result.working_days.map(i64::from))
+                }),
             },
             date: match calculation.map(|result| &result.reading) {
                 Some(Reading::Date(date)) => Some(date.as_millis()),
@@ -73,7 +79,13 @@ impl Figures {
             reading: self.date.map_or(Reading::Duration(whole), |date| {
                 Reading::Date(Timestamp::from_millis(date))
             }),
-            local: spec.source_field().and(self.given).map(local_from_millis),
+            local: spec.source_field().and(self.date).and(self.given).map(local_from_millis),
+            working_days: match (&spec.source, self.date) {
+                (Source::Field(_) | Source::WorkingDays(_), None) => {
+                    self.given.and_then(|days| days.try_into().ok())
+                }
+                _ => None,
+            },
             whole,
             amount: self.amount.map_or(whole, Duration::millis),
             due: Timestamp::from_millis(self.calculated.unwrap_or(due)),

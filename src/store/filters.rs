@@ -213,6 +213,10 @@ impl View<'_> {
         for term in &filter.terms {
             let clause = match &term.test {
                 Test::Word(word) => condition.word(&["name", "key", "record"], word),
+                Test::Number(FilterKey::Series, ids) => {
+                    let ids = numbers(ids.iter().copied());
+                    format!("series IN ({ids}) OR id IN ({ids})")
+                }
                 Test::Number(FilterKey::Run, ids) => format!("run IN ({})", numbers(ids.iter().copied())),
                 Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
                 Test::Name(key @ (FilterKey::Key | FilterKey::Record), names) => condition.one_of(key.into_str(), names),

@@ -9,7 +9,9 @@ use sha2::{Digest, Sha256};
 use super::{Tx, View};
 use crate::Result;
 use crate::calendar::DateInput;
-use crate::model::{Fields, Origin, RunRequest, Source, TimerRequest, TimerSpec, Wait};
+use crate::model::{
+    Fields, Origin, RunRequest, SeriesPlace, Source, TimerRequest, TimerSpec, Wait,
+};
 use crate::text::fold_case;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +63,9 @@ enum HashedSource<'a> {
     Relative(String),
     Field(&'a str),
     Script(&'a str),
+    WorkingDays(u32),
+    /// Its options in their usual spelling.
+    Series(String),
 }
 
 #[derive(Serialize)]
@@ -75,6 +80,8 @@ enum HashedWait {
     Percent(i64),
     Before(i64),
     After(i64),
+    DaysBefore(u32),
+    DaysAfter(u32),
 }
 
 #[derive(Serialize)]
@@ -99,12 +106,18 @@ pub fn timer_fingerprint(request: &TimerRequest, spec: &TimerSpec) -> Option<i64
         Source::Relative(name) => HashedSource::Relative(name.to_lowercase()),
         Source::Field(path) => HashedSource::Field(path),
         Source::Script(script) => HashedSource::Script(script),
+        Source::WorkingDays(days) => HashedSource::WorkingDays(*days),
+        Source::Series(series) => {
+            HashedSource::Series(series.options_from(&SeriesPlace::default()).to_lowercase())
+        }
     };
     let wait = match wait {
         Wait::Whole => HashedWait::Whole,
         Wait::Percent(percent) => HashedWait::Percent(percent.millionths()),
         Wait::Before(time) => HashedWait::Before(time.as_millis()),
         Wait::After(time) => HashedWait::After(time.as_millis()),
+        Wait::DaysBefore(days) => HashedWait::DaysBefore(*days),
+        Wait::DaysAfter(days) => HashedWait::DaysAfter(*days),
     };
     let schedule = hashed_origin(schedule, |name| name.to_lowercase());
     let zone = hashed_origin(zone, |zone| zone.name().to_owned());

@@ -33,6 +33,7 @@ mod readers;
 mod records;
 mod runs;
 mod search;
+mod series;
 mod signal;
 mod spool;
 mod staging;

@@ -46,7 +46,7 @@ pub struct DueTimer {
 }
 
 impl DueTimer {
-    /// Tells whether the timer has no action, and no live run on its record, so that it can be
+    /// Tells whether the timer has no action, no series, and no live run on its record, so that it can be
     /// fired in bulk.
     pub fn is_plain(&self) -> bool {
         self.plain_setup.is_some()
@@ -111,6 +111,7 @@ impl View<'_> {
         if !has_runs
             && let Ok(plan) = self.plan(plan)
             && plan.shape.action.is_none()
+            && plan.shape.series().is_none()
         {
             plain_setup = Some(plan.setup_id);
         }

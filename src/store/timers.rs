@@ -284,7 +284,7 @@ impl Tx<'_> {
         fingerprint: Option<i64>,
     ) -> Result<StoredTimer> {
         let ids = self.put(
-            "INSERT INTO timers VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)",
+            "INSERT INTO timers VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)",
             &timer,
             fingerprint,
             None,
@@ -302,7 +302,7 @@ impl Tx<'_> {
         } else {
             let sql = "UPDATE timers SET state = ?2, due = ?3, since = ?4, event = ?5, plan = ?6, name = ?8, started = ?9,
                            given = ?10, date = ?11, whole = ?12, amount = ?13, calculated = ?14, fingerprint = ?16, details = ?18
-                       WHERE id = ?1 AND +state = ?19 AND event = ?20";
+                       WHERE id = ?1 AND +state = ?20 AND event = ?21";
             self.put(sql, timer, timer.fingerprint, Some(saved))?.setup
         };
         self.tally.count((saved.setup, saved.state), -1);
@@ -333,6 +333,16 @@ impl Tx<'_> {
         self.log(event, &mut timer)?;
         let sql = "UPDATE timers SET event = ? WHERE id = ? AND event = ?";
         self.update(1, sql, [timer.last_event, timer.id, timer.saved.last_event])
+    }
+
+    /// Takes the timer's key from it, so that another timer can have it.
+    pub fn take_key(&mut self, timer: &mut StoredTimer) -> Result<Option<String>> {
+        if timer.key.is_some() {
+            let sql = "UPDATE timers SET key = NULL, fingerprint = NULL WHERE id = ?";
+            self.update(1, sql, [timer.id])?;
+            timer.fingerprint = None;
+        }
+        Ok(timer.key.take())
     }
 
     pub fn rebind_record(&mut self, timer: &mut StoredTimer, record: String) -> Result<()> {
@@ -395,6 +405,7 @@ impl Tx<'_> {
             fingerprint,
             timer.record,
             details,
+            timer.details.series.first,
             saved_state,
             saved_event
         ];

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::headings::{self, DUE_DATES, NAMES, TICKET_DUE_DATES, TICKET_KEYS, gist};
 use super::settings::{Mapping, Role, Settings};
 use super::table::Unit;
-use crate::model::{OptionGroup, TimerOption, TimerRequest, ValueKind};
+use crate::model::{OptionGroup, Section, TimerOption, TimerRequest, ValueKind};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
@@ -15,7 +15,8 @@ static PATH_OPTIONS: LazyLock<Vec<TimerOption>> =
 
 /// Recognises the headings that mark a row as the header.
 pub fn is_known(settings: &Settings) -> impl Fn(&str) -> bool {
-    let mut known: HashSet<String> = TimerOption::keys().map(gist).collect();
+    let options = TimerOption::all().filter(|option| option.row().section != Section::Series);
+    let mut known: HashSet<String> = options.map(|option| gist(option.key())).collect();
     known.extend(
         [&NAMES, &DUE_DATES[..], TICKET_DUE_DATES, TICKET_KEYS].concat().into_iter().map(gist),
     );
@@ -163,7 +164,14 @@ impl Columns {
             let has_due_column =
                 self.defaults.field.as_ref().is_some_and(|path| self.find(path).is_some());
             let is_displaced = has_due_column && option.group() == Some(OptionGroup::Source);
-            return Ok(if is_displaced { None } else { Some(option) });
+            // A ticket's "Closed" or "Time" is data, unless the file makes series.
+            let makes_series = TimerOption::REPEATING.into_iter().any(|source| {
+                self.defaults.has(source)
+                    || self.column_of(source).is_some()
+                    || self.find(source.key()).is_some()
+            });
+            let is_data = option.row().section == Section::Series && !makes_series;
+            return Ok(if is_displaced || is_data { None } else { Some(option) });
         }
         match self.option_with_unit(index) {
             // It is the source only if nothing else is.
@@ -214,8 +222,8 @@ impl Columns {
         let [(_, path)] = due_dates[..] else {
             let headings = self.choices(&due_dates);
             return Err(Error::invalid(text!(
-                "It is not clear when the timers fire. Add a column duration, at, relative, field or script, or name the column with the due date by --field COLUMN. The choices are: {headings}",
-                "Es ist unklar, wann die Timer auslösen. Ergänzen Sie eine Spalte duration, at, relative, field oder script, oder nennen Sie die Spalte mit der Fälligkeit per --field SPALTE. Zur Auswahl stehen: {headings}"
+                "It is not clear when the timers fire. Add a column duration, at, relative, field, script, every or cron, or name the column with the due date by --field COLUMN. The choices are: {headings}",
+                "Es ist unklar, wann die Timer auslösen. Ergänzen Sie eine Spalte duration, at, relative, field, script, every oder cron, oder nennen Sie die Spalte mit der Fälligkeit per --field SPALTE. Zur Auswahl stehen: {headings}"
             )));
         };
         self.defaults.field = Some(path.to_owned());

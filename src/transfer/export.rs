@@ -10,7 +10,7 @@ use super::cells::as_inert;
 /// The table of timer options says which of these an import reads again.
 pub const TIMER_COLUMNS: &[&str] = &[
     "id", "name", "state", "result", "started", "due", "ended", "source", "schedule", "zone",
-    "key", "record", "run", "action", "error",
+    "key", "record", "run", "action", "error", "series", "repeats",
 ];
 
 pub const EVENT_COLUMNS: &[&str] =

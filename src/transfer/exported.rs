@@ -8,7 +8,7 @@ pub fn is_export(has: impl Fn(&str) -> bool) -> bool {
     ["id", "name", "state", "result", "started", "due", "ended", "source"].into_iter().all(has)
 }
 
-/// The request for a timer that fires when the exported one would, or None if that one was not
+/// The request for a timer that fires when the exported one would, and repeats as it does, or None if that one was not
 /// waiting. Its record and its run stay behind, because the export holds neither.
 pub fn request<'a>(cell: impl Fn(&str) -> Option<&'a str>) -> Result<Option<TimerRequest>> {
     if cell("state") != Some(State::Waiting.into_str()) {
@@ -19,6 +19,10 @@ pub fn request<'a>(cell: impl Fn(&str) -> Option<&'a str>) -> Result<Option<Time
         if let Some(text) = option.row().export_column.and_then(&cell) {
             request.put(option, text)?;
         }
+    }
+    if let Some(options) = cell("repeats") {
+        request.at = None;
+        request.put_options(options)?;
     }
     Ok(Some(request))
 }

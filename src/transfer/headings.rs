@@ -1,6 +1,6 @@
 //! What a column's heading says, however it is spelt.
 
-use crate::model::{TimerOption, check_path};
+use crate::model::{Section, TimerOption, check_path};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
@@ -188,7 +188,11 @@ pub fn misspelt(typed: &str) -> Option<TimerOption> {
             || (starts_alike && strsim::damerau_levenshtein(&key, typed) <= slips)
     };
     let doubtful = DOUBTFUL.iter().find(|(name, _)| *name == typed).map(|(_, option)| *option);
-    doubtful.or_else(|| TimerOption::all().find(is_slip_of))
+    // The options of a series are too like everyday headings, such as "Item" and "Close".
+    let mut options = TimerOption::all().filter(|option| {
+        option.row().section != Section::Series && !TimerOption::REPEATING.contains(option)
+    });
+    doubtful.or_else(|| options.find(is_slip_of))
 }
 
 #[cfg(test)]

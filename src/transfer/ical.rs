@@ -2,12 +2,15 @@
 
 use std::io::{self, Write};
 
-use crate::clock::Timestamp;
+use crate::clock::{Duration, Timestamp};
 use crate::model::{State, Timer};
 use crate::text::printable;
 
 /// The most bytes on a line, before it is folded.
 const LINE_BYTES: usize = 75;
+/// How far a series is written out.
+const SERIES_AHEAD: Duration = Duration::days(366);
+const MOST_OCCURRENCES: usize = 400;
 
 pub struct CalendarExport<W: Write> {
     out: W,
@@ -21,13 +24,26 @@ impl<W: Write> CalendarExport<W> {
         Ok(export)
     }
 
-    /// Writes nothing for a timer that is not waiting.
+    /// Writes nothing for a timer that is not waiting. A series gets an entry for each occurrence.
     pub fn write(&mut self, timer: &Timer) -> io::Result<()> {
         let (State::Waiting, Some(due)) = (timer.state, timer.due) else { return Ok(()) };
+        let (Some(series), Some(explanation)) = (timer.series(), timer.explanation()) else {
+            return self.entry(timer, &format!("{}-{}", timer.id, timer.started.as_millis()), due);
+        };
+        let horizon = (self.now + SERIES_AHEAD).max(due);
+        let ahead =
+            explanation.occurrences().take_while(|at| *at <= horizon).take(MOST_OCCURRENCES);
+        for (number, at) in (explanation.place.earlier + 1..).zip(ahead) {
+            self.entry(timer, &format!("{series}-occurrence-{number}"), at)?;
+        }
+        Ok(())
+    }
+
+    /// `uid` is the same in every export, so that a calendar moves the entry and does not add one.
+    fn entry(&mut self, timer: &Timer, uid: &str, due: Timestamp) -> io::Result<()> {
         self.lines(&[
             "BEGIN:VEVENT",
-            // The same in every export, so that a calendar moves the entry and does not add one.
-            &format!("UID:{}-{}@waitdeck", timer.id, timer.started.as_millis()),
+            &format!("UID:{uid}@waitdeck"),
             &format!("DTSTAMP:{}", instant(self.now)),
             &format!("DTSTART:{}", instant(due)),
             &format!("SUMMARY:{}", escaped(&timer.name)),

@@ -12,7 +12,7 @@ use super::settings::{Role, Settings};
 use super::table::{
     OrderEvidence, Table, TimeKind, check_paths, data_with_year_first, is_numeric_date,
 };
-use crate::calendar::TimeValue;
+use crate::calendar::{TimeValue, parse_working_days};
 use crate::model::{
     Fields, OptionGroup, TimerOption, TimerRequest, ValueKind, check_path, typed_value,
 };
@@ -155,7 +155,9 @@ fn has_source(row: &TimerRequest) -> bool {
 /// A due date that cannot be read is a bad row, not a timer in `error`.
 fn due_value(table: &Table, index: usize) -> Result<Option<Value>> {
     let Some(text) = table.time(index, TimeKind::Either)? else { return Ok(None) };
-    TimeValue::parse(&text)?;
+    if parse_working_days(&text)?.is_none() {
+        TimeValue::parse(&text)?;
+    }
     Ok(Some(typed_value(&text)))
 }
 

@@ -122,8 +122,10 @@ pub fn sla_target(target: &SlaTarget, language: Language) -> String {
 /// The time that a target gives, such as `8h`, `3 working days` or `the field resolve_by`.
 pub(super) fn target_length(target: &SlaTarget, language: Language) -> String {
     let length = match (target.working_days, &target.spec.source) {
-        (Some(1), _) => tr!(language, "1 working day", "1 Arbeitstag"),
-        (Some(days), _) => tr!(language, "{days} working days", "{days} Arbeitstage"),
+        (Some(days), _) | (None, &Source::WorkingDays(days)) => {
+            words::in_working_days(days, language)
+        }
+        (None, Source::Series(_)) => words::repeat(&target.spec, language).unwrap_or_default(),
         (None, Source::Duration(duration)) => words::in_hours(*duration),
         (None, Source::At(date)) => tr!(language, "until {date}", "bis {date}"),
         (None, Source::Relative(name)) => tr!(language, "until \"{name}\"", "bis „{name}“"),
@@ -139,6 +141,8 @@ pub(super) fn target_length(target: &SlaTarget, language: Language) -> String {
         Wait::Percent(percent) => format!("{length} ({percent}%)"),
         Wait::Before(time) => format!("{length} - {}", words::in_hours(time)),
         Wait::After(time) => format!("{length} + {}", words::in_hours(time)),
+        Wait::DaysBefore(days) => format!("{length} - {days}wd"),
+        Wait::DaysAfter(days) => format!("{length} + {days}wd"),
     }
 }
 

@@ -7,6 +7,7 @@ use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::runs::successors;
+use super::series::{OCCURRENCES_SHOWN, OccurrencesJson, live_timer};
 use super::timers::timer_account;
 use crate::calendar::{Day, Schedule, Zone};
 use crate::clock::Timestamp;
@@ -57,10 +58,16 @@ pub struct TimerDetails<'a> {
     outdated: Option<&'a Drift>,
     /// The SLA clock whose alert it sends.
     clock: Option<i64>,
+    /// The latest timers of its series, newest first.
+    #[serde(skip_serializing_if = "<[Timer]>::is_empty")]
+    series_timers: &'a [Timer],
+    #[serde(flatten)]
+    occurrences: Option<OccurrencesJson>,
 }
 
 impl<'a> From<&'a Inspection> for TimerDetails<'a> {
     fn from(found: &'a Inspection) -> Self {
+        let live = live_timer(&found.series).and_then(Timer::explanation);
         Self {
             timer: &found.timer,
             definition: TimerRequest::from(&found.timer.spec),
@@ -72,6 +79,8 @@ impl<'a> From<&'a Inspection> for TimerDetails<'a> {
             stuck: &found.stuck,
             outdated: found.drift.as_ref(),
             clock: found.timer.details.clock,
+            series_timers: &found.series,
+            occurrences: live.map(|live| OccurrencesJson::new(&live, OCCURRENCES_SHOWN)),
         }
     }
 }
@@ -115,11 +124,16 @@ pub struct PreviewJson<'a> {
     #[serde(flatten)]
     explanation: Account,
     log: &'a [LogLine],
+    #[serde(flatten)]
+    occurrences: Option<OccurrencesJson>,
 }
 
 impl<'a> PreviewJson<'a> {
-    pub fn new(preview: &'a Preview, request: &TimerRequest) -> Self {
+    /// `count` asks for that many occurrences. A series has ten without it.
+    pub fn new(preview: &'a Preview, request: &TimerRequest, count: Option<usize>) -> Self {
+        let count = count.or(preview.explanation.spec.series().map(|_| OCCURRENCES_SHOWN));
         Self {
+            occurrences: count.map(|count| OccurrencesJson::new(&preview.explanation, count)),
             explanation: words::account_of_request(
                 &preview.explanation,
                 request,

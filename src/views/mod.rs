@@ -13,6 +13,7 @@ mod report;
 mod rows;
 mod runs;
 mod schedules;
+mod series;
 mod timers;
 
 pub use clock_account::{ClockAccount, clock_account};
@@ -39,6 +40,7 @@ pub use runs::{
     start_timer, step_rows, successors, what_follows,
 };
 pub use schedules::{day_hours, open_or_closed, open_spans, opening};
+pub use series::{OCCURRENCES_SHOWN, live_timer, next_firings, past_firings, series_goes_on};
 pub use timers::{
     Chart, from_now, round_down, time_span, timer_account, timer_definition, timer_headline,
 };

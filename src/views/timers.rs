@@ -55,6 +55,11 @@ pub fn timer_definition(timer: &Timer, language: Language) -> Vec<Row> {
         (language.pick("Record", "Datensatz"), timer.record.as_ref()),
         (language.pick("Key", "Schlüssel"), timer.key.as_ref()),
     ]);
+    if let Some(series) = timer.series() {
+        let number = timer.details.series.earlier + 1;
+        let place = tr!(language, "{series}, occurrence {number}", "{series}, Termin {number}");
+        rows.push(Row::new(language.pick("Series", "Serie"), place));
+    }
     for (label, value) in words::definition(&timer.spec, language) {
         rows.push(Row::new(label, value));
     }

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::days::{AccountDay, day_by_day, day_warning};
+use super::series;
 use super::terms::wait;
-use super::time::{day, in_hours, instant, to_the_second};
+use super::time::{day, in_hours, in_working_days, instant, to_the_second};
 use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Carried, Explanation, Origin, Pause, Reading, Source, TimerRequest, Wait};
@@ -122,7 +123,18 @@ impl Explainer<'_> {
                 self.instant(at)
             );
         }
-        let whole = self.amount(explanation.calculation.whole);
+        if let Some(rule) = series::repeat(&explanation.spec, language) {
+            let place = explanation.setup.schedule_name().unwrap_or(explanation.setup.zone.name());
+            return tr!(
+                language,
+                "Repeats: {rule}, in {place}.",
+                "Wiederholt: {rule}, in {place}."
+            );
+        }
+        let whole = match explanation.calculation.working_days {
+            Some(days) => in_working_days(days, language),
+            None => self.amount(explanation.calculation.whole),
+        };
         let source = match (&explanation.spec.source, explanation.calculation.reading) {
             (Source::Field(path), Reading::Date(_)) => {
                 tr!(language, "{whole} until {path}", "{whole} bis {path}")
@@ -150,6 +162,9 @@ impl Explainer<'_> {
             Wait::After(time) => {
                 tr!(language, "{source}, plus {}", "{source}, zuzüglich {}", self.amount(time))
             }
+            days @ (Wait::DaysBefore(_) | Wait::DaysAfter(_)) => {
+                format!("{source}, {}", wait(days, language))
+            }
         };
         match explanation.setup.schedule_name() {
             Some(name) => {
@@ -172,17 +187,28 @@ impl Explainer<'_> {
         } else {
             ""
         };
-        step("Start", "Start", format!("{}{of_run}", self.instant(explanation.start)));
+        let start = self.instant(explanation.start);
+        match explanation.place.earlier {
+            0 => step("Start", "Start", format!("{start}{of_run}")),
+            _ => step("Previous", "Zuvor", start),
+        }
         let whole = self.counted(explanation.calculation.whole);
         let reading = match explanation.calculation.reading {
             Reading::Date(date) => format!("{} = {whole}", self.instant(date)),
+            Reading::Duration(_) if let Some(days) = explanation.calculation.working_days => {
+                format!("{} = {whole}", in_working_days(days, language))
+            }
             Reading::Duration(duration) if self.amount(duration) != format_duration(duration) => {
                 format!("{} = {whole}", format_duration(duration))
             }
             Reading::Duration(_) => whole,
         };
         match &explanation.spec.source {
-            Source::Duration(_) => step("Duration", "Dauer", reading),
+            Source::Duration(_) | Source::WorkingDays(_) => step("Duration", "Dauer", reading),
+            Source::Series(_) => {
+                let rule = series::repeat(&explanation.spec, language);
+                step("Repeats", "Wiederholt", rule.unwrap_or_default());
+            }
             Source::At(_) => step("Date", "Datum", reading),
             Source::Relative(name) => step("Relative", "Relativ", format!("{name}: {reading}")),
             Source::Field(path) => step("Field", "Feld", format!("{path}: {reading}")),
@@ -267,6 +293,10 @@ impl Explainer<'_> {
         let calculation = self.explanation.calculation;
         let language = self.language;
         let due = self.instant(calculation.due);
+        let start = self.explanation.start;
+        if let Some(reason) = series::reason(self.explanation, start, calculation.due, language) {
+            return format!("{due}, {reason}");
+        }
         match calculation.reading {
             _ if calculation.due == self.explanation.start => tr!(
                 language,

@@ -4,7 +4,7 @@ use chrono::{Datelike, NaiveDate};
 use serde::Serialize;
 
 use super::time::{day, in_hours, time_of_day};
-use crate::calendar::{Calendar, format_duration, parse_duration};
+use crate::calendar::{Calendar, Repeat, format_duration, parse_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Explanation, Pause, TimerRequest};
 use crate::text::Language;
@@ -83,7 +83,10 @@ pub(super) fn day_by_day(explanation: &Explanation, language: Language) -> Vec<A
         Some(pause) => (pause.from.min(*due), language.pick("paused", "angehalten")),
         None => (*due, language.pick("fires", "löst aus")),
     };
-    if setup.schedule.is_none() || end <= start {
+    // A rule that names days counts no hours.
+    let names_days =
+        explanation.spec.series().is_some_and(|it| !matches!(it.repeat, Repeat::Interval(_)));
+    if setup.schedule.is_none() || end <= start || names_days {
         return Vec::new();
     }
     let period = CountedPeriod { calendar, start, end, pauses };
@@ -180,13 +183,14 @@ pub(super) fn day_warning(
         return None;
     }
     let in_field = request.field.as_ref().and_then(|path| request.set.text(path));
-    let typed = [&request.before, &request.after, &request.duration, &in_field];
+    let typed = [&request.before, &request.after, &request.duration, &request.every, &in_field];
     let mut in_days = typed.into_iter().flatten().filter(|text| names_days(text));
     let given = in_days.find_map(|text| parse_duration(text).ok())?;
+    let days = (given.as_millis() / Duration::days(1).as_millis()).max(1);
     Some(tr!(
         language,
-        "A day is 24 hours, not a working day: {} is {} of work time.",
-        "Ein Tag hat 24 Stunden und ist kein Arbeitstag: {} sind {} Arbeitszeit.",
+        "A day is 24 hours, not a working day: {} is {} of work time. For working days, write {days}wd.",
+        "Ein Tag hat 24 Stunden und ist kein Arbeitstag: {} sind {} Arbeitszeit. Arbeitstage schreiben Sie als {days}wd.",
         format_duration(given),
         in_hours(given)
     ))

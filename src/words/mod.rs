@@ -2,11 +2,16 @@
 
 mod account;
 mod days;
+mod series;
 mod terms;
 mod time;
 
 pub use account::{Account, AccountStep, account, account_of_request};
 pub use days::AccountDay;
 pub(crate) use days::names_days;
+pub use series::{Occurrence, occurrences};
+pub(crate) use series::{end_of_series, repeat};
 pub(crate) use terms::{changes, definition, event, remedy, run_state, state, step};
-pub(crate) use time::{countdown, day, in_hours, instant, instant_near, weekday, working_time};
+pub(crate) use time::{
+    countdown, day, in_hours, in_working_days, instant, instant_near, weekday, working_time,
+};

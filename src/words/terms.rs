@@ -1,6 +1,7 @@
 //! States, definitions, steps and events. The German follows ServiceNow's own terms.
 
-use super::time::{in_hours, instant};
+use super::series::{repeat, series_rows};
+use super::time::{in_hours, in_working_days, instant};
 use crate::calendar::{Zone, format_duration};
 use crate::clock::Duration;
 use crate::model::{
@@ -59,6 +60,7 @@ pub fn event(event: &Event, zone: Zone, language: Language) -> (String, String) 
             format!("{} → {}", name(event.from), name(event.to))
         }
         EventKind::Moved => pick("moved", "Verschoben"),
+        EventKind::Skipped => pick("skipped", "Übersprungen"),
         EventKind::RecordChanged => pick("record changed", "Datensatz geändert"),
         EventKind::ClockStarted => pick("clock started", "Uhr gestartet"),
         EventKind::ClockPaused => pick("clock paused", "Uhr angehalten"),
@@ -120,6 +122,16 @@ pub fn definition(spec: &TimerSpec, language: Language) -> Vec<(&'static str, St
             based_on("A user-specified duration", "Eine benutzerdefinierte Dauer");
             row("Duration", "Dauer", format_duration(*duration));
         }
+        Source::WorkingDays(days) => {
+            based_on("A user-specified duration", "Eine benutzerdefinierte Dauer");
+            row("Duration", "Dauer", in_working_days(*days, language));
+        }
+        Source::Series(series) => {
+            row("Repeats", "Wiederholt", repeat(spec, language).unwrap_or_default());
+            for (label, value) in series_rows(series, language) {
+                row(label, label, value);
+            }
+        }
         Source::At(date) => {
             based_on("A date", "Ein Datum");
             row("Date", "Datum", date.to_string());
@@ -137,7 +149,7 @@ pub fn definition(spec: &TimerSpec, language: Language) -> Vec<(&'static str, St
             row("Script", "Skript", source.clone());
         }
     }
-    if !matches!(spec.source, Source::Duration(_) | Source::Script(_)) {
+    if matches!(spec.source, Source::At(_) | Source::Relative(_) | Source::Field(_)) {
         row("Wait", "Warten", wait(spec.wait, language));
     }
     row("Schedule", "Zeitplan", origin(&spec.schedule, String::clone, language));
@@ -162,6 +174,12 @@ pub(super) fn wait(wait: Wait, language: Language) -> String {
         Wait::Percent(percent) => format!("{percent}%"),
         Wait::Before(time) => tr!(language, "{} before", "{} früher", format_duration(time)),
         Wait::After(time) => tr!(language, "{} after", "{} später", format_duration(time)),
+        Wait::DaysBefore(days) => {
+            tr!(language, "{} before", "{} früher", in_working_days(days, language))
+        }
+        Wait::DaysAfter(days) => {
+            tr!(language, "{} after", "{} später", in_working_days(days, language))
+        }
     }
 }
 
@@ -217,6 +235,8 @@ fn timer(spec: &TimerSpec, language: Language) -> String {
         Source::At(date) => date.to_string(),
         Source::Relative(text) | Source::Field(text) => excerpt(text),
         Source::Script(_) => tr!(language, "by script", "per Skript"),
+        Source::WorkingDays(days) => format!("{days}wd"),
+        Source::Series(_) => repeat(spec, language).unwrap_or_default(),
     };
     match spec.wait {
         Wait::Whole => source,

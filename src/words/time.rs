@@ -89,6 +89,14 @@ pub fn working_time(amount: Duration) -> String {
     in_hours(Duration::millis(amount.as_millis() / unit * unit))
 }
 
+/// Writes a duration such as `3wd` in full.
+pub fn in_working_days(days: u32, language: Language) -> String {
+    match days {
+        1 => tr!(language, "1 working day", "1 Arbeitstag"),
+        _ => tr!(language, "{days} working days", "{days} Arbeitstage"),
+    }
+}
+
 /// Rounds a minute or more to the second. Its milliseconds only tell when a timer happened to
 /// start.
 pub(super) fn to_the_second(amount: Duration) -> Duration {

@@ -28,6 +28,7 @@ mod script_gaps;
 mod script_setting;
 mod script_workers;
 mod scripts;
+mod series;
 mod servicenow;
 mod servicenow_scripts;
 mod servicenow_slas;

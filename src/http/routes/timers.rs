@@ -13,10 +13,14 @@ use crate::http::limits;
 use crate::http::paging::{Count, CountQuery, foreign_cursor, list_page, list_query, read_page};
 use crate::http::problem::{Problem, Reply, created, json};
 use crate::http::tokens::Caller;
-use crate::model::{Cursor, Page, Sort, SortKey, Subject, Timer, TimerId, TimerRequest};
+use crate::model::{
+    Cursor, Page, Sort, SortKey, Subject, Timer, TimerId, TimerRequest,
+    limits::OCCURRENCES as MOST_OCCURRENCES,
+};
 use crate::service::{ImportOptions, Imported, Write};
 
 use crate::views::{PreviewJson, TimerDetails};
+use crate::{Error, text};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -130,13 +134,31 @@ async fn import_timers(
     })
 }
 
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct PreviewQuery {
+    /// How many occurrences to list. A series has ten without it.
+    #[param(minimum = 1, maximum = 10_000)]
+    count: Option<usize>,
+}
+
 /// Compute and explain a due time, storing nothing
-#[utoipa::path(post, path = "/v1/timers/preview",
+#[utoipa::path(post, path = "/v1/timers/preview", params(PreviewQuery),
     request_body(content = TimerRequest, example = json!({"relative": "End of next business day"})),
     responses((status = 200, body = PreviewJson, description = "The due time and the way to it.")))]
-async fn preview_timer(caller: Caller, Body(request): Body<TimerRequest>) -> Reply {
+async fn preview_timer(
+    caller: Caller,
+    Query(PreviewQuery { count }): Query<PreviewQuery>,
+    Body(request): Body<TimerRequest>,
+) -> Reply {
     caller.call(|service| {
-        Ok(json(StatusCode::OK, &PreviewJson::new(&service.preview(&request)?, &request)))
+        let most = usize::from(MOST_OCCURRENCES);
+        if count.is_some_and(|count| !(1..=most).contains(&count)) {
+            let message = text!("Give a count from 1 to {most}.", "Geben Sie 1 bis {most} an.");
+            return Err(Error::invalid(message).at("count").into());
+        }
+        Ok(json(StatusCode::OK, &PreviewJson::new(&service.preview(&request)?, &request, count)))
     })
 }
 

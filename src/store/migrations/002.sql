@@ -4,6 +4,10 @@
 ALTER TABLE timers RENAME COLUMN extras TO details;
 ALTER TABLE timers RENAME COLUMN reckoned TO calculated;
 
+-- The first timer of its series. It is NULL in that timer itself, and a copy from `details`.
+ALTER TABLE timers ADD COLUMN series INTEGER;
+CREATE INDEX timers_by_series ON timers (series) WHERE series IS NOT NULL;
+
 -- Gives a record's live timers, and the one that is due first, without reading its ended ones.
 DROP INDEX timers_by_record;
 -- A timer that is given a due time in the past has its turn when that happens.

@@ -83,9 +83,9 @@ impl Field {
     pub fn control(self) -> Control {
         use ValueKind as Kind;
         match self.kind() {
-            Some(Kind::Text | Kind::Key | Kind::Duration | Kind::Date | Kind::Percent) => {
-                Control::Text
-            }
+            Some(
+                Kind::Text | Kind::Key | Kind::Duration | Kind::Date | Kind::Percent | Kind::Number,
+            ) => Control::Text,
             Some(Kind::Record | Kind::Run | Kind::FieldPath | Kind::Name(_) | Kind::Word(_)) => {
                 Control::Lookup
             }

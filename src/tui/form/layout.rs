@@ -61,7 +61,7 @@ impl Purpose {
 const HEADINGS: [(Wording, &[Section]); 3] = [
     (
         Wording("HOW LONG", "WIE LANGE"),
-        &[Section::Source, Section::Wait, Section::Record, Section::Start],
+        &[Section::Source, Section::Series, Section::Wait, Section::Record, Section::Start],
     ),
     (Wording("WHICH HOURS COUNT", "WELCHE STUNDEN ZÄHLEN"), &[Section::Hours]),
     (Wording("WHEN IT FIRES", "BEIM AUSLÖSEN"), &[Section::Firing]),

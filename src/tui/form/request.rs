@@ -103,7 +103,7 @@ impl Form {
                 _ => {}
             }
         }
-        request.spec()?;
+        request.with_fixed_dates().spec()?;
         Ok(request)
     }
 

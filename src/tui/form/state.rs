@@ -8,8 +8,8 @@ use ratatui_textarea::{CursorMove, TextArea};
 use super::field::{Choice, Control, Field};
 use super::layout::{Part, Purpose};
 use crate::Error;
-use crate::calendar::{BusinessDays, Zone};
-use crate::model::{Record, TimerOption, ValueKind};
+use crate::calendar::{BusinessDays, Cycle, Zone, parse_working_days};
+use crate::model::{Record, Section, TimerOption, ValueKind};
 use crate::service::Preview;
 use crate::text::Language;
 use crate::tui::entry::Entry;
@@ -57,6 +57,7 @@ impl Form {
         form.set(Field::Duration, "1h");
         form.set(Field::Relative, BusinessDays::built_in().first().map_or("", |(name, _)| name));
         form.set(Field::Percent, "50");
+        form.set(Field::Option(TimerOption::Every), "day");
         form.follow_zone(zone);
         form.choose(Field::ZoneFrom, Choice::From(Field::Zone));
         form
@@ -109,7 +110,25 @@ impl Form {
                 .iter()
                 .any(|source| self.revealed(Field::BasedOn) == Some(Field::Option(*source))),
             Field::Follow => self.reads_record(),
+            Field::Option(option) if option.row().section == Section::Series => {
+                self.applies_to_series(option)
+            }
             _ => true,
+        }
+    }
+
+    fn applies_to_series(&self, option: TimerOption) -> bool {
+        let is_based_on = |source| self.revealed(Field::BasedOn) == Some(Field::Option(source));
+        let is_every = is_based_on(TimerOption::Every);
+        let every = self.text(Field::Option(TimerOption::Every));
+        let cycle = Cycle::named(&every);
+        match option {
+            TimerOption::Day => is_every && cycle.is_some_and(|cycle| cycle != Cycle::Day),
+            TimerOption::Time => {
+                is_every && (cycle.is_some() || matches!(parse_working_days(&every), Ok(Some(_))))
+            }
+            TimerOption::Closed => is_based_on(TimerOption::Cron),
+            _ => is_every || is_based_on(TimerOption::Cron),
         }
     }
 

@@ -215,7 +215,10 @@ fn overview(
         causes.flat_map(|stuck| flagged(Role::Warning, stuck.cause.get(language), room)).collect();
     let (body, place) = match subject {
         Subject::Timer(timer) => (
-            explanation_lines(model, timer, room, rows(main)),
+            paragraphs([
+                explanation_lines(model, timer, room, rows(main)),
+                series_lines(model, timer, zone, room),
+            ]),
             run.map(|run| step_in_run(model, run, timer, columns(side))),
         ),
         Subject::Run(run) => {
@@ -250,12 +253,29 @@ fn explanation_lines(model: &Model, timer: &Timer, room: usize, height: usize) -
     let steps = why::steps(model, &explanation, &account, room);
     let most = height.saturating_sub(steps.len() + 2).max(7);
     let days = match views::Timeline::of(timer, model.now) {
+        Some(_) if timer.series().is_some() => Vec::new(),
         Some(timeline) if room >= 44 && timer.setup.schedule.is_some() => {
             why::grid(model, &timer.setup.calendar, timeline, most, room)
         }
         _ => why::days(&account, room),
     };
     paragraphs([drift.unwrap_or_default(), steps, days, why::warnings(&account, room)])
+}
+
+/// Shows the next and the past firings of the timer's series.
+fn series_lines(model: &Model, timer: &Timer, zone: Zone, room: usize) -> Vec<Line> {
+    let language = model.language();
+    let Some(series) = model.timer_details().map(|details| &details.series) else {
+        return Vec::new();
+    };
+    let goes_on = views::series_goes_on(timer.id, series, language);
+    let live = views::live_timer(series).and_then(Timer::explanation);
+    let past = views::past_firings(series, zone, language);
+    paragraphs([
+        goes_on.map(|text| wrap(Role::Accent, &text, room)).unwrap_or_default(),
+        live.map(|live| why::next_firings(model, &live, room)).unwrap_or_default(),
+        why::firings(model, language.pick("Past firings", "Bisher ausgelöst"), &past, zone, room),
+    ])
 }
 
 /// Shows the timer's step in its run, and what follows each way that it can end.

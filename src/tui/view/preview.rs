@@ -104,6 +104,7 @@ fn due_time(
     ];
     let steps =
         [why::steps(model, explanation, &account, room), why::days(&account, room)].concat();
+    let head = paragraphs([head, why::next_firings(model, explanation, room)]);
     let mut parts =
         [head, steps, why::warnings(&account, room), sections::log(model, log, zone, room)];
     // A warning must not be what falls off the end.

@@ -57,7 +57,9 @@ pub fn cells(model: &Model, timer: &Timer, drift: Option<&Drift>) -> Vec<Line> {
     let name = if timer.state.has_ended() { muted(&timer.name) } else { plain(&timer.name) };
     let mut cells = vec![
         muted(timer.id.to_string()),
-        line(Role::Warning, if drift.is_some() { "~ " } else { "" }).then(name),
+        line(Role::Warning, if drift.is_some() { "~ " } else { "" })
+            .and(Role::Accent, if timer.series().is_some() { "↻ " } else { "" })
+            .then(name),
     ];
     if is_wide(model) {
         let names =

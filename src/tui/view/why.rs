@@ -1,15 +1,17 @@
 //! A due time's explanation, for the form's preview and the inspector.
 
-use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain};
+use chrono::Datelike;
+
+use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain, strong};
 use super::parts::without_this_year;
 use super::strip;
 use super::table::{Column, wrapped};
-use crate::calendar::Calendar;
+use crate::calendar::{Calendar, Zone};
 use crate::clock::Duration;
 use crate::model::{Explanation, Reading};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::views::Timeline;
+use crate::views::{self, Timeline};
 use crate::words::{self, Account};
 
 pub fn numbered(index: usize, label: &str) -> Line {
@@ -44,6 +46,27 @@ pub fn days(account: &Account, room: usize) -> Vec<Line> {
     let indent = if room >= 46 { 2 } else { 0 };
     let lines = wrapped(columns, &rows.collect::<Vec<_>>(), (room - indent).min(60));
     lines.into_iter().map(|line| blank(indent).then(line)).collect()
+}
+
+/// Lists the coming occurrences of a series. It is empty for any other timer.
+pub fn next_firings(model: &Model, explanation: &Explanation, room: usize) -> Vec<Line> {
+    if explanation.spec.series().is_none() {
+        return Vec::new();
+    }
+    let language = model.language();
+    let zone = model.zone_for(explanation.setup.zone);
+    let lines = views::next_firings(explanation, views::OCCURRENCES_SHOWN, zone, language);
+    firings(model, language.pick("Next firings", "Nächste Termine"), &lines, zone, room)
+}
+
+/// Draws a titled list of instants. This year goes without saying.
+pub fn firings(model: &Model, title: &str, lines: &[String], zone: Zone, room: usize) -> Vec<Line> {
+    if lines.is_empty() {
+        return Vec::new();
+    }
+    let year = format!(" {} ", zone.local(model.now).year());
+    let rows = lines.iter().map(|text| (muted("·"), text.replacen(&year, " ", 1)));
+    std::iter::once(strong(title)).chain(labelled_rows(rows, room)).collect()
 }
 
 pub fn warnings(account: &Account, room: usize) -> Vec<Line> {

@@ -3,6 +3,7 @@
 mod feed_marks;
 mod feeds;
 mod model;
+mod occurrences;
 mod parsers;
 mod presets;
 mod schedules;

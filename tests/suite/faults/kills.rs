@@ -6,11 +6,12 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use serde_json::Value;
+use serde_json::{Value, json};
+use waitdeck::clock::Timestamp;
 use waitdeck::model::{DeliveryState, Filter, Page, RunRequest, RunState};
 
 use super::{await_finished, counts, rows, spawn, store, verify};
-use crate::support::eventually;
+use crate::support::{at, eventually};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
@@ -58,6 +59,44 @@ fn during_firing() {
         assert_eq!(verify(&sandbox, &service).len() as u64, ALL);
         let runs = service.runs(&Filter::default(), &Page::First, 100).unwrap();
         assert!(runs.iter().all(|run| run.state == RunState::Finished));
+        was_busy
+    });
+}
+
+#[test]
+fn during_series() {
+    const SERIES: u64 = 100;
+    const TIMES: u64 = 20;
+    play_rounds("series", |random| {
+        let (sandbox, service) = store();
+        // They start in the past, so all their occurrences are due one after the other.
+        let row = |number| {
+            let mut row = json!({ "name": "s", "every": "1m", "times": TIMES, "missed": "all" });
+            row["start"] = json!("2020-01-01T00:00:00Z");
+            row["key"] = json!(format!("s{number}"));
+            if number % 4 == 0 {
+                row["record"] = json!(format!("R{number}"));
+            }
+            format!("{row}\n")
+        };
+        sandbox.write("in.jsonl", (0..SERIES).map(row).collect::<String>());
+        sandbox.json(&["import", "in.jsonl"]);
+
+        let engine = spawn(sandbox.command(&["serve"]));
+        run_until(random, SERIES * TIMES, || counts(&service).finished);
+        drop(engine);
+        let was_busy = counts(&service).finished < SERIES * TIMES;
+
+        let _engine = spawn(sandbox.command(&["serve"]));
+        await_finished(&service, SERIES * TIMES);
+        let mut fired: HashMap<i64, Vec<Timestamp>> = HashMap::new();
+        for timer in verify(&sandbox, &service) {
+            fired.entry(timer.series().unwrap()).or_default().extend(timer.due);
+        }
+        let expected: Vec<_> =
+            (1..=TIMES).map(|minute| at(&format!("2020-01-01T00:{minute:02}:00Z"))).collect();
+        assert_eq!(fired.len() as u64, SERIES);
+        assert!(fired.values().all(|dues| *dues == expected), "{fired:?}");
         was_busy
     });
 }

@@ -127,7 +127,7 @@ fn each_firing_starts_a_run_unless_the_one_before_is_live() {
         let second = live(&store, series).id;
         store.tick_at("2027-03-01T12:00:00Z");
         assert_eq!(skips(&store, second), ["no run was started, because run 1 is still live"]);
-        store.service.choose(1, None, "completed", None).unwrap();
+        store.service.choose(1, None, "done", None).unwrap();
         store.tick_at("2027-03-01T13:00:00Z");
         let runs = runs();
         assert_eq!((runs.len(), runs[0].record == runs[1].record), (2, is_shared));
@@ -190,9 +190,10 @@ fn past_the_coverage_of_its_holidays_it_goes_to_error_unless_it_has_ended() {
         let events: String = years.iter().map(event).collect();
         format!("BEGIN:VCALENDAR\n{events}END:VCALENDAR\n")
     };
+    let config = shop("") + "\nfeeds = [{ file = 'feed.ics' }]";
     let store = TestStore::new("");
     store.sandbox.write("feed.ics", feed(&[2026, 2027]));
-    store.reload(&shop("'feed.ics'"));
+    store.reload(&config);
     store.tick_at("2027-12-31T08:00:00Z");
     let daily = store.add(json!({ "every": "day", "time": "09:00", "schedule": "shop" }));
     for every in ["day", "5h"] {
@@ -206,7 +207,7 @@ fn past_the_coverage_of_its_holidays_it_goes_to_error_unless_it_has_ended() {
     assert!(failed.details.fault.unwrap().message.en.contains("2027"));
 
     store.sandbox.write("feed.ics", feed(&[2026, 2027, 2028]));
-    store.reload(&shop("'feed.ics'"));
+    store.reload(&config);
     store.operate(Operation::Retry, failed.id);
     assert_eq!(store.due(failed.id), "2028-01-03T09:00:00Z");
 }

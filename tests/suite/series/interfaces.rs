@@ -7,7 +7,7 @@ use crate::cli::{failure, stdout};
 use crate::support::Sandbox;
 
 const MONTH_END: [&str; 8] =
-    ["--every", "month", "--day=-1", "--time", "15:00", "--schedule", "desk", "--start=2077-03-01"];
+    ["--every", "month", "--day=-1", "--time", "15:00", "--schedule", "desk", "--start=2066-03-01"];
 
 fn with<'a>(first: &[&'a str]) -> Vec<&'a str> {
     [first, &MONTH_END].concat()
@@ -17,10 +17,10 @@ fn with<'a>(first: &[&'a str]) -> Vec<&'a str> {
 fn when_lists_and_explains_occurrences() {
     let sandbox = Sandbox::new(CONFIG);
     let preview = sandbox.json(&with(&["when", "--count", "3"])).remove(0);
-    let expected = ["2077-03-31T19:00:00Z", "2077-04-30T19:00:00Z", "2077-05-28T19:00:00Z"];
+    let expected = ["2066-03-31T19:00:00Z", "2066-04-30T19:00:00Z", "2066-05-28T19:00:00Z"];
     assert_eq!(preview["occurrences"], json!(expected));
     let text = stdout(&sandbox.run(&with(&["when"])));
-    assert!(text.contains("Fri 28 May 2077 15:00 EDT, since Mon 31 May is Memorial Day"), "{text}");
+    assert!(text.contains("Fri 28 May 2066 15:00 EDT, since Mon 31 May is Memorial Day"), "{text}");
     assert_eq!(sandbox.json(&["when", "--duration", "1h"])[0].get("occurrences"), None);
 }
 
@@ -30,8 +30,8 @@ fn times_of_day_need_a_zone_on_a_machine_that_is_not_in_utc() {
     let run = |arguments: &[&str]| {
         sandbox.command(arguments).env("TZ", "Europe/Berlin").output().unwrap()
     };
-    assert!(failure(&run(&["when", "--every", "day", "--time", "9:00"]), 2).contains("--zone"));
-    assert!(failure(&run(&["when", "--at", "tomorrow 9:00"]), 2).contains("--zone"));
+    assert!(failure(&run(&["when", "--every", "day", "--time", "9:00"]), 1).contains("--zone"));
+    assert!(failure(&run(&["when", "--at", "tomorrow 9:00"]), 1).contains("--zone"));
     stdout(&run(&["when", "--every", "2h"]));
     stdout(&run(&["when", "--every", "day", "--schedule", "desk"]));
 }
@@ -73,5 +73,5 @@ fn columns_of_a_series_are_data_unless_the_file_makes_series() {
     assert_eq!(sandbox.json(&["list", "key:b"])[0]["repeats"], "every=day time=07:00");
 
     sandbox.write("near.csv", "name,at\nd,tomorrow 9:00\n");
-    assert!(failure(&sandbox.run(&["import", "near.csv"]), 2).contains("Write the full date"));
+    assert!(failure(&sandbox.run(&["import", "near.csv"]), 1).contains("Write the full date"));
 }

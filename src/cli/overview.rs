@@ -124,7 +124,7 @@ pub fn stuck(limit: usize, context: &Context) -> Outcome {
 fn remedy(stuck: &Stuck, service: &Service) -> String {
     let id = stuck.clock.filter(|_| stuck.remedy == Remedy::EditRecord);
     match id.and_then(|id| service.sla_clock(id).ok()) {
-        Some(clock) => sections::record_remedy(&clock.record),
+        Some(clock) => sections::record_remedy(&clock),
         None => sections::remedy(stuck),
     }
 }

@@ -125,6 +125,12 @@ fn note_surprises(summary: &Summary, has_zone: bool, context: &Context) {
     if summary.counts.rows == 0 {
         context.note(&text!("The file has no rows.", "Die Datei enthält keine Zeilen."));
     }
+    if let count @ 1.. = summary.counts.pruned {
+        context.note(&text!(
+            "Rows that were passed over, because that part of their record's history was pruned: {count}.",
+            "Übergangene Zeilen, weil dieser Teil des Verlaufs ihres Datensatzes gelöscht wurde: {count}."
+        ));
+    }
     if let Some(line) = summary.first_skipped_line {
         let count = summary.skipped;
         context.note(&text!(

@@ -5,7 +5,9 @@ use std::io;
 use super::output::{Output, or_dash};
 use super::style::Style;
 
-use crate::model::{Delivery, Event, Fields, LogLine, Record, Remedy, Stuck, TargetKind};
+use crate::model::{
+    Correction, Delivery, Event, Fields, LogLine, Record, Remedy, SlaClock, Stuck, TargetKind,
+};
 use crate::text::Language;
 use crate::tr;
 use crate::views::{self, EventRow};
@@ -91,10 +93,16 @@ pub fn remedy(stuck: &Stuck) -> String {
     }
 }
 
-/// The command that corrects a field of this record.
-pub fn record_remedy(key: &str) -> String {
-    let end_of_options = if key.starts_with('-') { "-- " } else { "" };
-    format!("waitdeck record set {end_of_options}{} PATH=VALUE", shell_word(key))
+/// The command that corrects the record of a stuck clock.
+pub fn record_remedy(clock: &SlaClock) -> String {
+    let Correction { field, at } = clock.correction.clone().unwrap_or_default();
+    let key = shell_word(&clock.record);
+    let field = field.map_or_else(|| "PATH".to_owned(), |field| shell_word(&field));
+    let at = at.map(|at| format!(" --at {at}")).unwrap_or_default();
+    if clock.record.starts_with('-') || field.starts_with('-') {
+        return format!("waitdeck record set{at} -- {key} {field}=VALUE");
+    }
+    format!("waitdeck record set {key} {field}=VALUE{at}")
 }
 
 /// Quotes users' text where need be, so that it stays one word in a command that is pasted.

@@ -285,7 +285,7 @@ fn ways_out(found: &ClockInspection, remedy: Option<Remedy>, language: Language)
     let migrate = format!("waitdeck sla migrate {}", found.clock.id);
     match remedy {
         Some(Remedy::EditRecord) => {
-            let set = sections::record_remedy(&found.clock.record);
+            let set = sections::record_remedy(&found.clock);
             vec![
                 tr!(language, "If the record is wrong: {set}", "Liegt es am Datensatz: {set}"),
                 tr!(

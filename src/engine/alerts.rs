@@ -55,6 +55,26 @@ pub fn cancel(work: &mut Work, clock: &mut SlaClock) -> Result<()> {
     timers::cancel(work.tx, &mut timer, &Actor::system().because(why))
 }
 
+/// Cancels the alert timers on a record whose time has come, and tells whether there were any. The
+/// caller must have the clocks worked out again, which gives them their next timers.
+pub fn hold_back_overdue(work: &mut Work, record: &str) -> Result<bool> {
+    let mut has_held_back = false;
+    for mut clock in work.tx.clocks_on(record, false)? {
+        let Some(mut timer) = live_timer(work, &mut clock)? else { continue };
+        if timer.state == State::Waiting && timer.due.is_some_and(|due| due <= work.tx.now) {
+            let why = text!(
+                "an import has held back past alerts",
+                "ein Import hat vergangene Warnungen zurückgehalten"
+            );
+            timers::cancel(work.tx, &mut timer, &Actor::system().because(why))?;
+            clock.next_alert = None;
+            work.tx.save_clock(&clock)?;
+            has_held_back = true;
+        }
+    }
+    Ok(has_held_back)
+}
+
 /// Takes note of the alerts that have passed by `at`, so that none of them is ever sent.
 pub fn pass_over(clock: &mut SlaClock, sla: &Sla, at: Timestamp) {
     if let Some((percent, _)) = sla::passed_alert(clock, &sla.alerts, at) {

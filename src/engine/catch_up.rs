@@ -121,17 +121,27 @@ fn take_turn_alone(
     at: Timestamp,
     turn: &Turn,
 ) -> Result<bool> {
-    let before = work.has_savepoints().then(|| record.clone());
-    match work.part(|work| take_turn(work, record, at, turn))? {
+    match part_on(work, record, |work, record| take_turn(work, record, at, turn))? {
         Ok(is_taken) => Ok(is_taken),
         Err(error) => {
-            if let Some(before) = before {
-                *record = before;
-            }
             set_aside(work, record, at, turn, error)?;
             Ok(true)
         }
     }
+}
+
+/// Does a part that fails by itself, and then leaves the record as it was.
+fn part_on<T>(
+    work: &mut Work,
+    record: &mut StoredRecord,
+    part: impl FnOnce(&mut Work, &mut StoredRecord) -> Result<T>,
+) -> Result<Result<T>> {
+    let before = work.has_savepoints().then(|| record.clone());
+    let result = work.part(|work| part(work, record))?;
+    if let Some(before) = before.filter(|_| result.is_err()) {
+        *record = before;
+    }
+    Ok(result)
 }
 
 fn take_turn(
@@ -157,6 +167,7 @@ fn take_turn(
     }
 }
 
+/// The clocks and each workflow fail by themselves, so that none takes another with it.
 fn attach(work: &mut Work, record: &mut StoredRecord) -> Result<bool> {
     let unseen = record.unseen().cloned();
     let workflows = match &unseen {
@@ -164,12 +175,19 @@ fn attach(work: &mut Work, record: &mut StoredRecord) -> Result<bool> {
         None => Some(Vec::new()),
     };
     let Some(workflows) = workflows else { return Ok(false) };
-    if !clocks::update(work, record, unseen.as_ref())? {
-        return Ok(false);
+    match part_on(work, record, |work, record| clocks::update(work, record, unseen.as_ref()))? {
+        Ok(true) => {}
+        Ok(false) => return Ok(false),
+        Err(error) => clocks::fail(work, record, &error)?,
     }
     if let Some(unseen) = &unseen {
         for workflow in workflows {
-            triggers::start(work, record, unseen, workflow)?;
+            let started = part_on(work, record, |work, record| {
+                triggers::start(work, record, unseen, &workflow)
+            })?;
+            if let Err(error) = started {
+                triggers::log_failure(work, record, &workflow, &error)?;
+            }
         }
     }
     record.note_all_seen();
@@ -296,6 +314,9 @@ fn apply_queued(
     changes::pass_on(work, record, &version, None)?;
     if change.skips_past_alerts {
         record.skip_past_alerts();
+    }
+    if change.source.is_some() {
+        record.set_source(change.source.as_deref(), change.is_from_history);
     }
     if let Some(mut run) = live_run_of(work, change)? {
         new_run::begin(work, record, &mut run)?;

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::actor::Actor;
 use super::alerts;
+use super::eras::{self, Eras, Judges};
 use super::work::Work;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Catalog, ClockId, ClockState, EventKind, FieldChange, Fields, Percent, SlaClock, Timeline,
-    Unseen, UnseenHistory,
+    Catalog, ClockId, ClockState, EventKind, Fields, Percent, SlaClock, Timeline, Unseen,
+    UnseenHistory,
 };
 use crate::script::{Call, Purpose, Scope};
 use crate::sla::{self, Corrections, Definition, RecordAt, RunCondition};
@@ -24,9 +25,20 @@ struct Course {
     new: Vec<(SlaClock, Definition)>,
     /// The SLA as today's config has it, if it does.
     today: Option<Definition>,
+    /// The definitions for the times without a clock.
+    judges: Judges,
     is_replayed: bool,
     /// The record had earlier clocks for this SLA, which were pruned.
     was_pruned: bool,
+}
+
+/// How an attempt to work out a record's clocks has ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Done,
+    NeedsScript,
+    /// The latest version has a value that a clock cannot use, and the history may correct it.
+    NeedsHistory,
 }
 
 /// Describes the call of a condition that sees a record and nothing else.
@@ -60,11 +72,36 @@ pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen
     if work.catalog.slas.is_empty() && record.clocks_config.is_none() {
         return Ok(true);
     }
-    let mut courses = load_courses(work, record, unseen)?;
+    let mut eras = Eras::load(work, record)?;
+    let history = unseen.map(|unseen| unseen.history);
+    let mut courses = load_courses(work, record, &mut eras, history)?;
+    let mut outcome = work_out(work, record, &mut courses)?;
+    if outcome == Outcome::NeedsHistory {
+        eras = Eras::load(work, record)?;
+        courses = load_courses(work, record, &mut eras, Some(UnseenHistory::Whole))?;
+        outcome = work_out(work, record, &mut courses)?;
+    }
+    if outcome != Outcome::Done {
+        // This round stopped short of questions that an earlier one asked and the next will ask.
+        work.calls.keep_all_answers();
+        return Ok(false);
+    }
+    eras.save(work, record)?;
+    for course in courses {
+        save_course(work, record, course, unseen)?;
+    }
+    record.set_clocks_config(work.config);
+    Ok(true)
+}
+
+/// Gives each course its new clocks.
+fn work_out(work: &mut Work, record: &StoredRecord, courses: &mut [Course]) -> Result<Outcome> {
+    let begins = record.pruned_until.unwrap_or(Timestamp::MIN);
+    let no_history = Timeline::default();
     let history = if courses.iter().any(|course| course.is_replayed) {
-        work.tx.timeline(record, record.pruned_until.unwrap_or(Timestamp::MIN))?
+        &work.tx.timeline(record, begins)?
     } else {
-        Timeline::default()
+        &no_history
     };
     let catalog = work.catalog;
     let mut is_complete = true;
@@ -77,34 +114,32 @@ pub fn update(work: &mut Work, record: &mut StoredRecord, unseen: Option<&Unseen
         };
         evaluation.verdict()
     };
-    replay(&mut courses, record, &history, &mut run);
+    replay(courses, history, begins, &mut run);
+    let mut corrections = Corrections::new(&no_history, begins);
     for course in courses.iter_mut().filter(|course| !course.is_replayed) {
         let record_at =
             RecordAt { version: record.version, at: record.updated, fields: &record.fields };
         let is_first = course.old.is_empty() && !course.was_pruned;
         course.new.clone_from(&course.old);
         let today = course.today.as_ref();
-        sla::apply_version(&mut course.new, today, is_first, record_at, None, &mut run);
+        sla::apply_version(&mut course.new, today, is_first, record_at, &mut corrections, &mut run);
     }
-    if !is_complete {
-        // This round stopped short of questions that an earlier one asked and the next will ask.
-        work.calls.keep_all_answers();
-        return Ok(false);
-    }
-    for course in courses {
-        save_course(work, record, course, unseen)?;
-    }
-    record.set_clocks_config(work.config);
-    Ok(true)
+    Ok(if corrections.were_sought() {
+        Outcome::NeedsHistory
+    } else if is_complete {
+        Outcome::Done
+    } else {
+        Outcome::NeedsScript
+    })
 }
 
 /// Loads the clocks of each SLA that has something to see.
 fn load_courses(
     work: &Work,
     record: &StoredRecord,
-    unseen: Option<&Unseen>,
+    eras: &mut Eras,
+    history: Option<UnseenHistory>,
 ) -> Result<Vec<Course>> {
-    let history = unseen.map(|unseen| unseen.history);
     let mut current = work.tx.clocks_on(&record.key, false)?;
     let mut names: Vec<String> = work.catalog.slas.names().map(fold_case).collect();
     names.extend(current.iter().map(|clock| fold_case(&clock.sla)));
@@ -116,9 +151,9 @@ fn load_courses(
         let mut old: Vec<_> = current.extract_if(.., |clock| is_of_sla(clock)).collect();
         let is_new_sla = old.is_empty() && record.clocks_config != work.config;
         let is_only_version = record.version == 1 && history == Some(UnseenHistory::Latest);
-        let is_failing = old.iter().any(|clock| clock.doubts.failing_since.is_some());
+        eras.note_new_config(work, record, &name, !old.is_empty())?;
         let is_replayed = history == Some(UnseenHistory::Whole)
-            || (is_failing && history.is_some())
+            || (history.is_some() && may_be_corrected(work, record, &old)?)
             || (is_new_sla && !is_only_version)
             || old.iter().any(|clock| clock.doubts.is_damaged);
         // Ended clocks may be left without a latest one, if that was removed with its SLA.
@@ -130,8 +165,9 @@ fn load_courses(
         }
         let was_pruned = record.pruned_slas.iter().any(|sla| fold_case(sla) == name);
         let today = work.sla_today(&name);
+        let judges = if is_replayed { eras.judges(work, &name)? } else { Judges::default() };
         let mut course =
-            Course { old: Vec::new(), new: Vec::new(), today, is_replayed, was_pruned };
+            Course { old: Vec::new(), new: Vec::new(), today, judges, is_replayed, was_pruned };
         for clock in old {
             let definition = work.sla_of(&clock)?;
             course.old.push((clock, definition));
@@ -141,46 +177,47 @@ fn load_courses(
     Ok(courses)
 }
 
+/// Whether the record's latest version may correct a value that these clocks could not use.
+fn may_be_corrected(work: &Work, record: &StoredRecord, clocks: &[SlaClock]) -> Result<bool> {
+    let changes = record.unseen().map_or(&[][..], |unseen| &unseen.changes);
+    for clock in clocks {
+        if clock.fault.is_some() || work.sla_of(clock)?.may_be_corrected_by(changes, &record.fields)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// Works out the courses that are marked for it from the record's whole history.
-fn replay(
-    courses: &mut [Course],
-    record: &StoredRecord,
-    history: &Timeline,
-    run: &mut RunCondition,
-) {
-    let mut corrections = Corrections::new(history);
-    let run = &mut |source: &str, record_at: RecordAt| corrections.run(source, record_at, run);
+fn replay(courses: &mut [Course], history: &Timeline, begins: Timestamp, run: &mut RunCondition) {
+    let mut corrections = Corrections::new(history, begins);
     // For each course, how many of its old clocks are over.
     let mut passed = vec![0; courses.len()];
-    let mut apply = |record_at: RecordAt, changes: &[FieldChange]| {
+    let mut apply = |record_at: RecordAt| {
         let replayed = courses.iter_mut().filter(|course| course.is_replayed);
         for (course, passed) in replayed.zip(&mut passed) {
             while course.old.get(*passed).is_some_and(|(clock, _)| is_over(clock, record_at)) {
                 *passed += 1;
             }
-            // A clock keeps its definition, however often it is worked out.
-            let earlier = course.old.get(*passed);
-            let definition = earlier.map(|(_, definition)| definition).or(course.today.as_ref());
+            // A clock keeps its definition, however often it is worked out. The start of the first
+            // may lie after the version that started it.
+            let definition = match course.old.get(*passed) {
+                Some((clock, own)) if *passed == 0 || clock.started() <= record_at.at => Some(own),
+                _ => course.judges.at(record_at.at, course.today.as_ref()),
+            };
             let is_first = course.new.is_empty() && !course.was_pruned;
-            sla::apply_version(
-                &mut course.new,
-                definition,
-                is_first,
-                record_at,
-                Some(changes),
-                run,
-            );
+            let clocks = &mut course.new;
+            sla::apply_version(clocks, definition, is_first, record_at, &mut corrections, run);
         }
     };
     let (mut fields, first_version) = (history.base.clone(), history.first_version);
-    if let Some(at) = record.pruned_until
-        && first_version > 1
-    {
-        apply(RecordAt { version: first_version - 1, at, fields: &fields }, &[]);
+    if begins > Timestamp::MIN && first_version > 1 {
+        apply(RecordAt { version: first_version - 1, at: begins, fields: &fields });
     }
     for (version, entry) in (first_version..).zip(&history.entries) {
         fields.redo(&entry.changes);
-        apply(RecordAt { version, at: entry.at, fields: &fields }, &entry.changes);
+        apply(RecordAt { version, at: entry.at, fields: &fields });
     }
 }
 
@@ -307,6 +344,7 @@ pub fn fail(work: &mut Work, record: &mut StoredRecord, error: &Error) -> Result
         let mut clock = before.clone();
         clock.doubts.is_damaged = true;
         clock.fault = Some(error.clone().into());
+        clock.correction = None;
         if !clock.state().has_ended() {
             log_change(work, Some(&before), &clock)?;
             alerts::cancel(work, &mut clock)?;
@@ -343,6 +381,7 @@ pub fn migrate_clock(work: &mut Work, id: ClockId, actor: &Actor) -> Result<()> 
     };
     clock.config = today.config;
     work.tx.save_clock(&clock)?;
+    eras::note_migration(work, &record, &clock)?;
     work.tx.log_general(&actor.doing(describe(&clock)).event(EventKind::ClockMigrated), None)?;
     record.note_unseen(Unseen::whole_history(work.tx.now));
     work.tx.add_task(Task::Record(record.key.clone()));

@@ -1,7 +1,7 @@
 //! Changes that carry their own time, and so may belong before a record's latest version.
 
 use crate::clock::{Duration, Timestamp};
-use crate::model::{DatedChange, Merged};
+use crate::model::{DatedChange, Fields, Merged};
 use crate::store::{StoredRecord, View};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
@@ -51,4 +51,26 @@ pub fn merge(
     let first_version = timeline.first_version;
     let merged = timeline.merge(changes, actor)?;
     Ok((first_version + merged.kept, merged))
+}
+
+/// Gives the record's fields as they will be once its queued changes, dated or not, have had their turn.
+pub fn fields_with_queue(view: &View, record: &StoredRecord) -> Result<Fields> {
+    let queue = view.queued_changes(&record.key, usize::MAX)?;
+    if queue.is_empty() {
+        return Ok(record.fields.clone());
+    }
+    if queue.iter().all(|change| change.dated.as_ref().is_ok_and(Vec::is_empty)) {
+        return view.fields_with_queue(record);
+    }
+    let mut changes = Vec::new();
+    for change in queue {
+        // One that cannot be read will be dropped when its turn comes.
+        changes.extend(change.dated.unwrap_or_default());
+        let at = change.at.max(record.updated);
+        let patches = change.patches.unwrap_or_default().into_iter();
+        changes.extend(patches.map(|values| DatedChange { at, values, actor: None }));
+    }
+    changes.sort_by_key(|change| change.at);
+    let (_, merged) = merge(view, record, unpruned(record, &changes), "")?;
+    Ok(merged.fields)
 }

@@ -19,6 +19,7 @@ mod dispatch;
 mod driver;
 mod duties;
 mod election;
+mod eras;
 mod fire;
 mod health;
 mod history;

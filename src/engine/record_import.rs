@@ -11,12 +11,12 @@ use serde::Serialize;
 use super::actor::Actor;
 use super::catch_up::catch_up_again;
 use super::core::Core;
-use super::history;
 use super::records::{self, Update};
 use super::work::Work;
+use super::{alerts, history};
 use crate::clock::Timestamp;
-use crate::model::{DatedChange, FieldChange, Fields, limits};
-use crate::store::{CommitMode, Spool, StoredRecord, View};
+use crate::model::{DatedChange, FieldChange, Fields, Unseen, limits};
+use crate::store::{CommitMode, Spool, StoredRecord, Task, View};
 use crate::text::excerpt;
 use crate::{Error, ErrorKind, Result, text};
 
@@ -79,6 +79,8 @@ pub struct RecordsImported {
     pub gone: u64,
     /// Records that could not be changed.
     pub refused: u64,
+    /// Rows of a history that were passed over, because that part of it was pruned.
+    pub pruned: u64,
 }
 
 impl RecordsImported {
@@ -106,6 +108,13 @@ pub struct RecordImport {
 
 /// A record's key with its rows. A record that is gone has none.
 type Rows = (String, Vec<DatedChange>);
+
+/// What became of a record, and how many of its rows lay in the pruned part of its history.
+type Applied = (RecordOutcome, usize);
+
+fn refused(error: Error) -> Applied {
+    (RecordOutcome::Refused(error), 0)
+}
 
 impl RecordImport {
     pub(crate) fn begin(
@@ -257,7 +266,8 @@ impl RecordImport {
             } else {
                 self.apply_some(records)?
             };
-            for ((key, _), outcome) in records.iter().zip(&outcomes) {
+            for ((key, _), (outcome, pruned)) in records.iter().zip(&outcomes) {
+                self.counts.pruned += *pruned as u64;
                 self.counts.count(outcome);
                 report(key, outcome);
             }
@@ -266,7 +276,7 @@ impl RecordImport {
         Ok(())
     }
 
-    fn compare_all(&self, records: &[Rows]) -> Result<Vec<RecordOutcome>> {
+    fn compare_all(&self, records: &[Rows]) -> Result<Vec<Applied>> {
         self.core.store.read(|view| {
             let mut outcomes = Vec::with_capacity(records.len());
             for (key, rows) in records {
@@ -274,7 +284,7 @@ impl RecordImport {
                     records::open(&view, key).and_then(|record| self.compare(&view, &record, rows));
                 outcomes.push(match outcome {
                     Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-                    outcome => outcome.unwrap_or_else(RecordOutcome::Refused),
+                    outcome => outcome.unwrap_or_else(refused),
                 });
             }
             Ok(outcomes)
@@ -282,12 +292,12 @@ impl RecordImport {
     }
 
     /// Applies as many of the records as fit into one transaction.
-    fn apply_some(&self, records: &[Rows]) -> Result<Vec<RecordOutcome>> {
+    fn apply_some(&self, records: &[Rows]) -> Result<Vec<Applied>> {
         let committed = self.core.commit(CommitMode::Bulk, |work| {
             let mut outcomes = Vec::new();
             for (key, rows) in records {
                 let outcome = work.part(|work| self.apply(work, key, rows))?;
-                outcomes.push(outcome.unwrap_or_else(RecordOutcome::Refused));
+                outcomes.push(outcome.unwrap_or_else(refused));
                 if work.is_out_of_time() {
                     break;
                 }
@@ -305,55 +315,79 @@ impl RecordImport {
     }
 
     /// Tells what the rows would do to the record.
-    fn compare(
-        &self,
-        view: &View,
-        record: &StoredRecord,
-        rows: &[DatedChange],
-    ) -> Result<RecordOutcome> {
-        let Some(last) = rows.last() else { return Ok(RecordOutcome::Gone) };
+    fn compare(&self, view: &View, record: &StoredRecord, rows: &[DatedChange]) -> Result<Applied> {
+        let Some(last) = rows.last() else { return Ok((RecordOutcome::Gone, 0)) };
         if !record.exists() && !record.is_in_backlog {
-            return Ok(RecordOutcome::New);
+            return Ok((RecordOutcome::New, 0));
         }
-        let (changes, is_changed) = if self.options.is_history {
-            let (_, merged) = history::merge(view, record, history::unpruned(record, rows), "")?;
-            (record.fields.changes_to(&merged.fields), merged.added > 0)
+        let (changes, is_changed, pruned) = if self.options.is_history {
+            let unpruned = history::unpruned(record, rows);
+            let (_, merged) = history::merge(view, record, unpruned, "")?;
+            (
+                record.fields.changes_to(&merged.fields),
+                merged.added > 0,
+                rows.len() - unpruned.len(),
+            )
         } else {
-            let fields = view.fields_with_queue(record)?;
+            let fields = history::fields_with_queue(view, record)?;
             let changes = fields.changes_to(&fields.with(std::slice::from_ref(&last.values))?);
             let is_changed = !changes.is_empty();
-            (changes, is_changed)
+            (changes, is_changed, 0)
         };
-        Ok(if is_changed { RecordOutcome::Changed(changes) } else { RecordOutcome::Unchanged })
+        let outcome =
+            if is_changed { RecordOutcome::Changed(changes) } else { RecordOutcome::Unchanged };
+        Ok((outcome, pruned))
     }
 
-    fn apply(&self, work: &mut Work, key: &str, rows: &[DatedChange]) -> Result<RecordOutcome> {
+    fn apply(&self, work: &mut Work, key: &str, rows: &[DatedChange]) -> Result<Applied> {
         let options = &self.options;
         let mut record = records::open(work.tx, key)?;
-        let outcome = self.compare(work.tx, &record, rows)?;
+        let (outcome, pruned) = self.compare(work.tx, &record, rows)?;
         let update = match rows.last() {
             _ if outcome == RecordOutcome::Unchanged => None,
-            None if options.missing.is_empty() || !record.exists() => return Ok(outcome),
+            None if options.missing.is_empty() || !record.exists() => return Ok((outcome, 0)),
             None => Some(Update::Now(std::slice::from_ref(&options.missing))),
             Some(_) if options.is_history => Some(Update::Dated(history::unpruned(&record, rows))),
             Some(last) => Some(Update::Now(std::slice::from_ref(&last.values))),
         };
-        if let Some(update) = update {
-            let is_queued = records::change(work, &mut record, update, &self.actor, None)?
-                .pass_on(work, &mut record)?;
-            if options.skips_past_alerts && is_queued {
-                work.tx.skip_past_alerts_in_queue(key)?;
-            } else if options.skips_past_alerts {
-                record.skip_past_alerts();
-            }
-            if !is_queued {
-                catch_up_again(work, &mut record)?;
-            }
-        }
+        self.update(work, &mut record, update)?;
         // A record that has been marked as missing is not reported again.
         let source = (!rows.is_empty()).then_some(options.source.as_str());
         record.set_source(source, options.is_history);
+        if !record.exists() {
+            work.tx.set_source_in_queue(key, &options.source, options.is_history)?;
+        }
         work.tx.save_record(&mut record)?;
-        Ok(outcome)
+        Ok((outcome, pruned))
+    }
+
+    fn update(
+        &self,
+        work: &mut Work,
+        record: &mut StoredRecord,
+        update: Option<Update>,
+    ) -> Result<()> {
+        let skips_past_alerts = self.options.skips_past_alerts;
+        // This comes first, because a change waits for all that was due before it.
+        let has_held_back =
+            skips_past_alerts && record.exists() && alerts::hold_back_overdue(work, &record.key)?;
+        let is_queued = match update {
+            Some(update) => {
+                records::change(work, record, update, &self.actor, None)?.pass_on(work, record)?
+            }
+            None if has_held_back => false,
+            None => return Ok(()),
+        };
+        if skips_past_alerts && is_queued {
+            work.tx.skip_past_alerts_in_queue(&record.key)?;
+        }
+        if has_held_back && record.unseen().is_none() {
+            record.note_unseen(Unseen::whole_history(work.tx.now));
+            work.tx.add_task(Task::Record(record.key.clone()));
+        }
+        if has_held_back || (skips_past_alerts && !is_queued) {
+            record.skip_past_alerts();
+        }
+        if is_queued { Ok(()) } else { catch_up_again(work, record) }
     }
 }

@@ -6,11 +6,11 @@ use super::actor::Actor;
 use super::clocks::condition_call;
 use super::work::Work;
 use super::{branches, new_run};
-use crate::model::{BranchStatus, Fault, Fields, RunRequest, Unseen, Workflow};
+use crate::model::{BranchStatus, EventKind, Fault, Fields, RunRequest, Unseen, Workflow};
 use crate::sla::RecordAt;
 use crate::store::StoredRecord;
 use crate::text::{Text, excerpt, fold_case};
-use crate::{Result, text};
+use crate::{Error, Result, text};
 
 /// A workflow to start, with the fault of its `start_when` if that failed.
 pub struct Trigger(Arc<Workflow>, Option<Fault>);
@@ -54,7 +54,7 @@ pub fn start(
     work: &mut Work,
     record: &mut StoredRecord,
     unseen: &Unseen,
-    trigger: Trigger,
+    trigger: &Trigger,
 ) -> Result<()> {
     let Trigger(workflow, fault) = trigger;
     for id in work.tx.live_runs_on(&record.key, usize::MAX)? {
@@ -71,11 +71,11 @@ pub fn start(
     let source = excerpt(workflow.start_when.as_deref().unwrap_or_default());
     let actor = Actor::system().because(Text::verbatim(format!("start_when: {source}")));
     work.tx.log_general(
-        &actor.doing(new_run::title(&run)).event(crate::model::EventKind::RunStarted),
+        &actor.doing(new_run::title(&run)).event(EventKind::RunStarted),
         Some(run.id),
     )?;
     new_run::begin(work, record, &mut run)?;
-    if let (Some(fault), Some(index)) = (fault, run.branch_that_is(&BranchStatus::Ready)) {
+    if let (Some(fault), Some(index)) = (fault.as_ref(), run.branch_that_is(&BranchStatus::Ready)) {
         let way_out = text!(
             "Retry the run to start it anyway, or cancel it.",
             "Wiederholen Sie den Lauf, um ihn dennoch zu starten, oder brechen Sie ihn ab."
@@ -84,4 +84,20 @@ pub fn start(
         branches::hold_step(work.tx, &mut run, index, Fault { message, line: fault.line })?;
     }
     work.tx.insert_run(&mut run, None)
+}
+
+/// Tells operators of a run that could not be started.
+pub fn log_failure(
+    work: &mut Work,
+    record: &StoredRecord,
+    trigger: &Trigger,
+    error: &Error,
+) -> Result<()> {
+    let (key, workflow) = (excerpt(&record.key), &trigger.0.name);
+    let what: Text = text!(
+        "{key}: the workflow {workflow} could not be started.",
+        "{key}: Der Workflow {workflow} ließ sich nicht starten."
+    );
+    let actor = Actor::system().because(what.then(&error.message));
+    work.tx.log_general(&actor.event(EventKind::StepFailed), None)
 }

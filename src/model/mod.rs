@@ -9,6 +9,7 @@ mod fault;
 mod filter;
 mod joins;
 pub mod limits;
+mod named_fields;
 mod operation;
 mod option;
 #[cfg(test)]

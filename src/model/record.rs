@@ -173,7 +173,7 @@ impl Fields {
     }
 
     /// Replaces the value at `path`, making its parents as needed.
-    pub(super) fn put(&mut self, path: &str, new: &Value) -> Result<()> {
+    pub(crate) fn put(&mut self, path: &str, new: &Value) -> Result<()> {
         if new.is_null() && self.get(path).is_none() {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Percent, TimerSpec};
+use crate::clock::Timestamp;
 
 /// One `[slas.NAME]` of the config. Its conditions are JavaScript that reads `current`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,4 +84,15 @@ impl Sla {
     pub fn target_key(index: usize) -> String {
         format!("targets.{}.when", index + 1)
     }
+}
+
+/// A part of a record's history, and the version of the config whose SLA judges it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Era {
+    /// In lower case.
+    pub sla: String,
+    pub config: i64,
+    pub from: Timestamp,
+    /// This instant belongs to it.
+    pub until: Timestamp,
 }

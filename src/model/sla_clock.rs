@@ -57,12 +57,23 @@ pub struct SlaClock {
     pub doubts: Doubts,
     /// Why it is stuck.
     pub fault: Option<Fault>,
+    /// The change of its record that mends it, if the record is what keeps it stuck.
+    pub correction: Option<Correction>,
     pub figures: ClockFigures,
     /// The record's values when it ended, by which reports group it. Long texts are left out.
     pub fields_at_end: Option<Fields>,
     /// The alerts that it is done with, oldest first.
     pub past_alerts: Vec<PastAlert>,
     pub next_alert: Option<NextAlert>,
+}
+
+/// Where a stuck clock's record must be given a usable value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Correction {
+    /// It is None if a condition threw that names several fields.
+    pub field: Option<String>,
+    /// The time that the change must carry. It is None if a change made now will do.
+    pub at: Option<Timestamp>,
 }
 
 /// A time in which a clock's state, target and schedule stay the same. It lasts until the next.
@@ -92,7 +103,7 @@ impl PartialEq for Terms {
     }
 }
 
-/// What a stuck clock waits to learn from a later version.
+/// What a stuck clock waits to learn from a correction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Doubts {
@@ -207,9 +218,15 @@ impl SlaClock {
         self.stretches.iter().zip(ends.chain([now.max(self.present().from)]))
     }
 
-    /// The working time that it has in all, by its present target.
+    /// The working time that it has in all, by its present target. It is None while a part of its
+    /// time cannot be counted.
     pub fn allowed(&self) -> Option<Duration> {
-        self.present().terms.as_ref().map(|terms| terms.allowed)
+        self.present().terms.as_ref().filter(|_| !self.lacks_terms()).map(|terms| terms.allowed)
+    }
+
+    /// Whether its record named no usable schedule, zone or duration at some time.
+    pub(crate) fn lacks_terms(&self) -> bool {
+        self.stretches.iter().any(|stretch| stretch.terms.is_none())
     }
 
     pub fn used(&self, now: Timestamp) -> Duration {
@@ -222,7 +239,7 @@ impl SlaClock {
     }
 
     fn present_time_in(&self, state: ClockState, now: Timestamp) -> Duration {
-        if self.state() != state {
+        if self.state() != state || self.lacks_terms() {
             return Duration::ZERO;
         }
         let until = self.doubts.failing_since.map_or(now, |(since, _)| since.min(now));

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{FieldChange, Fields};
+use super::{FieldChange, Fields, SYSTEM};
 use crate::Result;
 use crate::clock::Timestamp;
 
@@ -18,9 +18,26 @@ pub struct DatedChange {
     pub at: Timestamp,
     /// By dotted path, as for [`Fields::apply`].
     pub values: Fields,
-    /// Who made the change at its source. By default it is whoever reports it.
+    /// Who made the change at its source. If it is missing or blank, it is whoever reports it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actor: Option<String>,
+}
+
+impl DatedChange {
+    /// The actor of its version. A name that could pass for one of this program's own is quoted
+    /// beside the `reporter`'s, since nobody has checked it.
+    fn actor_for(&self, reporter: &str) -> String {
+        let name = self.actor.as_deref().unwrap_or_default().trim();
+        if name.is_empty() || name == reporter {
+            return reporter.to_owned();
+        }
+        let folded = name.to_lowercase();
+        let has_interface = ["(cli)", "(console)", "(api)"].iter().any(|it| folded.contains(it));
+        if has_interface || [SYSTEM, "api"].contains(&folded.as_str()) {
+            return format!("\"{name}\" via {reporter}");
+        }
+        name.to_owned()
+    }
 }
 
 /// A version as the store keeps it.
@@ -234,8 +251,8 @@ impl Merged {
     fn add(&mut self, change: &DatedChange, actor: &str) -> Result<()> {
         let patches = std::slice::from_ref(&change.values);
         let after = self.fields.with(patches)?;
-        let actor = change.actor.as_deref().unwrap_or(actor);
-        self.entries.push(Entry::new(change.at, actor, patches, self.fields.changes_to(&after)));
+        let actor = change.actor_for(actor);
+        self.entries.push(Entry::new(change.at, &actor, patches, self.fields.changes_to(&after)));
         self.fields = after;
         self.added += 1;
         Ok(())

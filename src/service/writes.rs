@@ -72,12 +72,6 @@ impl Batches<'_> {
 }
 
 impl Write {
-    /// A blank actor is none, so the change goes by the name of whoever reports it.
-    pub fn dated_record(key: String, mut change: DatedChange) -> Self {
-        change.actor = change.actor.filter(|name| !name.trim().is_empty());
-        Self::DatedRecord(key, change)
-    }
-
     fn timer(&self) -> Option<&TimerRequest> {
         if let Self::Timer(request) = self { Some(request) } else { None }
     }
@@ -217,7 +211,7 @@ impl Service {
     /// Reports what a record's values were at an earlier time. Its SLA clocks are worked out again
     /// with that version, and its timers and runs see what it does to the present values.
     pub fn set_record_at(&self, key: &str, change: &DatedChange) -> Result<Record> {
-        self.write(Write::dated_record(key.to_owned(), change.clone()))?.into_record()
+        self.write(Write::DatedRecord(key.to_owned(), change.clone()))?.into_record()
     }
 
     /// Deletes a record with its history and its SLA clocks, which past reports then lack. Returns

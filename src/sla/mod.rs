@@ -5,12 +5,16 @@
 
 mod corrections;
 mod course;
+mod definition;
 mod figures;
 mod report;
+mod terms;
+mod typos;
 mod verdict;
 
 pub use corrections::Corrections;
-pub use course::{Definition, apply_version, finish};
+pub use course::{apply_version, finish};
+pub use definition::Definition;
 pub use figures::{held_back_alert, next_alert, passed_alert};
 pub use report::ReportBuilder;
 pub use verdict::{RecordAt, RunCondition, why_no_start};

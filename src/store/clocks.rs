@@ -10,8 +10,8 @@ use super::tx::{from_json, to_json};
 use super::{Tx, View, failure};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    ClockFigures, ClockId, ClockState, Doubts, Fault, NextAlert, PastAlert, SlaClock, Stretch,
-    Terms,
+    ClockFigures, ClockId, ClockState, Correction, Doubts, Era, Fault, NextAlert, PastAlert,
+    SlaClock, Stretch, Terms,
 };
 use crate::{Error, ErrorKind, Result, text};
 
@@ -29,6 +29,8 @@ struct Course {
     doubts: Doubts,
     #[serde(skip_serializing_if = "Option::is_none")]
     fault: Option<Fault>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    correction: Option<Correction>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     past_alerts: Vec<PastAlert>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,6 +53,7 @@ impl View<'_> {
             stretches: Vec::new(),
             doubts: Doubts::default(),
             fault: None,
+            correction: None,
             figures: ClockFigures {
                 used: row.get(column::USED)?,
                 paused: row.get(column::PAUSED)?,
@@ -103,6 +106,7 @@ impl View<'_> {
         }
         clock.doubts = course.doubts;
         clock.fault = course.fault;
+        clock.correction = course.correction;
         clock.past_alerts = course.past_alerts;
         clock.next_alert = course.next_alert;
         Ok(())
@@ -129,6 +133,21 @@ impl View<'_> {
         clocks.sort_by_key(|clock| (clock.is_latest, clock.stretches[0].version, clock.id));
         Ok(clocks)
     }
+
+    /// When the clock before this one ended, on the same record and for the same SLA.
+    pub fn end_of_clock_before(&self, clock: &SlaClock) -> Result<Option<Timestamp>> {
+        let sql = "SELECT max(ended) FROM clocks
+                   WHERE record = ? AND sla = ? COLLATE NOCASE AND id != ? AND ended <= ?";
+        self.value(sql, params![clock.record, clock.sla, clock.id, clock.started()])
+    }
+
+    /// Lists the parts of a record's history that earlier definitions have judged.
+    pub fn eras(&self, record: &str) -> Result<Vec<Era>> {
+        let sql = "SELECT eras FROM records WHERE key = ? AND eras IS NOT NULL";
+        // Without them today's definition judges, which is better than no clocks at all.
+        let eras = self.first(sql, [record], |row| Ok(from_json(row, 0).unwrap_or_default()))?;
+        Ok(eras.unwrap_or_default())
+    }
 }
 
 impl Tx<'_> {
@@ -151,6 +170,7 @@ impl Tx<'_> {
             stretches,
             doubts: clock.doubts,
             fault: clock.fault.clone(),
+            correction: clock.correction.clone(),
             past_alerts: clock.past_alerts.clone(),
             next_alert: clock.next_alert,
         };
@@ -183,6 +203,11 @@ impl Tx<'_> {
             ],
         )?;
         Ok(())
+    }
+
+    pub fn save_eras(&mut self, record: &str, eras: &[Era]) -> Result<()> {
+        let sql = "UPDATE records SET eras = ? WHERE key = ?";
+        self.execute(sql, params![to_json(&eras)?, record]).map(drop)
     }
 
     pub fn delete_clock(&mut self, id: ClockId) -> Result<()> {

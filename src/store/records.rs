@@ -163,6 +163,9 @@ pub struct QueuedChange {
     /// The run that starts with it.
     pub run: Option<RunId>,
     pub skips_past_alerts: bool,
+    /// The export that its record comes from, if the record did not exist when that was imported.
+    pub source: Option<String>,
+    pub is_from_history: bool,
 }
 
 fn in_record(key: &str, error: Error) -> Error {
@@ -293,8 +296,9 @@ impl View<'_> {
 
     /// Lists the record's first `limit` queued changes, oldest first.
     pub fn queued_changes(&self, record: &str, limit: usize) -> Result<Vec<QueuedChange>> {
-        let sql = "SELECT id, at, actor, patches, run, dated, skips_past_alerts FROM queued_changes
-                   WHERE record = ? ORDER BY id LIMIT ?";
+        let sql =
+            "SELECT id, at, actor, patches, run, dated, skips_past_alerts, source, is_from_history
+                   FROM queued_changes WHERE record = ? ORDER BY id LIMIT ?";
         self.all(sql, params![record, sql_count(limit)], |row| {
             Ok(QueuedChange {
                 id: row.get(0)?,
@@ -304,6 +308,8 @@ impl View<'_> {
                 run: row.get(4)?,
                 dated: from_json(row, 5),
                 skips_past_alerts: row.get(6)?,
+                source: row.get(7)?,
+                is_from_history: row.get(8)?,
             })
         })
     }
@@ -423,6 +429,18 @@ impl Tx<'_> {
     pub fn skip_past_alerts_in_queue(&mut self, record: &str) -> Result<()> {
         let last = self.last_queued_change(record)?;
         self.update(1, "UPDATE queued_changes SET skips_past_alerts = 1 WHERE id = ?", [last])
+    }
+
+    /// Has the record's last queued change give it its source.
+    pub fn set_source_in_queue(
+        &mut self,
+        record: &str,
+        name: &str,
+        is_history: bool,
+    ) -> Result<()> {
+        let last = self.last_queued_change(record)?;
+        let sql = "UPDATE queued_changes SET source = ?, is_from_history = ? WHERE id = ?";
+        self.execute(sql, params![name, is_history, last]).map(drop)
     }
 
     pub fn remove_queued_change(&mut self, id: i64) -> Result<()> {

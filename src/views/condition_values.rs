@@ -11,8 +11,7 @@ pub(super) fn named_values(
     language: Language,
 ) -> Option<String> {
     let mut values = Vec::new();
-    for path in conditions.iter().flat_map(|source| named_paths(source)) {
-        let path = field_within(path, fields);
+    for path in conditions.iter().flat_map(|source| fields.named_in(source)) {
         let value = match fields.text(path) {
             Some(value) => format!("{path} = {}", excerpt(&value)),
             None => tr!(language, "{path} is empty", "{path} ist leer"),
@@ -22,31 +21,6 @@ pub(super) fn named_values(
         }
     }
     if values.is_empty() { None } else { Some(values.join(", ")) }
-}
-
-/// Finds what follows `current.` or stands in `current['…']`. It reads the text and runs nothing.
-fn named_paths(source: &str) -> Vec<&str> {
-    let mut paths = Vec::new();
-    for rest in source.split("current").skip(1) {
-        if let Some(dotted) = rest.strip_prefix('.') {
-            let is_end = |c: char| !c.is_alphanumeric() && !"_.$".contains(c);
-            paths.extend(dotted.split(is_end).next());
-        } else if let Some(quoted) = rest.strip_prefix("['").or(rest.strip_prefix("[\"")) {
-            paths.extend(quoted.split(['\'', '"']).next());
-        }
-    }
-    paths.retain(|path| !path.is_empty());
-    paths
-}
-
-/// Cuts off what is no field, such as the method in `summary.includes`.
-fn field_within<'a>(path: &'a str, fields: &Fields) -> &'a str {
-    for (dot, _) in path.match_indices('.') {
-        if !fields.get(&path[..dot]).is_some_and(serde_json::Value::is_object) {
-            return &path[..dot];
-        }
-    }
-    path
 }
 
 #[cfg(test)]

@@ -74,7 +74,7 @@ impl ChangeQuery {
             return Ok(Write::Record(key, values));
         };
         let at = input::date("at", at, input::zone(self.zone.as_deref())?)?;
-        Ok(Write::dated_record(key, DatedChange { at, values, actor: self.actor }))
+        Ok(Write::DatedRecord(key, DatedChange { at, values, actor: self.actor }))
     }
 }
 

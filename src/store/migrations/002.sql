@@ -39,6 +39,8 @@ ALTER TABLE records ADD COLUMN confirmed TEXT;
 ALTER TABLE records ADD COLUMN unseen TEXT;
 -- The config by which its clocks were last worked out.
 ALTER TABLE records ADD COLUMN clocks_config INTEGER;
+-- The parts of its history that earlier definitions of its SLAs have judged, as JSON.
+ALTER TABLE records ADD COLUMN eras TEXT;
 -- Its history before this instant was pruned, with the clocks of the SLAs in this JSON list.
 ALTER TABLE records ADD COLUMN pruned_until INTEGER;
 ALTER TABLE records ADD COLUMN pruned_slas TEXT;
@@ -104,7 +106,10 @@ CREATE TABLE queued_changes (
     -- The run that starts with it.
     run     INTEGER,
     -- The alerts that have passed when it has its turn are not to be sent.
-    skips_past_alerts INTEGER NOT NULL DEFAULT 0
+    skips_past_alerts INTEGER NOT NULL DEFAULT 0,
+    -- The export that its record comes from, while that record has no row to say so.
+    source  TEXT,
+    is_from_history INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE INDEX queued_changes_by_record ON queued_changes (record);

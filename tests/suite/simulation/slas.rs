@@ -150,11 +150,7 @@ fn changes_in_any_order_give_the_models_clocks_at_each_step() {
             let changes = so_far.entry(key).or_default();
             changes.push(change.clone());
             changes.sort_by_key(|change| change.at);
-            // The model knows of unknown teams only what a whole history can hold.
-            let names_unknown_team = |change: &Change| {
-                change.values.get("team").is_some_and(|team| team.as_deref() == Some("nobody"))
-            };
-            if changes[0] == desk.tickets[key][0] && !changes.iter().any(names_unknown_team) {
+            if changes[0] == desk.tickets[key][0] {
                 assert_ticket(store, desk, key, changes, now);
             }
         }

@@ -1,7 +1,9 @@
 //! Alerts: each once, only the highest of several, and as ordinary timers.
 
 use waitdeck::model::{Operation, State};
+use waitdeck::service::RecordImportOptions;
 
+use super::imports::import;
 use super::{DESK, OPEN, backdate, change, matching, messages, only_clock, sent, tick, week};
 use crate::support::{TestStore, assert_sound};
 
@@ -96,4 +98,19 @@ fn alerts_at_one_percentage_all_go_out() {
     tick(&desk, "Tue 09:00");
     let actions: Vec<_> = messages(&desk).iter().map(|message| message["action"].clone()).collect();
     assert_eq!(actions, ["pager", "chat"]);
+}
+
+#[test]
+fn an_import_holds_back_an_overdue_alert_whose_timer_was_waiting() {
+    for values in [OPEN, "summary=printer", "state=resolved"] {
+        let desk = opened(DESK);
+        desk.clock.set(week("Mon 15:00"));
+        let quiet = RecordImportOptions { skips_past_alerts: true, ..Default::default() };
+        import(&desk, quiet, &[("INC-1", "", values)]).unwrap();
+        tick(&desk, "Mon 16:00");
+        assert!(sent(&desk).is_empty(), "{values}");
+        tick(&desk, "Tue 09:00");
+        assert_eq!(sent(&desk), if values == "state=resolved" { vec![] } else { vec![100] });
+        assert_sound(&desk.service);
+    }
 }

@@ -169,8 +169,8 @@ fn the_remedies_of_stuck_clocks_work() {
         &printed(&desk, "stuck"),
         &[
             "clock 4: resolve INC-4",
-            "waitdeck record set INC-4 PATH=VALUE",
-            r"waitdeck record set 'it'\''s 6' PATH=VALUE",
+            "waitdeck record set INC-4 team=VALUE --at 20",
+            r"waitdeck record set 'it'\''s 6' team=VALUE --at 20",
         ],
     );
     assert_has(&printed(&desk, "sla show 4"), &["! Stuck: ", "ofice", "record set INC-4"]);

@@ -1,5 +1,6 @@
 //! SLAs, actions and holidays that leave the config or run out.
 
+use waitdeck::clock::Timestamp;
 use waitdeck::model::{ClockOperation, ClockStatus, SlaClock};
 
 use super::{DESK, OPEN, backdate, change, fields, matching, only_clock, sent, tick, week};
@@ -104,4 +105,59 @@ fn a_clock_is_stuck_beyond_its_holidays_until_they_reach_further() {
     assert_eq!(matching(&desk, "is:live")[0].figures.due, Some(at("2028-01-03T11:00:00Z")));
     desk.tick_at("2027-12-31T16:00:00Z");
     assert_eq!(sent(&desk), [50]);
+}
+
+/// A ticket that was open with P2, P4, P2 and P4 for an hour each. P4 has no target.
+fn desk_with_gaps() -> TestStore {
+    let desk = TestStore::new(DESK);
+    for (hour, priority) in [(8, "P2"), (10, "P4"), (12, "P2"), (14, "P4")] {
+        change(&desk, &format!("Mon {hour:02}:00"), &format!("{OPEN} priority={priority}"));
+        change(&desk, &format!("Mon {:02}:00", hour + 1), "state=resolved");
+    }
+    desk.clock.set(week("Tue 09:00"));
+    desk.reload(&DESK.replace("'P3'", "'P4'"));
+    desk
+}
+
+fn starts(desk: &TestStore) -> Vec<Timestamp> {
+    matching(desk, "").iter().map(SlaClock::started).collect()
+}
+
+#[test]
+fn a_late_version_does_not_have_the_past_judged_by_todays_definition() {
+    let desk = desk_with_gaps();
+    change(&desk, "Tue 10:00", "state=open");
+    let before = matching(&desk, "");
+    assert_eq!(starts(&desk), ["Mon 08:00", "Mon 12:00", "Tue 10:00"].map(week));
+    backdate(&desk, "Tue 09:30", "owner=network");
+    assert_eq!(matching(&desk, "")[..2], before[..2]);
+    desk.reload(&DESK.replace("'P3'", "'P4'").replace("8h", "6h"));
+    backdate(&desk, "Mon 08:30", "owner=desk");
+    assert_eq!(starts(&desk), ["Mon 08:00", "Mon 12:00", "Tue 10:00"].map(week));
+
+    backdate(&desk, "Mon 10:00", "priority=P2");
+    let added = &matching(&desk, "")[1];
+    assert_eq!((added.started(), added.config), (week("Mon 10:00"), before[0].config));
+}
+
+#[test]
+fn a_migration_reaches_back_to_the_clock_before_and_lasts() {
+    let desk = desk_with_gaps();
+    change(&desk, "Tue 10:00", "state=open");
+    migrate(&desk, &matching(&desk, "is:live")[0]);
+    let expected = ["Mon 08:00", "Mon 12:00", "Mon 14:00", "Tue 10:00"].map(week);
+    assert_eq!(starts(&desk), expected);
+    backdate(&desk, "Mon 08:30", "owner=desk");
+    assert_eq!(starts(&desk), expected);
+}
+
+#[test]
+fn a_clock_that_a_migration_has_removed_does_not_come_back() {
+    let desk = desk_with_gaps();
+    desk.reload(&DESK.replace("'P2'", "'P5'"));
+    migrate(&desk, &matching(&desk, "")[1]);
+    backdate(&desk, "Mon 08:30", "owner=desk");
+    desk.reload(&DESK.replace("8h", "6h"));
+    backdate(&desk, "Mon 08:40", "owner=network");
+    assert_eq!(starts(&desk), [week("Mon 08:00")]);
 }

@@ -4,6 +4,7 @@ use waitdeck::ErrorKind;
 use waitdeck::clock::Duration;
 use waitdeck::model::{ClockOperation, ClockStatus, DatedChange, Remedy, ReportRequest};
 
+use super::imports::{history, import};
 use super::{
     DESK, OPEN, backdate, change, fields, matching, minutes_used, only_clock, sent, tick, week,
 };
@@ -81,6 +82,10 @@ fn a_corrected_field_mends_the_versions_on_which_a_condition_threw() {
         change(&desk, "Wed 12:00", "state=resolved");
         let stuck = matching(&desk, "is:stuck");
         change(&desk, "Thu 10:00", "extra=0");
+        if !wrong.is_empty() {
+            assert_eq!(matching(&desk, "is:stuck").len(), 1, "it may be a real change");
+            backdate(&desk, "Mon 10:00", "extra=0");
+        }
         let met = matching(&desk, "is:met");
         assert_eq!((met[0].id, minutes_used(&desk)), (stuck[0].id, 120), "{wrong}");
         assert_sound(&desk.service);
@@ -215,6 +220,8 @@ fn pruning_spares_the_history_that_a_clock_needs_and_shows_in_the_report() {
         desk.service.set_record_at("INC-1", &too_old).unwrap_err().kind,
         ErrorKind::Conflict
     );
+    let rows = [("INC-1", "Mon 10:00", OPEN), ("INC-1", "Tue 10:00", OPEN)];
+    assert_eq!(import(&desk, history(), &rows).unwrap().pruned, 2);
     change(&desk, "Thu 11:00", "state=open");
     backdate(&desk, "Thu 10:30", "state=open");
     assert_eq!(only_clock(&desk).started(), week("Thu 10:30"));

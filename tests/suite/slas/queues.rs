@@ -96,4 +96,22 @@ fn a_dated_change_may_queue_for_a_record_that_does_not_exist_yet() {
         await_queue(desk, 2);
     });
     assert_eq!((minutes_used(desk), only_clock(desk).ended()), (120, Some(week("Mon 12:00"))));
+    assert_eq!(count(desk, "records WHERE source = '' AND is_from_history"), 1);
+}
+
+#[test]
+fn an_import_without_times_sees_the_dated_changes_that_are_queued() {
+    let desk = &desk_with_gate(DESK);
+    std::thread::scope(|threads| {
+        let _gate = Gate::shut(desk);
+        threads.spawn(|| desk.service.set_record("A", &fields(OPEN)).unwrap());
+        eventually("the worker", || workers(desk).pop());
+        desk.clock.set(week("Mon 12:00"));
+        let waiting = dated("Mon 11:00", "state=waiting");
+        threads.spawn(move || desk.service.set_record_at("A", &waiting).unwrap());
+        await_queue(desk, 1);
+        threads.spawn(|| import(desk, RecordImportOptions::default(), &[("A", "", OPEN)]).unwrap());
+        await_queue(desk, 2);
+    });
+    assert_eq!(desk.service.record("A").unwrap().fields, fields(OPEN));
 }

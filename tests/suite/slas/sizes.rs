@@ -56,7 +56,7 @@ fn one_clock_may_pause_many_times() {
 #[test]
 fn one_correction_mends_a_long_history_with_an_unknown_team() {
     for (other, clocks) in [("resolved", length() / 2), ("waiting", 1)] {
-        let desk = to_and_fro(DESK, "nobody", other);
+        let desk = to_and_fro(DESK, "ofice", other);
         assert_eq!(count(&desk, "is:stuck"), clocks);
         desk.service.set_record("A", &fields("team=office")).unwrap();
         assert_eq!((count(&desk, "is:stuck"), count(&desk, "")), (0, clocks));

@@ -2,7 +2,7 @@
 
 use waitdeck::model::{Filter, Page, Run, RunOperation, RunRequest};
 
-use super::{backdate, change, fields, tick};
+use super::{DESK, OPEN, backdate, change, fields, tick};
 use crate::support::{TestStore, assert_sound};
 
 const APPROVAL: &str = r#"
@@ -68,4 +68,13 @@ fn workflows_that_start_each_other_come_to_the_limit_of_a_loop() {
     );
     change(&desk, "Mon 10:00", "ball=ping");
     assert!(desk.service.stuck(10).unwrap()[0].cause.en.contains("without waiting"));
+}
+
+#[test]
+fn a_run_starts_although_the_clocks_cannot_be_worked_out() {
+    let desk = TestStore::new(&format!("{DESK}{APPROVAL}"));
+    change(&desk, "Mon 10:00", OPEN);
+    desk.sandbox.database().execute("UPDATE clocks SET config = 99", []).unwrap();
+    change(&desk, "Mon 11:00", "state=requested");
+    assert_eq!((runs(&desk).len(), desk.service.summary().unwrap().stuck), (1, 1));
 }

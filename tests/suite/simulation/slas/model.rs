@@ -6,6 +6,9 @@ use super::teams::{HOUR, Minute, Team};
 
 pub const ALERTS: [i64; 4] = [50, 75, 100, 150];
 
+/// Each slip that a ticket may have, and the name that it stands for.
+const TYPOS: [(&str, &str); 3] = [("berln", "berlin"), ("sidney", "sydney"), ("leter", "letter")];
+
 /// A record's fields by their dotted paths.
 pub type Values = BTreeMap<String, String>;
 
@@ -54,7 +57,7 @@ pub struct Clock {
     pub used: i64,
     pub paused: i64,
     pub breached_at: Option<Minute>,
-    /// Some of its time belongs to a team that was never corrected.
+    /// Some of its time belongs to a team that was never corrected, or a condition threw.
     pub is_stuck: bool,
     /// It was cancelled while it was stuck, so nobody need mend it and it has no figures.
     pub is_given_up: bool,
@@ -64,17 +67,26 @@ pub struct Clock {
     pub alerts: Vec<(i64, Minute)>,
     target: Target,
     team: Team,
-    /// It is stuck for now, whether or not that is corrected later.
-    is_silent: bool,
+    /// A condition threw, and nothing corrects that.
+    is_failing: bool,
+    /// The index of the last change that it needs to know its teams so far. It is stuck until then.
+    known_from: usize,
 }
 
 /// The record after one change.
 struct Version {
     at: Minute,
     values: Values,
-    is_team_known: bool,
-    /// Its team, or the one to which that is corrected later.
-    team: Option<Team>,
+    team: Option<Meant>,
+    channel: Option<Meant>,
+}
+
+/// The value that a field has, or the one to which that is corrected.
+#[derive(Clone)]
+struct Meant {
+    value: String,
+    /// The index of the change that tells it.
+    known_from: usize,
 }
 
 pub fn values_after(changes: &[Change]) -> Values {
@@ -95,16 +107,53 @@ fn text<'a>(values: &'a Values, path: &str) -> &'a str {
 }
 
 fn versions(changes: &[Change]) -> Vec<Version> {
+    let all: Vec<_> = (1..=changes.len()).map(|count| values_after(&changes[..count])).collect();
+    let column = |path: &str| -> Vec<(Minute, &str)> {
+        changes.iter().zip(&all).map(|(change, values)| (change.at, text(values, path))).collect()
+    };
+    let (teams, channels) = (column("team"), column("channel"));
     let mut versions = Vec::new();
-    let mut team = None;
-    for (index, change) in changes.iter().enumerate().rev() {
-        let values = values_after(&changes[..=index]);
-        let named = Team::named(text(&values, "team"));
-        team = named.or(team);
-        versions.push(Version { at: change.at, values, is_team_known: named.is_some(), team });
+    for (index, change) in changes.iter().enumerate() {
+        versions.push(Version {
+            at: change.at,
+            values: all[index].clone(),
+            team: meant(&teams, index, |name| Team::named(name).is_some()),
+            channel: meant(&channels, index, |name| ["phone", "letter"].contains(&name)),
+        });
     }
-    versions.reverse();
     versions
+}
+
+/// `column` has the time of each change, and one field's value after it.
+fn meant(column: &[(Minute, &str)], index: usize, is_right: fn(&str) -> bool) -> Option<Meant> {
+    let found = |value: &str, known_from| Some(Meant { value: value.to_owned(), known_from });
+    let (mut since, mut wrong) = column[index];
+    if is_right(wrong) {
+        return found(wrong, index);
+    }
+    // The wrong value may only be repeated after it was corrected at its own time.
+    let mut settings = column[..=index].to_vec();
+    settings.dedup_by_key(|(_, value)| *value);
+    if let [earlier @ .., (at, right), _] = settings.as_slice()
+        && !wrong.is_empty()
+        && is_right(right)
+        && earlier.contains(&(*at, wrong))
+    {
+        return found(right, index);
+    }
+    for (later, (at, value)) in column.iter().copied().enumerate().skip(index) {
+        if value == wrong {
+            continue;
+        }
+        if at != since && !wrong.is_empty() && !TYPOS.contains(&(wrong, value)) {
+            return None;
+        }
+        if is_right(value) {
+            return found(value, later);
+        }
+        (since, wrong) = (at, value);
+    }
+    None
 }
 
 impl Sla {
@@ -126,8 +175,11 @@ impl Sla {
         state == "resolved" || (self.kind == Kind::Respond && state == "open")
     }
 
-    fn target(self, values: &Values) -> Option<Target> {
+    fn target(self, version: &Version) -> Option<Target> {
+        let values = &version.values;
+        let is_letter = version.channel.as_ref().is_some_and(|channel| channel.value == "letter");
         match (self.kind, text(values, "priority")) {
+            (Kind::Resolve, _) if is_letter => Some(Target::Hours(6)),
             (Kind::Respond, _) if text(values, "caller.rank") == "vip" => Some(Target::Hours(1)),
             (Kind::Respond, _) => Some(Target::TeamHours(2)),
             (Kind::Resolve, "P1") => Some(Target::Hours(4)),
@@ -141,48 +193,64 @@ impl Sla {
     pub fn clocks(self, changes: &[Change], now: Minute) -> Vec<Clock> {
         let versions = versions(changes);
         let mut clocks: Vec<Clock> = Vec::new();
+        // While a condition throws, nobody knows of any clock that follows.
+        let mut answered_from = 0;
         for (index, version) in versions.iter().enumerate() {
-            self.judge(&mut clocks, version);
+            self.judge(&mut clocks, version, &mut answered_from);
+            if let Some(clock) = clocks.last_mut() {
+                clock.note_values(version);
+            }
             let until = versions.get(index + 1).map_or(now, |next| next.at);
             if let Some(clock) = clocks.last_mut().filter(|clock| clock.ended.is_none()) {
-                clock.alert(version.at);
+                let is_silent = index < answered_from.max(clock.known_from);
+                clock.alert(version.at, is_silent);
                 for minute in version.at..until {
                     clock.pass(minute);
-                    clock.alert(minute + 1);
+                    clock.alert(minute + 1, is_silent);
                 }
             }
         }
         clocks
     }
 
-    fn judge(self, clocks: &mut Vec<Clock>, version: &Version) {
+    fn judge(self, clocks: &mut Vec<Clock>, version: &Version, answered_from: &mut usize) {
         let state = text(&version.values, "state");
-        let target = self.target(&version.values);
         let ending = match state {
             _ if self.stops(state) => Some(State::Stopped),
             "withdrawn" => Some(State::Cancelled),
             _ => None,
         };
+        let live = clocks.last_mut().filter(|clock| clock.ended.is_none());
+        let is_live = live.is_some();
+        if let Some(ending) = ending {
+            if let Some(live) = live {
+                live.end(ending, version.at);
+            }
+            return;
+        }
+        if clocks.last().is_some_and(|last| last.is_failing) || !(is_live || self.starts(state)) {
+            return;
+        }
         let is_first = clocks.is_empty();
-        match (clocks.last_mut(), ending, target) {
-            (Some(live), Some(ending), _) if live.ended.is_none() => {
-                (live.state, live.ended) = (ending, Some(version.at));
-                live.values = version.values.clone();
-                if ending == State::Cancelled {
-                    live.is_given_up = live.is_silent && !version.is_team_known;
-                    live.is_stuck = false;
-                }
+        let goes_on =
+            |last: &&mut Clock| is_live || (last.state == State::Stopped && self.continues);
+        let going_on = clocks.last_mut().filter(goes_on);
+        // Only the first target of the resolve SLA reads the channel.
+        if self.kind == Kind::Resolve {
+            let known_from = version.channel.as_ref().map_or(usize::MAX, |it| it.known_from);
+            *answered_from = known_from.max(*answered_from);
+        }
+        let throws = self.kind == Kind::Resolve && version.channel.is_none();
+        match (going_on, self.target(version)) {
+            (Some(clock), _) if throws => clock.fail(),
+            (None, _) if throws => {
+                let mut clock = Clock::new(version.at, Target::Hours(6));
+                clock.fail();
+                clocks.push(clock);
             }
-            (Some(live), None, _) if live.ended.is_none() => {
-                live.follow(version, target.unwrap_or(live.target));
-            }
-            (last, None, Some(target)) if self.starts(state) => {
-                if let Some(last) = last.filter(|last| last.state == State::Stopped)
-                    && self.continues
-                {
-                    last.follow(version, target);
-                    return;
-                }
+            (Some(clock), Some(target)) => clock.follow(version, target),
+            (Some(clock), None) if is_live => clock.follow(version, clock.target),
+            (None, Some(target)) => {
                 let opened = version.values.get("opened").filter(|_| self.has_start_field);
                 let opened = opened.filter(|_| is_first).map(|minute| minute.parse().unwrap());
                 let mut clock = Clock::new(opened.unwrap_or(version.at), target);
@@ -192,7 +260,7 @@ impl Sla {
                 }
                 clocks.push(clock);
             }
-            _ => {}
+            (_, None) => {}
         }
     }
 }
@@ -213,15 +281,46 @@ impl Clock {
             alerts: Vec::new(),
             target,
             team: Team::Always,
-            is_silent: false,
+            is_failing: false,
+            known_from: 0,
+        }
+    }
+
+    fn fail(&mut self) {
+        (self.is_failing, self.is_stuck) = (true, true);
+    }
+
+    fn end(&mut self, state: State, at: Minute) {
+        (self.state, self.ended) = (state, Some(at));
+        if state == State::Cancelled && !self.is_failing {
+            (self.is_given_up, self.is_stuck) = (self.is_stuck, false);
+        }
+    }
+
+    /// An ended clock keeps the values of its last instant, with the team that was meant.
+    fn note_values(&mut self, version: &Version) {
+        if self.ended.is_some_and(|ended| ended < version.at) {
+            return;
+        }
+        self.values = version.values.clone();
+        if self.ended.is_some()
+            && !matches!(self.target, Target::Hours(_))
+            && let Some(team) = &version.team
+        {
+            self.values.insert("team".to_owned(), team.value.clone());
         }
     }
 
     fn follow(&mut self, version: &Version, target: Target) {
-        let needs_team = !matches!(target, Target::Hours(_));
-        self.is_silent = needs_team && !version.is_team_known;
-        self.is_stuck |= needs_team && version.team.is_none();
-        self.team = version.team.filter(|_| needs_team).unwrap_or(Team::Always);
+        self.team = Team::Always;
+        match (target, &version.team) {
+            (Target::Hours(_), _) => {}
+            (_, Some(team)) => {
+                self.team = Team::named(&team.value).unwrap();
+                self.known_from = self.known_from.max(team.known_from);
+            }
+            (_, None) => (self.is_stuck, self.known_from) = (true, usize::MAX),
+        }
         self.target = target;
         self.allowed = match target {
             Target::Hours(hours) | Target::TeamHours(hours) => hours * HOUR,
@@ -233,7 +332,6 @@ impl Clock {
         let is_waiting = text(&version.values, "state") == "waiting";
         self.state = if is_waiting { State::Paused } else { State::Running };
         self.ended = None;
-        self.values = version.values.clone();
     }
 
     /// Lets the minute that begins at `minute` go by.
@@ -249,7 +347,7 @@ impl Clock {
         self.used += worked;
     }
 
-    fn alert(&mut self, now: Minute) {
+    fn alert(&mut self, now: Minute, is_silent: bool) {
         let mut highest = 0;
         for percent in ALERTS {
             if self.used * 100 >= self.allowed * percent {
@@ -257,7 +355,7 @@ impl Clock {
             }
         }
         let last_sent = self.alerts.last().map_or(0, |(percent, _)| *percent);
-        if highest > last_sent && !self.is_silent {
+        if highest > last_sent && !is_silent {
             self.alerts.push((highest, now));
         }
     }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use waitdeck::clock::{Duration, Timestamp};
 use waitdeck::model::Fields;
 
-use super::model::{ALERTS, Change, Kind, Sla, values_after};
-use super::teams::{DAY, HOUR, Minute, SCHEDULES, Team};
+use super::model::{ALERTS, Change, Kind, Sla};
+use super::teams::{DAY, HOUR, Minute, SCHEDULES};
 use crate::support::at;
 
 /// All times are multiples of this, so that each alert falls on a whole minute.
@@ -28,6 +28,10 @@ const STATES: [&str; 10] = [
 ];
 const PRIORITIES: [&str; 6] = ["P1", "P2", "P2", "P3", "P3", "P9"];
 const TEAMS: [&str; 4] = ["berlin", "night", "sydney", "office"];
+const WRONG_TEAMS: [&str; 3] = ["berln", "sidney", "nobody"];
+/// The first target of the resolve SLA throws on any channel but these.
+const CHANNELS: [&str; 3] = ["phone", "phone", "letter"];
+const WRONG_CHANNELS: [&str; 2] = ["leter", "pigeon"];
 
 #[derive(Debug)]
 pub struct Desk {
@@ -135,6 +139,7 @@ const RESOLVE: &str = r#"
 start_when = "current.state != 'draft'"
 stop_when = "current.state == 'resolved'"
 targets = [
+  { when = "({ phone: false, letter: true })[current.channel].valueOf()", duration = "6h" },
   { when = "current.priority == 'P1'", duration = "4h" },
   { when = "current.priority == 'P2'", duration = "8h", schedule_field = "team" },
   { when = "current.priority == 'P3'", duration = "3wd", schedule_field = "team" },
@@ -159,8 +164,11 @@ fn first_change(random: &mut Rng) -> Change {
     let mut values = BTreeMap::from([
         ("state", Some(pick(random, &["new", "new", "new", "open", "waiting", "draft"]))),
         ("priority", Some(pick(random, &PRIORITIES))),
-        ("team", Some(pick(random, &["berlin", "night", "sydney", "office", "berlin", "nobody"]))),
+        ("team", Some(pick(random, &["berlin", "night", "sydney", "office", "berlin", "berln"]))),
     ]);
+    if random.usize(..8) > 0 {
+        values.insert("channel", Some("phone".to_owned()));
+    }
     if random.bool() {
         values.insert("opened", Some((at - STEP * random.i64(0..DAY / STEP)).to_string()));
     }
@@ -176,11 +184,27 @@ fn next_change(random: &mut Rng, sla: Sla, ticket: &[Change]) -> Change {
         (3, _) => last + STEP * random.i64(1..2 * DAY / STEP),
         _ => last + STEP * random.i64(1..8 * HOUR / STEP),
     };
-    // Until a team is corrected the target stays, so that it is plain how that time counts.
-    let is_team_known = Team::named(&values_after(ticket)["team"]).is_some();
     let mut values = BTreeMap::new();
+    // A slip is often mended by the next change, and an export may repeat it after that.
+    for earlier in ticket.iter().rev().take(2) {
+        for (path, value) in &earlier.values {
+            let right = match value.as_deref() {
+                Some("berln") => "berlin",
+                Some("sidney") => "sydney",
+                Some("leter") => "letter",
+                Some("nobody") => "night",
+                Some("pigeon") => "phone",
+                _ => continue,
+            };
+            match random.usize(..4) {
+                0 => values.insert(*path, value.clone()),
+                1 | 2 => values.insert(*path, Some(right.to_owned())),
+                _ => None,
+            };
+        }
+    }
     for _ in 0..random.usize(1..3) {
-        let (path, value) = match random.usize(..if is_team_known { 20 } else { 12 }) {
+        let (path, value) = match random.usize(..23) {
             0..8 => ("state", Some(pick(random, &STATES))),
             8..11 => ("team", Some(pick(random, &TEAMS))),
             11 => ("caller.name", Some(pick(random, &["a", "b"])).filter(|_| random.bool())),
@@ -188,7 +212,11 @@ fn next_change(random: &mut Rng, sla: Sla, ticket: &[Change]) -> Change {
             15 => (["priority", "caller", "caller.rank"][random.usize(..3)], None),
             19 if random.bool() => ("caller", Some("unknown".to_owned())),
             16 | 17 => ("caller.rank", Some(pick(random, &["vip", "plain"]))),
-            18 => ("team", Some("nobody".to_owned())),
+            18 => ("team", Some(pick(random, &WRONG_TEAMS)).filter(|_| random.usize(..4) > 0)),
+            20 | 21 => ("channel", Some(pick(random, &CHANNELS))),
+            22 => {
+                ("channel", Some(pick(random, &WRONG_CHANNELS)).filter(|_| random.usize(..4) > 0))
+            }
             _ => ("note", Some(pick(random, &["x", "y"])).filter(|_| random.bool())),
         };
         values.insert(path, value);

@@ -62,7 +62,9 @@ impl Table {
         let mut row = Vec::with_capacity(cells.len());
         for (column, cell) in cells.iter().enumerate() {
             let mut cell = self.style.plain(cell).into_owned();
-            if column + 1 < cells.len() && cell.width() > WIDEST {
+            // A command is there to be pasted, so it stays whole.
+            let may_be_cut = column + 1 < cells.len() && !cell.starts_with("waitdeck ");
+            if may_be_cut && cell.width() > WIDEST {
                 let ellipsis = self.style.plain("…");
                 cell = format!("{}{ellipsis}", cell.unicode_truncate(WIDEST - ellipsis.width()).0);
             }

@@ -5,7 +5,7 @@
 
 use super::work::Work;
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Era, SlaClock};
+use crate::model::{Era, SlaClock, UnseenHistory};
 use crate::sla::Definition;
 use crate::store::StoredRecord;
 use crate::text::fold_case;
@@ -51,8 +51,10 @@ impl Eras {
         }
         if has_clocks {
             // A version that the clocks have yet to see belongs to today.
-            let unseen = Duration::millis(i64::from(record.unseen().is_some()));
-            let until = record.updated - unseen;
+            let until = match record.unseen().map(|unseen| unseen.history) {
+                Some(UnseenHistory::Latest) => record.updated - Duration::millis(1),
+                _ => record.updated,
+            };
             self.list.insert(0, Era { sla: sla.to_owned(), config, from: Timestamp::MIN, until });
             self.has_changed = true;
         } else {

@@ -50,8 +50,8 @@ impl Held {
         if let Some((since, until)) = at.zip(self.until) {
             let (path, value) = (text::excerpt(path), text::excerpt(&value_text(&self.value)));
             fault.message = fault.message.then(&text!(
-                "\"{path}\" was \"{value}\" from {since} to {until}. Correct it with `record set` and `--at {since}`.",
-                "„{path}“ war von {since} bis {until} „{value}“. Korrigieren Sie das mit `record set` und `--at {since}`."
+                "(\"{path}\" was \"{value}\" from {since} to {until}, so a correction needs `record set --at {since}`.)",
+                "(„{path}“ war von {since} bis {until} „{value}“; eine Korrektur braucht daher `record set --at {since}`.)"
             ));
         }
         Flaw { fault, correction: Some(Correction { field: Some(path.to_owned()), at }) }

@@ -203,7 +203,7 @@ fn an_alert_that_is_overtaken_shows_as_passed_over() {
 #[test]
 fn a_clock_without_figures_claims_none() {
     let desk = Sandbox::new(&DESK.replace("current.priority == 'P1'", "JSON.parse(current.vip)"));
-    desk.json(&words("record set INC-1 state=open priority=P2 team=office vip=maybe"));
+    desk.json(&words("record set INC-1 state=open priority=P2 team=office"));
     let failing = printed(&desk, "sla show 1");
     assert_has(&failing, &["! Stuck: targets.1.when:", "if at all", "not counted - - - unknown"]);
     assert!(!failing.contains("Target"), "{failing}");

@@ -77,8 +77,8 @@ fn a_typo_that_is_close_to_two_schedules_needs_a_dated_correction() {
 fn a_later_value_does_not_correct_a_zone_a_duration_or_what_a_condition_threw_on() {
     let throwing = "when = '({ high: true, low: false })[current.x].valueOf()', duration = '8h'";
     for (target, wrong, other, right) in [
-        ("duration = '8h', zone_field = 'x'", "Mars", "Asia/Tokyo", "Europe/Berlin"),
-        ("field = 'x'", "soon", "2h", "8h"),
+        ("when = 'true', duration = '8h', zone_field = 'x'", "Mars", "Asia/Tokyo", "Europe/Berlin"),
+        ("when = 'true', field = 'x'", "soon", "2h", "8h"),
         (throwing, "hgih", "low", "high"),
     ] {
         let desk =
@@ -96,7 +96,7 @@ fn a_later_value_does_not_correct_a_zone_a_duration_or_what_a_condition_threw_on
 }
 
 #[test]
-fn a_field_that_only_looks_like_a_part_of_the_condition_corrects_nothing() {
+fn no_value_corrects_a_misspelt_variable() {
     let pause_when = "current.state == 'waiting' || !current.owner && curent.held";
     let desk = TestStore::new(&DESK.replace("current.state == 'waiting'", pause_when));
     change(&desk, "Mon 10:00", OPEN);
@@ -106,13 +106,13 @@ fn a_field_that_only_looks_like_a_part_of_the_condition_corrects_nothing() {
 
 #[test]
 fn a_dated_correction_reaches_a_field_that_the_condition_does_not_name() {
-    let pause_when = "(ticket => ticket.hold.length > 1)(current)";
+    let pause_when = "(ticket => JSON.parse(ticket.hold))(current)";
     let desk = TestStore::new(&DESK.replace("current.state == 'waiting'", pause_when));
     change(&desk, "Mon 10:00", OPEN);
     let at = Some(week("Mon 10:00"));
     assert_eq!(only_clock(&desk).correction, Some(Correction { field: None, at }));
     desk.clock.set(week("Mon 11:00"));
-    backdate(&desk, "Mon 10:00", "hold=n");
+    backdate(&desk, "Mon 10:00", "hold=false");
     assert_eq!((minutes_used(&desk), only_clock(&desk).fault), (60, None));
 }
 
@@ -147,7 +147,7 @@ fn the_printed_remedy_mends_the_clock() {
         desk.json(&line.split(' ').collect::<Vec<_>>());
     }
     let remedy = "record set A team=VALUE --at 2020-03-02T10:00:00Z";
-    for command in [&["stuck"][..], &["sla", "show", "A"]] {
+    for command in [&["stuck"][..], &["sla", "show", "1"]] {
         let printed = String::from_utf8(desk.run(command).stdout).unwrap();
         assert!(printed.contains(remedy), "{printed}");
     }

@@ -53,6 +53,14 @@ fn the_stored_json_of_clocks_stays_as_it_is() {
 }
 
 #[test]
+fn the_stored_json_of_eras_stays_as_it_is() {
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", OPEN);
+    desk.reload(&DESK.replace("8h", "6h"));
+    insta::assert_snapshot!(stored_json(&desk, &[("records", "eras")]));
+}
+
+#[test]
 fn the_stored_json_of_waiting_changes_stays_as_it_is() {
     let desk = desk_with_gate(DESK);
     let gate = desk.sandbox.write("shut", "");

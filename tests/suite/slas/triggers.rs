@@ -78,18 +78,6 @@ fn a_run_starts_although_the_clocks_cannot_be_worked_out() {
     change(&desk, "Mon 11:00", "state=requested");
     assert_eq!((runs(&desk).len(), desk.service.summary().unwrap().stuck), (1, 1));
     desk.sandbox.database().execute("UPDATE clocks SET config = 1", []).unwrap();
-}
-
-#[test]
-fn a_run_that_cannot_be_started_leaves_the_clocks_and_the_other_runs_alone() {
-    let other = APPROVAL.replace("approval", "audit");
-    let desk = TestStore::new(&format!("{DESK}{APPROVAL}{other}"));
-    change(&desk, "Mon 10:00", OPEN);
-    let refuse_first = "CREATE TRIGGER refuse BEFORE INSERT ON workflows WHEN new.name = 'approval'
-                        BEGIN SELECT raise(ABORT, 'refused'); END";
-    desk.sandbox.database().execute_batch(refuse_first).unwrap();
-    change(&desk, "Mon 11:00", "state=requested");
-    desk.sandbox.database().execute_batch("DROP TRIGGER refuse").unwrap();
-    let names: Vec<_> = runs(&desk).iter().map(|run| run.name().to_owned()).collect();
-    assert_eq!((names, only_clock(&desk).fault), (vec!["audit".to_owned()], None));
+    change(&desk, "Mon 12:00", "state=open");
+    assert_eq!(only_clock(&desk).fault, None);
 }

@@ -200,12 +200,13 @@ fn replay(courses: &mut [Course], history: &Timeline, begins: Timestamp, run: &m
             while course.old.get(*passed).is_some_and(|(clock, _)| is_over(clock, record_at)) {
                 *passed += 1;
             }
-            // A clock keeps its definition, however often it is worked out. The start of the first
-            // may lie after the version that started it.
-            let definition = match course.old.get(*passed) {
-                Some((clock, own)) if *passed == 0 || clock.started() <= record_at.at => Some(own),
-                _ => course.judges.at(record_at.at, course.today.as_ref()),
-            };
+            // A clock keeps its definition, however often it is worked out. Its start may move, as
+            // long as the same SLA judges that time.
+            let judge = course.judges.at(record_at.at, course.today.as_ref());
+            let own = course.old.get(*passed).filter(|(clock, own)| {
+                clock.started() <= record_at.at || judge.is_none_or(|judge| judge.sla == own.sla)
+            });
+            let definition = own.map(|(_, definition)| definition).or(judge);
             let is_first = course.new.is_empty() && !course.was_pruned;
             let clocks = &mut course.new;
             sla::apply_version(clocks, definition, is_first, record_at, &mut corrections, run);

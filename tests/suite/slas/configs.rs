@@ -153,11 +153,13 @@ fn a_migration_reaches_back_to_the_clock_before_and_lasts() {
 
 #[test]
 fn a_clock_that_a_migration_has_removed_does_not_come_back() {
-    let desk = desk_with_gaps();
-    desk.reload(&DESK.replace("'P2'", "'P5'"));
-    migrate(&desk, &matching(&desk, "")[1]);
-    backdate(&desk, "Mon 08:30", "owner=desk");
-    desk.reload(&DESK.replace("8h", "6h"));
-    backdate(&desk, "Mon 08:40", "owner=network");
-    assert_eq!(starts(&desk), [week("Mon 08:00")]);
+    for (migrated, remaining) in [(0, "Mon 12:00"), (1, "Mon 08:00")] {
+        let desk = desk_with_gaps();
+        desk.reload(&DESK.replace("'P2'", "'P5'"));
+        migrate(&desk, &matching(&desk, "")[migrated]);
+        backdate(&desk, "Mon 08:30", "owner=desk");
+        desk.reload(&DESK.replace("8h", "6h"));
+        backdate(&desk, "Mon 08:40", "owner=network");
+        assert_eq!(starts(&desk), [week(remaining)]);
+    }
 }

@@ -12,6 +12,7 @@ mod failure;
 mod housekeeping;
 mod import;
 mod import_file;
+mod imported_clocks;
 mod operate;
 mod options;
 mod output;
@@ -28,6 +29,7 @@ mod slas;
 mod style;
 mod table;
 mod timers;
+mod typed_dates;
 mod workflows;
 
 use std::io;

@@ -12,6 +12,8 @@ use super::import_file::{
 };
 use super::output::Output;
 use super::sections::field_cells;
+use super::style::Style;
+use super::{imported_clocks, typed_dates};
 use crate::calendar::Zone;
 use crate::model::Fields;
 use crate::service::{RecordImportOptions, RecordsImported};
@@ -135,10 +137,11 @@ fn note_surprises(summary: &Summary, has_zone: bool, context: &Context) {
     if let Some(layout) = &summary.layout {
         if !has_zone && !layout.without_offset.is_empty() {
             let columns = excerpt(&layout.without_offset.join(", "));
-            context.note(&text!(
+            let message = text!(
                 "Dates without an offset were read as GMT, in: {columns}. If the export is in local time, pass its zone as --zone.",
                 "Daten ohne Versatz wurden als GMT gelesen, in: {columns}. Nennt der Export Ortszeit, geben Sie seine Zeitzone mit --zone an."
-            ));
+            );
+            typed_dates::note_gmt(&message, context);
         }
         if !layout.without_order.is_empty() {
             let columns = excerpt(&layout.without_order.join(", "));
@@ -148,12 +151,7 @@ fn note_surprises(summary: &Summary, has_zone: bool, context: &Context) {
             ));
         }
     }
-    if let Some(stuck) = summary.stuck.filter(|stuck| *stuck > 0) {
-        context.warn(&text!(
-            "SLA clocks that are stuck: {stuck}. `waitdeck stuck` says why.",
-            "SLA-Uhren, die festhängen: {stuck}. `waitdeck stuck` nennt den Grund."
-        ));
-    }
+    imported_clocks::note_problems(summary, context);
 }
 
 fn report_refused(summary: &Summary, context: &Context) -> Outcome {
@@ -197,10 +195,14 @@ fn describe(out: &mut Output, summary: &Summary, settings: &Settings) -> io::Res
         let keys = keys(&first.gone, gone);
         records.push((language.pick("Gone", "Entfallen"), format!("{keys} ({effect})")));
     }
+    if let Some(clocks) = &summary.clocks {
+        records.extend(imported_clocks::details(clocks, summary.dry_run, language));
+    }
     print_details(out, records)?;
     let Some(layout) = &summary.layout else { return Ok(()) };
     out.line("")?;
-    print_details(out, layout_details(layout, settings.zone, language))
+    let details = layout_details(layout, settings.zone, out.style);
+    print_details(out, details)
 }
 
 fn print_details(out: &mut Output, details: Vec<Detail>) -> io::Result<()> {
@@ -239,7 +241,13 @@ fn effect_on_gone(missing: &Fields, language: Language) -> String {
     format!("→ {}", values.join(", "))
 }
 
-fn layout_details(layout: &Layout, zone: Option<Zone>, language: Language) -> Vec<Detail> {
+fn layout_details(layout: &Layout, zone: Option<Zone>, style: Style) -> Vec<Detail> {
+    let language = style.language;
+    let mut time = layout.at.clone().unwrap_or_default();
+    if let Some(at) = layout.first_time {
+        let at = typed_dates::as_understood(at, zone.unwrap_or(style.zone), style);
+        time += &tr!(language, " (first row: {at})", " (erste Zeile: {at})");
+    }
     let fields = layout.fields.iter().map(|(heading, path)| {
         if heading == path { path.clone() } else { format!("{heading} → {path}") }
     });
@@ -253,7 +261,7 @@ fn layout_details(layout: &Layout, zone: Option<Zone>, language: Language) -> Ve
         place_of_table(layout.sheet.as_deref(), layout.header_line, language).to_vec();
     details.extend([
         (language.pick("Key", "Schlüssel"), layout.key.clone()),
-        (language.pick("Time", "Zeit"), layout.at.clone().unwrap_or_default()),
+        (language.pick("Time", "Zeit"), time),
         (language.pick("Changed by", "Geändert von"), layout.actor.clone().unwrap_or_default()),
         (language.pick("Fields", "Felder"), fields.collect::<Vec<_>>().join(", ")),
         date_orders(&layout.date_orders, language),

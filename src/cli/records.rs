@@ -1,14 +1,21 @@
 //! `record`.
 
+use std::io;
+
+use serde::Serialize;
+
 use super::arguments::Reason;
 use super::context::Context;
 use super::failure::Outcome;
-use super::{paging, record_import, sections};
-use crate::calendar::Zone;
+use super::output::Output;
+use super::{paging, record_import, sections, typed_dates};
+use crate::calendar::{DateInput, Zone};
+use crate::clock::Timestamp;
 use crate::model::{DatedChange, Fields, Page, Record};
-use crate::service::typed_instant;
+use crate::service::{RecordChange, typed_instant};
 use crate::text::excerpt;
-use crate::{platform, text, tr, words};
+use crate::views::{self, ClockChangeJson};
+use crate::{Result, platform, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -24,7 +31,7 @@ pub enum Command {
         /// When the change happened, if that was earlier
         #[arg(long, value_name = "DATE")]
         at: Option<String>,
-        /// The zone of --at, if that has no offset
+        /// The zone of --at, if that has no offset [default: GMT, on a machine in UTC]
         #[arg(long, requires = "at")]
         zone: Option<String>,
         /// Who made the change at that time [default: you]
@@ -60,18 +67,45 @@ pub enum Command {
     },
 }
 
+/// The date of `--at`.
+#[derive(Clone, Copy)]
+struct TypedTime {
+    at: Timestamp,
+    /// The zone in which it was read. A date with an offset needs none.
+    zone: Option<Zone>,
+    /// It has neither an offset nor a zone.
+    is_assumed_gmt: bool,
+}
+
+impl TypedTime {
+    fn read(text: &str, zone: Option<&str>) -> Result<Self> {
+        let given = zone.map(Zone::parse).transpose()?;
+        let at = typed_instant(text, given, platform::machine_zone())?;
+        let is_local = matches!(DateInput::parse(text)?, DateInput::Local(_));
+        let zone = is_local.then(|| given.unwrap_or(Zone::GMT));
+        Ok(Self { at, zone, is_assumed_gmt: is_local && given.is_none() })
+    }
+}
+
+#[derive(Serialize)]
+struct ChangedRecord<'a> {
+    #[serde(flatten)]
+    record: &'a Record,
+    /// The instant of `--at`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<Timestamp>,
+    /// It is left out while there are neither SLAs nor clocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clocks: Option<Vec<ClockChangeJson<'a>>>,
+}
+
 pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::Set { key, values, unset, at, zone, actor } => {
             let mut changes = Fields::from_assignments(values)?;
             changes.0.extend(unset.into_iter().map(|path| (path, serde_json::Value::Null)));
-            let Some(at) = at else {
-                return show(&context.service()?.set_record(&key, &changes)?, context);
-            };
-            let zone = zone.as_deref().map(Zone::parse).transpose()?;
-            let at = typed_instant(&at, zone, platform::machine_zone())?;
-            let change = DatedChange { at, values: changes, actor };
-            show(&context.service()?.set_record_at(&key, &change)?, context)
+            let at = at.map(|at| TypedTime::read(&at, zone.as_deref())).transpose()?;
+            set(&key, changes, at, actor, context)
         }
         Command::Import(args) => record_import::run(*args, context),
         Command::Show { key } => show(&context.existing_service()?.record(&key)?, context),
@@ -83,18 +117,77 @@ pub fn run(command: Command, context: &Context) -> Outcome {
     }
 }
 
-fn show(record: &Record, context: &Context) -> Outcome {
-    context.output().answer(record, |out| {
-        let language = out.style.language;
-        let key = &record.key;
-        let at = out.style.instant(record.updated);
-        out.line(&tr!(
+fn set(
+    key: &str,
+    values: Fields,
+    time: Option<TypedTime>,
+    actor: Option<String>,
+    context: &Context,
+) -> Outcome {
+    let service = context.service()?;
+    let changed = service.watching_clocks(key, || match time {
+        Some(TypedTime { at, .. }) => {
+            service.set_record_at(key, &DatedChange { at, values, actor })
+        }
+        None => service.set_record(key, &values),
+    })?;
+    let now = service.now();
+    let tells_of_clocks = !changed.clocks.is_empty() || !service.catalog().slas.is_empty();
+    let clocks = changed.clocks.iter().map(|change| ClockChangeJson::new(change, now));
+    let json = ChangedRecord {
+        record: &changed.record,
+        at: time.map(|time| time.at),
+        clocks: tells_of_clocks.then(|| clocks.collect()),
+    };
+    context.output().answer(&json, |out| {
+        print_record(out, &changed.record)?;
+        if time.is_some() || tells_of_clocks {
+            out.line("")?;
+        }
+        if let Some(TypedTime { at, zone, .. }) = time {
+            let at = typed_dates::as_understood(at, zone.unwrap_or(out.style.zone), out.style);
+            out.line(&tr!(
+                out.style.language,
+                "The change counts from {at}.",
+                "Die Änderung gilt ab {at}."
+            ))?;
+        }
+        if tells_of_clocks { print_clocks(out, &changed, now) } else { Ok(()) }
+    })?;
+    if time.is_some_and(|time| time.is_assumed_gmt) {
+        let message = text!(
+            "--at has no offset and no --zone, so it was read as GMT.",
+            "--at hat weder Versatz noch --zone und wurde daher als GMT gelesen."
+        );
+        typed_dates::note_gmt(&message, context);
+    }
+    Ok(())
+}
+
+fn print_clocks(out: &mut Output, changed: &RecordChange, now: Timestamp) -> io::Result<()> {
+    let language = out.style.language;
+    let mut lines = views::clock_changes(changed, now, out.style.zone, language);
+    if !changed.has_clocks && !changed.is_pending {
+        let key = sections::shell_word(&changed.record.key);
+        lines.push(tr!(
             language,
-            "Record {key}, changed {at}",
-            "Datensatz {key}, geändert am {at}"
-        ))?;
-        out.rows(2, sections::field_cells(&record.fields))
-    })
+            "`waitdeck sla show --record {key}` says why none starts.",
+            "`waitdeck sla show --record {key}` sagt, warum keine startet."
+        ));
+    }
+    lines.iter().try_for_each(|line| out.line(line))
+}
+
+fn show(record: &Record, context: &Context) -> Outcome {
+    context.output().answer(record, |out| print_record(out, record))
+}
+
+fn print_record(out: &mut Output, record: &Record) -> io::Result<()> {
+    let language = out.style.language;
+    let key = &record.key;
+    let at = out.style.instant(record.updated);
+    out.line(&tr!(language, "Record {key}, changed {at}", "Datensatz {key}, geändert am {at}"))?;
+    out.rows(2, sections::field_cells(&record.fields))
 }
 
 fn delete(key: &str, reason: Option<&str>, context: &Context) -> Outcome {

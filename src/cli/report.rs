@@ -12,7 +12,7 @@ use super::output::headings;
 use crate::calendar::Zone;
 use crate::model::{ReportQuery, ReportRequest, SlaReport};
 use crate::text::Text;
-use crate::transfer::report_csv;
+use crate::transfer::{records, report_csv};
 use crate::{text, views};
 
 #[derive(Debug, clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
     /// One whole month, such as 2027-03
     #[arg(long, value_name = "MONTH", conflicts_with_all = ["from", "to"])]
     month: Option<String>,
-    /// Group by these record fields; `month` groups by the month
+    /// Group by these record fields, or the headings they were imported from; `month` groups by the month
     #[arg(long, value_name = "FIELD,...")]
     by: Vec<String>,
     /// Count only the clocks that match, such as 'sla:resolve .team:munich'
@@ -38,7 +38,7 @@ pub struct Args {
     /// [default: table, or one JSON object a line with --json]
     #[arg(long)]
     format: Option<Format>,
-    /// Between the cells of CSV; a German Excel expects the semicolon [default: ,]
+    /// Between the cells of CSV; a German Excel expects the semicolon, which brings decimal commas [default: ,]
     #[arg(long)]
     delimiter: Option<Delimiter>,
     /// Start CSV with a byte order mark, by which Excel knows UTF-8
@@ -65,7 +65,8 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         zone: zone.map_err(|error| naming_the_option(error.at("zone")))?,
     };
     let service = context.existing_service()?;
-    let request = query.read(service.now()).map_err(naming_the_option)?;
+    let mut request = query.read(service.now()).map_err(naming_the_option)?;
+    records::group_by_fields(&service, &mut request)?;
     let report = service.report(&request).map_err(naming_the_option)?;
 
     let language = context.language();
@@ -77,6 +78,9 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
     }
     if args.format != Some(Format::Csv) && !context.globals.json {
         return print_table(&report, &request, &notes, context);
+    }
+    if request.from.is_some() || request.to.is_some() {
+        notes.insert(0, views::report_period(&request, language));
     }
     // They come first, so that a reader who closes the pipe early is told too.
     for note in notes {

@@ -19,6 +19,7 @@ use crate::model::{
 };
 use crate::service::{ClockInspection, RecordClocks, Service};
 use crate::text::Language;
+use crate::transfer::records::clock_field;
 use crate::views::{self, ClockDetails, RecordClocksJson, StretchRow};
 use crate::{ErrorKind, Result, text, tr};
 
@@ -93,11 +94,13 @@ fn note_stuck_clocks(context: &Context) -> Outcome {
 
 fn list(args: &ListArgs, context: &Context) -> Outcome {
     let filter = context.filter(&args.filter, Subject::Clocks)?;
-    let paths: Vec<_> = args.show.iter().map(|path| path.trim().trim_start_matches('.')).collect();
-    for path in &paths {
-        check_path(path).map_err(|error| naming_the_option(error.at("show")))?;
-    }
     let service = context.existing_service()?;
+    let mut shown = Vec::new();
+    for typed in args.show.iter().map(|path| path.trim().trim_start_matches('.')) {
+        check_path(typed).map_err(|error| naming_the_option(error.at("show")))?;
+        shown.push(clock_field(&service, typed)?);
+    }
+    let paths: Vec<_> = shown.iter().map(String::as_str).collect();
     let style = context.style();
     let language = style.language;
     let now = service.now();

@@ -101,6 +101,8 @@ pub struct RecordImport {
     options: RecordImportOptions,
     spool: Spool,
     has_bad_rows: bool,
+    /// The latest time among a history's rows.
+    history_end: Option<Timestamp>,
     counts: RecordsImported,
 }
 
@@ -126,6 +128,7 @@ impl RecordImport {
             options,
             spool,
             has_bad_rows: false,
+            history_end: None,
             counts: RecordsImported::default(),
         })
     }
@@ -135,6 +138,7 @@ impl RecordImport {
     pub fn push(&mut self, row: &RecordRow) -> Result<()> {
         let kept = self.check_and_keep(row);
         self.has_bad_rows |= kept.is_err();
+        self.history_end = self.history_end.max(row.at.filter(|_| self.options.is_history));
         self.counts.rows += 1;
         kept
     }
@@ -191,9 +195,12 @@ impl RecordImport {
         }
     }
 
-    /// Lists the next few keys that earlier imports of the same source had.
+    /// Lists the next few keys that earlier imports of the same source had. A history knows nothing
+    /// of the records that have changed since its end.
     fn earlier_keys_after(&self, after: &str) -> Result<Vec<String>> {
-        self.core.store.read(|view| view.imported_keys(&self.options.source, after, KEYS_AT_ONCE))
+        let until = self.history_end.unwrap_or(Timestamp::MAX);
+        let source = &self.options.source;
+        self.core.store.read(|view| view.imported_keys(source, until, after, KEYS_AT_ONCE))
     }
 
     /// An export that failed, or the wrong file or key column, must not close every ticket.

@@ -15,7 +15,7 @@ const SPARE_FOR: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
 pub struct Pool {
-    executable: PathBuf,
+    pub(super) executable: PathBuf,
     workers: Mutex<Workers>,
     returned: Condvar,
 }

@@ -52,6 +52,11 @@ impl Scripts {
         Self { queue: Arc::new(Queue::new(pool)) }
     }
 
+    /// Gives the executable that runs the scripts.
+    pub(crate) fn worker(&self) -> PathBuf {
+        self.queue.pool.executable.clone()
+    }
+
     /// Parses `source` without running it.
     pub fn check_syntax(&self, source: &str, catalog: &Catalog) -> Result<(), Fault> {
         self.inspect(Purpose::Syntax, source, catalog)

@@ -61,6 +61,16 @@ impl Service {
         Ok(Self::with_store(Store::in_memory(options.clock.clone())?, options))
     }
 
+    /// Opens an empty store in memory that has this one's definitions, to try a change in.
+    pub(crate) fn empty_copy(&self) -> Result<Self> {
+        Self::in_memory(Options {
+            catalog: self.catalog(),
+            clock: self.core.store.clock().clone(),
+            script_worker: Some(self.core.scripts.worker()),
+            simulate_actions: true,
+        })
+    }
+
     fn with_store(store: Store, options: Options) -> Self {
         let scripts = Scripts::new(options.script_worker);
         let core = Core::new(store, options.catalog, scripts, options.simulate_actions);

@@ -2,6 +2,7 @@
 //! and may be used from many threads, whose writes then share commits.
 
 mod changes;
+mod clock_changes;
 mod handle;
 mod health;
 mod obstacles;
@@ -16,6 +17,7 @@ mod upkeep;
 mod writes;
 
 pub use changes::Changes;
+pub use clock_changes::{ClockChange, ClockEffect, RecordChange};
 pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
 pub use queries::{Consequences, Inspection, RunInspection};

@@ -8,18 +8,19 @@ use super::stuck::clock_stuck_since;
 use crate::clock::Timestamp;
 use crate::engine::condition_call;
 use crate::model::{
-    ClockCounts, ClockId, Cursor, Fields, Filter, Page, Record, ReportRequest, Sla, SlaClock,
-    SlaReport, Timer, UnknownField, Version, check_path, limits,
+    ClockCounts, ClockId, Cursor, Fields, Filter, Flag, Page, Record, ReportRequest, Sla, SlaClock,
+    SlaReport, Sort, SortKey, Test, Timer, UNNAMED, UnknownField, Version, check_path, limits,
 };
 use crate::sla::{self, RecordAt, ReportBuilder};
 use crate::store::View;
 use crate::text::{Text, fold_case, nearest};
-use crate::{Error, ErrorKind, Result, text};
+use crate::{Error, ErrorKind, Result, text, tr};
 
 /// An inspection holds the record's latest versions, up to this many.
 const VERSIONS: usize = 1000;
 /// A misspelt field is compared with those of this many clocks.
 const SAMPLE: usize = 100;
+const TIMER_SAMPLE: usize = 1000;
 
 /// One clock with all that explains it.
 #[derive(Clone, Debug)]
@@ -137,6 +138,7 @@ impl Service {
         let mut run = |source: &str, record_at: RecordAt| {
             self.core.scripts.evaluate(condition_call(source, record_at, &catalog)).verdict()
         };
+        let first = self.first_values(&record)?;
         let mut idle = Vec::new();
         for (name, sla) in catalog.slas.iter() {
             let is_live = |clock: &SlaClock| {
@@ -146,7 +148,7 @@ impl Service {
                 continue;
             }
             let record_at = RecordAt { version: 0, at: record.updated, fields: &record.fields };
-            let why = if record.key.starts_with(crate::model::UNNAMED) {
+            let mut why = if record.key.starts_with(UNNAMED) {
                 text!(
                     "Only records with a key of their own have clocks.",
                     "Nur Datensätze mit eigenem Schlüssel haben Uhren."
@@ -157,9 +159,48 @@ impl Service {
                     "Die Bedingungen treffen zu, doch der Datensatz wurde mit dieser Konfiguration noch nicht geprüft. Rufen Sie `waitdeck config apply` auf, oder starten Sie eine Engine."
                 ))
             };
+            // A closed ticket says only that it is closed, and not why it never had a clock.
+            let never_had_one = clocks.iter().all(|clock| fold_case(&clock.sla) != fold_case(name));
+            if let Some((at, fields)) = first.as_ref().filter(|_| never_had_one)
+                && let Some(then) =
+                    sla::why_no_start(sla, RecordAt { version: 1, at: *at, fields }, &mut run)
+                && then != why
+            {
+                why = Text::each(|language| {
+                    let (why, then) = (why.get(language), then.get(language));
+                    tr!(
+                        language,
+                        "{why} (at its first version: {then})",
+                        "{why} (bei seiner ersten Version: {then})"
+                    )
+                });
+            }
             idle.push((name.to_owned(), why));
         }
         Ok(RecordClocks { record, clocks, idle })
+    }
+
+    /// Gives the time and the values of a named record's first version, unless that was pruned.
+    fn first_values(&self, record: &Record) -> Result<Option<(Timestamp, Fields)>> {
+        if record.key.starts_with(UNNAMED) {
+            return Ok(None);
+        }
+        let first = self.read(|view| view.versions(&record.key, 2, 1))?.pop();
+        Ok(first.map(|version| {
+            let mut fields = Fields::default();
+            fields.redo(&version.changes);
+            (version.at, fields)
+        }))
+    }
+
+    /// Whether there are live clocks, and the first 1,000 live timers are all their alerts.
+    pub(crate) fn has_only_clocks(&self) -> Result<bool> {
+        let live = Filter::of(Test::Is(vec![Flag::Live]));
+        if self.sla_clocks(&live, &Page::First, 1)?.is_empty() {
+            return Ok(false);
+        }
+        let timers = self.timers(&live, Sort::by(SortKey::Due), &Page::First, TIMER_SAMPLE)?;
+        Ok(timers.iter().all(|timer| timer.details.clock.is_some()))
     }
 
     /// Lists the definitions that clocks keep and that differ from today's, for a filter's context.

@@ -280,15 +280,22 @@ impl View<'_> {
         })
     }
 
-    /// Lists the next `limit` keys after `after` of the records that were imported from `source`.
+    /// Lists the next `limit` keys after `after` of the records that were imported from `source`,
+    /// and have not changed later than `until`.
     /// A history has closed tickets too, so those of its records do not count that the SLAs have
     /// left without a live clock.
-    pub fn imported_keys(&self, source: &str, after: &str, limit: usize) -> Result<Vec<String>> {
-        let sql = "SELECT key FROM records WHERE key > ? AND source = ?
+    pub fn imported_keys(
+        &self,
+        source: &str,
+        until: Timestamp,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<String>> {
+        let sql = "SELECT key FROM records WHERE key > ? AND source = ? AND updated <= ?
                    AND (NOT is_from_history OR clocks_config IS NULL OR EXISTS (
                        SELECT 1 FROM clocks WHERE record = key AND max(is_latest, stuck) = 1 AND ended IS NULL
                    )) ORDER BY key LIMIT ?";
-        self.column(sql, params![after, source, sql_count(limit)])
+        self.column(sql, params![after, source, until, sql_count(limit)])
     }
 
     /// Lists the record's first `limit` queued changes, oldest first.

@@ -31,6 +31,7 @@ pub fn report_csv(
     headings.extend(request.by.iter().map(|by| heading(by)));
     headings.extend(FIGURES.map(str::to_owned));
     writer.write_record(headings)?;
+    let cell = |value: &Value| cell(value, delimiter);
     for row in &report.rows {
         let row = serde_json::to_value(row)?;
         let mut cells = vec![cell(&row["sla"])];
@@ -46,10 +47,12 @@ fn heading(by: &str) -> String {
     if by == "sla" || FIGURES.contains(&by) { format!("by.{by}") } else { as_inert(by).into() }
 }
 
-fn cell(value: &Value) -> String {
+/// A spreadsheet that expects semicolons has decimal commas, and would misread `0.875`.
+fn cell(value: &Value, delimiter: u8) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => as_inert(text).into(),
+        Value::Number(number) if delimiter == b';' => number.to_string().replace('.', ","),
         other => other.to_string(),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::keys::Keymap;
+use super::list::ListKind;
 use super::theme::Theme;
 use crate::Result;
 use crate::calendar::Zone;
@@ -20,6 +21,13 @@ pub struct Launch {
     pub viewer_zone: Zone,
     pub ascii: bool,
     pub is_demo: bool,
+}
+
+impl Launch {
+    /// A store that only a service desk uses opens on its clocks, and not on their alerts.
+    pub(super) fn first_tab(&self) -> ListKind {
+        if self.service.has_only_clocks() == Ok(true) { ListKind::Clocks } else { ListKind::Timers }
+    }
 }
 
 /// Refuses unknown commands, keys and colours, and keys that are bound twice.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::clock_holidays::skipped_holidays;
 use super::clock_rows::{AlertRow, StretchRow, VersionRow, alert_rows, stretch_rows, version_rows};
 use super::clocks::{clock_headline, clock_share, clock_usage, sla_target, target_length};
 use super::condition_values::named_values;
@@ -23,7 +24,7 @@ pub struct ClockAccount {
     pub headline: String,
     /// Its figures in one sentence.
     pub summary: String,
-    /// Its start, its target and why, its schedule, and its due time or breach.
+    /// Its start, its target and why, its schedule, its due time or breach, and its holidays.
     pub steps: Vec<AccountStep>,
     pub stretches: Vec<StretchRow>,
     /// The record's versions in the clock's time, from among its latest 1,000.
@@ -145,6 +146,9 @@ impl Explainer<'_> {
                 step("Stopped", "Gestoppt", holds("stop_when", Some(&sla.stop_when)));
             }
             ClockState::Cancelled => step("Cancelled", "Abgebrochen", self.cancellation()),
+        }
+        if let Some(holidays) = skipped_holidays(clock, self.now, language) {
+            step("Holidays", "Feiertage", holidays);
         }
         steps
     }

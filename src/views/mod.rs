@@ -3,6 +3,8 @@
 //! Users' text in it is not yet made printable.
 
 mod clock_account;
+mod clock_changes;
+mod clock_holidays;
 mod clock_json;
 mod clock_rows;
 mod clocks;
@@ -16,6 +18,7 @@ mod schedules;
 mod timers;
 
 pub use clock_account::{ClockAccount, clock_account};
+pub use clock_changes::{ClockChangeJson, clock_changes};
 pub use clock_json::{ClockDetails, RecordClocksJson, SlaJson};
 pub use clock_rows::{AlertRow, StretchRow};
 pub use clocks::{

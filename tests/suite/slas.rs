@@ -3,6 +3,7 @@
 mod alerts;
 mod cli;
 mod configs;
+mod feedback;
 mod http;
 mod imports;
 mod late;

@@ -18,7 +18,7 @@ use crate::model::{
     ClockId, ClockJson, Cursor, Page, ReportQuery, ReportRequest, ReportRow, SlaReport, Subject,
 };
 use crate::text::Language;
-use crate::transfer::report_csv;
+use crate::transfer::{records, report_csv};
 use crate::views::{self, ClockDetails, RecordClocksJson, SlaJson};
 
 pub fn routes() -> Routes {
@@ -192,7 +192,8 @@ async fn get_report(caller: Caller, Query(parameters): Query<ReportParameters>) 
             filter: parameters.filter.as_deref(),
             zone: input::zone(parameters.zone.as_deref())?,
         };
-        let request = query.read(service.now())?;
+        let mut request = query.read(service.now())?;
+        records::group_by_fields(service, &mut request)?;
         let report = service.report(&request)?;
         if parameters.format == Some(Format::Csv) {
             return csv_reply(&report, &request);

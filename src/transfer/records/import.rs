@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::clocks::{ClockSummary, ClockTally};
 use super::outcome::{Examples, Summary, Verdict};
 use super::rows::RowReader;
 use super::settings::Settings;
-use crate::service::{RecordImportOptions, Service};
+use super::trial::Trial;
+use crate::service::{RecordImport, RecordImportOptions, RecordOutcome, RecordsImported, Service};
 use crate::transfer::bad_rows::BadRows;
 use crate::transfer::headings::{self, gist};
 use crate::transfer::table::{Content, Source, Table};
@@ -22,6 +24,9 @@ pub fn import(
     let options = RecordImportOptions { is_history, ..settings.options.clone() };
     let dry_run = options.dry_run;
     let mut import = service.import_records(options)?;
+    let has_slas = !service.catalog().slas.is_empty();
+    let mut trial =
+        if dry_run && has_slas { Some(Trial::begin(service, is_history)?) } else { None };
     let mut layout = None;
     let mut skipped = 0;
     let mut first_skipped_line = None;
@@ -36,9 +41,10 @@ pub fn import(
                 first_skipped_line.get_or_insert(table.line());
                 continue;
             }
-            let taken = reader
-                .read(&table)
-                .and_then(|row| import.push(&row).map_err(|error| reader.blame(error, &table)));
+            let taken = reader.read(&table).and_then(|row| {
+                import.push(&row).map_err(|error| reader.blame(error, &table))?;
+                trial.as_mut().map_or(Ok(()), |trial| trial.offer(&row))
+            });
             match taken {
                 Ok(()) => {}
                 Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
@@ -51,13 +57,44 @@ pub fn import(
         layout = Some(reader.layout(&table));
     }
     let mut first = Examples::default();
-    let counts = import.commit(|key, outcome| {
+    let report = |key: &str, outcome: &RecordOutcome| {
         first.add(key, outcome);
         on_record();
-    })?;
+    };
+    let (counts, clocks) = if has_slas {
+        commit_and_count_clocks(service, import, trial, report)?
+    } else {
+        (import.commit(report)?, None)
+    };
     let stuck = if dry_run { None } else { Some(count_stuck_clocks(service)?) };
-    let summary = Summary { counts, dry_run, stuck, skipped, first_skipped_line, first, layout };
+    let summary =
+        Summary { counts, dry_run, stuck, clocks, skipped, first_skipped_line, first, layout };
     Ok(Verdict::Accepted(Box::new(summary)))
+}
+
+/// Only a dry run has a `trial`.
+fn commit_and_count_clocks(
+    service: &Service,
+    import: RecordImport,
+    trial: Option<Trial>,
+    mut report: impl FnMut(&str, &RecordOutcome),
+) -> Result<(RecordsImported, Option<ClockSummary>)> {
+    let mut tally = ClockTally::begin(service, ClockSummary::default())?;
+    let counts = import.commit(|key, outcome| {
+        report(key, outcome);
+        match (outcome, &trial) {
+            (RecordOutcome::Gone | RecordOutcome::Refused(_), _) => {}
+            (_, Some(trial)) if trial.has(key) => {}
+            (RecordOutcome::New | RecordOutcome::Changed(_), Some(_)) => tally.add_unknown(),
+            _ => tally.add(key),
+        }
+    })?;
+    let clocks = match trial {
+        Some(trial) => Some(trial.finish(tally.finish()?)?),
+        // The records are stored, so this must not look like a failed import.
+        None => tally.finish().ok(),
+    };
+    Ok((counts, clocks))
 }
 
 /// Opens the table whose header has the columns that the user named.

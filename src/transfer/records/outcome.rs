@@ -3,6 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::clocks::ClockSummary;
+use crate::clock::Timestamp;
 use crate::model::FieldChange;
 use crate::service::{RecordOutcome, RecordsImported};
 use crate::text::Text;
@@ -28,6 +30,8 @@ pub struct Summary {
     pub dry_run: bool,
     /// How many of the store's SLA clocks are stuck afterwards. It is null in a dry run.
     pub stuck: Option<u64>,
+    /// It is null if the config has no SLA, or the store could not be read afterwards.
+    pub clocks: Option<ClockSummary>,
     /// Totals and a row of units, which are no records.
     pub skipped: u64,
     pub first_skipped_line: Option<u64>,
@@ -65,6 +69,10 @@ fn in_english<S: serde::Serializer>(text: &Option<Text>, to: S) -> Result<S::Ok,
     text.as_ref().map(|text| &text.en).serialize(to)
 }
 
+pub(super) fn as_english<S: serde::Serializer>(text: &Text, to: S) -> Result<S::Ok, S::Error> {
+    text.en.serialize(to)
+}
+
 impl Examples {
     pub(super) fn add(&mut self, key: &str, outcome: &RecordOutcome) {
         let (list, changes, error) = match outcome {
@@ -89,6 +97,8 @@ pub struct Layout {
     pub header_line: u64,
     pub key: String,
     pub at: Option<String>,
+    /// The time of a history's first row, as it was understood.
+    pub first_time: Option<Timestamp>,
     pub actor: Option<String>,
     /// Each heading with the path of its field.
     #[schema(value_type = Vec<Vec<String>>)]

@@ -39,9 +39,10 @@ pub struct RowReader<'a> {
     dates: DateNotes,
 }
 
-/// The columns whose dates needed more than their own text.
+/// The time of the first row, and the columns whose dates needed more than their own text.
 #[derive(Default)]
 struct DateNotes {
+    first_time: Option<Timestamp>,
     without_offset: BTreeSet<usize>,
     with_proved_order: BTreeSet<usize>,
     without_order: BTreeSet<usize>,
@@ -93,6 +94,7 @@ impl<'a> RowReader<'a> {
         if let Some(index) = self.at {
             let time = self.dates.read_time(table, index, self.settings);
             row.at = time.map_err(in_column(index))?;
+            self.dates.first_time = self.dates.first_time.or(row.at);
         }
         for column in &self.fields {
             let value = match table.cell(column.index) {
@@ -144,6 +146,7 @@ impl<'a> RowReader<'a> {
             header_line: table.header_line,
             key: heading(self.key),
             at: self.at.map(heading),
+            first_time: self.dates.first_time,
             actor: self.actor.map(heading),
             fields: fields.filter(|(heading, _)| !heading.is_empty()).collect(),
             date_orders: self.dates.with_proved_order.iter().filter_map(with_order).collect(),

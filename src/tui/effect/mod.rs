@@ -23,8 +23,8 @@ use crate::model::{
     TimerRequest, Version,
 };
 use crate::service::{
-    ClockInspection, Consequences, Inspection, Preview, RecordClocks, Report, RunInspection,
-    Started,
+    ClockInspection, Consequences, Inspection, Preview, RecordChange, RecordClocks, Report,
+    RunInspection, Started,
 };
 use crate::text::Text;
 use crate::views::Chart;
@@ -248,7 +248,7 @@ pub enum Outcome {
     Created(Box<Timer>),
     Started(Box<Started>),
     ConfigFound(ConfigFile),
-    RecordSet(Record),
+    RecordSet(RecordChange),
     Operated(Vec<(Change, Report)>),
     Selected(Selection),
     Range(Vec<i64>),

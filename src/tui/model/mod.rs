@@ -169,6 +169,8 @@ impl Model {
             let source = Source::all(kind).filtered(kind.default_filter(), launch.viewer_zone)?;
             tabs.push(List::new(source));
         }
+        let first = launch.first_tab();
+        let tab = tabs.iter().position(|tab| tab.source.kind == first).unwrap_or_default();
         Ok(Self {
             now: launch.service.now(),
             size,
@@ -188,7 +190,7 @@ impl Model {
             },
             config: launch.config.clone(),
             tabs,
-            tab: 0,
+            tab,
             pages: Vec::new(),
             dialog: None,
             week: 0,

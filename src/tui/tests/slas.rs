@@ -333,3 +333,47 @@ fn an_ended_clock_shows_just_the_fields_of_its_end() {
         assert_eq!(shown, [Some("desk"), Some("Mouse is broken"), None]);
     }
 }
+
+#[test]
+fn saving_a_record_says_what_became_of_its_clock() {
+    let mut console = Console::desk();
+    console.press("5jjewaiting<ctrl-s>").shows("resolve paused: 6h 50m of 8h used.");
+    console.press("eopen<ctrl-s>").shows("resolve resumed: at risk, due Tue 30 Mar 2027 12:30");
+}
+
+#[test]
+fn a_timers_keys_say_that_a_clock_follows_its_record() {
+    for keys in ["5p", "5c", "5<enter>p"] {
+        Console::desk().press(keys).shows("A clock follows its record").shows("Press e to");
+    }
+    Console::desk().press("3p").hides("A clock follows");
+}
+
+#[test]
+fn a_small_window_keeps_the_priority_the_team_and_a_stuck_tickets_key() {
+    let mut console = Console::without_tickets();
+    let ticket =
+        |team| json!({ "state": "open", "priority": "P2", "team": team, "summary": "No mail" });
+    console.set("INC0010001", ticket("office-de"));
+    console.set("INC0010002", ticket("ofice"));
+    console.resize(80, 24);
+    console.press("5").shows("INC0010001  P2    office-de");
+    console.press("!").shows("> SLA resolve INC0010002  ");
+}
+
+#[test]
+fn a_store_whose_only_timers_are_alerts_opens_on_its_clocks() {
+    let opened = |has_other_timer: bool| {
+        Console::with(SLAS, |launch| {
+            let values = serde_json::from_value(json!({ "state": "open", "priority": "P1" }));
+            launch.service.set_record("A", &values.unwrap()).unwrap();
+            if has_other_timer {
+                let request = serde_json::from_value(json!({ "duration": "1h" })).unwrap();
+                launch.service.create(&request).unwrap();
+            }
+        })
+    };
+    opened(false).shows("[5 SLAs]");
+    opened(true).shows("[1 Timers]");
+    Console::without_tickets().shows("[1 Timers]");
+}

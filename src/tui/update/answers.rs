@@ -223,13 +223,11 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             let row = Row { key, item: Item::Run(Box::new(run), false) };
             select_created(model, ListKind::Runs, |_| row);
         }
-        Ok(Outcome::RecordSet(record)) => {
+        Ok(Outcome::RecordSet(changed)) => {
             if model.form().is_some_and(|form| form.submitting.is_some()) {
                 model.pages.pop();
             }
-            let key = excerpt(&record.key);
-            let text = tr!(language, "Saved record {key}.", "Datensatz {key} gespeichert.");
-            model.tell(Role::Good, text);
+            slas::tell_of_saved_record(model, &changed);
         }
         Ok(Outcome::Operated(reports)) => {
             let is_whole = reports.iter().all(|(_, report)| report.refused.is_empty());

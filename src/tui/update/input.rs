@@ -226,6 +226,7 @@ fn press(model: &mut Model, key: Key) {
     } else if model.dialog.is_some() {
         dialogs::press(model, key);
     } else {
+        slas::explain_timer_key(model, key);
         forms::press(model, key);
     }
 }

@@ -1,17 +1,66 @@
-//! Leads to a record's clocks, and steers the report.
+//! Leads to a record's clocks, tells what moves them, and steers the report.
 
 use super::{navigate, tools};
-use crate::model::{Filter, ReportRequest, limits};
-use crate::tr;
+use crate::clock::Duration;
+use crate::model::{ClockStatus, Filter, ReportRequest, limits};
+use crate::service::{ClockChange, ClockEffect, RecordChange};
+use crate::text::excerpt;
 use crate::tui::command::Command;
+use crate::tui::keys::Key;
 use crate::tui::list::{FieldColumns, ListKind};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::picker::{Offer, Pick, Picker};
 use crate::tui::report::{FIGURES, Period, ReportPage};
+use crate::tui::screen::Screen;
 use crate::tui::theme::Role;
+use crate::{tr, views};
 
 /// The picker offers this many months. The keys reach further back.
 const OFFERED_MONTHS: u32 = 24;
+
+/// Due times take longer to read than the usual message.
+const READING_TIME: Duration = Duration::seconds(12);
+
+/// Says that a record was saved, and what that did to its clocks.
+pub fn tell_of_saved_record(model: &mut Model, changed: &RecordChange) {
+    let language = model.language();
+    let key = excerpt(&changed.record.key);
+    let mut sentences = vec![tr!(language, "Saved record {key}.", "Datensatz {key} gespeichert.")];
+    if model.has_slas() || !changed.clocks.is_empty() {
+        sentences.extend(views::clock_changes(changed, model.now, model.zone(), language));
+    }
+    let is_bad = |change: &ClockChange| {
+        let status = change.clock.status(model.now);
+        change.effect != ClockEffect::Removed
+            && matches!(status, ClockStatus::Stuck | ClockStatus::Breached)
+    };
+    let role = if changed.clocks.iter().any(is_bad) { Role::Warning } else { Role::Good };
+    let mut toast = model.toast(role, sentences.join(" "));
+    if !changed.clocks.is_empty() {
+        toast.until = model.now + READING_TIME;
+    }
+    model.notice = Some(toast);
+}
+
+/// Says why a key that pauses, cancels or moves a timer does nothing to a clock.
+pub fn explain_timer_key(model: &mut Model, key: Key) {
+    let is_on_clocks = matches!(model.screen(), Screen::List(ListKind::Clocks) | Screen::Clock);
+    let on_timers = model.settings.keymap.command(key, Screen::List(ListKind::Timers));
+    if !is_on_clocks || !on_timers.is_some_and(Command::is_tool) {
+        return;
+    }
+    let language = model.language();
+    let mut text = tr!(
+        language,
+        "A clock follows its record: it pauses, stops and moves as the fields change.",
+        "Eine Uhr folgt ihrem Datensatz: Seine Felder halten sie an, stoppen und verschieben sie."
+    );
+    let edit = model.settings.keymap.first_key_name(Command::Edit);
+    if !model.settings.read_only && !edit.is_empty() {
+        text += &tr!(language, " Press {edit} to edit the record.", " Mit {edit} ändern Sie ihn.");
+    }
+    model.tell(Role::Warning, text);
+}
 
 pub fn show_clocks_of_record(model: &mut Model) {
     let Some(key) = model.record().map(|record| record.key.clone()) else {

@@ -20,6 +20,8 @@ use crate::{tr, words};
 
 /// A record's field is cut to this width, unless it is the summary.
 const FIELD_WIDTH: usize = 18;
+/// In a narrow list, a long name such as `assignment_group` must not crowd out its values.
+const SHORT_TITLE: usize = 8;
 
 /// Draws the share used. Near its end it warns, however late the SLA puts a clock at risk.
 pub fn bar(model: &Model, clock: &SlaClock, cells: usize) -> Line {
@@ -92,16 +94,17 @@ pub fn columns(model: &Model) -> Vec<Column> {
     let language = model.language();
     let chosen = &model.data.clocks.columns;
     let mut columns = vec![Column::new(language.pick("RECORD", "DATENSATZ"), 6, 0)];
-    for (path, drop_order) in chosen.short.iter().zip([4, 5, 6, 7]) {
-        let title = plain(path.to_uppercase()).cut(FIELD_WIDTH).text();
+    for (path, drop_order) in chosen.short.iter().zip([3, 4, 6, 7]) {
+        let longest = if model.size.width < 120 { SHORT_TITLE } else { FIELD_WIDTH };
+        let title = plain(path.to_uppercase()).cut(longest).text();
         // The first field is mostly a priority, whose title is wider than its values.
-        let is_abridged = drop_order == 4 && model.size.width < 96;
+        let is_abridged = drop_order == 3 && model.size.width < 96;
         let title = if is_abridged { title.chars().take(4).collect() } else { title };
         columns.push(Column::new(title, 2, drop_order));
     }
     if let Some(path) = &chosen.summary {
         let least = usize::from(model.size.width / 6).clamp(10, 30);
-        columns.push(Column::new(path.to_uppercase(), least, 3).stretching());
+        columns.push(Column::new(path.to_uppercase(), least, 5).stretching());
     }
     columns.extend([
         Column::new("SLA", 3, 1),

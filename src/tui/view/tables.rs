@@ -42,9 +42,9 @@ pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
             column("TIMERS", "TIMER", 5, 1).right(),
         ],
         ListKind::Stuck => vec![
-            column("WHAT", "WAS", 14, 0).stretching(),
+            column("WHAT", "WAS", room_for_stuck_names(model), 0).stretching(),
             column("FOR", "SEIT", 7, 2).right(),
-            column("CAUSE", "URSACHE", 34, 0).stretching(),
+            column("CAUSE", "URSACHE", 48 - room_for_stuck_names(model), 0).stretching(),
             column("REMEDY", "ABHILFE", 8, 1),
         ],
         ListKind::Drift => vec![
@@ -130,6 +130,15 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
             muted(time(delivery.created)),
         ],
     }
+}
+
+/// A clock's name ends in its ticket's key, which is of no use when it is cut.
+fn room_for_stuck_names(model: &Model) -> usize {
+    let widths = model.list().window.rows.iter().map(|row| match &row.item {
+        Item::Stuck(stuck) if stuck.clock.is_some() => stuck_name(model, stuck).width(),
+        _ => 0,
+    });
+    widths.max().unwrap_or_default().clamp(14, 32)
 }
 
 pub fn stuck_name(model: &Model, stuck: &Stuck) -> Line {

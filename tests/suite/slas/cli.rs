@@ -35,18 +35,18 @@ pub fn past_desk() -> Sandbox {
     sandbox
 }
 
-fn words(line: &str) -> Vec<&str> {
+pub fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
 }
 
 /// What a command prints, with the columns' padding taken out.
-fn printed(sandbox: &Sandbox, line: &str) -> String {
+pub fn printed(sandbox: &Sandbox, line: &str) -> String {
     let text = stdout(&sandbox.run(&words(line)));
     let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
     lines.collect::<Vec<_>>().join("\n")
 }
 
-fn notes(sandbox: &Sandbox, line: &str) -> String {
+pub fn notes(sandbox: &Sandbox, line: &str) -> String {
     let output = sandbox.run(&words(line));
     stdout(&output);
     String::from_utf8(output.stderr).unwrap()
@@ -57,7 +57,7 @@ fn column(sandbox: &Sandbox, line: &str, key: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
+pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part} is not in\n{text}");
     }
@@ -245,8 +245,8 @@ fn the_report_is_the_same_as_a_table_as_csv_and_as_json() {
     assert_eq!(
         printed(&desk, "report --by owner,met --filter state:stopped --format csv --delimiter ;"),
         "sla;owner;by.met;met;breached;attainment;open_breaches;cancelled;stuck;used_median;used_p90;paused_median;paused_p90\n\
-         resolve;;;1;0;1.0;0;0;0;14400;14400;32400;32400\n\
-         resolve;'=SUM(A1);;0;1;0.0;0;0;0;28800;28800;0;0"
+         resolve;;;1;0;1,0;0;0;0;14400;14400;32400;32400\n\
+         resolve;'=SUM(A1);;0;1;0,0;0;0;0;28800;28800;0;0"
     );
 }
 
@@ -328,16 +328,17 @@ fn a_pause_counts_from_its_beginning_although_target_and_team_change() {
 #[test]
 fn a_field_that_no_clock_has_gets_a_hint_at_the_one_that_exists() {
     let desk = past_desk();
-    let hint = "No clock has the field \"Team\". Did you mean \"team\"?";
+    let hint = "No clock has the field \"taem\". Did you mean \"team\"?";
     for line in [
-        "report --by Team --json",
-        "report --by .Team --filter .Team:office --json",
-        "sla list .Team:office",
-        "sla list --show Team",
+        "report --by taem --json",
+        "report --by .taem --filter .taem:office --json",
+        "sla list .taem:office",
+        "sla list --show taem",
     ] {
         assert_eq!(notes(&desk, line).matches(hint).count(), 1, "{line}");
     }
-    assert_has(&printed(&desk, "report --filter .Team:office"), &[hint]);
+    assert_has(&printed(&desk, "report --filter .taem:office"), &[hint]);
+    assert_has(&notes(&desk, "sla list .Team:office"), &["\"Team\". Did you mean \"team\"?"]);
     assert_has(&notes(&desk, "sla list .xyz:1"), &["field \"xyz\". Check its spelling"]);
     assert_eq!(notes(&desk, "sla list .team:nobody .owner:nobody"), "");
     let empty_here = notes(&desk, "report --by owner --filter is:met --json");

@@ -357,8 +357,8 @@ fn a_small_window_keeps_the_priority_the_team_and_a_stuck_tickets_key() {
     console.set("INC0010001", ticket("office-de"));
     console.set("INC0010002", ticket("ofice"));
     console.resize(80, 24);
-    console.press("5").shows("INC0010001  P2    office-de");
-    console.press("!").shows("> SLA resolve INC0010002  ");
+    console.press("5").shows("INC0010001  P2    office-de").shows(" · No mail");
+    console.press("!").shows(">  SLA resolve INC0010002  ");
 }
 
 #[test]
@@ -368,7 +368,8 @@ fn a_store_whose_only_timers_are_alerts_opens_on_its_clocks() {
             let values = serde_json::from_value(json!({ "state": "open", "priority": "P1" }));
             launch.service.set_record("A", &values.unwrap()).unwrap();
             if has_other_timer {
-                let request = serde_json::from_value(json!({ "duration": "1h" })).unwrap();
+                let request =
+                    serde_json::from_value(json!({ "name": "Tea", "duration": "1h" })).unwrap();
                 launch.service.create(&request).unwrap();
             }
         })

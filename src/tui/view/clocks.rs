@@ -11,7 +11,7 @@ use super::table::Column;
 use super::timeline;
 use crate::model::{ClockStatus, Remedy, Sla, SlaClock, Verb};
 use crate::tui::command::Command;
-use crate::tui::list::{ClockRow, ListKind};
+use crate::tui::list::{ClockRow, Item, ListKind};
 use crate::tui::model::Model;
 use crate::tui::targets::applies;
 use crate::tui::theme::Role;
@@ -166,13 +166,16 @@ pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut R
     let explains = rows(*inside) >= 34;
     let height = most_clocks + timeline::OTHER_LINES + if explains { EXPLANATION } else { 0 };
     let usage = views::clock_usage(clock, model.now, language).unwrap_or_default();
-    let title = Line::join([strong(&clock.record), plain(&clock.sla), plain(usage)], " · ");
     let details = model.clock_details();
     let aside = if details.is_some_and(|details| details.found.is_outdated) {
         line(Role::Warning, language.pick("outdated", "veraltet"))
     } else {
         muted(model.zone().name())
     };
+    let summary = plain(summary_for_title(model).unwrap_or_default());
+    let title =
+        Line::join([strong(&clock.record), plain(&clock.sla), plain(usage), summary], " · ");
+    let title = title.cut(room.saturating_sub(aside.width() + 5));
     let pane = padded(canvas.pane_below(inside, height, title, aside));
     let Some(details) = details else { return };
     let account = views::clock_account(&details.found, model.now, model.zone(), language);
@@ -185,6 +188,13 @@ pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut R
     let lines = timeline::draw(model, details, model.zone(), most_clocks, room);
     let steps = if explains { steps(&account, room) } else { Vec::new() };
     canvas.lines(pane, paragraphs([lines, steps]));
+}
+
+/// A narrow list may have no column for the summary, so the pane gives the selected row's.
+fn summary_for_title(model: &Model) -> Option<&str> {
+    let path = model.data.clocks.columns.summary.as_ref().filter(|_| model.size.width < 96)?;
+    let Item::Clock(row) = model.selected()? else { return None };
+    row.fields.get(path).map(String::as_str)
 }
 
 pub fn steps(account: &ClockAccount, room: usize) -> Vec<Line> {

@@ -258,7 +258,10 @@ fn the_period_is_read_in_the_zone_and_leaves_out_its_end() {
     assert_eq!(column(&desk, in_the_west, "met"), json!([1]));
     assert_eq!(column(&desk, "report --from 30d", "met"), json!([0]));
     assert_has(&printed(&desk, "report --to 2020-03-31"), &["write --to 2020-04-01"]);
-    assert_eq!(notes(&desk, "report --to 2020-04-01 --by team --json"), "");
+    assert_eq!(
+        notes(&desk, "report --to 2020-04-01 --by team --json"),
+        "note: All time before Wed 1 Apr 2020 00:00 UTC, in the zone UTC.\n"
+    );
     assert_has(&notes(&desk, "report --by taem --json"), &["the field \"taem\""]);
     for (line, code, cause) in [
         ("report --month 2020-13", 1, "--month: \"2020-13\" is not a month"),
@@ -288,7 +291,8 @@ fn pruning_and_an_empty_report_are_told_in_every_format() {
     assert_has(&printed(&desk, "report"), &["Pruning has cut"]);
     assert_has(&notes(&desk, "report --format csv"), &["Pruning has cut"]);
     assert_has(&notes(&desk, "report --json"), &["Pruning has cut"]);
-    assert_eq!(notes(&desk, "report --from 1d --json"), "");
+    let only_the_period = notes(&desk, "report --from 1d --json");
+    assert!(only_the_period.starts_with("note: From ") && only_the_period.lines().count() == 1);
 }
 
 #[test]

@@ -107,8 +107,8 @@ fn an_import_over_http_counts_its_clocks_and_its_headings_group_the_report() {
         assert_eq!([&clocks["started"], &clocks["records_without_clock"]], [1, 1], "{dry_run}");
         assert_eq!(clocks["first_without_clock"]["key"], "B");
     }
-    let groups = client.column("/v1/report?by=Assignment%20group", "by");
-    assert_eq!(groups, [json!({"assignment_group": "North"})]);
+    let report = client.get("/v1/report?by=Assignment%20group").json(200);
+    assert_eq!(report["items"][0]["by"], json!({"assignment_group": "North"}));
 }
 
 #[test]

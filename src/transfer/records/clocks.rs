@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::outcome::as_english;
 use crate::Result;
 use crate::model::ClockId;
 use crate::service::Service;
@@ -46,6 +45,10 @@ pub struct ClockCause {
     #[serde(serialize_with = "as_english")]
     #[schema(value_type = String)]
     pub why: Text,
+}
+
+fn as_english<S: serde::Serializer>(text: &Text, to: S) -> std::result::Result<S::Ok, S::Error> {
+    text.en.serialize(to)
 }
 
 /// Adds the records of one store to a summary, some at a time.

@@ -69,10 +69,6 @@ fn in_english<S: serde::Serializer>(text: &Option<Text>, to: S) -> Result<S::Ok,
     text.as_ref().map(|text| &text.en).serialize(to)
 }
 
-pub(super) fn as_english<S: serde::Serializer>(text: &Text, to: S) -> Result<S::Ok, S::Error> {
-    text.en.serialize(to)
-}
-
 impl Examples {
     pub(super) fn add(&mut self, key: &str, outcome: &RecordOutcome) {
         let (list, changes, error) = match outcome {

@@ -4,6 +4,7 @@ mod alerts;
 mod cli;
 mod configs;
 mod corrections;
+mod feedback;
 mod http;
 mod imports;
 mod late;

@@ -11,7 +11,7 @@ use super::table::Column;
 use super::timeline;
 use crate::model::{ClockStatus, Remedy, Sla, SlaClock, Verb};
 use crate::tui::command::Command;
-use crate::tui::list::{ClockRow, ListKind};
+use crate::tui::list::{ClockRow, Item, ListKind};
 use crate::tui::model::Model;
 use crate::tui::targets::applies;
 use crate::tui::theme::Role;
@@ -20,6 +20,8 @@ use crate::{tr, words};
 
 /// A record's field is cut to this width, unless it is the summary.
 const FIELD_WIDTH: usize = 18;
+/// In a narrow list, a long name such as `assignment_group` must not crowd out its values.
+const SHORT_TITLE: usize = 8;
 
 /// Draws the share used. Near its end it warns, however late the SLA puts a clock at risk.
 pub fn bar(model: &Model, clock: &SlaClock, cells: usize) -> Line {
@@ -92,16 +94,17 @@ pub fn columns(model: &Model) -> Vec<Column> {
     let language = model.language();
     let chosen = &model.data.clocks.columns;
     let mut columns = vec![Column::new(language.pick("RECORD", "DATENSATZ"), 6, 0)];
-    for (path, drop_order) in chosen.short.iter().zip([4, 5, 6, 7]) {
-        let title = plain(path.to_uppercase()).cut(FIELD_WIDTH).text();
+    for (path, drop_order) in chosen.short.iter().zip([3, 4, 6, 7]) {
+        let longest = if model.size.width < 120 { SHORT_TITLE } else { FIELD_WIDTH };
+        let title = plain(path.to_uppercase()).cut(longest).text();
         // The first field is mostly a priority, whose title is wider than its values.
-        let is_abridged = drop_order == 4 && model.size.width < 96;
+        let is_abridged = drop_order == 3 && model.size.width < 96;
         let title = if is_abridged { title.chars().take(4).collect() } else { title };
         columns.push(Column::new(title, 2, drop_order));
     }
     if let Some(path) = &chosen.summary {
         let least = usize::from(model.size.width / 6).clamp(10, 30);
-        columns.push(Column::new(path.to_uppercase(), least, 3).stretching());
+        columns.push(Column::new(path.to_uppercase(), least, 5).stretching());
     }
     columns.extend([
         Column::new("SLA", 3, 1),
@@ -163,13 +166,16 @@ pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut R
     let explains = rows(*inside) >= 34;
     let height = most_clocks + timeline::OTHER_LINES + if explains { EXPLANATION } else { 0 };
     let usage = views::clock_usage(clock, model.now, language).unwrap_or_default();
-    let title = Line::join([strong(&clock.record), plain(&clock.sla), plain(usage)], " · ");
     let details = model.clock_details();
     let aside = if details.is_some_and(|details| details.found.is_outdated) {
         line(Role::Warning, language.pick("outdated", "veraltet"))
     } else {
         muted(model.zone().name())
     };
+    let summary = plain(summary_for_title(model).unwrap_or_default());
+    let title =
+        Line::join([strong(&clock.record), plain(&clock.sla), plain(usage), summary], " · ");
+    let title = title.cut(room.saturating_sub(aside.width() + 5));
     let pane = padded(canvas.pane_below(inside, height, title, aside));
     let Some(details) = details else { return };
     let account = views::clock_account(&details.found, model.now, model.zone(), language);
@@ -182,6 +188,13 @@ pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut R
     let lines = timeline::draw(model, details, model.zone(), most_clocks, room);
     let steps = if explains { steps(&account, room) } else { Vec::new() };
     canvas.lines(pane, paragraphs([lines, steps]));
+}
+
+/// A narrow list may have no column for the summary, so the pane gives the selected row's.
+fn summary_for_title(model: &Model) -> Option<&str> {
+    let path = model.data.clocks.columns.summary.as_ref().filter(|_| model.size.width < 96)?;
+    let Item::Clock(row) = model.selected()? else { return None };
+    row.fields.get(path).map(String::as_str)
 }
 
 pub fn steps(account: &ClockAccount, room: usize) -> Vec<Line> {

@@ -2,7 +2,6 @@
 
 use super::node::{Node, Table};
 use super::timers;
-use crate::calendar::parse_working_days;
 use crate::model::{
     Alert, Catalog, Origin, Percent, Reopen, Sla, SlaTarget, Source, TimerOption, check_path,
     parse_percent,
@@ -126,11 +125,7 @@ fn read_target(node: Node, catalog: &Catalog, warnings: &mut Vec<Text>) -> Resul
     let keys: Vec<_> = OPTIONS.into_iter().map(TimerOption::key).chain(["when"]).collect();
     let table = node.table(&keys)?;
     table.one_of(&["duration", "relative", "field"])?;
-    let working_days = table.read("duration", |node| node.parse(parse_working_days))?.flatten();
-    let mut request = timers::request(&table, &OPTIONS, catalog)?;
-    if working_days.is_some() {
-        request.duration = Some("0s".to_owned());
-    }
+    let request = timers::request(&table, &OPTIONS, catalog)?;
     let spec = timers::spec(&table, &request)?;
     for (key, is_workflows) in
         [("schedule", spec.schedule == Origin::Workflow), ("zone", spec.zone == Origin::Workflow)]
@@ -162,5 +157,5 @@ fn read_target(node: Node, catalog: &Catalog, warnings: &mut Vec<Text>) -> Resul
         }
         _ => {}
     }
-    Ok(SlaTarget { when: table.read("when", Node::script)?, spec, working_days })
+    Ok(SlaTarget { when: table.read("when", Node::script)?, spec })
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Percent, TimerSpec};
+use crate::clock::Timestamp;
 
 /// One `[slas.NAME]` of the config. Its conditions are JavaScript that reads `current`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,9 +47,6 @@ pub struct SlaTarget {
     pub when: Option<String>,
     /// The target is what a timer with these options would wait from the clock's start.
     pub spec: TimerSpec,
-    /// A duration such as `3wd`. It takes the place of the one in `spec`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub working_days: Option<u32>,
 }
 
 /// An action that is delivered once a clock has used a share of its target.
@@ -83,4 +81,15 @@ impl Sla {
     pub fn target_key(index: usize) -> String {
         format!("targets.{}.when", index + 1)
     }
+}
+
+/// A part of a record's history, and the version of the config whose SLA judges it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Era {
+    /// In lower case.
+    pub sla: String,
+    pub config: i64,
+    pub from: Timestamp,
+    /// This instant belongs to it.
+    pub until: Timestamp,
 }

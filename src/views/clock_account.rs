@@ -3,6 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::clock_holidays::skipped_holidays;
 use super::clock_rows::{AlertRow, StretchRow, VersionRow, alert_rows, stretch_rows, version_rows};
 use super::clocks::{clock_headline, clock_share, clock_usage, sla_target, target_length};
 use super::condition_values::named_values;
@@ -23,7 +24,7 @@ pub struct ClockAccount {
     pub headline: String,
     /// Its figures in one sentence.
     pub summary: String,
-    /// Its start, its target and why, its schedule, and its due time or breach.
+    /// Its start, its target and why, its schedule, its due time or breach, and its holidays.
     pub steps: Vec<AccountStep>,
     pub stretches: Vec<StretchRow>,
     /// The record's versions in the clock's time, from among its latest 1,000.
@@ -146,6 +147,9 @@ impl Explainer<'_> {
             }
             ClockState::Cancelled => step("Cancelled", "Abgebrochen", self.cancellation()),
         }
+        if let Some(holidays) = skipped_holidays(clock, self.now, language) {
+            step("Holidays", "Feiertage", holidays);
+        }
         steps
     }
 
@@ -204,9 +208,8 @@ impl Explainer<'_> {
             Some(_) => tr!(language, "{allowed} of work time", "{allowed} Arbeitszeit"),
             None => allowed,
         };
-        let is_plain = matches!(target.spec.source, Source::Duration(_))
-            && target.spec.wait == Wait::Whole
-            && target.working_days.is_none();
+        let is_plain =
+            matches!(target.spec.source, Source::Duration(_)) && target.spec.wait == Wait::Whole;
         if is_plain {
             return allowed;
         }

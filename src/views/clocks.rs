@@ -121,18 +121,16 @@ pub fn sla_target(target: &SlaTarget, language: Language) -> String {
 
 /// The time that a target gives, such as `8h`, `3 working days` or `the field resolve_by`.
 pub(super) fn target_length(target: &SlaTarget, language: Language) -> String {
-    let length = match (target.working_days, &target.spec.source) {
-        (Some(days), _) | (None, &Source::WorkingDays(days)) => {
-            words::in_working_days(days, language)
-        }
-        (None, Source::Series(_)) => words::repeat(&target.spec, language).unwrap_or_default(),
-        (None, Source::Duration(duration)) => words::in_hours(*duration),
-        (None, Source::At(date)) => tr!(language, "until {date}", "bis {date}"),
-        (None, Source::Relative(name)) => tr!(language, "until \"{name}\"", "bis „{name}“"),
-        (None, Source::Field(path)) => {
+    let length = match &target.spec.source {
+        &Source::WorkingDays(days) => words::in_working_days(days, language),
+        Source::Series(_) => words::repeat(&target.spec, language).unwrap_or_default(),
+        Source::Duration(duration) => words::in_hours(*duration),
+        Source::At(date) => tr!(language, "until {date}", "bis {date}"),
+        Source::Relative(name) => tr!(language, "until \"{name}\"", "bis „{name}“"),
+        Source::Field(path) => {
             tr!(language, "the time in the field {path}", "die Zeit im Feld {path}")
         }
-        (None, Source::Script(_)) => {
+        Source::Script(_) => {
             tr!(language, "a script's answer", "die Antwort eines Skripts")
         }
     };

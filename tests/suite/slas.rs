@@ -3,6 +3,8 @@
 mod alerts;
 mod cli;
 mod configs;
+mod corrections;
+mod feedback;
 mod http;
 mod imports;
 mod late;

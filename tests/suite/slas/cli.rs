@@ -35,18 +35,18 @@ pub fn past_desk() -> Sandbox {
     sandbox
 }
 
-fn words(line: &str) -> Vec<&str> {
+pub fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
 }
 
 /// What a command prints, with the columns' padding taken out.
-fn printed(sandbox: &Sandbox, line: &str) -> String {
+pub fn printed(sandbox: &Sandbox, line: &str) -> String {
     let text = stdout(&sandbox.run(&words(line)));
     let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
     lines.collect::<Vec<_>>().join("\n")
 }
 
-fn notes(sandbox: &Sandbox, line: &str) -> String {
+pub fn notes(sandbox: &Sandbox, line: &str) -> String {
     let output = sandbox.run(&words(line));
     stdout(&output);
     String::from_utf8(output.stderr).unwrap()
@@ -57,7 +57,7 @@ fn column(sandbox: &Sandbox, line: &str, key: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
+pub fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part} is not in\n{text}");
     }
@@ -169,8 +169,8 @@ fn the_remedies_of_stuck_clocks_work() {
         &printed(&desk, "stuck"),
         &[
             "clock 4: resolve INC-4",
-            "waitdeck record set INC-4 PATH=VALUE",
-            r"waitdeck record set 'it'\''s 6' PATH=VALUE",
+            "waitdeck record set INC-4 team=VALUE --at 20",
+            r"waitdeck record set 'it'\''s 6' team=VALUE --at 20",
         ],
     );
     assert_has(&printed(&desk, "sla show 4"), &["! Stuck: ", "ofice", "record set INC-4"]);
@@ -203,7 +203,7 @@ fn an_alert_that_is_overtaken_shows_as_passed_over() {
 #[test]
 fn a_clock_without_figures_claims_none() {
     let desk = Sandbox::new(&DESK.replace("current.priority == 'P1'", "JSON.parse(current.vip)"));
-    desk.json(&words("record set INC-1 state=open priority=P2 team=office vip=maybe"));
+    desk.json(&words("record set INC-1 state=open priority=P2 team=office"));
     let failing = printed(&desk, "sla show 1");
     assert_has(&failing, &["! Stuck: targets.1.when:", "if at all", "not counted - - - unknown"]);
     assert!(!failing.contains("Target"), "{failing}");
@@ -245,8 +245,8 @@ fn the_report_is_the_same_as_a_table_as_csv_and_as_json() {
     assert_eq!(
         printed(&desk, "report --by owner,met --filter state:stopped --format csv --delimiter ;"),
         "sla;owner;by.met;met;breached;attainment;open_breaches;cancelled;stuck;used_median;used_p90;paused_median;paused_p90\n\
-         resolve;;;1;0;1.0;0;0;0;14400;14400;32400;32400\n\
-         resolve;'=SUM(A1);;0;1;0.0;0;0;0;28800;28800;0;0"
+         resolve;;;1;0;1,0;0;0;0;14400;14400;32400;32400\n\
+         resolve;'=SUM(A1);;0;1;0,0;0;0;0;28800;28800;0;0"
     );
 }
 
@@ -258,7 +258,10 @@ fn the_period_is_read_in_the_zone_and_leaves_out_its_end() {
     assert_eq!(column(&desk, in_the_west, "met"), json!([1]));
     assert_eq!(column(&desk, "report --from 30d", "met"), json!([0]));
     assert_has(&printed(&desk, "report --to 2020-03-31"), &["write --to 2020-04-01"]);
-    assert_eq!(notes(&desk, "report --to 2020-04-01 --by team --json"), "");
+    assert_eq!(
+        notes(&desk, "report --to 2020-04-01 --by team --json"),
+        "note: All time before Wed 1 Apr 2020 00:00 UTC, in the zone UTC.\n"
+    );
     assert_has(&notes(&desk, "report --by taem --json"), &["the field \"taem\""]);
     for (line, code, cause) in [
         ("report --month 2020-13", 1, "--month: \"2020-13\" is not a month"),
@@ -288,7 +291,8 @@ fn pruning_and_an_empty_report_are_told_in_every_format() {
     assert_has(&printed(&desk, "report"), &["Pruning has cut"]);
     assert_has(&notes(&desk, "report --format csv"), &["Pruning has cut"]);
     assert_has(&notes(&desk, "report --json"), &["Pruning has cut"]);
-    assert_eq!(notes(&desk, "report --from 1d --json"), "");
+    let only_the_period = notes(&desk, "report --from 1d --json");
+    assert!(only_the_period.starts_with("note: From ") && only_the_period.lines().count() == 1);
 }
 
 #[test]
@@ -328,16 +332,17 @@ fn a_pause_counts_from_its_beginning_although_target_and_team_change() {
 #[test]
 fn a_field_that_no_clock_has_gets_a_hint_at_the_one_that_exists() {
     let desk = past_desk();
-    let hint = "No clock has the field \"Team\". Did you mean \"team\"?";
+    let hint = "No clock has the field \"taem\". Did you mean \"team\"?";
     for line in [
-        "report --by Team --json",
-        "report --by .Team --filter .Team:office --json",
-        "sla list .Team:office",
-        "sla list --show Team",
+        "report --by taem --json",
+        "report --by .taem --filter .taem:office --json",
+        "sla list .taem:office",
+        "sla list --show taem",
     ] {
         assert_eq!(notes(&desk, line).matches(hint).count(), 1, "{line}");
     }
-    assert_has(&printed(&desk, "report --filter .Team:office"), &[hint]);
+    assert_has(&printed(&desk, "report --filter .taem:office"), &[hint]);
+    assert_has(&notes(&desk, "sla list .Team:office"), &["\"Team\". Did you mean \"team\"?"]);
     assert_has(&notes(&desk, "sla list .xyz:1"), &["field \"xyz\". Check its spelling"]);
     assert_eq!(notes(&desk, "sla list .team:nobody .owner:nobody"), "");
     let empty_here = notes(&desk, "report --by owner --filter is:met --json");

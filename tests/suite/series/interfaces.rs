@@ -48,12 +48,12 @@ fn an_export_brings_a_series_back_and_a_calendar_has_its_occurrences() {
     for format in ["csv", "jsonl"] {
         let copy = Sandbox::new(CONFIG);
         let file = format!("timers.{format}");
-        copy.write(&file, stdout(&sandbox.run(&["export", "--format", format])));
+        copy.write(&file, stdout(&sandbox.run(&["export", "timers", "--format", format])));
         copy.json(&["import", &file]);
         assert_eq!(rules(&copy), rules(&sandbox));
     }
     sandbox.json(&["add", "daily", "--every", "day", "--times", "4"]);
-    let calendar = stdout(&sandbox.run(&["export", "--format", "ics", "daily"]));
+    let calendar = stdout(&sandbox.run(&["export", "calendar", "daily"]));
     assert_eq!(calendar.matches("BEGIN:VEVENT").count(), 4);
 }
 

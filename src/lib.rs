@@ -30,4 +30,5 @@ pub mod words;
 // The binary starts here. It is not part of the library.
 #[doc(hidden)]
 pub use cli::main as run_command_line;
+pub use cli::play_story;
 pub use error::{Error, ErrorKind, Result};

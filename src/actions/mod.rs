@@ -15,6 +15,7 @@ mod trust;
 mod webhook;
 
 pub use attempt::attempt;
+pub use body::render as render_body;
 pub use client::Client;
 pub use environment::missing_variable;
 pub use message::{Message, Reply};

@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::arguments::{Globals, id};
+use super::story_options;
 use super::{
     config, deliveries, events, export, import, operate, overview, records, report, schedules,
     serve, servicenow, slas, timers, workflows,
@@ -90,6 +91,8 @@ pub enum Command {
     Servicenow(servicenow::Command),
     /// Run the engine without a screen; with --listen, the HTTP API too
     Serve(serve::Args),
+    /// Play a story of commands on a throwaway store and clock; send nothing
+    Simulate(story_options::Args),
     /// Write, check or apply the config file
     #[command(subcommand)]
     Config(config::Command),
@@ -152,22 +155,35 @@ impl Arguments {
         Self::read(std::env::args_os().collect()).unwrap_or_else(|error| error.exit())
     }
 
+    fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
+        Ok(Self::read_with(&mut Self::command(), words)?.0)
+    }
+
     /// A negated term such as `-state:paused` looks like short options. A space in front makes it
     /// a value, and filters ignore the space.
-    fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
+    pub fn read_with(
+        parser: &mut clap::Command,
+        words: Vec<OsString>,
+    ) -> Result<(Self, ArgMatches), clap::Error> {
+        let mut parse = |words: Vec<OsString>| {
+            let matches = parser.try_get_matches_from_mut(words)?;
+            let arguments =
+                Self::from_arg_matches(&matches).map_err(|error| error.format(parser))?;
+            Ok((arguments, matches))
+        };
         if words.iter().any(is_negated_term) {
             let shielded = words.iter().map(|word| {
                 let mut shielded = OsString::from(if is_negated_term(word) { " " } else { "" });
                 shielded.push(word);
                 shielded
             });
-            if let Ok(arguments) = Self::try_parse_from(shielded)
+            if let Ok((arguments, matches)) = parse(shielded.collect())
                 && arguments.command.as_ref().is_some_and(Command::takes_filter_terms)
             {
-                return Ok(arguments);
+                return Ok((arguments, matches));
             }
         }
-        Self::try_parse_from(words)
+        parse(words)
     }
 }
 
@@ -177,8 +193,6 @@ fn is_negated_term(word: &OsString) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     fn read(line: &str) -> Result<Arguments, clap::Error> {

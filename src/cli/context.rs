@@ -1,15 +1,18 @@
 //! What every command starts from: the paths, the config, the store and the reader.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
 use super::arguments::Globals;
+use super::failure::Failure;
 use super::output::Output;
+use super::stage::Stage;
 use super::style::Style;
 use crate::calendar::Zone;
+use crate::clock::{Clock, Timestamp};
 use crate::config::Config;
 use crate::model::{Filter, Subject};
 use crate::service::{Options, Service};
@@ -20,14 +23,23 @@ pub struct Context {
     pub globals: Globals,
     /// It holds the defaults until `load_config` is called.
     pub config: Config,
+    /// It is set for a command in a story, which must see nothing of the machine or its store.
+    stage: Option<Stage>,
 }
 
 impl Context {
     pub fn new(globals: Globals) -> Self {
-        Self { globals, config: Config::default() }
+        Self { globals, config: Config::default(), stage: None }
+    }
+
+    pub fn in_story(globals: Globals, config: Config, stage: Stage) -> Self {
+        Self { globals, config, stage: Some(stage) }
     }
 
     pub fn load_config(&mut self) -> Result<()> {
+        if self.stage.is_some() {
+            return Ok(());
+        }
         let path = self.config_path()?;
         self.config = Config::load(&path)?;
         if path_unless_empty(self.globals.config.as_deref()).is_some() && !path.exists() {
@@ -41,6 +53,9 @@ impl Context {
     }
 
     pub fn config_path(&self) -> Result<PathBuf> {
+        if self.stage.is_some() {
+            return Ok("-".into());
+        }
         match path_unless_empty(self.globals.config.as_deref()) {
             Some(path) => Ok(path),
             None => Ok(platform_folders()?.config_dir().join("waitdeck").join("config.toml")),
@@ -48,6 +63,9 @@ impl Context {
     }
 
     pub fn store_path(&self) -> Result<PathBuf> {
+        if let Some(stage) = &self.stage {
+            return Ok(stage.service.path().to_owned());
+        }
         match path_unless_empty(self.globals.db.as_deref()) {
             Some(path) => Ok(path),
             None => Ok(platform_folders()?.data_dir().join("waitdeck").join("waitdeck.db")),
@@ -60,7 +78,30 @@ impl Context {
 
     /// The zone that times are shown in.
     pub fn viewer_zone(&self) -> Zone {
-        self.config.console.zone.unwrap_or_else(platform::machine_zone)
+        match &self.stage {
+            Some(stage) => stage.zone,
+            None => self.config.console.zone.unwrap_or_else(platform::machine_zone),
+        }
+    }
+
+    /// Unless this zone is UTC, a typed date without an offset is ambiguous.
+    pub fn machine_zone(&self) -> Zone {
+        self.stage.as_ref().map_or_else(platform::machine_zone, |stage| stage.zone)
+    }
+
+    /// The time, for a command that has no service to ask.
+    pub fn now(&self) -> Timestamp {
+        self.stage.as_ref().map_or_else(|| Clock::system().now(), |stage| stage.service.now())
+    }
+
+    /// Whether a person reads the output on a terminal.
+    pub fn is_on_screen(&self) -> bool {
+        self.stage.is_none() && !self.globals.json && io::stdout().is_terminal()
+    }
+
+    fn story_service(&self) -> Option<Service> {
+        let stage = self.stage.as_ref()?;
+        Some(self.read_only_if_asked(stage.service.at_machine_in(stage.zone)))
     }
 
     pub fn ascii(&self) -> bool {
@@ -69,6 +110,9 @@ impl Context {
 
     /// Opens or creates the store, with no actor and no machine zone: for serving others.
     pub fn open_store(&self) -> Result<Service> {
+        if let Some(service) = self.story_service() {
+            return Ok(service);
+        }
         let path = self.store_path()?;
         if !self.globals.read_only {
             return Service::open(&path, self.options());
@@ -81,6 +125,9 @@ impl Context {
 
     /// Opens or creates the store for the person at this command line.
     pub fn service(&self) -> Result<Service> {
+        if let Some(service) = self.story_service() {
+            return Ok(service);
+        }
         if self.globals.read_only && !self.has_store()? {
             return self.scratch_service();
         }
@@ -92,6 +139,9 @@ impl Context {
     /// For a command that needs only definitions, which are the store's if there is one. It writes
     /// nothing, so a config can be tried before the store takes it.
     pub fn definitions_service(&self) -> Result<Service> {
+        if let Some(service) = self.story_service() {
+            return Ok(service);
+        }
         if !self.has_store()? {
             return self.scratch_service();
         }
@@ -122,7 +172,7 @@ impl Context {
 
     /// A store that cannot even be looked for counts as present, so that opening it says why.
     pub fn has_store(&self) -> Result<bool> {
-        Ok(self.store_path()?.try_exists().unwrap_or(true))
+        Ok(self.stage.is_some() || self.store_path()?.try_exists().unwrap_or(true))
     }
 
     pub fn no_store(&self) -> Result<Text> {
@@ -138,7 +188,10 @@ impl Context {
     }
 
     pub fn output(&self) -> Output {
-        Output::new(self.globals.json, self.style())
+        match &self.stage {
+            Some(stage) => Output::to(stage.printed.clone(), self.globals.json, self.style()),
+            None => Output::new(self.globals.json, self.style()),
+        }
     }
 
     pub fn style(&self) -> Style {
@@ -154,7 +207,28 @@ impl Context {
     }
 
     pub fn complain(&self, message: &Text) {
+        if let Some(stage) = &self.stage {
+            stage.complaints.borrow_mut().push(message.clone());
+        }
         self.say(self.language().pick("error", "Fehler"), message);
+    }
+
+    /// Says why a command has failed, unless it has done so itself.
+    pub fn explain(&self, failure: &Failure) {
+        match failure {
+            Failure::Usage(message) => self.complain(message),
+            Failure::Operation(error) => self.complain(&error.message),
+            Failure::Output(error) => self.complain(&text!(
+                "Cannot write the output: {error}.",
+                "Die Ausgabe lässt sich nicht schreiben: {error}."
+            )),
+            Failure::Explained => {}
+        }
+    }
+
+    /// Gives the errors that a command in a story has reported.
+    pub fn take_complaints(&self) -> Vec<Text> {
+        self.stage.as_ref().map(|stage| stage.complaints.take()).unwrap_or_default()
     }
 
     pub fn note_missing_engine(&self, service: &Service) {
@@ -167,8 +241,12 @@ impl Context {
         let style = self.style();
         let lines: Vec<_> =
             message.get(style.language).lines().map(|line| style.plain(line)).collect();
+        let said = format!("{label}: {}\n", lines.join("\n"));
         // With stderr gone there is nobody left to tell.
-        let _ = io::stderr().write_all(format!("{label}: {}\n", lines.join("\n")).as_bytes());
+        let _ = match &self.stage {
+            Some(stage) => stage.printed.clone().write_all(said.as_bytes()),
+            None => io::stderr().write_all(said.as_bytes()),
+        };
     }
 
     fn options(&self) -> Options {
@@ -182,6 +260,9 @@ impl Context {
 
 /// The service as the person at this machine, acting through `interface`.
 pub fn for_user(service: &Service, interface: &str) -> Service {
+    if service.is_simulated() {
+        return service.clone();
+    }
     let actor = format!("{} ({interface})", platform::user_name());
     service.acting_as(&actor).at_machine_in(platform::machine_zone())
 }

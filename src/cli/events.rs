@@ -14,7 +14,7 @@ pub struct Args {
     filter: Vec<String>,
     /// Go on printing new events as they commit
     #[arg(long, short)]
-    follow: bool,
+    pub follow: bool,
     /// Start with only the latest N
     #[arg(long, value_name = "N")]
     limit: Option<usize>,

@@ -20,11 +20,15 @@ mod paging;
 mod record_import;
 mod records;
 mod report;
+mod run_future;
 mod schedules;
 mod sections;
 mod serve;
 mod servicenow;
 mod slas;
+mod stage;
+mod story;
+mod story_options;
 mod style;
 mod table;
 mod timers;
@@ -37,28 +41,38 @@ use commands::{Arguments, Command};
 use context::Context;
 use failure::{Failure, Outcome};
 
-use crate::text;
+use crate::service::{PlayedStory, Service, StoryRequest};
 
 pub fn main() -> ExitCode {
     let Arguments { globals, command } = Arguments::from_process();
     let mut context = Context::new(globals);
     match run(command, &mut context) {
-        Ok(()) => return ExitCode::SUCCESS,
+        Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            return ExitCode::SUCCESS;
+            ExitCode::SUCCESS
         }
-        Err(Failure::Usage(message)) => {
-            context.complain(&message);
-            return ExitCode::from(2);
+        Err(failure) => {
+            context.explain(&failure);
+            if matches!(failure, Failure::Usage(_)) { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
-        Err(Failure::Operation(error)) => context.complain(&error.message),
-        Err(Failure::Output(error)) => context.complain(&text!(
-            "Cannot write the output: {error}.",
-            "Die Ausgabe lässt sich nicht schreiben: {error}."
-        )),
-        Err(Failure::Explained) => {}
     }
-    ExitCode::FAILURE
+}
+
+/// Plays a story as `waitdeck simulate` does, with the definitions of `service`, whose store is not
+/// changed. The story can read and write no file, and actions show their usual JSON and no `body`.
+/// It blocks, and must not be called from async code.
+///
+/// ```
+/// use waitdeck::service::{Options, Service, StoryRequest};
+///
+/// let story = "2027-03-05T10:00:00Z add Tea --duration 10m".to_owned();
+/// let service = Service::in_memory(Options::default())?;
+/// let played = waitdeck::play_story(&service, &StoryRequest { story, ..Default::default() })?;
+/// assert!(played.transcript.contains("#1 Tea: fired"));
+/// # Ok::<(), waitdeck::Error>(())
+/// ```
+pub fn play_story(service: &Service, request: &StoryRequest) -> crate::Result<PlayedStory> {
+    story::play_request(service, request, run)
 }
 
 fn run(command: Option<Command>, context: &mut Context) -> Outcome {
@@ -87,7 +101,8 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Delivery(command) => deliveries::run(command, context),
         Command::Schedule(command) => schedules::run(command, context),
         Command::Servicenow(command) => servicenow::run(command, context),
-        Command::Serve(args) => Ok(serve::run(&args, context)?),
+        Command::Serve(args) => Ok(serve::run(&args, context, play_story)?),
+        Command::Simulate(args) => story::run(&args, context, run),
         Command::Config(command) => config::run(command, context),
         Command::Doctor { repair } => housekeeping::doctor(repair, context),
         Command::Restore { file } => housekeeping::restore(&file, context),

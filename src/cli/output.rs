@@ -1,7 +1,7 @@
 //! Standard output, for people or for scripts.
 
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use serde::Serialize;
@@ -16,13 +16,17 @@ use crate::views::Row;
 pub struct Output {
     json: bool,
     pub style: Style,
-    writer: BufWriter<TerminalGuard<StdoutLock<'static>>>,
+    writer: BufWriter<Box<dyn Write>>,
 }
 
 impl Output {
     pub fn new(json: bool, style: Style) -> Self {
-        let writer = BufWriter::with_capacity(64 * 1024, TerminalGuard::new(io::stdout().lock()));
-        Self { json, style, writer }
+        Self::to(TerminalGuard::new(io::stdout().lock()), json, style)
+    }
+
+    /// Writes to `sink` in place of standard output.
+    pub fn to(sink: impl Write + 'static, json: bool, style: Style) -> Self {
+        Self { json, style, writer: BufWriter::with_capacity(64 * 1024, Box::new(sink)) }
     }
 
     pub fn line(&mut self, text: &str) -> io::Result<()> {

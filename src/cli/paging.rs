@@ -1,7 +1,5 @@
 //! Walks the service's lists in constant memory.
 
-use std::io::{self, IsTerminal};
-
 use super::context::Context;
 use super::failure::Outcome;
 use crate::model::{Delivery, DeliveryState, Filter, Page, Sort, Timer};
@@ -14,8 +12,7 @@ const SCREENFUL: usize = 200;
 
 /// Gives the limit that was asked for, or else a screenful if a person reads the list.
 pub fn limit_or_screenful(asked: Option<usize>, context: &Context) -> Option<usize> {
-    let is_screen = !context.globals.json && io::stdout().is_terminal();
-    asked.or(is_screen.then_some(SCREENFUL))
+    asked.or(context.is_on_screen().then_some(SCREENFUL))
 }
 
 /// Says so if a list was cut to a screenful and there are more.

@@ -18,7 +18,7 @@ use crate::service::{RecordImportOptions, RecordsImported};
 use crate::text::{Language, excerpt};
 use crate::transfer::Mapping;
 use crate::transfer::records::{self, Example, Layout, Settings, Summary, Verdict};
-use crate::{Error, Result, platform, text, tr, words};
+use crate::{Error, Result, text, tr, words};
 
 #[derive(Debug, clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
@@ -63,10 +63,10 @@ pub struct Args {
 }
 
 impl Args {
-    fn into_settings(self) -> Result<Settings> {
+    fn into_settings(self, machine_zone: Zone) -> Result<Settings> {
         let zone = match &self.zone {
             Some(name) => Some(Zone::parse(name)?),
-            None if platform::machine_zone().is_utc() => Some(Zone::GMT),
+            None if machine_zone.is_utc() => Some(Zone::GMT),
             None => None,
         };
         let mappings = self.map.iter().map(|text| Mapping::parse_for_records(text));
@@ -94,7 +94,7 @@ pub fn run(args: Args, context: &Context) -> Outcome {
     let language = context.language();
     let (source, reading_bar) = open(&args.file, language)?;
     let has_zone = args.zone.is_some();
-    let settings = args.into_settings()?;
+    let settings = args.into_settings(context.machine_zone())?;
     let is_dry_run = settings.options.dry_run;
     let needs_store = !is_dry_run || context.has_store()?;
     let service = if needs_store { context.service() } else { context.scratch_service() }?;

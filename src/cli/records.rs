@@ -8,7 +8,7 @@ use crate::calendar::Zone;
 use crate::model::{DatedChange, Fields, Page, Record};
 use crate::service::typed_instant;
 use crate::text::excerpt;
-use crate::{platform, text, tr, words};
+use crate::{text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -69,7 +69,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
                 return show(&context.service()?.set_record(&key, &changes)?, context);
             };
             let zone = zone.as_deref().map(Zone::parse).transpose()?;
-            let at = typed_instant(&at, zone, platform::machine_zone())?;
+            let at = typed_instant(&at, zone, context.machine_zone())?;
             let change = DatedChange { at, values: changes, actor };
             show(&context.service()?.set_record_at(&key, &change)?, context)
         }

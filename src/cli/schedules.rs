@@ -9,11 +9,10 @@ use super::options;
 use super::output::{labelled, or_dash};
 use super::style::Style;
 use crate::calendar::{Day, Schedule, Zone};
-use crate::clock::Clock;
 use crate::service::typed_instant;
 
 use crate::views::{self, DayJson, Row};
-use crate::{platform, text, tr, words};
+use crate::{text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -63,7 +62,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
 
 fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
     let language = context.language();
-    let now = Clock::system().now();
+    let now = context.now();
     let headings = language.pick("SCHEDULE|ZONE|NOW|HOURS", "ZEITPLAN|ZEITZONE|JETZT|ZEITEN");
     let mut list = context.output().list(headings);
     for (name, schedule) in catalog.schedules.iter() {
@@ -83,7 +82,7 @@ fn list(catalog: &crate::model::Catalog, context: &Context) -> Outcome {
 }
 
 fn show(schedule: &Schedule, year: Option<i32>, zone: Option<Zone>, context: &Context) -> Outcome {
-    let now = Clock::system().now();
+    let now = context.now();
     let calendar = schedule.calendar(zone.unwrap_or(Zone::GMT));
     let zone = calendar.zone();
     let today = zone.local(now).date();
@@ -151,8 +150,8 @@ fn between(
     context: &Context,
 ) -> Outcome {
     let zone = zone.or(schedule.zone());
-    let from = typed_instant(from, zone, platform::machine_zone())?;
-    let to = typed_instant(to, zone, platform::machine_zone())?;
+    let from = typed_instant(from, zone, context.machine_zone())?;
+    let to = typed_instant(to, zone, context.machine_zone())?;
     let calendar = schedule.calendar(zone.unwrap_or(Zone::GMT));
     calendar.check_coverage(from)?;
     calendar.check_coverage(to)?;

@@ -15,7 +15,7 @@ use super::context::Context;
 use crate::config::{Config, Watcher};
 use crate::http::{self, Server, Tokens};
 use crate::platform::{self, ServerSignal};
-use crate::service::{Engine, EngineStatus, Service};
+use crate::service::{Engine, EngineStatus, Service, StoryPlayer};
 use crate::{Error, Result, text};
 
 /// How often the config's files and the engine's status are checked.
@@ -31,7 +31,7 @@ pub struct Args {
     log: LevelFilter,
 }
 
-pub fn run(args: &Args, context: &Context) -> Result<()> {
+pub fn run(args: &Args, context: &Context, play_story: StoryPlayer) -> Result<()> {
     start_logging(args.log, context.globals.json);
     // Calls to the service leave the worker, so one carries all connections. Each may be in such
     // a call, and one more thread must then be free to take the worker's place.
@@ -41,15 +41,15 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         .enable_all()
         .build()
         .map_err(|error| cannot_start(&error))?;
-    let outcome = runtime.block_on(serve(args.listen.as_deref(), context));
+    let outcome = runtime.block_on(serve(args.listen.as_deref(), context, play_story));
     // A request that outlasted the stop commits whole or not at all, as in a crash.
     runtime.shutdown_timeout(CHECK_EVERY);
     outcome.inspect(|()| info!("stopped"))
 }
 
-async fn serve(listen: Option<&str>, context: &Context) -> Result<()> {
+async fn serve(listen: Option<&str>, context: &Context, play_story: StoryPlayer) -> Result<()> {
     let mut next_signal = platform::server_signals().map_err(|error| cannot_start(&error))?;
-    let mut process = Process::start(listen, context).await?;
+    let mut process = Process::start(listen, context, play_story).await?;
     let mut checks = tokio::time::interval(CHECK_EVERY);
     checks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
@@ -80,7 +80,11 @@ struct Process {
 }
 
 impl Process {
-    async fn start(listen: Option<&str>, context: &Context) -> Result<Self> {
+    async fn start(
+        listen: Option<&str>,
+        context: &Context,
+        play_story: StoryPlayer,
+    ) -> Result<Self> {
         let config = context.config.clone();
         let config_path = context.config_path()?;
         let service =
@@ -94,7 +98,7 @@ impl Process {
         let engine = Arc::new(service.start_server("serve")?);
         info!(version = env!("CARGO_PKG_VERSION"), store = %service.path().display(), "started");
         let server = api.map(|(listener, tokens)| {
-            Server::start(listener, service.clone(), engine.clone(), tokens, last_event)
+            Server::start(listener, service.clone(), engine.clone(), tokens, last_event, play_story)
         });
         let watcher = Watcher::new(&config_path, &config);
         let process =

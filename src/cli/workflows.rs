@@ -8,11 +8,12 @@ use super::failure::Outcome;
 use super::context::Context;
 use super::options::naming_the_option;
 use super::output::{Output, labelled, or_dash};
+use super::run_future::{self, WithFuture};
 use super::style::Style;
 use super::{operate, paging, sections};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::model::{Fields, Page, Run, RunId, RunRequest, StepKind, Subject};
+use crate::model::{Fields, Page, Run, RunFuture, RunId, RunRequest, StepKind, Subject};
 use crate::service::{RunInspection, Started};
 
 use crate::views::{self, Row, RunDetails, StepProgress, StepRow, WorkflowJson};
@@ -30,10 +31,13 @@ pub enum Command {
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
-    /// Show a run's steps, timers, record and history
+    /// Show a run's steps, what it will do next, and its timers, record and history
     Show {
         #[arg(value_parser = id)]
         id: RunId,
+        /// With --json, add what the run will do if nothing changes; the text always has it
+        #[arg(long)]
+        future: bool,
     },
     #[command(flatten)]
     Operate(operate::OnRuns),
@@ -82,7 +86,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::Start(args) => start(args, context),
         Command::List { filter, limit } => list(&filter, limit, context),
-        Command::Show { id } => show(id, context),
+        Command::Show { id, future } => show(id, future, context),
         Command::Operate(command) => command.run(context),
         Command::Choose { id, outcome, step, why } => {
             let service = context.existing_service()?;
@@ -168,13 +172,20 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
     list.finish_up_to(limit, language.pick("No run matches.", "Kein Lauf passt."))
 }
 
-fn show(id: RunId, context: &Context) -> Outcome {
+fn show(id: RunId, wants_future: bool, context: &Context) -> Outcome {
     let service = context.existing_service()?;
     let found = service.inspect_run(id)?;
-    context.output().answer(&RunDetails::from(&found), |out| print_page(out, &found, service.now()))
+    let future = run_future::find(&service, &found.run, wants_future, context)?;
+    let answer = WithFuture { details: RunDetails::from(&found), future: future.as_ref() };
+    context.output().answer(&answer, |out| print_page(out, &found, future.as_ref(), service.now()))
 }
 
-fn print_page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<()> {
+fn print_page(
+    out: &mut Output,
+    found: &RunInspection,
+    future: Option<&RunFuture>,
+    now: Timestamp,
+) -> io::Result<()> {
     let run = &found.run;
     let style = out.style;
     let language = style.language;
@@ -201,6 +212,7 @@ fn print_page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Re
         });
     let lines = questions.flat_map(|question| question.lines()).map(|line| [line.to_owned()]);
     out.section(language.pick("Waiting for you", "Wartet auf Sie"), lines)?;
+    run_future::print(out, future)?;
     let timers =
         found.timers.iter().map(|timer| [views::timer_headline(timer, now, style.zone, language)]);
     out.section(language.pick("Timers", "Timer"), timers)?;

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::calls::ScriptCalls;
 use super::config::Configs;
+use super::simulated::Simulated;
 use super::work::{Isolation, Work};
 use crate::Result;
 use crate::model::Catalog;
@@ -17,12 +18,15 @@ pub struct Core {
     pub configs: Configs,
     pub scripts: Scripts,
     pub simulate_actions: bool,
+    /// It is set if this is the engine of a simulation.
+    pub simulated: Option<Arc<Simulated>>,
 }
 
 impl Core {
     pub fn new(store: Store, own: Arc<Catalog>, scripts: Scripts, simulate_actions: bool) -> Self {
         let store = Arc::new(store);
-        Self { configs: Configs::new(store.clone(), own), store, scripts, simulate_actions }
+        let configs = Configs::new(store.clone(), own);
+        Self { store, configs, scripts, simulate_actions, simulated: None }
     }
 
     /// Commits a change, and returns with its value the tasks that it left unfinished. `change`
@@ -48,6 +52,7 @@ impl Core {
     ) -> Result<(T, Vec<Task>)> {
         self.store.write(mode, |tx| {
             let in_force = self.configs.seen_in(tx)?;
+            tx.numbers_tokens = self.simulated.is_some();
             let mut work = Work {
                 tx,
                 catalog: &in_force.catalog,
@@ -57,6 +62,7 @@ impl Core {
                 isolation: *isolation,
                 began: Instant::now(),
                 queued: None,
+                simulated: self.simulated.as_deref(),
             };
             let value = change(&mut work);
             *isolation = work.isolation;

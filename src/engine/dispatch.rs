@@ -159,21 +159,20 @@ impl Dispatcher {
     }
 
     fn start(&mut self, action_name: String, action: Arc<Action>, outgoing: Outgoing) {
+        if self.core.simulate_actions {
+            return self.pretend(action_name, action, &outgoing);
+        }
         let store = &self.core.store;
         let client = self.client.get_or_insert_with(|| Client::for_store(store.path())).clone();
         let clock = store.clock().clone();
-        let is_simulated = self.core.simulate_actions;
         self.attempts.spawn(async move {
             let at = clock.now();
             let began = std::time::Instant::now();
             let message = Message { delivery: outgoing.token, json: outgoing.message };
-            let Reply { succeeded, status, output, retry_after } = if is_simulated {
-                Reply { succeeded: true, ..Reply::failed("simulated") }
-            } else {
-                // A task of its own, so that a panic in it is a failed attempt like any other.
-                let attempt = tokio::spawn(actions::attempt(action.clone(), message, client));
-                attempt.await.unwrap_or_else(|error| Reply::failed(error.to_string()))
-            };
+            // A task of its own, so that a panic in it is a failed attempt like any other.
+            let attempt = tokio::spawn(actions::attempt(action.clone(), message, client));
+            let Reply { succeeded, status, output, retry_after } =
+                attempt.await.unwrap_or_else(|error| Reply::failed(error.to_string()));
             let took = Duration::from_seconds(began.elapsed().as_secs_f64());
             let wait = if succeeded { None } else { retry_after };
             EndedAttempt {
@@ -184,6 +183,22 @@ impl Dispatcher {
                 wait_until: wait.map(|wait| clock.now() + wait.min(LONGEST_RETRY_AFTER)),
             }
         });
+    }
+
+    /// Stands in for the sender. The attempt succeeds at once, so that attempts end in their order.
+    fn pretend(&mut self, action_name: String, action: Arc<Action>, outgoing: &Outgoing) {
+        if let Some(simulated) = &self.core.simulated {
+            simulated.note_sent(&action, outgoing);
+        }
+        let attempt = Attempt {
+            at: self.core.store.clock().now(),
+            took: Duration::ZERO,
+            succeeded: true,
+            status: "simulated".to_owned(),
+            output: String::new(),
+        };
+        let id = outgoing.id;
+        self.note_ended(EndedAttempt { id, action_name, action, attempt, wait_until: None });
     }
 
     /// Waits until an attempt has ended or results have been stored, and tells how many were

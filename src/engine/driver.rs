@@ -57,7 +57,16 @@ impl<'a> Driver<'a> {
     /// Gives the tasks that can go on a turn, in one commit, up to `until` or else the present.
     /// Returns false if no task could go on.
     pub fn turn(&mut self, until: Option<Timestamp>) -> Result<bool> {
-        self.ready.extend(self.answered.lock().drain(..));
+        let mut answered = self.answered.lock();
+        // In a simulation, it must not matter which script ends first.
+        if self.core.simulated.is_some() {
+            if self.ready.len() + answered.len() < self.open.len() {
+                return Ok(false);
+            }
+            answered.sort_by(|(one, _), (other, _)| one.cmp(other));
+        }
+        self.ready.extend(answered.drain(..));
+        drop(answered);
         if self.ready.is_empty() {
             return Ok(false);
         }
@@ -143,6 +152,11 @@ impl Core {
         }
     }
 
+    fn is_past_simulation_limit(&self) -> Result<bool> {
+        let Some(simulated) = &self.simulated else { return Ok(false) };
+        Ok(simulated.limit_at(self.store.read(|view| view.last_event())?).is_some())
+    }
+
     /// Does what `tasks` have to do up to now, or until `may_leave`.
     pub(super) fn finish_tasks(
         &self,
@@ -159,7 +173,7 @@ impl Core {
             driver.add(task);
         }
         let mut seen = 0;
-        while !driver.open.is_empty() && !may_leave() {
+        while !driver.open.is_empty() && !may_leave() && !self.is_past_simulation_limit()? {
             if !driver.turn(Some(until))? {
                 signal.wait(&mut seen, POLL);
             }

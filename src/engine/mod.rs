@@ -33,6 +33,7 @@ mod records;
 mod recount;
 mod replace;
 mod resolve;
+mod simulated;
 mod staged;
 mod start;
 mod steps;
@@ -57,6 +58,7 @@ pub use record_import::{
     RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,
 };
 pub use records::{Update, delete_record, set_record};
+pub use simulated::{LimitReached, Sent, Simulated};
 pub use staged::Imported;
 pub use start::{Started, start_run};
 pub use upkeep::Pruned;

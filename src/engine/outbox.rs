@@ -82,7 +82,7 @@ pub fn enqueue(tx: &mut Tx, action: &str, about: About) -> Result<()> {
     // Random, so that a restored backup or another store never repeats an id with new content.
     let mut random = [0; 16];
     getrandom::fill(&mut random).map_err(Error::of_system)?;
-    let delivery = hex::encode(random);
+    let delivery = if tx.numbers_tokens { tx.numbered_token()? } else { hex::encode(random) };
     let record = record.filter(|record| record.exists());
     let payload = Payload {
         delivery: &delivery,

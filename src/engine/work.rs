@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::calls::ScriptCalls;
 use super::in_force::ConfigInForce;
+use super::simulated::Simulated;
 use crate::model::{Catalog, Fields, SlaClock};
 use crate::sla::Definition;
 use crate::store::{StoredRecord, Task, Tx};
@@ -25,6 +26,7 @@ pub struct Work<'w, 't> {
     pub(super) isolation: Isolation,
     pub(super) began: Instant,
     pub(super) queued: Option<QueuedFields>,
+    pub(super) simulated: Option<&'w Simulated>,
 }
 
 /// A record's fields with its queued changes up to `last_change`.
@@ -94,6 +96,11 @@ impl Work<'_, '_> {
     }
 
     pub(super) fn is_out_of_time(&self) -> bool {
+        // A simulation has no other writers, and the order of its events must not depend on speed.
+        if let Some(simulated) = self.simulated {
+            let (_, next_event) = self.tx.written();
+            return simulated.limit_at(next_event.map_or(0, |next| next - 1)).is_some();
+        }
         self.began.elapsed() > TIME_LIMIT
     }
 }

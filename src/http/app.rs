@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 use super::metrics::Metrics;
 use super::tokens::Tokens;
-use crate::service::{Engine, Service};
+use crate::service::{Engine, Service, StoryPlayer};
 
 pub type App = Arc<AppState>;
 /// Routes together with their part of `/openapi.json`, so that the two cannot differ.
@@ -18,6 +18,11 @@ pub struct AppState {
     pub metrics: Metrics,
     pub tokens: watch::Sender<Tokens>,
     pub is_stopping: watch::Sender<bool>,
+    /// A story's lines are commands, so the command line hands in its player.
+    pub play_story: StoryPlayer,
+    /// Each simulation takes a core and a store in memory, so few run at once.
+    pub story_turns: Semaphore,
+    pub future_turns: Semaphore,
 }
 
 impl AppState {

@@ -23,5 +23,7 @@ pub const PAGE: usize = 1000;
 pub const DEFAULT_PAGE: usize = 100;
 /// The number of stretches in a chart, and of days in a schedule's reply.
 pub const STRETCHES: usize = 1000;
+/// How many stories are played at once, and how many futures of runs. Further ones wait.
+pub const SIMULATIONS: usize = 2;
 /// How long requests under way may take once the server is told to stop.
 pub const STOP_TIME: Duration = Duration::from_secs(5);

@@ -25,7 +25,7 @@ use super::problem::{PROBLEM_TYPE, Problem};
 use super::tokens::{Tokens, needs_token, token_file};
 use super::{limits, routes};
 use crate::model::EventId;
-use crate::service::{Engine, Service};
+use crate::service::{Engine, Service, StoryPlayer};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
@@ -66,6 +66,7 @@ impl Server {
         engine: Arc<Engine>,
         tokens: Tokens,
         since: EventId,
+        play_story: StoryPlayer,
     ) -> Arc<Self> {
         if let Ok(address) = listener.local_addr() {
             let file = token_file(service.path()).map(|path| path.display().to_string());
@@ -80,6 +81,9 @@ impl Server {
             metrics: Metrics::new(since),
             tokens: watch::Sender::new(tokens),
             is_stopping: watch::Sender::new(false),
+            play_story,
+            story_turns: Semaphore::new(limits::SIMULATIONS),
+            future_turns: Semaphore::new(limits::SIMULATIONS),
         });
         let server = Arc::new(Self {
             routes: TowerToHyperService::new(routes::router().with_state(app.clone())),

@@ -16,6 +16,8 @@ const SPARE_FOR: Duration = Duration::from_secs(30);
 #[derive(Debug)]
 pub struct Pool {
     executable: PathBuf,
+    /// Whether a call draws the same random numbers each time.
+    is_seeded: bool,
     workers: Mutex<Workers>,
     returned: Condvar,
 }
@@ -35,7 +37,12 @@ struct Loan<'a> {
 
 impl Pool {
     pub fn new(executable: PathBuf) -> Self {
-        Self { executable, workers: Mutex::default(), returned: Condvar::new() }
+        Self { executable, is_seeded: false, workers: Mutex::default(), returned: Condvar::new() }
+    }
+
+    /// Makes another pool with the same executable, whose calls are seeded.
+    pub fn seeded(&self) -> Self {
+        Self { is_seeded: true, ..Self::new(self.executable.clone()) }
     }
 
     /// Runs the calls in order, and tells `done` of each as it ends.
@@ -64,7 +71,7 @@ impl Pool {
                 }
             };
             let mut log = Vec::new();
-            let result = process.run(&calls[next..], &mut log, |evaluation| {
+            let result = process.run(&calls[next..], self.is_seeded, &mut log, |evaluation| {
                 done(next, evaluation);
                 next += 1;
             });

@@ -83,10 +83,12 @@ impl Process {
     pub fn run(
         &mut self,
         calls: &[Call],
+        is_seeded: bool,
         log: &mut Vec<(LogLevel, String)>,
         mut done: impl FnMut(Evaluation),
     ) -> Result<(), Stopped> {
-        self.send(&calls.iter().map(Call::job).collect::<Vec<_>>())?;
+        let jobs = calls.iter().map(|call| if is_seeded { call.seeded_job() } else { call.job() });
+        self.send(&jobs.collect::<Vec<_>>())?;
         for call in calls {
             done(self.await_end(call, log)?);
         }

@@ -62,6 +62,9 @@ pub struct Job<'a> {
     pub scratchpad: Cow<'a, Fields>,
     pub inputs: Cow<'a, Fields>,
     pub previous: Option<Cow<'a, str>>,
+    /// With a seed, `Math.random` gives the same numbers each time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -49,6 +49,7 @@ pub struct Request {
     job: Job<'static>,
     schedule: Option<Arc<Schedule>>,
     catalog: Arc<Catalog>,
+    turn: Option<(i64, i64)>,
     /// The size of the call as JSON, by which a batch is bounded.
     pub bytes: usize,
 }
@@ -89,7 +90,14 @@ impl<'a> Call<'a> {
             scratchpad: Cow::Borrowed(scope.scratchpad),
             inputs: Cow::Borrowed(scope.inputs),
             previous: scope.previous.map(Cow::Borrowed),
+            seed: None,
         }
+    }
+
+    /// Gives the job with a seed that follows from what the call sees.
+    pub(super) fn seeded_job(&self) -> Job<'a> {
+        let (id, _) = self.identify();
+        Job { seed: id.first_chunk().copied().map(u64::from_be_bytes), ..self.job() }
     }
 
     /// Gives the call's id, and its size as JSON.
@@ -113,9 +121,11 @@ impl<'a> Call<'a> {
             scratchpad: Cow::Owned(scope.scratchpad.clone()),
             inputs: Cow::Owned(scope.inputs.clone()),
             previous: scope.previous.map(|previous| Cow::Owned(previous.to_owned())),
+            seed: None,
         };
         let (id, bytes) = identity;
-        Request { id, job, schedule: scope.schedule.cloned(), catalog: catalog.clone(), bytes }
+        let schedule = scope.schedule.cloned();
+        Request { id, job, schedule, catalog: catalog.clone(), turn: self.turn, bytes }
     }
 }
 
@@ -132,7 +142,7 @@ impl Request {
             previous: job.previous.as_deref(),
             catalog: &self.catalog,
         };
-        Call { purpose: job.purpose, source: &job.source, scope, turn: None }
+        Call { purpose: job.purpose, source: &job.source, scope, turn: self.turn }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the rest of the program calls to have scripts run, and where their workers come from.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
@@ -41,6 +42,8 @@ fn worker_memory_argument() -> Option<u64> {
 #[derive(Debug)]
 pub struct Scripts {
     queue: Arc<Queue>,
+    /// Numbers the single evaluations, so that equal ones get different seeds.
+    evaluations: AtomicI64,
 }
 
 impl Scripts {
@@ -49,7 +52,17 @@ impl Scripts {
     pub fn new(worker: Option<PathBuf>) -> Self {
         let executable = worker.or_else(|| OWN_EXECUTABLE.get().cloned());
         let pool = Pool::new(executable.unwrap_or_else(|| "waitdeck".into()));
-        Self { queue: Arc::new(Queue::new(pool)) }
+        Self::with_pool(pool)
+    }
+
+    /// Makes workers for a simulation, in which `Math.random` gives the same numbers each time.
+    #[must_use]
+    pub fn repeatable(&self) -> Self {
+        Self::with_pool(self.queue.pool.seeded())
+    }
+
+    fn with_pool(pool: Pool) -> Self {
+        Self { queue: Arc::new(Queue::new(pool)), evaluations: AtomicI64::new(0) }
     }
 
     /// Parses `source` without running it.
@@ -99,7 +112,8 @@ impl Scripts {
             return Evaluation::failed(error.into());
         }
         let mut result = Evaluation::failed(protocol::worker_failure("no answer"));
-        self.queue.pool.run(&[call], |_, evaluation| result = evaluation);
+        let turn = call.turn.or(Some((0, self.evaluations.fetch_add(1, Ordering::Relaxed))));
+        self.queue.pool.run(&[Call { turn, ..call }], |_, evaluation| result = evaluation);
         result
     }
 }

@@ -63,7 +63,10 @@ impl Service {
 
     fn with_store(store: Store, options: Options) -> Self {
         let scripts = Scripts::new(options.script_worker);
-        let core = Core::new(store, options.catalog, scripts, options.simulate_actions);
+        Self::with_core(Core::new(store, options.catalog, scripts, options.simulate_actions))
+    }
+
+    pub(super) fn with_core(core: Core) -> Self {
         Self {
             core: Arc::new(core),
             actor: "library".into(),

@@ -2,6 +2,7 @@
 //! and may be used from many threads, whose writes then share commits.
 
 mod changes;
+mod future;
 mod handle;
 mod health;
 mod obstacles;
@@ -9,7 +10,9 @@ mod operations;
 mod overview;
 mod queries;
 mod running;
+mod simulation;
 mod slas;
+mod story;
 mod stuck;
 mod targets;
 mod upkeep;
@@ -19,11 +22,17 @@ pub use changes::Changes;
 pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
 pub use queries::{Consequences, Inspection, RunInspection};
+pub use simulation::{Moment, Simulation, SimulationLimits};
 pub use slas::{ClockInspection, RecordClocks};
+pub(crate) use story::StoryPlayer;
+pub use story::{PlayedStory, StoryFailure, StoryRequest};
 pub(crate) use writes::{Accepted, Write, Written};
 
 pub(crate) use crate::due::ambiguous_date;
 pub(crate) use crate::engine::typed_instant;
+
+pub use crate::engine::{LimitReached, Sent};
+
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
     Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,

@@ -24,7 +24,12 @@ impl Service {
 
     /// Tells which process runs the engine, if any does.
     pub fn engine(&self) -> Option<EngineInfo> {
-        self.core.store.engine()
+        match &self.core.simulated {
+            Some(simulated) => {
+                Some(EngineInfo { pid: 0, role: "simulate".to_owned(), since: simulated.started })
+            }
+            None => self.core.store.engine(),
+        }
     }
 
     /// Does all that is due now on this thread, and returns the next due time. It runs scripts, and

@@ -38,6 +38,7 @@ mod spool;
 mod staging;
 mod tally;
 mod task;
+mod throwaway;
 mod timers;
 mod tx;
 mod versions;

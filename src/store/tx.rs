@@ -33,6 +33,8 @@ pub struct Tx<'a> {
     /// The time of every change in it. It is read once the write lock is held, so that events'
     /// times follow their order.
     pub now: Timestamp,
+    /// Whether deliveries get numbers as their tokens, as they do in a simulation.
+    pub numbers_tokens: bool,
     pub(super) journal: Journal,
     pub(super) tally: Tally,
     pub(super) interned: Interned,
@@ -80,6 +82,7 @@ impl<'a> Tx<'a> {
         Self {
             view,
             now,
+            numbers_tokens: false,
             journal: Journal::default(),
             tally: Tally::default(),
             interned: Interned::default(),

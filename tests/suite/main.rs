@@ -35,6 +35,7 @@ mod servicenow_timers;
 mod simulation;
 mod slas;
 mod staging;
+mod stories;
 mod support;
 mod timers;
 #[cfg(target_os = "linux")]

@@ -8,6 +8,7 @@ mod overview;
 mod record_import;
 mod records;
 mod runs;
+mod simulations;
 mod slas;
 mod timers;
 
@@ -31,6 +32,7 @@ pub fn router() -> Router<App> {
         .merge(events::routes())
         .merge(definitions::routes())
         .merge(overview::routes())
+        .merge(simulations::routes())
         .merge(health::routes())
         .split_for_parts();
     openapi::complete(&mut description);

@@ -14,6 +14,7 @@ mod no_intl;
 mod origin;
 mod pattern;
 mod periods;
+mod random;
 mod realm;
 mod record;
 mod regexp;
@@ -24,6 +25,7 @@ mod unsupported;
 
 pub use glide_schedule::calculator_end;
 pub use native::{json_of, text_of};
+pub use random::seed_random;
 pub use realm::new_realm;
 pub use tries::{ends_line, with_checked_tries};
 pub use unsupported::{caught_missing_api, is_failed_call};

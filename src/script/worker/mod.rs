@@ -96,20 +96,28 @@ impl Worker {
         if job.purpose == Purpose::Syntax {
             return Ok(Outcome::default());
         }
+        let seed = job.seed;
         host::begin(job);
         if analysis.leaves_no_trace {
             self.run_in_shared_realm(&analysis)
         } else {
-            self.run_in_fresh_realm(&analysis)
+            self.run_in_fresh_realm(&analysis, seed)
         }
     }
 
-    fn run_in_fresh_realm(&mut self, analysis: &Analysis) -> Result<Outcome, Fault> {
+    fn run_in_fresh_realm(
+        &mut self,
+        analysis: &Analysis,
+        seed: Option<u64>,
+    ) -> Result<Outcome, Fault> {
         self.wants_fresh = true;
         let mut context = match self.fresh.take() {
             Some(context) => context,
             None => new_realm()?,
         };
+        if let Some(seed) = seed {
+            api::seed_random(seed, &mut context).map_err(protocol::worker_failure)?;
+        }
         let script = compile(analysis, &mut context)?;
         evaluate(&script, analysis, &mut context)
     }

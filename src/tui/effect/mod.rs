@@ -2,6 +2,7 @@
 
 mod clocks;
 mod config_file;
+mod future;
 mod jobs;
 mod queries;
 mod rows;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use config_file::ConfigFile;
+pub use future::{FutureBasis, FutureOfRun};
 
 use super::confirm::{Batch, Change};
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
@@ -70,6 +72,8 @@ pub enum Query {
     Count(Source),
     Timer(TimerId),
     Run(RunId),
+    /// Plays a copy of a run, to find what it will do.
+    Future(Box<FutureBasis>),
     Clock(ClockId),
     /// Finds why a record lacks the clocks that it does.
     RecordClocks(String),
@@ -124,7 +128,7 @@ impl Query {
     pub fn is_affected_by(&self, urgency: Urgency) -> bool {
         match (self, urgency) {
             (_, Urgency::Asked) => true,
-            (Self::Coverage { .. } | Self::ClockFields, _) => false,
+            (Self::Coverage { .. } | Self::ClockFields | Self::Future(_), _) => false,
             (_, Urgency::StoreChanged) => true,
             (Self::Rows { source, .. } | Self::Count(source), _) => {
                 source.kind == ListKind::Stuck
@@ -161,6 +165,7 @@ pub enum Answer {
     Count(Option<u64>),
     Timer(Box<Inspection>),
     Run(Box<RunInspection>),
+    Future(Box<FutureOfRun>),
     Clock(Box<ClockDetails>),
     RecordClocks(Option<Box<RecordClocks>>),
     ClockCounts {

@@ -26,6 +26,9 @@ impl Query {
             Self::Count(source) => Answer::Count(count(service, source)?),
             Self::Timer(id) => Answer::Timer(Box::new(service.inspect(*id)?)),
             Self::Run(id) => Answer::Run(Box::new(service.inspect_run(*id)?)),
+            Self::Future(basis) => {
+                Answer::Future(Box::new((basis.run, service.run_future(basis.run))))
+            }
             Self::Clock(id) => Answer::Clock(Box::new(clocks::details(service, *id)?)),
             Self::RecordClocks(key) => {
                 Answer::RecordClocks(if_found(service.record_clocks(key))?.map(Box::new))

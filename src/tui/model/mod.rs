@@ -15,7 +15,7 @@ pub use page::*;
 use ratatui::layout::Size;
 use strum::IntoEnumIterator;
 
-use super::effect::{Effect, History, Query, Slot};
+use super::effect::{Effect, FutureOfRun, History, Query, Slot};
 use super::form::Form;
 use super::keys::Keymap;
 use super::launch::Launch;
@@ -91,6 +91,7 @@ pub struct Data {
     pub feed: Option<Vec<NamedEvent>>,
     pub timer: Option<Box<Inspection>>,
     pub run: Option<Box<RunInspection>>,
+    pub future: Option<Box<FutureOfRun>>,
     pub clocks: ClockData,
     pub outdated: u64,
     pub coverage: Vec<Text>,

@@ -3,6 +3,7 @@
 mod configs;
 mod crash;
 mod forms;
+mod future;
 mod keys;
 mod leaving;
 mod lists;

@@ -70,6 +70,7 @@ fn take(model: &mut Model, answer: Answer) {
             }
             model.data.run = Some(details);
         }
+        Answer::Future(future) => model.data.future = Some(future),
         Answer::Clock(details) => {
             if model.list().source.kind == ListKind::Clocks {
                 let found = &details.found;

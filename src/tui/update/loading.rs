@@ -2,7 +2,7 @@
 
 use crate::clock::Duration;
 use crate::model::{Operation, RunOperation, Sort, SortKey};
-use crate::tui::effect::{Effect, Query, Urgency};
+use crate::tui::effect::{Effect, FutureBasis, Query, Urgency};
 use crate::tui::forecast::{CHARTS, RECENT_MINUTES};
 use crate::tui::form::{Field, Purpose};
 use crate::tui::list::{Anchor, Item, ListKind, Source};
@@ -74,6 +74,7 @@ fn wanted(model: &Model) -> Vec<Query> {
             Query::Outdated,
             Query::Coverage { midnight, config_version: model.data.config_version },
         ]);
+        wanted.extend(future_of_run(model));
         // These stay wanted under other pages, so that coming back does not count again.
         if model.tabs[model.tab].source.kind == ListKind::Clocks || kind == ListKind::Clocks {
             let month = Period::THIS_MONTH.request(model.now, model.zone());
@@ -86,6 +87,12 @@ fn wanted(model: &Model) -> Vec<Query> {
         }
     }
     wanted
+}
+
+fn future_of_run(model: &Model) -> Option<Query> {
+    let details = model.run_details().filter(|details| details.run.is_live())?;
+    let is_shown = model.inspector().is_some() || model.list().source.kind == ListKind::Runs;
+    is_shown.then(|| Query::Future(Box::new(FutureBasis::of(details, model.data.config_version))))
 }
 
 fn of_page(model: &Model) -> Vec<Query> {

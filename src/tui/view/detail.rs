@@ -25,10 +25,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
             let lines = of_timer(model, timer, drift.as_ref(), room, height);
             (timer_title(model, timer), height, lines)
         }
-        Item::Run(run, _) => {
-            let diagram = steps::diagram(model, run, model.timers_of_run(), None, room);
-            (strong(steps::title(run, model.language())), half, diagram.around_current(half))
-        }
+        Item::Run(run, _) => return steps::pane(canvas, model, run, inside, half),
         Item::Schedule(schedule, _) => {
             let height = (rows(*inside) - 7).min(11);
             (schedules::title(model, schedule), height, schedules::week(model, schedule, room))

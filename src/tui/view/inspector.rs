@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, rows, take_top};
 use super::line::{Line, first_fitting, flagged, line, muted, paragraphs, plain, strong, wrap};
 use super::parts::{StateStyle, countdown, number, progress_bar, short_time_in_zone};
-use super::{detail, events, sections, steps, why};
+use super::{detail, events, future, sections, steps, why};
 use crate::calendar::Zone;
 use crate::model::{Record, Remedy, Run, State, Stuck, Timer};
 use crate::text::Language;
@@ -219,7 +219,8 @@ fn overview(
             run.map(|run| step_in_run(model, run, timer, columns(side))),
         ),
         Subject::Run(run) => {
-            (steps::diagram(model, run, model.timers_of_run(), None, room).lines, None)
+            let steps = steps::diagram(model, run, model.timers_of_run(), None, room).lines;
+            (paragraphs([steps, future::paragraph(model, run, room)]), None)
         }
     };
     let record = related.record.map(|record| {

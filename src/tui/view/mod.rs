@@ -11,6 +11,7 @@ mod dialog;
 mod events;
 mod forecast;
 mod form;
+mod future;
 mod header;
 mod help;
 mod hints;

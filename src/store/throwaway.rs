@@ -1,0 +1,75 @@
+//! The store of a simulation, and the copy of a run in it.
+
+use rusqlite::params_from_iter;
+use rusqlite::types::Value;
+
+use super::{Store, Tx, View};
+use crate::Result;
+use crate::clock::Clock;
+use crate::model::Run;
+
+/// A simulation's store counts as full at 512 MiB, so that a flood cannot use up the memory.
+const MOST_PAGES: i64 = 131_072;
+/// The most other runs of a record that are copied with one. They matter if they change the record.
+const MOST_OTHER_RUNS: usize = 50;
+
+impl Store {
+    /// Opens an empty store in memory, with a limit on its size.
+    pub fn throwaway(clock: Clock) -> Result<Self> {
+        let store = Self::in_memory(clock)?;
+        store.read(|view| Ok(view.db.pragma_update(None, "max_page_count", MOST_PAGES)?))?;
+        Ok(store)
+    }
+}
+
+impl Tx<'_> {
+    /// Gives the next delivery a token that is the same each time that a story is played.
+    pub fn numbered_token(&self) -> Result<String> {
+        Ok(format!("{:032}", self.next_id("deliveries")?))
+    }
+
+    /// Copies from another store all that decides the course of a run: its record, the record's
+    /// live runs with their timers, and the work that the record has left.
+    pub fn copy_run(&mut self, source: &View, run: &Run) -> Result<()> {
+        let key = &run.record;
+        self.copy_rows(source, "records", "key", key)?;
+        self.copy_rows(source, "queued_changes", "record", key)?;
+        self.copy_rows(source, "backlog", "record", key)?;
+        let mut ids = source.live_runs_on(key, MOST_OTHER_RUNS)?;
+        if !ids.contains(&run.id) {
+            ids.push(run.id);
+        }
+        for id in ids {
+            let mut run = Run { key: None, ..source.run(id)? };
+            if run.is_damaged {
+                continue;
+            }
+            self.insert_run(&mut run, None)?;
+            for id in run.timers() {
+                let timer = source.timer(id)?;
+                timer.check_readable()?;
+                let mut timer = Box::new(timer.into_timer());
+                // Its history stays behind.
+                timer.last_event = 0;
+                self.insert_timer(timer, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies the rows of a table whose `column` holds `key`.
+    fn copy_rows(&self, source: &View, table: &str, column: &str, key: &str) -> Result<()> {
+        source.each(&format!("SELECT * FROM {table} WHERE {column} = ?"), [key], |row| {
+            let width = row.as_ref().column_count();
+            let values: Vec<Value> =
+                (0..width).map(|index| row.get(index)).collect::<rusqlite::Result<_>>()?;
+            let places = vec!["?"; width].join(", ");
+            self.execute(
+                &format!("INSERT INTO {table} VALUES ({places})"),
+                params_from_iter(values),
+            )?;
+            Ok(true)
+        })?;
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! What a run will do if nothing changes.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, columns, padded};
+use super::line::{Line, line, muted, strong, widest, wrap};
+use super::parts::short_time;
+use crate::calendar::Zone;
+use crate::model::{FutureEndKind, Run};
+use crate::tr;
+use crate::tui::model::Model;
+use crate::tui::theme::Role;
+use crate::views::{self, FutureRow};
+
+/// From this width on, the future stands beside a run's steps.
+const WIDE: usize = 140;
+
+/// One entry for each step and a last one for the end. An entry may take several lines.
+fn entries(model: &Model, run: &Run, room: usize) -> Vec<Vec<Line>> {
+    let language = model.language();
+    let future = match model.data.future.as_deref() {
+        Some((id, Ok(future))) if *id == run.id => future,
+        Some((id, Err(error))) if *id == run.id => {
+            return vec![wrap(Role::Warning, error.message.get(language), room)];
+        }
+        _ => return vec![vec![muted("…")]],
+    };
+    let rows = views::future_rows(future, language);
+    let time = |row: &FutureRow| row.at.map(|at| short_time(model, at, zone_of(model, run)));
+    let times: Vec<Line> = rows.iter().map(|row| muted(time(row).unwrap_or_default())).collect();
+    let column = match widest(&times) {
+        0 => 0,
+        width => width + 2,
+    };
+    let entry = |(row, time): (FutureRow, Line)| {
+        let time = time.pad(column);
+        let role = match row.end {
+            None if row.sends.is_empty() => return vec![time.and(Role::Plain, row.text).cut(room)],
+            None => {
+                let sends = line(Role::Accent, format!(" · {}", row.sends));
+                let step = time.and(Role::Plain, row.text);
+                return vec![step.cut(room.saturating_sub(sends.width())).then(sends)];
+            }
+            Some(FutureEndKind::Finished) => Role::Good,
+            Some(FutureEndKind::Stuck) => Role::Error,
+            Some(FutureEndKind::Waiting) => Role::Warning,
+            Some(FutureEndKind::Cancelled | FutureEndKind::Continues) => Role::Muted,
+        };
+        time.labelling(role, &row.text, room)
+    };
+    rows.into_iter().zip(times).map(entry).collect()
+}
+
+fn zone_of(model: &Model, run: &Run) -> Zone {
+    model.zone_for(run.zone_in_force())
+}
+
+fn title(model: &Model, run: &Run) -> Line {
+    let zone = zone_of(model, run).abbreviation(model.now);
+    strong(views::future_title(model.language())).and(Role::Muted, format!(" · {zone}"))
+}
+
+/// Gives all of it under its title, for a page that scrolls. A run that has ended has none.
+pub fn paragraph(model: &Model, run: &Run, room: usize) -> Vec<Line> {
+    if !run.is_live() {
+        return Vec::new();
+    }
+    std::iter::once(title(model, run)).chain(entries(model, run, room).concat()).collect()
+}
+
+/// Cuts a pane off the run's own, beside or below its steps, and draws into it.
+pub fn pane(canvas: &mut Canvas, model: &Model, run: &Run, of_run: &mut Rect) {
+    let height = usize::from(of_run.height);
+    if !run.is_live() || height < 6 {
+        return;
+    }
+    let area = if columns(*of_run) >= WIDE {
+        let steps = canvas.pane_left(of_run, columns(*of_run) * 60 / 100, title(model, run));
+        std::mem::replace(of_run, steps)
+    } else {
+        // The height does not depend on the answer, so that the steps stand still when it comes.
+        let for_steps = run.workflow.steps.len().min(height / 2);
+        canvas.pane_below(of_run, height - for_steps - 1, title(model, run), Line::default())
+    };
+    let area = padded(area);
+    canvas.lines(area, shortened(model, entries(model, run, columns(area)), area.height.into()));
+}
+
+/// Keeps the first steps and the end, which matter most.
+fn shortened(model: &Model, mut entries: Vec<Vec<Line>>, height: usize) -> Vec<Line> {
+    let mut end = entries.pop().unwrap_or_default();
+    let mut steps = entries.concat();
+    if steps.len() + end.len() > height {
+        if !steps.is_empty() {
+            end.truncate((height / 2).max(1));
+        }
+        let kept = height.saturating_sub(end.len());
+        let more = steps.len().saturating_sub(kept);
+        steps.truncate(kept);
+        if let Some(last) = steps.last_mut().filter(|_| more > 0) {
+            let note = tr!(model.language(), " … and {more} more", " … und {more} weitere");
+            *last = std::mem::take(last).and(Role::Muted, note);
+        }
+    }
+    steps.extend(end);
+    steps
+}

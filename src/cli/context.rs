@@ -24,7 +24,7 @@ pub struct Context {
     /// It holds the defaults until `load_config` is called.
     pub config: Config,
     /// It is set for a command in a story, which must see nothing of the machine or its store.
-    stage: Option<Stage>,
+    pub stage: Option<Stage>,
 }
 
 impl Context {
@@ -99,7 +99,8 @@ impl Context {
         self.stage.is_none() && !self.globals.json && io::stdout().is_terminal()
     }
 
-    fn story_service(&self) -> Option<Service> {
+    /// The service on the throwaway store, for a command in a story.
+    pub fn story_service(&self) -> Option<Service> {
         let stage = self.stage.as_ref()?;
         Some(self.read_only_if_asked(stage.service.at_machine_in(stage.zone)))
     }

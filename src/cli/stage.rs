@@ -8,6 +8,7 @@ use crate::calendar::Zone;
 use crate::service::Service;
 use crate::text::Text;
 
+#[derive(Clone)]
 pub struct Stage {
     /// It is on the story's throwaway store and clock.
     pub service: Service,
@@ -15,7 +16,7 @@ pub struct Stage {
     /// It takes the place of both stdout and stderr.
     pub printed: Printed,
     /// The errors that the command has reported.
-    pub complaints: RefCell<Vec<Text>>,
+    pub complaints: Rc<RefCell<Vec<Text>>>,
 }
 
 /// Collects what is written. Clones share their bytes.

@@ -5,7 +5,7 @@ use super::simulation::{Simulation, SimulationLimits};
 use crate::clock::Timestamp;
 use crate::model::{
     Branch, BranchStatus, Catalog, Event, EventKind, FutureEnd, FutureEndKind, FutureStep, Named,
-    Run, RunFuture, RunId, RunState, State, Step, StepKind, Timer,
+    Run, RunFuture, RunId, RunState, State, Step, StepKind, Timer, outcome,
 };
 use crate::store::CommitMode;
 use crate::text::{Text, excerpt};
@@ -71,12 +71,19 @@ fn step_of(copy: &Service, run: &Run, event: &Event) -> Result<Option<FutureStep
             }
             _ => (name, None, reason),
         },
-        (EventKind::StepFailed, _) => (name, None, text!("fails:", "scheitert:").then(&reason)),
+        // Without a route for errors the run is stuck, which its end tells.
+        (EventKind::StepFailed, _) if step.is_some_and(has_error_route) => {
+            (name, None, text!("error in", "Fehler in").then(&reason))
+        }
         (EventKind::RunPaused, _) => (None, None, text!("pauses:", "hält an:").then(&reason)),
         (EventKind::RunResumed, _) => (None, None, text!("resumes", "läuft weiter")),
         _ => return Ok(None),
     };
     Ok(Some(FutureStep { at, step, sends, text }))
+}
+
+fn has_error_route(step: &Step) -> bool {
+    step.route(outcome::ERROR).is_some()
 }
 
 /// The event of a step begins with its name. One name may be the start of another.
@@ -130,7 +137,7 @@ fn fault_of(run: &Run, timers: &[Timer]) -> Option<Text> {
         if let Some(fault) = branch.fault().or(of_timer) {
             let name = place_of(run, branch);
             return Some(
-                text!("is stuck at {name}:", "steckt bei {name} fest:").then(&fault.message),
+                text!("is stuck at \"{name}\":", "steckt bei „{name}“ fest:").then(&fault.message),
             );
         }
     }
@@ -157,19 +164,19 @@ fn wait_of(run: &Run, branch: &Branch) -> Text {
     let name = place_of(run, branch);
     match (&branch.status, run.step_of(branch).map(|step| &step.kind)) {
         (BranchStatus::Manual, _) => text!(
-            "waits at {name} until an operator chooses an outcome",
-            "wartet bei {name}, bis jemand ein Ergebnis wählt"
+            "waits for an operator at \"{name}\"",
+            "wartet bei „{name}“ auf eine Entscheidung"
         ),
         (BranchStatus::Condition { timeout: None }, Some(StepKind::WaitFor { condition, .. })) => {
             text!(
-                "waits at {name} for ever, unless this comes true: {}",
-                "wartet bei {name} für immer, außer dies tritt ein: {}",
+                "waits for ever at \"{name}\", unless {}",
+                "wartet für immer bei „{name}“, außer wenn {}",
                 excerpt(condition)
             )
         }
         _ => text!(
-            "waits at {name} until its timer is resumed",
-            "wartet bei {name}, bis sein Timer fortgesetzt wird"
+            "waits at \"{name}\" until its timer is resumed",
+            "wartet bei „{name}“, bis sein Timer fortgesetzt wird"
         ),
     }
 }

@@ -132,7 +132,7 @@ impl Simulation {
     /// `until`, or after a limit is reached.
     pub fn next_moment(&mut self, until: Timestamp) -> Result<Option<Moment>> {
         while self.limit_reached.is_none() {
-            let moment = self.do_what_is_due()?;
+            let moment = self.do_what_is_due().map_err(Store::naming_its_limit)?;
             if !moment.events.is_empty() {
                 return Ok(Some(moment));
             }

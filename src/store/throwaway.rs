@@ -3,13 +3,14 @@
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 
-use super::{Store, Tx, View};
-use crate::Result;
+use super::{Store, Tx, View, failure};
 use crate::clock::Clock;
 use crate::model::Run;
+use crate::{Error, Result, text};
 
-/// A simulation's store counts as full at 512 MiB, so that a flood cannot use up the memory.
-const MOST_PAGES: i64 = 131_072;
+/// A simulation's store counts as full at this size, so that a flood cannot use up the memory.
+const MOST_MIB: i64 = 512;
+const MOST_PAGES: i64 = (MOST_MIB << 20) / 4096;
 /// The most other runs of a record that are copied with one. They matter if they change the record.
 const MOST_OTHER_RUNS: usize = 50;
 
@@ -19,6 +20,17 @@ impl Store {
         let store = Self::in_memory(clock)?;
         store.read(|view| Ok(view.db.pragma_update(None, "max_page_count", MOST_PAGES)?))?;
         Ok(store)
+    }
+
+    /// Names the limit on a throwaway store, where the error would blame the disk.
+    pub fn naming_its_limit(error: Error) -> Error {
+        if error != failure::disk_full() {
+            return error;
+        }
+        Error::too_large(text!(
+            "The throwaway store has reached its limit of {MOST_MIB} MiB.",
+            "Der Wegwerfspeicher hat seine Grenze von {MOST_MIB} MiB erreicht."
+        ))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::text::Language;
 use crate::tr;
 
 pub struct FutureRow {
-    /// It is None where the row above has the same time, or where there is no time to give.
+    /// It is None for a step at the time of the one before, and where there is no time to give.
     pub at: Option<Timestamp>,
     pub text: String,
     /// Such as `sends chat`. It may be empty.
@@ -39,9 +39,10 @@ pub fn future_rows(future: &RunFuture, language: Language) -> Vec<FutureRow> {
         let text = tr!(language, "… and {more} more", "… und {more} weitere");
         rows.push(FutureRow { at: None, text, sends: String::new(), end: None });
     }
+    // The end always has its time, because a small pane leaves out the steps before it.
     let end = future.end.text.get(language);
     rows.push(FutureRow {
-        at: future.end.at.and_then(if_new),
+        at: future.end.at,
         text: tr!(language, "The run {end}", "Der Lauf {end}"),
         sends: String::new(),
         end: Some(future.end.kind),

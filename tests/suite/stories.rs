@@ -81,7 +81,7 @@ fn it_shows_what_would_be_sent_and_leaves_no_trace() {
     let text = transcript(&sandbox, &story);
     assert_has(&text, "Mon 1 Mar 2027 11:00 UTC\n  * #2 ring: fired\n  * would send touch: {");
     assert_has(&text, r#"would send chat: {"key":"for-the-receiver","text":"INV-1 is late"}"#);
-    assert_has(&text, "The story ends Wed 3 Mar 2027 10:00 UTC, as nothing more is due.");
+    assert_has(&text, "The story ends Wed 3 Mar 2027 10:00 UTC, as no timer is left to fire.");
     assert_has(&text, "run 1 chase INV-1: running at paid");
     assert!(!text.contains("No engine"), "{text}");
     assert_eq!(files(&sandbox), ["config.toml"]);

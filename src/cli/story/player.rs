@@ -1,7 +1,7 @@
 //! Plays a story: each line at its time, and between the lines all that falls due.
 
-use std::cell::RefCell;
 use std::path::{MAIN_SEPARATOR, Path};
+use std::rc::Rc;
 
 use super::check::{Checked, check};
 use super::transcript::Transcript;
@@ -119,7 +119,7 @@ impl Player<'_, '_> {
             service: self.simulation.service().clone(),
             zone: style.zone,
             printed: printed.clone(),
-            complaints: RefCell::default(),
+            complaints: Rc::default(),
         };
         let mut context = Context::in_story(globals, config, stage);
         let outcome = (self.settings.runner)(Some(command), &mut context);
@@ -182,8 +182,8 @@ impl Player<'_, '_> {
         } else {
             tr!(
                 style.language,
-                "The story ends {}, as nothing more is due.",
-                "Der Ablauf endet am {}, da nichts mehr fällig wird.",
+                "The story ends {}, as no timer is left to fire.",
+                "Der Ablauf endet am {}, da kein Timer mehr auslöst.",
                 style.instant(self.now())
             )
         };

@@ -7,7 +7,6 @@ use super::line::{Line, line, muted, strong, widest, wrap};
 use super::parts::short_time;
 use crate::calendar::Zone;
 use crate::model::{FutureEndKind, Run};
-use crate::tr;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::views::{self, FutureRow};
@@ -95,10 +94,10 @@ fn shortened(model: &Model, mut entries: Vec<Vec<Line>>, height: usize) -> Vec<L
             end.truncate((height / 2).max(1));
         }
         let kept = height.saturating_sub(end.len());
-        let more = steps.len().saturating_sub(kept);
+        let is_cut = steps.len() > kept;
         steps.truncate(kept);
-        if let Some(last) = steps.last_mut().filter(|_| more > 0) {
-            let note = tr!(model.language(), " … and {more} more", " … und {more} weitere");
+        if let Some(last) = steps.last_mut().filter(|_| is_cut) {
+            let note = model.language().pick(" … and more", " … und weitere");
             *last = std::mem::take(last).and(Role::Muted, note);
         }
     }

@@ -25,7 +25,7 @@ fn it_tells_the_steps_that_the_run_then_takes_and_changes_nothing() {
     assert_eq!(store.service.last_event().unwrap(), last_event);
     assert_eq!(steps(&foreseen)[0], "2027-03-02T17:00:00Z await decision times out");
     assert_eq!(foreseen.end.kind, FutureEndKind::Waiting);
-    assert_has(&foreseen.end.text.en, "ask an operator until an operator chooses");
+    assert_has(&foreseen.end.text.en, r#"waits for an operator at "ask an operator""#);
 
     while let Some(due) = store.service.tick().unwrap() {
         store.clock.set(due);
@@ -44,13 +44,13 @@ fn it_says_where_a_run_waits_for_ever_finishes_gets_stuck_or_goes_on() {
     let chase = store.start("chase", json!({}));
     let end = future(&store, chase).end;
     assert_eq!((end.kind, end.at), (FutureEndKind::Waiting, Some(at("2027-03-03T10:00:00Z"))));
-    assert_eq!(end.text.en, "waits at paid for ever, unless this comes true: current.paid");
+    assert_eq!(end.text.en, r#"waits for ever at "paid", unless current.paid"#);
     store.set(json!({ "paid": true }));
     assert_eq!(future(&store, chase).end.kind, FutureEndKind::Finished);
 
     let end = future(&store, store.start("typo", json!({}))).end;
     assert_eq!((end.kind, end.at), (FutureEndKind::Stuck, Some(at("2027-03-01T11:00:00Z"))));
-    assert_has(&end.text.en, "is stuck at route:");
+    assert_has(&end.text.en, r#"is stuck at "route":"#);
 
     let endless = future(&store, store.start("nag", json!({})));
     assert_eq!((endless.steps.len(), endless.end.kind), (20, FutureEndKind::Continues));
@@ -100,4 +100,22 @@ fn workflow_show_has_it_and_its_json_only_when_asked() {
     let warn =
         json!({ "at": "2097-03-03T10:00:00Z", "step": "warn", "sends": "chat", "text": "warn" });
     assert_eq!(shown["future"]["steps"][2], warn);
+}
+
+#[test]
+fn a_step_that_fails_into_its_route_for_errors_is_no_end() {
+    let store = TestStore::new(
+        r#"
+        [workflows.careful]
+        steps = [
+          { name = "grace", timer = "1h" },
+          { name = "check", script = "tema.length", next = [], on = { error = "check again" } },
+          { name = "check again", log = "gave up" },
+        ]"#,
+    );
+    let foreseen = future(&store, store.start("careful", json!({})));
+    let names: Vec<_> = foreseen.steps.iter().filter_map(|step| step.step.as_deref()).collect();
+    assert_eq!(names, ["grace", "check", "check again"]);
+    assert_has(&foreseen.steps[1].text.en, "error in check:");
+    assert_eq!(foreseen.end.kind, FutureEndKind::Finished);
 }

@@ -30,7 +30,7 @@ fn the_same_story_can_be_typed_in_many_ways() {
 
 #[test]
 fn a_time_without_an_offset_is_in_the_storys_zone() {
-    let story = "2027-07-01 12:00 record set R a=1";
+    let story = "2027-07-01 12:00 add tea --duration 5m";
     let in_berlin = Sandbox::new("[console]\nzone = 'Europe/Berlin'");
     assert_has(&transcript(&in_berlin, story), "Thu 1 Jul 2027 12:00 CEST");
     assert_has(&stdout(&simulate(&in_berlin, story, &["--json"])), "2027-07-01T10:00:00Z");

@@ -63,7 +63,7 @@ fn check_line(line: Line, parser: &mut clap::Command, folder: Option<&Path>) -> 
     let words = std::iter::once("waitdeck").chain(line.words.iter().map(String::as_str));
     let (Arguments { command, mut globals }, matches) =
         Arguments::read_with(parser, words.map(OsString::from).collect())
-            .map_err(|error| bad_usage(&error))?;
+            .map_err(|error| bad_usage(&error, &line))?;
     let Some(command) = command else {
         return Err(Error::invalid(text!(
             "The line has no command, and the console cannot be opened in a story.",
@@ -89,7 +89,7 @@ fn check_line(line: Line, parser: &mut clap::Command, folder: Option<&Path>) -> 
     Ok(Checked { line, command, globals, config: config.transpose()? })
 }
 
-fn bad_usage(error: &clap::Error) -> Error {
+fn bad_usage(error: &clap::Error, line: &Line) -> Error {
     let message = match error.kind() {
         ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => text!(
             "--help and --version do not work in a story.",
@@ -98,6 +98,10 @@ fn bad_usage(error: &clap::Error) -> Error {
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => text!(
             "The command is incomplete. Its --help lists what may follow.",
             "Der Befehl ist unvollständig. Seine --help zeigt, was folgen kann."
+        ),
+        ErrorKind::UnknownArgument if line.typed.starts_with("config apply") => text!(
+            "`config apply` takes --config FILE and --reason TEXT, and nothing else.",
+            "`config apply` nimmt --config DATEI und --reason TEXT, und sonst nichts."
         ),
         _ => {
             let rendered = error.to_string();

@@ -24,11 +24,14 @@ fn the_pane_and_the_inspector_show_it_and_follow_the_record() {
         console.resize(width, height);
         console.shows("If nothing changes").shows("SLA warning fires").shows("The run finishes");
     }
-    console.press("<enter>").shows("notify · sends notify-lead").shows("11:00  SLA breach fires");
+    console
+        .press("<enter>")
+        .shows("notify · sends notify-lead")
+        .shows("11:00 CEST  SLA breach fires");
     let moved = serde_json::from_value(json!({ "resolve_by": "2027-03-30T10:00:00Z" })).unwrap();
     console.service.set_record("INC-1", &moved).unwrap();
     console.refresh();
-    console.shows("12:00  SLA breach fires");
+    console.shows("12:00 CEST  SLA breach fires");
 }
 
 #[test]

@@ -69,6 +69,7 @@ fn a_bad_line_is_named_and_nothing_is_played() {
         ("+1h --db=other.db add tea --duration 1h", "--db"),
         ("+1h list --config config.toml", "only `config apply`"),
         ("+1h config apply --config missing.toml", "missing.toml"),
+        ("+1h config apply config.toml", "--config FILE"),
         ("+1h import missing.csv", "missing.csv"),
         ("+1h import -", "stdin"),
     ] {

@@ -78,9 +78,9 @@ struct TypedTime {
 }
 
 impl TypedTime {
-    fn read(text: &str, zone: Option<&str>) -> Result<Self> {
+    fn read(text: &str, zone: Option<&str>, machine_zone: Zone) -> Result<Self> {
         let given = zone.map(Zone::parse).transpose()?;
-        let at = typed_instant(text, given, platform::machine_zone())?;
+        let at = typed_instant(text, given, machine_zone)?;
         let is_local = matches!(DateInput::parse(text)?, DateInput::Local(_));
         let zone = is_local.then(|| given.unwrap_or(Zone::GMT));
         Ok(Self { at, zone, is_assumed_gmt: is_local && given.is_none() })
@@ -104,7 +104,9 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Set { key, values, unset, at, zone, actor } => {
             let mut changes = Fields::from_assignments(values)?;
             changes.0.extend(unset.into_iter().map(|path| (path, serde_json::Value::Null)));
-            let at = at.map(|at| TypedTime::read(&at, zone.as_deref())).transpose()?;
+            let at = at
+                .map(|at| TypedTime::read(&at, zone.as_deref(), context.machine_zone()))
+                .transpose()?;
             set(&key, changes, at, actor, context)
         }
         Command::Import(args) => record_import::run(*args, context),

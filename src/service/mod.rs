@@ -3,6 +3,7 @@
 
 mod changes;
 mod clock_changes;
+mod future;
 mod handle;
 mod health;
 mod obstacles;
@@ -10,7 +11,9 @@ mod operations;
 mod overview;
 mod queries;
 mod running;
+mod simulation;
 mod slas;
+mod story;
 mod stuck;
 mod targets;
 mod upkeep;
@@ -21,11 +24,17 @@ pub use clock_changes::{ClockChange, ClockEffect, RecordChange};
 pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
 pub use queries::{Consequences, Inspection, RunInspection};
+pub use simulation::{Moment, Simulation, SimulationLimits};
 pub use slas::{ClockInspection, RecordClocks};
+pub(crate) use story::StoryPlayer;
+pub use story::{PlayedStory, StoryFailure, StoryRequest};
 pub(crate) use writes::{Accepted, Write, Written};
 
 pub(crate) use crate::due::ambiguous_date;
 pub(crate) use crate::engine::typed_instant;
+
+pub use crate::engine::{LimitReached, Sent};
+
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
     Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,

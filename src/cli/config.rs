@@ -5,9 +5,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::arguments::Reason;
+use super::config_plan;
 use super::context::{Context, for_user};
 use super::failure::{Failure, Outcome};
 use super::output::{report_written, write_file};
+use crate::config::Config;
 use crate::model::ConfigVersion;
 use crate::service::{Options, Service};
 use crate::text::Text;
@@ -27,6 +29,8 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Say what FILE would change: definitions, timers, runs and SLA attainment. Nothing is changed
+    Plan(config_plan::Args),
     /// Make this config the store's, in place of whichever it has
     Apply {
         #[command(flatten)]
@@ -42,8 +46,18 @@ pub fn run(command: Command, context: &Context) -> Outcome {
             report_written(&file, context.output())
         }
         Command::Check { strict } => check(&file, strict, context),
+        Command::Plan(args) => plan(&args, context),
         Command::Apply { why } => apply(why.reason.as_deref(), context),
     }
+}
+
+fn plan(args: &config_plan::Args, context: &Context) -> Outcome {
+    let config = Config::load_existing(&args.file)?;
+    let with_file = Context { globals: context.globals.clone(), config };
+    if !errors(&with_file)?.is_empty() {
+        return check(&args.file, false, &with_file);
+    }
+    config_plan::run(args, &with_file.config, context)
 }
 
 fn apply(reason: Option<&str>, context: &Context) -> Outcome {

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod config;
+mod config_plan;
 mod console;
 mod context;
 mod deliveries;

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::model::Named;
@@ -19,8 +20,14 @@ pub struct Sources {
     pub(super) stamps: Stamps,
     /// The file and line of each schedule.
     pub(super) schedules: Named<(PathBuf, usize)>,
+    /// The content of each feed, by its path.
+    pub(super) feeds: Contents,
+    /// The files of a config that was sent. With these, the disk is never touched.
+    given: Option<Contents>,
     bytes: u64,
 }
+
+pub(super) type Contents = BTreeMap<PathBuf, Arc<[u8]>>;
 
 /// Each file's stamp when it was read. A file that did not exist has none.
 pub(super) type Stamps = BTreeMap<PathBuf, Option<Stamp>>;
@@ -40,33 +47,82 @@ impl Stamp {
 }
 
 impl Sources {
+    /// Makes sources that have these files and no others.
+    pub(super) fn of_only(files: Contents) -> Self {
+        let files = files.into_iter().map(|(path, bytes)| (without_dots(&path), bytes));
+        Self { given: Some(files.collect()), ..Self::default() }
+    }
+
     pub(super) fn read(&mut self, path: &Path) -> Result<File> {
         File::decode(path, &self.read_bytes(path)?)
     }
 
-    pub(super) fn read_bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
-        // Stamped first, so that a change during the read is noticed later.
-        self.stamps.insert(path.to_owned(), Stamp::of(path));
-        let name = shown(path);
+    pub(super) fn read_feed(&mut self, path: &Path) -> Result<Arc<[u8]>> {
+        let bytes = self.read_bytes(path)?;
+        self.feeds.insert(path.to_owned(), bytes.clone());
+        Ok(bytes)
+    }
+
+    /// The file's real path, which is the same by whichever path or link it is reached.
+    pub(super) fn identity(&self, path: &Path) -> PathBuf {
+        if self.given.is_some() {
+            return without_dots(path);
+        }
+        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    }
+
+    fn read_bytes(&mut self, path: &Path) -> Result<Arc<[u8]>> {
         let room = (MOST_MIB << 20).saturating_sub(self.bytes);
-        let mut bytes = Vec::new();
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(room + 1).read_to_end(&mut bytes));
-        let size = read.map_err(|cause| {
-            Error::invalid(text!(
-                "Cannot read {name}: {cause}.",
-                "{name} ist nicht lesbar: {cause}."
-            ))
-        })? as u64;
-        if size > room {
+        let bytes = if let Some(given) = &self.given {
+            given.get(&without_dots(path)).cloned().ok_or_else(|| not_sent(path))?
+        } else {
+            // Stamped first, so that a change during the read is noticed later.
+            self.stamps.insert(path.to_owned(), Stamp::of(path));
+            read_from_disk(path, room + 1)?.into()
+        };
+        if bytes.len() as u64 > room {
+            let name = shown(path);
             return Err(Error::too_large(text!(
                 "With {name}, the config and its files are above the limit of {MOST_MIB} MiB.",
                 "Mit {name} überschreiten die Konfiguration und ihre Dateien die Grenze von {MOST_MIB} MiB."
             )));
         }
-        self.bytes += size;
+        self.bytes += bytes.len() as u64;
         Ok(bytes)
     }
+}
+
+fn read_from_disk(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
+    read.map_err(|cause| {
+        let name = shown(path);
+        Error::invalid(text!("Cannot read {name}: {cause}.", "{name} ist nicht lesbar: {cause}."))
+    })?;
+    Ok(bytes)
+}
+
+fn not_sent(path: &Path) -> Error {
+    let name = shown(path);
+    Error::invalid(text!(
+        "{name} was not sent, and the server reads no file for a request. Send it in \"files\".",
+        "{name} wurde nicht mitgesendet, und der Server liest für eine Anfrage keine Datei. Senden Sie sie in „files“."
+    ))
+}
+
+/// Resolves `.` and `..` in the text of a path, without asking the disk.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => {
+                plain.pop();
+            }
+            _ => plain.push(part),
+        }
+    }
+    plain
 }
 
 /// A path as messages show it.

@@ -37,7 +37,25 @@ impl Config {
         if matches!(path.try_exists(), Ok(false)) {
             return Ok(Self::default());
         }
+        Self::load_existing(path)
+    }
+
+    /// Reads the config at `path`, which must exist.
+    pub fn load_existing(path: &Path) -> Result<Self> {
         from_path(path, &mut Sources::default())
+    }
+
+    /// Reads a config that someone has sent, and touches no file. It may name `files`, by their
+    /// paths from its own folder, and the feeds that `in_force` was loaded with.
+    pub fn parse_sent(
+        text: &str,
+        files: &BTreeMap<String, String>,
+        in_force: &Catalog,
+    ) -> Result<Self> {
+        let mut contents = in_force.feeds.clone();
+        contents.extend(files.iter().map(|(path, text)| (path.into(), text.as_bytes().into())));
+        let file = File::new("config.toml".into(), text.to_owned());
+        from_file(&file, &mut Sources::of_only(contents))
     }
 
     /// Reads a config from `text`, whose paths are relative to `folder`.
@@ -63,7 +81,8 @@ fn location(path: &Path) -> PathBuf {
 fn from_file(main: &File, sources: &mut Sources) -> Result<Config> {
     let main_document = document(main)?;
     let main_root = Node::root(main, &main_document).table(KEYS)?;
-    let mut includes = Includes { sources, chain: vec![identity(&main.path)], files: Vec::new() };
+    let chain = vec![sources.identity(&main.path)];
+    let mut includes = Includes { sources, chain, files: Vec::new() };
     includes.follow(&main_root)?;
 
     let files = includes.files;
@@ -73,13 +92,17 @@ fn from_file(main: &File, sources: &mut Sources) -> Result<Config> {
     for ((_, file), document) in files.iter().zip(&documents) {
         roots.push(Node::root(file, document).table(KEYS)?);
     }
-    assemble(&Roots(roots), sources)
+    assemble(&Roots(roots), main.folder(), sources)
 }
 
-fn assemble(roots: &Roots, sources: &mut Sources) -> Result<Config> {
+/// `folder` is that of the main file.
+fn assemble(roots: &Roots, folder: &Path, sources: &mut Sources) -> Result<Config> {
     let mut catalog = Catalog::default();
     let mut warnings = Vec::new();
     schedules::read(&roots.named("schedules")?, &mut catalog, sources, &mut warnings)?;
+    for (path, bytes) in std::mem::take(&mut sources.feeds) {
+        catalog.feeds.insert(path.strip_prefix(folder).unwrap_or(&path).to_owned(), bytes);
+    }
     for node in roots.named("relative")? {
         catalog.relatives.insert(node.key.to_owned(), relatives::read(node)?);
     }
@@ -113,11 +136,6 @@ fn assemble(roots: &Roots, sources: &mut Sources) -> Result<Config> {
     })
 }
 
-/// The file's real path, which is the same by whichever path or link it is reached.
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 struct Includes<'a> {
     sources: &'a mut Sources,
     /// The files whose includes are being followed.
@@ -130,7 +148,7 @@ impl Includes<'_> {
     fn follow(&mut self, root: &Table) -> Result<()> {
         for node in root.items("include") {
             let path = node.path()?;
-            let id = identity(&path);
+            let id = self.sources.identity(&path);
             if self.chain.contains(&id) {
                 return Err(node.error(text!(
                     "The includes form a cycle through {}. Remove this one.",

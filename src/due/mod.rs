@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDateTime;
 
-pub use revise::{drift, is_stale, recalculated};
+pub use revise::{drift, is_stale, recalculated, revised_due};
 
 use crate::calendar::{Calendar, DateInput, Schedule, TimeValue, Zone, tzdb_version};
 use crate::clock::{Duration, Timestamp};

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Resolution, after_pauses, calculate, earlier_answer, read};
+use crate::Result;
 use crate::calendar::{Schedule, Zone, tzdb_version};
+use crate::clock::Timestamp;
 use crate::model::{
     Catalog, Drift, Fields, Origin, Reading, Relative, Setup, Source, State, Timer, TimerSpec,
     zone_in_force,
@@ -66,8 +68,9 @@ pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
     Resolution { start: timer.started, setup: Arc::new(setup), calculation }
 }
 
-/// The move that a recalculation would make. A timer that an operator rescheduled has none.
-pub fn drift(timer: &Timer, catalog: &Catalog) -> Option<Drift> {
+/// The due time that a recalculation would give, or why it would fail. It is None if the timer's
+/// definitions have not changed, or if an operator rescheduled it.
+pub fn revised_due(timer: &Timer, catalog: &Catalog) -> Option<Result<Timestamp>> {
     let is_counting = matches!(timer.state, State::Waiting | State::Paused);
     if !is_counting
         || timer.details.rescheduled.is_some()
@@ -76,8 +79,15 @@ pub fn drift(timer: &Timer, catalog: &Catalog) -> Option<Drift> {
         return None;
     }
     let Resolution { setup, calculation, .. } = recalculated(timer, catalog);
-    let new =
-        after_pauses(calculation.ok()?.due, timer.details.pauses.spans(), &setup.calendar).ok()?;
+    Some(match calculation {
+        Ok(new) => after_pauses(new.due, timer.details.pauses.spans(), &setup.calendar),
+        Err(failure) => Err(failure.error),
+    })
+}
+
+/// The move that a recalculation would make. A timer that an operator rescheduled has none.
+pub fn drift(timer: &Timer, catalog: &Catalog) -> Option<Drift> {
+    let new = revised_due(timer, catalog)?.ok()?;
     let old = timer.due.filter(|old| *old != new)?;
     let schedule = timer.setup.schedule_name().map(str::to_owned);
     Some(Drift { timer: timer.id, name: timer.name.clone(), schedule, old, new })

@@ -92,7 +92,7 @@ fn name(clock: &SlaClock, percent: Percent) -> String {
     format!("{} {percent}% {}", clock.sla, clock.record)
 }
 
-fn actions(sla: &Sla, percent: Percent) -> impl Iterator<Item = &String> {
+pub fn actions(sla: &Sla, percent: Percent) -> impl Iterator<Item = &String> {
     sla.alerts.iter().filter(move |alert| alert.percent == percent).map(|alert| &alert.action)
 }
 

@@ -18,15 +18,15 @@ use crate::text::{Text, excerpt, fold_case};
 use crate::{Error, Result, text};
 
 /// The clocks of one SLA on one record, oldest first.
-struct Course {
+pub struct Course {
     /// All of them if they are worked out anew, and else the latest and the stuck ones.
-    old: Vec<(SlaClock, Definition)>,
-    new: Vec<(SlaClock, Definition)>,
+    pub old: Vec<(SlaClock, Definition)>,
+    pub new: Vec<(SlaClock, Definition)>,
     /// The SLA as today's config has it, if it does.
-    today: Option<Definition>,
-    is_replayed: bool,
+    pub today: Option<Definition>,
+    pub is_replayed: bool,
     /// The record had earlier clocks for this SLA, which were pruned.
-    was_pruned: bool,
+    pub was_pruned: bool,
 }
 
 /// Describes the call of a condition that sees a record and nothing else.
@@ -142,7 +142,7 @@ fn load_courses(
 }
 
 /// Works out the courses that are marked for it from the record's whole history.
-fn replay(
+pub fn replay(
     courses: &mut [Course],
     record: &StoredRecord,
     history: &Timeline,
@@ -241,7 +241,7 @@ fn save_course(
 }
 
 /// Gives each clock that was worked out anew the id and the alerts of the old ones in its time.
-fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
+pub fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
     let mut untaken: VecDeque<&SlaClock> = old.iter().collect();
     for (clock, _) in new {
         // One that only touches it is the clock before or after it.
@@ -262,7 +262,7 @@ fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
 }
 
 /// The highest alert that the `old` clocks in the time of `clock` are done with.
-fn highest_alert_during(clock: &SlaClock, old: &[SlaClock]) -> Option<Percent> {
+pub fn highest_alert_during(clock: &SlaClock, old: &[SlaClock]) -> Option<Percent> {
     let alerts = old.iter().filter(|it| overlap(it, clock)).flat_map(|it| &it.past_alerts);
     alerts.filter(|alert| alert.at >= clock.started()).map(|alert| alert.percent).max()
 }

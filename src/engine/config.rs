@@ -260,7 +260,7 @@ impl Configs {
         let is_new_store = earlier.is_none() && tx.last_event()? == 0;
         let earlier =
             earlier.and_then(|stored| tx.catalog(stored.version.version).ok()).unwrap_or_default();
-        if own.catalog.slas.iter().any(|(name, sla)| earlier.slas.get(name) != Some(sla)) {
+        if has_other_slas(&earlier, &own.catalog) {
             tx.ask_for_clocks_on_all_records()?;
             self.has_new_slas.store(true, Ordering::SeqCst);
         }
@@ -355,9 +355,19 @@ impl Configs {
     }
 }
 
+/// Whether `new` adds or changes an SLA. The store then has all records judged again.
+pub fn has_other_slas(old: &Catalog, new: &Catalog) -> bool {
+    new.slas.iter().any(|(name, sla)| old.slas.get(name) != Some(sla))
+}
+
+/// Whether a script may look up a property, a schedule or a relative duration.
+pub fn reads_config(source: &str) -> bool {
+    ["getProperty", "Schedule", "Relative"].iter().any(|name| source.contains(name))
+}
+
 /// Whether the definitions are the same that live runs look up by name. A run pins what its
 /// workflow names, but its scripts and fields can name anything else.
-fn have_same_lookups(old: &Catalog, new: &Catalog) -> bool {
+pub fn have_same_lookups(old: &Catalog, new: &Catalog) -> bool {
     let schedules = |catalog: &Catalog| -> Vec<_> {
         catalog
             .schedules
@@ -396,9 +406,6 @@ fn needs_config(workflow: &Workflow) -> bool {
         matches!(timer.schedule, Origin::Named(_) | Origin::Field(_))
             || matches!(timer.source, Source::Relative(_))
     });
-    let reads_config = |source: &str| {
-        ["getProperty", "Schedule", "Relative"].iter().any(|name| source.contains(name))
-    };
     names_definition || workflow.scripts().iter().any(|(_, source)| reads_config(source))
 }
 

@@ -29,6 +29,8 @@ pub struct Catalog {
     pub policy: Policy,
     /// The config file that it was read from, by which a store knows its own.
     pub file: Option<PathBuf>,
+    /// The content of its feeds, by their paths from the config's folder. A store does not keep it.
+    pub feeds: BTreeMap<PathBuf, Arc<[u8]>>,
 }
 
 /// The definitions that a workflow names, as they were when a run started.
@@ -91,6 +93,7 @@ impl Default for Catalog {
             schedule_aliases: Named::default(),
             policy: Policy::default(),
             file: None,
+            feeds: BTreeMap::new(),
         }
     }
 }

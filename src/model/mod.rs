@@ -3,6 +3,8 @@
 mod action;
 mod branch;
 mod catalog;
+mod config_plan;
+mod definition_changes;
 mod event;
 mod explanation;
 mod fault;
@@ -36,6 +38,8 @@ mod workflow;
 pub use action::*;
 pub use branch::*;
 pub use catalog::*;
+pub use config_plan::*;
+pub use definition_changes::*;
 pub use event::*;
 pub use explanation::*;
 pub use fault::*;

@@ -88,6 +88,15 @@ impl Scripts {
         self.queue.cache.get(call)
     }
 
+    /// Gives what is remembered of `call`, and else runs it and blocks until it has ended.
+    pub fn recall_or_evaluate(&self, call: Call) -> Arc<Evaluation> {
+        self.recall(&call).unwrap_or_else(|| {
+            let evaluation = Arc::new(self.evaluate(call));
+            self.queue.cache.insert(&call, &evaluation);
+            evaluation
+        })
+    }
+
     /// Runs `requests` in the background, and then calls `when_done`. There must be at least one.
     pub fn submit(&self, requests: Vec<Request>, when_done: impl FnOnce(Answers) + Send + 'static) {
         self.queue.submit(requests, when_done);

@@ -5,7 +5,7 @@ use chrono::Datelike;
 use super::Service;
 use super::obstacles::missing_action;
 use crate::calendar::tzdb_version;
-use crate::clock::Duration;
+use crate::clock::{Duration, Timestamp};
 use crate::model::{Catalog, ConfigVersion, EngineInfo, Finding, Relative, Summary, Verdict};
 use crate::text::Text;
 use crate::{Error, Result, text};
@@ -183,25 +183,18 @@ impl Service {
     /// Gives a warning for each schedule whose holidays end within 90 days. It reads every preset
     /// in use.
     pub fn coverage_warnings(&self) -> Vec<Text> {
-        let year = (self.now() + COVERAGE_NOTICE).to_utc().year();
-        let catalog = self.catalog();
-        let ending = catalog.schedules.iter().filter_map(|(name, schedule)| {
-            let coverage = schedule.coverage().filter(|coverage| coverage.last_year < year)?;
-            let source = coverage.source; let last = coverage.last_year;
-            Some(text!(
-                "The holidays of schedule {name} from {source} end with {last}; timers due later fail. Update the source.",
-                "Die Feiertage des Zeitplans {name} aus {source} enden mit {last}; später fällige Timer schlagen fehl. Erneuern Sie die Quelle."
-            ))
-        });
-        ending.collect()
+        ending_holidays(&self.catalog(), self.now())
     }
 
     /// Lists the syntax errors in the scripts and conditions of the definitions in force.
     pub fn check_scripts(&self) -> Vec<Error> {
-        let catalog = self.catalog();
+        self.syntax_errors(&self.catalog())
+    }
+
+    pub(super) fn syntax_errors(&self, catalog: &Catalog) -> Vec<Error> {
         let mut faults = Vec::new();
-        for (place, source) in scripts_of(&catalog) {
-            if let Err(fault) = self.core.scripts.check_syntax(source, &catalog) {
+        for (place, source) in scripts_of(catalog) {
+            if let Err(fault) = self.core.scripts.check_syntax(source, catalog) {
                 let error =
                     Error::invalid(fault.message).within(Text::verbatim(format!("{place}:")));
                 faults.push(error.at(&place));
@@ -209,6 +202,20 @@ impl Service {
         }
         faults
     }
+}
+
+/// Gives a warning for each schedule whose holidays end soon.
+pub(super) fn ending_holidays(catalog: &Catalog, now: Timestamp) -> Vec<Text> {
+    let year = (now + COVERAGE_NOTICE).to_utc().year();
+    let ending = catalog.schedules.iter().filter_map(|(name, schedule)| {
+        let coverage = schedule.coverage().filter(|coverage| coverage.last_year < year)?;
+        let source = coverage.source; let last = coverage.last_year;
+        Some(text!(
+            "The holidays of schedule {name} from {source} end with {last}; timers due later fail. Update the source.",
+            "Die Feiertage des Zeitplans {name} aus {source} enden mit {last}; später fällige Timer schlagen fehl. Erneuern Sie die Quelle."
+        ))
+    });
+    ending.collect()
 }
 
 /// Lists each script with its place in the config.

@@ -2,6 +2,7 @@
 //! and may be used from many threads, whose writes then share commits.
 
 mod changes;
+mod config_plan;
 mod handle;
 mod health;
 mod obstacles;

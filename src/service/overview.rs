@@ -6,7 +6,8 @@ use super::Service;
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
 use crate::due;
-use crate::model::{Activity, DeliveryState, Drift, Summary, Timer};
+use crate::model::{Activity, Catalog, DeliveryState, Drift, Summary, Timer};
+use crate::store::View;
 
 /// Counts that need a search stop at this number.
 const MOST_COUNTED: usize = 10_000;
@@ -98,23 +99,32 @@ impl Service {
 
     pub(super) fn each_drift(&self, mut visit: impl FnMut(Drift)) -> Result<()> {
         let catalog = self.catalog();
+        self.each_stale_timer(&catalog, |_, timer| {
+            if let Some(drift) = due::drift(&timer, &catalog) {
+                visit(drift);
+            }
+        })
+    }
+
+    /// Visits the waiting and paused timers whose definitions may differ from those in `catalog`.
+    pub(super) fn each_stale_timer(
+        &self,
+        catalog: &Catalog,
+        mut visit: impl FnMut(View, Timer),
+    ) -> Result<()> {
         let context = self.context(None);
         self.read(|view| {
             let mut stale = Vec::new();
             for usage in view.live_usage()? {
                 let specs = view.shapes_with_setup(usage.setup_id)?;
-                if specs.iter().any(|spec| due::is_stale(spec, &usage.setup, &catalog)) {
+                if specs.iter().any(|spec| due::is_stale(spec, &usage.setup, catalog)) {
                     stale.push(usage.setup_id);
                 }
             }
             if stale.is_empty() {
                 return Ok(());
             }
-            view.each_timer_with_setup(stale, &context, |timer| {
-                if let Some(drift) = due::drift(&timer, &catalog) {
-                    visit(drift);
-                }
-            })
+            view.each_timer_with_setup(stale, &context, |timer| visit(view, timer))
         })
     }
 }

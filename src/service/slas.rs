@@ -219,7 +219,7 @@ fn unknown_field(view: View, path: &str) -> Result<Option<UnknownField>> {
     Ok(Some(UnknownField { path: path.to_owned(), similar: nearest(path, known) }))
 }
 
-fn check_request(request: &ReportRequest) -> Result<()> {
+pub(super) fn check_request(request: &ReportRequest) -> Result<()> {
     if let (Some(from), Some(to)) = (request.from, request.to)
         && to <= from
     {

@@ -61,6 +61,7 @@ impl<S> Body<S> {
             actions: _,
             actions_elsewhere: _,
             file: _,
+            feeds: _,
             relatives,
             workflows,
             slas,
@@ -134,6 +135,7 @@ impl View<'_> {
             schedule_aliases: body.schedule_aliases.into_iter().collect(),
             policy: body.engine,
             file: file.map(Into::into),
+            feeds: BTreeMap::new(),
         })
     }
 

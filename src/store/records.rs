@@ -280,6 +280,13 @@ impl View<'_> {
         })
     }
 
+    /// Lists the next `limit` keys after `after` of the records that users named.
+    pub fn named_keys(&self, after: &str, limit: usize) -> Result<Vec<String>> {
+        let sql =
+            "SELECT key FROM records WHERE key > ? AND key NOT LIKE '@%' ORDER BY key LIMIT ?";
+        self.column(sql, params![after, sql_count(limit)])
+    }
+
     /// Lists the next `limit` keys after `after` of the records that were imported from `source`.
     /// A history has closed tickets too, so those of its records do not count that the SLAs have
     /// left without a live clock.

@@ -7,7 +7,10 @@ mod clock_json;
 mod clock_rows;
 mod clocks;
 mod condition_values;
+mod config_plan;
 mod json;
+mod plan_slas;
+mod plan_terms;
 mod progress;
 mod report;
 mod rows;
@@ -22,10 +25,12 @@ pub use clocks::{
     clock_due_in, clock_glyph, clock_headline, clock_share, clock_status, clock_status_and_state,
     clock_usage,
 };
+pub use config_plan::{plan_sections, plan_summary};
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
 };
+pub use plan_terms::{PLAN_ROWS, Reader};
 pub use progress::{Timeline, counted};
 pub use report::{
     attainment, no_slas, report_cells, report_figure, report_group, report_headings,

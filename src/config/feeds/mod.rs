@@ -32,7 +32,7 @@ pub fn read(node: Node, zone: Option<Zone>, sources: &mut Sources) -> Result<Laz
         )));
     }
     let path = name.path()?;
-    let file = sources.read_bytes(&path).and_then(|bytes| lines::decode(&path, &bytes));
+    let file = sources.read_feed(&path).and_then(|bytes| lines::decode(&path, &bytes));
     let file = file.map_err(|error| name.blame(error))?;
     let source = files::shown(name.text()?.as_ref());
     let in_feed =

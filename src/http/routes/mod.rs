@@ -1,5 +1,6 @@
 //! The routes. Each reads its input, calls the service once, and writes the result.
 
+mod config_plan;
 mod definitions;
 mod events;
 mod health;
@@ -30,6 +31,7 @@ pub fn router() -> Router<App> {
         .merge(slas::routes())
         .merge(events::routes())
         .merge(definitions::routes())
+        .merge(config_plan::routes())
         .merge(overview::routes())
         .merge(health::routes())
         .split_for_parts();

@@ -1,8 +1,10 @@
-//! Finds the file that the store's definitions come from.
+//! Finds the file that the store's definitions come from, and what an edit of it would change.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::calendar::Zone;
 use crate::config::Config;
+use crate::model::{ConfigPlan, PlanRequest};
 use crate::service::Service;
 use crate::{Error, Result, text};
 
@@ -38,4 +40,10 @@ pub fn find(service: &Service, schedule: Option<&str>) -> Result<ConfigFile> {
         Some((path, line)) => ConfigFile::Other { main, path, line: Some(line) },
         None => ConfigFile::Other { path: main.clone(), main, line: None },
     })
+}
+
+/// The console shows only the totals, so no timer or run is listed.
+pub fn plan(service: &Service, file: &Path, zone: Zone) -> Result<ConfigPlan> {
+    let config = Config::load_existing(file)?;
+    service.plan_config(&config.catalog, &PlanRequest { zone, limit: 0, ..PlanRequest::default() })
 }

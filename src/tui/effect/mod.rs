@@ -15,12 +15,13 @@ pub use config_file::ConfigFile;
 use super::confirm::{Batch, Change};
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
 use super::picker::Offer;
+use crate::Result;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, OperationSpec,
-    Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId,
-    TimerRequest, Version,
+    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, ConfigPlan, Cursor, Fields, Filter,
+    OperationSpec, Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer,
+    TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordClocks, Report, RunInspection,
@@ -91,6 +92,8 @@ pub enum Query {
     },
     Feed,
     Outdated,
+    /// Finds what this file would change. It is asked once, after an edit.
+    ConfigPlan(PathBuf, Zone),
     /// The fields are there so that it is asked again when the day or the config changes.
     Coverage {
         midnight: Timestamp,
@@ -124,7 +127,7 @@ impl Query {
     pub fn is_affected_by(&self, urgency: Urgency) -> bool {
         match (self, urgency) {
             (_, Urgency::Asked) => true,
-            (Self::Coverage { .. } | Self::ClockFields, _) => false,
+            (Self::Coverage { .. } | Self::ClockFields | Self::ConfigPlan(..), _) => false,
             (_, Urgency::StoreChanged) => true,
             (Self::Rows { source, .. } | Self::Count(source), _) => {
                 source.kind == ListKind::Stuck
@@ -186,6 +189,7 @@ pub enum Answer {
     },
     Feed(Vec<NamedEvent>),
     Outdated(u64),
+    ConfigPlan(Box<Result<ConfigPlan>>),
     Coverage(Vec<Text>),
     Forecast(Vec<Chart>),
     Preview(Box<Preview>),

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{Answer, History, Query, clocks, rows};
+use super::{Answer, History, Query, clocks, config_file, rows};
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
@@ -71,6 +71,9 @@ impl Query {
                 Answer::Feed(events.rev().map(|event| rows::named(service, event)).collect())
             }
             Self::Outdated => Answer::Outdated(service.drift(0)?.0),
+            Self::ConfigPlan(file, zone) => {
+                Answer::ConfigPlan(Box::new(config_file::plan(service, file, *zone)))
+            }
             Self::Coverage { .. } => Answer::Coverage(service.coverage_warnings()),
             Self::Forecast(starts) => {
                 let charts = starts.iter().zip(CHARTS).map(|(&from, (each, bars))| {

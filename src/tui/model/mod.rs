@@ -158,6 +158,8 @@ pub struct InFlight {
     pub shows_outdated: bool,
     /// The store's config file is in the editor, and this console does not watch it.
     pub unwatched_config: Option<PathBuf>,
+    /// That file once it has been edited, until its plan has been shown.
+    pub config_to_plan: Option<PathBuf>,
 }
 
 impl Model {

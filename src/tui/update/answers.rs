@@ -118,6 +118,7 @@ fn take(model: &mut Model, answer: Answer) {
                 navigate::show(model, ListKind::Drift);
             }
         }
+        Answer::ConfigPlan(plan) => config_file::planned(model, &plan),
         Answer::Coverage(warnings) => model.data.coverage = warnings,
         Answer::Forecast(charts) => model.data.forecast = charts,
         Answer::Preview(preview) => {

@@ -61,6 +61,7 @@ fn wanted(model: &Model) -> Vec<Query> {
     }
     wanted.extend([Query::Summary, Query::Feed]);
     wanted.extend(model.record_of_list().map(|key| Query::RecordClocks(key.to_owned())));
+    wanted.extend(config_to_plan(model));
     wanted.extend(of_page(model));
     wanted.extend(of_dialog(model));
     // What may be slow starts only once the store has answered at all.
@@ -86,6 +87,10 @@ fn wanted(model: &Model) -> Vec<Query> {
         }
     }
     wanted
+}
+
+fn config_to_plan(model: &Model) -> Option<Query> {
+    Some(Query::ConfigPlan(model.in_flight.config_to_plan.clone()?, model.zone()))
 }
 
 fn of_page(model: &Model) -> Vec<Query> {

@@ -1,0 +1,10 @@
+//! What another config would change. It only reads, and uses the code that would make the changes.
+
+mod conditions;
+mod runs;
+mod sends;
+mod sla_tally;
+mod slas;
+mod stranded;
+mod timers;
+mod whole;

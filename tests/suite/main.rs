@@ -6,6 +6,7 @@ mod cli;
 #[cfg(target_os = "linux")]
 mod commands;
 mod config;
+mod config_plan;
 #[cfg(unix)]
 mod console;
 mod deliveries;

@@ -167,3 +167,22 @@ fn a_timer_that_cannot_be_read_is_mended_by_cancelling_it() {
         assert_eq!(console.service.run(1).unwrap().state, RunState::Running);
     }
 }
+
+#[test]
+fn an_edit_of_the_stores_file_is_summed_up_before_it_is_applied() {
+    let owner = Owner::new(CONFIG);
+    let request = json!({ "name": "Review", "duration": "28h", "schedule": "office-de" });
+    owner.service.create(&serde_json::from_value(request).unwrap()).unwrap();
+    let mut console = owner.console(Config::default());
+    let edit = |console: &mut Console, config: &str| {
+        console.press("3e");
+        std::fs::write(owner.path("store.toml"), config).unwrap();
+        console.send(Message::Edited(Ok(None)));
+        console.run_pending();
+    };
+    edit(&mut console, &CONFIG.replace(r#"["DE-BY"]"#, r#"["DE-BY", "2027-03-30"]"#));
+    console.shows("Definitions that differ: 1. Timers to recalculate: 1 (0 would fire");
+    assert_eq!(owner.service.config_version().unwrap().unwrap().version, 1);
+    edit(&mut console, "holydays = []");
+    console.shows("Unknown").hides("Definitions that differ");
+}

@@ -1,12 +1,11 @@
 //! The clocks that a record would have under other SLAs. Nothing is stored.
 
 use super::alerts;
-use super::clocks::{Course, carry_over, highest_alert_during, replay};
+use super::clocks::{carry_over, highest_alert_during, replay_with};
 use crate::clock::Timestamp;
 use crate::model::{SlaClock, Timeline};
 use crate::sla::{self, Definition, RunCondition};
 use crate::store::StoredRecord;
-use crate::text::fold_case;
 
 /// What one SLA would give on one record.
 pub struct TriedClocks {
@@ -26,20 +25,8 @@ pub fn try_slas(
     now: Timestamp,
     run: &mut RunCondition,
 ) -> Vec<TriedClocks> {
-    let mut courses = Vec::new();
-    for definition in slas {
-        let name = fold_case(&definition.sla.name);
-        courses.push(Course {
-            old: Vec::new(),
-            new: Vec::new(),
-            today: Some(definition.clone()),
-            is_replayed: true,
-            was_pruned: record.pruned_slas.iter().any(|sla| fold_case(sla) == name),
-        });
-    }
-    replay(&mut courses, record, history, run);
     let mut tried = Vec::new();
-    for (Course { mut new, .. }, old) in courses.into_iter().zip(stored) {
+    for (mut new, old) in replay_with(slas, record, history, run).into_iter().zip(stored) {
         carry_over(old, &mut new);
         for (clock, definition) in &mut new {
             sla::finish(clock, definition);

@@ -16,31 +16,22 @@ use crate::{ErrorKind, Result, text};
 /// The number of keys that are read at a time.
 const KEYS: usize = 1000;
 
-/// An SLA that would count otherwise under the new config.
-pub struct SlaTrial {
-    pub definition: Definition,
-    pub change: ChangeKind,
-    /// Whether `is:outdated` would find its clocks. It does not see what conditions look up.
-    pub outdates_clocks: bool,
-}
-
-pub fn affected(old: &Arc<Catalog>, new: &Arc<Catalog>) -> Vec<SlaTrial> {
-    let mut trials = Vec::new();
+/// Finds the SLAs that are new or would count otherwise.
+fn affected(old: &Arc<Catalog>, new: &Arc<Catalog>) -> Vec<Definition> {
+    let mut affected = Vec::new();
     for (name, sla) in new.slas.iter() {
         let definition =
             Definition { config: 0, sla: sla.clone(), catalog: new.clone(), latest: new.clone() };
-        let Some(old_sla) = old.slas.get(name) else {
-            trials.push(SlaTrial { definition, change: ChangeKind::Added, outdates_clocks: false });
-            continue;
-        };
-        let kept = Definition { sla: old_sla.clone(), catalog: old.clone(), ..definition.clone() };
-        let outdates_clocks = !kept.is_current();
+        let is_same = old.slas.get(name).is_some_and(|kept| {
+            Definition { sla: kept.clone(), catalog: old.clone(), ..definition.clone() }
+                .is_current()
+        });
         let looks_up = sla.conditions().iter().any(|(_, source)| reads_config(source));
-        if outdates_clocks || (looks_up && !have_same_lookups(old, new)) {
-            trials.push(SlaTrial { definition, change: ChangeKind::Changed, outdates_clocks });
+        if !is_same || (looks_up && !have_same_lookups(old, new)) {
+            affected.push(definition);
         }
     }
-    trials
+    affected
 }
 
 /// A record with its stored clocks for each SLA that is tried.
@@ -54,21 +45,22 @@ struct Ticket {
 impl Service {
     pub(super) fn plan_slas(
         &self,
-        old: &Catalog,
-        new: &Catalog,
-        trials: &[SlaTrial],
+        old: &Arc<Catalog>,
+        new: &Arc<Catalog>,
         plan: &mut ConfigPlan,
     ) -> Result<()> {
-        if trials.is_empty() {
+        let definitions = affected(old, new);
+        if definitions.is_empty() {
             return Ok(());
         }
         let now = self.now();
         let judges_all_records = has_other_slas(old, new);
-        let definitions: Vec<_> = trials.iter().map(|trial| trial.definition.clone()).collect();
-        let mut tallies: Vec<_> = trials
-            .iter()
-            .map(|trial| SlaTally::new(&trial.definition.sla.name, trial.change, plan, now))
-            .collect();
+        let mut tallies = Vec::new();
+        for Definition { sla, .. } in &definitions {
+            let is_new = old.slas.get(&sla.name).is_none();
+            let change = if is_new { ChangeKind::Added } else { ChangeKind::Changed };
+            tallies.push(SlaTally::new(&sla.name, change, plan, now));
+        }
         let mut conditions = Conditions::new(&self.core.scripts, new);
         let mut pruned_before = self.read(|view| view.clocks_pruned_before())?;
         let mut unreadable = 0;

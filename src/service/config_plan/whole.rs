@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::slas::{self, SlaTrial};
 use crate::Result;
 use crate::model::{Catalog, ConfigPlan, Filter, PlanRequest, ReportRequest};
 use crate::service::Service;
@@ -51,9 +50,8 @@ impl Service {
         plan.warnings.extend(ending_holidays(new, self.now()));
         self.plan_timers(&old, new, request.limit, &mut plan)?;
         self.plan_runs(new, request.limit, &mut plan)?;
-        let trials = slas::affected(&old, &for_scripts);
-        self.plan_slas(&old, &for_scripts, &trials, &mut plan)?;
-        plan.commands = commands(&plan, &trials);
+        self.plan_slas(&old, &for_scripts, &mut plan)?;
+        plan.commands = commands(&plan);
         Ok(plan)
     }
 }
@@ -68,7 +66,7 @@ fn within_script_limits_of(old: &Catalog, new: &Catalog) -> Catalog {
 }
 
 /// Runs migrate before the recalculation, since that can outdate their timers.
-fn commands(plan: &ConfigPlan, trials: &[SlaTrial]) -> Vec<String> {
+fn commands(plan: &ConfigPlan) -> Vec<String> {
     let mut commands = Vec::new();
     if !plan.definitions.is_empty() {
         commands.push("config apply".to_owned());
@@ -79,14 +77,11 @@ fn commands(plan: &ConfigPlan, trials: &[SlaTrial]) -> Vec<String> {
     if plan.timer_totals.moving > 0 {
         commands.push("recalculate --filter is:outdated --yes".to_owned());
     }
-    for (trial, planned) in trials.iter().zip(&plan.slas) {
-        if planned.to_migrate == 0 {
-            continue;
-        }
-        let mut filter = format!("sla:{}", Filter::quote(&planned.sla));
-        if trial.outdates_clocks {
-            filter.push_str(" is:outdated");
-        }
+    // Not `is:outdated`, which does not see a change in what conditions look up.
+    let slas = plan.slas.iter().filter(|planned| planned.to_migrate > 0);
+    let names: Vec<_> = slas.map(|planned| Filter::quote(&planned.sla)).collect();
+    if !names.is_empty() {
+        let filter = format!("sla:{}", names.join(","));
         let filter = shlex::try_quote(&filter).unwrap_or_default();
         commands.push(format!("sla migrate --filter {filter} --yes"));
     }

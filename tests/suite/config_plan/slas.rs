@@ -118,6 +118,7 @@ fn planned_and_done(desk: &TestStore, config: &str, request: &PlanRequest) -> Co
     }
     let planned_sends: u64 = plan.slas.iter().flat_map(|sla| sla.live.sends.values()).sum();
     assert_eq!(planned_sends, sent(desk) - sent_before, "{config}");
+    assert_eq!(matching(desk, "is:outdated"), [], "{config}");
     plan
 }
 
@@ -131,7 +132,7 @@ fn a_tighter_target_lowers_last_quarters_attainment_and_breaches_live_clocks() {
     assert!(sla.after.met < sla.before.met && sla.after.breached > sla.before.breached, "{sla:?}");
     assert!(sla.live.moving > 0 && sla.live.breached_at_once > 0, "{sla:?}");
     assert!(sla.live.sends["chat"] > 0, "{sla:?}");
-    assert_eq!(plan.commands[1], "sla migrate --filter 'sla:resolve is:outdated' --yes");
+    assert_eq!(plan.commands[1], "sla migrate --filter sla:resolve --yes");
 }
 
 #[test]

@@ -53,14 +53,14 @@ pub struct ConfigPlan {
     #[serde(serialize_with = "each_in_english")]
     #[schema(value_type = Vec<String>)]
     pub warnings: Vec<Text>,
-    /// The timers that `recalculate` would move.
-    pub timers: Vec<PlannedTimer>,
-    /// The timers for which the config gives no due time. They keep the one that they have.
-    pub failing_timers: Vec<FailingTimer>,
-    pub timer_totals: TimerTotals,
+    /// What `recalculate` would do while no run has migrated.
+    #[serde(flatten)]
+    pub recalculation: Recalculation,
     /// The live runs that would be outdated.
     pub runs: Vec<PlannedRun>,
     pub run_totals: RunTotals,
+    /// What it would do to those timers for which the migration of their run makes a difference.
+    pub after_migration: Recalculation,
     /// Each SLA that is new, or that would count otherwise.
     pub slas: Vec<PlannedSla>,
     /// The start of the period that the SLAs' figures are for.
@@ -75,6 +75,15 @@ pub struct ConfigPlan {
 
 fn each_in_english<S: serde::Serializer>(texts: &[Text], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(texts.iter().map(|text| &text.en))
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Recalculation {
+    /// The timers that would move.
+    pub timers: Vec<PlannedTimer>,
+    /// The timers for which the config gives no due time. They keep the one that they have.
+    pub failing_timers: Vec<FailingTimer>,
+    pub timer_totals: TimerTotals,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -126,7 +135,7 @@ pub struct PlannedRun {
     #[schema(value_type = Option<String>)]
     pub cause: Option<Text>,
     /// Its waiting timers that `recalculate` would move once it has migrated.
-    pub timers: Vec<PlannedTimer>,
+    pub timers: Vec<TimerId>,
 }
 
 #[expect(clippy::ref_option, reason = "serde passes a reference")]
@@ -142,6 +151,8 @@ pub struct RunTotals {
     pub outdated: u64,
     pub can_migrate: u64,
     pub cannot_migrate: u64,
+    /// Of those that can migrate, how many have a failure that the migration tries again.
+    pub retried: u64,
     /// The outdated runs by their workflow and by what keeps them from migrating.
     pub groups: Vec<RunGroup>,
 }
@@ -154,8 +165,6 @@ pub struct RunGroup {
     #[schema(value_type = Option<String>)]
     pub cause: Option<Text>,
     pub runs: u64,
-    /// Their waiting timers that `recalculate` would move after the migration.
-    pub timers: u64,
     /// The lowest ids among them.
     pub first: Vec<RunId>,
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::plan_slas::sla_sections;
 use super::plan_terms::{PlanSection, Reader, counts, first_rows};
 use super::report::attainment;
-use crate::model::{ChangeKind, ConfigPlan, DefinitionKind, PlannedTimer, RunGroup};
+use crate::model::{
+    ChangeKind, ConfigPlan, DefinitionKind, PlannedTimer, Recalculation, RunGroup, RunTotals,
+};
 use crate::text::{Language, excerpt};
 use crate::tr;
 
@@ -16,8 +18,11 @@ const DEFINITIONS_SHOWN: usize = 20;
 pub fn plan_sections(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
     let mut sections = vec![definitions(plan, reader.language)];
     sections.extend(applying(plan, reader.language));
-    sections.extend(timers(plan, reader));
-    sections.extend(runs(plan, reader));
+    let timers_now = reader.language.pick("Timers", "Timer");
+    sections.extend(timers(timers_now, &plan.recalculation, reader));
+    sections.extend(runs(&plan.run_totals, reader.language));
+    let timers_then = reader.language.pick("Timers of migrated runs", "Timer migrierter Läufe");
+    sections.extend(timers(timers_then, &plan.after_migration, reader));
     sections.extend(sla_sections(plan, reader));
     sections
 }
@@ -80,7 +85,8 @@ fn applying(plan: &ConfigPlan, language: Language) -> Option<PlanSection> {
     Some(section)
 }
 
-fn timers(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
+/// `subject` says whose timers these are.
+fn timers(subject: &str, plan: &Recalculation, reader: Reader) -> Vec<PlanSection> {
     let Reader { language, .. } = reader;
     let totals = &plan.timer_totals;
     let of_kind = |at_once: bool| {
@@ -92,8 +98,8 @@ fn timers(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
         let (moving, at_once) = (totals.moving, totals.firing_at_once);
         let mut section = PlanSection::titled(tr!(
             language,
-            "Timers that `recalculate` would move: {moving}",
-            "Timer, die `recalculate` verschieben würde: {moving}"
+            "{subject} that `recalculate` would move: {moving}",
+            "{subject}, die `recalculate` verschieben würde: {moving}"
         ));
         section.rows = of_kind(false);
         section.note_rest(moving - at_once, language);
@@ -110,7 +116,7 @@ fn timers(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
     if totals.firing_at_once > 0 {
         let mut section = PlanSection::titled(tr!(
             language,
-            "Of these, it would fire at once: {}",
+            "Of these, would fire at once: {}",
             "Davon würden sofort auslösen: {}",
             totals.firing_at_once
         ));
@@ -122,8 +128,8 @@ fn timers(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
     if totals.failing > 0 {
         let mut section = PlanSection::titled(tr!(
             language,
-            "Timers that would fail to be recalculated, and are left as they are: {}",
-            "Timer, deren Neuberechnung scheitern würde und die unverändert bleiben: {}",
+            "{subject} that would fail to get a new time, and keep theirs: {}",
+            "{subject}, die keine neue Zeit bekämen und ihre behalten: {}",
             totals.failing
         ));
         section.rows = first_rows(plan.failing_timers.iter().map(|timer| {
@@ -164,11 +170,9 @@ fn sent(
     sentences.join(" ")
 }
 
-fn runs(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
-    let Reader { language, .. } = reader;
-    let totals = &plan.run_totals;
+fn runs(totals: &RunTotals, language: Language) -> Option<PlanSection> {
     if totals.outdated == 0 {
-        return Vec::new();
+        return None;
     }
     let mut section = PlanSection::titled(tr!(
         language,
@@ -179,7 +183,15 @@ fn runs(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
         totals.cannot_migrate
     ));
     section.rows = totals.groups.iter().map(|group| group_row(group, language)).collect();
-    vec![section]
+    if totals.retried > 0 {
+        section.notes.push(tr!(
+            language,
+            "Runs that have failed, and are tried again when they migrate: {}.",
+            "Fehlgeschlagene Läufe, die beim Migrieren erneut versucht werden: {}.",
+            totals.retried
+        ));
+    }
+    Some(section)
 }
 
 fn group_row(group: &RunGroup, language: Language) -> [String; 3] {
@@ -196,20 +208,27 @@ fn group_row(group: &RunGroup, language: Language) -> [String; 3] {
 
 /// Says in a few short sentences what would change.
 pub fn plan_summary(plan: &ConfigPlan, language: Language) -> String {
-    let (timers, runs) = (&plan.timer_totals, &plan.run_totals);
+    let (timers, runs) = (&plan.recalculation.timer_totals, &plan.run_totals);
     let mut sentences = vec![tr!(
         language,
         "Definitions that differ: {}.",
         "Abweichende Definitionen: {}.",
         plan.definitions.len()
     )];
-    if timers.moving + timers.failing > 0 {
+    if timers.moving > 0 {
         sentences.push(tr!(
             language,
-            "Timers to recalculate: {} ({} would fire at once, {} more would fail).",
-            "Neu zu berechnende Timer: {} ({} lösen sofort aus, {} weitere scheitern).",
+            "Timers to recalculate: {} ({} would fire at once).",
+            "Neu zu berechnende Timer: {} ({} würden sofort auslösen).",
             timers.moving,
-            timers.firing_at_once,
+            timers.firing_at_once
+        ));
+    }
+    if timers.failing > 0 {
+        sentences.push(tr!(
+            language,
+            "Timers that would get no new time: {}.",
+            "Timer, die keine neue Zeit bekämen: {}.",
             timers.failing
         ));
     }

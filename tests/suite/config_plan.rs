@@ -3,6 +3,7 @@
 mod cli;
 #[cfg(unix)]
 mod http;
+mod runs;
 mod slas;
 mod timers;
 

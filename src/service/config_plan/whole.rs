@@ -28,8 +28,8 @@ impl Service {
     /// let mornings = "[schedules.office]\nhours = { mon-fri = '08:00-12:00' }";
     /// let config = Config::parse(mornings, ".".as_ref())?;
     /// let plan = service.plan_config(&config.catalog, &PlanRequest::default())?;
-    /// assert_eq!(plan.timers[0].id, timer.timer.id);
-    /// assert!(plan.timers[0].new > plan.timers[0].old);
+    /// let moving = &plan.recalculation.timers[0];
+    /// assert!(moving.id == timer.timer.id && moving.new > moving.old);
     /// # Ok::<(), waitdeck::Error>(())
     /// ```
     pub fn plan_config(&self, new: &Catalog, request: &PlanRequest) -> Result<ConfigPlan> {
@@ -48,8 +48,8 @@ impl Service {
         let mut plan = ConfigPlan { in_force, definitions, from, to, ..ConfigPlan::default() };
         plan.warnings = self.stranded_work(&plan.definitions, new)?;
         plan.warnings.extend(ending_holidays(new, self.now()));
-        self.plan_timers(&old, new, request.limit, &mut plan)?;
-        self.plan_runs(new, request.limit, &mut plan)?;
+        plan.recalculation = self.plan_timers(&old, new, request.limit)?;
+        self.plan_runs(&for_scripts, request.limit, &mut plan)?;
         self.plan_slas(&old, &for_scripts, &mut plan)?;
         plan.commands = commands(&plan);
         Ok(plan)
@@ -74,7 +74,7 @@ fn commands(plan: &ConfigPlan) -> Vec<String> {
     if plan.run_totals.can_migrate > 0 {
         commands.push("workflow migrate --filter is:outdated --yes".to_owned());
     }
-    if plan.timer_totals.moving > 0 {
+    if plan.recalculation.timer_totals.moving + plan.after_migration.timer_totals.moving > 0 {
         commands.push("recalculate --filter is:outdated --yes".to_owned());
     }
     // Not `is:outdated`, which does not see a change in what conditions look up.

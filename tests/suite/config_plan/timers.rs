@@ -50,7 +50,7 @@ fn timers_move_and_fire_as_planned() {
     let date = waitdeck::calendar::DateInput::Exact(at("2027-04-01T00:00:00Z"));
     store.operate(Operation::Reschedule(date), rescheduled);
 
-    let plan = plan(&store, &longer_hours());
+    let plan = plan(&store, &longer_hours()).recalculation;
     let ids: Vec<_> = plan.timers.iter().map(|timer| timer.id).collect();
     assert_eq!(ids, [soon, later, paused, 6]);
     let at_once: Vec<_> = plan.timers.iter().map(|timer| timer.fires_at_once).collect();
@@ -62,7 +62,7 @@ fn timers_move_and_fire_as_planned() {
 
     store.reload(&longer_hours());
     assert_eq!(store.matching("is:outdated"), ids);
-    assert_eq!(super::plan(&store, &longer_hours()).timer_totals.outdated_already, 4);
+    assert_eq!(super::plan(&store, &longer_hours()).recalculation.timer_totals.outdated_already, 4);
     store.service.operate(Operation::Recalculate, &ids, None).unwrap();
     store.service.tick().unwrap();
     for planned in &plan.timers {
@@ -79,7 +79,7 @@ fn a_timer_that_would_fail_is_listed_apart_with_the_cause_of_the_refusal() {
     let store = TestStore::new(SHOP);
     let id = store.add(json!({ "duration": "20h", "schedule": "shop" }));
     let closing = SHOP.replace("[schedules.shop]", "[schedules.shop]\nuntil = '2027-03-02'");
-    let plan = plan(&store, &closing);
+    let plan = plan(&store, &closing).recalculation;
     assert_eq!(
         (plan.timers.len(), plan.timer_totals.failing, plan.failing_timers[0].id),
         (0, 1, id)
@@ -98,7 +98,7 @@ fn a_limit_cuts_the_lists_of_each_kind_and_not_the_totals() {
     }
     store.tick_at("2027-03-01T15:00:00Z");
     let request = PlanRequest { limit: 2, ..PlanRequest::default() };
-    let plan = try_plan(&store, &longer_hours(), &request).unwrap();
+    let plan = try_plan(&store, &longer_hours(), &request).unwrap().recalculation;
     assert_eq!((plan.timer_totals.moving, plan.timer_totals.firing_at_once), (6, 3));
     assert_eq!(plan.timers.iter().filter(|timer| timer.fires_at_once).count(), 2);
     assert_eq!(plan.timers.len(), 4);

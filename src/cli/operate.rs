@@ -8,15 +8,14 @@ use super::arguments::{Reason, id};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::options::naming_the_option;
-use super::timers;
-use crate::calendar::Zone;
+use super::{mending, operation_arguments, timers};
 use crate::model::{
-    AnyOperation, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation, OperationSpec,
-    RunOperation, TargetKind, Verb,
+    AnyOperation, Argument, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation,
+    OperationSpec, TargetKind, Verb,
 };
 use crate::service::{Report, Service, Targets};
 use crate::text::Text;
-use crate::views::{self, RefusalJson};
+use crate::views::{self, FailuresJson, RefusalJson};
 use crate::{Result, text, tr};
 
 /// Refusals beyond this many are counted, not listed.
@@ -41,6 +40,11 @@ fn is_for_one_timer(spec: &OperationSpec) -> bool {
     *spec.verb == Verb::RESCHEDULE
 }
 
+/// The argument that follows the ids, if the operation has one.
+fn destination(spec: &OperationSpec) -> Option<&'static Argument> {
+    spec.arguments.iter().find(|argument| argument.kind == ArgumentKind::Destination)
+}
+
 fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
     let ids = Arg::new("ids").value_name("ID").value_parser(id).help("As the lists show it");
     if is_for_one_timer(spec) {
@@ -55,6 +59,13 @@ fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
     };
     let yes = Arg::new("yes").long("yes").short('y').action(ArgAction::SetTrue);
     let yes = yes.help(format!("Go ahead; without it, --{} only counts", selection.get_id()));
+    if let Some(argument) = destination(spec) {
+        // clap cannot tell the ids from the word after them while the ids may be missing.
+        let words = Arg::new("words").value_name("[ID]... STEP").action(ArgAction::Append);
+        let help =
+            format!("The ids, as the lists show them. Then: {}", argument.help.to_lowercase());
+        return vec![words.help(help).required(true), selection, yes];
+    }
     let ids = ids.action(ArgAction::Append).required_unless_present(selection.get_id());
     vec![ids, selection.conflicts_with("ids"), yes]
 }
@@ -62,16 +73,17 @@ fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
 fn declare(spec: &OperationSpec) -> clap::Command {
     let mut command = clap::Command::new(spec.verb.name).args(target_arguments(spec));
     for argument in spec.arguments {
-        let option = Arg::new(argument.name).long(argument.name).help(argument.help);
-        let option = option.required(argument.is_required);
-        command = match argument.kind {
-            ArgumentKind::Text => command.arg(option.value_name("TEXT")),
-            ArgumentKind::Date => {
-                let help = format!("The zone of --{}", argument.name);
-                let zone = Arg::new("zone").long("zone").value_name("NAME").help(help);
-                command.arg(option.value_name("DATE")).arg(zone)
-            }
-        };
+        command = operation_arguments::declare(command, argument);
+    }
+    if destination(spec).is_some() {
+        let usage = format!("waitdeck workflow {} [OPTIONS]", spec.verb.name);
+        command = command.override_usage(format!(
+            "{usage} <ID>... <STEP>\n       {usage} --filter <FILTER> <STEP>"
+        ));
+    }
+    if spec.has_preview() {
+        let dry_run = Arg::new("dry-run").long("dry-run").action(ArgAction::SetTrue);
+        command = command.arg(dry_run.help("Say what would happen to each, and change nothing"));
     }
     Reason::augment_args(command).about(spec.help)
 }
@@ -107,11 +119,17 @@ impl<const KIND: usize> FromArgMatches for Command<KIND> {
 impl<const KIND: usize> Command<KIND> {
     pub fn run(&self, context: &Context) -> Outcome {
         let operation = self.operation().map_err(naming_the_option)?;
+        let named = self.named_ids()?;
         let service = context.existing_service()?;
-        let (ids, filter) = match self.matches.get_many::<i64>("ids") {
-            Some(ids) => (ids.copied().collect(), None),
+        let by_id = named.is_some();
+        let (ids, filter) = match named {
+            Some(ids) => (ids, None),
             None => self.select(&operation, &service, context)?,
         };
+        if self.is_dry_run() {
+            let groups = service.dry_run(operation, &ids)?;
+            return mending::print_dry_run(&groups, self.spec, by_id, context);
+        }
         let targets = Targets { ids: &ids, filter: filter.as_ref() };
         let mut report = service.operate(operation.clone(), targets, self.option("reason"))?;
         if is_for_one_timer(self.spec) {
@@ -121,22 +139,41 @@ impl<const KIND: usize> Command<KIND> {
             };
         }
         let printed = print_report(&report, &operation, &service, context);
+        mending::complain_of_relapses(&report, self.spec, context);
         // A match may well have moved on, so only an id that was named fails the command.
-        if self.matches.contains_id("ids") && !report.refused.is_empty() {
+        let is_refused = by_id && !report.refused.is_empty();
+        if is_refused || self.spec.has_preview() {
             for refusal in report.refused.iter().take(REFUSALS_SHOWN) {
                 context.complain(&refusal.error.message);
             }
+        }
+        if is_refused || !report.failed.is_empty() {
             return Err(Failure::Explained);
         }
-        printed?;
-        for id in report.done {
-            if operation == Operation::Retry.into() {
-                timers::refuse_error_state(&service.timer(id)?)?;
-            } else if operation == RunOperation::Retry.into() {
-                service.check_run_has_recovered(id)?;
-            }
+        printed
+    }
+
+    fn is_dry_run(&self) -> bool {
+        self.spec.has_preview() && self.matches.get_flag("dry-run")
+    }
+
+    /// The ids on the command line. There are none if a filter selects the targets.
+    fn named_ids(&self) -> Outcome<Option<Vec<i64>>> {
+        if destination(self.spec).is_none() {
+            return Ok(self.matches.get_many::<i64>("ids").map(|ids| ids.copied().collect()));
         }
-        Ok(())
+        let mut words: Vec<_> =
+            self.matches.get_many::<String>("words").into_iter().flatten().collect();
+        words.pop();
+        let ids: Option<Vec<i64>> = words.into_iter().map(|word| id(word).ok()).collect();
+        match (ids, self.option("filter")) {
+            (Some(ids), None) if !ids.is_empty() => Ok(Some(ids)),
+            (Some(ids), Some(_)) if ids.is_empty() => Ok(None),
+            _ => Err(Failure::Usage(text!(
+                "Give either ids or --filter, and then one step. Put a name with spaces in quotes.",
+                "Geben Sie entweder IDs oder --filter an, und dann einen Schritt. Setzen Sie einen Namen mit Leerzeichen in Anführungszeichen."
+            ))),
+        }
     }
 
     fn option(&self, name: &str) -> Option<&str> {
@@ -146,14 +183,12 @@ impl<const KIND: usize> Command<KIND> {
     fn operation(&self) -> Result<AnyOperation> {
         let mut values = ArgumentValues::default();
         for argument in self.spec.arguments {
-            let Some(value) = self.option(argument.name) else { continue };
-            values.set(argument, value);
-            if argument.kind == ArgumentKind::Date
-                && let Some(zone) = self.option("zone")
-            {
-                let zone = Zone::parse(zone).map_err(|error| error.at("zone"))?;
-                values.set(argument, values.date(argument)?.in_zone(zone).to_string());
-            }
+            operation_arguments::read(&self.matches, argument, &mut values)?;
+        }
+        if let Some(argument) = destination(self.spec)
+            && let Some(step) = self.matches.get_many::<String>("words").and_then(Iterator::last)
+        {
+            values.set(argument, step);
         }
         self.spec.build(&values)
     }
@@ -179,17 +214,22 @@ impl<const KIND: usize> Command<KIND> {
         } else {
             (service.select_deliveries(Some(DeliveryState::Failed))?, None)
         };
-        if self.matches.get_flag("yes") {
+        if self.matches.get_flag("yes") || self.is_dry_run() {
             return Ok((ids, filter));
         }
         context.output().json_only(&json!({ "matches": ids.len() }))?;
         Err(Failure::Usage(Text::each(|language| {
             let done = self.spec.count_done(ids.len(), language);
-            tr!(
+            let mut message = tr!(
                 language,
                 "Nothing was changed. Add --yes to have up to {done}.",
                 "Nichts wurde geändert. Mit --yes: bis zu {done}."
-            )
+            );
+            if self.spec.has_preview() {
+                message += language
+                    .pick(" --dry-run says what would happen.", " --dry-run zeigt, was geschähe.");
+            }
+            message
         })))
     }
 }
@@ -201,9 +241,15 @@ fn print_report(
     context: &Context,
 ) -> Outcome {
     let refused: Vec<_> = report.refused.iter().map(RefusalJson::from).collect();
-    context.output().answer(&json!({ "done": report.done, "refused": refused }), |out| {
+    let mut answer = json!(FailuresJson::new(report, operation.spec()));
+    answer["done"] = json!(report.done);
+    answer["refused"] = json!(refused);
+    context.output().answer(&answer, |out| {
         let language = out.style.language;
-        let done = operation.spec().count_done(report.done.len(), language);
+        let mut done = operation.spec().count_done(report.done.len(), language);
+        if let count @ 1.. = report.failed.len() {
+            done += &tr!(language, ", {count} failed again", ", {count} erneut fehlgeschlagen");
+        }
         out.line(&match refused.len() {
             0 => format!("{done}."),
             count => {
@@ -215,6 +261,16 @@ fn print_report(
                 out.line(&views::run_ended_too(&run, language))?;
             }
         }
-        Ok(())
+        let &[id] = report.done.as_slice() else { return Ok(()) };
+        let headline = match operation {
+            AnyOperation::Mend(_) => {
+                service.run(id).ok().map(|run| mending::run_headline(&run, out.style))
+            }
+            AnyOperation::Edit(_) => service.timer(id).ok().map(|timer| {
+                views::timer_headline(&timer, service.now(), out.style.zone, language)
+            }),
+            _ => None,
+        };
+        headline.map_or(Ok(()), |headline| out.line(&headline))
     })
 }

@@ -81,7 +81,7 @@ fn shared_options() -> impl Iterator<Item = TimerOption> {
 }
 
 /// The option's flag. A script has two: one for a file, and one for its text.
-fn arguments(option: TimerOption) -> Vec<Arg> {
+pub fn arguments(option: TimerOption) -> Vec<Arg> {
     let flag = with_value(argument(option, option.flag()), option.kind());
     match option.file_flag() {
         Some(name) => {
@@ -155,7 +155,7 @@ pub fn naming_the_option(error: Error) -> Error {
     }
 }
 
-fn read_script(path: &Path) -> Result<String> {
+pub fn read_script(path: &Path) -> Result<String> {
     let read = || {
         let decoded = encoding_rs_io::DecodeReaderBytes::new(File::open(path)?);
         let mut bytes = Vec::new();

@@ -6,9 +6,9 @@ use super::arguments::{Reason, id};
 use super::failure::Outcome;
 
 use super::context::Context;
+use super::mending::run_headline;
 use super::options::naming_the_option;
 use super::output::{Output, labelled, or_dash};
-use super::style::Style;
 use super::{operate, paging, sections};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
@@ -87,7 +87,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Choose { id, outcome, step, why } => {
             let service = context.existing_service()?;
             let run = service.choose(id, step.as_deref(), &outcome, why.reason.as_deref())?;
-            context.output().answer(&run, |out| out.line(&headline(&run, out.style)))
+            context.output().answer(&run, |out| out.line(&run_headline(&run, out.style)))
         }
         Command::Definitions { name: None } => definitions(context),
         Command::Definitions { name: Some(name) } => definition(&name, context),
@@ -114,31 +114,13 @@ fn start(args: StartArgs, context: &Context) -> Outcome {
             "Lauf {id} hat diesen Schlüssel schon, daher wurde nichts gestartet."
         ));
     }
-    let printed = context.output().answer(&run, |out| out.line(&headline(&run, out.style)));
+    let printed = context.output().answer(&run, |out| out.line(&run_headline(&run, out.style)));
     // The run exists and can be mended, so this is a warning and not a failure.
     for stuck in service.inspect_run(run.id)?.stuck {
         context.warn(&stuck.cause);
     }
     context.note_missing_engine(&service);
     printed
-}
-
-fn headline(run: &Run, style: Style) -> String {
-    let Run { id, record, .. } = run;
-    let name = run.name();
-    let state = views::run_state(run, style.language);
-    let position = match views::current_steps(run) {
-        Some(steps) => tr!(style.language, " at {steps}", " bei {steps}"),
-        None if run.awaits_start() => {
-            tr!(style.language, " from {}", " ab {}", style.instant(run.started))
-        }
-        None => String::new(),
-    };
-    tr!(
-        style.language,
-        "Run {id} of {name} on record {record}: {state}{position}",
-        "Lauf {id} von {name} mit Datensatz {record}: {state}{position}"
-    )
 }
 
 fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
@@ -178,7 +160,7 @@ fn print_page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Re
     let run = &found.run;
     let style = out.style;
     let language = style.language;
-    out.line(&headline(run, style))?;
+    out.line(&run_headline(run, style))?;
     sections::attention(out, &found.stuck)?;
     let steps = views::step_rows(run, language).into_iter().map(|row| {
         let StepRow { step, summary, progress } = row;

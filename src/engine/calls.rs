@@ -14,6 +14,8 @@ pub struct ScriptCalls<'a> {
     used: Answers,
     missing: Vec<Request>,
     missing_ids: HashSet<CallId>,
+    /// A rehearsal is played again with other ids, which must not make its calls new ones.
+    is_rehearsal: bool,
 }
 
 impl<'a> ScriptCalls<'a> {
@@ -25,11 +27,22 @@ impl<'a> ScriptCalls<'a> {
             used: Answers::new(),
             missing: Vec::new(),
             missing_ids: HashSet::new(),
+            is_rehearsal: false,
         }
+    }
+
+    pub fn for_rehearsal(scripts: &'a Scripts, catalog: &'a Arc<Catalog>) -> Self {
+        Self { is_rehearsal: true, ..Self::new(scripts, catalog) }
+    }
+
+    pub fn lacks_answers(&self) -> bool {
+        !self.missing.is_empty()
     }
 
     /// Returns what the script gave. If it has yet to be run, notes it as missing and returns None.
     pub fn answer(&mut self, call: &Call) -> Option<Arc<Evaluation>> {
+        let turn = if self.is_rehearsal { call.turn.and(Some((0, 0))) } else { call.turn };
+        let call = &Call { turn, ..*call };
         if let Some(known) = self.scripts.recall(call) {
             return Some(known);
         }
@@ -50,7 +63,11 @@ impl<'a> ScriptCalls<'a> {
     }
 
     pub fn begin_task(&mut self, given: Answers) {
-        *self = Self { given, ..Self::new(self.scripts, self.catalog) };
+        *self = Self {
+            given,
+            is_rehearsal: self.is_rehearsal,
+            ..Self::new(self.scripts, self.catalog)
+        };
     }
 
     /// Returns the scripts that must be run for the task, and the answers to keep for its next turn.

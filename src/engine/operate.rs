@@ -1,10 +1,8 @@
 //! What operators do to a timer or a run. The steps that follow are left to `catch_up`.
 
-use std::sync::Arc;
-
 use super::catch_up::work_on_task;
 use super::prepare::live_run;
-use super::{Actor, Work, alerts, branches, recount, resolve, timers};
+use super::{Actor, Work, alerts, branches, recount, resolve, revision, timers};
 use crate::due;
 use crate::model::{
     AnyOperation, BranchStatus, EventKind, Operation, PauseReason, Run, RunId, RunOperation,
@@ -21,7 +19,12 @@ pub fn do_what_is_due(work: &mut Work, record: &str) -> Result<()> {
     work.part(|work| work_on_task(work, &task, work.tx.now)).map(drop)
 }
 
-fn wrong_state(timer: &Timer, operation: Operation) -> Error {
+/// Fails unless the timer is in one of the `fitting` states.
+pub fn check_state(timer: &Timer, fitting: &[State]) -> Result<()> {
+    if fitting.contains(&timer.state) { Ok(()) } else { Err(wrong_state(timer, fitting)) }
+}
+
+fn wrong_state(timer: &Timer, fitting: &[State]) -> Error {
     let id = timer.id;
     Error::conflict(match timer.state {
         State::Finished => {
@@ -31,8 +34,8 @@ fn wrong_state(timer: &Timer, operation: Operation) -> Error {
             text!("Timer {id} was already cancelled.", "Timer {id} wurde schon storniert.")
         }
         state => Text::each(|language| {
-            let fitting = State::LIVE.iter().filter(|state| operation.applies_to(**state));
-            let fitting: Vec<_> = fitting.map(|state| words::state(*state, language)).collect();
+            let fitting: Vec<_> =
+                fitting.iter().map(|state| words::state(*state, language)).collect();
             let fitting = fitting.join(language.pick(" or ", " oder "));
             let state = words::state(state, language);
             tr!(
@@ -51,7 +54,8 @@ pub fn operate_on_timer(
     actor: &Actor,
 ) -> Result<()> {
     if !operation.applies_to(timer.state) {
-        return Err(wrong_state(timer, operation));
+        let fitting = State::LIVE.iter().copied().filter(|state| operation.applies_to(*state));
+        return Err(wrong_state(timer, &fitting.collect::<Vec<_>>()));
     }
     let run = work.tx.run_of(timer)?;
     if operation == Operation::Cancel {
@@ -150,7 +154,12 @@ fn fire(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Acto
 }
 
 /// Has the timer computed again from its start, with today's definitions.
-fn retry(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Actor) -> Result<()> {
+pub fn retry(
+    work: &mut Work,
+    timer: &mut StoredTimer,
+    run: Option<Run>,
+    actor: &Actor,
+) -> Result<()> {
     if let Some(mut run) = run {
         renew_definitions(work, &mut run)?;
         run.wake_at(work.tx.now);
@@ -162,20 +171,20 @@ fn retry(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Act
     compute_again(work, timer, actor)
 }
 
-fn compute_again(work: &mut Work, timer: &mut StoredTimer, actor: &Actor) -> Result<()> {
+pub fn compute_again(work: &mut Work, timer: &mut StoredTimer, actor: &Actor) -> Result<()> {
+    // It has no due time left to keep, so it takes the options of its migrated step.
+    if timer.details.revision.is_some()
+        && let Some(run) = work.tx.run_of(timer)?
+    {
+        revision::take_options(timer, &run, &revision::fields_of(work.tx, &run)?, work.catalog);
+    }
     timer.details.fault = None;
     timer.due = None;
     timers::enter(work.tx, timer, State::Executing, work.tx.now, actor)
 }
 
-/// Has the run take its schedules and relative durations as the config has them now.
 fn renew_definitions(work: &mut Work, run: &mut Run) -> Result<()> {
-    if let Some(pinned) = &mut run.schedule
-        && let Ok(current) = work.catalog.schedule(pinned.name())
-    {
-        *pinned = current.clone();
-    }
-    run.pinned = Arc::new(work.catalog.pin(&run.workflow, &run.pinned));
+    revision::renew_definitions(run, work.catalog);
     work.tx.save_run_definitions(run)
 }
 
@@ -189,6 +198,9 @@ fn recalculate(
     let actor = actor.doing(text!("recalculated", "neu berechnet"));
     if let Some(run) = &mut run {
         renew_definitions(work, run)?;
+        if timer.details.revision.is_some() {
+            return take_revision(work, timer, run, &actor);
+        }
     }
     let mut resolution = due::recalculated(timer, work.catalog);
     // A timer that was rescheduled out of an error has no figures, and perhaps no schedule yet.
@@ -215,6 +227,20 @@ fn recalculate(
             recount::note_new_reading(timer, &resolution, now);
         }
         timers::apply_resolution(timer, resolution, now)
+    })
+}
+
+/// Gives a timer the options of its migrated step, and the due time that they call for.
+fn take_revision(work: &mut Work, timer: &mut StoredTimer, run: &Run, actor: &Actor) -> Result<()> {
+    let revised = revision::applied(timer, run, &revision::fields_of(work.tx, run)?, work.catalog);
+    if let Some(fault) = revised.details.fault {
+        let id = timer.id;
+        let keeps = text!("Timer {id} keeps its time.", "Timer {id} behält seine Zeit.");
+        return Err(Error::conflict(keeps.then(&fault.message)));
+    }
+    timers::change_timing(work.tx, timer, work.tx.now, actor, |timer| {
+        *timer = revised;
+        timer.state
     })
 }
 
@@ -278,6 +304,12 @@ fn retry_run(
     for timer in failed {
         compute_again(work, timer, actor)?;
     }
+    try_steps_again(run);
+    Ok(())
+}
+
+/// Has the run's failed steps and its conditions tried again.
+pub fn try_steps_again(run: &mut Run) {
     for branch in &mut run.progress.branches {
         branch.just_fired.clear();
         branch.status = match branch.status {
@@ -290,7 +322,6 @@ fn retry_run(
         };
     }
     run.ask_for_check();
-    Ok(())
 }
 
 /// Ends a manual step. `step` is needed only while the run waits at several.

@@ -109,6 +109,7 @@ fn redefine(work: &mut Work, timer: &mut StoredTimer, new: Timer, actor: &Actor)
         timer.spec = new.spec;
         timer.details.read_ahead = new.details.read_ahead;
         timer.details.carried = None;
+        timer.details.revision = None;
         timers::append_log(&mut timer.details.log, new.details.log);
         recount::note_new_reading(timer, &resolution, now);
         timers::apply_resolution(timer, resolution, now)

@@ -124,6 +124,11 @@ impl Entries {
         Ok(())
     }
 
+    /// Whether the key is there, even with null.
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(name, _)| name == key)
+    }
+
     /// Removes a key and reads its value. Null counts as not given.
     pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Reply<Option<T>> {
         let Some(index) = self.0.iter().position(|(name, _)| name == key) else { return Ok(None) };

@@ -19,6 +19,8 @@ pub enum EventKind {
     Transition,
     /// A timer's due time changed, and its state did not.
     Moved,
+    /// An operator changed a timer's options.
+    Edited,
     RecordChanged,
     RecordDeleted,
     /// The store took a config.
@@ -27,11 +29,15 @@ pub enum EventKind {
     RunPaused,
     RunResumed,
     RunRetried,
+    RunMigrated,
+    /// An operator sent a branch to another step.
+    RunMoved,
     RunFinished,
     RunCancelled,
     /// A step that is not a timer ended.
     Step,
     StepFailed,
+    StepSkipped,
     Delivered,
     DeliveryFailed,
     DeliveryRetried,

@@ -143,7 +143,7 @@ impl Subject {
             (FilterKey::State, Self::Runs) => names::<RunState>(),
             (FilterKey::State, Self::Clocks) => names::<ClockState>(),
             (FilterKey::State | FilterKey::From | FilterKey::To, _) => names::<State>(),
-            (FilterKey::Is, Self::Runs) => vec!["stuck", "paused", "live", "ended"],
+            (FilterKey::Is, Self::Runs) => vec!["stuck", "outdated", "paused", "live", "ended"],
             (FilterKey::Is, Self::Clocks) => {
                 vec!["live", "breached", "at-risk", "met", "stuck", "paused", "outdated", "ended"]
             }

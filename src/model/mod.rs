@@ -3,12 +3,15 @@
 mod action;
 mod branch;
 mod catalog;
+mod detour;
+mod edit;
 mod event;
 mod explanation;
 mod fault;
 mod filter;
 mod joins;
 pub mod limits;
+mod migration;
 mod operation;
 mod option;
 #[cfg(test)]
@@ -36,10 +39,12 @@ mod workflow;
 pub use action::*;
 pub use branch::*;
 pub use catalog::*;
+pub use edit::*;
 pub use event::*;
 pub use explanation::*;
 pub use fault::*;
 pub use filter::*;
+pub use migration::*;
 pub use operation::*;
 pub use option::*;
 pub(crate) use option_flags::*;

@@ -108,6 +108,21 @@ impl Pauses {
         }
     }
 
+    /// Follows a timer's start from `old_start` to `start`. Before its old start, it was paused
+    /// whenever its run was.
+    pub fn count_from(&mut self, start: Timestamp, old_start: Timestamp, of_run: &Self) {
+        if start > old_start {
+            self.forget_before(start);
+        } else if start < old_start {
+            let mut earlier = of_run.ended_after(start).spans;
+            earlier.retain(|pause| pause.from < old_start);
+            for pause in &mut earlier {
+                pause.to = pause.to.min(Some(old_start));
+            }
+            self.spans.splice(..0, earlier);
+        }
+    }
+
     /// Forgets all time paused so far. A pause that lasts starts again at `at`.
     pub fn restart(&mut self, at: Timestamp) {
         self.spans.clear();

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Origin, Pauses, RunId,
-    Setup, SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
+    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Origin, Pauses, Revision,
+    RunId, Setup, SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
 };
 use crate::clock::{Duration, Timestamp};
 
@@ -53,6 +53,9 @@ pub struct Details {
     /// The SLA clock whose alert it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<ClockId>,
+    /// The options that its migrated step has, while it keeps the due time of its old ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Box<Revision>>,
 }
 
 /// How far a timer has come, in the time that it counts.

@@ -2,12 +2,14 @@
 //! and may be used from many threads, whose writes then share commits.
 
 mod changes;
+mod dry_run;
 mod handle;
 mod health;
 mod obstacles;
 mod operations;
 mod overview;
 mod queries;
+mod relapses;
 mod running;
 mod slas;
 mod stuck;
@@ -16,9 +18,11 @@ mod upkeep;
 mod writes;
 
 pub use changes::Changes;
+pub use dry_run::{DryRunGroup, Effects};
 pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
 pub use queries::{Consequences, Inspection, RunInspection};
+pub use relapses::Relapse;
 pub use slas::{ClockInspection, RecordClocks};
 pub(crate) use writes::{Accepted, Write, Written};
 

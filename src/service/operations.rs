@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::Service;
+use super::relapses::Relapse;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
-use crate::engine::{self, Actor, Work, has_zone};
+use crate::engine::{self, Actor, NewAnswers, Work, has_zone};
 use crate::model::{
-    AnyOperation, ClockOperation, DeliveryId, DeliveryOperation, Filter, Operation, Remedy, Run,
-    RunId, RunOperation, State, Stuck, Timer, TimerId,
+    AnyOperation, ClockOperation, DeliveryId, DeliveryOperation, Filter, Operation, Run, RunId,
+    RunOperation, State, Timer, TimerId,
 };
 use crate::store::{CommitMode, FilterContext, Task, View};
-use crate::{Error, Result, text};
+use crate::{Error, ErrorKind, Result, text};
 
 /// The most targets in one transaction. Timers fire between the parts of a larger operation.
 const PART: usize = 2000;
@@ -35,6 +36,10 @@ impl<'a, T: AsRef<[i64]> + ?Sized> From<&'a T> for Targets<'a> {
 pub struct Report {
     pub done: Vec<i64>,
     pub refused: Vec<Refusal>,
+    /// Those that were set going and have failed again. They are not among `done`.
+    pub failed: Vec<Relapse>,
+    /// Those of `done` whose scripts were still running, so that they may yet fail.
+    pub pending: Vec<i64>,
 }
 
 /// A target that was left as it is, and why.
@@ -73,7 +78,17 @@ impl Service {
             },
             is_bulk: ids.len() > PART,
         };
-        self.operate_in_parts(&order, ids)
+        if !order.operation.spec().may_fail_again() {
+            return self.operate_in_parts(&order, ids);
+        }
+        let last_event = self.last_event()?;
+        let mut report = self.operate_in_parts(&order, ids)?;
+        let (failed, pending) = self.find_relapses(&order.operation, &report.done, last_event)?;
+        let failed_ids: BTreeSet<_> = failed.iter().map(|relapse| relapse.id).collect();
+        report.done.retain(|id| !failed_ids.contains(id));
+        report.failed = failed;
+        report.pending = pending;
+        Ok(report)
     }
 
     /// [`Service::operate`] for runs.
@@ -107,17 +122,6 @@ impl Service {
     pub(crate) fn ended_runs_of(&self, timers: &[TimerId]) -> Vec<Run> {
         let ids: BTreeSet<_> = timers.iter().filter_map(|id| self.timer(*id).ok()?.run).collect();
         ids.into_iter().filter_map(|id| self.run(id).ok()).filter(|run| !run.is_live()).collect()
-    }
-
-    /// Fails with the cause if a run that was retried has failed again.
-    pub(crate) fn check_run_has_recovered(&self, id: RunId) -> Result<()> {
-        let is_failure =
-            |stuck: &Stuck| matches!(stuck.remedy, Remedy::RetryRun | Remedy::RetryTimer);
-        let Some(stuck) = self.inspect_run(id)?.stuck.into_iter().find(is_failure) else {
-            return Ok(());
-        };
-        let again = text!("Run {id} has failed again.", "Lauf {id} ist erneut fehlgeschlagen.");
-        Err(Error::conflict(again.then(&stuck.cause)))
     }
 
     /// Ends a manual step. `step` is needed only while the run waits at several.
@@ -180,9 +184,10 @@ impl Service {
             Ok(records)
         })?;
         self.bring_up_to_date(&records)?;
+        let answers = self.new_answers(&order.operation, ids)?;
         let mode = if order.is_bulk { CommitMode::Bulk } else { CommitMode::Shared };
         self.core.commit(mode, |work| {
-            let report = self.operate_on_each(work, order, ids)?;
+            let report = self.operate_on_each(work, order, ids, &answers)?;
             // In bulk, the steps that follow wait until every target has had its turn.
             if !order.is_bulk {
                 engine::finish_own_tasks(work)?;
@@ -191,7 +196,13 @@ impl Service {
         })
     }
 
-    fn operate_on_each(&self, work: &mut Work, order: &Order, ids: &[i64]) -> Result<Report> {
+    fn operate_on_each(
+        &self,
+        work: &mut Work,
+        order: &Order,
+        ids: &[i64],
+        answers: &NewAnswers,
+    ) -> Result<Report> {
         let Order { operation, actor, filter, .. } = order;
         let matching = match filter {
             Some((filter, context)) => {
@@ -221,6 +232,20 @@ impl Service {
                 AnyOperation::Run(operation) => {
                     check_still_matches(id)?;
                     engine::operate_on_run(work, *operation, id, actor)
+                }
+                AnyOperation::Mend(mending) => {
+                    check_still_matches(id)?;
+                    let mended = engine::mend_run(work, mending, id, answers, actor);
+                    mended.map(drop).map_err(|error| naming_the_run(error, id))
+                }
+                AnyOperation::Edit(edit) => {
+                    let mut timer = work.tx.timer(id)?;
+                    if timer.state.has_ended() {
+                        forbidding_state = Some(timer.state);
+                    } else {
+                        check_still_matches(id)?;
+                    }
+                    engine::edit_timer(work, edit, &mut timer, self.needs_zones, actor)
                 }
                 AnyOperation::Clock(ClockOperation::Migrate) => {
                     check_still_matches(id)?;
@@ -262,7 +287,8 @@ fn matching_ids(
             let spares_rescheduled = *operation == Operation::Recalculate;
             view.timer_ids(filter, context, spares_rescheduled, among)
         }
-        AnyOperation::Run(_) => view.run_ids(filter, context, among),
+        AnyOperation::Edit(_) => view.timer_ids(filter, context, false, among),
+        AnyOperation::Run(_) | AnyOperation::Mend(_) => view.run_ids(filter, context, among),
         AnyOperation::Clock(_) => view.clock_ids(filter, context, among),
         AnyOperation::Delivery(_) => Err(Error::invalid(text!(
             "Deliveries have no filters. Give their ids.",
@@ -281,7 +307,7 @@ fn record_to_await(
     now: Timestamp,
 ) -> Result<Option<String>> {
     match operation {
-        AnyOperation::Timer(Operation::Resume | Operation::Retry) => {
+        AnyOperation::Timer(Operation::Resume | Operation::Retry) | AnyOperation::Edit(_) => {
             Ok(view.find_timer(id)?.and_then(|timer| timer.into_timer().record))
         }
         AnyOperation::Timer(Operation::Fire | Operation::Recalculate) => {
@@ -302,13 +328,20 @@ fn record_to_await(
                 .filter(|timer| timer.due > Some(now) && date.in_zone(timer.setup.zone) <= now);
             Ok(timer.and_then(|timer| timer.into_timer().record))
         }
-        AnyOperation::Run(RunOperation::Resume | RunOperation::Retry) => {
+        AnyOperation::Run(RunOperation::Resume | RunOperation::Retry) | AnyOperation::Mend(_) => {
             Ok(view.find_run(id)?.map(|run| run.record))
         }
         AnyOperation::Timer(Operation::Cancel | Operation::Pause)
         | AnyOperation::Run(RunOperation::Cancel | RunOperation::Pause)
         | AnyOperation::Clock(ClockOperation::Migrate)
         | AnyOperation::Delivery(_) => Ok(None),
+    }
+}
+
+fn naming_the_run(error: Error, id: RunId) -> Error {
+    match error.kind {
+        ErrorKind::Conflict | ErrorKind::Invalid => error.within(text!("Run {id}:", "Lauf {id}:")),
+        _ => error,
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Service;
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
-use crate::due;
 use crate::model::{Activity, DeliveryState, Drift, Summary, Timer};
+use crate::{due, engine};
 
 /// Counts that need a search stop at this number.
 const MOST_COUNTED: usize = 10_000;
@@ -93,13 +93,22 @@ impl Service {
 
     /// Tells how this timer would move under today's definitions, if it would.
     pub fn drift_of(&self, timer: &Timer) -> Option<Drift> {
-        due::drift(timer, &self.catalog())
+        let catalog = self.catalog();
+        if timer.details.revision.is_none() {
+            return due::drift(timer, &catalog);
+        }
+        self.read(|view| engine::drift(&view, timer, &catalog)).ok()?
     }
 
     pub(super) fn each_drift(&self, mut visit: impl FnMut(Drift)) -> Result<()> {
         let catalog = self.catalog();
         let context = self.context(None);
         self.read(|view| {
+            for id in view.revised_timers()? {
+                if let Some(drift) = engine::drift(&view, &*view.timer(id)?, &catalog)? {
+                    visit(drift);
+                }
+            }
             let mut stale = Vec::new();
             for usage in view.live_usage()? {
                 let specs = view.shapes_with_setup(usage.setup_id)?;
@@ -111,7 +120,9 @@ impl Service {
                 return Ok(());
             }
             view.each_timer_with_setup(stale, &context, |timer| {
-                if let Some(drift) = due::drift(&timer, &catalog) {
+                if timer.details.revision.is_none()
+                    && let Some(drift) = due::drift(&timer, &catalog)
+                {
                     visit(drift);
                 }
             })

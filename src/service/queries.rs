@@ -62,6 +62,7 @@ impl Service {
             self.each_drift(|drift| context.outdated.push(drift.timer))?;
             context.outdated.sort_unstable();
             context.outdated_slas = self.outdated_slas()?;
+            context.outdated_runs = self.outdated_runs()?;
         }
         Ok(context)
     }
@@ -102,7 +103,7 @@ impl Service {
                     None,
                     &deliveries,
                 )?,
-                drift: crate::due::drift(&timer, &catalog),
+                drift: crate::engine::drift(&view, &timer, &catalog)?,
                 deliveries,
                 timer,
             })

@@ -25,6 +25,7 @@ impl Service {
             idle_before: now - catalog.policy.stuck_waiting,
             outdated: Vec::new(),
             outdated_slas: Vec::new(),
+            outdated_runs: Vec::new(),
         }
     }
 

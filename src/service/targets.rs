@@ -2,9 +2,10 @@
 
 use super::Service;
 use crate::Result;
+use crate::engine::NewAnswers;
 use crate::model::{
-    ArgumentValues, DeliveryId, DeliveryState, Filter, FilterKey, Flag, OperationSpec, RunId,
-    Scope, State, TargetKind, Test,
+    AnyOperation, ArgumentValues, Catalog, DeliveryId, DeliveryState, Filter, FilterKey, Flag,
+    Mending, OperationSpec, RunId, Scope, State, TargetKind, Test,
 };
 use crate::store::View;
 
@@ -30,6 +31,7 @@ impl Service {
     pub(crate) fn keep_fitting(&self, spec: &OperationSpec, ids: &mut Vec<i64>) -> Result<()> {
         ids.sort_unstable();
         let context = self.context(None);
+        let catalog = self.catalog();
         *ids = self.read(|view| {
             if let Scope::Timers(states) = spec.scope {
                 let filter = Filter::of(Test::State(FilterKey::State, states.to_vec()));
@@ -37,7 +39,7 @@ impl Service {
             }
             let mut fitting = Vec::new();
             for &id in ids.iter() {
-                if fits(view, spec, id)? {
+                if fits(view, spec, id, &catalog)? {
                     fitting.push(id);
                 }
             }
@@ -56,6 +58,23 @@ impl Service {
         })
     }
 
+    /// Lists the keys of the definitions that outdated runs keep.
+    pub(super) fn outdated_runs(&self) -> Result<Vec<String>> {
+        let catalog = self.catalog();
+        let runs = self.read(|view| view.one_run_for_each_definition())?.into_iter();
+        Ok(runs.filter(|(_, run)| run.is_outdated(&catalog)).map(|(key, _)| key).collect())
+    }
+
+    /// Runs the scripts whose answers the operation needs in its own transaction.
+    pub(super) fn new_answers(&self, operation: &AnyOperation, ids: &[i64]) -> Result<NewAnswers> {
+        match operation {
+            AnyOperation::Mend(Mending::Migrate(map)) => {
+                self.core.answer_new_scripts(&self.catalog(), ids, map)
+            }
+            _ => Ok(NewAnswers::new()),
+        }
+    }
+
     /// Lists those of `runs` that are stuck.
     pub(crate) fn stuck_among(&self, runs: &[RunId]) -> Result<Vec<RunId>> {
         let filter = Filter::of(Test::Is(vec![Flag::Stuck]));
@@ -64,7 +83,7 @@ impl Service {
     }
 }
 
-fn fits(view: View, spec: &OperationSpec, id: i64) -> Result<bool> {
+fn fits(view: View, spec: &OperationSpec, id: i64, catalog: &Catalog) -> Result<bool> {
     Ok(match spec.kind() {
         TargetKind::Timer => {
             view.find_timer(id)?.is_some_and(|timer| spec.applies_to_timer(timer.state))
@@ -77,6 +96,7 @@ fn fits(view: View, spec: &OperationSpec, id: i64) -> Result<bool> {
             let Some(run) = view.find_run(id)? else { return Ok(false) };
             let timers = view.timers_by_id(&run.timers())?;
             spec.applies_to_run(&run, timers.iter().any(|timer| timer.state == State::Error))
+                && !spec.is_needless_for(&run, catalog)
         }
     })
 }

@@ -11,6 +11,9 @@ use crate::Result;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Filter, FilterKey, Flag, Moment, NO_DUE, Test, TimerId};
 
+/// The key of the definitions that a run keeps, as an expression on its row.
+pub const DEFINITIONS_OF_RUN: &str = "printf('%d %d %d', workflow, pinned, schedule)";
+
 /// What a filter needs to know that the store does not.
 #[derive(Clone, Debug)]
 pub struct FilterContext {
@@ -26,6 +29,8 @@ pub struct FilterContext {
     /// Each version of the config whose SLA differs from today's, a space, and that SLA's name. It is
     /// filled in like `outdated`.
     pub outdated_slas: Vec<String>,
+    /// The keys of the definitions that outdated runs keep. It is filled in like `outdated`.
+    pub outdated_runs: Vec<String>,
 }
 
 impl FilterContext {
@@ -41,7 +46,7 @@ impl FilterContext {
         let outdated = ids.iter().copied().filter(|id| self.outdated.binary_search(id).is_ok());
         let mut outdated: Vec<_> = outdated.collect();
         outdated.sort_unstable();
-        Self { outdated, outdated_slas: Vec::new(), ..*self }
+        Self { outdated, outdated_slas: Vec::new(), outdated_runs: Vec::new(), ..*self }
     }
 
     /// Gives a query for the id and the run of each timer that is stuck by itself.
@@ -189,7 +194,11 @@ impl Where {
                     Flag::Paused => format!("state = {RUNNING} AND paused"),
                     Flag::Live => format!("state = {RUNNING}"),
                     Flag::Ended => format!("state > {RUNNING}"),
-                    Flag::Overdue | Flag::Outdated | Flag::OffHours | Flag::Breached | Flag::AtRisk | Flag::Met => "0".to_owned(),
+                    Flag::Outdated => format!(
+                        "state = {RUNNING} AND {DEFINITIONS_OF_RUN} IN rarray({})",
+                        condition.bind(array(context.outdated_runs.iter().cloned()))
+                    ),
+                    Flag::Overdue | Flag::OffHours | Flag::Breached | Flag::AtRisk | Flag::Met => "0".to_owned(),
                 })),
                 Test::State(..) | Test::ClockState(_) | Test::Field(..) | Test::Kind(_) => "0".to_owned(),
             };

@@ -7,7 +7,7 @@ use rusqlite::{Row, params};
 
 use super::codes::{CHECK, Code, NO_MOVE, RUNNING};
 use super::columns::{columns, sql_count};
-use super::filters::{FilterContext, Where};
+use super::filters::{DEFINITIONS_OF_RUN, FilterContext, Where};
 use super::tx::{array, from_json, to_json};
 use super::{Task, Tx, View};
 use crate::calendar::Zone;
@@ -169,6 +169,15 @@ impl View<'_> {
         self.column(&sql, condition.params())
     }
 
+    /// Gives one live run for each set of definitions that live runs keep, with the key of that set.
+    pub fn one_run_for_each_definition(&self) -> Result<Vec<(String, Run)>> {
+        const SQL: &str = formatcp!(
+            "SELECT {DEFINITIONS_OF_RUN}, min(id) FROM runs WHERE state = {RUNNING}
+             GROUP BY workflow, pinned, schedule"
+        );
+        self.all(SQL, [], |row| Ok((row.get(0)?, self.run(row.get(1)?)?)))
+    }
+
     pub fn count_runs(&self, filter: &Filter, context: &FilterContext) -> Result<u64> {
         let condition = Where::for_runs(filter, context);
         self.count(&format!("SELECT count(*) FROM runs WHERE {condition}"), condition.params())
@@ -219,6 +228,14 @@ impl Tx<'_> {
         let (pinned, schedule) = self.pin_run_definitions(run)?;
         let sql = "UPDATE runs SET pinned = ?, schedule = ? WHERE id = ?";
         self.update(1, sql, params![pinned, schedule, run.id])
+    }
+
+    /// Stores the workflow that a run has now, with all that goes with it.
+    pub fn save_run_workflow(&mut self, run: &Run) -> Result<()> {
+        let workflow = self.pin_workflow(&run.workflow)?;
+        let sql = "UPDATE runs SET workflow = ?, name = ?, zone = ? WHERE id = ?";
+        self.update(1, sql, params![workflow, run.name(), run.zone.map(Zone::name), run.id])?;
+        self.save_run_definitions(run)
     }
 
     fn pin_run_definitions(&mut self, run: &Run) -> Result<(Option<i64>, Option<i64>)> {

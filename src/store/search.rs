@@ -193,6 +193,13 @@ impl View<'_> {
         self.scan(&condition, visit)
     }
 
+    /// Lists the live timers that a migration has given options which they have yet to take.
+    pub fn revised_timers(&self) -> Result<Vec<TimerId>> {
+        // The condition is that of the index, word for word.
+        let sql = "SELECT id FROM timers WHERE instr(details, '\"revision\":') AND +state < 4";
+        self.column(sql, [])
+    }
+
     /// Lists up to `limit` timers and up to `limit` runs that are stuck by themselves.
     pub fn stuck(
         &self,

@@ -102,7 +102,7 @@ impl<'a> Tx<'a> {
     }
 
     /// Writes the open row of events.
-    pub(super) fn flush_events(&mut self) -> Result<()> {
+    pub fn flush_events(&mut self) -> Result<()> {
         let Some(row) = self.journal.open.take() else { return Ok(()) };
         let NewEvent { kind, from, to, fired, actor, reason } = &row.note;
         let english = reason.as_ref().map(|text| &text.en);

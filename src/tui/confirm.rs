@@ -179,10 +179,10 @@ impl Confirm {
             match (argument.kind, entry.text().trim()) {
                 (_, "") if argument.is_required => return Err(index),
                 (_, "") => {}
-                (ArgumentKind::Text, text) => values.set(argument, text),
                 (ArgumentKind::Date, _) => {
                     values.set(argument, self.date(entry, now).map_err(|_| index)?.to_string());
                 }
+                (_, text) => values.set(argument, text),
             }
         }
         Ok(values)

@@ -8,6 +8,7 @@ mod clock_rows;
 mod clocks;
 mod condition_values;
 mod json;
+mod mending;
 mod progress;
 mod report;
 mod rows;
@@ -25,6 +26,10 @@ pub use clocks::{
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
+};
+pub use mending::{
+    DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_total, relapse,
+    relapses_by_cause, targets,
 };
 pub use progress::{Timeline, counted};
 pub use report::{

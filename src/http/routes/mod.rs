@@ -3,6 +3,7 @@
 mod definitions;
 mod events;
 mod health;
+mod operation_keys;
 mod operations;
 mod overview;
 mod record_import;

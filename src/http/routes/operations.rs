@@ -6,26 +6,28 @@ use axum::routing::post;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::path::{OperationBuilder, ParameterBuilder, ParameterIn};
 use utoipa::openapi::request_body::RequestBodyBuilder;
-use utoipa::openapi::schema::{AdditionalProperties, ArrayBuilder, SchemaType};
+use utoipa::openapi::schema::{AdditionalProperties, AllOfBuilder, AnyOfBuilder, ArrayBuilder};
 use utoipa::openapi::{
-    Content, HttpMethod, ObjectBuilder, Paths, Ref, Required, ResponseBuilder, Schema, Type,
+    Content, HttpMethod, ObjectBuilder, Paths, Ref, RefOr, Required, ResponseBuilder, Schema,
 };
 use utoipa::{OpenApi, PartialSchema, ToSchema};
 use utoipa_axum::router::UtoipaMethodRouter;
 use utoipa_axum::routes;
 
+use super::operation_keys::{self, Key};
+use crate::ErrorKind;
 use crate::http::app::{App, Routes};
 use crate::http::input::{self, Body, Entries, Path};
 use crate::http::problem::{Problem, Reply, json};
 use crate::http::tokens::Caller;
-use crate::model::{AnyOperation, ArgumentValues, OPERATIONS, OperationSpec, TargetKind};
+use crate::model::{AnyOperation, ArgumentValues, OPERATIONS, OperationSpec, TargetKind, Verb};
 use crate::service::{Consequences, Report, Targets};
 use crate::text::Language;
-use crate::views::RefusalJson;
+use crate::views::{DryRunJson, FailuresJson, RefusalJson};
 
 pub fn routes() -> Routes {
     #[derive(OpenApi)]
-    #[openapi(components(schemas(Outcomes)))]
+    #[openapi(components(schemas(Outcomes, DryRunJson, FailedAgain)))]
     struct Schemas;
 
     let mut all = Routes::with_openapi(Schemas::openapi()).routes(routes!(cancel_consequences));
@@ -42,28 +44,14 @@ struct Route {
     is_bulk: bool,
 }
 
-/// A key that a route's body takes. The same list checks requests and describes them.
-struct Key {
-    name: &'static str,
-    is_required: bool,
-    schema: Schema,
-}
-
-impl Key {
-    fn optional_text(name: &'static str, help: &str) -> Self {
-        let text_or_null = SchemaType::from_iter([Type::String, Type::Null]);
-        let schema = ObjectBuilder::new().schema_type(text_or_null).description(Some(help));
-        Self { name, is_required: false, schema: schema.into() }
-    }
-}
-
 impl Route {
     fn keys(self) -> Vec<Key> {
         let mut keys = Vec::new();
         for argument in self.spec.arguments {
-            let text = ObjectBuilder::new().schema_type(Type::String).examples([argument.example]);
-            let schema = text.description(Some(argument.help)).into();
-            keys.push(Key { name: argument.name, is_required: argument.is_required, schema });
+            keys.extend(operation_keys::of(argument));
+        }
+        if self.spec.has_preview() {
+            keys.push(Key::switch("dry_run", "Says what would happen, and changes nothing."));
         }
         let has_filters = self.spec.kind().filter_subject().is_some();
         if self.is_bulk {
@@ -73,10 +61,15 @@ impl Route {
         if self.is_bulk && has_filters {
             let zone = "For dates in the filter that have no offset. GMT by default.";
             keys.push(Key::optional_text("filter", "Selects as in the list, in place of `ids`."));
-            keys.push(Key::optional_text("zone", zone));
+            keys.push(Key::optional_text(self.filter_zone_key(), zone));
         }
         keys.push(Key::optional_text("reason", "Goes into the history."));
         keys
+    }
+
+    /// In an edit, `zone` is the timer's option.
+    fn filter_zone_key(self) -> &'static str {
+        if *self.spec.verb == Verb::EDIT { "filter_zone" } else { "zone" }
     }
 
     fn declare(self) -> UtoipaMethodRouter<App> {
@@ -90,7 +83,15 @@ impl Route {
                 ("Outcomes", "What became of each.")
             }
         };
-        let reply = Content::new(Some(Ref::from_schema_name(reply)));
+        let mut schema: RefOr<Schema> = Ref::from_schema_name(reply).into();
+        if self.spec.may_fail_again() && !self.is_bulk {
+            schema =
+                AllOfBuilder::new().item(schema).item(Ref::from_schema_name("FailedAgain")).into();
+        }
+        if self.spec.has_preview() {
+            schema = AnyOfBuilder::new().item(schema).item(Ref::from_schema_name("DryRun")).into();
+        }
+        let reply = Content::new(Some(schema));
         let reply = ResponseBuilder::new().description(meaning).content("application/json", reply);
         let operation = OperationBuilder::new()
             .summary(Some(self.spec.help))
@@ -132,9 +133,7 @@ impl Route {
         body.check_keys(&keys)?;
         let mut values = ArgumentValues::default();
         for argument in self.spec.arguments {
-            if let Some(value) = body.take::<String>(argument.name)? {
-                values.set(argument, value);
-            }
+            operation_keys::take(body, argument, &mut values)?;
         }
         Ok(self.spec.build(&values)?)
     }
@@ -145,6 +144,24 @@ impl Route {
 struct Outcomes {
     done: Vec<i64>,
     refused: Vec<Refused>,
+    #[serde(flatten)]
+    failures: FailuresJson,
+}
+
+/// The timer or run after an operation on it alone.
+#[derive(Serialize)]
+struct Afterwards<T> {
+    #[serde(flatten)]
+    target: T,
+    #[serde(flatten)]
+    again: FailedAgain,
+}
+
+#[derive(Serialize, ToSchema)]
+struct FailedAgain {
+    /// The cause, if it was set going and has failed again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -154,13 +171,14 @@ struct Refused {
     problem: Problem,
 }
 
-impl From<Report> for Outcomes {
-    fn from(report: Report) -> Self {
+impl Outcomes {
+    fn new(report: Report, spec: &OperationSpec) -> Self {
+        let failures = FailuresJson::new(&report, spec);
         let refused = report
             .refused
             .into_iter()
             .map(|refusal| Refused { refusal: (&refusal).into(), problem: refusal.error.into() });
-        Self { done: report.done, refused: refused.collect() }
+        Self { done: report.done, refused: refused.collect(), failures }
     }
 }
 
@@ -172,17 +190,30 @@ async fn operate_on_one(
 ) -> Reply {
     let operation = route.read_operation(&mut body)?;
     let reason = body.take::<String>("reason")?;
+    let is_dry_run = body.take::<bool>("dry_run")? == Some(true);
     caller.call(|service| {
+        if is_dry_run {
+            let groups = service.dry_run(operation, &[id])?;
+            return match groups.first().map(|group| &group.outcome) {
+                Some(Err(error)) if error.kind == ErrorKind::NotFound => Err(error.clone().into()),
+                _ => Ok(json(StatusCode::OK, &DryRunJson::new(&groups))),
+            };
+        }
         let mut report = service.operate(operation, &[id], reason.as_deref())?;
         if let Some(refusal) = report.refused.pop() {
             return Err(refusal.error.into());
         }
+        let again = FailedAgain { failed: report.failed.pop().map(|relapse| relapse.cause.en) };
         Ok(match route.spec.kind() {
-            TargetKind::Timer => json(StatusCode::OK, &service.timer(id)?),
-            TargetKind::Run => json(StatusCode::OK, &service.run(id)?),
+            TargetKind::Timer => {
+                json(StatusCode::OK, &Afterwards { target: service.timer(id)?, again })
+            }
+            TargetKind::Run => {
+                json(StatusCode::OK, &Afterwards { target: service.run(id)?, again })
+            }
             // A migration may do away with a clock.
             TargetKind::Delivery | TargetKind::Clock => {
-                json(StatusCode::OK, &Outcomes::from(report))
+                json(StatusCode::OK, &Outcomes::new(report, route.spec))
             }
         })
     })
@@ -196,10 +227,11 @@ async fn operate_on_many(
     let operation = route.read_operation(&mut body)?;
     let ids = body.take::<Vec<i64>>("ids")?;
     let reason = body.take::<String>("reason")?;
+    let is_dry_run = body.take::<bool>("dry_run")? == Some(true);
     let filter = match route.spec.kind().filter_subject() {
         Some(subject) => {
             let terms = body.take::<String>("filter")?;
-            let zone = body.take::<String>("zone")?;
+            let zone = body.take::<String>(route.filter_zone_key())?;
             let filter = input::filter(terms.as_deref(), subject, zone.as_deref())?;
             // An empty variable in the caller's script must not select everything.
             if filter.is_empty() { None } else { Some(filter) }
@@ -207,7 +239,7 @@ async fn operate_on_many(
         None if ids.is_none() => return Err(Problem::invalid("ids", "\"ids\" is missing.")),
         None => None,
     };
-    caller.reply(|service| {
+    caller.call(|service| {
         let ids = match (ids, &filter) {
             (Some(ids), None) => ids,
             (None, Some(filter)) => service.select_targets(&operation, filter)?,
@@ -219,8 +251,12 @@ async fn operate_on_many(
                 return Err(Problem::invalid("filter", detail));
             }
         };
+        if is_dry_run {
+            return Ok(json(StatusCode::OK, &DryRunJson::new(&service.dry_run(operation, &ids)?)));
+        }
         let targets = Targets { ids: &ids, filter: filter.as_ref() };
-        Ok(Outcomes::from(service.operate(operation, targets, reason.as_deref())?))
+        let report = service.operate(operation, targets, reason.as_deref())?;
+        Ok(json(StatusCode::OK, &Outcomes::new(report, route.spec)))
     })
 }
 

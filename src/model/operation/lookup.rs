@@ -1,9 +1,9 @@
 //! Finds the rows of the table of operations, and tells what each applies to.
 
 use super::table::{AnyOperation, OPERATIONS, Operation, OperationSpec};
-use super::terms::{ArgumentValues, Scope, TargetKind};
+use super::terms::{ArgumentValues, Scope, TargetKind, Verb};
 use crate::Result;
-use crate::model::{DeliveryState, Run, State};
+use crate::model::{Catalog, DeliveryState, Run, State};
 use crate::text::{Language, Text};
 
 impl OperationSpec {
@@ -46,6 +46,22 @@ impl OperationSpec {
         refusal(run, has_failed_timer)
     }
 
+    /// Whether it would migrate a run that has today's definition already.
+    pub(crate) fn is_needless_for(&self, run: &Run, catalog: &Catalog) -> bool {
+        *self.verb == Verb::MIGRATE && !run.is_outdated(catalog)
+    }
+
+    /// Whether it can be tried beforehand, with nothing kept.
+    pub fn has_preview(&self) -> bool {
+        let mends = [Verb::MIGRATE, Verb::SKIP, Verb::GOTO].contains(self.verb);
+        (mends && self.kind() == TargetKind::Run) || *self.verb == Verb::EDIT
+    }
+
+    /// Whether it sets timers or runs going again, so that they may fail again.
+    pub fn may_fail_again(&self) -> bool {
+        self.has_preview() || (*self.verb == Verb::RETRY && self.kind() != TargetKind::Delivery)
+    }
+
     pub fn applies_to_delivery(&self, state: DeliveryState) -> bool {
         matches!(self.scope, Scope::Deliveries(states) if states.contains(&state))
     }
@@ -69,6 +85,8 @@ impl AnyOperation {
         let (kind, name) = match self {
             Self::Timer(operation) => (TargetKind::Timer, operation.into()),
             Self::Run(operation) => (TargetKind::Run, operation.into_str()),
+            Self::Mend(mending) => (TargetKind::Run, mending.into()),
+            Self::Edit(_) => (TargetKind::Timer, Verb::EDIT.name),
             Self::Delivery(operation) => (TargetKind::Delivery, operation.into_str()),
             Self::Clock(operation) => (TargetKind::Clock, operation.into_str()),
         };

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use super::mending::Mending;
 use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, Verb};
 use crate::calendar::DateInput;
-use crate::model::{DeliveryState, PauseReason, Run, State};
+use crate::model::{DeliveryState, PauseReason, Run, State, TimerEdit};
 use crate::text::{Text, Wording};
 use crate::{Result, text};
 
@@ -62,6 +63,8 @@ pub enum AnyOperation {
     Run(RunOperation),
     Delivery(DeliveryOperation),
     Clock(ClockOperation),
+    Mend(Mending),
+    Edit(TimerEdit),
 }
 
 /// One row of [`OPERATIONS`].
@@ -105,7 +108,10 @@ impl Verb {
         key: "x",
         imperative: Wording("skip", "überspringen"),
         done: Wording("skipped", "übersprungen"),
-        about: Wording("Give up a delivery", "Eine Zustellung überspringen"),
+        about: Wording(
+            "Skip a run's step, or give up a delivery",
+            "Einen Schritt oder eine Zustellung überspringen",
+        ),
     };
     pub const RESUME: Self = Self {
         name: "resume",
@@ -242,6 +248,15 @@ pub static OPERATIONS: &[OperationSpec] = &[
         build: |values| Ok(Operation::Reschedule(values.date(&NEW_DUE_TIME)?).into()),
     },
     OperationSpec {
+        verb: &Verb::EDIT,
+        scope: Scope::Timers(State::LIVE),
+        help: "Change the script or options of timers, and compute them again from their start",
+        effect: None,
+        is_destructive: false,
+        arguments: &[Argument::TIMER_OPTIONS],
+        build: |values| Ok(values.edit()?.into()),
+    },
+    OperationSpec {
         verb: &Verb::CANCEL,
         scope: Scope::Runs(|_, _| None),
         help: "Cancel runs and their timers",
@@ -282,6 +297,33 @@ pub static OPERATIONS: &[OperationSpec] = &[
         is_destructive: false,
         arguments: &[],
         build: |_| Ok(RunOperation::Retry.into()),
+    },
+    OperationSpec {
+        verb: &Verb::MIGRATE,
+        scope: Scope::Runs(|_, _| None),
+        help: "Move runs to today's definition, and try their failed steps again",
+        effect: None,
+        is_destructive: true,
+        arguments: &[Argument::MAP],
+        build: |values| Ok(values.migration()?.into()),
+    },
+    OperationSpec {
+        verb: &Verb::SKIP,
+        scope: Scope::Runs(|_, _| None),
+        help: "Have runs leave a step by an outcome, without doing it",
+        effect: None,
+        is_destructive: true,
+        arguments: &[Argument::STEP_TO_SKIP, Argument::OUTCOME, Argument::FORCE],
+        build: |values| Ok(values.skip().into()),
+    },
+    OperationSpec {
+        verb: &Verb::GOTO,
+        scope: Scope::Runs(|_, _| None),
+        help: "Have runs end their step and enter another",
+        effect: None,
+        is_destructive: true,
+        arguments: &[Argument::STEP_TO_LEAVE, Argument::DESTINATION, Argument::FORCE],
+        build: |values| Ok(values.goto()?.into()),
     },
     OperationSpec {
         verb: &Verb::RETRY,
@@ -376,6 +418,18 @@ impl From<ClockOperation> for AnyOperation {
     }
 }
 
+impl From<Mending> for AnyOperation {
+    fn from(mending: Mending) -> Self {
+        Self::Mend(mending)
+    }
+}
+
+impl From<TimerEdit> for AnyOperation {
+    fn from(edit: TimerEdit) -> Self {
+        Self::Edit(edit)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -385,8 +439,10 @@ mod tests {
         let variants = Operation::COUNT
             + RunOperation::COUNT
             + DeliveryOperation::COUNT
-            + ClockOperation::COUNT;
-        assert_eq!(OPERATIONS.len(), variants);
+            + ClockOperation::COUNT
+            + Mending::COUNT;
+        // An edit is one more.
+        assert_eq!(OPERATIONS.len(), variants + 1);
         for spec in OPERATIONS {
             let mut values = ArgumentValues::default();
             for argument in spec.arguments {

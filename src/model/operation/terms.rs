@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::calendar::DateInput;
-use crate::model::{DeliveryState, Run, State, Subject};
+use crate::model::{DeliveryState, Run, State, Subject, TimerOption};
 use crate::text::{Language, Text, Wording};
 use crate::{Error, Result, text};
 
@@ -89,6 +89,18 @@ pub enum ArgumentKind {
     /// A front end that knows the user's zone adds the offset to a date that has none.
     Date,
     Text,
+    /// It is given or not.
+    Switch,
+    /// One of the steps at which a run stands.
+    LiveStep,
+    /// An outcome of that step.
+    Outcome,
+    /// Any step of a run's workflow. On the command line it follows the ids.
+    Destination,
+    /// Pairs of the form `OLD=NEW`, which [`ArgumentValues::add`] gathers.
+    StepMap,
+    /// Stands for the editable options of a timer, which [`ArgumentValues::set_option`] takes.
+    TimerOptions,
 }
 
 /// What the user gave for an operation's arguments, by their names.
@@ -98,6 +110,21 @@ pub struct ArgumentValues(BTreeMap<&'static str, String>);
 impl ArgumentValues {
     pub fn set(&mut self, argument: &Argument, value: impl Into<String>) {
         self.0.insert(argument.name, value.into());
+    }
+
+    /// Adds one more value of an argument that takes several. They are kept as lines.
+    pub fn add(&mut self, argument: &Argument, value: &str) {
+        let lines =
+            self.get(argument).map_or(value.to_owned(), |lines| format!("{lines}\n{value}"));
+        self.set(argument, lines);
+    }
+
+    pub fn set_option(&mut self, option: TimerOption, value: impl Into<String>) {
+        self.0.insert(option.key(), value.into());
+    }
+
+    pub fn option(&self, option: TimerOption) -> Option<&str> {
+        self.0.get(option.key()).map(String::as_str)
     }
 
     pub fn get(&self, argument: &Argument) -> Option<&str> {

@@ -8,6 +8,8 @@ ALTER TABLE timers RENAME COLUMN reckoned TO calculated;
 DROP INDEX timers_by_record;
 -- A timer that is given a due time in the past has its turn when that happens.
 CREATE INDEX timers_by_record ON timers (record, state, max(due, since), due) WHERE record IS NOT NULL;
+-- The live timers that keep their due time although their step was migrated.
+CREATE INDEX timers_revised ON timers (id) WHERE instr(details, '"revision":') AND +state < 4;
 
 -- Each config that the store took; the last is in force. The body holds definitions and the names
 -- of actions, and never a command, an address or a secret.

@@ -258,7 +258,12 @@ fn verb_spec(verb: &'static Verb) -> Spec {
             Spec { works_on: &[STUCK], hinted_on: &[Anywhere], hint, ..default }
         }
         Verb::RECALCULATE => Spec { works_on: &[DRIFT], ..default },
-        Verb::MIGRATE => Spec { hinted_on: &[CLOCKS, CLOCK], ..default },
+        Verb::MIGRATE => Spec { hinted_on: &[CLOCKS, CLOCK, RUNS, RUN], ..default },
+        Verb::GOTO => Spec { hint: Wording("go to step", "zu Schritt"), ..default },
+        Verb::EDIT => {
+            let hint = Wording("edit timer", "Timer ändern");
+            Spec { name: "edit-timer", works_on: &[STUCK], hint, ..default }
+        }
         Verb::RESCHEDULE => Spec { hinted_on: &[TIMER], ..default },
         _ => default,
     }

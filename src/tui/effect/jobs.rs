@@ -61,7 +61,7 @@ fn carry_out(
             }
         }
     }
-    Ok(Report { done: targets.ids.to_vec(), refused: Vec::new() })
+    Ok(Report { done: targets.ids.to_vec(), ..Report::default() })
 }
 
 /// Finds the marked rows that an operation applies to. Marks reach beyond the rows that are loaded.

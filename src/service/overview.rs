@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::Service;
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
-use crate::due;
 use crate::model::{Activity, Catalog, DeliveryState, Drift, Summary, Timer};
 use crate::store::View;
+use crate::{due, engine};
 
 /// Counts that need a search stop at this number.
 const MOST_COUNTED: usize = 10_000;
@@ -94,26 +94,34 @@ impl Service {
 
     /// Tells how this timer would move under today's definitions, if it would.
     pub fn drift_of(&self, timer: &Timer) -> Option<Drift> {
-        due::drift(timer, &self.catalog())
+        let catalog = self.catalog();
+        if timer.details.revision.is_none() {
+            return due::drift(timer, &catalog);
+        }
+        self.read(|view| engine::drift(&view, timer, &catalog)).ok()?
     }
 
     pub(super) fn each_drift(&self, mut visit: impl FnMut(Drift)) -> Result<()> {
         let catalog = self.catalog();
-        self.each_stale_timer(&catalog, |_, timer| {
-            if let Some(drift) = due::drift(&timer, &catalog) {
+        self.each_stale_timer(&catalog, |view, timer| {
+            if let Some(drift) = engine::drift(&view, &timer, &catalog)? {
                 visit(drift);
             }
+            Ok(())
         })
     }
 
-    /// Visits the waiting and paused timers whose definitions may differ from those in `catalog`.
+    /// Visits the timers that have new options, or whose definitions may differ from `catalog`'s.
     pub(super) fn each_stale_timer(
         &self,
         catalog: &Catalog,
-        mut visit: impl FnMut(View, Timer),
+        mut visit: impl FnMut(View, Timer) -> Result<()>,
     ) -> Result<()> {
         let context = self.context(None);
         self.read(|view| {
+            for id in view.revised_timers()? {
+                visit(view, view.timer(id)?.into_timer())?;
+            }
             let mut stale = Vec::new();
             for usage in view.live_usage()? {
                 let specs = view.shapes_with_setup(usage.setup_id)?;
@@ -124,7 +132,13 @@ impl Service {
             if stale.is_empty() {
                 return Ok(());
             }
-            view.each_timer_with_setup(stale, &context, |timer| visit(view, timer))
+            let mut visited = Ok(());
+            view.each_timer_with_setup(stale, &context, |timer| {
+                if visited.is_ok() && timer.details.revision.is_none() {
+                    visited = visit(view, timer);
+                }
+            })?;
+            visited
         })
     }
 }

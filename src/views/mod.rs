@@ -9,6 +9,7 @@ mod clocks;
 mod condition_values;
 mod config_plan;
 mod json;
+mod mending;
 mod plan_slas;
 mod plan_terms;
 mod progress;
@@ -29,6 +30,10 @@ pub use config_plan::{plan_sections, plan_summary};
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
+};
+pub use mending::{
+    DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_total, relapse,
+    relapses_by_cause, targets,
 };
 pub use plan_terms::{PLAN_ROWS, Reader};
 pub use progress::{Timeline, counted};

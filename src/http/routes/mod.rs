@@ -4,6 +4,7 @@ mod config_plan;
 mod definitions;
 mod events;
 mod health;
+mod operation_keys;
 mod operations;
 mod overview;
 mod record_import;

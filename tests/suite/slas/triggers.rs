@@ -2,7 +2,7 @@
 
 use waitdeck::model::{Filter, Page, Run, RunOperation, RunRequest};
 
-use super::{DESK, OPEN, backdate, change, fields, tick};
+use super::{DESK, OPEN, backdate, change, fields, only_clock, tick};
 use crate::support::{TestStore, assert_sound};
 
 const APPROVAL: &str = r#"
@@ -77,4 +77,7 @@ fn a_run_starts_although_the_clocks_cannot_be_worked_out() {
     desk.sandbox.database().execute("UPDATE clocks SET config = 99", []).unwrap();
     change(&desk, "Mon 11:00", "state=requested");
     assert_eq!((runs(&desk).len(), desk.service.summary().unwrap().stuck), (1, 1));
+    desk.sandbox.database().execute("UPDATE clocks SET config = 1", []).unwrap();
+    change(&desk, "Mon 12:00", "state=open");
+    assert_eq!(only_clock(&desk).fault, None);
 }

@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Branch, BranchStatus, Catalog, Pinned, Reading, Run, Step, TimerSpec, Workflow};
+use super::{Branch, BranchStatus, Catalog, Pinned, Run, Step, Workflow};
 use crate::calendar::Schedule;
-use crate::clock::Timestamp;
 use crate::text::{excerpt, fold_case};
 use crate::{Error, Result, text};
 
@@ -39,16 +36,6 @@ impl StepMap {
         }
         Ok(Self(map))
     }
-}
-
-/// The options that a migration has given a waiting timer. They take effect when it is recalculated.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Revision {
-    pub spec: TimerSpec,
-    pub start: Timestamp,
-    /// What its script gave, if it has one that did not fail.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub answer: Option<Reading>,
 }
 
 impl Run {
@@ -117,7 +104,7 @@ impl Run {
         for step in self.progress.branches.iter().filter_map(|branch| self.entered_step(branch)) {
             let is_alike = |other: &&Step| other.kind.name() == step.kind.name();
             let namesake = today.step_named(&step.name).map(|index| &today.steps[index]);
-            if namesake.filter(is_alike).is_none() {
+            if !namesake.is_some_and(|namesake| is_alike(&namesake)) {
                 let mut others: Vec<_> = today.steps.iter().filter(is_alike).collect();
                 others.sort_by_key(|other| self.workflow.step_named(&other.name).is_some());
                 unmatched.push((step, others));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Origin, Pauses, Revision,
+    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Origin, Pauses, Reading,
     RunId, Setup, SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
 };
 use crate::clock::{Duration, Timestamp};
@@ -56,6 +56,16 @@ pub struct Details {
     /// The options that its migrated step has, while it keeps the due time of its old ones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<Box<Revision>>,
+}
+
+/// The options that a migration has given a waiting timer. They take effect when it is recalculated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub spec: TimerSpec,
+    pub start: Timestamp,
+    /// What its script gave, if it has one that did not fail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Reading>,
 }
 
 /// How far a timer has come, in the time that it counts.

@@ -27,7 +27,7 @@ pub struct Sources {
     bytes: u64,
 }
 
-pub(super) type Contents = BTreeMap<PathBuf, Arc<[u8]>>;
+type Contents = BTreeMap<PathBuf, Arc<[u8]>>;
 
 /// Each file's stamp when it was read. A file that did not exist has none.
 pub(super) type Stamps = BTreeMap<PathBuf, Option<Stamp>>;
@@ -47,9 +47,9 @@ impl Stamp {
 }
 
 impl Sources {
-    /// Makes sources that have these files and no others.
-    pub(super) fn of_only(files: Contents) -> Self {
-        let files = files.into_iter().map(|(path, bytes)| (without_dots(&path), bytes));
+    /// Makes sources that have these files and no others. Of two with one path, the later holds.
+    pub(super) fn of_only(files: impl Iterator<Item = (PathBuf, Arc<[u8]>)>) -> Self {
+        let files = files.map(|(path, bytes)| (without_dots(&path), bytes));
         Self { given: Some(files.collect()), ..Self::default() }
     }
 

@@ -52,8 +52,8 @@ impl Config {
         files: &BTreeMap<String, String>,
         in_force: &Catalog,
     ) -> Result<Self> {
-        let mut contents = in_force.feeds.clone();
-        contents.extend(files.iter().map(|(path, text)| (path.into(), text.as_bytes().into())));
+        let sent = files.iter().map(|(path, text)| (path.into(), text.as_bytes().into()));
+        let contents = in_force.feeds.clone().into_iter().chain(sent);
         let file = File::new("config.toml".into(), text.to_owned());
         from_file(&file, &mut Sources::of_only(contents))
     }
@@ -101,7 +101,12 @@ fn assemble(roots: &Roots, folder: &Path, sources: &mut Sources) -> Result<Confi
     let mut warnings = Vec::new();
     schedules::read(&roots.named("schedules")?, &mut catalog, sources, &mut warnings)?;
     for (path, bytes) in std::mem::take(&mut sources.feeds) {
-        catalog.feeds.insert(path.strip_prefix(folder).unwrap_or(&path).to_owned(), bytes);
+        if let Ok(from_folder) = path.strip_prefix(folder) {
+            catalog.feeds.insert(from_folder.to_owned(), bytes.clone());
+        }
+        if path.is_absolute() {
+            catalog.feeds.insert(path, bytes);
+        }
     }
     for node in roots.named("relative")? {
         catalog.relatives.insert(node.key.to_owned(), relatives::read(node)?);

@@ -11,6 +11,7 @@ use crate::model::{
     BranchStatus, Catalog, EventKind, Fields, Reading, Revision, Run, RunId, Source, State,
     StepMap, Timer, TimerId, TimerSpec,
 };
+use crate::script::{Call, Evaluation};
 use crate::store::{StoredRecord, StoredTimer, View};
 use crate::{Result, text};
 
@@ -125,6 +126,18 @@ impl Core {
         runs: &[RunId],
         map: &StepMap,
     ) -> Result<NewAnswers> {
+        let evaluate = &mut |call: Call| Arc::new(self.scripts.evaluate(call));
+        self.answer_new_scripts_by(catalog, runs, map, evaluate)
+    }
+
+    /// As [`Core::answer_new_scripts`], for a caller that runs each script itself.
+    pub fn answer_new_scripts_by(
+        &self,
+        catalog: &Catalog,
+        runs: &[RunId],
+        map: &StepMap,
+        evaluate: &mut dyn FnMut(Call) -> Arc<Evaluation>,
+    ) -> Result<NewAnswers> {
         let mut answers = NewAnswers::new();
         for &id in runs {
             let found = self.store.read(|view| new_scripts(&view, catalog, id, map))?;
@@ -133,7 +146,7 @@ impl Core {
                 let inputs = Inputs::new(catalog, &fields, Some(&run));
                 let (resolution, _) =
                     resolve::with_script(&spec, DateInput::Exact(start), inputs, |call| {
-                        Some(Arc::new(self.scripts.evaluate(call)))
+                        Some(evaluate(call))
                     });
                 let due::Resolution { calculation: Ok(found), .. } = resolution else { continue };
                 answers.insert(timer, found.reading);

@@ -29,7 +29,7 @@ pub struct Catalog {
     pub policy: Policy,
     /// The config file that it was read from, by which a store knows its own.
     pub file: Option<PathBuf>,
-    /// The content of its feeds, by their paths from the config's folder. A store does not keep it.
+    /// The content of its feeds, by each path that may name them. A store does not keep it.
     pub feeds: BTreeMap<PathBuf, Arc<[u8]>>,
 }
 

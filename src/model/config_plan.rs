@@ -153,7 +153,8 @@ pub struct RunTotals {
     pub cannot_migrate: u64,
     /// Of those that can migrate, how many have a failure that the migration tries again.
     pub retried: u64,
-    /// The outdated runs by their workflow and by what keeps them from migrating.
+    /// The outdated runs by their workflow and by what keeps them from migrating. Those that can
+    /// migrate come last.
     pub groups: Vec<RunGroup>,
 }
 

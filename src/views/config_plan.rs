@@ -11,8 +11,8 @@ use crate::model::{
 use crate::text::{Language, excerpt};
 use crate::tr;
 
-/// A config has few definitions, and each of them matters.
-const DEFINITIONS_SHOWN: usize = 20;
+/// Definitions and groups of runs are few, and each of them matters.
+const GROUPS_SHOWN: usize = 20;
 
 /// Gives a section for each thing that would change, with its first rows.
 pub fn plan_sections(plan: &ConfigPlan, reader: Reader) -> Vec<PlanSection> {
@@ -36,7 +36,7 @@ fn definitions(plan: &ConfigPlan, language: Language) -> PlanSection {
         ));
     }
     let mut section = PlanSection::titled(tr!(language, "Definitions", "Definitionen"));
-    for definition in plan.definitions.iter().take(DEFINITIONS_SHOWN) {
+    for definition in plan.definitions.iter().take(GROUPS_SHOWN) {
         let change = match definition.change {
             ChangeKind::Added => language.pick("added", "neu"),
             ChangeKind::Changed => language.pick("changed", "geändert"),
@@ -116,7 +116,7 @@ fn timers(subject: &str, plan: &Recalculation, reader: Reader) -> Vec<PlanSectio
     if totals.firing_at_once > 0 {
         let mut section = PlanSection::titled(tr!(
             language,
-            "Of these, would fire at once: {}",
+            "Those of them that would fire at once: {}",
             "Davon würden sofort auslösen: {}",
             totals.firing_at_once
         ));
@@ -182,7 +182,9 @@ fn runs(totals: &RunTotals, language: Language) -> Option<PlanSection> {
         totals.can_migrate,
         totals.cannot_migrate
     ));
-    section.rows = totals.groups.iter().map(|group| group_row(group, language)).collect();
+    let groups = totals.groups.iter().take(GROUPS_SHOWN);
+    section.rows = groups.map(|group| group_row(group, language)).collect();
+    section.note_rest(totals.groups.len() as u64, language);
     if totals.retried > 0 {
         section.notes.push(tr!(
             language,

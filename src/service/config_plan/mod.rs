@@ -1,7 +1,7 @@
 //! What another config would change. It only reads, and uses the code that would make the changes.
 
-mod conditions;
 mod runs;
+mod scripts;
 mod sends;
 mod sla_tally;
 mod slas;

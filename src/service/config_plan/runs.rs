@@ -1,10 +1,12 @@
 //! The live runs that the new config would outdate, and what their migration would do.
 
+use super::scripts::TrialScripts;
 use super::timers::TimerTally;
 use crate::engine::{self, NewAnswers};
 use crate::model::{
     Catalog, ConfigPlan, Filter, Flag, PlannedRun, Run, RunGroup, State, StepMap, Test, TimerId,
 };
+use crate::script::Call;
 use crate::service::Service;
 use crate::store::{FilterContext, View};
 use crate::{ErrorKind, Result};
@@ -30,8 +32,12 @@ impl Service {
         let ids = self.read(|view| view.run_ids(&filter, &context, None))?;
         let timers = TimerTally::new(self.now(), limit);
         let mut tally = RunTally { plan, timers, new, limit: limit as u64 };
+        let mut scripts = TrialScripts::new(&self.core.scripts);
         for ids in ids.chunks(BATCH) {
-            let answers = self.core.answer_new_scripts(new, ids, &StepMap::default())?;
+            let evaluate = &mut |call: Call| scripts.evaluate(call);
+            let answers =
+                self.core.answer_new_scripts_by(new, ids, &StepMap::default(), evaluate)?;
+            scripts.check()?;
             self.read(|view| {
                 for &id in ids {
                     // It may have ended since its id was read.
@@ -43,7 +49,7 @@ impl Service {
             })?;
         }
         plan.after_migration = tally.timers.finish();
-        plan.run_totals.groups.sort_by_key(|group| (group.workflow.clone(), group.cause.is_some()));
+        plan.run_totals.groups.sort_by_key(|group| (group.cause.is_none(), group.workflow.clone()));
         Ok(())
     }
 }

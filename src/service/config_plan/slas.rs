@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::conditions::Conditions;
+use super::scripts::TrialScripts;
 use super::sla_tally::SlaTally;
 use crate::clock::Timestamp;
-use crate::engine::{has_other_slas, have_same_lookups, reads_config, try_slas};
+use crate::engine::{condition_call, has_other_slas, have_same_lookups, reads_config, try_slas};
 use crate::model::{Catalog, ChangeKind, ConfigPlan, SlaClock, Timeline};
 use crate::service::Service;
 use crate::sla::{Definition, RecordAt};
@@ -61,7 +61,7 @@ impl Service {
             let change = if is_new { ChangeKind::Added } else { ChangeKind::Changed };
             tallies.push(SlaTally::new(&sla.name, change, plan, now));
         }
-        let mut conditions = Conditions::new(&self.core.scripts, new);
+        let mut scripts = TrialScripts::new(&self.core.scripts);
         let mut pruned_before = self.read(|view| view.clocks_pruned_before())?;
         let mut unreadable = 0;
         self.each_ticket(&definitions, judges_all_records, |ticket| {
@@ -74,12 +74,14 @@ impl Service {
                 }
                 return Ok(());
             };
-            let mut run = |source: &str, record_at: RecordAt| conditions.run(source, record_at);
+            let mut run = |source: &str, record_at: RecordAt| {
+                scripts.evaluate(condition_call(source, record_at, new)).verdict()
+            };
             let tried = try_slas(&record, &history, &definitions, &clocks, now, &mut run);
             for ((tally, clocks), tried) in tallies.iter_mut().zip(&clocks).zip(&tried) {
                 tally.add(&record.key, clocks, tried);
             }
-            conditions.check()
+            scripts.check()
         })?;
         plan.slas = tallies.into_iter().map(|tally| tally.planned).collect();
         plan.pruned_before = pruned_before.filter(|before| plan.from < Some(*before));

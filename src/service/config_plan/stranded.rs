@@ -11,9 +11,11 @@ impl Service {
     pub(super) fn stranded_work(
         &self,
         changes: &[DefinitionChange],
+        old: &Catalog,
         new: &Catalog,
     ) -> Result<Vec<Text>> {
         let mut warnings = self.actions_missing_from(new)?;
+        warnings.extend(self.without_alert_actions(old, new)?);
         for DefinitionChange { kind, name, change } in changes {
             if *change != ChangeKind::Removed {
                 continue;
@@ -48,10 +50,30 @@ impl Service {
         )))
     }
 
+    /// Only a clock's next alert is a timer, so its later ones are not among the missing actions.
+    fn without_alert_actions(&self, old: &Catalog, new: &Catalog) -> Result<Vec<Text>> {
+        let mut warnings = Vec::new();
+        for (name, sla) in old.slas.iter() {
+            let mut actions = sla.alerts.iter().map(|alert| &alert.action);
+            let Some(action) = actions.find(|action| new.action_name(action).is_err()) else {
+                continue;
+            };
+            let clocks = self.live_clocks_of(name)?;
+            warnings.extend((clocks > 0).then(|| text!(
+                "The action {action} is removed, and live clocks of the SLA {name} keep it for their alerts until they are migrated: {clocks}.",
+                "Die Aktion {action} entfällt, und aktive Uhren des SLA {name} behalten sie für ihre Warnungen, bis sie migriert werden: {clocks}."
+            )));
+        }
+        Ok(warnings)
+    }
+
+    fn live_clocks_of(&self, sla: &str) -> Result<u64> {
+        let live = format!("is:live sla:{}", Filter::quote(sla));
+        self.count_sla_clocks(&Filter::parse(&live, Subject::Clocks, Zone::GMT)?)
+    }
+
     fn without_sla(&self, name: &str) -> Result<Option<Text>> {
-        let live = format!("is:live sla:{}", Filter::quote(name));
-        let live = Filter::parse(&live, Subject::Clocks, Zone::GMT)?;
-        let clocks = self.count_sla_clocks(&live)?;
+        let clocks = self.live_clocks_of(name)?;
         Ok((clocks > 0).then(|| text!(
             "The SLA {name} is removed, and has live clocks: {clocks}. They run to their end, unless `sla migrate` removes them.",
             "Das SLA {name} entfällt und hat aktive Uhren: {clocks}. Sie laufen bis zu ihrem Ende, sofern `sla migrate` sie nicht entfernt."

@@ -46,7 +46,7 @@ impl Service {
 
         let definitions = old.changes_to(new);
         let mut plan = ConfigPlan { in_force, definitions, from, to, ..ConfigPlan::default() };
-        plan.warnings = self.stranded_work(&plan.definitions, new)?;
+        plan.warnings = self.stranded_work(&plan.definitions, &old, new)?;
         plan.warnings.extend(ending_holidays(new, self.now()));
         plan.recalculation = self.plan_timers(&old, new, request.limit)?;
         self.plan_runs(&for_scripts, request.limit, &mut plan)?;

@@ -55,7 +55,7 @@ fn it_has_the_files_that_were_sent_and_the_feeds_in_force_and_no_others() {
     let plan = client.post(PLAN, json!({ "config": config, "files": files })).json(200);
     assert_eq!(plan["definitions"], json!([]));
     let sent =
-        json!({ "config": with_feed("days.ics"), "files": { "days.ics": feed("20270315") } });
+        json!({ "config": with_feed("days.ics"), "files": { "./days.ics": feed("20270315") } });
     assert_eq!(client.post(PLAN, sent).json(200)["definitions"][0]["change"], "changed");
 
     let unsent = [

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 use waitdeck::calendar::Zone;
-use waitdeck::model::{AnyOperation, Filter, Mending, Operation, State, StepMap, Subject};
+use waitdeck::model::{
+    AnyOperation, Filter, Mending, Operation, PlanRequest, State, StepMap, Subject,
+};
 
-use super::{deliveries, plan};
+use super::{deliveries, plan, try_plan};
 use crate::support::TestStore;
 
 const OLD: &str = r#"
@@ -144,4 +146,15 @@ fn runs_migrate_and_their_timers_move_as_planned() {
     }
     assert_eq!(after.timer_totals.sends, BTreeMap::from([("chat".to_owned(), 2)]));
     assert_eq!(after.timer_totals.sends, deliveries(&store));
+}
+
+#[test]
+fn a_new_script_that_never_ends_is_not_tried_on_every_run() {
+    let store = TestStore::new(&format!("{OLD}[engine]\nscript_timeout = '200ms'"));
+    for _ in 0..5 {
+        store.start("scripted", json!({}));
+    }
+    let spinning = OLD.replace("answer = 90000", "while (true) /(a*)*b/.test('aaaaaaaaaaaaaaaa')");
+    let error = try_plan(&store, &spinning, &PlanRequest::default()).unwrap_err();
+    assert!(error.message.en.contains("gave no answer 3 times"), "{error}");
 }

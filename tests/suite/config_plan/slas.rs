@@ -230,3 +230,12 @@ fn a_condition_that_never_ends_gives_an_error_within_the_limits_in_force() {
     let error = try_plan(&desk, &config, &PlanRequest::default()).unwrap_err();
     assert!(error.message.en.contains("gave no answer 3 times"), "{error}");
 }
+
+#[test]
+fn the_removed_action_of_a_later_alert_is_named() {
+    let paging = DESK.replace("100, action = \"chat\"", "100, action = \"pager\"");
+    let desk = TestStore::new(&format!("{paging}[actions.pager]\ncommand = ['true']"));
+    desk.service.set_record("INC-1", &fields(OPEN)).unwrap();
+    let warnings = plan(&desk, DESK).warnings;
+    assert!(warnings.len() == 1 && warnings[0].en.contains("action pager"), "{warnings:?}");
+}

@@ -42,6 +42,13 @@ pub struct Report {
     pub pending: Vec<i64>,
 }
 
+impl Report {
+    /// Whether the operation has succeeded for every target.
+    pub fn is_whole(&self) -> bool {
+        self.refused.is_empty() && self.failed.is_empty() && self.pending.is_empty()
+    }
+}
+
 /// A target that was left as it is, and why.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {

@@ -1,10 +1,11 @@
 //! What an operator is about to do, and the dialog that asks first.
 
 use super::entry::Entry;
+use super::trial::{Trial, TrialRequest};
 use crate::calendar::{TimeValue, Zone};
 use crate::clock::Timestamp;
 use crate::model::{
-    AnyOperation, Argument, ArgumentKind, ArgumentValues, Filter, OperationSpec, TargetKind,
+    AnyOperation, Argument, ArgumentKind, ArgumentValues, Filter, OperationSpec, TargetKind, Verb,
 };
 use crate::service::Consequences;
 use crate::text::Wording;
@@ -69,6 +70,15 @@ impl Change {
     /// Puts a form of the verb and the targets together, as in "Cancel timer #7".
     pub fn phrase(&self, verb: Wording, ids: &[i64], language: Language) -> String {
         let targets = match self {
+            Self::Operate(operation)
+                if *operation.verb == Verb::SKIP && operation.kind() == TargetKind::Run =>
+            {
+                let runs = name_targets(TargetKind::Run, ids, language);
+                match ids {
+                    [_] => tr!(language, "a step of {runs}", "Schritt von {runs}"),
+                    _ => tr!(language, "a step of {runs}", "Schritt von {runs}n"),
+                }
+            }
             Self::Operate(operation) => name_targets(operation.kind(), ids, language),
             Self::Choose { .. } => name_targets(TargetKind::Run, ids, language),
             Self::DeleteRecord { key } => tr!(language, "record {}", "Datensatz {}", excerpt(key)),
@@ -111,6 +121,8 @@ pub struct Confirm {
     /// These are the names of the first few targets.
     pub names: Vec<String>,
     pub consequences: Option<Consequences>,
+    /// The preview of a migration, skip or goto, with the arguments that are picked from lists.
+    pub trial: Option<Trial>,
     pub focus: Focus,
     pub arguments: Vec<(&'static Argument, Entry)>,
     /// A date without an offset is read in this zone, which is the one on screen.
@@ -124,8 +136,12 @@ pub struct Confirm {
 impl Confirm {
     pub fn new(plan: Vec<Batch>, names: Vec<String>, zone: Zone) -> Self {
         let mut arguments = Vec::new();
+        let mut trial = None;
         for batch in &plan {
-            if let Change::Operate(operation) = batch.change {
+            let Change::Operate(operation) = batch.change else { continue };
+            if operation.has_preview() {
+                trial = Some(Trial::new(operation));
+            } else {
                 arguments.extend(
                     operation.arguments.iter().map(|argument| (argument, Entry::default())),
                 );
@@ -139,6 +155,7 @@ impl Confirm {
             left_out: 0,
             names,
             consequences: None,
+            trial,
             focus,
             arguments,
             zone,
@@ -164,6 +181,20 @@ impl Confirm {
         !self.needs_count() || self.count.text() == self.size().to_string()
     }
 
+    /// What the preview is to try, once the targets are known.
+    pub fn trial_request(&self) -> Option<TrialRequest> {
+        let Trial { spec, picks, .. } = self.trial.as_ref().filter(|_| !self.is_selecting)?;
+        let batch = self.plan.iter().find(|batch| batch.change == Change::Operate(spec))?;
+        Some(TrialRequest { spec, ids: batch.ids.clone(), picks: picks.clone() })
+    }
+
+    /// Whether it has yet to learn what can be picked.
+    pub fn lacks_lists(&self) -> bool {
+        self.trial
+            .as_ref()
+            .is_some_and(|trial| trial.questions.is_empty() && trial.preview.is_none())
+    }
+
     /// Reads a date, or a duration that counts from now.
     pub fn date(&self, entry: &Entry, now: Timestamp) -> Result<Timestamp> {
         Ok(match TimeValue::parse(entry.text().trim().trim_start_matches('+'))? {
@@ -174,7 +205,8 @@ impl Confirm {
 
     /// Reads what was typed for the arguments, or returns the index of one that is wrong or missing.
     pub fn values(&self, now: Timestamp) -> Result<ArgumentValues, usize> {
-        let mut values = ArgumentValues::default();
+        let tried = self.trial.as_ref().and_then(|trial| trial.preview.as_ref()?.as_ref().ok());
+        let mut values = tried.map(|tried| tried.values.clone()).unwrap_or_default();
         for (index, (argument, entry)) in self.arguments.iter().enumerate() {
             match (argument.kind, entry.text().trim()) {
                 (_, "") if argument.is_required => return Err(index),

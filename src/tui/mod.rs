@@ -19,6 +19,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod trial;
 mod update;
 mod view;
 

@@ -7,8 +7,10 @@ use super::list::{Item, List, ListKind, Row};
 use super::model::{Inspected, Model};
 use super::picker::{Offer, Pick};
 use crate::model::{
-    Delivery, DeliveryState, OperationSpec, Run, RunId, State, StepKind, Stuck, TargetKind, Verb,
+    Delivery, DeliveryState, OperationSpec, Run, RunId, State, StepKind, Stuck, TargetKind, Timer,
+    Verb,
 };
+use crate::text;
 use crate::text::Text;
 
 /// This is a change, and the id of the one thing that it is made to.
@@ -25,7 +27,12 @@ pub fn applies(model: &Model, command: Command) -> bool {
         C::Operate(&Verb::RECALCULATE) if !model.shows(ListKind::Drift) => {
             model.timer_details().is_some_and(|details| details.drift.is_some())
         }
+        C::Operate(&Verb::EDIT) => editable_timer(model).is_some(),
         C::Mend if !model.has_marks() => model.selected().is_some(),
+        C::Operate(&Verb::MIGRATE) if model.shows(ListKind::Runs) && model.has_marks() => {
+            let is_outdated = |row: &Row| matches!(&row.item, Item::Run(run, _) if run.is_outdated(&model.data.catalog));
+            marked_rows(model.list()).any(is_outdated)
+        }
         _ if acts_on_marks(model, command) => may_fit_marks(model.list(), command),
         _ if command.is_tool() => !of_selection(model, command).is_empty(),
         C::Choose => model.run().is_some_and(|run| !outcomes(run).is_empty()),
@@ -51,9 +58,16 @@ pub fn applies(model: &Model, command: Command) -> bool {
     }
 }
 
+/// The timer in view, if its options can be edited.
+pub fn editable_timer(model: &Model) -> Option<&Timer> {
+    model.timer().filter(|timer| !timer.state.has_ended() && timer.details.clock.is_none())
+}
+
 /// A marked timer's run is not known once it has scrolled away, so that tool takes the selection.
 pub fn acts_on_marks(model: &Model, command: Command) -> bool {
     let takes_marks = command != Command::CancelWorkflow || model.shows(ListKind::Stuck);
+    // The form edits one timer.
+    let takes_marks = takes_marks && command != Command::Operate(&Verb::EDIT);
     model.has_marks() && command.is_tool() && takes_marks
 }
 
@@ -110,9 +124,23 @@ pub fn of_selection(model: &Model, command: Command) -> Vec<Planned> {
     if let Some((clock, operation)) = model.clock().zip(operation(command, TargetKind::Clock)) {
         return vec![(Change::Operate(operation), clock.id)];
     }
-    if let Some(planned) = of_timer_or_run(model, command) {
-        return vec![planned];
-    }
+    let own = Vec::from_iter(of_timer_or_run(model, command));
+    let deliveries = of_failing_deliveries(model, command);
+    // Any step can be skipped, but the operator means what is failing.
+    let has_failed =
+        has_failed_timer(model) || model.run().is_some_and(|run| run.fault().is_some());
+    let means_deliveries = command == Command::Operate(&Verb::SKIP) && !has_failed;
+    if own.is_empty() || (means_deliveries && !deliveries.is_empty()) { deliveries } else { own }
+}
+
+/// Whether skipping means a step here, and not a delivery.
+pub fn skips_step(model: &Model) -> bool {
+    let is_on_run = |(change, _): &Planned| matches!(change, Change::Operate(spec) if spec.kind() == TargetKind::Run);
+    let is_on_marked_runs = model.shows(ListKind::Runs) && model.has_marks();
+    is_on_marked_runs || of_selection(model, Command::Operate(&Verb::SKIP)).iter().any(is_on_run)
+}
+
+fn of_failing_deliveries(model: &Model, command: Command) -> Vec<Planned> {
     let Some(operation) = operation(command, TargetKind::Delivery) else { return Vec::new() };
     let failing = model.related().deliveries.iter().filter(|delivery| is_failing(delivery));
     let fitting = failing.filter(|delivery| operation.applies_to_delivery(delivery.state));
@@ -137,7 +165,8 @@ fn of_timer_or_run(model: &Model, command: Command) -> Option<Planned> {
         }
         (_, Some(run)) => {
             let operation = operation(command, TargetKind::Run)?;
-            (operation, run.id, operation.applies_to_run(run, has_failed_timer(model)))
+            let fits = operation.applies_to_run(run, has_failed_timer(model));
+            (operation, run.id, fits && !operation.is_needless_for(run, &model.data.catalog))
         }
         _ => return None,
     };
@@ -151,7 +180,15 @@ fn has_failed_timer(model: &Model) -> bool {
 /// Says why the run in view does not permit the command, in the words of the service.
 pub fn run_refusal(model: &Model, command: Command) -> Option<Text> {
     let run = model.run().filter(|run| run.is_live())?;
-    operation(command, TargetKind::Run)?.run_refusal(run, has_failed_timer(model))
+    let operation = operation(command, TargetKind::Run)?;
+    if operation.is_needless_for(run, &model.data.catalog) {
+        let id = run.id;
+        return Some(text!(
+            "Run {id} has today's definition already.",
+            "Lauf {id} hat schon die heutige Definition."
+        ));
+    }
+    operation.run_refusal(run, has_failed_timer(model))
 }
 
 fn of_stuck(stuck: &Stuck, command: Command) -> Option<Planned> {

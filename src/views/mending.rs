@@ -279,3 +279,29 @@ pub fn relapse(kind: TargetKind, ids: &[i64], cause: &Text, language: Language) 
         )
     }
 }
+
+/// Words a report in one line, with the commonest cause, if a target has failed again or still may.
+pub fn relapses_in_short(
+    report: &Report,
+    spec: &OperationSpec,
+    language: Language,
+) -> Option<String> {
+    let Report { done, refused, failed, pending, .. } = report;
+    if failed.is_empty() && pending.is_empty() {
+        return None;
+    }
+    let commonest = relapses_by_cause(failed).into_iter().next();
+    if let ([], [], [_], Some((cause, ids))) = (&done[..], &refused[..], &failed[..], &commonest) {
+        return Some(relapse(spec.kind(), ids, cause, language));
+    }
+    let counts = [
+        (failed.len(), language.pick("failed again", "erneut fehlgeschlagen")),
+        (done.len() - pending.len(), spec.verb.done.get(language)),
+        (pending.len(), language.pick("still being tried", "noch in Arbeit")),
+        (refused.len(), language.pick("refused", "abgelehnt")),
+    ];
+    let parts = counts.iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = parts.map(|(count, words)| format!("{count} {words}")).collect();
+    let cause = commonest.map_or("", |(cause, _)| cause.get(language));
+    Some(format!("{}. {cause}", parts.join(", ")).trim_end().to_owned())
+}

@@ -29,7 +29,7 @@ pub use json::{
 };
 pub use mending::{
     DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_total, relapse,
-    relapses_by_cause, targets,
+    relapses_by_cause, relapses_in_short, targets,
 };
 pub use progress::{Timeline, counted};
 pub use report::{

@@ -21,6 +21,7 @@ mod import;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lists;
+mod mending;
 mod script_calendar;
 mod script_dates;
 mod script_fields;

@@ -5,6 +5,7 @@
 
 mod history;
 mod hours;
+mod mending;
 mod model;
 mod out_of_turn;
 mod outcome;

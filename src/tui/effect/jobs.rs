@@ -2,7 +2,7 @@
 
 use super::{Job, Outcome, Selection, config_file, rows};
 use crate::Result;
-use crate::model::ArgumentValues;
+use crate::model::{AnyOperation, ArgumentValues};
 use crate::model::{OperationSpec, TargetKind};
 use crate::service::{Report, Service, Targets};
 use crate::tui::confirm::NAMED;
@@ -16,6 +16,16 @@ impl Job {
                 // What would only put the timer into `error` is better shown at its field.
                 service.preview(request)?;
                 Outcome::Created(Box::new(service.create(request)?.timer))
+            }
+            Self::EditTimer(id, edit) => {
+                service.preview_edit(*id, edit)?;
+                let operation = AnyOperation::Edit(edit.clone());
+                let change = Change::Operate(operation.spec());
+                let mut report = service.operate(operation, &[*id], None)?;
+                if let Some(refusal) = report.refused.pop() {
+                    return Err(refusal.error);
+                }
+                Outcome::Operated(vec![(change, report)])
             }
             Self::StartRun(request) => {
                 Outcome::Started(Box::new(service.start_or_find_run(request)?))

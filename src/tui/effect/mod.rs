@@ -5,6 +5,7 @@ mod config_file;
 mod jobs;
 mod queries;
 mod rows;
+mod trial;
 
 use std::mem::Discriminant;
 use std::path::PathBuf;
@@ -15,12 +16,13 @@ pub use config_file::ConfigFile;
 use super::confirm::{Batch, Change};
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
 use super::picker::Offer;
+use super::trial::{TrialAnswer, TrialRequest};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
     Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, OperationSpec,
-    Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId,
-    TimerRequest, Version,
+    Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer, TimerEdit,
+    TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordClocks, Report, RunInspection,
@@ -99,6 +101,9 @@ pub enum Query {
     /// Counts what fires from the start of each chart on.
     Forecast([Timestamp; 3]),
     Preview(Box<TimerRequest>),
+    EditPreview(TimerId, TimerEdit),
+    /// Tries a migration, skip or goto, and takes it back.
+    Trial(TrialRequest),
     /// Finds the record that a form reads: its run's, or else the one named.
     FormRecord {
         key: String,
@@ -124,7 +129,11 @@ impl Query {
     pub fn is_affected_by(&self, urgency: Urgency) -> bool {
         match (self, urgency) {
             (_, Urgency::Asked) => true,
-            (Self::Coverage { .. } | Self::ClockFields, _) => false,
+            // The last two take the write lock, so they are not repeated unasked.
+            (
+                Self::Coverage { .. } | Self::ClockFields | Self::EditPreview(..) | Self::Trial(_),
+                _,
+            ) => false,
             (_, Urgency::StoreChanged) => true,
             (Self::Rows { source, .. } | Self::Count(source), _) => {
                 source.kind == ListKind::Stuck
@@ -189,6 +198,7 @@ pub enum Answer {
     Coverage(Vec<Text>),
     Forecast(Vec<Chart>),
     Preview(Box<Preview>),
+    Trial(TrialAnswer),
     FormRecord {
         record: Option<Record>,
         run_schedule_zone: Option<Zone>,
@@ -215,6 +225,7 @@ pub struct History {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Job {
     Create(Box<TimerRequest>),
+    EditTimer(TimerId, TimerEdit),
     StartRun(RunRequest),
     SetRecord(String, Fields),
     Operate {

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{Answer, History, Query, clocks, rows};
+use super::{Answer, History, Query, clocks, rows, trial};
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
@@ -79,6 +79,10 @@ impl Query {
                 Answer::Forecast(charts.collect::<Result<_>>()?)
             }
             Self::Preview(request) => Answer::Preview(Box::new(service.preview(request)?)),
+            Self::EditPreview(id, edit) => {
+                Answer::Preview(Box::new(service.preview_edit(*id, edit)?))
+            }
+            Self::Trial(request) => Answer::Trial(trial::answer(service, request)?),
             Self::FormRecord { key, run } => {
                 let run = run.map(|id| if_found(service.run(id))).transpose()?.flatten();
                 let key = run.as_ref().map_or(key, |run| &run.record);

@@ -1,13 +1,15 @@
 //! Which fields each form has, and in which order.
 
 use super::field::Field;
-use crate::model::{Record, Section, TimerOption};
+use crate::model::{Record, Section, TimerId, TimerOption, TimerRequest};
 use crate::text::Wording;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Purpose {
     #[default]
     Timer,
+    /// Holds the options as the form had them when it opened.
+    EditTimer(TimerId, Box<TimerRequest>),
     /// Computes a due time in a schedule, and stores nothing.
     WhatIf,
     Run,
@@ -31,6 +33,9 @@ impl Purpose {
     pub(super) fn parts(&self) -> Vec<Part> {
         let fields: &[Field] = match self {
             Self::Timer => return timer_parts(),
+            Self::EditTimer(..) => {
+                return timer_parts().into_iter().filter(|part| is_in_edit(*part)).collect();
+            }
             Self::WhatIf => &[
                 Field::Schedule,
                 Field::Zone,
@@ -81,4 +86,12 @@ fn timer_parts() -> Vec<Part> {
     }
     parts.extend([Field::Submit, Field::SubmitAndAdd, Field::PreviewStart].map(Part::Field));
     parts
+}
+
+fn is_in_edit(part: Part) -> bool {
+    match part {
+        Part::Field(Field::Option(option)) => option.is_editable(),
+        Part::Field(Field::SubmitAndAdd | Field::PreviewStart) => false,
+        _ => true,
+    }
 }

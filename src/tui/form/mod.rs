@@ -1,5 +1,6 @@
 //! The forms for timers, runs and records.
 
+mod edit;
 mod field;
 mod layout;
 mod offers;

@@ -7,12 +7,12 @@ use ratatui_textarea::{CursorMove, TextArea};
 
 use super::field::{Choice, Control, Field};
 use super::layout::{Part, Purpose};
-use crate::Error;
 use crate::calendar::{BusinessDays, Zone};
-use crate::model::{Record, TimerOption, ValueKind};
+use crate::model::{OptionGroup, Record, TimerOption, ValueKind};
 use crate::service::Preview;
 use crate::text::Language;
 use crate::tui::entry::Entry;
+use crate::{Error, tr};
 
 /// What happens once the submitted form is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +65,9 @@ impl Form {
     pub fn title(&self, language: Language) -> String {
         let title = match &self.purpose {
             Purpose::Timer => language.pick("New timer", "Neuer Timer"),
+            Purpose::EditTimer(id, _) => {
+                return tr!(language, "Edit timer #{id}", "Timer #{id} ändern");
+            }
             Purpose::WhatIf => language.pick("What if", "Was wäre, wenn"),
             Purpose::Run => language.pick("Start a workflow", "Workflow starten"),
             Purpose::NewRecord => language.pick("New record", "Neuer Datensatz"),
@@ -80,7 +83,7 @@ impl Form {
             Purpose::Timer | Purpose::NewRecord => Field::Submit.label(language),
             Purpose::WhatIf => language.pick("Make it a timer", "Als Timer übernehmen"),
             Purpose::Run => language.pick("Start", "Starten"),
-            Purpose::EditRecord(_) => language.pick("Save", "Speichern"),
+            Purpose::EditTimer(..) | Purpose::EditRecord(_) => language.pick("Save", "Speichern"),
         }
     }
 
@@ -133,6 +136,10 @@ impl Form {
         let mut choices = field.all_choices();
         choices.retain(|choice| match choice {
             Choice::Workflow => self.is_attached(),
+            // A timer that exists has its start, and does not start now.
+            Choice::Default if field == Field::Chooser(OptionGroup::CountsFrom) => {
+                !matches!(self.purpose, Purpose::EditTimer(..))
+            }
             // A what-if has no record for a field or a script to read.
             Choice::From(Field::Source | Field::Script) => self.purpose != Purpose::WhatIf,
             _ => true,

@@ -22,6 +22,7 @@ use super::launch::Launch;
 use super::list::{Item, List, ListKind, NamedEvent, Source};
 use super::screen::Screen;
 use super::theme::{Role, Theme};
+use super::trial::Trial;
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
@@ -229,6 +230,13 @@ impl Model {
     /// Returns the selected row's item, unless a page covers the list.
     pub fn selected_in_view(&self) -> Option<&Item> {
         if self.shows_list() { self.selected() } else { None }
+    }
+
+    pub fn trial_mut(&mut self) -> Option<&mut Trial> {
+        match &mut self.dialog {
+            Some(Dialog::Confirm(confirm)) => confirm.trial.as_mut(),
+            _ => None,
+        }
     }
 
     pub fn form(&self) -> Option<&Form> {

@@ -6,6 +6,7 @@ mod forms;
 mod keys;
 mod leaving;
 mod lists;
+mod mending;
 mod records;
 mod report;
 mod runs;

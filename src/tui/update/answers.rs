@@ -12,7 +12,7 @@ use crate::tui::form::{Field, Then};
 use crate::tui::list::{ClockRow, Item, ListKind, Loading, NamedEvent, Row};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::theme::Role;
-use crate::{Error, ErrorKind, Result, tr, words};
+use crate::{Error, ErrorKind, Result, tr, views, words};
 
 pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
     if !model.in_flight.asked.contains(query) {
@@ -22,7 +22,12 @@ pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
     model.health.failed_reads.retain(|(slot, _)| *slot != query.slot());
     match (answer, query) {
         (Ok(answer), _) => take(model, answer),
-        (Err(error), Query::Preview(_)) => {
+        (Err(error), Query::Trial(_)) => {
+            if let Some(trial) = model.trial_mut() {
+                trial.preview = Some(Err(error));
+            }
+        }
+        (Err(error), Query::Preview(_) | Query::EditPreview(..)) => {
             if let Some(form) = model.form_mut() {
                 form.preview = Some(Err(error));
             }
@@ -123,6 +128,11 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Preview(preview) => {
             if let Some(form) = model.form_mut() {
                 form.preview = Some(Ok(preview));
+            }
+        }
+        Answer::Trial(answer) => {
+            if let Some(trial) = model.trial_mut() {
+                trial.receive(answer);
             }
         }
         Answer::FormRecord { record, run_schedule_zone } => {
@@ -232,7 +242,10 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             model.tell(Role::Good, text);
         }
         Ok(Outcome::Operated(reports)) => {
-            let is_whole = reports.iter().all(|(_, report)| report.refused.is_empty());
+            if model.form().is_some_and(|form| form.submitting.is_some()) {
+                model.pages.pop();
+            }
+            let is_whole = reports.iter().all(|(_, report)| report.is_whole());
             let parts: Vec<_> =
                 reports.iter().map(|(change, report)| describe(change, report, language)).collect();
             model.tell(if is_whole { Role::Good } else { Role::Warning }, parts.join("; "));
@@ -278,6 +291,11 @@ fn failed(model: &mut Model, error: Error) {
 
 /// Words a report, such as "41 cancelled, 2 had already fired".
 fn describe(change: &Change, report: &Report, language: Language) -> String {
+    if let Change::Operate(spec) = change
+        && let Some(words) = views::relapses_in_short(report, spec, language)
+    {
+        return words;
+    }
     match (report.done.as_slice(), report.refused.as_slice()) {
         ([], [only]) => return only.error.message.get(language).to_owned(),
         ([_], []) => return format!("{}.", change.phrase(change.done(), &report.done, language)),

@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::{dialogs, filter, forms, leaving, navigate, slas, tools};
-use crate::model::{Filter, Remedy, SortKey, command_line};
+use crate::model::{Filter, Remedy, SortKey, Verb, command_line};
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
@@ -34,9 +34,11 @@ pub fn run(model: &mut Model, command: Command) {
     }
     match command {
         C::Mend => mend(model),
+        C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit | C::Operate(&Verb::EDIT) => {
+            forms::open(model, command)
+        }
         C::Operate(_) | C::CancelWorkflow | C::Delete => tools::begin(model, command),
         C::Choose => tools::choose_outcome(model),
-        C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit => forms::open(model, command),
         C::Submit => forms::submit(model, Then::Close),
         C::SubmitAndAdd => forms::submit(model, Then::AddAnother),
         C::ScriptEditor => forms::open_editor(model),

@@ -13,7 +13,11 @@ use crate::tui::list::Marks;
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::theme::Role;
 
+/// The lines by which the preview in a dialog scrolls.
+const PREVIEW_PAGE: usize = 4;
+
 pub fn press(model: &mut Model, key: Key) {
+    let most_scroll = model.drawn.most_scroll;
     let Some(dialog) = &mut model.dialog else { return };
     match (dialog, key.code) {
         (Dialog::Filter(_), _) => filter::press(model, key),
@@ -27,7 +31,22 @@ pub fn press(model: &mut Model, key: Key) {
             picker.entry.press(key);
             picker.cursor = 0;
         }
-        (Dialog::Confirm(confirm), _) => press_in_confirm(confirm, key),
+        (Dialog::Confirm(confirm), _) => {
+            let moves_in_text = confirm.focus != Focus::Answer;
+            match (&mut confirm.trial, key.code) {
+                (Some(trial), KeyCode::Down) => trial.step(1),
+                (Some(trial), KeyCode::Up) => trial.step(-1),
+                (Some(trial), KeyCode::Right) if !moves_in_text => trial.turn(1),
+                (Some(trial), KeyCode::Left) if !moves_in_text => trial.turn(-1),
+                (Some(trial), KeyCode::PageDown) => {
+                    trial.scroll = (trial.scroll + PREVIEW_PAGE).min(most_scroll);
+                }
+                (Some(trial), KeyCode::PageUp) => {
+                    trial.scroll = trial.scroll.min(most_scroll).saturating_sub(PREVIEW_PAGE);
+                }
+                _ => press_in_confirm(confirm, key),
+            }
+        }
     }
 }
 
@@ -96,6 +115,13 @@ pub fn confirm(model: &mut Model) {
         }
         other => return model.dialog = other,
     };
+    if let Some(trial) = confirm.trial.as_mut().filter(|it| !matches!(it.preview, Some(Ok(_)))) {
+        if let Some(open) = trial.open_question() {
+            trial.shown = Some(open);
+            model.warn("Pick one from the list first.", "Wählen Sie zuerst aus der Liste.");
+        }
+        return model.dialog = Some(Dialog::Confirm(confirm));
+    }
     let values = confirm.values(model.now);
     confirm.error = values.as_ref().ok().and_then(|values| confirm.check(values).err());
     match values {

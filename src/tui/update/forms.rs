@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::tools;
-use crate::model::{Remedy, Run, command_line};
+use crate::model::{Remedy, Run, Verb, command_line};
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then};
@@ -11,6 +11,7 @@ use crate::tui::keys::Key;
 use crate::tui::list::{Item, ListKind, field_to_edit};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::screen::Screen;
+use crate::tui::targets::editable_timer;
 use crate::{Error, Result};
 
 pub fn open(model: &mut Model, command: Command) {
@@ -32,6 +33,9 @@ pub fn open(model: &mut Model, command: Command) {
             let path = model.timer().or(of_run).and_then(|timer| timer.spec.source_field());
             let of_clock = model.clock_details().and_then(|details| field_to_edit(&details.found));
             model.record().map(|record| Form::of_record(record, path.or(of_clock.as_deref())))
+        }
+        (Command::Operate(&Verb::EDIT), _) => {
+            editable_timer(model).map(|timer| Form::of_timer(timer, zone))
         }
         (Command::Duplicate, _) => {
             model.timer().map(|timer| Form::of_request(&timer.duplicate_request(), zone))
@@ -184,6 +188,7 @@ fn job_of(form: &Form) -> Result<Option<Job>> {
             form.required(Field::Name)?;
             Job::Create(Box::new(form.timer_request()?))
         }
+        Purpose::EditTimer(id, _) => Job::EditTimer(id, form.timer_edit()?),
         Purpose::Run => Job::StartRun(form.run_request()?),
         Purpose::NewRecord | Purpose::EditRecord(_) => {
             // A typo is questioned once, so a second submission keeps it.

@@ -159,7 +159,12 @@ fn must_wait(model: &Model, event: &Event) -> bool {
             model.in_flight.jobs > 0
                 || (model.runs_engine() && awaits(|query| matches!(query, Query::Summary)))
         }
-        (_, Some(Dialog::Confirm(confirm))) => confirm.is_selecting && key != ESCAPE,
+        (command, Some(Dialog::Confirm(confirm))) => {
+            // Nothing is confirmed before its preview is there.
+            let needs_trial = command == Some(C::Confirm) || confirm.lacks_lists();
+            let awaits_trial = needs_trial && awaits(|query| matches!(query, Query::Trial(_)));
+            (confirm.is_selecting || awaits_trial) && key != ESCAPE
+        }
         (_, Some(Dialog::Picker(_))) => {
             key.code == KeyCode::Enter
                 && awaits(|query| matches!(query, Query::FindRecords(_) | Query::FindRuns(_)))

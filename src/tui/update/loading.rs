@@ -63,6 +63,9 @@ fn wanted(model: &Model) -> Vec<Query> {
     wanted.extend(model.record_of_list().map(|key| Query::RecordClocks(key.to_owned())));
     wanted.extend(of_page(model));
     wanted.extend(of_dialog(model));
+    if let Some(Dialog::Confirm(confirm)) = &model.dialog {
+        wanted.extend(confirm.trial_request().map(Query::Trial));
+    }
     // What may be slow starts only once the store has answered at all.
     if model.data.summary.is_some() {
         let midnight = model.midnight();
@@ -107,6 +110,9 @@ fn of_page(model: &Model) -> Vec<Query> {
                 && let Ok(request) = form.preview_request()
             {
                 queries.push(Query::Preview(Box::new(request)));
+            }
+            if let (Purpose::EditTimer(id, _), Ok(edit)) = (&form.purpose, form.timer_edit()) {
+                queries.push(Query::EditPreview(*id, edit));
             }
             queries
         }

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, rows, take_bottom, take_left};
 use super::line::{Line, line, muted, strong, width, wrap};
 use super::parts::{command_hint, key_hint, key_of, short_time_in_zone};
-use super::popup;
+use super::{popup, trial};
 use crate::model::{ArgumentKind, Operation, Verb, outcome};
 use crate::tui::command::Command;
 use crate::tui::confirm::{Change, Confirm, Focus};
@@ -24,13 +24,13 @@ struct Input<'a> {
 
 pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
     let language = model.language();
-    let room = columns(body).saturating_sub(4).min(64);
+    let room = columns(body).saturating_sub(4).min(if confirm.trial.is_some() { 88 } else { 64 });
     let mut text: Vec<_> = confirm.names.iter().map(strong).collect();
     let more = confirm.size().saturating_sub(text.len());
     if more > 0 && confirm.size() > 1 {
         text.push(muted(tr!(language, "and {more} more", "und {more} weitere")));
     }
-    if rows(body) < 12 {
+    if rows(body) < 12 || confirm.trial.is_some() {
         text = vec![Line::join(text, ", ")];
     }
     for (argument, entry) in &confirm.arguments {
@@ -47,6 +47,12 @@ pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
     let inputs = inputs(model, confirm);
     let role = if confirm.is_destructive() { Role::Error } else { Role::Accent };
     let gap = usize::from(rows(body) >= 14);
+    if let Some(trial) = &confirm.trial {
+        let left = rows(body).saturating_sub(text.len() + inputs.len() + 3 + 2 * gap);
+        let (lines, most_scroll) = trial::lines(model, trial, confirm.size(), (room, left));
+        text.extend(lines);
+        canvas.drawn.most_scroll = most_scroll;
+    }
     let height = text.len() + inputs.len() + 1 + 2 * gap;
     let mut inside = popup::open(canvas, body, (room, height), role, &title(model, confirm));
     let keys = take_bottom(&mut inside, 1);
@@ -67,7 +73,14 @@ pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
     } else {
         key_hint("enter", &tr!(language, "then {}", "dann {}", key_of(model, Command::Confirm)))
     };
-    canvas.put(keys, Line::join([yes, key_hint("esc", language.pick("no", "nein"))], "   "));
+    let mut hints = vec![yes, key_hint("esc", language.pick("no", "nein"))];
+    if let Some(trial) = confirm.trial.as_ref().filter(|trial| trial.shown.is_some()) {
+        hints.push(key_hint("↑↓", language.pick("pick", "wählen")));
+        if trial.questions.iter().filter(|question| question.choices.len() > 1).count() > 1 {
+            hints.push(key_hint("←→", language.pick("other list", "andere Liste")));
+        }
+    }
+    canvas.put(keys, Line::join(hints, "   "));
 }
 
 fn title(model: &Model, confirm: &Confirm) -> String {

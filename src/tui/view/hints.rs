@@ -12,7 +12,7 @@ use crate::tui::form::{Control, Form};
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
 use crate::tui::screen::Screen;
-use crate::tui::targets::{acts_on_marks, applies};
+use crate::tui::targets::{acts_on_marks, applies, skips_step};
 use crate::tui::theme::Role;
 use crate::{tr, words};
 
@@ -156,6 +156,9 @@ fn label(model: &Model, command: Command) -> String {
             return tr!(language, "{verb} {count} marked", "{verb} ({count})");
         }
         (Command::Mend, _, Some(Item::Stuck(stuck))) => words::remedy(stuck.remedy, language),
+        (Command::Operate(&Verb::SKIP), ..) if skips_step(model) => {
+            language.pick("skip step", "Schritt überspringen")
+        }
         (Command::Submit, ..) => {
             let label = model.form().map_or("", |form| form.submit_label(language));
             return language.pick(label.to_lowercase(), label.to_owned());

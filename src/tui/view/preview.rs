@@ -23,6 +23,9 @@ pub fn problem(form: &Form) -> Option<Error> {
         Purpose::Timer | Purpose::WhatIf => {
             form.preview_request().err().or_else(|| form.preview.as_ref()?.as_ref().err().cloned())
         }
+        Purpose::EditTimer(..) => {
+            form.timer_edit().err().or_else(|| form.preview.as_ref()?.as_ref().err().cloned())
+        }
         Purpose::Run => form.run_request().err(),
         Purpose::NewRecord | Purpose::EditRecord(_) => form.record_changes().err(),
     }

@@ -7,7 +7,7 @@ use waitdeck::model::{Fields, Operation, RunOperation};
 use waitdeck::service::{Options, Service};
 
 use super::hours::{HOUR, MINUTE};
-use super::model::{Act, Model, Values};
+use super::model::{Act, Mend, Model, Values};
 use super::outcome::all_timers;
 use super::workflows::{BAD, CLOSING, NAMES, config};
 use crate::support::{BINARY, TestStore};
@@ -53,7 +53,8 @@ pub fn next_act(random: &mut Rng, model: &Model) -> Act {
         // One record gets most, so that its runs meet.
         let record = RECORDS[usize::from(random.u32(0..4) == 0)];
         let mut possible = model.operator_acts();
-        let wanted: fn(&Act) -> bool = match random.u32(0..100) {
+        possible.extend(model.mending_acts());
+        let wanted: fn(&Act) -> bool = match random.u32(0..115) {
             0..34 => return Act::Set(record, changes(random, model, 1)),
             34..52 => {
                 let workflow = random.choice(NAMES).unwrap();
@@ -68,7 +69,10 @@ pub fn next_act(random: &mut Rng, model: &Model) -> Act {
             84..87 => |act| matches!(act, Act::Timer(.., Operation::Retry)),
             87..91 => |act| matches!(act, Act::Timer(.., Operation::Recalculate)),
             91..94 => |act| matches!(act, Act::Timer(.., Operation::Resume)),
-            _ => |act| matches!(act, Act::Timer(..)),
+            94..100 => |act| matches!(act, Act::Timer(..)),
+            100..107 => |act| matches!(act, Act::Mend(_, Mend::Migrate(_))),
+            107..111 => |act| matches!(act, Act::Mend(_, Mend::Skip(..))),
+            _ => |act| matches!(act, Act::Mend(_, Mend::Goto(..))),
         };
         possible.retain(wanted);
         if let Some(act) = random.choice(possible) {
@@ -125,6 +129,7 @@ pub fn perform(desk: &TestStore, service: &Service, act: &Act) -> waitdeck::Resu
             return Ok(());
         }
         Act::Run(run, operation) => service.operate_runs(*operation, &[*run], None)?,
+        Act::Mend(run, mend) => super::mending::perform(service, *run, *mend)?,
         Act::Timer(run, index, operation) => {
             let timer =
                 all_timers(service).into_iter().filter(|it| it.run == Some(*run)).nth(*index);

@@ -28,6 +28,17 @@ pub enum Act {
     Timer(i64, usize, Operation),
     /// Another edition of the config.
     Configure(usize),
+    Mend(i64, Mend),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Mend {
+    /// The old and the new name of a step that was renamed.
+    Migrate(Option<(Name, Name)>),
+    /// A step, and its outcome.
+    Skip(Name, Name),
+    /// From one step to another.
+    Goto(Name, Name),
 }
 
 #[derive(Default)]
@@ -114,6 +125,10 @@ impl Model {
                     run.operate_on_timer(context, timer, operation);
                 });
             }
+            Act::Mend(id, mend) => {
+                let edition = self.edition;
+                self.with_run(super::index_of(id), |run, context| run.mend(context, mend, edition));
+            }
             Act::Configure(edition) => self.edition = edition,
         }
         self.advance(self.now);
@@ -159,11 +174,16 @@ impl Model {
         runs.flat_map(|(id, run)| run.operator_acts(id, CLOSING[self.edition])).collect()
     }
 
+    /// All migrations, skips and gotos that an operator could do now.
+    pub fn mending_acts(&self) -> Vec<Act> {
+        (1..).zip(&self.runs).flat_map(|(id, run)| run.mending_acts(id, self.edition)).collect()
+    }
+
     pub fn outcome(&self, key: &str) -> RecordOutcome {
         let runs = (1..).zip(&self.runs).filter(|(_, run)| run.record == key);
         RecordOutcome {
             versions: self.records[key].versions.clone(),
-            runs: runs.map(|(id, run)| (id, run.outcome(CLOSING[self.edition]))).collect(),
+            runs: runs.map(|(id, run)| (id, run.outcome(self.edition))).collect(),
         }
     }
 }

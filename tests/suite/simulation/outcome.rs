@@ -20,6 +20,7 @@ pub struct RunOutcome {
     pub state: RunState,
     pub is_paused: bool,
     pub has_fault: bool,
+    pub is_outdated: bool,
     /// The steps of its live branches, sorted.
     pub at: Vec<String>,
     /// How and when each step ended last, and how often it has.
@@ -56,6 +57,8 @@ impl RecordOutcome {
         let timers = all_timers(service);
         let outdated = Filter::parse("is:outdated", Subject::Timers, Zone::UTC).unwrap();
         let outdated = service.select_timers(&outdated, None).unwrap();
+        let outdated_runs = Filter::parse("is:outdated", Subject::Runs, Zone::UTC).unwrap();
+        let outdated_runs = service.select_runs(&outdated_runs).unwrap();
         let mut deliveries = service.deliveries(None, &Page::First, usize::MAX).unwrap();
         deliveries.sort_by_key(|it| it.id);
         let runs = service.runs(&everything, &Page::First, usize::MAX).unwrap();
@@ -78,6 +81,7 @@ impl RecordOutcome {
                 state: run.state,
                 is_paused: run.is_paused(),
                 has_fault: run.fault().is_some(),
+                is_outdated: outdated_runs.contains(&run.id),
                 at,
                 visits: visits.collect(),
                 timers: timers.collect(),

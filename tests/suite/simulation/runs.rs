@@ -17,7 +17,7 @@ use super::workflows::config;
 use crate::support::{TestStore, assert_sound};
 
 const EPISODE: usize = 80;
-const FEATURES: [&str; 22] = [
+const FEATURES: [&str; 27] = [
     "a condition met before its timeout",
     "a timeout",
     "pause_when",
@@ -37,6 +37,11 @@ const FEATURES: [&str; 22] = [
     "a timer mended by a retry",
     "a timer recalculated",
     "a step by an earlier config",
+    "a run migrated",
+    "a timer outdated by a migration",
+    "a step skipped",
+    "a run sent to another step",
+    "a paused run mended",
     "a caller without a config finds overdue timers",
     "a caller with another config is refused",
     "an engine with another config fires",
@@ -118,7 +123,7 @@ fn episode(seed: u64) -> BTreeSet<&'static str> {
 
 #[test]
 fn runs_agree_with_the_model() {
-    let reached: BTreeSet<_> = super::seeds(640, EPISODE).flat_map(episode).collect();
+    let reached: BTreeSet<_> = super::seeds(800, EPISODE).flat_map(episode).collect();
     let missed: Vec<_> = FEATURES.iter().filter(|it| !reached.contains(*it)).collect();
     assert!(missed.is_empty(), "no history reached {missed:?}");
 }

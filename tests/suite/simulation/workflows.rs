@@ -3,13 +3,14 @@
 use std::fmt::Write;
 
 pub const NAMES: [&str; 3] = ["ticket", "order", "watch"];
-/// Editions of the config differ in when the schedule `desk` closes, and in two durations.
+/// Editions of the config differ in when the schedule `desk` closes, in two durations, in a
+/// `pause_when`, and in the name and the order of steps.
 pub const CLOSING: [i64; 3] = [17, 13, 20];
 /// A condition or script throws when the field that it reads has this value.
 pub const BAD: &str = "bad";
 
 /// A field, and the value that makes the condition hold.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Condition(pub &'static str, pub &'static str);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +24,7 @@ pub enum Source {
     Script(i64),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wait {
     pub source: Source,
     pub at_desk: bool,
@@ -32,7 +33,7 @@ pub struct Wait {
     pub rings: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Timer(Wait),
     WaitFor(Condition, Option<Wait>),
@@ -50,7 +51,7 @@ pub enum Kind {
 
 type Names = &'static [&'static str];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub name: &'static str,
     pub kind: Kind,
@@ -58,7 +59,7 @@ pub struct Step {
     pub on: &'static [(&'static str, Names)],
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Workflow {
     pub pause_when: Option<Condition>,
     pub cancel_when: Option<Condition>,
@@ -87,7 +88,27 @@ impl Workflow {
     }
 }
 
+/// The name of one step of `ticket` in each edition.
+const WORK: [Names; 3] = [&["work"], &["work"], &["labour"]];
+
+/// The old and the new name of the step that `new` calls otherwise, if there is one.
+pub fn renamed(old: &Workflow, new: &Workflow) -> Option<(&'static str, &'static str)> {
+    let only_in = |one: &Workflow, other: &Workflow| {
+        let mut names = one.steps.iter().map(|step| step.name);
+        names.find(|name| other.steps.iter().all(|step| step.name != *name))
+    };
+    only_in(old, new).zip(only_in(new, old))
+}
+
 pub fn workflow(name: &str, edition: usize) -> Workflow {
+    let mut workflow = in_usual_order(name, edition);
+    if edition == 2 {
+        workflow.steps[1..].reverse();
+    }
+    workflow
+}
+
+fn in_usual_order(name: &str, edition: usize) -> Workflow {
     use {Kind::*, Source::*};
     let step = |name, kind, next, on| Step { name, kind, next, on };
     let plain = |source| Wait { source, at_desk: false, from_run: false, rings: false };
@@ -103,12 +124,12 @@ pub fn workflow(name: &str, edition: usize) -> Workflow {
                 step(
                     "ask",
                     WaitFor(replied, Some(desk(varying))),
-                    &["work"],
+                    WORK[edition],
                     &[("timeout", &["nag"])],
                 ),
                 step("nag", Mail, &["count"], &[]),
                 step("count", Count, &["ask"], &[]),
-                step("work", Timer(Wait { rings: true, ..desk(Effort) }), &["due"], &[]),
+                step(WORK[edition][0], Timer(Wait { rings: true, ..desk(Effort) }), &["due"], &[]),
                 step(
                     "due",
                     Timer(Wait { from_run: true, ..plain(Deadline) }),
@@ -153,7 +174,7 @@ pub fn workflow(name: &str, edition: usize) -> Workflow {
             ],
         },
         _ => Workflow {
-            pause_when: Some(Condition("gate", "shut")),
+            pause_when: (edition != 1).then_some(Condition("gate", "shut")),
             cancel_when: None,
             steps: vec![
                 step("both", Parallel, &["held", "grace"], &[]),

@@ -1,5 +1,7 @@
 //! The model of a run.
 
+mod mend;
+
 use std::collections::BTreeMap;
 
 use serde_json::json;
@@ -29,6 +31,7 @@ struct Branch {
 
 pub struct Run {
     pub record: Name,
+    name: Name,
     workflow: Workflow,
     /// When its copy of the schedule closes.
     closing: i64,
@@ -58,10 +61,11 @@ impl RunContext<'_> {
 }
 
 impl Run {
-    pub fn new(name: &str, edition: usize, record: Name, now: i64) -> Self {
+    pub fn new(name: Name, edition: usize, record: Name, now: i64) -> Self {
         let workflow = workflow(name, edition);
         Self {
             record,
+            name,
             branches: vec![Branch { step: workflow.steps[0], status: Status::Ready, timer: None }],
             workflow,
             closing: CLOSING[edition],
@@ -325,7 +329,8 @@ impl Run {
 
     pub fn choose(&mut self, context: &mut RunContext, outcome: &str) {
         context.note("a manual choice");
-        let index = self.branches.iter().position(|it| matches!(it.step.kind, Kind::Manual));
+        let waits = |it: &Branch| it.step.kind == Kind::Manual && it.status == Status::Waiting;
+        let index = self.branches.iter().position(waits);
         self.leave(context, index.unwrap(), outcome);
     }
 
@@ -370,7 +375,7 @@ impl Run {
             // Both take today's schedule, for the run's later steps too.
             Operation::Retry | Operation::Recalculate => {
                 self.closing = context.closing;
-                self.timers[timer].closing = context.closing;
+                self.timers[timer].take_revision(context.closing);
                 if operation == Operation::Recalculate {
                     return context.note("a timer recalculated");
                 }
@@ -414,7 +419,7 @@ impl Run {
         acts
     }
 
-    pub fn outcome(&self, closing: i64) -> RunOutcome {
+    pub fn outcome(&self, edition: usize) -> RunOutcome {
         let mut at: Vec<_> = self.branches.iter().map(|it| it.step.name.to_owned()).collect();
         at.sort();
         let timers = self.timers.iter().map(|timer| TimerOutcome {
@@ -422,12 +427,13 @@ impl Run {
             state: timer.state(),
             start: Timestamp::from_millis(timer.start),
             due: timer.due().map(Timestamp::from_millis),
-            is_outdated: timer.is_outdated(closing),
+            is_outdated: timer.is_outdated(CLOSING[edition]),
         });
         RunOutcome {
             state: self.state,
             is_paused: self.is_paused(),
             has_fault: self.has_fault(),
+            is_outdated: self.is_outdated(edition),
             at,
             visits: self.visits.clone(),
             timers: timers.collect(),

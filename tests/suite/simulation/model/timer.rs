@@ -37,11 +37,14 @@ enum Reading {
     Date(i64),
 }
 
+#[derive(Clone)]
 pub struct Timer {
     /// Its place among all timers, by creation.
     pub number: usize,
     pub step: Name,
     pub wait: Wait,
+    /// What a migration has given its step, while it keeps its due time.
+    pub revised: Option<Wait>,
     pub start: i64,
     /// When its copy of the schedule closes.
     pub closing: i64,
@@ -58,6 +61,7 @@ impl Timer {
             number,
             step,
             wait,
+            revised: None,
             start,
             closing,
             pauses: Pauses::default(),
@@ -89,17 +93,25 @@ impl Timer {
         }
     }
 
-    pub fn due(&self) -> Option<i64> {
-        self.due_if_closing_at(self.closing)
+    /// Takes a schedule that closes at `closing`, and the wait of its migrated step. Editions
+    /// differ only in waits of a fixed length.
+    pub fn take_revision(&mut self, closing: i64) {
+        self.closing = closing;
+        if let Some(wait) = self.revised.take() {
+            self.wait = wait;
+            self.read(&Values::new());
+        }
     }
 
-    /// Whether a schedule that closes at `closing` would move it.
+    /// Whether a recalculation with a schedule that closes at `closing` would move it.
     pub fn is_outdated(&self, closing: i64) -> bool {
-        self.end.is_none() && self.due() != self.due_if_closing_at(closing)
+        let mut recalculated = self.clone();
+        recalculated.take_revision(closing);
+        self.end.is_none() && self.due() != recalculated.due()
     }
 
-    fn due_if_closing_at(&self, closing: i64) -> Option<i64> {
-        let hours = if self.wait.at_desk { Hours::Until(closing) } else { Hours::Always };
+    pub fn due(&self) -> Option<i64> {
+        let hours = if self.wait.at_desk { Hours::Until(self.closing) } else { Hours::Always };
         let unpaused = match self.reading? {
             Reading::Amount(amount) => hours.add(self.start, amount),
             Reading::Date(date) => date.max(self.start),

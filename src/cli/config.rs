@@ -52,8 +52,8 @@ pub fn run(command: Command, context: &Context) -> Outcome {
 }
 
 fn plan(args: &config_plan::Args, context: &Context) -> Outcome {
-    let config = Config::load_existing(&args.file)?;
-    let with_file = Context { globals: context.globals.clone(), config };
+    let mut with_file = Context::new(context.globals.clone());
+    with_file.config = Config::load_existing(&args.file)?;
     if !errors(&with_file)?.is_empty() {
         return check(&args.file, false, &with_file);
     }

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod config;
+mod config_plan;
 mod console;
 mod context;
 mod deliveries;
@@ -13,7 +14,9 @@ mod housekeeping;
 mod import;
 mod import_file;
 mod imported_clocks;
+mod mending;
 mod operate;
+mod operation_arguments;
 mod options;
 mod output;
 mod overview;

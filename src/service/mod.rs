@@ -3,6 +3,8 @@
 
 mod changes;
 mod clock_changes;
+mod config_plan;
+mod dry_run;
 mod future;
 mod handle;
 mod health;
@@ -10,6 +12,7 @@ mod obstacles;
 mod operations;
 mod overview;
 mod queries;
+mod relapses;
 mod running;
 mod simulation;
 mod slas;
@@ -21,9 +24,11 @@ mod writes;
 
 pub use changes::Changes;
 pub use clock_changes::{ClockChange, ClockEffect, RecordChange};
+pub use dry_run::{DryRunGroup, Effects};
 pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
 pub use queries::{Consequences, Inspection, RunInspection};
+pub use relapses::Relapse;
 pub use simulation::{Moment, Simulation, SimulationLimits};
 pub use slas::{ClockInspection, RecordClocks};
 pub(crate) use story::StoryPlayer;

@@ -132,7 +132,7 @@ fn why_not_in_a_story(command: &Command) -> Option<Text> {
         Command::Doctor { .. }
         | Command::Completions { .. }
         | Command::Man { .. }
-        | Command::Config(config::Command::Check { .. }) => text!(
+        | Command::Config(config::Command::Check { .. } | config::Command::Plan(_)) => text!(
             "It is about the installation, so run it by itself.",
             "Der Befehl betrifft die Installation; rufen Sie ihn für sich auf."
         ),

@@ -1,8 +1,10 @@
 //! The routes. Each reads its input, calls the service once, and writes the result.
 
+mod config_plan;
 mod definitions;
 mod events;
 mod health;
+mod operation_keys;
 mod operations;
 mod overview;
 mod record_import;
@@ -31,6 +33,7 @@ pub fn router() -> Router<App> {
         .merge(slas::routes())
         .merge(events::routes())
         .merge(definitions::routes())
+        .merge(config_plan::routes())
         .merge(overview::routes())
         .merge(simulations::routes())
         .merge(health::routes())

@@ -7,6 +7,7 @@ mod future;
 mod keys;
 mod leaving;
 mod lists;
+mod mending;
 mod records;
 mod report;
 mod runs;

@@ -61,8 +61,12 @@ fn wanted(model: &Model) -> Vec<Query> {
     }
     wanted.extend([Query::Summary, Query::Feed]);
     wanted.extend(model.record_of_list().map(|key| Query::RecordClocks(key.to_owned())));
+    wanted.extend(config_to_plan(model));
     wanted.extend(of_page(model));
     wanted.extend(of_dialog(model));
+    if let Some(Dialog::Confirm(confirm)) = &model.dialog {
+        wanted.extend(confirm.trial_request().map(Query::Trial));
+    }
     // What may be slow starts only once the store has answered at all.
     if model.data.summary.is_some() {
         let midnight = model.midnight();
@@ -95,6 +99,10 @@ fn future_of_run(model: &Model) -> Option<Query> {
     is_shown.then(|| Query::Future(Box::new(FutureBasis::of(details, model.data.config_version))))
 }
 
+fn config_to_plan(model: &Model) -> Option<Query> {
+    Some(Query::ConfigPlan(model.in_flight.config_to_plan.clone()?, model.zone()))
+}
+
 fn of_page(model: &Model) -> Vec<Query> {
     match model.pages.last() {
         Some(Page::Forecast { .. }) => {
@@ -114,6 +122,9 @@ fn of_page(model: &Model) -> Vec<Query> {
                 && let Ok(request) = form.preview_request()
             {
                 queries.push(Query::Preview(Box::new(request)));
+            }
+            if let (Purpose::EditTimer(id, _), Ok(edit)) = (&form.purpose, form.timer_edit()) {
+                queries.push(Query::EditPreview(*id, edit));
             }
             queries
         }

@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand};
 use super::arguments::{Globals, id};
 use super::{
     config, deliveries, events, export, import, operate, overview, records, report, schedules,
-    serve, servicenow, slas, timers, workflows,
+    serve, servicenow, slas, timers, undo, workflows,
 };
 use crate::model::TimerId;
 
@@ -56,6 +56,14 @@ pub enum Command {
     Wait(timers::WaitArgs),
     #[command(flatten)]
     Operate(operate::OnTimers),
+    /// Take back a cancel, pause, resume, reschedule or recalculation
+    Undo(undo::Args),
+    /// List what operators did, newest first, with the ids that undo takes
+    Operations {
+        /// List at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
     /// Print transitions and other events, oldest first
     Events(events::Args),
     /// Count the timers by state, and say who runs the engine

@@ -28,6 +28,7 @@ mod slas;
 mod style;
 mod table;
 mod timers;
+mod undo;
 mod workflows;
 
 use std::io;
@@ -76,6 +77,8 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Show { id } => timers::show(id, context),
         Command::Wait(args) => timers::wait(&args, context),
         Command::Operate(command) => command.run(context),
+        Command::Undo(args) => undo::run(&args, context),
+        Command::Operations { limit } => undo::list(limit, context),
         Command::Events(args) => events::run(&args, context),
         Command::Status => overview::status(context),
         Command::Stuck { limit } => overview::stuck(limit, context),

@@ -8,7 +8,7 @@ use super::arguments::{Reason, id};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::options::naming_the_option;
-use super::timers;
+use super::{timers, undo};
 use crate::calendar::Zone;
 use crate::model::{
     AnyOperation, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation, OperationSpec,
@@ -16,7 +16,7 @@ use crate::model::{
 };
 use crate::service::{Report, Service, Targets};
 use crate::text::Text;
-use crate::views::{self, RefusalJson};
+use crate::views::{self, Operated, RefusalJson};
 use crate::{Result, text, tr};
 
 /// Refusals beyond this many are counted, not listed.
@@ -117,7 +117,7 @@ impl<const KIND: usize> Command<KIND> {
         if is_for_one_timer(self.spec) {
             return match report.refused.pop() {
                 Some(refusal) => Err(refusal.error.into()),
-                None => timers::print_headline(&service.timer(ids[0])?, service.now(), context),
+                None => print_timer(ids[0], &report, &operation, &service, context),
             };
         }
         let printed = print_report(&report, &operation, &service, context);
@@ -194,6 +194,21 @@ impl<const KIND: usize> Command<KIND> {
     }
 }
 
+fn print_timer(
+    id: i64,
+    report: &Report,
+    operation: &AnyOperation,
+    service: &Service,
+    context: &Context,
+) -> Outcome {
+    let timer = service.timer(id)?;
+    let (zone, language) = (context.viewer_zone(), context.language());
+    context.output().answer(&Operated { target: &timer, operation: report.operation }, |out| {
+        out.line(&views::timer_headline(&timer, service.now(), zone, language))?;
+        undo::name_operation(out, report.operation, Some(operation))
+    })
+}
+
 fn print_report(
     report: &Report,
     operation: &AnyOperation,
@@ -201,7 +216,8 @@ fn print_report(
     context: &Context,
 ) -> Outcome {
     let refused: Vec<_> = report.refused.iter().map(RefusalJson::from).collect();
-    context.output().answer(&json!({ "done": report.done, "refused": refused }), |out| {
+    let json = json!({ "done": report.done, "refused": refused, "operation": report.operation });
+    context.output().answer(&json, |out| {
         let language = out.style.language;
         let done = operation.spec().count_done(report.done.len(), language);
         out.line(&match refused.len() {
@@ -215,6 +231,6 @@ fn print_report(
                 out.line(&views::run_ended_too(&run, language))?;
             }
         }
-        Ok(())
+        undo::name_operation(out, report.operation, Some(operation))
     })
 }

@@ -86,8 +86,13 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Operate(command) => command.run(context),
         Command::Choose { id, outcome, step, why } => {
             let service = context.existing_service()?;
-            let run = service.choose(id, step.as_deref(), &outcome, why.reason.as_deref())?;
-            context.output().answer(&run, |out| out.line(&headline(&run, out.style)))
+            let (run, act) =
+                service.choose_with_id(id, step.as_deref(), &outcome, why.reason.as_deref())?;
+            let operation = Some(act);
+            context.output().answer(&views::Operated { target: &run, operation }, |out| {
+                out.line(&headline(&run, out.style))?;
+                super::undo::name_operation(out, operation, None)
+            })
         }
         Command::Definitions { name: None } => definitions(context),
         Command::Definitions { name: Some(name) } => definition(&name, context),

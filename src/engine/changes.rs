@@ -286,17 +286,22 @@ fn check_run(
 /// Notes what the run's later steps must know of the version, and asks for a check.
 fn tell_run(run: &mut Run, version: &NewVersion) {
     run.ask_for_check();
+    note_for_later_steps(run, &version.changes, version.at);
+}
+
+/// Notes the changes that concern the steps which count from the run's start.
+pub fn note_for_later_steps(run: &mut Run, changes: &[FieldChange], at: Timestamp) {
     let from_start = || run.workflow.timers().filter(|timer| timer.from_run);
     for path in from_start().filter_map(TimerSpec::source_field) {
-        if version.touches(std::iter::once(path)) {
-            run.progress.date_changes.insert(path.to_owned(), version.at);
+        if changes.iter().any(|change| change.touches(path)) {
+            run.progress.date_changes.insert(path.to_owned(), at);
         }
     }
     let names_calendar = |change: &&FieldChange| {
         from_start().flat_map(TimerSpec::calendar_fields).any(|path| change.touches(path))
     };
-    let changes: Vec<_> = version.changes.iter().filter(names_calendar).cloned().collect();
+    let changes: Vec<_> = changes.iter().filter(names_calendar).cloned().collect();
     if !changes.is_empty() {
-        run.progress.schedule_changes.push(ScheduleChange { at: version.at, changes });
+        run.progress.schedule_changes.push(ScheduleChange { at, changes });
     }
 }

@@ -38,6 +38,10 @@ mod start;
 mod steps;
 mod timers;
 mod triggers;
+mod undo;
+mod undo_missed;
+mod undo_notes;
+mod undo_plan;
 mod upkeep;
 mod work;
 
@@ -59,5 +63,7 @@ pub use record_import::{
 pub use records::{Update, delete_record, set_record};
 pub use staged::Imported;
 pub use start::{Started, start_run};
+pub use undo::{Restored, UndonePart, preview_undo, undo_part};
+pub use undo_notes::{ActNotes, log_choice};
 pub use upkeep::Pruned;
 pub use work::Work;

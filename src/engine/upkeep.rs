@@ -28,6 +28,12 @@ impl Core {
         let store = &self.store;
         let before = store.clock().now() - older_than;
         let mut pruned = Pruned::default();
+        // Acts go first, so that none outlasts the versions that undoing it would read.
+        while !is_stopping() {
+            if store.write(CommitMode::Bulk, |tx| tx.prune_acts(before, TIMERS_IN_BATCH))? == 0 {
+                break;
+            }
+        }
         // Candidates are found by a reader, because the search may pass a million rows.
         let mut after = 0;
         while !is_stopping() {

@@ -29,6 +29,8 @@ pub enum EventKind {
     RunRetried,
     RunFinished,
     RunCancelled,
+    /// A run that had ended is live again, because an operation was undone.
+    RunRestored,
     /// A step that is not a timer ended.
     Step,
     StepFailed,

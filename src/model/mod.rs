@@ -1,5 +1,6 @@
 //! Definitions, states, events and filters. Pure: no I/O and no clock.
 
+mod act;
 mod action;
 mod branch;
 mod catalog;
@@ -33,6 +34,7 @@ mod timer;
 mod version;
 mod workflow;
 
+pub use act::*;
 pub use action::*;
 pub use branch::*;
 pub use catalog::*;

@@ -70,7 +70,8 @@ pub struct RunProgress {
     pub log: Vec<LogLine>,
     #[serde(skip_serializing_if = "Pauses::is_empty")]
     pub pauses: Pauses,
-    /// When a run with an earlier start was really created. Its changes are dated no earlier.
+    /// When a run with an earlier start was really created, or when an undo left it with lost time
+    /// to make up. Its changes are dated no earlier.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub created: Option<Timestamp>,
     /// When the date field of each timer that counts from the run's start was last changed.
@@ -129,6 +130,14 @@ impl Run {
             .branches
             .iter()
             .any(|branch| matches!(branch.status, BranchStatus::Starting(_)))
+    }
+
+    /// The timer that waits for its start, while that lies ahead.
+    pub(crate) fn start_timer(&self) -> Option<TimerId> {
+        self.progress.branches.iter().find_map(|branch| match branch.status {
+            BranchStatus::Starting(timer) => Some(timer),
+            _ => None,
+        })
     }
 
     pub fn step_of(&self, branch: &Branch) -> Option<&Step> {

@@ -113,6 +113,10 @@ impl Service {
         self.core.configs.for_reading()
     }
 
+    pub(super) fn actor_name(&self) -> &str {
+        &self.actor
+    }
+
     pub(super) fn read<T>(&self, query: impl FnOnce(View) -> Result<T>) -> Result<T> {
         self.core.store.read(query)
     }

@@ -12,6 +12,7 @@ mod running;
 mod slas;
 mod stuck;
 mod targets;
+mod undo;
 mod upkeep;
 mod writes;
 
@@ -20,6 +21,7 @@ pub use handle::{Options, Service};
 pub use operations::{Refusal, Report, Targets};
 pub use queries::{Consequences, Inspection, RunInspection};
 pub use slas::{ClockInspection, RecordClocks};
+pub use undo::Undo;
 pub(crate) use writes::{Accepted, Write, Written};
 
 pub(crate) use crate::due::ambiguous_date;
@@ -27,5 +29,5 @@ pub(crate) use crate::engine::typed_instant;
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
     Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,
-    Started,
+    Restored, Started,
 };

@@ -1,14 +1,15 @@
 //! What operators do to timers, runs and deliveries, singly or in bulk.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use super::Service;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
-use crate::engine::{self, Actor, Work, has_zone};
+use crate::engine::{self, ActNotes, Actor, Work, has_zone};
 use crate::model::{
-    AnyOperation, ClockOperation, DeliveryId, DeliveryOperation, Filter, Operation, Remedy, Run,
-    RunId, RunOperation, State, Stuck, Timer, TimerId,
+    ActId, AnyOperation, ClockOperation, DeliveryId, DeliveryOperation, Filter, Operation, Remedy,
+    Run, RunId, RunOperation, State, Stuck, Timer, TimerId,
 };
 use crate::store::{CommitMode, FilterContext, Task, View};
 use crate::{Error, Result, text};
@@ -33,6 +34,8 @@ impl<'a, T: AsRef<[i64]> + ?Sized> From<&'a T> for Targets<'a> {
 /// The result of an operation on several things, each of which succeeds or is refused by itself.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
+    /// The id of this act, which [`Service::undo`] takes. It is None if nothing was changed.
+    pub operation: Option<ActId>,
     pub done: Vec<i64>,
     pub refused: Vec<Refusal>,
 }
@@ -51,6 +54,8 @@ pub struct Refusal {
 struct Order<'a> {
     operation: AnyOperation,
     actor: Actor,
+    /// Its id, from the first part that has changed something.
+    act: Cell<Option<ActId>>,
     filter: Option<(&'a Filter, FilterContext)>,
     is_bulk: bool,
 }
@@ -67,6 +72,7 @@ impl Service {
         let order = Order {
             operation: operation.into(),
             actor: self.actor(reason)?,
+            act: Cell::default(),
             filter: match filter {
                 Some(filter) => Some((filter, self.context_for(filter)?)),
                 None => None,
@@ -128,10 +134,24 @@ impl Service {
         outcome: &str,
         reason: Option<&str>,
     ) -> Result<Run> {
+        Ok(self.choose_with_id(run, step, outcome, reason)?.0)
+    }
+
+    /// [`Service::choose`], which also returns the id of this act.
+    pub fn choose_with_id(
+        &self,
+        run: RunId,
+        step: Option<&str>,
+        outcome: &str,
+        reason: Option<&str>,
+    ) -> Result<(Run, ActId)> {
         let actor = self.actor(reason)?;
         self.bring_up_to_date(&[self.run(run)?.record])?;
-        self.change(|work| engine::choose(work, run, step, outcome, &actor))?;
-        self.run(run)
+        let act = self.change(|work| {
+            engine::choose(work, run, step, outcome, &actor)?;
+            engine::log_choice(work, &actor)
+        })?;
+        Ok((self.run(run)?, act))
     }
 
     /// Does what is due on these records, so that it comes before the operator's act.
@@ -149,6 +169,8 @@ impl Service {
         for ids in ids.chunks(PART) {
             match self.commit_part(order, ids) {
                 Ok((part, following)) => {
+                    order.act.set(part.operation);
+                    report.operation = part.operation;
                     report.done.extend(part.done);
                     report.refused.extend(part.refused);
                     tasks.extend(following);
@@ -204,7 +226,9 @@ impl Service {
             _ => Ok(()),
         };
         let mut report = Report::default();
+        let mut notes = ActNotes::new(operation);
         for &id in ids {
+            notes.before(work.tx, id)?;
             let mut forbidding_state = None;
             let outcome = work.part(|work| match operation {
                 AnyOperation::Timer(operation) => {
@@ -230,11 +254,15 @@ impl Service {
                     engine::operate_on_delivery(work.tx, *operation, id, actor)
                 }
             })?;
+            if outcome.is_ok() {
+                notes.after(work.tx)?;
+            }
             match outcome {
                 Ok(()) => report.done.push(id),
                 Err(error) => report.refused.push(Refusal { id, state: forbidding_state, error }),
             }
         }
+        report.operation = notes.save(work, order.act.get(), actor)?;
         Ok(report)
     }
 

@@ -212,7 +212,10 @@ impl View<'_> {
                 if let (Some(timer), EventKind::Transition) = (event.timer, event.kind) {
                     let follows = match reached.get(&timer) {
                         None => event.from.is_none(),
-                        Some(Some(state)) => event.from == Some(*state) && !state.has_ended(),
+                        // A cancel can be undone, and a firing cannot.
+                        Some(Some(state)) => {
+                            event.from == Some(*state) && *state != State::Finished
+                        }
                         Some(None) => false,
                     };
                     reached.insert(timer, if follows { event.to } else { None });

@@ -67,6 +67,11 @@ impl Figures {
         }
     }
 
+    /// The figures in the order of their columns.
+    pub fn columns(&self) -> [Option<i64>; 5] {
+        [self.given, self.date, self.whole, self.amount, self.calculated]
+    }
+
     pub fn calculation(&self, spec: &TimerSpec, due: i64) -> Option<Calculation> {
         let whole = Duration::millis(self.whole?);
         Some(Calculation {

@@ -1,6 +1,8 @@
 //! The SQLite store. All SQL lives here, behind whole operations: a [`View`] reads one snapshot,
 //! and a [`Tx`] changes the store durably or not at all.
 
+mod act_rows;
+mod acts;
 mod backlog;
 mod caches;
 mod check;
@@ -13,6 +15,7 @@ mod connect;
 mod counts;
 mod definitions;
 mod deliveries;
+mod earlier;
 mod event_row;
 mod events;
 mod failure;
@@ -44,8 +47,11 @@ mod versions;
 mod write_connection;
 mod writer;
 
+pub use act_rows::{ActPlace, ActRow};
+pub use acts::NewAct;
 pub use configs::{ConfigStamp, MissingAction, StoredConfig, config_digest};
 pub use deliveries::Outgoing;
+pub use earlier::{Earlier, EarlierTimer, RunImage, TimerImage, clock_mark};
 pub use event_row::NewEvent;
 pub use filters::FilterContext;
 pub use handle::Store;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use const_format::formatcp;
 use rusqlite::{Row, params};
 
-use super::codes::{CHECK, Code, NO_MOVE, RUNNING};
+use super::codes::{CHECK, Code, NO_MOVE, RUN_FINISHED, RUNNING};
 use super::columns::{columns, sql_count};
 use super::filters::{FilterContext, Where};
 use super::tx::{array, from_json, to_json};
@@ -105,6 +105,22 @@ impl View<'_> {
              WHERE record = ? AND state = {RUNNING} ORDER BY id LIMIT ?"
         );
         self.column(SQL, params![record, sql_count(limit)])
+    }
+
+    /// Lists the record's runs above the id `after` that were not cancelled, each with the name of
+    /// its workflow and its state.
+    pub fn runs_on_after(
+        &self,
+        record: &str,
+        after: RunId,
+    ) -> Result<Vec<(RunId, String, RunState)>> {
+        const SQL: &str = formatcp!(
+            "SELECT id, name, state FROM runs INDEXED BY runs_by_record
+             WHERE record = ? AND state IN ({RUNNING}, {RUN_FINISHED}) AND id > ?"
+        );
+        self.all(SQL, params![record, after], |row| {
+            Ok((row.get(0)?, row.get(1)?, RunState::from_code(row.get(2)?)?))
+        })
     }
 
     /// Lists the record's live runs that watch one of the changed fields, oldest first.

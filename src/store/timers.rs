@@ -101,20 +101,20 @@ impl DerefMut for StoredTimer {
 /// format.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct TimerRow {
-    id: TimerId,
-    state: i64,
-    due: i64,
-    since: i64,
-    event: i64,
-    plan: i64,
-    run: Option<RunId>,
-    name: String,
-    started: i64,
-    figures: Figures,
-    key: Option<String>,
-    fingerprint: Option<i64>,
-    record: Option<String>,
-    details: Option<String>,
+    pub id: TimerId,
+    pub state: i64,
+    pub due: i64,
+    pub since: i64,
+    pub event: i64,
+    pub plan: i64,
+    pub run: Option<RunId>,
+    pub name: String,
+    pub started: i64,
+    pub figures: Figures,
+    pub key: Option<String>,
+    pub fingerprint: Option<i64>,
+    pub record: Option<String>,
+    pub details: Option<String>,
 }
 
 fn details_json(timer: &Timer) -> Result<Option<String>> {
@@ -124,42 +124,50 @@ fn details_json(timer: &Timer) -> Result<Option<String>> {
     to_json(&timer.details).map(Some)
 }
 
+fn read_row(row: &Row) -> Result<TimerRow> {
+    // Text that cannot be read takes the place of the details, which marks the timer as damaged.
+    let mut unreadable = None;
+    let mut text = |column| {
+        row.get(column).unwrap_or_else(|error| {
+            unreadable = Some(error.to_string());
+            None
+        })
+    };
+    let key = text(column::KEY);
+    let record = text(column::RECORD);
+    let details = text(column::DETAILS);
+    Ok(TimerRow {
+        id: row.get(column::ID)?,
+        state: row.get(column::STATE)?,
+        due: row.get(column::DUE)?,
+        since: row.get(column::SINCE)?,
+        event: row.get(column::EVENT)?,
+        plan: row.get(column::PLAN)?,
+        run: row.get(column::RUN)?,
+        name: row.get(column::NAME).unwrap_or_default(),
+        started: row.get(column::STARTED)?,
+        figures: Figures {
+            given: row.get(column::GIVEN)?,
+            date: row.get(column::DATE)?,
+            whole: row.get(column::WHOLE)?,
+            amount: row.get(column::AMOUNT)?,
+            calculated: row.get(column::CALCULATED)?,
+        },
+        key,
+        fingerprint: row.get(column::FINGERPRINT)?,
+        record,
+        details: unreadable.or(details),
+    })
+}
+
 impl View<'_> {
     /// Reads a row that begins with [`COLUMNS`].
     pub(super) fn read_timer(&self, row: &Row) -> Result<StoredTimer> {
-        // Text that cannot be read takes the place of the details, which marks the timer as damaged.
-        let mut unreadable = None;
-        let mut text = |column| {
-            row.get(column).unwrap_or_else(|error| {
-                unreadable = Some(error.to_string());
-                None
-            })
-        };
-        let key = text(column::KEY);
-        let record = text(column::RECORD);
-        let details = text(column::DETAILS);
-        self.unpack(TimerRow {
-            id: row.get(column::ID)?,
-            state: row.get(column::STATE)?,
-            due: row.get(column::DUE)?,
-            since: row.get(column::SINCE)?,
-            event: row.get(column::EVENT)?,
-            plan: row.get(column::PLAN)?,
-            run: row.get(column::RUN)?,
-            name: row.get(column::NAME).unwrap_or_default(),
-            started: row.get(column::STARTED)?,
-            figures: Figures {
-                given: row.get(column::GIVEN)?,
-                date: row.get(column::DATE)?,
-                whole: row.get(column::WHOLE)?,
-                amount: row.get(column::AMOUNT)?,
-                calculated: row.get(column::CALCULATED)?,
-            },
-            key,
-            fingerprint: row.get(column::FINGERPRINT)?,
-            record,
-            details: unreadable.or(details),
-        })
+        self.unpack(read_row(row)?)
+    }
+
+    pub(super) fn timer_row(&self, id: TimerId) -> Result<Option<TimerRow>> {
+        self.first(formatcp!("SELECT {COLUMNS} FROM timers WHERE id = ?"), [id], read_row)
     }
 
     /// Makes a timer of a row. One whose definition or details cannot be read comes back as
@@ -215,8 +223,7 @@ impl View<'_> {
     }
 
     pub fn find_timer(&self, id: TimerId) -> Result<Option<StoredTimer>> {
-        const SQL: &str = formatcp!("SELECT {COLUMNS} FROM timers WHERE id = ?");
-        self.first(SQL, [id], |row| self.read_timer(row))
+        self.timer_row(id)?.map(|row| self.unpack(row)).transpose()
     }
 
     pub fn timer(&self, id: TimerId) -> Result<StoredTimer> {

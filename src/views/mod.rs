@@ -14,6 +14,7 @@ mod rows;
 mod runs;
 mod schedules;
 mod timers;
+mod undo;
 
 pub use clock_account::{ClockAccount, clock_account};
 pub use clock_json::{ClockDetails, RecordClocksJson, SlaJson};
@@ -41,4 +42,8 @@ pub use runs::{
 pub use schedules::{day_hours, open_or_closed, open_spans, opening};
 pub use timers::{
     Chart, from_now, round_down, time_span, timer_account, timer_definition, timer_headline,
+};
+pub use undo::{
+    Operated, UndoJson, act_headline, undo_examples, undo_refusals, undo_refused, undo_summary,
+    undo_warnings,
 };

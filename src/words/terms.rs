@@ -77,6 +77,7 @@ pub fn event(event: &Event, zone: Zone, language: Language) -> (String, String) 
         EventKind::RunRetried => pick("run retried", "Lauf wiederholt"),
         EventKind::RunFinished => pick("run finished", "Lauf fertig"),
         EventKind::RunCancelled => pick("run cancelled", "Lauf abgebrochen"),
+        EventKind::RunRestored => pick("run restored", "Lauf zurückgeholt"),
         EventKind::Step => pick("step", "Schritt"),
         EventKind::StepFailed => pick("step failed", "Schritt fehlgeschlagen"),
         EventKind::Delivered => pick("delivered", "Zugestellt"),

@@ -10,6 +10,7 @@ mod records;
 mod runs;
 mod slas;
 mod timers;
+mod undo;
 
 use axum::Router;
 use axum::body::Bytes;
@@ -25,6 +26,7 @@ pub fn router() -> Router<App> {
     let (router, mut description) = Routes::with_openapi(openapi::base())
         .merge(timers::routes())
         .merge(operations::routes())
+        .merge(undo::routes())
         .merge(runs::routes())
         .merge(records::routes())
         .merge(slas::routes())

@@ -18,14 +18,16 @@ use crate::http::app::{App, Routes};
 use crate::http::input::{self, Body, Entries, Path};
 use crate::http::problem::{Problem, Reply, json};
 use crate::http::tokens::Caller;
-use crate::model::{AnyOperation, ArgumentValues, OPERATIONS, OperationSpec, TargetKind};
+use crate::model::{
+    AnyOperation, ArgumentValues, OPERATIONS, OperationSpec, Run, TargetKind, Timer,
+};
 use crate::service::{Consequences, Report, Targets};
 use crate::text::Language;
-use crate::views::RefusalJson;
+use crate::views::{Operated, RefusalJson};
 
 pub fn routes() -> Routes {
     #[derive(OpenApi)]
-    #[openapi(components(schemas(Outcomes)))]
+    #[openapi(components(schemas(Outcomes, Operated<Timer>, Operated<Run>)))]
     struct Schemas;
 
     let mut all = Routes::with_openapi(Schemas::openapi()).routes(routes!(cancel_consequences));
@@ -84,8 +86,8 @@ impl Route {
         let singular = self.spec.kind().noun(1, Language::English);
         let plural = self.spec.kind().noun(2, Language::English);
         let (reply, meaning) = match (self.is_bulk, self.spec.kind()) {
-            (false, TargetKind::Timer) => ("Timer", "The timer afterwards."),
-            (false, TargetKind::Run) => ("Run", "The run afterwards."),
+            (false, TargetKind::Timer) => ("Operated_Timer", "The timer afterwards."),
+            (false, TargetKind::Run) => ("Operated_Run", "The run afterwards."),
             (false, TargetKind::Delivery | TargetKind::Clock) | (true, _) => {
                 ("Outcomes", "What became of each.")
             }
@@ -143,6 +145,8 @@ impl Route {
 /// Each target succeeds or is refused by itself.
 #[derive(Serialize, ToSchema)]
 struct Outcomes {
+    /// The id of the operation. Null if it changed nothing.
+    operation: Option<i64>,
     done: Vec<i64>,
     refused: Vec<Refused>,
 }
@@ -160,7 +164,7 @@ impl From<Report> for Outcomes {
             .refused
             .into_iter()
             .map(|refusal| Refused { refusal: (&refusal).into(), problem: refusal.error.into() });
-        Self { done: report.done, refused: refused.collect() }
+        Self { operation: report.operation, done: report.done, refused: refused.collect() }
     }
 }
 
@@ -177,9 +181,14 @@ async fn operate_on_one(
         if let Some(refusal) = report.refused.pop() {
             return Err(refusal.error.into());
         }
+        let operation = report.operation;
         Ok(match route.spec.kind() {
-            TargetKind::Timer => json(StatusCode::OK, &service.timer(id)?),
-            TargetKind::Run => json(StatusCode::OK, &service.run(id)?),
+            TargetKind::Timer => {
+                json(StatusCode::OK, &Operated { target: service.timer(id)?, operation })
+            }
+            TargetKind::Run => {
+                json(StatusCode::OK, &Operated { target: service.run(id)?, operation })
+            }
             // A migration may do away with a clock.
             TargetKind::Delivery | TargetKind::Clock => {
                 json(StatusCode::OK, &Outcomes::from(report))

@@ -14,7 +14,7 @@ use crate::http::problem::{Reply, created, json};
 use crate::http::tokens::Caller;
 use crate::model::{Delivery, DeliveryState, Run, RunId, RunRequest, Subject};
 use crate::service::{Started, Write};
-use crate::views::RunDetails;
+use crate::views::{Operated, RunDetails};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -89,14 +89,18 @@ struct Choice {
 /// End a manual step with an outcome
 #[utoipa::path(post, path = "/v1/runs/{id}/choose", params(("id" = i64, Path)),
     request_body = Choice,
-    responses((status = 200, body = Run, description = "The run afterwards.")))]
+    responses((status = 200, body = Operated<Run>, description = "The run afterwards.")))]
 async fn choose_outcome(
     caller: Caller,
     Path(id): Path<RunId>,
     Body(choice): Body<Choice>,
 ) -> Reply {
     let Choice { outcome, step, reason } = choice;
-    caller.reply(|service| Ok(service.choose(id, step.as_deref(), &outcome, reason.as_deref())?))
+    caller.reply(|service| {
+        let (run, act) =
+            service.choose_with_id(id, step.as_deref(), &outcome, reason.as_deref())?;
+        Ok(Operated { target: run, operation: Some(act) })
+    })
 }
 
 list_query!(DeliveryQuery {

@@ -73,7 +73,7 @@ pub struct OperationSpec {
     pub help: &'static str,
     /// What a confirmation tells the operator about it.
     pub effect: Option<Wording>,
-    /// Whether it cannot be taken back, so that the console always asks first.
+    /// Whether it ends something, so that the console always asks first.
     pub is_destructive: bool,
     pub arguments: &'static [Argument],
     pub(super) build: fn(&ArgumentValues) -> Result<AnyOperation>,
@@ -168,8 +168,8 @@ pub static OPERATIONS: &[OperationSpec] = &[
         scope: Scope::Timers(State::LIVE),
         help: "Cancel timers",
         effect: Some(Wording(
-            "A cancelled timer never fires. This cannot be undone.",
-            "Ein stornierter Timer löst nie aus. Das ist endgültig.",
+            "A cancelled timer does not fire.",
+            "Ein stornierter Timer löst nicht aus.",
         )),
         is_destructive: true,
         arguments: &[],
@@ -245,10 +245,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
         verb: &Verb::CANCEL,
         scope: Scope::Runs(|_, _| None),
         help: "Cancel runs and their timers",
-        effect: Some(Wording(
-            "No further step runs. This cannot be undone.",
-            "Kein weiterer Schritt läuft. Das ist endgültig.",
-        )),
+        effect: Some(Wording("No further step runs.", "Kein weiterer Schritt läuft.")),
         is_destructive: true,
         arguments: &[],
         build: |_| Ok(RunOperation::Cancel.into()),

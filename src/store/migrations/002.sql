@@ -182,3 +182,37 @@ CREATE TABLE action_waits (
 
 -- The store format in which the body is written.
 ALTER TABLE staged ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+
+-- What operators did. A bulk operation is one row, however many commits it took.
+CREATE TABLE acts (
+    id         INTEGER PRIMARY KEY,
+    at         INTEGER NOT NULL,
+    actor      TEXT NOT NULL,
+    reason     TEXT,
+    verb       TEXT NOT NULL,
+    -- `timer`, `run`, `delivery` or `clock`.
+    target     TEXT NOT NULL,
+    count      INTEGER NOT NULL,
+    reversible INTEGER NOT NULL,
+    -- The highest id of a run at that time.
+    last_run   INTEGER NOT NULL,
+    undone     INTEGER NOT NULL DEFAULT 0,
+    undone_at  INTEGER,
+    undone_by  TEXT
+) STRICT;
+
+CREATE INDEX acts_by_actor ON acts (actor);
+
+-- What it takes to undo an act, for each target in the order of the act. Undoing deletes the row.
+CREATE TABLE act_rows (
+    act      INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    target   INTEGER NOT NULL,
+    -- The run that the target is or belongs to.
+    run      INTEGER,
+    -- The earliest due time that undoing gives back.
+    due      INTEGER,
+    -- Its form is described in `act_rows.rs`.
+    earlier  BLOB NOT NULL,
+    PRIMARY KEY (act, position)
+) STRICT, WITHOUT ROWID;

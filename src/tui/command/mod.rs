@@ -74,7 +74,8 @@ impl Command {
 
     /// Whether it exists only to change something.
     pub fn changes(self) -> bool {
-        use Command::{Choose, Duplicate, Edit, New, StartRun, SubmitAndAdd};
-        self.is_tool() || matches!(self, New | Choose | Edit | Duplicate | StartRun | SubmitAndAdd)
+        use Command::{Choose, Duplicate, Edit, New, StartRun, SubmitAndAdd, Undo};
+        self.is_tool()
+            || matches!(self, New | Choose | Edit | Duplicate | StartRun | SubmitAndAdd | Undo)
     }
 }

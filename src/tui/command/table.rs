@@ -155,6 +155,9 @@ commands! {
     Zone "zone" ["z"] [Browsing] [] "zone" "Zeitzone"
         "Show times in your zone, the timer's or UTC"
         "Zeiten in Ihrer Zeitzone, der des Timers oder UTC";
+    Undo "undo" ["U"] [Browsing] [] "undo" "rückgängig"
+        "Undo your last cancel, pause, resume, move or recalculation"
+        "Ihren letzten Vorgang rückgängig machen";
     Mouse "mouse" ["M"] [Browsing] [] "mouse" "Maus"
         "Turn the mouse on or off" "Maus ein- oder ausschalten";
     Bell "bell" ["B"] [Browsing] [] "bell" "Signalton"

@@ -30,6 +30,8 @@ impl Job {
                 }
                 Outcome::Operated(reports)
             }
+            Self::PreviewUndo(id) => Outcome::UndoPreview(Box::new(service.preview_undo(*id)?)),
+            Self::Undo(id) => Outcome::Undone(Box::new(service.undo(Some(*id), None)?)),
             Self::FindConfig { schedule } => {
                 Outcome::ConfigFound(config_file::find(service, schedule.as_deref())?)
             }
@@ -50,6 +52,7 @@ fn carry_out(
     targets: Targets,
     reason: Option<&str>,
 ) -> Result<Report> {
+    let mut operation = None;
     match change {
         Change::Operate(spec) => return service.operate(spec.build(values)?, targets, reason),
         Change::DeleteRecord { key } => {
@@ -57,11 +60,11 @@ fn carry_out(
         }
         Change::Choose { step, outcome } => {
             for run in targets.ids {
-                service.choose(*run, Some(step), outcome, reason)?;
+                operation = Some(service.choose_with_id(*run, Some(step), outcome, reason)?.1);
             }
         }
     }
-    Ok(Report { done: targets.ids.to_vec(), refused: Vec::new() })
+    Ok(Report { operation, done: targets.ids.to_vec(), refused: Vec::new() })
 }
 
 /// Finds the marked rows that an operation applies to. Marks reach beyond the rows that are loaded.

@@ -18,13 +18,13 @@ use super::picker::Offer;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, OperationSpec,
-    Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId,
-    TimerRequest, Version,
+    ActId, Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter,
+    OperationSpec, Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer,
+    TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordClocks, Report, RunInspection,
-    Started,
+    Started, Undo,
 };
 use crate::text::Text;
 use crate::views::Chart;
@@ -224,6 +224,9 @@ pub enum Job {
         filter: Option<Filter>,
         reason: Option<String>,
     },
+    /// Finds what undoing this operation would do, or else the user's last.
+    PreviewUndo(Option<ActId>),
+    Undo(ActId),
     /// Finds the file to edit, in order to change this schedule or anything else.
     /// The store is asked, since its config may be another file than the console's.
     FindConfig {
@@ -252,6 +255,8 @@ pub enum Outcome {
     Operated(Vec<(Change, Report)>),
     Selected(Selection),
     Range(Vec<i64>),
+    UndoPreview(Box<Undo>),
+    Undone(Box<Undo>),
 }
 
 #[derive(Clone, Debug)]

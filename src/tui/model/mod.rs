@@ -50,6 +50,8 @@ pub struct Model {
     pub notice: Option<Toast>,
     /// An alert tells that a timer fired or failed.
     pub alert: Option<Toast>,
+    /// These are the operations of the last change that was made in this console.
+    pub last_operations: Vec<crate::model::ActId>,
     pub drawn: Drawn,
     pub in_flight: InFlight,
 }
@@ -196,6 +198,7 @@ impl Model {
             health: Health::default(),
             notice: None,
             alert: None,
+            last_operations: Vec::new(),
             drawn: Drawn::default(),
             in_flight: InFlight::default(),
         })

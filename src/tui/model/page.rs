@@ -4,6 +4,7 @@ use ratatui::layout::{Position, Rect};
 
 use crate::Error;
 use crate::model::{ClockId, RunId, SortKey, TimerId};
+use crate::service::Undo;
 use crate::tui::command::Command;
 use crate::tui::confirm::Confirm;
 use crate::tui::entry::Entry;
@@ -81,6 +82,8 @@ pub enum Dialog {
     /// Asks before a form's changes are thrown away.
     Discard,
     Leave(Box<Leaving>),
+    /// Shows what an undo would do, once that is known.
+    Undo(Option<Box<Undo>>),
     Picker(Picker),
     Filter(Box<FilterPrompt>),
 }

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{config_file, forms, loading, navigate, slas, tools};
+use super::{config_file, forms, loading, navigate, slas, tools, undo};
 use crate::model::{Cursor, Sort, State};
 use crate::service::{Report, Started};
 use crate::text::{Language, excerpt};
@@ -191,6 +191,8 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
         Err(error) => return failed(model, error),
         Ok(Outcome::Selected(selection)) => return tools::selected(model, selection),
         Ok(Outcome::ConfigFound(file)) => return config_file::open(model, file),
+        Ok(Outcome::UndoPreview(preview)) => return undo::previewed(model, preview),
+        Ok(Outcome::Undone(undone)) => undo::done(model, &undone),
         Ok(Outcome::Range(ids)) => {
             for id in ids {
                 model.list_mut().marks.set(id, true);
@@ -235,7 +237,8 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             let is_whole = reports.iter().all(|(_, report)| report.refused.is_empty());
             let parts: Vec<_> =
                 reports.iter().map(|(change, report)| describe(change, report, language)).collect();
-            model.tell(if is_whole { Role::Good } else { Role::Warning }, parts.join("; "));
+            let toast = undo::offer(model, &reports, parts.join("; "));
+            model.tell(if is_whole { Role::Good } else { Role::Warning }, toast);
         }
     }
     model.health.failed_write = None;
@@ -266,6 +269,7 @@ fn failed(model: &mut Model, error: Error) {
     model
         .dialog
         .take_if(|dialog| matches!(dialog, Dialog::Confirm(confirm) if confirm.is_selecting));
+    model.dialog.take_if(|dialog| matches!(dialog, Dialog::Undo(None)));
     match model.form_mut().filter(|form| form.submitting.is_some()) {
         Some(form) => {
             form.submitting = None;

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{dialogs, filter, forms, leaving, navigate, slas, tools};
+use super::{dialogs, filter, forms, leaving, navigate, slas, tools, undo};
 use crate::model::{Filter, Remedy, SortKey, command_line};
 use crate::tr;
 use crate::tui::command::Command;
@@ -41,6 +41,7 @@ pub fn run(model: &mut Model, command: Command) {
         C::SubmitAndAdd => forms::submit(model, Then::AddAnother),
         C::ScriptEditor => forms::open_editor(model),
         C::CopyForm => forms::copy_command(model),
+        C::Undo => undo::begin(model),
         C::Confirm => dialogs::confirm(model),
         C::Filter => filter::open(model),
         C::Open if model.screen() == Screen::Report => slas::open_figure(model),

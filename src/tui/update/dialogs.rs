@@ -2,7 +2,7 @@
 
 use crossterm::event::{Event, KeyCode};
 
-use super::{filter, leaving};
+use super::{filter, leaving, undo};
 use crate::tr;
 use crate::tui::confirm::{Confirm, Focus};
 use crate::tui::effect::{Effect, Job};
@@ -17,7 +17,7 @@ pub fn press(model: &mut Model, key: Key) {
     let Some(dialog) = &mut model.dialog else { return };
     match (dialog, key.code) {
         (Dialog::Filter(_), _) => filter::press(model, key),
-        (Dialog::Discard | Dialog::Leave(_), _) => press_at_question(model, key),
+        (Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_), _) => press_at_question(model, key),
         (_, KeyCode::Esc) => model.dialog = None,
         (Dialog::Picker(picker), KeyCode::Down | KeyCode::Tab) => picker.step(1),
         (Dialog::Picker(picker), KeyCode::Up | KeyCode::BackTab) => picker.step(-1),
@@ -82,7 +82,7 @@ pub fn paste(model: &mut Model, text: &str) {
             prompt.entry.paste(text);
             filter::apply(model, true);
         }
-        Some(Dialog::Discard | Dialog::Leave(_)) | None => {}
+        Some(Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_)) | None => {}
     }
 }
 
@@ -94,6 +94,7 @@ pub fn confirm(model: &mut Model) {
             model.dialog = question.below;
             return leaving::leave(model, question.command);
         }
+        Some(Dialog::Undo(Some(preview))) => return undo::confirm(model, &preview),
         other => return model.dialog = other,
     };
     let values = confirm.values(model.now);

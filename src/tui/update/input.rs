@@ -123,7 +123,7 @@ fn meaning_of_confirm_key(model: &Model) -> ConfirmKey {
 fn focus(model: &Model) -> (Screen, bool) {
     match &model.dialog {
         Some(Dialog::Confirm(confirm)) if confirm.focus == Focus::Answer => (Screen::Confirm, true),
-        Some(Dialog::Discard | Dialog::Leave(_)) => (Screen::Confirm, true),
+        Some(Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_)) => (Screen::Confirm, true),
         Some(_) => (Screen::Prompt, true),
         None => (model.screen(), model.screen() == Screen::Form),
     }
@@ -160,6 +160,9 @@ fn must_wait(model: &Model, event: &Event) -> bool {
                 || (model.runs_engine() && awaits(|query| matches!(query, Query::Summary)))
         }
         (_, Some(Dialog::Confirm(confirm))) => confirm.is_selecting && key != ESCAPE,
+        (_, Some(Dialog::Undo(preview))) => preview.is_none() && key != ESCAPE,
+        // The job before it may be the one to undo.
+        (Some(C::Undo), _) => model.in_flight.jobs > 0,
         (_, Some(Dialog::Picker(_))) => {
             key.code == KeyCode::Enter
                 && awaits(|query| matches!(query, Query::FindRecords(_) | Query::FindRuns(_)))

@@ -13,6 +13,7 @@ mod navigate;
 mod picks;
 mod slas;
 mod tools;
+mod undo;
 
 use crossterm::event::Event;
 pub use input::awaits_next_letter;

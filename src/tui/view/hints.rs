@@ -66,6 +66,10 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
             vec![hint(model, Command::Confirm), fixed("tab", "give a reason", "Grund angeben")],
             close(),
         ),
+        (Some(Dialog::Undo(preview)), _) => {
+            let can_go_ahead = preview.as_ref().is_some_and(|it| !it.restored.done.is_empty());
+            (can_go_ahead.then(|| hint(model, Command::Confirm)).into_iter().collect(), close())
+        }
         (Some(Dialog::Discard | Dialog::Leave(_)), _) => {
             (vec![hint(model, Command::Confirm)], close())
         }

@@ -32,6 +32,7 @@ mod table;
 mod tables;
 mod timeline;
 mod timers;
+mod undo;
 mod why;
 
 use canvas::{Canvas, take_bottom, take_top};

@@ -1,0 +1,81 @@
+//! Takes back what the operator did last, after a preview.
+
+use crate::service::{Report, Undo};
+use crate::tui::command::Command;
+use crate::tui::confirm::Change;
+use crate::tui::effect::{Effect, Job};
+use crate::tui::model::{Dialog, Model};
+use crate::tui::theme::Role;
+use crate::{tr, views};
+
+/// Notes the operations of a change, and returns its toast with the way back if there is one.
+pub fn offer(model: &mut Model, reports: &[(Change, Report)], toast: String) -> String {
+    let operations: Vec<_> = reports.iter().filter_map(|(_, report)| report.operation).collect();
+    if operations.is_empty() {
+        return toast;
+    }
+    model.last_operations = operations;
+    let is_reversible = reports.iter().all(|(change, report)| {
+        report.operation.is_none() || matches!(change, Change::Operate(it) if it.is_reversible())
+    });
+    let keymap = &model.settings.keymap;
+    if !is_reversible || !keymap.is_bound(Command::Undo) {
+        return toast;
+    }
+    let key = keymap.first_key_name(Command::Undo);
+    let toast = toast.trim_end_matches('.');
+    tr!(model.language(), "{toast}. {key} undoes it.", "{toast}. {key} macht es rückgängig.")
+}
+
+/// Opens the dialog. In a console that has done nothing yet, it is about the user's last operation.
+pub fn begin(model: &mut Model) {
+    model.dialog = Some(Dialog::Undo(None));
+    model.emit(Effect::Do(Job::PreviewUndo(model.last_operations.last().copied())));
+}
+
+pub fn previewed(model: &mut Model, preview: Box<Undo>) {
+    if let Some(Dialog::Undo(shown)) = &mut model.dialog {
+        *shown = Some(preview);
+        // A toast would cover the dialog's last lines on a small screen.
+        model.notice = None;
+    }
+}
+
+/// Undoes the operation that was shown, whatever has been done since.
+pub fn confirm(model: &mut Model, preview: &Undo) {
+    if preview.restored.done.is_empty() {
+        return pass_on(model);
+    }
+    model.emit(Effect::Do(Job::Undo(preview.act.id)));
+}
+
+/// A change of both timers and runs is two operations, which are undone one after the other.
+fn pass_on(model: &mut Model) {
+    if model.last_operations.len() > 1 {
+        model.last_operations.pop();
+    }
+}
+
+pub fn done(model: &mut Model, undo: &Undo) {
+    let language = model.language();
+    let mut sentences = vec![views::undo_summary(undo, language)];
+    if !undo.ended_again.is_empty() {
+        let count = undo.ended_again.len();
+        sentences.push(tr!(
+            language,
+            "Runs that ended again: {count}.",
+            "Wieder beendet: {count}."
+        ));
+    }
+    if let Some(first) = undo.refused.first() {
+        sentences.push(views::undo_refused(undo, language));
+        sentences.push(first.error.message.get(language).to_owned());
+    }
+    let role = if sentences.len() == 1 { Role::Good } else { Role::Warning };
+    if model.last_operations.len() > 1 {
+        let key = model.settings.keymap.first_key_name(Command::Undo);
+        sentences.push(tr!(language, "{key} undoes the rest.", "{key} nimmt den Rest zurück."));
+    }
+    pass_on(model);
+    model.tell(role, sentences.join(" "));
+}

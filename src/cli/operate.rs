@@ -117,10 +117,11 @@ impl<const KIND: usize> Command<KIND> {
         if is_for_one_timer(self.spec) {
             return match report.refused.pop() {
                 Some(refusal) => Err(refusal.error.into()),
-                None => print_timer(ids[0], &report, &operation, &service, context),
+                None => print_timer(ids[0], &report, &service, context),
             };
         }
         let printed = print_report(&report, &operation, &service, context);
+        undo::note_operation(report.operation, self.spec.is_reversible(), context);
         // A match may well have moved on, so only an id that was named fails the command.
         if self.matches.contains_id("ids") && !report.refused.is_empty() {
             for refusal in report.refused.iter().take(REFUSALS_SHOWN) {
@@ -194,19 +195,14 @@ impl<const KIND: usize> Command<KIND> {
     }
 }
 
-fn print_timer(
-    id: i64,
-    report: &Report,
-    operation: &AnyOperation,
-    service: &Service,
-    context: &Context,
-) -> Outcome {
+fn print_timer(id: i64, report: &Report, service: &Service, context: &Context) -> Outcome {
     let timer = service.timer(id)?;
-    let (zone, language) = (context.viewer_zone(), context.language());
-    context.output().answer(&Operated { target: &timer, operation: report.operation }, |out| {
-        out.line(&views::timer_headline(&timer, service.now(), zone, language))?;
-        undo::name_operation(out, report.operation, Some(operation))
-    })
+    let headline =
+        views::timer_headline(&timer, service.now(), context.viewer_zone(), context.language());
+    let json = Operated { target: &timer, operation: report.operation };
+    let printed = context.output().answer(&json, |out| out.line(&headline));
+    undo::note_operation(report.operation, true, context);
+    printed
 }
 
 fn print_report(
@@ -231,6 +227,6 @@ fn print_report(
                 out.line(&views::run_ended_too(&run, language))?;
             }
         }
-        undo::name_operation(out, report.operation, Some(operation))
+        Ok(())
     })
 }

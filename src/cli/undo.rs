@@ -7,7 +7,7 @@ use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::output::{Output, or_dash};
 use super::paging;
-use crate::model::{Act, ActId, AnyOperation, Page};
+use crate::model::{Act, ActId, Page};
 use crate::service::Undo;
 use crate::text::Language;
 use crate::views::{self, UndoJson};
@@ -86,23 +86,13 @@ fn describe(undo: &Undo, out: &mut Output) -> io::Result<()> {
     ))
 }
 
-/// Prints the id of an operation that has changed something, and the way back if there is one.
-pub fn name_operation(
-    out: &mut Output,
-    id: Option<ActId>,
-    operation: Option<&AnyOperation>,
-) -> io::Result<()> {
-    let Some(id) = id else { return Ok(()) };
-    let language = out.style.language;
-    out.line(&if operation.is_some_and(|operation| operation.spec().is_reversible()) {
-        tr!(
-            language,
-            "This was operation {id}. To take it back: waitdeck undo {id}",
-            "Das war Vorgang {id}. Zum Zurücknehmen: waitdeck undo {id}"
-        )
-    } else {
-        tr!(language, "This was operation {id}.", "Das war Vorgang {id}.")
-    })
+/// Tells people the id of an operation that has changed something, and the way back if there is one.
+pub fn note_operation(id: Option<ActId>, is_reversible: bool, context: &Context) {
+    let Some(id) = id.filter(|_| !context.globals.json) else { return };
+    let named = text!("This was operation {id}.", "Das war Vorgang {id}.");
+    let way_back =
+        text!("To take it back: waitdeck undo {id}", "Zum Zurücknehmen: waitdeck undo {id}");
+    context.note(&if is_reversible { named.then(&way_back) } else { named });
 }
 
 pub fn list(limit: Option<usize>, context: &Context) -> Outcome {

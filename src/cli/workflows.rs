@@ -88,11 +88,11 @@ pub fn run(command: Command, context: &Context) -> Outcome {
             let service = context.existing_service()?;
             let (run, act) =
                 service.choose_with_id(id, step.as_deref(), &outcome, why.reason.as_deref())?;
-            let operation = Some(act);
-            context.output().answer(&views::Operated { target: &run, operation }, |out| {
-                out.line(&headline(&run, out.style))?;
-                super::undo::name_operation(out, operation, None)
-            })
+            let json = views::Operated { target: &run, operation: Some(act) };
+            let printed =
+                context.output().answer(&json, |out| out.line(&headline(&run, out.style)));
+            super::undo::note_operation(Some(act), false, context);
+            printed
         }
         Command::Definitions { name: None } => definitions(context),
         Command::Definitions { name: Some(name) } => definition(&name, context),

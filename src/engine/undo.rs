@@ -104,7 +104,7 @@ pub fn preview_undo(
     for group in groups(places) {
         let outcome = match planner.plan(group) {
             Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-            planned => planned.map(|it| Restored::of(&it, now, part.examples_wanted())),
+            reversal => reversal.map(|it| Restored::of(&it, now, part.examples_wanted())),
         };
         part.add(group, outcome);
     }

@@ -37,6 +37,7 @@ mod slas;
 mod staging;
 mod support;
 mod timers;
+mod undo;
 #[cfg(target_os = "linux")]
 mod webhooks;
 mod workflows;

@@ -12,6 +12,7 @@ mod runs;
 mod slas;
 mod three_ways;
 mod timers;
+mod undo;
 mod workflows;
 
 /// One seed for each episode. `usual` is the number of operations without the variable.

@@ -12,6 +12,7 @@ mod runs;
 mod screens;
 mod slas;
 mod tools;
+mod undo;
 
 use std::collections::VecDeque;
 use std::path::Path;

@@ -22,7 +22,8 @@ pub fn draw(canvas: &mut Canvas, model: &Model, preview: Option<&Undo>, body: Re
         let title = language.pick("Undo", "Rückgängig");
         let inside = popup::open(canvas, body, (room, 1), Role::Accent, title);
         let working = language.pick("Working out what comes back…", "Prüfe, was zurückkommt…");
-        return canvas.put(inside, muted(working));
+        canvas.put(inside, muted(working));
+        return;
     };
     // The frame and the keys take three rows. What does not fit loses its examples first.
     let most_rows = rows(body).saturating_sub(3);

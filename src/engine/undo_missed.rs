@@ -73,7 +73,10 @@ impl Missed {
         fields: &Fields,
         run: Option<&Run>,
     ) {
-        let Some(at) = self.last_change(timer.spec.fields()) else { return };
+        let reads_fields = timer.spec.fields().next().is_some();
+        // The latest version stands in, since a late one may hide among those of the act's instant.
+        let latest = self.versions.last().filter(|_| reads_fields).map(|version| version.at);
+        let Some(at) = self.last_change(timer.spec.fields()).or(latest) else { return };
         if timer.details.rescheduled.is_some() {
             return;
         }
@@ -105,7 +108,13 @@ impl Missed {
     /// Has a run check its conditions, as of the last change that concerns it. Tells whether it will.
     /// A run that stayed live has noted already what its later steps must know.
     pub fn show_to_run(&self, run: &mut Run, had_ended: bool) -> bool {
-        let Some(at) = self.last_change(run.watched.paths()) else { return false };
+        let Some(at) = self.last_change(run.watched.paths()) else {
+            // A late version may hide among those of the act's instant.
+            if !self.versions.is_empty() {
+                run.ask_for_check();
+            }
+            return false;
+        };
         if had_ended {
             for version in &self.versions {
                 changes::note_for_later_steps(run, &version.changes, version.at);

@@ -1,12 +1,12 @@
 //! Works out what undoing an act does to one run, or to one timer outside any run. It only reads,
 //! so a preview and the undo itself come to the same result.
 
-use super::resolve;
 use super::undo_missed::Missed;
+use super::{resolve, timers};
 use crate::clock::Timestamp;
 use crate::model::{
     Act, Catalog, NextAlert, PauseReason, Run, RunId, RunState, SlaClock, State, TargetKind, Timer,
-    TimerId,
+    TimerId, Verb,
 };
 use crate::store::{
     ActPlace, Earlier, EarlierTimer, RunImage, StoredRecord, StoredTimer, View, clock_mark,
@@ -93,6 +93,11 @@ impl Planner<'_> {
             }
             if returning.had_ended {
                 self.check_no_successor(run)?;
+            }
+            if self.act.target == TargetKind::Timer && self.act.verb == Verb::PAUSE.name {
+                for it in &mut reversal.timers {
+                    keep_pauses_of_run(&mut it.timer, run, self.act.at);
+                }
             }
         }
         self.show_record(&mut reversal, seen_version)
@@ -259,6 +264,18 @@ impl Planner<'_> {
         let run = reversal.run.iter().filter(|it| it.had_ended);
         let actions = of_timers.chain(run.flat_map(|it| it.image.run.workflow.actions()));
         actions.filter(|name| self.catalog.action_name(name).is_err()).map(str::to_owned).collect()
+    }
+}
+
+/// While an operator kept the timer paused, a pause of its run came and went without a trace in it.
+fn keep_pauses_of_run(timer: &mut Timer, run: &Run, since: Timestamp) {
+    for pause in run.progress.pauses.ended_after(since).spans() {
+        let Some(to) = pause.to.filter(|_| Some(pause.from) < timer.due) else { continue };
+        let from = pause.from.max(timer.counts_from());
+        timer.details.pauses.add(PauseReason::Run, from);
+        timer.details.pauses.remove(&PauseReason::Run, to);
+        timer.since = to;
+        timer.state = timers::update_due(timer, to);
     }
 }
 

@@ -235,7 +235,7 @@ fn the_operators_tools_work_singly_and_in_bulk() {
     assert_eq!(report["refused"][1]["error"], report["refused"][1]["problem"]["detail"]);
     let report =
         client.post("/v1/bulk/timers/cancel", json!({"filter": "state:waiting"})).json(200);
-    assert_eq!(report, json!({"done": [3], "refused": []}));
+    assert_eq!(report, json!({"done": [3], "refused": [], "operation": 6}));
 
     let order = json!({"ids": [2], "at": "2127-01-01"});
     assert_eq!(client.post("/v1/bulk/timers/reschedule", order).json(200)["done"], json!([2]));

@@ -10,14 +10,19 @@ use crate::{tr, views};
 
 /// Notes the operations of a change, and returns its toast with the way back if there is one.
 pub fn offer(model: &mut Model, reports: &[(Change, Report)], toast: String) -> String {
-    let operations: Vec<_> = reports.iter().filter_map(|(_, report)| report.operation).collect();
-    if operations.is_empty() {
+    let (mut reversible, mut others) = (Vec::new(), Vec::new());
+    for (change, report) in reports {
+        match change {
+            Change::Operate(spec) if spec.is_reversible() => reversible.extend(report.operation),
+            _ => others.extend(report.operation),
+        }
+    }
+    if reversible.is_empty() && others.is_empty() {
         return toast;
     }
-    model.last_operations = operations;
-    let is_reversible = reports.iter().all(|(change, report)| {
-        report.operation.is_none() || matches!(change, Change::Operate(it) if it.is_reversible())
-    });
+    let is_reversible = others.is_empty();
+    // One that cannot be undone is kept too, so that the key says so and takes nothing older.
+    model.last_operations = if reversible.is_empty() { others } else { reversible };
     let keymap = &model.settings.keymap;
     if !is_reversible || !keymap.is_bound(Command::Undo) {
         return toast;
@@ -34,6 +39,9 @@ pub fn begin(model: &mut Model) {
 }
 
 pub fn previewed(model: &mut Model, preview: Box<Undo>) {
+    if preview.restored.done.is_empty() {
+        pass_on(model);
+    }
     if let Some(Dialog::Undo(shown)) = &mut model.dialog {
         *shown = Some(preview);
         // A toast would cover the dialog's last lines on a small screen.
@@ -43,10 +51,9 @@ pub fn previewed(model: &mut Model, preview: Box<Undo>) {
 
 /// Undoes the operation that was shown, whatever has been done since.
 pub fn confirm(model: &mut Model, preview: &Undo) {
-    if preview.restored.done.is_empty() {
-        return pass_on(model);
+    if !preview.restored.done.is_empty() {
+        model.emit(Effect::Do(Job::Undo(preview.act.id)));
     }
-    model.emit(Effect::Do(Job::Undo(preview.act.id)));
 }
 
 /// A change of both timers and runs is two operations, which are undone one after the other.

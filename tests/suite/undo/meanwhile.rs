@@ -37,6 +37,12 @@ fn a_change_that_is_dated_before_the_act_is_followed_too() {
     slas::backdate(&desk, "Mon 10:30", &format!("due={LATER}"));
     undo(&desk, cancel);
     assert_eq!(desk.due(1), LATER);
+
+    slas::change(&desk, "Mon 11:30", "owner=desk");
+    let cancel = act(&desk, Operation::Cancel, &[1]);
+    slas::backdate(&desk, "Mon 10:45", &format!("due={NOON}"));
+    undo(&desk, cancel);
+    assert_eq!(desk.due(1), NOON);
 }
 
 #[test]
@@ -92,6 +98,20 @@ fn a_run_is_paused_from_the_change_that_it_missed_and_hears_of_later_ones() {
     undo(&desk, cancel);
     assert_eq!(desk.state(1), State::Paused);
     desk.set(json!({ "state": "open" }));
+    assert_eq!(desk.due(1), "2027-03-01T12:30:00Z");
+}
+
+#[test]
+fn a_timer_whose_pause_is_undone_keeps_the_time_for_which_its_run_was_on_hold() {
+    let desk = TestStore::new(CONFIG);
+    desk.start("guarded", json!({ "due": NOON }));
+    let pause = act(&desk, Operation::Pause, &[1]);
+    desk.tick_at("2027-03-01T10:10:00Z");
+    desk.set(json!({ "state": "hold" }));
+    desk.tick_at("2027-03-01T10:40:00Z");
+    desk.set(json!({ "state": "open" }));
+    desk.tick_at("2027-03-01T11:00:00Z");
+    undo(&desk, pause);
     assert_eq!(desk.due(1), "2027-03-01T12:30:00Z");
 }
 

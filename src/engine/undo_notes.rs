@@ -2,17 +2,30 @@
 
 use super::actor::Actor;
 use super::work::Work;
-use crate::model::{Act, ActId, AnyOperation, ClockId, OperationSpec, TargetKind, Verb};
-use crate::store::{ActRow, Earlier, NewAct, RunImage, TimerImage, View, clock_mark};
+use crate::model::{
+    Act, ActId, AnyOperation, ClockId, OperationSpec, RunId, TargetKind, Timer, Verb,
+};
+use crate::store::{
+    ActRow, Earlier, EarlierTimer, NewAct, RunImage, StoredTimer, TimerImage, View, clock_mark,
+};
 use crate::{ErrorKind, Result};
 
 /// Gathers the part of an act that one transaction carries out.
 pub struct ActNotes {
     spec: &'static OperationSpec,
-    /// The target whose turn it is, and what it was like before, if that could be read.
-    current: (i64, Option<Images>),
+    is_reversible: bool,
+    is_cancel: bool,
+    /// What was noted of the target whose turn it is.
+    current: Option<Noted>,
     rows: Vec<ActRow>,
     changed: usize,
+}
+
+enum Noted {
+    /// The row is known before the operation.
+    Row(Box<ActRow>),
+    /// The row follows from comparing these with what the operation leaves of this target.
+    Images(i64, Box<Images>),
 }
 
 /// All that an operation on one target may change.
@@ -26,37 +39,49 @@ struct Images {
 
 impl ActNotes {
     pub fn new(operation: &AnyOperation) -> Self {
-        Self { spec: operation.spec(), current: (0, None), rows: Vec::new(), changed: 0 }
+        let spec = operation.spec();
+        Self {
+            spec,
+            is_reversible: spec.is_reversible(),
+            is_cancel: *spec.verb == Verb::CANCEL,
+            current: None,
+            rows: Vec::new(),
+            changed: 0,
+        }
     }
 
-    /// Call it before the operation has its turn on a target.
-    pub fn before(&mut self, view: &View, id: i64) -> Result<()> {
-        if !self.spec.is_reversible() {
+    /// Call it just before the operation has its turn on a timer.
+    pub fn before_timer(&mut self, view: &View, timer: &StoredTimer) -> Result<()> {
+        if !self.is_reversible {
             return Ok(());
         }
-        let images = match self.read_images(view, id) {
-            Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-            // A damaged row must still be open to a cancel.
-            images => images.ok().flatten(),
-        };
-        self.current = (id, images);
-        Ok(())
+        // A bulk cancel may have a million of these, so they are not read a second time.
+        if self.is_cancel && timer.run.is_none() && timer.record.is_none() {
+            let timers = vec![EarlierTimer::before_cancel(timer)];
+            let earlier = Earlier { timers, ..Earlier::default() };
+            let row = ActRow { target: timer.id, run: None, due: timer.due, earlier };
+            self.current = Some(Noted::Row(Box::new(row)));
+            return Ok(());
+        }
+        self.note(timer.id, timer.run, self.images_of_timer(view, timer))
     }
 
-    /// Call it once the operation has succeeded on that target.
+    /// Call it just before the operation has its turn on a run.
+    pub fn before_run(&mut self, view: &View, id: RunId) -> Result<()> {
+        if !self.is_reversible {
+            return Ok(());
+        }
+        self.note(id, Some(id), images_of_run(view, id))
+    }
+
+    /// Call it once the operation has succeeded on a target.
     pub fn after(&mut self, view: &View) -> Result<()> {
-        if !self.spec.is_reversible() {
-            self.changed += 1;
-            return Ok(());
-        }
-        let (target, images) = std::mem::take(&mut self.current);
-        let row = if let Some(images) = images {
-            self.compare(view, target, images)?
-        } else {
-            let run = (self.spec.kind() == TargetKind::Run).then_some(target);
-            Some(ActRow { target, run, due: None, earlier: Earlier::default() })
+        let row = match self.current.take() {
+            Some(Noted::Row(row)) => Some(*row),
+            Some(Noted::Images(target, images)) => self.compare(view, target, *images)?,
+            None => None,
         };
-        self.changed += usize::from(row.is_some());
+        self.changed += usize::from(row.is_some() || !self.is_reversible);
         self.rows.extend(row);
         Ok(())
     }
@@ -72,7 +97,7 @@ impl ActNotes {
             return Ok(begun);
         }
         let act = NewAct {
-            is_reversible: self.spec.is_reversible(),
+            is_reversible: self.is_reversible,
             ..new_act(actor, self.spec.verb.name, self.spec.kind())
         };
         let (id, first) = work.tx.count_for_act(begun, act, self.changed)?;
@@ -80,34 +105,37 @@ impl ActNotes {
         Ok(Some(id))
     }
 
-    fn is_cancel(&self) -> bool {
-        *self.spec.verb == Verb::CANCEL
+    fn note(
+        &mut self,
+        target: i64,
+        run: Option<RunId>,
+        read: Result<Option<Images>>,
+    ) -> Result<()> {
+        self.current = Some(match read {
+            Ok(Some(images)) => Noted::Images(target, Box::new(images)),
+            Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
+            // A damaged row must still be open to a cancel, which then cannot be undone.
+            _ => {
+                Noted::Row(Box::new(ActRow { target, run, due: None, earlier: Earlier::default() }))
+            }
+        });
+        Ok(())
     }
 
-    fn read_images(&self, view: &View, id: i64) -> Result<Option<Images>> {
+    fn images_of_timer(&self, view: &View, timer: &Timer) -> Result<Option<Images>> {
         let mut images = Images::default();
-        let is_on_run = self.spec.kind() == TargetKind::Run;
-        let mut run = Some(id);
-        if !is_on_run {
-            let Some(timer) = view.timer_image(id)? else { return Ok(None) };
-            run = timer.run();
-            if self.is_cancel() && timer.has_details() {
-                images.clock = waiting_clock(view, id)?;
+        if let Some(id) = timer.run {
+            let Some(image) = readable_run(view, id)? else { return Ok(None) };
+            // Cancelling the timer that a run's start waits for ends the whole run.
+            if self.is_cancel && image.run.start_timer() == Some(timer.id) {
+                return images_of_run(view, id);
             }
-            images.timers.push(timer);
+            images.run = Some(image);
         }
-        let Some(run) = run else { return Ok(Some(images)) };
-        let Some(image) = view.run_image(run)?.filter(|image| !image.run.is_damaged) else {
-            return Ok(None);
-        };
-        // Cancelling the timer that a run's start waits for ends the whole run.
-        if is_on_run || (self.is_cancel() && image.run.start_timer() == Some(id)) {
-            images.timers.clear();
-            for timer in image.run.timers() {
-                images.timers.extend(view.timer_image(timer)?.filter(TimerImage::is_live));
-            }
+        if self.is_cancel {
+            images.clock = waiting_clock(view, timer)?;
         }
-        images.run = Some(image);
+        images.timers.extend(view.timer_image(timer.id)?);
         Ok(Some(images))
     }
 
@@ -125,7 +153,7 @@ impl ActNotes {
             earlier.record_version = view.record_version(key)?;
         }
         for timer in timers {
-            if self.is_cancel() {
+            if self.is_cancel {
                 earlier.timers.push(timer.before_cancel());
             } else if let Some(later) = view.timer_image(timer.id())? {
                 earlier.timers.extend(timer.before_change_to(&later)?);
@@ -144,11 +172,24 @@ impl ActNotes {
     }
 }
 
+fn readable_run(view: &View, id: RunId) -> Result<Option<RunImage>> {
+    Ok(view.run_image(id)?.filter(|image| !image.run.is_damaged))
+}
+
+fn images_of_run(view: &View, id: RunId) -> Result<Option<Images>> {
+    let Some(image) = readable_run(view, id)? else { return Ok(None) };
+    let mut timers = Vec::new();
+    for timer in image.run.timers() {
+        timers.extend(view.timer_image(timer)?.filter(TimerImage::is_live));
+    }
+    Ok(Some(Images { timers, run: Some(image), clock: None }))
+}
+
 /// Finds the SLA clock whose next alert the timer is.
-fn waiting_clock(view: &View, timer: i64) -> Result<Option<ClockId>> {
-    let Some(id) = view.timer(timer)?.details.clock else { return Ok(None) };
+fn waiting_clock(view: &View, timer: &Timer) -> Result<Option<ClockId>> {
+    let Some(id) = timer.details.clock else { return Ok(None) };
     let next = view.find_clock(id)?.and_then(|clock| clock.next_alert);
-    Ok(next.filter(|next| next.timer == timer).map(|_| id))
+    Ok(next.filter(|next| next.timer == timer.id).map(|_| id))
 }
 
 fn new_act<'a>(actor: &'a Actor, verb: &'a str, target: TargetKind) -> NewAct<'a> {

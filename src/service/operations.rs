@@ -228,7 +228,6 @@ impl Service {
         let mut report = Report::default();
         let mut notes = ActNotes::new(operation);
         for &id in ids {
-            notes.before(work.tx, id)?;
             let mut forbidding_state = None;
             let outcome = work.part(|work| match operation {
                 AnyOperation::Timer(operation) => {
@@ -240,10 +239,12 @@ impl Service {
                     } else {
                         forbidding_state = Some(timer.state);
                     }
+                    notes.before_timer(work.tx, &timer)?;
                     engine::operate_on_timer(work, *operation, &mut timer, actor)
                 }
                 AnyOperation::Run(operation) => {
                     check_still_matches(id)?;
+                    notes.before_run(work.tx, id)?;
                     engine::operate_on_run(work, *operation, id, actor)
                 }
                 AnyOperation::Clock(ClockOperation::Migrate) => {

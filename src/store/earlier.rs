@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::codes::{CANCELLED, FINISHED};
+use super::codes::{CANCELLED, Code, FINISHED};
 use super::figures::Figures;
 use super::keys::first_bytes;
 use super::timers::TimerRow;
@@ -100,13 +100,17 @@ pub fn clock_mark(clock: &SlaClock) -> Result<i64> {
     mark_of(&(course, figures, &clock.past_alerts, clock.next_alert))
 }
 
+impl EarlierTimer {
+    /// What a cancel overwrites in a timer that has been read already.
+    pub fn before_cancel(timer: &StoredTimer) -> Self {
+        let (state, since) = (timer.state.code(), timer.since.as_millis());
+        Self { id: timer.id, state, since, fingerprint: timer.fingerprint, timing: None }
+    }
+}
+
 impl TimerImage {
     pub fn id(&self) -> TimerId {
         self.0.id
-    }
-
-    pub fn run(&self) -> Option<RunId> {
-        self.0.run
     }
 
     pub fn record(&self) -> Option<&str> {
@@ -119,11 +123,6 @@ impl TimerImage {
 
     pub fn is_live(&self) -> bool {
         self.0.state < FINISHED
-    }
-
-    /// Only a timer with details can be the alert of a clock.
-    pub fn has_details(&self) -> bool {
-        self.0.details.is_some()
     }
 
     /// What a cancel overwrites.

@@ -30,16 +30,22 @@ const UNDONE: [&str; 9] = [
     "a refusal",
 ];
 
-/// All that the store holds apart from its events and acts.
+/// All that the store holds apart from its events and acts. Timers' ids are left out, since they
+/// depend on which record's script answers first.
 fn contents(service: &Service) -> Vec<Value> {
-    let timers = all_timers(service).into_iter().map(|timer| {
+    let mut timers = all_timers(service);
+    timers.sort_by_key(|timer| timer.run);
+    let timers = timers.into_iter().map(|mut timer| {
+        timer.id = 0;
         let schedule = timer.setup.schedule.as_ref().map(|it| it.fingerprint());
         json!([timer, timer.since, timer.due, timer.calculation, timer.details, schedule])
     });
     let runs = service.runs(&Filter::default(), &Page::First, usize::MAX).unwrap();
     let runs = runs.iter().map(|run| {
         let schedules: Vec<_> = run.pinned.schedules.iter().map(|it| it.1.fingerprint()).collect();
-        json!([run, run.progress.pauses.spans(), run.progress.visits, schedules])
+        let branches = run.progress.branches.iter();
+        let branches: Vec<_> = branches.map(|it| (it.step, it.status.name(), it.since)).collect();
+        json!([run.state, branches, run.progress.pauses.spans(), run.progress.visits, schedules])
     });
     timers.chain(runs).chain([json!(service.summary().unwrap().timers)]).collect()
 }

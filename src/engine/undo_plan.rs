@@ -225,7 +225,11 @@ impl Planner<'_> {
                 "Run {other} has taken the place of run {id} on its record.",
                 "Lauf {other} hat auf dem Datensatz den Platz von Lauf {id} eingenommen."
             );
-            let way_out = text!("Cancel that one first.", "Stornieren Sie zuerst jenen.");
+            let way_out = text!(
+                "Cancel run {other}, and then undo operation {}.",
+                "Stornieren Sie Lauf {other}, und machen Sie dann Vorgang {} rückgängig.",
+                self.act.id
+            );
             let is_live = state == RunState::Running;
             return Err(Error::conflict(if is_live { taken.then(&way_out) } else { taken }));
         }

@@ -171,12 +171,13 @@ pub fn undo_warnings(undo: &Undo, language: Language) -> Vec<String> {
         }
     };
     let ids = |ids: &[i64]| ids.iter().take(MOST_NAMED + 1).map(|id| format!("#{id}")).collect();
-    let overdue = Wording("Overdue, and so firing at once", "Überfällig, und daher sofort dran");
+    let overdue =
+        Wording("Overdue, and so firing at once", "Überfällig, wird daher sofort ausgelöst");
     tell(overdue, TargetKind::Timer, restored.overdue.len(), ids(&restored.overdue));
     let (label, runs) = if undo.is_preview {
         let label = Wording(
-            "The record has changed, so conditions may first end, pause or move",
-            "Der Datensatz hat sich geändert; Bedingungen können zuerst beenden, anhalten oder weiterschalten",
+            "Conditions are checked first, because the record has changed",
+            "Bedingungen werden zuerst geprüft, weil sich der Datensatz geändert hat",
         );
         (label, &restored.checked_again)
     } else {

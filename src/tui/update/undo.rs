@@ -52,6 +52,7 @@ pub fn previewed(model: &mut Model, preview: Box<Undo>) {
 /// Undoes the operation that was shown, whatever has been done since.
 pub fn confirm(model: &mut Model, preview: &Undo) {
     if !preview.restored.done.is_empty() {
+        model.tell(Role::Accent, model.language().pick("Undoing…", "Mache rückgängig…"));
         model.emit(Effect::Do(Job::Undo(preview.act.id)));
     }
 }

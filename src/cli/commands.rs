@@ -9,7 +9,7 @@ use super::arguments::{Globals, id};
 use super::story_options;
 use super::{
     config, deliveries, events, export, import, operate, overview, records, report, schedules,
-    serve, servicenow, slas, timers, workflows,
+    serve, servicenow, slas, timers, undo, workflows,
 };
 use crate::model::TimerId;
 
@@ -57,6 +57,14 @@ pub enum Command {
     Wait(timers::WaitArgs),
     #[command(flatten)]
     Operate(operate::OnTimers),
+    /// Take back a cancel, pause, resume, reschedule or recalculation
+    Undo(undo::Args),
+    /// List what operators did, newest first, with the ids that undo takes
+    Operations {
+        /// List at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
     /// Print transitions and other events, oldest first
     Events(events::Args),
     /// Count the timers by state, and say who runs the engine

@@ -8,14 +8,15 @@ use super::arguments::{Reason, id};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::options::naming_the_option;
-use super::{mending, operation_arguments, timers};
+use super::{mending, operation_arguments, timers, undo};
+use crate::calendar::Zone;
 use crate::model::{
     AnyOperation, Argument, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation,
     OperationSpec, TargetKind, Verb,
 };
 use crate::service::{Report, Service, Targets};
 use crate::text::Text;
-use crate::views::{self, FailuresJson, RefusalJson};
+use crate::views::{self, FailuresJson, Operated, RefusalJson};
 use crate::{Result, text, tr};
 
 /// Refusals beyond this many are counted, not listed.
@@ -135,11 +136,12 @@ impl<const KIND: usize> Command<KIND> {
         if is_for_one_timer(self.spec) {
             return match report.refused.pop() {
                 Some(refusal) => Err(refusal.error.into()),
-                None => timers::print_headline(&service.timer(ids[0])?, service.now(), context),
+                None => print_timer(ids[0], &report, &service, context),
             };
         }
         let printed = print_report(&report, &operation, &service, context);
         mending::complain_of_relapses(&report, self.spec, context);
+        undo::note_operation(report.operation, self.spec.is_reversible(), context);
         // A match may well have moved on, so only an id that was named fails the command.
         let is_refused = by_id && !report.refused.is_empty();
         if is_refused || self.spec.has_preview() {
@@ -234,6 +236,16 @@ impl<const KIND: usize> Command<KIND> {
     }
 }
 
+fn print_timer(id: i64, report: &Report, service: &Service, context: &Context) -> Outcome {
+    let timer = service.timer(id)?;
+    let headline =
+        views::timer_headline(&timer, service.now(), context.viewer_zone(), context.language());
+    let json = Operated { target: &timer, operation: report.operation };
+    let printed = context.output().answer(&json, |out| out.line(&headline));
+    undo::note_operation(report.operation, true, context);
+    printed
+}
+
 fn print_report(
     report: &Report,
     operation: &AnyOperation,
@@ -244,6 +256,7 @@ fn print_report(
     let mut answer = json!(FailuresJson::new(report, operation.spec()));
     answer["done"] = json!(report.done);
     answer["refused"] = json!(refused);
+    answer["operation"] = json!(report.operation);
     context.output().answer(&answer, |out| {
         let language = out.style.language;
         let mut done = operation.spec().count_done(report.done.len(), language);

@@ -91,8 +91,13 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Operate(command) => command.run(context),
         Command::Choose { id, outcome, step, why } => {
             let service = context.existing_service()?;
-            let run = service.choose(id, step.as_deref(), &outcome, why.reason.as_deref())?;
-            context.output().answer(&run, |out| out.line(&run_headline(&run, out.style)))
+            let (run, act) =
+                service.choose_with_id(id, step.as_deref(), &outcome, why.reason.as_deref())?;
+            let json = views::Operated { target: &run, operation: Some(act) };
+            let printed =
+                context.output().answer(&json, |out| out.line(&run_headline(&run, out.style)));
+            super::undo::note_operation(Some(act), false, context);
+            printed
         }
         Command::Definitions { name: None } => definitions(context),
         Command::Definitions { name: Some(name) } => definition(&name, context),

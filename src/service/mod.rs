@@ -19,6 +19,7 @@ mod slas;
 mod story;
 mod stuck;
 mod targets;
+mod undo;
 mod upkeep;
 mod writes;
 
@@ -33,6 +34,7 @@ pub use simulation::{Moment, Simulation, SimulationLimits};
 pub use slas::{ClockInspection, RecordClocks};
 pub(crate) use story::StoryPlayer;
 pub use story::{PlayedStory, StoryFailure, StoryRequest};
+pub use undo::Undo;
 pub(crate) use writes::{Accepted, Write, Written};
 
 pub(crate) use crate::due::ambiguous_date;
@@ -43,5 +45,5 @@ pub use crate::engine::{LimitReached, Sent};
 pub use crate::engine::{
     AlreadyDue, Amendments, Created, Engine, EngineStatus, Import, ImportOptions, Imported,
     Preview, Pruned, RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,
-    Started,
+    Restored, Started,
 };

@@ -40,6 +40,7 @@ mod staging;
 mod stories;
 mod support;
 mod timers;
+mod undo;
 #[cfg(target_os = "linux")]
 mod webhooks;
 mod workflows;

@@ -13,6 +13,7 @@ mod runs;
 mod simulations;
 mod slas;
 mod timers;
+mod undo;
 
 use axum::Router;
 use axum::body::Bytes;
@@ -28,6 +29,7 @@ pub fn router() -> Router<App> {
     let (router, mut description) = Routes::with_openapi(openapi::base())
         .merge(timers::routes())
         .merge(operations::routes())
+        .merge(undo::routes())
         .merge(runs::routes())
         .merge(records::routes())
         .merge(slas::routes())

@@ -20,14 +20,16 @@ use crate::http::app::{App, Routes};
 use crate::http::input::{self, Body, Entries, Path};
 use crate::http::problem::{Problem, Reply, json};
 use crate::http::tokens::Caller;
-use crate::model::{AnyOperation, ArgumentValues, OPERATIONS, OperationSpec, TargetKind, Verb};
+use crate::model::{
+    AnyOperation, ArgumentValues, OPERATIONS, OperationSpec, Run, TargetKind, Timer, Verb,
+};
 use crate::service::{Consequences, Report, Targets};
 use crate::text::Language;
-use crate::views::{DryRunJson, FailuresJson, RefusalJson};
+use crate::views::{DryRunJson, FailuresJson, Operated, RefusalJson};
 
 pub fn routes() -> Routes {
     #[derive(OpenApi)]
-    #[openapi(components(schemas(Outcomes, DryRunJson, FailedAgain)))]
+    #[openapi(components(schemas(Outcomes, DryRunJson, FailedAgain, Operated<Timer>, Operated<Run>)))]
     struct Schemas;
 
     let mut all = Routes::with_openapi(Schemas::openapi()).routes(routes!(cancel_consequences));
@@ -77,8 +79,8 @@ impl Route {
         let singular = self.spec.kind().noun(1, Language::English);
         let plural = self.spec.kind().noun(2, Language::English);
         let (reply, meaning) = match (self.is_bulk, self.spec.kind()) {
-            (false, TargetKind::Timer) => ("Timer", "The timer afterwards."),
-            (false, TargetKind::Run) => ("Run", "The run afterwards."),
+            (false, TargetKind::Timer) => ("Operated_Timer", "The timer afterwards."),
+            (false, TargetKind::Run) => ("Operated_Run", "The run afterwards."),
             (false, TargetKind::Delivery | TargetKind::Clock) | (true, _) => {
                 ("Outcomes", "What became of each.")
             }
@@ -142,6 +144,8 @@ impl Route {
 /// Each target succeeds or is refused by itself.
 #[derive(Serialize, ToSchema)]
 struct Outcomes {
+    /// The id of the operation. Null if it changed nothing.
+    operation: Option<i64>,
     done: Vec<i64>,
     refused: Vec<Refused>,
     #[serde(flatten)]
@@ -178,7 +182,12 @@ impl Outcomes {
             .refused
             .into_iter()
             .map(|refusal| Refused { refusal: (&refusal).into(), problem: refusal.error.into() });
-        Self { done: report.done, refused: refused.collect(), failures }
+        Self {
+            operation: report.operation,
+            done: report.done,
+            refused: refused.collect(),
+            failures,
+        }
     }
 }
 
@@ -203,14 +212,17 @@ async fn operate_on_one(
         if let Some(refusal) = report.refused.pop() {
             return Err(refusal.error.into());
         }
+        let operation = report.operation;
         let again = FailedAgain { failed: report.failed.pop().map(|relapse| relapse.cause.en) };
         Ok(match route.spec.kind() {
-            TargetKind::Timer => {
-                json(StatusCode::OK, &Afterwards { target: service.timer(id)?, again })
-            }
-            TargetKind::Run => {
-                json(StatusCode::OK, &Afterwards { target: service.run(id)?, again })
-            }
+            TargetKind::Timer => json(
+                StatusCode::OK,
+                &Afterwards { target: Operated { target: service.timer(id)?, operation }, again },
+            ),
+            TargetKind::Run => json(
+                StatusCode::OK,
+                &Afterwards { target: Operated { target: service.run(id)?, operation }, again },
+            ),
             // A migration may do away with a clock.
             TargetKind::Delivery | TargetKind::Clock => {
                 json(StatusCode::OK, &Outcomes::new(report, route.spec))

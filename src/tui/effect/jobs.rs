@@ -42,6 +42,8 @@ impl Job {
                 }
                 Outcome::Operated(reports)
             }
+            Self::PreviewUndo(id) => Outcome::UndoPreview(Box::new(service.preview_undo(*id)?)),
+            Self::Undo(id) => Outcome::Undone(Box::new(service.undo(Some(*id), None)?)),
             Self::FindConfig { schedule } => {
                 Outcome::ConfigFound(config_file::find(service, schedule.as_deref())?)
             }
@@ -62,6 +64,7 @@ fn carry_out(
     targets: Targets,
     reason: Option<&str>,
 ) -> Result<Report> {
+    let mut operation = None;
     match change {
         Change::Operate(spec) => return service.operate(spec.build(values)?, targets, reason),
         Change::DeleteRecord { key } => {
@@ -69,11 +72,11 @@ fn carry_out(
         }
         Change::Choose { step, outcome } => {
             for run in targets.ids {
-                service.choose(*run, Some(step), outcome, reason)?;
+                operation = Some(service.choose_with_id(*run, Some(step), outcome, reason)?.1);
             }
         }
     }
-    Ok(Report { done: targets.ids.to_vec(), ..Report::default() })
+    Ok(Report { operation, done: targets.ids.to_vec(), ..Report::default() })
 }
 
 /// Finds the marked rows that an operation applies to. Marks reach beyond the rows that are loaded.

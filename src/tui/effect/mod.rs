@@ -23,13 +23,13 @@ use crate::Result;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, ConfigPlan, Cursor, Fields, Filter,
-    OperationSpec, Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer,
-    TimerEdit, TimerId, TimerRequest, Version,
+    ActId, Activity, ArgumentValues, Catalog, ClockCounts, ClockId, ConfigPlan, Cursor, Fields,
+    Filter, OperationSpec, Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary,
+    Timer, TimerEdit, TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordChange, RecordClocks, Report,
-    RunInspection, Started,
+    RunInspection, Started, Undo,
 };
 use crate::text::Text;
 use crate::views::Chart;
@@ -249,6 +249,9 @@ pub enum Job {
         filter: Option<Filter>,
         reason: Option<String>,
     },
+    /// Finds what undoing this operation would do, or else the user's last.
+    PreviewUndo(Option<ActId>),
+    Undo(ActId),
     /// Finds the file to edit, in order to change this schedule or anything else.
     /// The store is asked, since its config may be another file than the console's.
     FindConfig {
@@ -277,6 +280,8 @@ pub enum Outcome {
     Operated(Vec<(Change, Report)>),
     Selected(Selection),
     Range(Vec<i64>),
+    UndoPreview(Box<Undo>),
+    Undone(Box<Undo>),
 }
 
 #[derive(Clone, Debug)]

@@ -34,6 +34,7 @@ mod tables;
 mod timeline;
 mod timers;
 mod trial;
+mod undo;
 mod why;
 
 use canvas::{Canvas, take_bottom, take_top};

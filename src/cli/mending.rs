@@ -22,7 +22,7 @@ pub fn print_dry_run(
     context.output().answer(&DryRunJson::new(groups), |out| {
         let language = out.style.language;
         for group in groups {
-            let targets = views::targets(spec.kind(), &group.ids, language);
+            let targets = views::dry_run_targets(group, spec.kind(), language);
             let course = views::dry_run_course(group, out.style.zone, language);
             out.line(&format!("{targets}: {course}"))?;
             for (_, note) in views::dry_run_notes(group, language) {

@@ -42,7 +42,10 @@ fn declare_timer_options(command: Command) -> Command {
     let unset = unset.value_parser(keys).hide_possible_values(true);
     flags.push(unset.help("Take an option away, such as schedule, percent or follow (repeatable)"));
     let changes = ArgGroup::new("changes").args(flags.iter().map(Arg::get_id));
-    command.args(flags).group(changes.multiple(true).required(true))
+    let start = "Count from this date, in place of the timer's own start";
+    let command = command.args(flags).group(changes.multiple(true).required(true));
+    let command = command.mut_arg(TimerOption::Start.flag(), |flag| flag.help(start));
+    command.override_usage("waitdeck edit <ID>... <OPTIONS>")
 }
 
 pub fn read(matches: &ArgMatches, argument: &Argument, values: &mut ArgumentValues) -> Result<()> {

@@ -119,12 +119,12 @@ pub fn print_headline(timer: &Timer, now: Timestamp, context: &Context) -> Outco
 }
 
 /// Fails with the cause and the way out if the timer is in error.
-pub fn refuse_error_state(timer: &Timer) -> crate::Result<()> {
+fn refuse_error_state(timer: &Timer) -> crate::Result<()> {
     let (State::Error, Some(fault)) = (timer.state, &timer.details.fault) else { return Ok(()) };
     let id = timer.id;
     let way_out = text!(
-        "Mend the cause and run `waitdeck retry {id}`, or `waitdeck cancel {id}`.",
-        "Beheben Sie die Ursache und rufen Sie `waitdeck retry {id}` auf, oder `waitdeck cancel {id}`."
+        "Mend the cause and run `waitdeck retry {id}`, change it with `waitdeck edit {id}`, or `waitdeck cancel {id}`.",
+        "Beheben Sie die Ursache und rufen Sie `waitdeck retry {id}` auf, ändern Sie ihn mit `waitdeck edit {id}`, oder `waitdeck cancel {id}`."
     );
     let cause =
         text!("Timer #{id} is in error:", "Timer #{id} hat einen Fehler:").then(&fault.message);

@@ -153,6 +153,12 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
 fn show(id: RunId, context: &Context) -> Outcome {
     let service = context.existing_service()?;
     let found = service.inspect_run(id)?;
+    if found.run.is_outdated(&service.catalog()) {
+        context.note(&text!(
+            "The config has changed since run {id} took its definition. `waitdeck workflow migrate {id} --dry-run` says what a migration would do.",
+            "Die Konfiguration hat sich geändert, seit Lauf {id} seine Definition erhielt. `waitdeck workflow migrate {id} --dry-run` zeigt, was eine Migration bewirkte."
+        ));
+    }
     context.output().answer(&RunDetails::from(&found), |out| print_page(out, &found, service.now()))
 }
 

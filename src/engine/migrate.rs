@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::operate::{compute_again, try_steps_again};
 use super::{Actor, Core, Work, conditions, resolve, revision, timers};
 use crate::calendar::{DateInput, Schedule};
-use crate::due::{self, Inputs};
+use crate::due::Inputs;
 use crate::model::{
-    BranchStatus, Catalog, EventKind, Fields, Reading, Revision, Run, RunId, Source, State,
+    BranchStatus, Catalog, EventKind, Fault, Fields, Reading, Revision, Run, RunId, Source, State,
     StepMap, Timer, TimerId, TimerSpec,
 };
 use crate::store::{StoredRecord, StoredTimer, View};
@@ -16,7 +16,7 @@ use crate::{Result, text};
 
 /// What the new scripts of waiting timers gave. No transaction waits for a script, so they are run
 /// before the migration.
-pub type NewAnswers = HashMap<TimerId, Reading>;
+pub type NewAnswers = HashMap<TimerId, Result<Reading, Fault>>;
 
 /// Returns the migrated run, which the caller saves.
 pub fn migrate(
@@ -47,8 +47,8 @@ pub fn migrate(
             continue;
         }
         let mut revision = revision_of(&timer, old, &run, index);
-        if let Some(revision) = &mut revision {
-            revision.answer = answers.get(&id).copied().or(revision.answer);
+        if let (Some(revision), Some(answer)) = (&mut revision, answers.get(&id)) {
+            revision.answer = Some(answer.clone());
         }
         migrate_timer(work, &mut record, &run, &mut timer, revision, &actor)?;
     }
@@ -71,7 +71,7 @@ fn revision_of(timer: &Timer, old: &Run, new: &Run, index: usize) -> Option<Revi
     let mut revision = timer.details.revision.as_deref().cloned().unwrap_or_else(|| Revision {
         spec: timer.spec.clone(),
         start: timer.started,
-        answer: timer.calculation.map(|calculation| calculation.reading),
+        answer: timer.calculation.map(|calculation| Ok(calculation.reading)),
     });
     if spec == old_spec {
         let schedule = |run: &Run| run.schedule.as_deref().map(Schedule::name).map(str::to_owned);
@@ -135,8 +135,8 @@ impl Core {
                     resolve::with_script(&spec, DateInput::Exact(start), inputs, |call| {
                         Some(Arc::new(self.scripts.evaluate(call)))
                     });
-                let due::Resolution { calculation: Ok(found), .. } = resolution else { continue };
-                answers.insert(timer, found.reading);
+                let answer = resolution.calculation.map(|calculation| calculation.reading);
+                answers.insert(timer, answer.map_err(Fault::from));
             }
         }
         Ok(answers)
@@ -162,7 +162,9 @@ fn new_scripts(
     let mut timers = Vec::new();
     for timer in view.timers_by_id(&run.timers())?.iter().filter(|timer| timer.due.is_some()) {
         let revision = run.branch_of(timer.id).and_then(|at| revision_of(timer, &old, &run, at));
-        if let Some(revision) = revision.filter(|it| it.answer.is_none() && has_script(&it.spec)) {
+        if let Some(revision) =
+            revision.filter(|it| !matches!(it.answer, Some(Ok(_))) && has_script(&it.spec))
+        {
             timers.push((timer.id, revision));
         }
     }

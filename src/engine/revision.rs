@@ -7,6 +7,7 @@ use crate::calendar::DateInput;
 use crate::due::{self, Inputs, Resolution};
 use crate::model::{Catalog, Drift, Fields, Revision, Run, State, Timer};
 use crate::store::View;
+use crate::text::Text;
 use crate::{ErrorKind, Result, text};
 
 /// Gives the timer with its new options and the due time that they call for. If they give none,
@@ -39,9 +40,7 @@ pub fn take_options(
         let inputs =
             Inputs { carried: timer.details.carried, ..Inputs::new(catalog, fields, Some(run)) };
         due::resolve(&timer.spec, DateInput::Exact(start), inputs, |_| {
-            let message =
-                text!("Its new script has failed.", "Sein neues Skript ist fehlgeschlagen.");
-            answer.ok_or_else(|| message.into())
+            answer.clone().unwrap_or_else(|| Err(no_answer().into()))
         })
     };
     let resolution = resolve(timer);
@@ -50,6 +49,13 @@ pub fn take_options(
         return Some(resolve(timer));
     }
     Some(resolution)
+}
+
+fn no_answer() -> Text {
+    text!(
+        "Its new script was not run when its run was migrated. Edit the timer to give it that script.",
+        "Sein neues Skript lief bei der Migration nicht. Ändern Sie den Timer, um ihm dieses Skript zu geben."
+    )
 }
 
 /// The fields of the run's record. One that cannot be read has none.

@@ -63,9 +63,9 @@ pub struct Details {
 pub struct Revision {
     pub spec: TimerSpec,
     pub start: Timestamp,
-    /// What its script gave, if it has one that did not fail.
+    /// What its script gave at the migration, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub answer: Option<Reading>,
+    pub answer: Option<Result<Reading, Fault>>,
 }
 
 /// How far a timer has come, in the time that it counts.

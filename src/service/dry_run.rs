@@ -5,12 +5,12 @@ use super::{Preview, Service};
 use crate::clock::Timestamp;
 use crate::engine::{self, Actor, NewAnswers, Work};
 use crate::model::{
-    AnyOperation, Branch, DeliveryId, Mending, Page, Run, RunId, RunState, State, Timer, TimerEdit,
-    TimerId,
+    AnyOperation, Branch, Catalog, DeliveryId, Mending, Page, Run, RunId, RunState, State, Timer,
+    TimerEdit, TimerId,
 };
 use crate::store::{Task, View};
 use crate::text::Text;
-use crate::{Error, ErrorKind, Result, text};
+use crate::{Error, ErrorKind, Result, due, text};
 
 /// The most timers and deliveries of one target that are looked at.
 const MOST_LISTED: usize = 2000;
@@ -204,7 +204,7 @@ fn try_mending(
         match timer.state {
             State::Finished => effects.fired.push(name),
             State::Cancelled => effects.cancelled.push(name),
-            _ if is_migration && engine::drift(work.tx, timer, work.catalog)?.is_some() => {
+            _ if is_migration && keeps_old_time(timer, work.catalog) => {
                 effects.outdated.push(name);
             }
             _ => {}
@@ -222,6 +222,10 @@ impl Effects {
             Standing::Failed(cause) => self.failure = Some(cause),
         }
     }
+}
+
+fn keeps_old_time(timer: &Timer, catalog: &Catalog) -> bool {
+    timer.details.revision.is_some() || due::drift(timer, catalog).is_some()
 }
 
 fn step_names(run: &Run) -> Vec<String> {

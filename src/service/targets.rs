@@ -61,8 +61,15 @@ impl Service {
     /// Lists the keys of the definitions that outdated runs keep.
     pub(super) fn outdated_runs(&self) -> Result<Vec<String>> {
         let catalog = self.catalog();
-        let runs = self.read(|view| view.one_run_for_each_definition())?.into_iter();
-        Ok(runs.filter(|(_, run)| run.is_outdated(&catalog)).map(|(key, _)| key).collect())
+        let mut keys = Vec::new();
+        for (key, mut run) in self.read(|view| view.one_run_for_each_definition())? {
+            // It stands for the others, which may well be sound.
+            run.is_damaged = false;
+            if run.is_outdated(&catalog) {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
     }
 
     /// Runs the scripts whose answers the operation needs in its own transaction.

@@ -1,9 +1,10 @@
 //! Finds and counts the timers that a filter matches, through the cheapest index.
 
+use const_format::formatcp;
 use strum::VariantArray;
 
 use super::View;
-use super::codes::Code;
+use super::codes::{Code, FINISHED};
 use super::columns::sql_count;
 use super::filters::{FilterContext, Where, numbers, within};
 use super::timers::COLUMNS;
@@ -196,7 +197,9 @@ impl View<'_> {
     /// Lists the live timers that a migration has given options which they have yet to take.
     pub fn revised_timers(&self) -> Result<Vec<TimerId>> {
         // The condition is that of the index, word for word.
-        let sql = "SELECT id FROM timers WHERE instr(details, '\"revision\":') AND +state < 4";
+        let sql = formatcp!(
+            "SELECT id FROM timers WHERE instr(details, '\"revision\":') AND +state < {FINISHED}"
+        );
         self.column(sql, [])
     }
 

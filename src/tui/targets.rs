@@ -58,6 +58,32 @@ pub fn applies(model: &Model, command: Command) -> bool {
     }
 }
 
+/// Where a command's hint stands among the others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum HintPlace {
+    First,
+    Usual,
+    Last,
+}
+
+/// The tools that mend come early where something has failed, and last where all is well.
+pub fn hint_place(model: &Model, command: Command) -> HintPlace {
+    let is_in_error = model.timer().is_some_and(|timer| timer.state == State::Error);
+    match command {
+        Command::Operate(&Verb::MIGRATE) if model.run().is_some() => HintPlace::First,
+        Command::Operate(&Verb::EDIT) if !is_in_error => HintPlace::Last,
+        Command::Operate(&Verb::GOTO) if !has_failed_run(model) => HintPlace::Last,
+        Command::Operate(&Verb::SKIP) if !has_failed_run(model) && skips_step(model) => {
+            HintPlace::Last
+        }
+        _ => HintPlace::Usual,
+    }
+}
+
+fn has_failed_run(model: &Model) -> bool {
+    has_failed_timer(model) || model.run().is_some_and(|run| run.fault().is_some())
+}
+
 /// The timer in view, if its options can be edited.
 pub fn editable_timer(model: &Model) -> Option<&Timer> {
     model.timer().filter(|timer| !timer.state.has_ended() && timer.details.clock.is_none())
@@ -127,9 +153,7 @@ pub fn of_selection(model: &Model, command: Command) -> Vec<Planned> {
     let own = Vec::from_iter(of_timer_or_run(model, command));
     let deliveries = of_failing_deliveries(model, command);
     // Any step can be skipped, but the operator means what is failing.
-    let has_failed =
-        has_failed_timer(model) || model.run().is_some_and(|run| run.fault().is_some());
-    let means_deliveries = command == Command::Operate(&Verb::SKIP) && !has_failed;
+    let means_deliveries = command == Command::Operate(&Verb::SKIP) && !has_failed_run(model);
     if own.is_empty() || (means_deliveries && !deliveries.is_empty()) { deliveries } else { own }
 }
 

@@ -139,7 +139,7 @@ pub enum Weight {
     Failure,
 }
 
-/// Counts a preview's targets by what would become of them, as in "78 runs migrated, 2 refused".
+/// Counts a preview's targets by what would become of them, as in "78 runs would be migrated".
 pub fn dry_run_total(groups: &[DryRunGroup], spec: &OperationSpec, language: Language) -> String {
     let (mut done, mut failed, mut refused) = (0, 0, 0);
     for DryRunGroup { ids, outcome } in groups {
@@ -149,24 +149,37 @@ pub fn dry_run_total(groups: &[DryRunGroup], spec: &OperationSpec, language: Lan
             Ok(_) => done += ids.len(),
         }
     }
-    let done = spec.count_done(done, language);
-    let mut parts = vec![tr!(language, "It would be {done}", "Das ergäbe: {done}")];
+    let would = |count| language.pick("would be", if count == 1 { "würde" } else { "würden" });
+    let (noun, verb) = (spec.noun(done, language), spec.verb.done.get(language));
+    let mut parts = vec![format!("{done} {noun} {} {verb}", would(done))];
     if failed > 0 {
-        parts.push(tr!(language, "{failed} failed again", "{failed} erneut fehlgeschlagen"));
+        let would = would(failed);
+        parts.push(tr!(
+            language,
+            "{failed} would fail again",
+            "{failed} {would} erneut fehlschlagen"
+        ));
     }
     if refused > 0 {
-        parts.push(tr!(language, "{refused} refused", "{refused} abgelehnt"));
+        let would = would(refused);
+        parts.push(tr!(language, "{refused} {would} refused", "{refused} {would} abgelehnt"));
     }
     parts.join(", ") + "."
 }
 
-/// Names the targets of a group, as in "Run 7" or "80 runs (1, 2, 3, 4, 5, …)".
-pub fn targets(kind: TargetKind, ids: &[i64], language: Language) -> String {
+/// Names some targets, as in "Run 7" or "80 runs of approval (1, 2, 3, 4, 5, …)".
+fn targets(kind: TargetKind, ids: &[i64], workflow: Option<&str>, language: Language) -> String {
     let noun = kind.noun(ids.len(), language);
+    let of = workflow.map(|name| tr!(language, " of {name}", " von {name}")).unwrap_or_default();
     match ids {
-        [id] => format!("{}{} {id}", noun[..1].to_uppercase(), &noun[1..]),
-        _ => format!("{} {noun} ({})", ids.len(), listed(ids)),
+        [id] => format!("{}{} {id}{of}", noun[..1].to_uppercase(), &noun[1..]),
+        _ => format!("{} {noun}{of} ({})", ids.len(), listed(ids)),
     }
+}
+
+pub fn dry_run_targets(group: &DryRunGroup, kind: TargetKind, language: Language) -> String {
+    let workflow = group.outcome.as_ref().ok().and_then(|effects| effects.workflow.as_deref());
+    targets(kind, &group.ids, workflow, language)
 }
 
 fn listed(items: &[impl ToString]) -> String {
@@ -181,13 +194,13 @@ fn listed(items: &[impl ToString]) -> String {
 pub fn dry_run_course(group: &DryRunGroup, zone: Zone, language: Language) -> String {
     let Ok(effects) = &group.outcome else { return tr!(language, "refused", "abgelehnt") };
     let paused = words::state(State::Paused, language);
-    let Some(workflow) = &effects.workflow else {
+    if effects.workflow.is_none() {
         return match effects.due {
             Some(due) => tr!(language, "due {}", "fällig {}", words::instant(due, zone, language)),
             None if effects.is_paused => paused.to_owned(),
             None => tr!(language, "no due time", "keine Fälligkeit"),
         };
-    };
+    }
     let steps = |steps: &[String]| match steps {
         [] => tr!(language, "no step", "kein Schritt"),
         steps => listed(steps),
@@ -195,13 +208,12 @@ pub fn dry_run_course(group: &DryRunGroup, zone: Zone, language: Language) -> St
     let from = steps(&effects.from);
     let course = match effects.ended {
         Some(state) => format!("{from} → {}", words::run_state(state, language)),
-        None if effects.from == effects.to => tr!(language, "still at {from}", "weiter bei {from}"),
+        None if effects.from == effects.to && effects.cancelled.is_empty() => {
+            tr!(language, "still at {from}", "weiter bei {from}")
+        }
         None => format!("{from} → {}", steps(&effects.to)),
     };
-    if effects.is_paused {
-        return format!("{workflow}, {course} ({paused})");
-    }
-    format!("{workflow}, {course}")
+    if effects.is_paused { format!("{course} ({paused})") } else { course }
 }
 
 /// Says what else would happen to each target of a group. What matters most comes first.
@@ -264,7 +276,7 @@ pub fn relapses_by_cause(failed: &[Relapse]) -> Vec<(&Text, Vec<i64>)> {
 
 /// Says that these timers or runs have failed again, and why.
 pub fn relapse(kind: TargetKind, ids: &[i64], cause: &Text, language: Language) -> String {
-    let (targets, cause) = (targets(kind, ids, language), cause.get(language));
+    let (targets, cause) = (targets(kind, ids, None, language), cause.get(language));
     if ids.len() == 1 {
         tr!(
             language,

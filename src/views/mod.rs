@@ -28,8 +28,8 @@ pub use json::{
     schedule_status,
 };
 pub use mending::{
-    DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_total, relapse,
-    relapses_by_cause, relapses_in_short, targets,
+    DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_targets,
+    dry_run_total, relapse, relapses_by_cause, relapses_in_short,
 };
 pub use progress::{Timeline, counted};
 pub use report::{

@@ -68,7 +68,16 @@ impl OperationSpec {
 
     /// Such as `3 timers cancelled`.
     pub fn count_done(&self, count: usize, language: Language) -> String {
-        format!("{count} {} {}", self.kind().noun(count, language), self.verb.done.get(language))
+        format!("{count} {} {}", self.noun(count, language), self.verb.done.get(language))
+    }
+
+    /// The noun for `count` of the things that its verb is done to. Of a run, a step is skipped.
+    pub(crate) fn noun(&self, count: usize, language: Language) -> &'static str {
+        match (self.verb, self.kind()) {
+            (&Verb::SKIP, TargetKind::Run) if count == 1 => language.pick("step", "Schritt"),
+            (&Verb::SKIP, TargetKind::Run) => language.pick("steps", "Schritte"),
+            (_, kind) => kind.noun(count, language),
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 use strum::{EnumCount, IntoStaticStr};
 
 use super::terms::{Argument, ArgumentKind, ArgumentValues, Verb};
-use crate::Result;
-use crate::model::{StepMap, TimerEdit, TimerOption};
-use crate::text::Wording;
+use crate::model::{Run, StepMap, TimerEdit, TimerOption};
+use crate::text::{Text, Wording};
+use crate::{Result, text};
 
 /// What an operator does to a run that cannot go on as it is.
 #[derive(Clone, Debug, PartialEq, Eq, IntoStaticStr, EnumCount)]
@@ -109,6 +109,12 @@ impl Argument {
         help: "The options to change. An empty value takes one away",
         example: "",
     };
+}
+
+pub(super) fn refuse_without_step(run: &Run, _has_failed_timer: bool) -> Option<Text> {
+    let id = run.id;
+    let message = || text!("Run {id} is at no step.", "Lauf {id} steht bei keinem Schritt.");
+    run.live_steps().is_empty().then(message)
 }
 
 impl ArgumentValues {

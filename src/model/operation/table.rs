@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::mending::Mending;
+use super::mending::{Mending, refuse_without_step};
 use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, Verb};
 use crate::calendar::DateInput;
 use crate::model::{DeliveryState, PauseReason, Run, State, TimerEdit};
@@ -309,7 +309,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     },
     OperationSpec {
         verb: &Verb::SKIP,
-        scope: Scope::Runs(|_, _| None),
+        scope: Scope::Runs(refuse_without_step),
         help: "Have runs leave a step by an outcome, without doing it",
         effect: None,
         is_destructive: true,
@@ -318,7 +318,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     },
     OperationSpec {
         verb: &Verb::GOTO,
-        scope: Scope::Runs(|_, _| None),
+        scope: Scope::Runs(refuse_without_step),
         help: "Have runs end their step and enter another",
         effect: None,
         is_destructive: true,

@@ -273,9 +273,9 @@ fn verb_spec(verb: &'static Verb) -> Spec {
 pub fn listed_before(verb: &Verb) -> Command {
     match *verb {
         Verb::RECALCULATE => Command::Open,
-        Verb::RESUME | Verb::RETRY | Verb::MIGRATE => Command::Choose,
-        Verb::CANCEL | Verb::SKIP => Command::CancelWorkflow,
-        Verb::PAUSE | Verb::GOTO | Verb::EDIT => Command::Duplicate,
+        Verb::RESUME | Verb::RETRY | Verb::SKIP => Command::Choose,
+        Verb::CANCEL => Command::CancelWorkflow,
+        Verb::PAUSE | Verb::MIGRATE => Command::Duplicate,
         _ => Command::Edit,
     }
 }

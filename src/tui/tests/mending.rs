@@ -39,8 +39,8 @@ fn a_retry_says_that_it_failed_again_and_a_migration_takes_few_keys() {
     console.press("ty").shows("Run 12 has failed again. Step route failed");
     console.press("*t12y").shows("12 failed again. Step route failed").hides("retried");
     mend_config(&mut console, "route");
-    console.shows("m migrate").press("*m").shows("Migrate 12 runs?");
-    console.shows("order, route → pack, pay").shows("Tried again: route");
+    console.press("").shows("m migrate").press("*m").shows("Migrate 12 runs?");
+    console.shows("12 runs of order").shows("route → pack, pay").shows("Tried again: route");
     assert_eq!(console.count(State::Waiting), 0);
     console.press("12y").shows("12 migrated");
     assert_eq!(console.count(State::Waiting), 24);
@@ -77,7 +77,7 @@ fn a_timers_script_is_edited_in_its_form() {
     let mut console = Console::empty();
     let id = console.add(json!({ "name": "Vendor", "script": "answer = eod", "key": "k" }));
     console.refresh();
-    console.press("E").shows("Edit timer #1").shows("eod is not defined").hides("Key");
+    console.press("E").shows("Edit timer #1").shows("ReferenceError: eod").hides("Key");
     console.press("<ctrl-s>").shows("Edit timer #1");
     console.press("<backspace><backspace><backspace>3600").shows("17:00");
     assert_eq!(console.state(id), State::Error);

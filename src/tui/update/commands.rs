@@ -35,7 +35,7 @@ pub fn run(model: &mut Model, command: Command) {
     match command {
         C::Mend => mend(model),
         C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit | C::Operate(&Verb::EDIT) => {
-            forms::open(model, command)
+            forms::open(model, command);
         }
         C::Operate(_) | C::CancelWorkflow | C::Delete => tools::begin(model, command),
         C::Choose => tools::choose_outcome(model),

@@ -12,7 +12,7 @@ use crate::tui::form::{Control, Form};
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
 use crate::tui::screen::Screen;
-use crate::tui::targets::{acts_on_marks, applies, skips_step};
+use crate::tui::targets::{acts_on_marks, applies, hint_place, skips_step};
 use crate::tui::theme::Role;
 use crate::{tr, words};
 
@@ -105,7 +105,7 @@ fn of_table(model: &Model) -> Vec<Hint> {
     let mut commands: Vec<_> =
         Command::all().filter(|command| command.is_hinted_on(model.screen())).collect();
     commands.retain(|command| model.settings.keymap.is_bound(*command) && applies(model, *command));
-    commands.sort_by_key(|command| !acts_on_marks(model, *command));
+    commands.sort_by_key(|command| (!acts_on_marks(model, *command), hint_place(model, *command)));
     commands.into_iter().map(|command| hint(model, command)).collect()
 }
 

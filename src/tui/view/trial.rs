@@ -133,7 +133,7 @@ fn preview(model: &Model, trial: &Trial, tried: &Tried, size: usize, room: usize
         ));
     }
     for group in &tried.groups {
-        let targets = views::targets(TargetKind::Run, &group.ids, language);
+        let targets = views::dry_run_targets(group, TargetKind::Run, language);
         let course = views::dry_run_course(group, model.zone(), language);
         let heading = strong(format!("{targets}: "));
         if heading.width() + width(&course) <= room {

@@ -48,8 +48,8 @@ fn the_command_line_tells_done_failed_and_refused_apart() {
     assert!(said(&sandbox, all, 2).contains("--dry-run"));
     assert_eq!(
         said(&sandbox, &format!("{all} --dry-run"), 0),
-        "3 runs (1, 2, 3): w, route → wait\n  Tried again: route\n\
-         Nothing was changed. It would be 3 runs migrated.\n"
+        "3 runs of w (1, 2, 3): route → wait\n  Tried again: route\n\
+         Nothing was changed. 3 runs would be migrated.\n"
     );
     assert!(said(&sandbox, "--read-only workflow skip 1 --dry-run", 1).contains("read-only"));
     assert_eq!(said(&sandbox, &format!("{all} --yes"), 0), "3 runs migrated.\n");

@@ -102,6 +102,20 @@ fn a_waiting_timer_keeps_its_time_until_it_is_recalculated() {
 }
 
 #[test]
+fn a_new_script_that_fails_leaves_a_waiting_timer_as_it_is() {
+    let desk = TestStore::new(&timer("'2h'"));
+    let run = desk.start("w", json!({}));
+    desk.reload(&timer("{ script = 'answer = eod' }"));
+    desk.mend(migrate(&[]), run);
+    assert!(desk.matching("is:outdated").is_empty());
+    assert!(desk.refusal_of(Operation::Recalculate, 1).contains("eod is not defined"));
+    desk.reload(&timer("'2h'"));
+    desk.mend(migrate(&[]), run);
+    desk.operate(Operation::Recalculate, 1);
+    assert_eq!(desk.due(1), "2027-03-01T12:00:00Z");
+}
+
+#[test]
 fn a_timer_that_would_not_move_takes_its_new_field_and_action_at_once() {
     let desk = TestStore::new(&timer("'2h'"));
     let run = desk.start("w", json!({ "effort": "2h" }));
@@ -237,4 +251,24 @@ fn a_preview_warns_of_a_join_that_has_gained_a_branch() {
     assert_eq!(desk.steps_of(run), ["meet", "b"]);
     desk.tick_at("2027-03-01T12:00:00Z");
     assert_eq!(desk.told_of(EventKind::Step).last().unwrap(), "system: meet → incomplete");
+}
+
+#[test]
+fn the_options_that_a_timer_has_yet_to_take_keep_their_stored_form() {
+    let desk = TestStore::new(&timer("'2h'"));
+    let run = desk.start("w", json!({}));
+    desk.reload(&timer("{ script = 'answer = 60' }"));
+    desk.mend(migrate(&[]), run);
+    let stored: String = desk
+        .sandbox
+        .database()
+        .query_row("SELECT details FROM timers", [], |row| row.get(0))
+        .unwrap();
+    let spec = json!({ "source": { "script": "answer = 60" }, "wait": "whole", "schedule": "none",
+        "zone": "none", "follow": true, "from_run": false, "action": null });
+    let answer = json!({ "Ok": { "Duration": 60 } });
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&stored).unwrap(),
+        json!({ "revision": { "spec": spec, "start": "2027-03-01T10:00:00Z", "answer": answer } })
+    );
 }

@@ -54,13 +54,13 @@ pub fn next_act(random: &mut Rng, model: &Model) -> Act {
         let record = RECORDS[usize::from(random.u32(0..4) == 0)];
         let mut possible = model.operator_acts();
         possible.extend(model.mending_acts());
-        let wanted: fn(&Act) -> bool = match random.u32(0..115) {
+        let wanted: fn(&Act) -> bool = match random.u32(0..125) {
             0..34 => return Act::Set(record, changes(random, model, 1)),
             34..52 => {
                 let workflow = random.choice(NAMES).unwrap();
                 return Act::Start(workflow, record, changes(random, model, 0));
             }
-            52..57 => return Act::Configure(random.usize(0..CLOSING.len())),
+            52..57 | 115..120 => return Act::Configure(random.usize(0..CLOSING.len())),
             57..67 => |act| matches!(act, Act::Choose(..)),
             67..71 => |act| matches!(act, Act::Run(_, RunOperation::Pause)),
             71..72 => |act| matches!(act, Act::Run(_, RunOperation::Cancel)),
@@ -70,7 +70,7 @@ pub fn next_act(random: &mut Rng, model: &Model) -> Act {
             87..91 => |act| matches!(act, Act::Timer(.., Operation::Recalculate)),
             91..94 => |act| matches!(act, Act::Timer(.., Operation::Resume)),
             94..100 => |act| matches!(act, Act::Timer(..)),
-            100..107 => |act| matches!(act, Act::Mend(_, Mend::Migrate(_))),
+            100..107 | 120..125 => |act| matches!(act, Act::Mend(_, Mend::Migrate(_))),
             107..111 => |act| matches!(act, Act::Mend(_, Mend::Skip(..))),
             _ => |act| matches!(act, Act::Mend(_, Mend::Goto(..))),
         };

@@ -8,8 +8,7 @@ use super::arguments::{Reason, id};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::options::naming_the_option;
-use super::{mending, operation_arguments, timers, undo};
-use crate::calendar::Zone;
+use super::{mending, operation_arguments, undo};
 use crate::model::{
     AnyOperation, Argument, ArgumentKind, ArgumentValues, DeliveryState, Filter, Operation,
     OperationSpec, TargetKind, Verb,

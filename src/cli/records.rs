@@ -15,7 +15,7 @@ use crate::model::{DatedChange, Fields, Page, Record};
 use crate::service::{RecordChange, typed_instant};
 use crate::text::excerpt;
 use crate::views::{self, ClockChangeJson};
-use crate::{Result, platform, text, tr, words};
+use crate::{Result, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

@@ -10,7 +10,6 @@ use super::mending::run_headline;
 use super::options::naming_the_option;
 use super::output::{Output, labelled, or_dash};
 use super::run_future::{self, WithFuture};
-use super::style::Style;
 use super::{operate, paging, sections};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
@@ -163,6 +162,12 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
 fn show(id: RunId, wants_future: bool, context: &Context) -> Outcome {
     let service = context.existing_service()?;
     let found = service.inspect_run(id)?;
+    if found.run.is_outdated(&service.catalog()) {
+        context.note(&text!(
+            "The config has changed since run {id} took its definition. `waitdeck workflow migrate {id} --dry-run` says what a migration would do.",
+            "Die Konfiguration hat sich geändert, seit Lauf {id} seine Definition erhielt. `waitdeck workflow migrate {id} --dry-run` zeigt, was eine Migration bewirkte."
+        ));
+    }
     let future = run_future::find(&service, &found.run, wants_future, context)?;
     let answer = WithFuture { details: RunDetails::from(&found), future: future.as_ref() };
     context.output().answer(&answer, |out| print_page(out, &found, future.as_ref(), service.now()))

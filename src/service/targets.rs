@@ -64,8 +64,15 @@ impl Service {
     }
 
     pub(super) fn runs_outdated_by(&self, catalog: &Catalog) -> Result<Vec<String>> {
-        let runs = self.read(|view| view.one_run_for_each_definition())?.into_iter();
-        Ok(runs.filter(|(_, run)| run.is_outdated(catalog)).map(|(key, _)| key).collect())
+        let mut keys = Vec::new();
+        for (key, mut run) in self.read(|view| view.one_run_for_each_definition())? {
+            // It stands for the others, which may well be sound.
+            run.is_damaged = false;
+            if run.is_outdated(catalog) {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
     }
 
     /// Runs the scripts whose answers the operation needs in its own transaction.

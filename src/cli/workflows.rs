@@ -6,13 +6,14 @@ use super::arguments::{Reason, id};
 use super::failure::Outcome;
 
 use super::context::Context;
+use super::mending::run_headline;
 use super::options::naming_the_option;
 use super::output::{Output, labelled, or_dash};
-use super::style::Style;
+use super::run_future::{self, WithFuture};
 use super::{operate, paging, sections};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::model::{Fields, Page, Run, RunId, RunRequest, StepKind, Subject};
+use crate::model::{Fields, Page, Run, RunFuture, RunId, RunRequest, StepKind, Subject};
 use crate::service::{RunInspection, Started};
 
 use crate::views::{self, Row, RunDetails, StepProgress, StepRow, WorkflowJson};
@@ -30,10 +31,13 @@ pub enum Command {
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
-    /// Show a run's steps, timers, record and history
+    /// Show a run's steps, what it will do next, and its timers, record and history
     Show {
         #[arg(value_parser = id)]
         id: RunId,
+        /// With --json, add what the run will do if nothing changes; the text always has it
+        #[arg(long)]
+        future: bool,
     },
     #[command(flatten)]
     Operate(operate::OnRuns),
@@ -82,12 +86,17 @@ pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::Start(args) => start(args, context),
         Command::List { filter, limit } => list(&filter, limit, context),
-        Command::Show { id } => show(id, context),
+        Command::Show { id, future } => show(id, future, context),
         Command::Operate(command) => command.run(context),
         Command::Choose { id, outcome, step, why } => {
             let service = context.existing_service()?;
-            let run = service.choose(id, step.as_deref(), &outcome, why.reason.as_deref())?;
-            context.output().answer(&run, |out| out.line(&headline(&run, out.style)))
+            let (run, act) =
+                service.choose_with_id(id, step.as_deref(), &outcome, why.reason.as_deref())?;
+            let json = views::Operated { target: &run, operation: Some(act) };
+            let printed =
+                context.output().answer(&json, |out| out.line(&run_headline(&run, out.style)));
+            super::undo::note_operation(Some(act), false, context);
+            printed
         }
         Command::Definitions { name: None } => definitions(context),
         Command::Definitions { name: Some(name) } => definition(&name, context),
@@ -114,31 +123,13 @@ fn start(args: StartArgs, context: &Context) -> Outcome {
             "Lauf {id} hat diesen Schlüssel schon, daher wurde nichts gestartet."
         ));
     }
-    let printed = context.output().answer(&run, |out| out.line(&headline(&run, out.style)));
+    let printed = context.output().answer(&run, |out| out.line(&run_headline(&run, out.style)));
     // The run exists and can be mended, so this is a warning and not a failure.
     for stuck in service.inspect_run(run.id)?.stuck {
         context.warn(&stuck.cause);
     }
     context.note_missing_engine(&service);
     printed
-}
-
-fn headline(run: &Run, style: Style) -> String {
-    let Run { id, record, .. } = run;
-    let name = run.name();
-    let state = views::run_state(run, style.language);
-    let position = match views::current_steps(run) {
-        Some(steps) => tr!(style.language, " at {steps}", " bei {steps}"),
-        None if run.awaits_start() => {
-            tr!(style.language, " from {}", " ab {}", style.instant(run.started))
-        }
-        None => String::new(),
-    };
-    tr!(
-        style.language,
-        "Run {id} of {name} on record {record}: {state}{position}",
-        "Lauf {id} von {name} mit Datensatz {record}: {state}{position}"
-    )
 }
 
 fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
@@ -168,17 +159,30 @@ fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
     list.finish_up_to(limit, language.pick("No run matches.", "Kein Lauf passt."))
 }
 
-fn show(id: RunId, context: &Context) -> Outcome {
+fn show(id: RunId, wants_future: bool, context: &Context) -> Outcome {
     let service = context.existing_service()?;
     let found = service.inspect_run(id)?;
-    context.output().answer(&RunDetails::from(&found), |out| print_page(out, &found, service.now()))
+    if found.run.is_outdated(&service.catalog()) {
+        context.note(&text!(
+            "The config has changed since run {id} took its definition. `waitdeck workflow migrate {id} --dry-run` says what a migration would do.",
+            "Die Konfiguration hat sich geändert, seit Lauf {id} seine Definition erhielt. `waitdeck workflow migrate {id} --dry-run` zeigt, was eine Migration bewirkte."
+        ));
+    }
+    let future = run_future::find(&service, &found.run, wants_future, context)?;
+    let answer = WithFuture { details: RunDetails::from(&found), future: future.as_ref() };
+    context.output().answer(&answer, |out| print_page(out, &found, future.as_ref(), service.now()))
 }
 
-fn print_page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Result<()> {
+fn print_page(
+    out: &mut Output,
+    found: &RunInspection,
+    future: Option<&RunFuture>,
+    now: Timestamp,
+) -> io::Result<()> {
     let run = &found.run;
     let style = out.style;
     let language = style.language;
-    out.line(&headline(run, style))?;
+    out.line(&run_headline(run, style))?;
     sections::attention(out, &found.stuck)?;
     let steps = views::step_rows(run, language).into_iter().map(|row| {
         let StepRow { step, summary, progress } = row;
@@ -201,6 +205,7 @@ fn print_page(out: &mut Output, found: &RunInspection, now: Timestamp) -> io::Re
         });
     let lines = questions.flat_map(|question| question.lines()).map(|line| [line.to_owned()]);
     out.section(language.pick("Waiting for you", "Wartet auf Sie"), lines)?;
+    run_future::print(out, future)?;
     let timers =
         found.timers.iter().map(|timer| [views::timer_headline(timer, now, style.zone, language)]);
     out.section(language.pick("Timers", "Timer"), timers)?;

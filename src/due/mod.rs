@@ -9,7 +9,7 @@ use std::sync::Arc;
 use chrono::NaiveDateTime;
 
 pub use calculate::shifted;
-pub use revise::{drift, is_stale, recalculated};
+pub use revise::{drift, is_stale, recalculated, revised_due};
 pub use series::{Following, following};
 
 use calculate::{Read, calculate};

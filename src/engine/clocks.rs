@@ -222,6 +222,30 @@ fn replay(courses: &mut [Course], history: &Timeline, begins: Timestamp, run: &m
     }
 }
 
+/// Gives the clocks that each of `slas` makes of the record's whole history. That is what a replay
+/// gives once all of the record's clocks are migrated to them.
+pub fn replay_with(
+    slas: &[Definition],
+    record: &StoredRecord,
+    history: &Timeline,
+    run: &mut RunCondition,
+) -> Vec<Vec<(SlaClock, Definition)>> {
+    let mut courses = Vec::new();
+    for definition in slas {
+        let name = fold_case(&definition.sla.name);
+        courses.push(Course {
+            old: Vec::new(),
+            new: Vec::new(),
+            today: Some(definition.clone()),
+            judges: Judges::default(),
+            is_replayed: true,
+            was_pruned: record.pruned_slas.iter().any(|sla| fold_case(sla) == name),
+        });
+    }
+    replay(&mut courses, history, record.pruned_until.unwrap_or(Timestamp::MIN), run);
+    courses.into_iter().map(|course| course.new).collect()
+}
+
 /// Whether the clock has ended by this version. The numbers decide among those of one instant.
 fn is_over(clock: &SlaClock, record_at: RecordAt) -> bool {
     let last = clock.present();
@@ -279,7 +303,7 @@ fn save_course(
 }
 
 /// Gives each clock that was worked out anew the id and the alerts of the old ones in its time.
-fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
+pub fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
     let mut untaken: VecDeque<&SlaClock> = old.iter().collect();
     for (clock, _) in new {
         // One that only touches it is the clock before or after it.
@@ -300,7 +324,7 @@ fn carry_over(old: &[SlaClock], new: &mut [(SlaClock, Definition)]) {
 }
 
 /// The highest alert that the `old` clocks in the time of `clock` are done with.
-fn highest_alert_during(clock: &SlaClock, old: &[SlaClock]) -> Option<Percent> {
+pub fn highest_alert_during(clock: &SlaClock, old: &[SlaClock]) -> Option<Percent> {
     let alerts = old.iter().filter(|it| overlap(it, clock)).flat_map(|it| &it.past_alerts);
     alerts.filter(|alert| alert.at >= clock.started()).map(|alert| alert.percent).max()
 }

@@ -21,6 +21,8 @@ pub enum EventKind {
     Moved,
     /// A series passed over occurrences, or started no run.
     Skipped,
+    /// An operator changed a timer's options.
+    Edited,
     RecordChanged,
     RecordDeleted,
     /// The store took a config.
@@ -29,11 +31,17 @@ pub enum EventKind {
     RunPaused,
     RunResumed,
     RunRetried,
+    RunMigrated,
+    /// An operator sent a branch to another step.
+    RunMoved,
     RunFinished,
     RunCancelled,
+    /// A run that had ended is live again, because an operation was undone.
+    RunRestored,
     /// A step that is not a timer ended.
     Step,
     StepFailed,
+    StepSkipped,
     Delivered,
     DeliveryFailed,
     DeliveryRetried,

@@ -1,14 +1,21 @@
 //! Definitions, states, events and filters. Pure: no I/O and no clock.
 
+mod act;
 mod action;
 mod branch;
 mod catalog;
+mod config_plan;
+mod definition_changes;
+mod detour;
+mod edit;
 mod event;
 mod explanation;
 mod fault;
 mod filter;
+mod future;
 mod joins;
 pub mod limits;
+mod migration;
 mod named_fields;
 mod operation;
 mod option;
@@ -36,13 +43,19 @@ mod timer;
 mod version;
 mod workflow;
 
+pub use act::*;
 pub use action::*;
 pub use branch::*;
 pub use catalog::*;
+pub use config_plan::*;
+pub use definition_changes::*;
+pub use edit::*;
 pub use event::*;
 pub use explanation::*;
 pub use fault::*;
 pub use filter::*;
+pub use future::*;
+pub use migration::*;
 pub use operation::*;
 pub use option::*;
 pub(crate) use option_flags::*;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::series::is_default;
 use super::{
-    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Origin, Pauses, RunId,
-    SeriesPlace, Setup, SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
+    Calculation, Carried, ClockId, EventId, Explanation, Fault, LogLine, Origin, Pauses, Reading,
+    RunId, SeriesPlace, Setup, SourceKind, State, TimerId, TimerRequest, TimerResult, TimerSpec,
 };
 use crate::clock::{Duration, Timestamp};
 
@@ -56,6 +56,19 @@ pub struct Details {
     pub clock: Option<ClockId>,
     #[serde(skip_serializing_if = "is_default")]
     pub series: SeriesPlace,
+    /// The options that its migrated step has, while it keeps the due time of its old ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Box<Revision>>,
+}
+
+/// The options that a migration has given a waiting timer. They take effect when it is recalculated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub spec: TimerSpec,
+    pub start: Timestamp,
+    /// What its script gave at the migration, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Result<Reading, Fault>>,
 }
 
 /// How far a timer has come, in the time that it counts.

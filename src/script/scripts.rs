@@ -1,6 +1,7 @@
 //! What the rest of the program calls to have scripts run, and where their workers come from.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
@@ -41,6 +42,8 @@ fn worker_memory_argument() -> Option<u64> {
 #[derive(Debug)]
 pub struct Scripts {
     queue: Arc<Queue>,
+    /// Numbers the single evaluations, so that equal ones get different seeds.
+    evaluations: AtomicI64,
 }
 
 impl Scripts {
@@ -49,7 +52,17 @@ impl Scripts {
     pub fn new(worker: Option<PathBuf>) -> Self {
         let executable = worker.or_else(|| OWN_EXECUTABLE.get().cloned());
         let pool = Pool::new(executable.unwrap_or_else(|| "waitdeck".into()));
-        Self { queue: Arc::new(Queue::new(pool)) }
+        Self::with_pool(pool)
+    }
+
+    /// Makes workers for a simulation, in which `Math.random` gives the same numbers each time.
+    #[must_use]
+    pub fn repeatable(&self) -> Self {
+        Self::with_pool(self.queue.pool.seeded())
+    }
+
+    fn with_pool(pool: Pool) -> Self {
+        Self { queue: Arc::new(Queue::new(pool)), evaluations: AtomicI64::new(0) }
     }
 
     /// Gives the executable that runs the scripts.
@@ -93,6 +106,15 @@ impl Scripts {
         self.queue.cache.get(call)
     }
 
+    /// Gives what is remembered of `call`, and else runs it and blocks until it has ended.
+    pub fn recall_or_evaluate(&self, call: Call) -> Arc<Evaluation> {
+        self.recall(&call).unwrap_or_else(|| {
+            let evaluation = Arc::new(self.evaluate(call));
+            self.queue.cache.insert(&call, &evaluation);
+            evaluation
+        })
+    }
+
     /// Runs `requests` in the background, and then calls `when_done`. There must be at least one.
     pub fn submit(&self, requests: Vec<Request>, when_done: impl FnOnce(Answers) + Send + 'static) {
         self.queue.submit(requests, when_done);
@@ -104,7 +126,8 @@ impl Scripts {
             return Evaluation::failed(error.into());
         }
         let mut result = Evaluation::failed(protocol::worker_failure("no answer"));
-        self.queue.pool.run(&[call], |_, evaluation| result = evaluation);
+        let turn = call.turn.or(Some((0, self.evaluations.fetch_add(1, Ordering::Relaxed))));
+        self.queue.pool.run(&[Call { turn, ..call }], |_, evaluation| result = evaluation);
         result
     }
 }

@@ -73,7 +73,10 @@ impl Service {
 
     fn with_store(store: Store, options: Options) -> Self {
         let scripts = Scripts::new(options.script_worker);
-        let core = Core::new(store, options.catalog, scripts, options.simulate_actions);
+        Self::with_core(Core::new(store, options.catalog, scripts, options.simulate_actions))
+    }
+
+    pub(super) fn with_core(core: Core) -> Self {
         Self {
             core: Arc::new(core),
             actor: "library".into(),
@@ -121,6 +124,10 @@ impl Service {
     /// those.
     pub fn catalog(&self) -> Arc<Catalog> {
         self.core.configs.for_reading()
+    }
+
+    pub(super) fn actor_name(&self) -> &str {
+        &self.actor
     }
 
     pub(super) fn read<T>(&self, query: impl FnOnce(View) -> Result<T>) -> Result<T> {

@@ -9,7 +9,12 @@ mod clock_json;
 mod clock_rows;
 mod clocks;
 mod condition_values;
+mod config_plan;
+mod future;
 mod json;
+mod mending;
+mod plan_slas;
+mod plan_terms;
 mod progress;
 mod report;
 mod rows;
@@ -17,6 +22,7 @@ mod runs;
 mod schedules;
 mod series;
 mod timers;
+mod undo;
 
 pub use clock_account::{ClockAccount, clock_account};
 pub use clock_changes::{ClockChangeJson, clock_changes};
@@ -26,10 +32,17 @@ pub use clocks::{
     clock_due_in, clock_glyph, clock_headline, clock_share, clock_status, clock_status_and_state,
     clock_usage,
 };
+pub use config_plan::{plan_sections, plan_summary};
+pub use future::{FutureRow, future_rows, future_title};
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
 };
+pub use mending::{
+    DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_targets,
+    dry_run_total, relapse, relapses_by_cause, relapses_in_short,
+};
+pub use plan_terms::{PLAN_ROWS, Reader};
 pub use progress::{Timeline, counted};
 pub use report::{
     attainment, no_slas, report_cells, report_figure, report_group, report_headings,
@@ -46,4 +59,8 @@ pub use schedules::{day_hours, open_or_closed, open_spans, opening};
 pub use series::{OCCURRENCES_SHOWN, live_timer, next_firings, past_firings, series_goes_on};
 pub use timers::{
     Chart, from_now, round_down, time_span, timer_account, timer_definition, timer_headline,
+};
+pub use undo::{
+    Operated, UndoJson, act_headline, undo_examples, undo_refusals, undo_refused, undo_summary,
+    undo_warnings,
 };

@@ -6,6 +6,7 @@ mod cli;
 #[cfg(target_os = "linux")]
 mod commands;
 mod config;
+mod config_plan;
 #[cfg(unix)]
 mod console;
 mod deliveries;
@@ -21,6 +22,7 @@ mod import;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lists;
+mod mending;
 mod script_calendar;
 mod script_dates;
 mod script_fields;
@@ -36,8 +38,10 @@ mod servicenow_timers;
 mod simulation;
 mod slas;
 mod staging;
+mod stories;
 mod support;
 mod timers;
+mod undo;
 #[cfg(target_os = "linux")]
 mod webhooks;
 mod workflows;

@@ -5,6 +5,7 @@
 
 mod history;
 mod hours;
+mod mending;
 mod model;
 mod out_of_turn;
 mod outcome;
@@ -12,6 +13,7 @@ mod runs;
 mod slas;
 mod three_ways;
 mod timers;
+mod undo;
 mod workflows;
 
 /// One seed for each episode. `usual` is the number of operations without the variable.

@@ -1,15 +1,19 @@
 //! The routes. Each reads its input, calls the service once, and writes the result.
 
+mod config_plan;
 mod definitions;
 mod events;
 mod health;
+mod operation_keys;
 mod operations;
 mod overview;
 mod record_import;
 mod records;
 mod runs;
+mod simulations;
 mod slas;
 mod timers;
+mod undo;
 
 use axum::Router;
 use axum::body::Bytes;
@@ -25,12 +29,15 @@ pub fn router() -> Router<App> {
     let (router, mut description) = Routes::with_openapi(openapi::base())
         .merge(timers::routes())
         .merge(operations::routes())
+        .merge(undo::routes())
         .merge(runs::routes())
         .merge(records::routes())
         .merge(slas::routes())
         .merge(events::routes())
         .merge(definitions::routes())
+        .merge(config_plan::routes())
         .merge(overview::routes())
+        .merge(simulations::routes())
         .merge(health::routes())
         .split_for_parts();
     openapi::complete(&mut description);

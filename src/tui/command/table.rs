@@ -155,6 +155,9 @@ commands! {
     Zone "zone" ["z"] [Browsing] [] "zone" "Zeitzone"
         "Show times in your zone, the timer's or UTC"
         "Zeiten in Ihrer Zeitzone, der des Timers oder UTC";
+    Undo "undo" ["U"] [Browsing] [] "undo" "rückgängig"
+        "Undo your last cancel, pause, resume, move or recalculation"
+        "Ihren letzten Vorgang rückgängig machen";
     Mouse "mouse" ["M"] [Browsing] [] "mouse" "Maus"
         "Turn the mouse on or off" "Maus ein- oder ausschalten";
     Bell "bell" ["B"] [Browsing] [] "bell" "Signalton"
@@ -258,7 +261,12 @@ fn verb_spec(verb: &'static Verb) -> Spec {
             Spec { works_on: &[STUCK], hinted_on: &[Anywhere], hint, ..default }
         }
         Verb::RECALCULATE => Spec { works_on: &[DRIFT], ..default },
-        Verb::MIGRATE => Spec { hinted_on: &[CLOCKS, CLOCK], ..default },
+        Verb::MIGRATE => Spec { hinted_on: &[CLOCKS, CLOCK, RUNS, RUN], ..default },
+        Verb::GOTO => Spec { hint: Wording("go to step", "zu Schritt"), ..default },
+        Verb::EDIT => {
+            let hint = Wording("edit timer", "Timer ändern");
+            Spec { name: "edit-timer", works_on: &[STUCK], hint, ..default }
+        }
         Verb::RESCHEDULE => Spec { hinted_on: &[TIMER], ..default },
         _ => default,
     }

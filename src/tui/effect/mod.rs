@@ -2,29 +2,34 @@
 
 mod clocks;
 mod config_file;
+mod future;
 mod jobs;
 mod queries;
 mod rows;
+mod trial;
 
 use std::mem::Discriminant;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use config_file::ConfigFile;
+pub use future::{FutureBasis, FutureOfRun};
 
 use super::confirm::{Batch, Change};
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
 use super::picker::Offer;
+use super::trial::{TrialAnswer, TrialRequest};
+use crate::Result;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, OperationSpec,
-    Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId,
-    TimerRequest, Version,
+    ActId, Activity, ArgumentValues, Catalog, ClockCounts, ClockId, ConfigPlan, Cursor, Fields,
+    Filter, OperationSpec, Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary,
+    Timer, TimerEdit, TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordChange, RecordClocks, Report,
-    RunInspection, Started,
+    RunInspection, Started, Undo,
 };
 use crate::text::Text;
 use crate::views::Chart;
@@ -70,6 +75,8 @@ pub enum Query {
     Count(Source),
     Timer(TimerId),
     Run(RunId),
+    /// Plays a copy of a run, to find what it will do.
+    Future(Box<FutureBasis>),
     Clock(ClockId),
     /// Finds why a record lacks the clocks that it does.
     RecordClocks(String),
@@ -91,6 +98,8 @@ pub enum Query {
     },
     Feed,
     Outdated,
+    /// Finds what this file would change. It is asked once, after an edit.
+    ConfigPlan(PathBuf, Zone),
     /// The fields are there so that it is asked again when the day or the config changes.
     Coverage {
         midnight: Timestamp,
@@ -99,6 +108,9 @@ pub enum Query {
     /// Counts what fires from the start of each chart on.
     Forecast([Timestamp; 3]),
     Preview(Box<TimerRequest>),
+    EditPreview(TimerId, TimerEdit),
+    /// Tries a migration, skip or goto, and takes it back.
+    Trial(TrialRequest),
     /// Finds the record that a form reads: its run's, or else the one named.
     FormRecord {
         key: String,
@@ -124,7 +136,16 @@ impl Query {
     pub fn is_affected_by(&self, urgency: Urgency) -> bool {
         match (self, urgency) {
             (_, Urgency::Asked) => true,
-            (Self::Coverage { .. } | Self::ClockFields, _) => false,
+            // The last two take the write lock, so they are not repeated unasked.
+            (
+                Self::Coverage { .. }
+                | Self::ClockFields
+                | Self::Future(_)
+                | Self::ConfigPlan(..)
+                | Self::EditPreview(..)
+                | Self::Trial(_),
+                _,
+            ) => false,
             (_, Urgency::StoreChanged) => true,
             (Self::Rows { source, .. } | Self::Count(source), _) => {
                 source.kind == ListKind::Stuck
@@ -161,6 +182,7 @@ pub enum Answer {
     Count(Option<u64>),
     Timer(Box<Inspection>),
     Run(Box<RunInspection>),
+    Future(Box<FutureOfRun>),
     Clock(Box<ClockDetails>),
     RecordClocks(Option<Box<RecordClocks>>),
     ClockCounts {
@@ -186,9 +208,11 @@ pub enum Answer {
     },
     Feed(Vec<NamedEvent>),
     Outdated(u64),
+    ConfigPlan(Box<Result<ConfigPlan>>),
     Coverage(Vec<Text>),
     Forecast(Vec<Chart>),
     Preview(Box<Preview>),
+    Trial(TrialAnswer),
     FormRecord {
         record: Option<Record>,
         run_schedule_zone: Option<Zone>,
@@ -215,6 +239,7 @@ pub struct History {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Job {
     Create(Box<TimerRequest>),
+    EditTimer(TimerId, TimerEdit),
     StartRun(RunRequest),
     SetRecord(String, Fields),
     Operate {
@@ -224,6 +249,9 @@ pub enum Job {
         filter: Option<Filter>,
         reason: Option<String>,
     },
+    /// Finds what undoing this operation would do, or else the user's last.
+    PreviewUndo(Option<ActId>),
+    Undo(ActId),
     /// Finds the file to edit, in order to change this schedule or anything else.
     /// The store is asked, since its config may be another file than the console's.
     FindConfig {
@@ -252,6 +280,8 @@ pub enum Outcome {
     Operated(Vec<(Change, Report)>),
     Selected(Selection),
     Range(Vec<i64>),
+    UndoPreview(Box<Undo>),
+    Undone(Box<Undo>),
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{Answer, History, Query, clocks, rows};
+use super::{Answer, History, Query, clocks, config_file, rows, trial};
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
@@ -26,6 +26,9 @@ impl Query {
             Self::Count(source) => Answer::Count(count(service, source)?),
             Self::Timer(id) => Answer::Timer(Box::new(service.inspect(*id)?)),
             Self::Run(id) => Answer::Run(Box::new(service.inspect_run(*id)?)),
+            Self::Future(basis) => {
+                Answer::Future(Box::new((basis.run, service.run_future(basis.run))))
+            }
             Self::Clock(id) => Answer::Clock(Box::new(clocks::details(service, *id)?)),
             Self::RecordClocks(key) => {
                 Answer::RecordClocks(if_found(service.record_clocks(key))?.map(Box::new))
@@ -71,6 +74,9 @@ impl Query {
                 Answer::Feed(events.rev().map(|event| rows::named(service, event)).collect())
             }
             Self::Outdated => Answer::Outdated(service.drift(0)?.0),
+            Self::ConfigPlan(file, zone) => {
+                Answer::ConfigPlan(Box::new(config_file::plan(service, file, *zone)))
+            }
             Self::Coverage { .. } => Answer::Coverage(service.coverage_warnings()),
             Self::Forecast(starts) => {
                 let charts = starts.iter().zip(CHARTS).map(|(&from, (each, bars))| {
@@ -79,6 +85,10 @@ impl Query {
                 Answer::Forecast(charts.collect::<Result<_>>()?)
             }
             Self::Preview(request) => Answer::Preview(Box::new(service.preview(request)?)),
+            Self::EditPreview(id, edit) => {
+                Answer::Preview(Box::new(service.preview_edit(*id, edit)?))
+            }
+            Self::Trial(request) => Answer::Trial(trial::answer(service, request)?),
             Self::FormRecord { key, run } => {
                 let run = run.map(|id| if_found(service.run(id))).transpose()?.flatten();
                 let key = run.as_ref().map_or(key, |run| &run.record);

@@ -15,13 +15,14 @@ pub use page::*;
 use ratatui::layout::Size;
 use strum::IntoEnumIterator;
 
-use super::effect::{Effect, History, Query, Slot};
+use super::effect::{Effect, FutureOfRun, History, Query, Slot};
 use super::form::Form;
 use super::keys::Keymap;
 use super::launch::Launch;
 use super::list::{Item, List, ListKind, NamedEvent, Source};
 use super::screen::Screen;
 use super::theme::{Role, Theme};
+use super::trial::Trial;
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
@@ -50,6 +51,8 @@ pub struct Model {
     pub notice: Option<Toast>,
     /// An alert tells that a timer fired or failed.
     pub alert: Option<Toast>,
+    /// These are the operations of the last change that was made in this console.
+    pub last_operations: Vec<crate::model::ActId>,
     pub drawn: Drawn,
     pub in_flight: InFlight,
 }
@@ -91,6 +94,7 @@ pub struct Data {
     pub feed: Option<Vec<NamedEvent>>,
     pub timer: Option<Box<Inspection>>,
     pub run: Option<Box<RunInspection>>,
+    pub future: Option<Box<FutureOfRun>>,
     pub clocks: ClockData,
     pub outdated: u64,
     pub coverage: Vec<Text>,
@@ -158,6 +162,8 @@ pub struct InFlight {
     pub shows_outdated: bool,
     /// The store's config file is in the editor, and this console does not watch it.
     pub unwatched_config: Option<PathBuf>,
+    /// That file once it has been edited, until its plan has been shown.
+    pub config_to_plan: Option<PathBuf>,
 }
 
 impl Model {
@@ -198,6 +204,7 @@ impl Model {
             health: Health::default(),
             notice: None,
             alert: None,
+            last_operations: Vec::new(),
             drawn: Drawn::default(),
             in_flight: InFlight::default(),
         })
@@ -231,6 +238,13 @@ impl Model {
     /// Returns the selected row's item, unless a page covers the list.
     pub fn selected_in_view(&self) -> Option<&Item> {
         if self.shows_list() { self.selected() } else { None }
+    }
+
+    pub fn trial_mut(&mut self) -> Option<&mut Trial> {
+        match &mut self.dialog {
+            Some(Dialog::Confirm(confirm)) => confirm.trial.as_mut(),
+            _ => None,
+        }
     }
 
     pub fn form(&self) -> Option<&Form> {

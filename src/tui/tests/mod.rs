@@ -3,15 +3,18 @@
 mod configs;
 mod crash;
 mod forms;
+mod future;
 mod keys;
 mod leaving;
 mod lists;
+mod mending;
 mod records;
 mod report;
 mod runs;
 mod screens;
 mod slas;
 mod tools;
+mod undo;
 
 use std::collections::VecDeque;
 use std::path::Path;

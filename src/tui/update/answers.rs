@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{config_file, forms, loading, navigate, slas, tools};
+use super::{config_file, forms, loading, navigate, slas, tools, undo};
 use crate::model::{Cursor, Sort, State};
 use crate::service::{Report, Started};
 use crate::text::{Language, excerpt};
@@ -12,7 +12,7 @@ use crate::tui::form::{Field, Then};
 use crate::tui::list::{ClockRow, Item, ListKind, Loading, NamedEvent, Row};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::theme::Role;
-use crate::{Error, ErrorKind, Result, tr, words};
+use crate::{Error, ErrorKind, Result, tr, views, words};
 
 pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
     if !model.in_flight.asked.contains(query) {
@@ -22,7 +22,12 @@ pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
     model.health.failed_reads.retain(|(slot, _)| *slot != query.slot());
     match (answer, query) {
         (Ok(answer), _) => take(model, answer),
-        (Err(error), Query::Preview(_)) => {
+        (Err(error), Query::Trial(_)) => {
+            if let Some(trial) = model.trial_mut() {
+                trial.preview = Some(Err(error));
+            }
+        }
+        (Err(error), Query::Preview(_) | Query::EditPreview(..)) => {
             if let Some(form) = model.form_mut() {
                 form.preview = Some(Err(error));
             }
@@ -70,6 +75,7 @@ fn take(model: &mut Model, answer: Answer) {
             }
             model.data.run = Some(details);
         }
+        Answer::Future(future) => model.data.future = Some(future),
         Answer::Clock(details) => {
             if model.list().source.kind == ListKind::Clocks {
                 let found = &details.found;
@@ -110,19 +116,18 @@ fn take(model: &mut Model, answer: Answer) {
             announce(model, &feed);
             model.data.feed = Some(feed);
         }
-        Answer::Outdated(count) => {
-            model.data.outdated = count;
-            count_unpaged(model);
-            let was_edited = std::mem::take(&mut model.in_flight.shows_outdated);
-            if was_edited && count > 0 && model.shows_list() {
-                navigate::show(model, ListKind::Drift);
-            }
-        }
+        Answer::Outdated(count) => take_outdated(model, count),
+        Answer::ConfigPlan(plan) => config_file::planned(model, &plan),
         Answer::Coverage(warnings) => model.data.coverage = warnings,
         Answer::Forecast(charts) => model.data.forecast = charts,
         Answer::Preview(preview) => {
             if let Some(form) = model.form_mut() {
                 form.preview = Some(Ok(preview));
+            }
+        }
+        Answer::Trial(answer) => {
+            if let Some(trial) = model.trial_mut() {
+                trial.receive(answer);
             }
         }
         Answer::FormRecord { record, run_schedule_zone } => {
@@ -142,6 +147,15 @@ fn take(model: &mut Model, answer: Answer) {
                 confirm.consequences = Some(consequences);
             }
         }
+    }
+}
+
+fn take_outdated(model: &mut Model, count: u64) {
+    model.data.outdated = count;
+    count_unpaged(model);
+    let was_edited = std::mem::take(&mut model.in_flight.shows_outdated);
+    if was_edited && count > 0 && model.shows_list() {
+        navigate::show(model, ListKind::Drift);
     }
 }
 
@@ -191,6 +205,8 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
         Err(error) => return failed(model, error),
         Ok(Outcome::Selected(selection)) => return tools::selected(model, selection),
         Ok(Outcome::ConfigFound(file)) => return config_file::open(model, file),
+        Ok(Outcome::UndoPreview(preview)) => return undo::previewed(model, preview),
+        Ok(Outcome::Undone(undone)) => undo::done(model, &undone),
         Ok(Outcome::Range(ids)) => {
             for id in ids {
                 model.list_mut().marks.set(id, true);
@@ -230,10 +246,14 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             slas::tell_of_saved_record(model, &changed);
         }
         Ok(Outcome::Operated(reports)) => {
-            let is_whole = reports.iter().all(|(_, report)| report.refused.is_empty());
+            if model.form().is_some_and(|form| form.submitting.is_some()) {
+                model.pages.pop();
+            }
+            let is_whole = reports.iter().all(|(_, report)| report.is_whole());
             let parts: Vec<_> =
                 reports.iter().map(|(change, report)| describe(change, report, language)).collect();
-            model.tell(if is_whole { Role::Good } else { Role::Warning }, parts.join("; "));
+            let toast = undo::offer(model, &reports, parts.join("; "));
+            model.tell(if is_whole { Role::Good } else { Role::Warning }, toast);
         }
     }
     model.health.failed_write = None;
@@ -264,6 +284,7 @@ fn failed(model: &mut Model, error: Error) {
     model
         .dialog
         .take_if(|dialog| matches!(dialog, Dialog::Confirm(confirm) if confirm.is_selecting));
+    model.dialog.take_if(|dialog| matches!(dialog, Dialog::Undo(None)));
     match model.form_mut().filter(|form| form.submitting.is_some()) {
         Some(form) => {
             form.submitting = None;
@@ -276,6 +297,11 @@ fn failed(model: &mut Model, error: Error) {
 
 /// Words a report, such as "41 cancelled, 2 had already fired".
 fn describe(change: &Change, report: &Report, language: Language) -> String {
+    if let Change::Operate(spec) = change
+        && let Some(words) = views::relapses_in_short(report, spec, language)
+    {
+        return words;
+    }
     match (report.done.as_slice(), report.refused.as_slice()) {
         ([], [only]) => return only.error.message.get(language).to_owned(),
         ([_], []) => return format!("{}.", change.phrase(change.done(), &report.done, language)),

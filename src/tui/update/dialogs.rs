@@ -2,7 +2,7 @@
 
 use crossterm::event::{Event, KeyCode};
 
-use super::{filter, leaving};
+use super::{filter, leaving, undo};
 use crate::tr;
 use crate::tui::confirm::{Confirm, Focus};
 use crate::tui::effect::{Effect, Job};
@@ -13,11 +13,15 @@ use crate::tui::list::Marks;
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::theme::Role;
 
+/// The lines by which the preview in a dialog scrolls.
+const PREVIEW_PAGE: usize = 4;
+
 pub fn press(model: &mut Model, key: Key) {
+    let most_scroll = model.drawn.most_scroll;
     let Some(dialog) = &mut model.dialog else { return };
     match (dialog, key.code) {
         (Dialog::Filter(_), _) => filter::press(model, key),
-        (Dialog::Discard | Dialog::Leave(_), _) => press_at_question(model, key),
+        (Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_), _) => press_at_question(model, key),
         (_, KeyCode::Esc) => model.dialog = None,
         (Dialog::Picker(picker), KeyCode::Down | KeyCode::Tab) => picker.step(1),
         (Dialog::Picker(picker), KeyCode::Up | KeyCode::BackTab) => picker.step(-1),
@@ -27,7 +31,22 @@ pub fn press(model: &mut Model, key: Key) {
             picker.entry.press(key);
             picker.cursor = 0;
         }
-        (Dialog::Confirm(confirm), _) => press_in_confirm(confirm, key),
+        (Dialog::Confirm(confirm), _) => {
+            let moves_in_text = confirm.focus != Focus::Answer;
+            match (&mut confirm.trial, key.code) {
+                (Some(trial), KeyCode::Down) => trial.step(1),
+                (Some(trial), KeyCode::Up) => trial.step(-1),
+                (Some(trial), KeyCode::Right) if !moves_in_text => trial.turn(1),
+                (Some(trial), KeyCode::Left) if !moves_in_text => trial.turn(-1),
+                (Some(trial), KeyCode::PageDown) => {
+                    trial.scroll = (trial.scroll + PREVIEW_PAGE).min(most_scroll);
+                }
+                (Some(trial), KeyCode::PageUp) => {
+                    trial.scroll = trial.scroll.min(most_scroll).saturating_sub(PREVIEW_PAGE);
+                }
+                _ => press_in_confirm(confirm, key),
+            }
+        }
     }
 }
 
@@ -82,7 +101,7 @@ pub fn paste(model: &mut Model, text: &str) {
             prompt.entry.paste(text);
             filter::apply(model, true);
         }
-        Some(Dialog::Discard | Dialog::Leave(_)) | None => {}
+        Some(Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_)) | None => {}
     }
 }
 
@@ -94,8 +113,16 @@ pub fn confirm(model: &mut Model) {
             model.dialog = question.below;
             return leaving::leave(model, question.command);
         }
+        Some(Dialog::Undo(Some(preview))) => return undo::confirm(model, &preview),
         other => return model.dialog = other,
     };
+    if let Some(trial) = confirm.trial.as_mut().filter(|it| !matches!(it.preview, Some(Ok(_)))) {
+        if let Some(open) = trial.open_question() {
+            trial.shown = Some(open);
+            model.warn("Pick one from the list first.", "Wählen Sie zuerst aus der Liste.");
+        }
+        return model.dialog = Some(Dialog::Confirm(confirm));
+    }
     let values = confirm.values(model.now);
     confirm.error = values.as_ref().ok().and_then(|values| confirm.check(values).err());
     match values {

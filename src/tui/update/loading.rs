@@ -2,7 +2,7 @@
 
 use crate::clock::Duration;
 use crate::model::{Operation, RunOperation, Sort, SortKey};
-use crate::tui::effect::{Effect, Query, Urgency};
+use crate::tui::effect::{Effect, FutureBasis, Query, Urgency};
 use crate::tui::forecast::{CHARTS, RECENT_MINUTES};
 use crate::tui::form::{Field, Purpose};
 use crate::tui::list::{Anchor, Item, ListKind, Source};
@@ -61,8 +61,12 @@ fn wanted(model: &Model) -> Vec<Query> {
     }
     wanted.extend([Query::Summary, Query::Feed]);
     wanted.extend(model.record_of_list().map(|key| Query::RecordClocks(key.to_owned())));
+    wanted.extend(config_to_plan(model));
     wanted.extend(of_page(model));
     wanted.extend(of_dialog(model));
+    if let Some(Dialog::Confirm(confirm)) = &model.dialog {
+        wanted.extend(confirm.trial_request().map(Query::Trial));
+    }
     // What may be slow starts only once the store has answered at all.
     if model.data.summary.is_some() {
         let midnight = model.midnight();
@@ -74,6 +78,7 @@ fn wanted(model: &Model) -> Vec<Query> {
             Query::Outdated,
             Query::Coverage { midnight, config_version: model.data.config_version },
         ]);
+        wanted.extend(future_of_run(model));
         // These stay wanted under other pages, so that coming back does not count again.
         if model.tabs[model.tab].source.kind == ListKind::Clocks || kind == ListKind::Clocks {
             let month = Period::THIS_MONTH.request(model.now, model.zone());
@@ -86,6 +91,16 @@ fn wanted(model: &Model) -> Vec<Query> {
         }
     }
     wanted
+}
+
+fn future_of_run(model: &Model) -> Option<Query> {
+    let details = model.run_details().filter(|details| details.run.is_live())?;
+    let is_shown = model.inspector().is_some() || model.list().source.kind == ListKind::Runs;
+    is_shown.then(|| Query::Future(Box::new(FutureBasis::of(details, model.data.config_version))))
+}
+
+fn config_to_plan(model: &Model) -> Option<Query> {
+    Some(Query::ConfigPlan(model.in_flight.config_to_plan.clone()?, model.zone()))
 }
 
 fn of_page(model: &Model) -> Vec<Query> {
@@ -107,6 +122,9 @@ fn of_page(model: &Model) -> Vec<Query> {
                 && let Ok(request) = form.preview_request()
             {
                 queries.push(Query::Preview(Box::new(request)));
+            }
+            if let (Purpose::EditTimer(id, _), Ok(edit)) = (&form.purpose, form.timer_edit()) {
+                queries.push(Query::EditPreview(*id, edit));
             }
             queries
         }

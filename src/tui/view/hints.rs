@@ -12,7 +12,7 @@ use crate::tui::form::{Control, Form};
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
 use crate::tui::screen::Screen;
-use crate::tui::targets::{acts_on_marks, applies};
+use crate::tui::targets::{acts_on_marks, applies, hint_place, skips_step};
 use crate::tui::theme::Role;
 use crate::{tr, words};
 
@@ -66,6 +66,10 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
             vec![hint(model, Command::Confirm), fixed("tab", "give a reason", "Grund angeben")],
             close(),
         ),
+        (Some(Dialog::Undo(preview)), _) => {
+            let can_go_ahead = preview.as_ref().is_some_and(|it| !it.restored.done.is_empty());
+            (can_go_ahead.then(|| hint(model, Command::Confirm)).into_iter().collect(), close())
+        }
         (Some(Dialog::Discard | Dialog::Leave(_)), _) => {
             (vec![hint(model, Command::Confirm)], close())
         }
@@ -105,7 +109,7 @@ fn of_table(model: &Model) -> Vec<Hint> {
     let mut commands: Vec<_> =
         Command::all().filter(|command| command.is_hinted_on(model.screen())).collect();
     commands.retain(|command| model.settings.keymap.is_bound(*command) && applies(model, *command));
-    commands.sort_by_key(|command| !acts_on_marks(model, *command));
+    commands.sort_by_key(|command| (!acts_on_marks(model, *command), hint_place(model, *command)));
     commands.into_iter().map(|command| hint(model, command)).collect()
 }
 
@@ -156,6 +160,9 @@ fn label(model: &Model, command: Command) -> String {
             return tr!(language, "{verb} {count} marked", "{verb} ({count})");
         }
         (Command::Mend, _, Some(Item::Stuck(stuck))) => words::remedy(stuck.remedy, language),
+        (Command::Operate(&Verb::SKIP), ..) if skips_step(model) => {
+            language.pick("skip step", "Schritt überspringen")
+        }
         (Command::Submit, ..) => {
             let label = model.form().map_or("", |form| form.submit_label(language));
             return language.pick(label.to_lowercase(), label.to_owned());

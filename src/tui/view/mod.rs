@@ -11,6 +11,7 @@ mod dialog;
 mod events;
 mod forecast;
 mod form;
+mod future;
 mod header;
 mod help;
 mod hints;
@@ -32,6 +33,8 @@ mod table;
 mod tables;
 mod timeline;
 mod timers;
+mod trial;
+mod undo;
 mod why;
 
 use canvas::{Canvas, take_bottom, take_top};

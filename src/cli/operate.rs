@@ -278,9 +278,11 @@ fn print_report(
             AnyOperation::Mend(_) => {
                 service.run(id).ok().map(|run| mending::run_headline(&run, out.style))
             }
-            AnyOperation::Edit(_) => service.timer(id).ok().map(|timer| {
-                views::timer_headline(&timer, service.now(), out.style.zone, language)
-            }),
+            AnyOperation::Edit(_) | AnyOperation::Timer(Operation::Skip) => {
+                service.timer(id).ok().map(|timer| {
+                    views::timer_headline(&timer, service.now(), out.style.zone, language)
+                })
+            }
             _ => None,
         };
         headline.map_or(Ok(()), |headline| out.line(&headline))

@@ -11,6 +11,8 @@ use crate::model::{Argument, ArgumentKind, ArgumentValues, TimerOption, ValueKin
 
 /// The flag that takes an option of a timer away.
 const UNSET: &str = "unset";
+/// A date that follows the id without its flag, as in `reschedule 7 +2h`.
+const DATE_AS_WORD: &str = "date-as-word";
 
 pub fn declare(command: Command, argument: &Argument) -> Command {
     let option = Arg::new(argument.name).long(argument.name).help(argument.help);
@@ -20,7 +22,11 @@ pub fn declare(command: Command, argument: &Argument) -> Command {
         ArgumentKind::Date => {
             let help = format!("The zone of --{}", argument.name);
             let zone = Arg::new("zone").long("zone").value_name("NAME").help(help);
-            command.arg(option.value_name("DATE")).arg(zone)
+            let option = option.value_name("DATE").required(false).allow_hyphen_values(true);
+            let word = Arg::new(DATE_AS_WORD).value_name("DATE").allow_hyphen_values(true);
+            let word = word.help(format!("The same as --{}", argument.name));
+            let either = ArgGroup::new("date").args([argument.name, DATE_AS_WORD]);
+            command.args([option, word, zone]).group(either.required(argument.is_required))
         }
         ArgumentKind::Switch => command.arg(option.action(ArgAction::SetTrue)),
         ArgumentKind::LiveStep => command.arg(option.value_name("STEP")),
@@ -54,13 +60,18 @@ pub fn read(matches: &ArgMatches, argument: &Argument, values: &mut ArgumentValu
         ArgumentKind::Switch if matches.get_flag(argument.name) => values.set(argument, "true"),
         ArgumentKind::Switch | ArgumentKind::Destination => {}
         ArgumentKind::TimerOptions => read_timer_options(matches, values)?,
+        ArgumentKind::Date => {
+            texts(argument.name)
+                .chain(texts(DATE_AS_WORD))
+                .for_each(|text| values.set(argument, text));
+        }
         _ => texts(argument.name).for_each(|text| values.add(argument, text)),
     }
     if argument.kind == ArgumentKind::Date
-        && let Some(zone) = texts("zone").next().filter(|_| values.get(argument).is_some())
+        && let Some(zone) = texts("zone").next()
     {
         let zone = Zone::parse(zone).map_err(|error| error.at("zone"))?;
-        values.set(argument, values.date(argument)?.in_zone(zone).to_string());
+        values.set_zone(zone);
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! From a timer's definition to its due time. Pure: scripts are run by the caller.
 
 mod calculate;
+mod new_time;
 mod revise;
 mod series;
 
@@ -8,9 +9,9 @@ use std::sync::Arc;
 
 use chrono::NaiveDateTime;
 
-pub use calculate::shifted;
+pub use new_time::new_time;
 pub use revise::{drift, is_stale, recalculated, revised_due};
-pub use series::{Following, following};
+pub use series::{Following, check_series_has_zone, complete_series, following};
 
 use calculate::{Read, calculate};
 

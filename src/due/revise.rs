@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::calculate::{Read, calculate};
-use super::{Resolution, after_pauses, calculate, earlier_answer, read};
+use super::{Resolution, after_pauses, earlier_answer, read};
 use crate::Result;
 use crate::calendar::{Schedule, Zone, tzdb_version};
 use crate::clock::Timestamp;

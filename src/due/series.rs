@@ -1,12 +1,76 @@
-//! Where a series goes on after its timer.
+//! How a series begins, and where it goes on after its timer.
 
 use std::sync::Arc;
 
+use chrono::Timelike;
+
 use super::calculate::{Read, calculate};
 use super::revise::{is_stale, revised_setup};
-use super::{Failure, Inputs, Resolution, find_setup};
+use super::{Failure, Inputs, Resolution, ambiguous_date, find_setup};
+use crate::calendar::{DateInput, Repeat, TimeOfDay};
 use crate::clock::Timestamp;
-use crate::model::{Catalog, Fields, Series, Timer};
+use crate::model::{Catalog, Fields, Series, Source, Timer, TimerSpec};
+use crate::{Error, Result, text};
+
+/// Gives a series what only the config and its start can tell. `old` is the timer that it replaces.
+pub fn complete_series(
+    spec: &mut TimerSpec,
+    start: &mut DateInput,
+    inputs: Inputs,
+    old: Option<&Timer>,
+    now: Timestamp,
+) -> Result<()> {
+    let Some(mut series) = spec.series().map(|series| Series::clone(series)) else {
+        return Ok(());
+    };
+    if inputs.run.is_some() {
+        let message = text!(
+            "A timer in a workflow run cannot repeat.",
+            "Ein Timer in einem Workflow-Lauf kann sich nicht wiederholen."
+        );
+        return Err(Error::invalid(message).at(spec.source.kind().into_str()));
+    }
+    if let Some(name) = &mut series.workflow {
+        let workflow = inputs.catalog.workflow(name).map_err(|error| error.at("workflow"))?;
+        name.clone_from(&workflow.name);
+    }
+    let zone = find_setup(spec, inputs).0.zone;
+    if let Repeat::WorkingDays { time: time @ None, .. } = &mut series.repeat {
+        let of_start = zone.local(start.in_zone(zone)).time();
+        *time = of_start.with_nanosecond(0).map(TimeOfDay::At);
+    }
+    if let Some(old) = old {
+        // A changed rule must not make up for occurrences that it would have had.
+        let has_same_rule = old.spec.series().is_some_and(|it| it.repeat == series.repeat)
+            && old.spec.schedule == spec.schedule
+            && old.spec.zone == spec.zone;
+        let earliest = if has_same_rule { old.started } else { now };
+        let is_kept = start.in_zone(zone) == old.started && old.details.series.earlier > 0;
+        if is_kept || start.in_zone(zone) < earliest {
+            *start = DateInput::Exact(earliest);
+        }
+    }
+    spec.source = Source::Series(Arc::new(series));
+    Ok(())
+}
+
+/// Refuses a series with days or times from someone who is not on UTC and has named no zone.
+pub fn check_series_has_zone(spec: &TimerSpec) -> Result<()> {
+    let Some(series) = spec.series() else { return Ok(()) };
+    match (&series.repeat, series.until) {
+        (Repeat::Interval(_), Some(DateInput::Local(local))) => {
+            Err(ambiguous_date(local).at("until"))
+        }
+        (Repeat::Interval(_), _) => Ok(()),
+        _ => {
+            let message = text!(
+                "The days and times of the series could be this machine's or GMT's. Choose a time zone (--zone).",
+                "Tage und Uhrzeiten der Serie können Ortszeit oder GMT sein. Wählen Sie eine Zeitzone (--zone)."
+            );
+            Err(Error::invalid(message).at(spec.source.kind().into_str()))
+        }
+    }
+}
 
 /// What follows the occurrence that a timer stands for.
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use super::operate::{check_state, retry};
 use super::prepare::has_zone;
-use super::{Actor, Work, records, recount, revision};
+use super::{Actor, Work, records, recount, revision, series};
 use crate::calendar::DateInput;
 use crate::due::{self, Cause, Inputs, Resolution, ambiguous_date};
 use crate::model::{
@@ -21,14 +21,15 @@ pub fn edit_timer(
     needs_zones: bool,
     actor: &Actor,
 ) -> Result<()> {
-    check_state(timer, State::LIVE)?;
+    check_state(timer, State::LIVE)
+        .map_err(|refusal| series::naming_its_live_timer(work.tx, timer, refusal))?;
     timer.check_readable()?;
     let mut run = work.tx.run_of(timer)?;
     check_is_editable(timer, run.as_ref())?;
     if let Some(run) = &mut run {
         revision::renew_definitions(run, work.catalog);
     }
-    let request = edit.applied_to(&timer.options())?;
+    let request = edit.read_at(work.tx.now, timer.setup.zone).applied_to(&timer.options())?;
     let name = request.name.clone().unwrap_or_default();
     limits::check_name("name", &name)?;
     let mut spec = request.spec()?;
@@ -40,8 +41,9 @@ pub fn edit_timer(
     let record = record_after(work, timer, &request)?;
     let fields = record.as_ref().map(|record| work.tx.fields_with_queue(record)).transpose()?;
     let fields = fields.unwrap_or_default();
-    let start = start_after(timer, &request, &spec, run.as_ref())?;
+    let mut start = start_after(timer, &request, &spec, run.as_ref())?;
     let inputs = Inputs::new(work.catalog, &fields, run.as_ref());
+    due::complete_series(&mut spec, &mut start, inputs, Some(timer), work.tx.now)?;
     let resolution = due::resolve(&spec, start, inputs, due::earlier_answer(None));
 
     let has_new_record = request.record.is_some() && request.record != timer.record;
@@ -145,6 +147,9 @@ fn start_after(
 }
 
 fn check_dates_are_clear(timer: &Timer, spec: &TimerSpec, start: DateInput) -> Result<()> {
+    if spec.source != timer.spec.source {
+        due::check_series_has_zone(spec)?;
+    }
     match (&spec.source, start) {
         (Source::At(DateInput::Local(local)), _) if spec.source != timer.spec.source => {
             Err(ambiguous_date(*local).at("at"))

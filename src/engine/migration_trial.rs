@@ -29,7 +29,7 @@ pub fn try_migration(
         let stored = stored.into_timer();
         let mut migrated = stored.clone();
         if let Some(mut revision) = revision_of(&stored, old, &run, index) {
-            revision.answer = answers.get(&id).copied().or(revision.answer);
+            revision.answer = answers.get(&id).cloned().or(revision.answer);
             migrated.spec.action.clone_from(&revision.spec.action);
             migrated.details.revision = Some(Box::new(revision));
         }

@@ -5,8 +5,8 @@ use super::prepare::live_run;
 use super::{Actor, Work, alerts, branches, recount, resolve, revision, series, timers};
 use crate::due;
 use crate::model::{
-    AnyOperation, BranchStatus, EventKind, Operation, PauseReason, Run, RunId, RunOperation,
-    RunState, State, Step, Timer, outcome,
+    AnyOperation, BranchStatus, EventKind, NewTime, Operation, PauseReason, Run, RunId,
+    RunOperation, RunState, State, Step, Timer, outcome,
 };
 use crate::store::{StoredTimer, Task};
 use crate::text::{Text, fold_case};
@@ -55,7 +55,8 @@ pub fn operate_on_timer(
 ) -> Result<()> {
     if !operation.applies_to(timer.state) {
         let fitting = State::LIVE.iter().copied().filter(|state| operation.applies_to(*state));
-        return Err(wrong_state(timer, &fitting.collect::<Vec<_>>()));
+        let refusal = wrong_state(timer, &fitting.collect::<Vec<_>>());
+        return Err(series::naming_its_live_timer(work.tx, timer, refusal));
     }
     let run = work.tx.run_of(timer)?;
     if operation == Operation::Cancel {
@@ -76,18 +77,26 @@ pub fn operate_on_timer(
         Operation::Fire => fire(work, timer, run, actor),
         Operation::Retry => retry(work, timer, run, actor),
         Operation::Recalculate => recalculate(work, timer, run, actor),
-        Operation::Reschedule(date) => timers::change_timing(
-            work.tx,
-            timer,
-            now,
-            &actor.doing(text!("rescheduled", "verschoben")),
-            |timer| {
-                timer.details.rescheduled = Some(date.in_zone(timer.setup.zone));
-                recount::restart_pauses(timer, now);
-                timers::update_due(timer, now)
-            },
-        ),
+        Operation::Reschedule(date) => reschedule(work, timer, NewTime::Date(date), actor),
+        Operation::RescheduleTo(time) => reschedule(work, timer, time, actor),
+        Operation::Skip => series::skip_one(work, timer, actor),
     }
+}
+
+fn reschedule(
+    work: &mut Work,
+    timer: &mut StoredTimer,
+    time: NewTime,
+    actor: &Actor,
+) -> Result<()> {
+    let now = work.tx.now;
+    let due = due::new_time(time, timer, now).map_err(|error| error.at("at"))?;
+    let actor = actor.doing(text!("rescheduled", "verschoben"));
+    timers::change_timing(work.tx, timer, now, &actor, |timer| {
+        timer.details.rescheduled = Some(due);
+        recount::restart_pauses(timer, now);
+        timers::update_due(timer, now)
+    })
 }
 
 fn cancel(work: &mut Work, timer: &mut StoredTimer, run: Option<Run>, actor: &Actor) -> Result<()> {

@@ -4,16 +4,14 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use chrono::Timelike;
-
 use super::steps::too_many_branches;
 use super::{Core, records, recount, resolve, timers};
-use crate::calendar::{DateInput, Repeat, TimeOfDay, Zone};
+use crate::calendar::{DateInput, Zone};
 use crate::clock::Timestamp;
 use crate::due::{self, Cause, Failure, Inputs, Resolution, ambiguous_date};
 use crate::model::{
-    Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, Series, Setup, Source, Timer,
-    TimerRequest, TimerSpec, limits,
+    Catalog, Explanation, Fields, LogLine, Origin, Run, RunId, Setup, Source, Timer, TimerRequest,
+    TimerSpec, limits,
 };
 pub use crate::store::Draft;
 use crate::store::{KeyOwner, KeyUse, Snapshot, View, timer_fingerprint};
@@ -238,7 +236,7 @@ impl Preparer<'_> {
         };
 
         let inputs = Inputs::new(self.catalog, &record, run.as_ref());
-        self.complete_series(&mut spec, &mut start, inputs, old)?;
+        due::complete_series(&mut spec, &mut start, inputs, old, self.now)?;
         let (resolution, output) = resolve::with_script(&spec, start, inputs, |call| {
             Some(Arc::new(self.core.scripts.evaluate(call)))
         });
@@ -261,38 +259,6 @@ impl Preparer<'_> {
         Ok((timer, failure))
     }
 
-    /// Gives a series what only the config and its start can tell.
-    fn complete_series(
-        &self,
-        spec: &mut TimerSpec,
-        start: &mut DateInput,
-        inputs: Inputs,
-        old: Option<&Timer>,
-    ) -> Result<()> {
-        let Some(mut series) = spec.series().map(|series| Series::clone(series)) else {
-            return Ok(());
-        };
-        if let Some(name) = &mut series.workflow {
-            let workflow = self.catalog.workflow(name).map_err(|error| error.at("workflow"))?;
-            name.clone_from(&workflow.name);
-        }
-        let zone = due::find_setup(spec, inputs).0.zone;
-        if let Repeat::WorkingDays { time: time @ None, .. } = &mut series.repeat {
-            let of_start = zone.local(start.in_zone(zone)).time();
-            *time = of_start.with_nanosecond(0).map(TimeOfDay::At);
-        }
-        if let Some(old) = old {
-            // A changed rule must not make up for occurrences that it would have had.
-            let has_same_rule = old.spec.series().is_some_and(|it| it.repeat == series.repeat)
-                && old.spec.schedule == spec.schedule
-                && old.spec.zone == spec.zone;
-            let earliest = if has_same_rule { old.started } else { old.started.max(self.now) };
-            *start = DateInput::Exact(start.in_zone(zone).max(earliest));
-        }
-        spec.source = Source::Series(Arc::new(series));
-        Ok(())
-    }
-
     fn check_zone_is_clear(
         &self,
         spec: &TimerSpec,
@@ -304,17 +270,7 @@ impl Preparer<'_> {
         if !self.needs_zones || has_zone(spec, &resolution.setup, run) {
             return Ok(());
         }
-        let until = spec.series().and_then(|series| series.until);
-        if spec.series().is_some_and(|series| !matches!(series.repeat, Repeat::Interval(_))) {
-            let message = text!(
-                "The days and times of the series could be this machine's or GMT's. Choose a time zone (--zone).",
-                "Tage und Uhrzeiten der Serie können Ortszeit oder GMT sein. Wählen Sie eine Zeitzone (--zone)."
-            );
-            return Err(Error::invalid(message).at(spec.source.kind().into_str()));
-        }
-        if let Some(DateInput::Local(local)) = until {
-            return Err(ambiguous_date(local).at("until"));
-        }
+        due::check_series_has_zone(spec)?;
         let (field, local) = match (&spec.source, start, calculation.local) {
             (Source::At(DateInput::Local(local)), ..) => ("at", *local),
             (_, DateInput::Local(local), _) => ("start", local),

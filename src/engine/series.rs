@@ -10,9 +10,9 @@ use crate::due::{self, Following};
 use crate::model::{
     EventKind, Fields, IfMissed, PauseReason, RunRequest, Series, SeriesPlace, State, Timer,
 };
-use crate::store::{Draft, StoredRecord, StoredTimer};
+use crate::store::{Draft, StoredRecord, StoredTimer, View};
 use crate::text::{Text, excerpt};
-use crate::{Error, text};
+use crate::{Error, text, words};
 
 /// With `missed = skip`, an occurrence that is later than this does not fire.
 const GRACE: Duration = Duration::minutes(1);
@@ -125,7 +125,7 @@ fn following(
 
 /// Moves the timer past its occurrence, and past the others up to `pass_until`. If none is left, the
 /// series ends.
-pub fn skip(
+fn skip(
     work: &mut Work,
     timer: &mut StoredTimer,
     record: Option<&StoredRecord>,
@@ -156,6 +156,25 @@ pub fn skip(
         return timers::enter(work.tx, timer, state, now, &Actor::system());
     }
     work.tx.save_timer(timer)
+}
+
+/// Passes over the timer's occurrence for an operator.
+pub fn skip_one(work: &mut Work, timer: &mut StoredTimer, actor: &Actor) -> Result<()> {
+    let record = timer.record.as_ref().map(|key| work.tx.stored_record(key)).transpose()?;
+    // Those that the timer was moved past would not have fired either.
+    let pass_until = timer.due.unwrap_or(work.tx.now);
+    skip(work, timer, record.as_ref(), pass_until, actor)
+}
+
+/// An operator who names a timer that has fired most likely means its series.
+pub fn naming_its_live_timer(view: &View, timer: &Timer, refusal: Error) -> Error {
+    let latest = timer.series().and_then(|series| view.timers_of_series(series, 1).ok()?.pop());
+    match latest.filter(|latest| latest.id != timer.id && !latest.state.has_ended()) {
+        Some(live) => {
+            Error { message: refusal.message.then(&words::goes_on_as(live.id)), ..refusal }
+        }
+        None => refusal,
+    }
 }
 
 /// Skips the occurrences that have passed during a pause that has just ended.

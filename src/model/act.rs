@@ -66,7 +66,11 @@ impl OperationSpec {
     pub fn is_reversible(&self) -> bool {
         const VERBS: [Verb; 5] =
             [Verb::CANCEL, Verb::PAUSE, Verb::RESUME, Verb::RESCHEDULE, Verb::RECALCULATE];
-        matches!(self.kind(), TargetKind::Timer | TargetKind::Run) && VERBS.contains(self.verb)
+        match self.kind() {
+            TargetKind::Timer => VERBS.contains(self.verb) || *self.verb == Verb::SKIP,
+            TargetKind::Run => VERBS.contains(self.verb),
+            TargetKind::Delivery | TargetKind::Clock => false,
+        }
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{OptionGroup, OptionValue, Timer, TimerOption, TimerRequest};
+use super::{OptionGroup, OptionValue, Timer, TimerOption, TimerRequest, ValueKind};
+use crate::calendar::{NearDate, Zone};
+use crate::clock::Timestamp;
 use crate::{Error, Result, text};
 
 /// The options to change, each with its new value. An empty value takes the option away.
@@ -55,6 +57,21 @@ impl TimerEdit {
         self.0.iter().map(|(option, value)| (*option, value.as_str()))
     }
 
+    /// Writes out dates such as `tomorrow 9:00`, which were typed at `now`.
+    pub(crate) fn read_at(&self, now: Timestamp, timer_zone: Zone) -> Self {
+        let new_zone = self.0.get(&TimerOption::Zone).and_then(|name| Zone::parse(name).ok());
+        let today = new_zone.unwrap_or(timer_zone).local(now);
+        let mut edit = self.clone();
+        for (option, value) in &mut edit.0 {
+            if option.kind() == ValueKind::Date
+                && let Some(near) = NearDate::parse(value)
+            {
+                *value = near.seen_from(today).to_string();
+            }
+        }
+        edit
+    }
+
     /// Gives the options after the edit. A new one replaces those that it excludes.
     pub(crate) fn applied_to(&self, old: &TimerRequest) -> Result<TimerRequest> {
         let mut new = TimerRequest::default();
@@ -68,7 +85,11 @@ impl TimerEdit {
                 TimerOption::in_group(group).any(|rival| given.has(rival))
                     || (has_no_wait && group == OptionGroup::Wait)
             });
-            if !is_replaced && let Some(value) = text_of(old, option) {
+            // The options of a series come after its source, so `new` has that by now.
+            if !is_replaced
+                && new.takes(option)
+                && let Some(value) = text_of(old, option)
+            {
                 new.put(option, &value)?;
             }
         }

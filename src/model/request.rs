@@ -298,13 +298,10 @@ impl TimerRequest {
                 Some(group) => !TimerOption::in_group(group).any(|member| self.has(member)),
                 None => option == TimerOption::Set || !self.has(option),
             };
-            // Defaults for series must not spoil the rows that are single timers.
-            let is_single = TimerOption::in_group(OptionGroup::Source)
-                .any(|source| self.has(source) && !TimerOption::REPEATING.contains(&source));
-            if is_single && option.row().section == Section::Series {
-                continue;
-            }
-            if !is_open || option.row().section == Section::Identity {
+            // A default for a series must not spoil the rows that have another source.
+            let has_source = TimerOption::in_group(OptionGroup::Source).any(|it| self.has(it));
+            let fits = !has_source || self.takes(option);
+            if !is_open || !fits || option.row().section == Section::Identity {
                 continue;
             }
             match (self.slot(option), value) {

@@ -38,6 +38,20 @@ impl TimerRequest {
         })
     }
 
+    /// Whether an option goes with this request's source. Only those of a series may not.
+    pub(crate) fn takes(&self, option: TimerOption) -> bool {
+        let every = self.every.as_deref().unwrap_or_default();
+        match option {
+            _ if option.row().section != Section::Series => true,
+            TimerOption::Day => Cycle::named(every).is_some_and(|cycle| cycle != Cycle::Day),
+            TimerOption::Time => {
+                Cycle::named(every).is_some() || matches!(parse_working_days(every), Ok(Some(_)))
+            }
+            TimerOption::Closed => self.cron.is_some(),
+            _ => self.every.is_some() || self.cron.is_some(),
+        }
+    }
+
     /// Refuses the options of a series in a request for a single timer.
     pub(super) fn check_has_no_series_options(&self) -> Result<()> {
         let is_of_series = |option: &TimerOption| option.row().section == Section::Series;

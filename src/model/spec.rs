@@ -122,6 +122,22 @@ pub enum Wait {
     DaysAfter(u32),
 }
 
+impl Wait {
+    pub(crate) fn parse_before(text: &str) -> Result<Self> {
+        match parse_working_days(text)? {
+            Some(days) => Ok(Self::DaysBefore(days)),
+            None => parse_duration(text).map(Self::Before),
+        }
+    }
+
+    pub(crate) fn parse_after(text: &str) -> Result<Self> {
+        match parse_working_days(text)? {
+            Some(days) => Ok(Self::DaysAfter(days)),
+            None => parse_duration(text).map(Self::After),
+        }
+    }
+}
+
 /// Where a timer's schedule or zone comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -246,8 +262,8 @@ impl TimerRequest {
         };
         let wait = match option {
             TimerOption::Percent => parse_percent(text).map(Wait::Percent),
-            TimerOption::Before => parse_shift(text, Wait::Before, Wait::DaysBefore),
-            _ => parse_shift(text, Wait::After, Wait::DaysAfter),
+            TimerOption::Before => Wait::parse_before(text),
+            _ => Wait::parse_after(text),
         };
         let wait = wait.map_err(|error| error.at(option.key()))?;
         if TimerOption::UNADJUSTABLE.iter().any(|source| self.has(*source)) {
@@ -307,17 +323,6 @@ impl TimerRequest {
             second.key()
         );
         Err(Error::invalid(message).at(second.key()))
-    }
-}
-
-fn parse_shift(
-    text: &str,
-    by_time: fn(Duration) -> Wait,
-    by_days: fn(u32) -> Wait,
-) -> Result<Wait> {
-    match parse_working_days(text)? {
-        Some(days) => Ok(by_days(days)),
-        None => parse_duration(text).map(by_time),
     }
 }
 

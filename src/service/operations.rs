@@ -7,10 +7,11 @@ use super::Service;
 use super::relapses::Relapse;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
+use crate::due;
 use crate::engine::{self, ActNotes, Actor, NewAnswers, Work, has_zone};
 use crate::model::{
-    ActId, AnyOperation, ClockOperation, DeliveryId, DeliveryOperation, Filter, Operation, Run,
-    RunId, RunOperation, State, Timer, TimerId,
+    ActId, AnyOperation, ClockOperation, DeliveryId, DeliveryOperation, Filter, NewTime, Operation,
+    Run, RunId, RunOperation, State, Timer, TimerId,
 };
 use crate::store::{CommitMode, FilterContext, Task, View};
 use crate::{Error, ErrorKind, Result, text};
@@ -301,7 +302,11 @@ impl Service {
 
     /// Refuses a new date without an offset where the user may mean another zone than GMT.
     fn check_date_is_clear(&self, work: &Work, operation: Operation, timer: &Timer) -> Result<()> {
-        let Operation::Reschedule(DateInput::Local(local)) = operation else { return Ok(()) };
+        let local = match operation.new_time() {
+            Some(NewTime::Date(DateInput::Local(local))) => local,
+            Some(NewTime::Near(near, None)) => near.seen_from(timer.setup.zone.local(work.tx.now)),
+            _ => return Ok(()),
+        };
         let run = timer.run.map(|run| work.tx.run(run)).transpose()?;
         if self.needs_zones && !has_zone(&timer.spec, &timer.setup, run.as_ref()) {
             return Err(super::ambiguous_date(local).at("at"));
@@ -358,16 +363,20 @@ fn record_to_await(
             Ok(view.first_due_timer(&key, now)?.map(|_| key))
         }
         // A timer that is sent into the past must not overtake those that are overdue.
-        AnyOperation::Timer(Operation::Reschedule(date)) => {
-            let timer = view
-                .find_timer(id)?
-                .filter(|timer| timer.due > Some(now) && date.in_zone(timer.setup.zone) <= now);
+        AnyOperation::Timer(
+            operation @ (Operation::Reschedule(_) | Operation::RescheduleTo(_)),
+        ) => {
+            let timer = view.find_timer(id)?.filter(|timer| {
+                let new =
+                    operation.new_time().and_then(|time| due::new_time(time, timer, now).ok());
+                timer.due > Some(now) && new.is_some_and(|new| new <= now)
+            });
             Ok(timer.and_then(|timer| timer.into_timer().record))
         }
         AnyOperation::Run(RunOperation::Resume | RunOperation::Retry) | AnyOperation::Mend(_) => {
             Ok(view.find_run(id)?.map(|run| run.record))
         }
-        AnyOperation::Timer(Operation::Cancel | Operation::Pause)
+        AnyOperation::Timer(Operation::Cancel | Operation::Pause | Operation::Skip)
         | AnyOperation::Run(RunOperation::Cancel | RunOperation::Pause)
         | AnyOperation::Clock(ClockOperation::Migrate)
         | AnyOperation::Delivery(_) => Ok(None),

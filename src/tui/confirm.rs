@@ -2,10 +2,11 @@
 
 use super::entry::Entry;
 use super::trial::{Trial, TrialRequest};
-use crate::calendar::{TimeValue, Zone};
+use crate::calendar::{DateInput, NearDate, TimeValue, Zone};
 use crate::clock::Timestamp;
 use crate::model::{
-    AnyOperation, Argument, ArgumentKind, ArgumentValues, Filter, OperationSpec, TargetKind, Verb,
+    AnyOperation, Argument, ArgumentKind, ArgumentValues, Filter, NewTime, Operation,
+    OperationSpec, TargetKind, Verb,
 };
 use crate::service::Consequences;
 use crate::text::Wording;
@@ -79,6 +80,12 @@ impl Change {
                     _ => tr!(language, "a step of {runs}", "Schritt von {runs}n"),
                 }
             }
+            Self::Operate(operation)
+                if *operation.verb == Verb::SKIP && operation.kind() == TargetKind::Timer =>
+            {
+                let timers = name_targets(TargetKind::Timer, ids, language);
+                tr!(language, "one occurrence of {timers}", "einen Termin von {timers}")
+            }
             Self::Operate(operation) => name_targets(operation.kind(), ids, language),
             Self::Choose { .. } => name_targets(TargetKind::Run, ids, language),
             Self::DeleteRecord { key } => tr!(language, "record {}", "Datensatz {}", excerpt(key)),
@@ -123,6 +130,8 @@ pub struct Confirm {
     pub consequences: Option<Consequences>,
     /// The preview of a migration, skip or goto, with the arguments that are picked from lists.
     pub trial: Option<Trial>,
+    /// It asks whether to end a series or to skip one occurrence.
+    pub has_series_choice: bool,
     pub focus: Focus,
     pub arguments: Vec<(&'static Argument, Entry)>,
     /// A date without an offset is read in this zone, which is the one on screen.
@@ -156,6 +165,7 @@ impl Confirm {
             names,
             consequences: None,
             trial,
+            has_series_choice: false,
             focus,
             arguments,
             zone,
@@ -195,12 +205,29 @@ impl Confirm {
             .is_some_and(|trial| trial.questions.is_empty() && trial.preview.is_none())
     }
 
-    /// Reads a date, or a duration that counts from now.
-    pub fn date(&self, entry: &Entry, now: Timestamp) -> Result<Timestamp> {
-        Ok(match TimeValue::parse(entry.text().trim().trim_start_matches('+'))? {
+    /// Reads a new due time. A duration without a sign counts from now.
+    pub fn new_time(&self, entry: &Entry, now: Timestamp) -> Result<NewTime> {
+        let text = entry.text().trim();
+        if text.starts_with(['+', '-']) || NearDate::parse(text).is_some() {
+            return NewTime::parse(text, Some(self.zone));
+        }
+        let instant = match TimeValue::parse(text)? {
             TimeValue::Duration(duration) => now + duration,
             TimeValue::Date(date) => date.in_zone(self.zone),
-        })
+        };
+        Ok(NewTime::Date(DateInput::Exact(instant)))
+    }
+
+    /// Changes between ending the series and skipping one occurrence.
+    pub fn switch_series_choice(&mut self) {
+        let other = if self.ids_of(Operation::Cancel).is_empty() {
+            Operation::Cancel
+        } else {
+            Operation::Skip
+        };
+        if let [batch] = self.plan.as_mut_slice() {
+            batch.change = Change::Operate(AnyOperation::from(other).spec());
+        }
     }
 
     /// Reads what was typed for the arguments, or returns the index of one that is wrong or missing.
@@ -211,9 +238,13 @@ impl Confirm {
             match (argument.kind, entry.text().trim()) {
                 (_, "") if argument.is_required => return Err(index),
                 (_, "") => {}
-                (ArgumentKind::Date, _) => {
-                    values.set(argument, self.date(entry, now).map_err(|_| index)?.to_string());
-                }
+                (ArgumentKind::Date, text) => match self.new_time(entry, now).map_err(|_| index)? {
+                    NewTime::Date(date) => values.set(argument, date.to_string()),
+                    NewTime::Near(..) | NewTime::Shift(_) => {
+                        values.set_zone(self.zone);
+                        values.set(argument, text);
+                    }
+                },
                 (_, text) => values.set(argument, text),
             }
         }

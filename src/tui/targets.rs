@@ -128,7 +128,7 @@ pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
         Item::Record(record) if command == Command::Delete => {
             return Some((Change::DeleteRecord { key: record.key.clone() }, row.key.id));
         }
-        Item::Timer(timer, _) => operation?.applies_to_timer(timer.state),
+        Item::Timer(timer, _) => operation?.fits_timer(timer),
         Item::Run(run, is_stuck) => operation?.applies_to_run(run, *is_stuck),
         Item::Delivery(delivery) => operation?.applies_to_delivery(delivery.state),
         Item::Drift(_) | Item::Clock(_) => true,
@@ -155,6 +155,12 @@ pub fn of_selection(model: &Model, command: Command) -> Vec<Planned> {
     // Any step can be skipped, but the operator means what is failing.
     let means_deliveries = command == Command::Operate(&Verb::SKIP) && !has_failed_run(model);
     if own.is_empty() || (means_deliveries && !deliveries.is_empty()) { deliveries } else { own }
+}
+
+/// Whether skipping means an occurrence of a series here.
+pub fn skips_occurrence(model: &Model) -> bool {
+    let is_on_timer = |(change, _): &Planned| matches!(change, Change::Operate(spec) if spec.kind() == TargetKind::Timer);
+    of_selection(model, Command::Operate(&Verb::SKIP)).iter().any(is_on_timer)
 }
 
 /// Whether skipping means a step here, and not a delivery.
@@ -185,7 +191,7 @@ fn of_timer_or_run(model: &Model, command: Command) -> Option<Planned> {
         }
         (Some(timer), _) => {
             let operation = operation(command, TargetKind::Timer)?;
-            (operation, timer.id, operation.applies_to_timer(timer.state))
+            (operation, timer.id, operation.fits_timer(timer))
         }
         (_, Some(run)) => {
             let operation = operation(command, TargetKind::Run)?;

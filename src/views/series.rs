@@ -65,9 +65,5 @@ pub fn past_firings(series: &[Timer], zone: Zone, language: Language) -> Vec<Str
 /// Tells where the series of a timer that has ended goes on.
 pub fn series_goes_on(timer: TimerId, series: &[Timer], language: Language) -> Option<String> {
     let id = live_timer(series).map(|live| live.id).filter(|live| *live != timer)?;
-    Some(tr!(
-        language,
-        "Its series goes on as timer {id}.",
-        "Seine Serie geht als Timer {id} weiter."
-    ))
+    Some(words::goes_on_as(id).get(language).to_owned())
 }

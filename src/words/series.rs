@@ -5,9 +5,9 @@ use chrono::NaiveDate;
 use super::time::{day, in_hours, instant};
 use crate::calendar::{Cycle, IfClosed, Repeat, TimeOfDay, format_duration};
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Explanation, IfMissed, Origin, Series, TimerSpec};
-use crate::text::Language;
-use crate::tr;
+use crate::model::{Explanation, IfMissed, Origin, Series, TimerId, TimerSpec};
+use crate::text::{Language, Text};
+use crate::{text, tr};
 
 /// The most holidays that one reason names.
 const MOST_NAMED: usize = 3;
@@ -183,6 +183,10 @@ fn of_each(cycle: Cycle, language: Language) -> &'static str {
         Cycle::Quarter => language.pick("of each quarter", "jedes Quartals"),
         Cycle::Year => language.pick("of each year", "jedes Jahres"),
     }
+}
+
+pub fn goes_on_as(live: TimerId) -> Text {
+    text!("Its series goes on as timer {live}.", "Seine Serie geht als Timer {live} weiter.")
 }
 
 /// What else defines a series, as labelled rows.

@@ -3,7 +3,7 @@
 use super::table::{AnyOperation, OPERATIONS, Operation, OperationSpec};
 use super::terms::{ArgumentValues, Scope, TargetKind, Verb};
 use crate::Result;
-use crate::model::{Catalog, DeliveryState, Run, State};
+use crate::model::{Catalog, DeliveryState, Run, State, Timer};
 use crate::text::{Language, Text};
 
 impl OperationSpec {
@@ -32,6 +32,11 @@ impl OperationSpec {
 
     pub fn applies_to_timer(&self, state: State) -> bool {
         matches!(self.scope, Scope::Timers(states) if states.contains(&state))
+    }
+
+    /// Also knows that only a series has an occurrence to skip.
+    pub(crate) fn fits_timer(&self, timer: &Timer) -> bool {
+        self.applies_to_timer(timer.state) && (*self.verb != Verb::SKIP || timer.series().is_some())
     }
 
     pub fn applies_to_run(&self, run: &Run, has_failed_timer: bool) -> bool {
@@ -76,6 +81,8 @@ impl OperationSpec {
         match (self.verb, self.kind()) {
             (&Verb::SKIP, TargetKind::Run) if count == 1 => language.pick("step", "Schritt"),
             (&Verb::SKIP, TargetKind::Run) => language.pick("steps", "Schritte"),
+            (&Verb::SKIP, TargetKind::Timer) if count == 1 => language.pick("occurrence", "Termin"),
+            (&Verb::SKIP, TargetKind::Timer) => language.pick("occurrences", "Termine"),
             (_, kind) => kind.noun(count, language),
         }
     }

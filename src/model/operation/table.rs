@@ -5,6 +5,7 @@ use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::mending::{Mending, refuse_without_step};
+use super::new_time::NewTime;
 use super::terms::{Argument, ArgumentKind, ArgumentValues, Scope, Verb};
 use crate::calendar::DateInput;
 use crate::model::{DeliveryState, PauseReason, Run, State, TimerEdit};
@@ -21,6 +22,11 @@ pub enum Operation {
     Fire,
     /// A date without an offset is read in the timer's zone.
     Reschedule(DateInput),
+    /// A reschedule that also takes `+2h` or `tomorrow 9:00`.
+    #[strum(serialize = "reschedule")]
+    RescheduleTo(NewTime),
+    /// Passes over one occurrence of a series.
+    Skip,
     Retry,
     Recalculate,
 }
@@ -109,8 +115,8 @@ impl Verb {
         imperative: Wording("skip", "überspringen"),
         done: Wording("skipped", "übersprungen"),
         about: Wording(
-            "Skip a run's step, or give up a delivery",
-            "Einen Schritt oder eine Zustellung überspringen",
+            "Skip an occurrence or a run's step, or give up a delivery",
+            "Termin, Schritt oder Zustellung überspringen",
         ),
     };
     pub const RESUME: Self = Self {
@@ -163,7 +169,7 @@ const NEW_DUE_TIME: Argument = Argument {
     kind: ArgumentKind::Date,
     is_required: true,
     label: Wording("New time", "Neue Zeit"),
-    help: "The new due time. Without an offset or a zone, it is in the timer's zone",
+    help: "The new due time, or +2h, -30m or +1wd from the present one, in the timer's working time. A date without an offset or a zone is in the timer's zone",
     example: "2027-03-01T16:00:00Z",
 };
 
@@ -240,12 +246,24 @@ pub static OPERATIONS: &[OperationSpec] = &[
         scope: Scope::Timers(&[State::Error, State::Waiting, State::Paused]),
         help: "Move a timer to a date",
         effect: Some(Wording(
-            "Give a date, or a duration from now. It then no longer follows its record.",
-            "Geben Sie ein Datum oder eine Dauer ab jetzt an. Er folgt dann nicht mehr seinem Datensatz.",
+            "Give a date, a duration from now, or +2h from its due time. It then no longer follows its record.",
+            "Geben Sie ein Datum an, eine Dauer ab jetzt oder +2h ab der Fälligkeit. Er folgt dann nicht mehr seinem Datensatz.",
         )),
         is_destructive: false,
         arguments: &[NEW_DUE_TIME],
-        build: |values| Ok(Operation::Reschedule(values.date(&NEW_DUE_TIME)?).into()),
+        build: |values| Ok(Operation::RescheduleTo(values.new_time(&NEW_DUE_TIME)?).into()),
+    },
+    OperationSpec {
+        verb: &Verb::SKIP,
+        scope: Scope::Timers(&[State::Waiting, State::Paused]),
+        help: "Pass over one occurrence of a series",
+        effect: Some(Wording(
+            "This occurrence does not fire, and the series goes on.",
+            "Dieser Termin löst nicht aus, und die Serie geht weiter.",
+        )),
+        is_destructive: false,
+        arguments: &[],
+        build: |_| Ok(Operation::Skip.into()),
     },
     OperationSpec {
         verb: &Verb::EDIT,
@@ -391,6 +409,17 @@ fn refuse_retry(run: &Run, has_failed_timer: bool) -> Option<Text> {
     Some(text!("Nothing in run {id} has failed.", "In Lauf {id} ist nichts fehlgeschlagen."))
 }
 
+impl Operation {
+    /// Where it moves a timer to, if it is a reschedule.
+    pub(crate) fn new_time(self) -> Option<NewTime> {
+        match self {
+            Self::Reschedule(date) => Some(NewTime::Date(date)),
+            Self::RescheduleTo(time) => Some(time),
+            _ => None,
+        }
+    }
+}
+
 impl From<Operation> for AnyOperation {
     fn from(operation: Operation) -> Self {
         Self::Timer(operation)
@@ -438,8 +467,8 @@ mod tests {
             + DeliveryOperation::COUNT
             + ClockOperation::COUNT
             + Mending::COUNT;
-        // An edit is one more.
-        assert_eq!(OPERATIONS.len(), variants + 1);
+        // An edit is one more, and the two kinds of reschedule share a row.
+        assert_eq!(OPERATIONS.len(), variants);
         for spec in OPERATIONS {
             let mut values = ArgumentValues::default();
             for argument in spec.arguments {

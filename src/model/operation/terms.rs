@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::calendar::DateInput;
+use super::new_time::NewTime;
+use crate::calendar::Zone;
 use crate::model::{DeliveryState, Run, State, Subject, TimerOption};
 use crate::text::{Language, Text, Wording};
 use crate::{Error, Result, text};
@@ -86,7 +87,7 @@ pub struct Argument {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArgumentKind {
-    /// A front end that knows the user's zone adds the offset to a date that has none.
+    /// A [`NewTime`]. A front end that knows the user's zone passes it on.
     Date,
     Text,
     /// It is given or not.
@@ -105,11 +106,14 @@ pub enum ArgumentKind {
 
 /// What the user gave for an operation's arguments, by their names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ArgumentValues(BTreeMap<&'static str, String>);
+pub struct ArgumentValues {
+    texts: BTreeMap<&'static str, String>,
+    zone: Option<Zone>,
+}
 
 impl ArgumentValues {
     pub fn set(&mut self, argument: &Argument, value: impl Into<String>) {
-        self.0.insert(argument.name, value.into());
+        self.texts.insert(argument.name, value.into());
     }
 
     /// Adds one more value of an argument that takes several. They are kept as lines.
@@ -120,15 +124,15 @@ impl ArgumentValues {
     }
 
     pub fn set_option(&mut self, option: TimerOption, value: impl Into<String>) {
-        self.0.insert(option.key(), value.into());
+        self.texts.insert(option.key(), value.into());
     }
 
     pub fn option(&self, option: TimerOption) -> Option<&str> {
-        self.0.get(option.key()).map(String::as_str)
+        self.texts.get(option.key()).map(String::as_str)
     }
 
     pub fn get(&self, argument: &Argument) -> Option<&str> {
-        self.0.get(argument.name).map(String::as_str)
+        self.texts.get(argument.name).map(String::as_str)
     }
 
     pub fn required(&self, argument: &Argument) -> Result<&str> {
@@ -138,8 +142,13 @@ impl ArgumentValues {
         })
     }
 
-    pub fn date(&self, argument: &Argument) -> Result<DateInput> {
-        self.parse(argument, DateInput::parse)
+    /// Names the zone of a date that has no offset.
+    pub fn set_zone(&mut self, zone: Zone) {
+        self.zone = Some(zone);
+    }
+
+    pub fn new_time(&self, argument: &Argument) -> Result<NewTime> {
+        self.parse(argument, |text| NewTime::parse(text, self.zone))
     }
 
     /// Reads a required argument, so that an error names it.

@@ -7,9 +7,8 @@ use ratatui_textarea::{CursorMove, TextArea};
 
 use super::field::{Choice, Control, Field};
 use super::layout::{Part, Purpose};
-use crate::Error;
-use crate::calendar::{BusinessDays, Cycle, Zone, parse_working_days};
-use crate::model::{OptionGroup, Record, Section, TimerOption, ValueKind};
+use crate::calendar::{BusinessDays, Zone};
+use crate::model::{OptionGroup, Record, Section, TimerOption, TimerRequest, ValueKind};
 use crate::service::Preview;
 use crate::text::Language;
 use crate::tui::entry::Entry;
@@ -122,18 +121,11 @@ impl Form {
     }
 
     fn applies_to_series(&self, option: TimerOption) -> bool {
-        let is_based_on = |source| self.revealed(Field::BasedOn) == Some(Field::Option(source));
-        let is_every = is_based_on(TimerOption::Every);
-        let every = self.text(Field::Option(TimerOption::Every));
-        let cycle = Cycle::named(&every);
-        match option {
-            TimerOption::Day => is_every && cycle.is_some_and(|cycle| cycle != Cycle::Day),
-            TimerOption::Time => {
-                is_every && (cycle.is_some() || matches!(parse_working_days(&every), Ok(Some(_))))
-            }
-            TimerOption::Closed => is_based_on(TimerOption::Cron),
-            _ => is_every || is_based_on(TimerOption::Cron),
-        }
+        let Some(field @ Field::Option(source)) = self.revealed(Field::BasedOn) else {
+            return false;
+        };
+        let mut request = TimerRequest::default();
+        request.put(source, &self.text(field)).is_ok() && request.takes(option)
     }
 
     fn reads_record(&self) -> bool {

@@ -12,6 +12,7 @@ mod records;
 mod report;
 mod runs;
 mod screens;
+mod series;
 mod slas;
 mod tools;
 mod undo;

@@ -31,6 +31,9 @@ pub fn press(model: &mut Model, key: Key) {
             picker.entry.press(key);
             picker.cursor = 0;
         }
+        (Dialog::Confirm(confirm), KeyCode::Up | KeyCode::Down) if confirm.has_series_choice => {
+            confirm.switch_series_choice();
+        }
         (Dialog::Confirm(confirm), _) => {
             let moves_in_text = confirm.focus != Focus::Answer;
             match (&mut confirm.trial, key.code) {

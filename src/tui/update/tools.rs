@@ -1,7 +1,9 @@
 //! Starts the operator's tools: finds their targets, and opens the dialog that asks first.
 
 use crate::calendar::Zone;
-use crate::model::{ArgumentKind, ArgumentValues, Run, RunId, SlaClock, TargetKind};
+use crate::model::{
+    AnyOperation, ArgumentKind, ArgumentValues, Operation, Run, RunId, SlaClock, TargetKind,
+};
 use crate::tui::command::Command;
 use crate::tui::confirm::{Batch, Change, Confirm, NAMED};
 use crate::tui::effect::{Effect, Job, Selection};
@@ -32,6 +34,10 @@ pub fn begin(model: &mut Model, command: Command) {
         _ => model.clock().map(SlaClock::name).or_else(|| model.selected().and_then(name_of)),
     };
     let mut confirm = Confirm::new(plan, name.into_iter().collect(), zone);
+    confirm.has_series_choice = model.timer().is_some_and(|timer| {
+        let can_skip = AnyOperation::from(Operation::Skip).spec().fits_timer(timer);
+        can_skip && confirm.ids_of(Operation::Cancel) == [timer.id]
+    });
     if let Some(due) = model.timer().and_then(|timer| timer.due) {
         for (argument, entry) in &mut confirm.arguments {
             if argument.kind == ArgumentKind::Date && argument.is_required {

@@ -6,13 +6,14 @@ use super::canvas::{Canvas, columns, rows, take_bottom, take_left};
 use super::line::{Line, line, muted, strong, width, wrap};
 use super::parts::{command_hint, key_hint, key_of, short_time_in_zone};
 use super::{popup, trial};
-use crate::model::{ArgumentKind, Operation, Verb, outcome};
+use crate::model::{ArgumentKind, NewTime, Operation, Verb, outcome};
 use crate::tui::command::Command;
 use crate::tui::confirm::{Change, Confirm, Focus};
 use crate::tui::entry::Entry;
+use crate::tui::list::{Item, Row};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::{tr, views, words};
+use crate::{due, tr, views, words};
 
 /// The operator can type into each of these lines of the dialog.
 struct Input<'a> {
@@ -37,6 +38,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
         if argument.kind == ArgumentKind::Date && !entry.text().trim().is_empty() {
             text.extend(date_note(model, confirm, entry, room));
         }
+    }
+    if confirm.has_series_choice {
+        text.extend(series_choice(model, confirm));
     }
     if let Some(error) = &confirm.error {
         text.extend(wrap(Role::Error, error.message.get(language), room));
@@ -80,6 +84,9 @@ pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
             hints.push(key_hint("←→", language.pick("other list", "andere Liste")));
         }
     }
+    if confirm.has_series_choice {
+        hints.push(key_hint("↑↓", language.pick("pick", "wählen")));
+    }
     canvas.put(keys, Line::join(hints, "   "));
 }
 
@@ -115,6 +122,19 @@ fn inputs<'a>(model: &Model, confirm: &'a Confirm) -> Vec<Input<'a>> {
     inputs
 }
 
+/// Offers to end the series, or to skip one occurrence.
+fn series_choice(model: &Model, confirm: &Confirm) -> [Line; 2] {
+    let language = model.language();
+    let choice = |operation, label: &str| match confirm.ids_of(operation) {
+        [] => muted(format!("○ {label}")),
+        _ => line(Role::Accent, format!("● {label}")),
+    };
+    [
+        choice(Operation::Cancel, language.pick("End the series", "Die Serie beenden")),
+        choice(Operation::Skip, language.pick("Skip this occurrence", "Diesen Termin auslassen")),
+    ]
+}
+
 /// Shows how a typed date is understood.
 fn date_note(model: &Model, confirm: &Confirm, entry: &Entry, room: usize) -> Vec<Line> {
     let language = model.language();
@@ -129,7 +149,23 @@ fn date_note(model: &Model, confirm: &Confirm, entry: &Entry, room: usize) -> Ve
     } else {
         language.pick("That has passed.", "Das ist vorbei.")
     };
-    match confirm.date(entry, model.now) {
+    let timer = model.timer().filter(|timer| confirm.plan.iter().all(|it| it.ids == [timer.id]));
+    let date = match (confirm.new_time(entry, model.now), timer) {
+        (Ok(time), Some(timer)) => due::new_time(time, timer, model.now),
+        (Ok(NewTime::Date(date)), None) => Ok(date.in_zone(confirm.zone)),
+        (Ok(NewTime::Near(near, _)), None) => {
+            Ok(confirm.zone.instant(near.seen_from(confirm.zone.local(model.now))))
+        }
+        (Ok(NewTime::Shift(_)), None) => {
+            let each = language.pick(
+                "Each moves from its due time, in its own working time.",
+                "Jeder rückt ab seiner Fälligkeit, in seiner eigenen Arbeitszeit.",
+            );
+            return wrap(Role::Good, each, room);
+        }
+        (Err(error), _) => Err(error),
+    };
+    match date {
         Ok(date) if date <= model.now => wrap(Role::Warning, passed, room),
         Ok(date) => {
             vec![line(Role::Good, format!("→ {}", words::instant(date, confirm.zone, language)))]
@@ -170,6 +206,15 @@ fn consequences(model: &Model, confirm: &Confirm) -> Vec<String> {
             tell(also.runs, "Workflow runs cancelled with it", "Außerdem stornierte Läufe");
             tell(also.runs_continuing, "Workflow runs that go on", "Weiterlaufende Läufe");
         }
+    }
+    let cancelled = confirm.ids_of(Operation::Cancel);
+    let ends_series = |row: &Row| matches!(&row.item, Item::Timer(timer, _) if timer.series().is_some() && cancelled.binary_search(&timer.id).is_ok());
+    if !confirm.has_series_choice && model.list().window.rows.iter().any(ends_series) {
+        let note = language.pick(
+            "Cancelling a timer that repeats ends its series.",
+            "Das Stornieren beendet auch die Serie eines Timers.",
+        );
+        sentences.push(note.to_owned());
     }
     let effects = confirm.plan.iter().filter_map(|batch| batch.change.effect());
     sentences.extend(effects.map(|effect| effect.get(language).to_owned()));

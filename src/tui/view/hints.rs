@@ -12,7 +12,7 @@ use crate::tui::form::{Control, Form};
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
 use crate::tui::screen::Screen;
-use crate::tui::targets::{acts_on_marks, applies, hint_place, skips_step};
+use crate::tui::targets::{acts_on_marks, applies, hint_place, skips_occurrence, skips_step};
 use crate::tui::theme::Role;
 use crate::{tr, words};
 
@@ -162,6 +162,9 @@ fn label(model: &Model, command: Command) -> String {
         (Command::Mend, _, Some(Item::Stuck(stuck))) => words::remedy(stuck.remedy, language),
         (Command::Operate(&Verb::SKIP), ..) if skips_step(model) => {
             language.pick("skip step", "Schritt überspringen")
+        }
+        (Command::Operate(&Verb::SKIP), ..) if skips_occurrence(model) => {
+            language.pick("skip one", "Termin auslassen")
         }
         (Command::Submit, ..) => {
             let label = model.form().map_or("", |form| form.submit_label(language));

@@ -3,7 +3,7 @@
 use serde_json::json;
 use waitdeck::calendar::DateInput;
 use waitdeck::clock::Duration;
-use waitdeck::model::{Filter, Operation, Page, RunState, State};
+use waitdeck::model::{Filter, Operation, Page, RunState, State, TimerEdit, TimerOption};
 
 use super::{CONFIG, due, fired, live, skips, store, timers};
 use crate::support::{TestStore, at, request};
@@ -245,4 +245,51 @@ fn the_forecast_counts_later_occurrences() {
     let counts = store.service.forecast(at("2027-03-01T00:00:00Z"), Duration::days(1), 6).unwrap();
     // The first has 1, 3, 2, 2 and 2 occurrences a day, and none on Saturday.
     assert_eq!(counts, [2 + 1, 6 + 1, 4 + 1, 4 + 1, 4, 0]);
+}
+
+#[test]
+fn skip_passes_over_one_occurrence_and_can_be_undone() {
+    let store = store();
+    let series = store.add(json!({ "every": "1h", "times": 2 }));
+    let single = store.add(json!({ "duration": "1h" }));
+    let report = store.service.operate(Operation::Skip, &[series, single], Some("audit")).unwrap();
+    assert!(report.refused[0].error.message.en.contains("does not repeat"));
+    assert_eq!(due(&live(&store, series)), "03-01T12:00");
+    assert_eq!(skips(&store, series), ["1 occurrence: audit"]);
+    store.operate(Operation::Skip, series);
+    assert_eq!(store.state(series), State::Cancelled);
+
+    store.service.undo(None, None).unwrap();
+    assert_eq!(due(&live(&store, series)), "03-01T12:00");
+}
+
+#[test]
+fn a_timer_that_has_fired_names_the_one_that_took_its_place() {
+    let store = store();
+    let series = store.add(json!({ "every": "1h" }));
+    store.tick_at("2027-03-01T11:00:00Z");
+    let report = store.service.operate(Operation::Cancel, &[series], None).unwrap();
+    let message = &report.refused[0].error.message.en;
+    assert_eq!(message, "Timer 1 has already fired. Its series goes on as timer 2.");
+}
+
+#[test]
+fn an_edited_rule_counts_from_now_and_keeps_the_series() {
+    let store = store();
+    let series = store.add(json!({ "every": "day", "time": "16:30", "missed": "all" }));
+    store.tick_at("2027-03-01T16:30:00Z");
+    store.tick_at("2027-03-02T12:00:00Z");
+    let edited = |option, value: &str| {
+        let mut edit = TimerEdit::default();
+        edit.set(option, value).unwrap();
+        let report = store.service.operate(edit, &[live(&store, series).id], None).unwrap();
+        assert_eq!(report.refused, []);
+        store.service.tick().unwrap();
+        due(&live(&store, series))
+    };
+    assert_eq!(edited(TimerOption::Action, "note"), "03-02T16:30");
+    assert_eq!(edited(TimerOption::Time, "9:00"), "03-03T09:00");
+    assert_eq!(edited(TimerOption::Every, "5h"), "03-02T17:00");
+    assert_eq!(edited(TimerOption::At, "tomorrow 8:00"), "03-03T08:00");
+    assert_eq!(fired(&store, series).len(), 1);
 }

@@ -75,3 +75,17 @@ fn columns_of_a_series_are_data_unless_the_file_makes_series() {
     sandbox.write("near.csv", "name,at\nd,tomorrow 9:00\n");
     assert!(failure(&sandbox.run(&["import", "near.csv"]), 1).contains("Write the full date"));
 }
+
+#[test]
+fn skip_and_reschedule_work_on_the_command_line() {
+    let sandbox = Sandbox::new(CONFIG);
+    sandbox.json(&with(&["add", "books"]));
+    assert!(stdout(&sandbox.run(&["skip", "1"])).starts_with("1 occurrence skipped."));
+    let moved = |arguments: &[&str]| {
+        sandbox.json(&[&["reschedule", "1"], arguments].concat()).remove(0)["due"].take()
+    };
+    assert_eq!(moved(&["+3h"]), "2066-05-03T14:00:00Z");
+    assert_eq!(moved(&["-30m"]), "2066-05-03T13:30:00Z");
+    assert_eq!(moved(&["--at", "-1wd"]), "2066-04-30T13:30:00Z");
+    failure(&sandbox.run(&["reschedule", "1"]), 2);
+}

@@ -1,7 +1,7 @@
 //! `3wd` wherever a duration stands, and dates such as `tomorrow 9:00`.
 
 use serde_json::json;
-use waitdeck::model::Operation;
+use waitdeck::model::{NewTime, Operation};
 use waitdeck::text::Language;
 use waitdeck::words;
 
@@ -78,4 +78,24 @@ fn a_typed_date_is_read_from_the_start_in_the_zone_in_force() {
     assert!(refusal(&store, json!({ "at": "tomorrow" })).contains("needs a time of day"));
     let in_field = json!({ "field": "due", "set": { "due": "tomorrow 9:00" } });
     assert!(refusal(&store, in_field).contains("Write the full date"));
+}
+
+#[test]
+fn a_reschedule_shifts_a_timer_in_its_own_working_time() {
+    let store = store();
+    let office = store.add(json!({ "at": "2027-03-05 16:00", "schedule": "office" }));
+    let plain = store.add(json!({ "at": "2027-03-05 16:00" }));
+    let moved = |id, text: &str| {
+        store.operate(Operation::RescheduleTo(NewTime::parse(text, None).unwrap()), id);
+        store.due(id)[5..16].to_owned()
+    };
+    assert_eq!([moved(office, "+2h"), moved(plain, "+2h")], ["03-08T09:00", "03-05T18:00"]);
+    assert_eq!([moved(office, "-1wd"), moved(plain, "+1wd")], ["03-05T09:00", "03-08T18:00"]);
+    assert_eq!(moved(office, "-90m"), "03-04T16:30");
+    assert_eq!(moved(office, "morgen 9:00"), "03-02T09:00");
+
+    // The hour that it has been paused still counts.
+    store.operate(Operation::Pause, office);
+    store.tick_at("2027-03-01T11:00:00Z");
+    assert_eq!(moved(office, "+2h"), "03-02T12:00");
 }

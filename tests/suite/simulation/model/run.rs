@@ -384,7 +384,9 @@ impl Run {
                     context.note("a timer mended by a retry");
                 }
             }
-            Operation::Reschedule(_) => unreachable!("no history has it"),
+            Operation::Reschedule(_) | Operation::RescheduleTo(_) | Operation::Skip => {
+                unreachable!("no history has it")
+            }
         }
     }
 

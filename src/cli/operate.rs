@@ -247,7 +247,8 @@ fn print_report(
     context.output().answer(&answer, |out| {
         let language = out.style.language;
         let mut done = operation.spec().count_done(report.done.len(), language);
-        if let count @ 1.. = report.failed.len() {
+        let count = report.failed.len();
+        if count > 0 {
             done += &tr!(language, ", {count} failed again", ", {count} erneut fehlgeschlagen");
         }
         out.line(&match refused.len() {

@@ -30,8 +30,10 @@ pub fn applies(model: &Model, command: Command) -> bool {
         C::Operate(&Verb::EDIT) => editable_timer(model).is_some(),
         C::Mend if !model.has_marks() => model.selected().is_some(),
         C::Operate(&Verb::MIGRATE) if model.shows(ListKind::Runs) && model.has_marks() => {
-            let is_outdated = |row: &Row| matches!(&row.item, Item::Run(run, _) if run.is_outdated(&model.data.catalog));
-            marked_rows(model.list()).any(is_outdated)
+            marked_rows(model.list()).any(|row| match &row.item {
+                Item::Run(run, _) => run.is_outdated(&model.data.catalog),
+                _ => false,
+            })
         }
         _ if acts_on_marks(model, command) => may_fit_marks(model.list(), command),
         _ if command.is_tool() => !of_selection(model, command).is_empty(),
@@ -159,7 +161,10 @@ pub fn of_selection(model: &Model, command: Command) -> Vec<Planned> {
 
 /// Whether skipping means a step here, and not a delivery.
 pub fn skips_step(model: &Model) -> bool {
-    let is_on_run = |(change, _): &Planned| matches!(change, Change::Operate(spec) if spec.kind() == TargetKind::Run);
+    let is_on_run = |(change, _): &Planned| match change {
+        Change::Operate(spec) => spec.kind() == TargetKind::Run,
+        _ => false,
+    };
     let is_on_marked_runs = model.shows(ListKind::Runs) && model.has_marks();
     is_on_marked_runs || of_selection(model, Command::Operate(&Verb::SKIP)).iter().any(is_on_run)
 }

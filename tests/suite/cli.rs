@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
-use waitdeck::model::{OPERATIONS, TargetKind};
+use waitdeck::model::{ArgumentKind, OPERATIONS, TargetKind};
 
 use crate::support::{Running, Sandbox, eventually};
 
@@ -255,7 +255,12 @@ fn every_operation_is_a_documented_subcommand() {
         assert!(help.starts_with(spec.help) && help.contains("--reason"), "{help}");
         let mut line = format!("{command} 7");
         for argument in spec.arguments {
-            line = format!("{line} --{} {}", argument.name, argument.example);
+            line = match argument.kind {
+                ArgumentKind::Switch => format!("{line} --{}", argument.name),
+                ArgumentKind::Destination => format!("{line} {}", argument.example),
+                ArgumentKind::TimerOptions => format!("{line} --duration 1h"),
+                _ => format!("{line} --{} {}", argument.name, argument.example),
+            };
         }
         assert!(failure(&sandbox.run(&words(&line)), 1).contains(" 7"), "{line}");
     }

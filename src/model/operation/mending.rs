@@ -59,7 +59,7 @@ impl Argument {
         is_required: false,
         label: Wording("In place of", "Anstelle von"),
         help: "The new name of a step that was renamed",
-        example: "remind=send reminder",
+        example: "remind=chase",
     };
     pub const STEP_TO_SKIP: Self = Self {
         name: "step",

@@ -1,6 +1,7 @@
 //! Skipping a step, and sending a run to another.
 
 use serde_json::json;
+use waitdeck::ErrorKind;
 use waitdeck::model::{EventKind, Mending, RunOperation, RunState, State};
 
 use super::{goto, skip, workflow};
@@ -121,4 +122,24 @@ fn the_failed_step_is_meant_and_another_branchs_old_failure_is_not_reported() {
     desk.mend(skip(Some("b"), None), 1);
     desk.mend(skip(None, None), 1);
     assert_eq!(desk.steps_of(1), ["a"]);
+}
+
+#[test]
+fn a_read_only_handle_can_neither_mend_nor_preview() {
+    let desk = started(LINE);
+    let reader = desk.service.read_only();
+    assert_eq!(reader.operate(skip(None, None), &[1], None).unwrap_err().kind, ErrorKind::ReadOnly);
+    assert_eq!(reader.dry_run(skip(None, None), &[1]).unwrap_err().kind, ErrorKind::ReadOnly);
+}
+
+#[test]
+fn a_preview_gives_up_on_a_long_loop_of_scripts_and_says_so() {
+    let desk = started(
+        "{ name = 'ask', manual = '?' },
+         { name = 'count', script = 'current.n = Number(current.n || 0) + 1' },
+         { name = 'more', if = 'Number(current.n) < 60', next = 'count' }",
+    );
+    assert!(desk.foresee(skip(None, None), 1).is_cut_short);
+    desk.mend(skip(None, None), 1);
+    assert_eq!(desk.service.run(1).unwrap().state, RunState::Finished);
 }

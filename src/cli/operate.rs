@@ -247,6 +247,10 @@ fn print_report(
     context.output().answer(&answer, |out| {
         let language = out.style.language;
         let mut done = operation.spec().count_done(report.done.len(), language);
+        let count = report.pending.len();
+        if count > 0 {
+            done += &tr!(language, " ({count} still being tried)", " ({count} noch in Arbeit)");
+        }
         let count = report.failed.len();
         if count > 0 {
             done += &tr!(language, ", {count} failed again", ", {count} erneut fehlgeschlagen");

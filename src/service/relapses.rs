@@ -1,5 +1,7 @@
 //! Finds which timers and runs have failed again after an operation set them going.
 
+use std::time::{Duration, Instant};
+
 use super::Service;
 use crate::model::{
     AnyOperation, Event, EventId, EventKind, Mending, Run, State, TargetKind, Timer,
@@ -12,6 +14,11 @@ use crate::{Result, text};
 const BATCH: usize = 1000;
 /// A failure that follows an operation is looked for among this many of a run's latest events.
 const RECENT_EVENTS: usize = 1000;
+
+/// Results are waited for this long at most, and only while one comes at least every `LONGEST_GAP`.
+const LONGEST_WAIT: Duration = Duration::from_mins(1);
+const LONGEST_GAP: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(250);
 
 /// A timer or run that an operation has set going, and that has failed again.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +41,34 @@ impl Service {
     /// Gives those of `ids` that have failed, and those of which that is not known yet.
     /// `last_event` is the one before the operation.
     pub(super) fn find_relapses(
+        &self,
+        operation: &AnyOperation,
+        ids: &[i64],
+        last_event: EventId,
+    ) -> Result<(Vec<Relapse>, Vec<i64>)> {
+        let (mut failed, mut pending) = self.look_for_relapses(operation, ids, last_event)?;
+        // The operation has left its scripts to the engine. Unless they hang, their results are near.
+        let makes_progress = pending.len() < ids.len() && self.engine().is_some();
+        let began = Instant::now();
+        let mut last_result = began;
+        while makes_progress
+            && !pending.is_empty()
+            && last_result.elapsed() < LONGEST_GAP
+            && began.elapsed() < LONGEST_WAIT
+        {
+            std::thread::sleep(POLL);
+            let (more, left) = self.look_for_relapses(operation, &pending, last_event)?;
+            if left.len() < pending.len() {
+                last_result = Instant::now();
+            }
+            failed.extend(more);
+            pending = left;
+        }
+        failed.sort_by_key(|relapse| relapse.id);
+        Ok((failed, pending))
+    }
+
+    fn look_for_relapses(
         &self,
         operation: &AnyOperation,
         ids: &[i64],

@@ -66,6 +66,13 @@ fn goto_needs_a_pick_and_warns_of_a_join_before_it_goes_ahead() {
 }
 
 #[test]
+fn a_small_window_still_shows_the_warning_about_a_join() {
+    let mut console = stuck_on_a_typo(1);
+    console.resize(40, 10);
+    console.press("2><down><down><down>").shows("> pack").shows("A join can no longer complete.");
+}
+
+#[test]
 fn the_outcome_of_a_manual_step_must_be_picked() {
     let mut console = Console::busy();
     console.press("2x").shows("approve").shows("reject").shows("Pick one with");

@@ -1,7 +1,7 @@
 //! The lists and the preview in the dialog that mends runs.
 
 use super::line::{Line, blank, line, muted, plain, strong, width, wrap};
-use crate::model::TargetKind;
+use crate::model::{Argument, TargetKind};
 use crate::text::Language;
 use crate::tr;
 use crate::tui::model::Model;
@@ -23,6 +23,10 @@ pub fn lines(
     let language = model.language();
     let most_choices = (height / 3).clamp(1, MOST_CHOICES);
     let mut lines = questions(trial, most_choices, language);
+    // A low window keeps its room for the preview, and shows one list at a time.
+    if let Some(shown) = trial.shown.filter(|_| height < 6) {
+        lines = Vec::from_iter(lines.into_iter().nth(shown));
+    }
     if !lines.is_empty() && height > 8 {
         lines.push(Line::default());
     }
@@ -39,6 +43,13 @@ pub fn lines(
         None => vec![muted(language.pick("Trying it out…", "Wird ausprobiert…"))],
     };
     let left = height.saturating_sub(lines.len()).max(2);
+    // The warning that `y` overrides must not be out of sight.
+    let tried = trial.preview.as_ref().and_then(|tried| tried.as_ref().ok());
+    if preview.len() > left && tried.is_some_and(|it| it.values.get(&Argument::FORCE).is_some()) {
+        let warning =
+            language.pick("A join can no longer complete.", "Ein Join bleibt unvollständig.");
+        preview.insert(0, line(Role::Warning, warning));
+    }
     let mut most_scroll = 0;
     if preview.len() > left {
         most_scroll = preview.len() - (left - 1);

@@ -7,8 +7,8 @@ use clap::{Parser, Subcommand};
 
 use super::arguments::{Globals, id};
 use super::{
-    config, deliveries, events, export, import, operate, overview, records, report, schedules,
-    serve, servicenow, slas, timers, workflows,
+    config, deliveries, events, export, holds, import, operate, overview, records, report,
+    schedules, serve, servicenow, slas, timers, workflows,
 };
 use crate::model::TimerId;
 
@@ -82,6 +82,10 @@ pub enum Command {
     /// Deliveries of actions
     #[command(subcommand)]
     Delivery(deliveries::Command),
+    /// Keep the deliveries of one action, or of all, waiting; timers still fire
+    Hold(holds::HoldArgs),
+    /// Show what waits behind a hold, and with --yes lift it
+    Release(holds::ReleaseArgs),
     /// Working hours and holidays
     #[command(subcommand)]
     Schedule(schedules::Command),
@@ -126,6 +130,7 @@ impl Command {
             self,
             Self::Config(config::Command::Init { .. })
                 | Self::Servicenow(_)
+                | Self::Hold(_)
                 | Self::Doctor { .. }
                 | Self::Restore { .. }
                 | Self::Backup { .. }

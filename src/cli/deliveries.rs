@@ -5,7 +5,7 @@ use super::failure::Outcome;
 
 use super::context::Context;
 use super::output::or_dash;
-use super::{operate, paging};
+use super::{holds, operate, paging};
 use crate::model::DeliveryState;
 use crate::views;
 
@@ -27,7 +27,10 @@ pub enum Command {
 pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::List { state, limit } => list(state, limit, context),
-        Command::Operate(command) => command.run(context),
+        Command::Operate(command) => {
+            command.run(context)?;
+            Ok(holds::note_holds(&context.existing_service()?, context)?)
+        }
     }
 }
 
@@ -37,7 +40,8 @@ fn list(state: Option<DeliveryState>, limit: Option<usize>, context: &Context) -
         "ID|ACTION|STATE|TIMER|RUN|CREATED|NEXT ATTEMPT|LAST RESULT",
         "ID|AKTION|STATUS|TIMER|LAUF|ERSTELLT|NÄCHSTER VERSUCH|LETZTES ERGEBNIS",
     ));
-    paging::each_delivery(&context.existing_service()?, state, limit, |delivery| {
+    let service = context.existing_service()?;
+    paging::each_delivery(&service, state, limit, |delivery| {
         Ok(list.push(delivery, || {
             [
                 delivery.id.to_string(),
@@ -46,10 +50,17 @@ fn list(state: Option<DeliveryState>, limit: Option<usize>, context: &Context) -
                 or_dash(delivery.timer),
                 or_dash(delivery.run),
                 style.stamp(delivery.created),
-                or_dash(delivery.next_attempt.map(|at| style.stamp(at))),
+                match delivery.hold {
+                    Some(_) => style.language.pick("on hold", "gesperrt").to_owned(),
+                    None => or_dash(delivery.next_attempt.map(|at| style.stamp(at))),
+                },
                 or_dash(delivery.attempts.last().map(|attempt| &attempt.status)),
             ]
         })?)
     })?;
-    list.finish_up_to(limit, style.language.pick("No delivery matches.", "Keine Zustellung passt."))
+    list.finish_up_to(
+        limit,
+        style.language.pick("No delivery matches.", "Keine Zustellung passt."),
+    )?;
+    Ok(holds::note_holds(&service, context)?)
 }

@@ -9,6 +9,7 @@ mod deliveries;
 mod events;
 mod export;
 mod failure;
+mod holds;
 mod housekeeping;
 mod import;
 mod import_file;
@@ -85,6 +86,8 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Report(args) => report::run(&args, context),
         Command::Workflow(command) => workflows::run(command, context),
         Command::Delivery(command) => deliveries::run(command, context),
+        Command::Hold(args) => holds::hold(args, context),
+        Command::Release(args) => holds::release(args, context),
         Command::Schedule(command) => schedules::run(command, context),
         Command::Servicenow(command) => servicenow::run(command, context),
         Command::Serve(args) => Ok(serve::run(&args, context)?),

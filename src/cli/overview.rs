@@ -35,6 +35,8 @@ struct Status<'a> {
     summary: &'a Summary,
     /// The live clocks of each SLA.
     clocks: BTreeMap<String, ClockCounts>,
+    /// The deliveries that wait behind a hold.
+    held: u64,
 }
 
 pub fn status(context: &Context) -> Outcome {
@@ -48,7 +50,11 @@ pub fn status(context: &Context) -> Outcome {
     for obstacle in &summary.obstacles {
         context.warn(&obstacle.message);
     }
-    let answer = Status { summary: &summary, clocks: service.sla_counts()?.into_iter().collect() };
+    let answer = Status {
+        summary: &summary,
+        clocks: service.sla_counts()?.into_iter().collect(),
+        held: service.count_held()?,
+    };
     context.output().answer(&answer, |out| {
         let language = out.style.language;
         let engine = match &summary.engine {
@@ -68,6 +74,14 @@ pub fn status(context: &Context) -> Outcome {
             ("Engine", engine),
         ];
         out.rows(0, facts.map(|(label, value)| [label.to_owned(), value]))?;
+        let style = out.style;
+        let holds = summary.holds.iter().map(|hold| {
+            let origin = views::hold_origin(hold, |at| style.instant(at), language);
+            [hold.scope.name().get(language).to_owned(), origin]
+        });
+        let held = answer.held;
+        let title = tr!(language, "On hold ({held} waiting)", "Gesperrt ({held} wartend)");
+        out.section(&title, holds)?;
         let states = State::VARIANTS
             .iter()
             .map(|&state| (words::state(state, language), summary.timers.of(state)));

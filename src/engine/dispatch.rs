@@ -10,7 +10,7 @@ use super::Core;
 use super::outbox::{EndedAttempt, record_attempt};
 use crate::actions::{self, Client, Message, Reply};
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Action, Attempt, Catalog, DeliveryId};
+use crate::model::{Action, Attempt, Catalog, DeliveryId, Hold};
 use crate::store::{CommitMode, Outgoing, View};
 use crate::text::Text;
 use crate::{Error, Result, text};
@@ -79,7 +79,11 @@ impl Dispatcher {
             let catalog = core.configs.for_delivering(&view)?;
             self.obstacle = None;
             let mut next = None;
+            let holds = view.holds()?;
             for name in view.pending_actions()? {
+                if Hold::covering(&holds, &name).is_some() {
+                    continue;
+                }
                 if let Some(action) = self.deliverable(catalog.as_deref(), &name) {
                     let due = self.launch_action(&view, &name, &action, now)?;
                     next = next.into_iter().chain(due).min();

@@ -70,6 +70,8 @@ impl Metrics {
             ("stuck", "Things that need an operator, counted up to 10,000", summary.stuck),
             ("overdue", "Timers over a second past due, counted up to 10,000", summary.overdue),
             ("engine_up", "1 while an engine ticks on this store", is_healthy.into()),
+            ("holds", "Holds on one action or on all", summary.holds.len() as u64),
+            ("deliveries_held", "Pending deliveries behind a hold", service.count_held()?),
         ] {
             registry.register(name, help, ConstGauge::new(value.cast_signed()));
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{BodyTemplate, DeliveryId, RunId, TimerId};
+use super::{BodyTemplate, DeliveryId, Hold, RunId, TimerId};
 use crate::clock::{Duration, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,6 +129,9 @@ pub struct Delivery {
     pub failures: u32,
     /// The latest attempts, oldest first.
     pub attempts: Vec<Attempt>,
+    /// The hold that it waits behind, whatever `next_attempt` says. Others do not have this key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

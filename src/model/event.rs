@@ -36,6 +36,9 @@ pub enum EventKind {
     DeliveryFailed,
     DeliveryRetried,
     DeliverySkipped,
+    /// An operator held one action or all.
+    ActionHeld,
+    ActionReleased,
     ClockStarted,
     ClockPaused,
     ClockResumed,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{ClockId, DeliveryId, RunId, State, TimerId};
+use super::{ClockId, DeliveryId, Hold, RunId, State, TimerId};
 use crate::clock::{Duration, Timestamp};
 use crate::text::Text;
 
@@ -22,6 +22,8 @@ pub struct Summary {
     pub engine: Option<EngineInfo>,
     /// What keeps changes or deliveries from being made, apart from a missing engine.
     pub obstacles: Vec<Obstacle>,
+    /// Operators' holds on actions.
+    pub holds: Vec<Hold>,
 }
 
 /// Something about the config or the engine that stops work in the whole store.

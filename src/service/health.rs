@@ -6,7 +6,7 @@ use super::Service;
 use super::obstacles::missing_action;
 use crate::calendar::tzdb_version;
 use crate::clock::Duration;
-use crate::model::{Catalog, ConfigVersion, EngineInfo, Finding, Relative, Summary, Verdict};
+use crate::model::{Catalog, ConfigVersion, EngineInfo, Finding, Hold, Relative, Summary, Verdict};
 use crate::text::Text;
 use crate::{Error, Result, text};
 
@@ -68,6 +68,7 @@ impl Service {
         all.push(self.engine_finding(&summary));
         all.extend(self.config_findings()?);
         all.push(stuck_finding(summary.stuck));
+        all.push(self.hold_finding(&summary.holds)?);
         all.push(self.zone_finding());
 
         all.push(self.drift_finding()?);
@@ -92,6 +93,25 @@ impl Service {
         );
         all.extend(findings("invariants", Verdict::Failed, broken, consistent));
         all
+    }
+
+    fn hold_finding(&self, holds: &[Hold]) -> Result<Finding> {
+        if holds.is_empty() {
+            let message = text!("No action is held.", "Keine Aktion ist gesperrt.");
+            return Ok(Finding { check: "holds", verdict: Verdict::Ok, message });
+        }
+        let waiting = self.count_held()?;
+        let mut message = text!(
+            "Deliveries that wait for `waitdeck release`: {waiting}.",
+            "Zustellungen, die auf `waitdeck release` warten: {waiting}."
+        );
+        for hold in holds {
+            let Hold { since, actor, .. } = hold;
+            let origin = text!("(since {since} by {actor}).", "(seit {since} von {actor}).");
+            message =
+                message.then(&text!("Held:", "Gesperrt:")).then(&hold.scope.name()).then(&origin);
+        }
+        Ok(Finding { check: "holds", verdict: Verdict::Warning, message })
     }
 
     fn drift_finding(&self) -> Result<Finding> {

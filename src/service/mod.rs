@@ -4,6 +4,7 @@
 mod changes;
 mod handle;
 mod health;
+mod holds;
 mod obstacles;
 mod operations;
 mod overview;

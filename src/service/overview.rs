@@ -43,6 +43,7 @@ impl Service {
                 stuck: stuck.min(MOST_COUNTED as u64),
                 engine,
                 obstacles: self.obstacles(&view)?,
+                holds: view.holds()?,
             })
         })
     }

@@ -39,6 +39,7 @@ fn read(row: &Row) -> Result<Delivery> {
         // They are only a log, and no reason to hold back the delivery.
         attempts: from_json(row, column::ATTEMPTS).unwrap_or_default(),
         failures: row.get(column::FAILURES)?,
+        hold: None,
     })
 }
 
@@ -62,7 +63,7 @@ impl View<'_> {
     ) -> Result<Vec<Delivery>> {
         // The state is written into the SQL, or SQLite would not use the partial indexes.
         let condition = Where::of(state.map(|state| format!("state = {}", state.code())));
-        self.page_by_id(SOURCE, condition, false, page, limit, read)
+        self.with_holds(self.page_by_id(SOURCE, condition, false, page, limit, read)?)
     }
 
     /// Lists the ids of the deliveries in `state`, or of all, in rising order.
@@ -76,11 +77,13 @@ impl View<'_> {
     }
 
     pub fn deliveries_of_timer(&self, timer: TimerId, limit: usize) -> Result<Vec<Delivery>> {
-        self.page_by_id(SOURCE, Where::equal("timer", timer), false, &Page::Last, limit, read)
+        let condition = Where::equal("timer", timer);
+        self.with_holds(self.page_by_id(SOURCE, condition, false, &Page::Last, limit, read)?)
     }
 
     pub fn deliveries_of_run(&self, run: RunId, limit: usize) -> Result<Vec<Delivery>> {
-        self.page_by_id(SOURCE, Where::equal("run", run), false, &Page::Last, limit, read)
+        let condition = Where::equal("run", run);
+        self.with_holds(self.page_by_id(SOURCE, condition, false, &Page::Last, limit, read)?)
     }
 
     /// Lists the actions that have pending deliveries, with one index search for each.
@@ -110,8 +113,8 @@ impl View<'_> {
             params![action, array(except.iter().copied()), sql_count(limit)],
             |row| {
                 let (id, next, token, message): (_, _, _, Vec<u8>) = row.try_into()?;
-let message = String::from_utf8_lossy(&message).into_owned();
-Ok(Outgoing { id, next, token, message })
+                let message = String::from_utf8_lossy(&message).into_owned();
+                Ok(Outgoing { id, next, token, message })
             },
         )
     }

@@ -21,6 +21,7 @@ mod files;
 mod filters;
 mod handle;
 mod history;
+mod holds;
 mod in_place;
 mod keys;
 mod lists;

@@ -7,6 +7,7 @@ mod effect;
 mod entry;
 mod forecast;
 mod form;
+mod hold;
 mod keys;
 mod launch;
 mod list;

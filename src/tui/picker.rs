@@ -4,7 +4,7 @@ use super::command::Command;
 use super::entry::Entry;
 use super::form::{Choice, Field};
 use super::report::Period;
-use crate::model::{RunId, SortKey};
+use crate::model::{HoldScope, RunId, SortKey};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pick {
@@ -15,6 +15,8 @@ pub enum Pick {
     Group(String),
     Text(Field, String),
     Choice(Field, Choice),
+    Hold(HoldScope),
+    Release(HoldScope),
     Outcome {
         run: RunId,
         step: String,

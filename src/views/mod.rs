@@ -7,6 +7,7 @@ mod clock_json;
 mod clock_rows;
 mod clocks;
 mod condition_values;
+mod holds;
 mod json;
 mod progress;
 mod report;
@@ -22,6 +23,7 @@ pub use clocks::{
     clock_due_in, clock_glyph, clock_headline, clock_share, clock_status, clock_status_and_state,
     clock_usage,
 };
+pub use holds::{hold_effect, hold_origin, hold_sentence, release_sentence, still_held};
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,

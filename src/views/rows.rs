@@ -1,5 +1,6 @@
 //! Rows about records, events and deliveries.
 
+use super::holds::hold_origin;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{Delivery, DeliveryState, Event, Fields, RunId, TimerId, value_text};
@@ -68,11 +69,16 @@ pub fn delivery_state(state: DeliveryState, language: Language) -> &'static str 
 }
 
 /// Such as `next attempt 16:05`, with the time as `show_time` puts it. Empty if none is planned.
+/// A held delivery names its hold instead.
 pub fn delivery_next_attempt(
     delivery: &Delivery,
     show_time: impl Fn(Timestamp) -> String,
     language: Language,
 ) -> String {
+    if let Some(hold) = &delivery.hold {
+        let origin = hold_origin(hold, show_time, language);
+        return tr!(language, "on hold {origin}", "gesperrt {origin}");
+    }
     match delivery.next_attempt {
         Some(at) => tr!(language, "next attempt {}", "nächster Versuch {}", show_time(at)),
         None => String::new(),

@@ -83,6 +83,8 @@ pub fn event(event: &Event, zone: Zone, language: Language) -> (String, String) 
         EventKind::DeliveryFailed => pick("delivery failed", "Zustellung gescheitert"),
         EventKind::DeliveryRetried => pick("delivery retried", "Zustellung wiederholt"),
         EventKind::DeliverySkipped => pick("delivery skipped", "Zustellung übersprungen"),
+        EventKind::ActionHeld => pick("action held", "Aktion gesperrt"),
+        EventKind::ActionReleased => pick("action released", "Aktion freigegeben"),
     };
     let fact = match (event.late, event.due) {
         (Some(late), _) => {

@@ -23,6 +23,8 @@ struct Health {
     status: &'static str,
     /// `here`, or `elsewhere` while this process stands by.
     engine: &'static str,
+    /// Whether an operator holds any action. That is no failure.
+    held: bool,
 }
 
 /// Tell whether an engine is ticking on this store
@@ -32,7 +34,11 @@ async fn get_health(State(app): State<App>) -> Reply {
     let engine = block_in_place(|| ticking_engine(&app)).ok_or_else(|| {
         unavailable("Timers cannot fire, or changes cannot be committed. See the log, or run `waitdeck doctor`.")
     })?;
-    Ok(json(StatusCode::OK, &Health { status: "ok", engine }))
+    let holds = block_in_place(|| app.service.holds()).map_err(|error| {
+        tracing::error!(%error, "cannot read the holds");
+        unavailable("The store cannot be read. See the log.")
+    })?;
+    Ok(json(StatusCode::OK, &Health { status: "ok", engine, held: !holds.is_empty() }))
 }
 
 /// Read the Prometheus metrics

@@ -3,6 +3,7 @@
 mod definitions;
 mod events;
 mod health;
+mod holds;
 mod operations;
 mod overview;
 mod record_import;
@@ -31,6 +32,7 @@ pub fn router() -> Router<App> {
         .merge(events::routes())
         .merge(definitions::routes())
         .merge(overview::routes())
+        .merge(holds::routes())
         .merge(health::routes())
         .split_for_parts();
     openapi::complete(&mut description);

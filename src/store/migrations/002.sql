@@ -180,5 +180,13 @@ CREATE TABLE action_waits (
     scheduled INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+-- An operator's holds. No attempt at a held action starts. An empty name holds all actions.
+CREATE TABLE holds (
+    action TEXT PRIMARY KEY,
+    since  INTEGER NOT NULL,
+    actor  TEXT NOT NULL,
+    reason TEXT
+) STRICT, WITHOUT ROWID;
+
 -- The store format in which the body is written.
 ALTER TABLE staged ADD COLUMN format INTEGER NOT NULL DEFAULT 1;

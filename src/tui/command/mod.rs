@@ -75,6 +75,8 @@ impl Command {
     /// Whether it exists only to change something.
     pub fn changes(self) -> bool {
         use Command::{Choose, Duplicate, Edit, New, StartRun, SubmitAndAdd};
-        self.is_tool() || matches!(self, New | Choose | Edit | Duplicate | StartRun | SubmitAndAdd)
+        self.is_tool()
+            || self == Self::Hold
+            || matches!(self, New | Choose | Edit | Duplicate | StartRun | SubmitAndAdd)
     }
 }

@@ -99,6 +99,9 @@ commands! {
         "Datensatz ändern, oder den Zeitplan in $EDITOR";
     History "history" ["H"] [RECORDS, TIMER, RUN, CLOCKS, CLOCK] [RECORDS] "history" "Verlauf"
         "Show every change of the record" "Alle Änderungen des Datensatzes zeigen";
+    Hold "hold" ["H"] [TIMERS, RUNS, SCHEDULES, EVENTS, STUCK, DELIVERIES] [DELIVERIES]
+        "hold or release" "sperren oder freigeben"
+        "Hold one action or all, or release a hold" "Aktionen sperren oder wieder freigeben";
     ShowClocks "show-clocks" ["T"] [RECORDS, TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK]
         [RECORDS, TIMERS, TIMER] "clocks" "Uhren"
         "Show the record's SLA clocks, or why it has none"

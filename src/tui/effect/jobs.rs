@@ -20,6 +20,10 @@ impl Job {
             Self::StartRun(request) => {
                 Outcome::Started(Box::new(service.start_or_find_run(request)?))
             }
+            Self::Hold { scope, reason } => Outcome::Held(service.hold(scope, Some(reason))?),
+            Self::Release { scope, options, reason } => {
+                Outcome::Released(service.release(scope, *options, Some(reason))?)
+            }
             Self::SetRecord(key, changes) => Outcome::RecordSet(service.set_record(key, changes)?),
             Self::Operate { plan, values, filter, reason } => {
                 let mut reports = Vec::new();

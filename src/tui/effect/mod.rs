@@ -18,9 +18,9 @@ use super::picker::Offer;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
-    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, OperationSpec,
-    Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId,
-    TimerRequest, Version,
+    Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, Held,
+    HoldBacklog, HoldScope, OperationSpec, Record, ReleaseOptions, Released, ReportRequest, RunId,
+    RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordClocks, Report, RunInspection,
@@ -105,6 +105,7 @@ pub enum Query {
         run: Option<RunId>,
     },
     FindRecords(String),
+    HoldBacklog(HoldScope),
     FindRuns(String),
     Consequences {
         timers: Vec<TimerId>,
@@ -144,6 +145,7 @@ impl Query {
             Self::Count(_)
                 | Self::ClockCounts
                 | Self::Outdated
+                | Self::HoldBacklog(_)
                 | Self::Forecast(_)
                 | Self::Consequences { .. }
         )
@@ -186,6 +188,7 @@ pub enum Answer {
     },
     Feed(Vec<NamedEvent>),
     Outdated(u64),
+    HoldBacklog(Box<HoldBacklog>),
     Coverage(Vec<Text>),
     Forecast(Vec<Chart>),
     Preview(Box<Preview>),
@@ -217,6 +220,15 @@ pub enum Job {
     Create(Box<TimerRequest>),
     StartRun(RunRequest),
     SetRecord(String, Fields),
+    Hold {
+        scope: HoldScope,
+        reason: String,
+    },
+    Release {
+        scope: HoldScope,
+        options: ReleaseOptions,
+        reason: String,
+    },
     Operate {
         plan: Vec<Batch>,
         values: ArgumentValues,
@@ -249,6 +261,8 @@ pub enum Outcome {
     Started(Box<Started>),
     ConfigFound(ConfigFile),
     RecordSet(Record),
+    Held(Held),
+    Released(Released),
     Operated(Vec<(Change, Report)>),
     Selected(Selection),
     Range(Vec<i64>),

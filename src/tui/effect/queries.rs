@@ -71,6 +71,7 @@ impl Query {
                 Answer::Feed(events.rev().map(|event| rows::named(service, event)).collect())
             }
             Self::Outdated => Answer::Outdated(service.drift(0)?.0),
+            Self::HoldBacklog(scope) => Answer::HoldBacklog(Box::new(service.hold_backlog(scope)?)),
             Self::Coverage { .. } => Answer::Coverage(service.coverage_warnings()),
             Self::Forecast(starts) => {
                 let charts = starts.iter().zip(CHARTS).map(|(&from, (each, bars))| {

@@ -25,7 +25,9 @@ use super::theme::{Role, Theme};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
-use crate::model::{Activity, Catalog, Delivery, LogLine, Record, Run, Stuck, Summary, Timer};
+use crate::model::{
+    Activity, Catalog, Delivery, Hold, LogLine, Record, Run, Stuck, Summary, Timer,
+};
 use crate::service::{EngineStatus, Inspection, RunInspection};
 use crate::text::{Language, Text, excerpt};
 use crate::views::Chart;
@@ -98,6 +100,10 @@ pub struct Data {
 }
 
 impl Data {
+    pub fn holds(&self) -> &[Hold] {
+        self.summary.as_ref().map_or(&[], |summary| &summary.holds)
+    }
+
     pub fn timers_to_fire(&self) -> u64 {
         self.summary.as_ref().map_or(0, |summary| summary.timers.waiting + summary.timers.executing)
     }

@@ -8,6 +8,7 @@ use crate::tui::command::Command;
 use crate::tui::confirm::Confirm;
 use crate::tui::entry::Entry;
 use crate::tui::form::{Field, Form};
+use crate::tui::hold::HoldDialog;
 use crate::tui::list::{List, Source};
 use crate::tui::picker::Picker;
 use crate::tui::report::ReportPage;
@@ -80,6 +81,7 @@ pub enum Dialog {
     Confirm(Box<Confirm>),
     /// Asks before a form's changes are thrown away.
     Discard,
+    Hold(Box<HoldDialog>),
     Leave(Box<Leaving>),
     Picker(Picker),
     Filter(Box<FilterPrompt>),

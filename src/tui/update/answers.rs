@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{config_file, forms, loading, navigate, slas, tools};
+use super::{config_file, forms, holds, loading, navigate, slas, tools};
 use crate::model::{Cursor, Sort, State};
 use crate::service::{Report, Started};
 use crate::text::{Language, excerpt};
@@ -34,6 +34,11 @@ pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
             if model.inspector().is_some() =>
         {
             model.pages.pop();
+            model.complain(&error);
+        }
+        // Someone else has lifted the hold.
+        (Err(error), Query::HoldBacklog(_)) => {
+            model.dialog = None;
             model.complain(&error);
         }
         (Err(error), Query::History { .. }) => {
@@ -118,6 +123,7 @@ fn take(model: &mut Model, answer: Answer) {
                 navigate::show(model, ListKind::Drift);
             }
         }
+        Answer::HoldBacklog(backlog) => holds::take_backlog(model, *backlog),
         Answer::Coverage(warnings) => model.data.coverage = warnings,
         Answer::Forecast(charts) => model.data.forecast = charts,
         Answer::Preview(preview) => {
@@ -223,6 +229,8 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             let row = Row { key, item: Item::Run(Box::new(run), false) };
             select_created(model, ListKind::Runs, |_| row);
         }
+        Ok(Outcome::Held(held)) => holds::tell_held(model, &held),
+        Ok(Outcome::Released(released)) => holds::tell_released(model, &released),
         Ok(Outcome::RecordSet(record)) => {
             if model.form().is_some_and(|form| form.submitting.is_some()) {
                 model.pages.pop();

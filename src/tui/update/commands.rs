@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{dialogs, filter, forms, leaving, navigate, slas, tools};
+use super::{dialogs, filter, forms, holds, leaving, navigate, slas, tools};
 use crate::model::{Filter, Remedy, SortKey, command_line};
 use crate::tr;
 use crate::tui::command::Command;
@@ -34,6 +34,7 @@ pub fn run(model: &mut Model, command: Command) {
     }
     match command {
         C::Mend => mend(model),
+        C::Hold => holds::pick(model),
         C::Operate(_) | C::CancelWorkflow | C::Delete => tools::begin(model, command),
         C::Choose => tools::choose_outcome(model),
         C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit => forms::open(model, command),
@@ -227,9 +228,12 @@ fn palette(model: &mut Model) {
     let language = model.language();
     let mut offers = Vec::new();
     let screen = model.screen();
-    // The report's key means something else on other screens, but its name works on them all.
+    // The keys of the report and of a hold mean something else on other screens, but their names
+    // work on them all.
     let is_offered = |command: &Command| {
-        command.works_on(screen) || (*command == Command::Report && screen != Screen::Report)
+        command.works_on(screen)
+            || (*command == Command::Report && screen != Screen::Report)
+            || *command == Command::Hold
     };
     for command in Command::all().filter(is_offered) {
         if command == Command::Palette || (model.settings.read_only && command.changes()) {

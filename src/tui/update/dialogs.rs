@@ -2,7 +2,7 @@
 
 use crossterm::event::{Event, KeyCode};
 
-use super::{filter, leaving};
+use super::{filter, holds, leaving};
 use crate::tr;
 use crate::tui::confirm::{Confirm, Focus};
 use crate::tui::effect::{Effect, Job};
@@ -19,6 +19,7 @@ pub fn press(model: &mut Model, key: Key) {
         (Dialog::Filter(_), _) => filter::press(model, key),
         (Dialog::Discard | Dialog::Leave(_), _) => press_at_question(model, key),
         (_, KeyCode::Esc) => model.dialog = None,
+        (Dialog::Hold(dialog), _) => holds::press(dialog, key),
         (Dialog::Picker(picker), KeyCode::Down | KeyCode::Tab) => picker.step(1),
         (Dialog::Picker(picker), KeyCode::Up | KeyCode::BackTab) => picker.step(-1),
         (Dialog::Picker(picker), KeyCode::PageDown) => picker.step(10),
@@ -74,6 +75,10 @@ pub fn paste(model: &mut Model, text: &str) {
             confirm.entry().paste(text);
             confirm.error = None;
         }
+        Some(Dialog::Hold(dialog)) => {
+            dialog.is_at_reason = true;
+            dialog.reason.paste(text);
+        }
         Some(Dialog::Picker(picker)) => {
             picker.entry.paste(text);
             picker.cursor = 0;
@@ -89,6 +94,7 @@ pub fn paste(model: &mut Model, text: &str) {
 pub fn confirm(model: &mut Model) {
     let mut confirm = match model.dialog.take() {
         Some(Dialog::Confirm(confirm)) => confirm,
+        Some(Dialog::Hold(dialog)) => return holds::confirm(model, dialog),
         Some(Dialog::Discard) => return drop(model.pages.pop()),
         Some(Dialog::Leave(question)) => {
             model.dialog = question.below;

@@ -57,11 +57,11 @@ pub fn release(model: &mut Model) -> bool {
     }
     match meaning_of_confirm_key(model) {
         ConfirmKey::NotKnownYet => return false,
-        ConfirmKey::StartsReason => {
-            if let Some(Dialog::Confirm(confirm)) = &mut model.dialog {
-                confirm.focus = Focus::Reason;
-            }
-        }
+        ConfirmKey::StartsReason => match &mut model.dialog {
+            Some(Dialog::Confirm(confirm)) => confirm.focus = Focus::Reason,
+            Some(Dialog::Hold(dialog)) => dialog.is_at_reason = true,
+            _ => {}
+        },
         ConfirmKey::AsBound => {}
     }
     match model.in_flight.typed_ahead.pop_front() {
@@ -96,16 +96,18 @@ pub fn awaits_next_letter(model: &Model) -> bool {
 /// destroyed, the next key tells: a vowel makes it a word.
 fn meaning_of_confirm_key(model: &Model) -> ConfirmKey {
     let typed_ahead = &model.in_flight.typed_ahead;
-    let (Some(Dialog::Confirm(confirm)), Some(Event::Key(key))) =
-        (&model.dialog, typed_ahead.front())
-    else {
-        return ConfirmKey::AsBound;
+    let Some(Event::Key(key)) = typed_ahead.front() else { return ConfirmKey::AsBound };
+    let (reason, is_final) = match &model.dialog {
+        Some(Dialog::Confirm(confirm)) => (&confirm.reason, confirm.is_destructive()),
+        // What a release sends cannot be recalled.
+        Some(Dialog::Hold(dialog)) => (&dialog.reason, dialog.is_release),
+        _ => return ConfirmKey::AsBound,
     };
     let key = Key::from(*key);
     let may_start_reason = key.letter().is_some()
         && command_for(model, key) == Some(Command::Confirm)
-        && confirm.reason.text().is_empty()
-        && confirm.is_destructive();
+        && reason.text().is_empty()
+        && is_final;
     if !may_start_reason {
         return ConfirmKey::AsBound;
     }
@@ -123,6 +125,7 @@ fn meaning_of_confirm_key(model: &Model) -> ConfirmKey {
 fn focus(model: &Model) -> (Screen, bool) {
     match &model.dialog {
         Some(Dialog::Confirm(confirm)) if confirm.focus == Focus::Answer => (Screen::Confirm, true),
+        Some(Dialog::Hold(dialog)) if !dialog.is_at_reason => (Screen::Confirm, true),
         Some(Dialog::Discard | Dialog::Leave(_)) => (Screen::Confirm, true),
         Some(_) => (Screen::Prompt, true),
         None => (model.screen(), model.screen() == Screen::Form),
@@ -160,6 +163,9 @@ fn must_wait(model: &Model, event: &Event) -> bool {
                 || (model.runs_engine() && awaits(|query| matches!(query, Query::Summary)))
         }
         (_, Some(Dialog::Confirm(confirm))) => confirm.is_selecting && key != ESCAPE,
+        (Some(C::Confirm), Some(Dialog::Hold(_))) => {
+            awaits(|query| matches!(query, Query::HoldBacklog(_)))
+        }
         (_, Some(Dialog::Picker(_))) => {
             key.code == KeyCode::Enter
                 && awaits(|query| matches!(query, Query::FindRecords(_) | Query::FindRuns(_)))
@@ -167,6 +173,9 @@ fn must_wait(model: &Model, event: &Event) -> bool {
         _ if is_submitting => true,
         // The record or the run may name the schedule, and so decide the zone.
         (Some(C::Submit | C::SubmitAndAdd | C::CopyForm), _) => awaits_record || lacks_definitions,
+        (Some(C::Hold), _) => {
+            model.in_flight.jobs > 0 || awaits(|query| matches!(query, Query::Summary))
+        }
         (Some(C::StartRun), _) => lacks_definitions,
         (Some(C::New), _) if model.shows(ListKind::Runs) => lacks_definitions,
         (None, None) => {

@@ -133,6 +133,7 @@ fn of_dialog(model: &Model) -> Option<Query> {
                 _ => None,
             }
         }
+        Dialog::Hold(dialog) if dialog.is_release => Some(Query::HoldBacklog(dialog.scope.clone())),
         Dialog::Confirm(confirm) if confirm.consequences.is_none() => {
             let timers = confirm.ids_of(Operation::Cancel).to_vec();
             let runs = confirm.ids_of(RunOperation::Cancel).to_vec();

@@ -6,6 +6,7 @@ mod config_file;
 mod dialogs;
 mod filter;
 mod forms;
+mod holds;
 mod input;
 mod leaving;
 mod loading;

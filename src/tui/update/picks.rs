@@ -2,7 +2,7 @@
 
 use crossterm::event::Event;
 
-use super::{commands, navigate, slas, tools};
+use super::{commands, holds, navigate, slas, tools};
 use crate::tui::model::{Dialog, Model};
 use crate::tui::picker::Pick;
 
@@ -21,6 +21,8 @@ pub fn choose(model: &mut Model, index: Option<usize>) {
                 None => commands::run(model, command),
             }
         }
+        (Pick::Hold(scope), _) => holds::ask(model, scope, false),
+        (Pick::Release(scope), _) => holds::ask(model, scope, true),
         (Pick::Sort(key), _) => navigate::sort(model, key),
         (Pick::Period(period), _) => slas::change_period(model, |_| period),
         (Pick::Group(group), _) => slas::toggle_group(model, group),

@@ -5,13 +5,13 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, rows, take_top};
 use super::clocks;
 use super::line::{Line, first_fitting, flagged, line, muted};
-use super::parts::{key_of, number};
+use super::parts::{key_of, number, short_time};
 use crate::model::Summary;
-use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::list::ListKind;
 use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
+use crate::{tr, views};
 
 const SHOW_STUCK: Command = Command::Show(ListKind::Stuck);
 
@@ -115,6 +115,29 @@ fn failures(model: &Model) -> Vec<Banner> {
     texts.into_iter().map(banner).collect()
 }
 
+/// Says what is held. The key comes before the details, which a narrow window cuts off.
+fn of_holds(model: &Model) -> Option<String> {
+    let language = model.language();
+    let holds = model.data.holds();
+    let show_time = |at| short_time(model, at, model.zone());
+    let mut details: Vec<_> =
+        holds.iter().map(|hold| views::hold_sentence(hold, show_time, language)).collect();
+    if !holds.is_empty() && !model.settings.read_only {
+        let key = if Command::Hold.works_on(model.screen()) {
+            key_of(model, Command::Hold)
+        } else {
+            format!(":{}", Command::Hold.name())
+        };
+        let text = tr!(
+            language,
+            "Deliveries wait; {key} releases.",
+            "Zustellungen warten; {key} gibt frei."
+        );
+        details.insert(0, text);
+    }
+    if details.is_empty() { None } else { Some(details.join(" ")) }
+}
+
 fn warnings(model: &Model) -> Vec<Banner> {
     let language = model.language();
     let Some(summary) = &model.data.summary else { return Vec::new() };
@@ -127,6 +150,9 @@ fn warnings(model: &Model) -> Vec<Banner> {
             "Es läuft keine Engine, nichts wird ausgelöst. Starten Sie „waitdeck serve“."
         );
         warn(text, SHOW_STUCK);
+    }
+    if let Some(text) = of_holds(model) {
+        warn(text, Command::Hold);
     }
     if summary.stuck > 0 && !model.shows(ListKind::Stuck) {
         let count = number(summary.stuck, language);

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, rows, take_bottom, take_left, take_top};
 use super::line::{Line, line, plain, widest, wrap};
 use super::popup::open;
-use super::{confirm, questions};
+use super::{confirm, hold, questions};
 use crate::tui::form::Field;
 use crate::tui::model::{Dialog, Model, Target};
 use crate::tui::picker::{Offer, Picker};
@@ -15,6 +15,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, body: Rect) {
     match &model.dialog {
         Some(Dialog::Confirm(dialog)) => confirm::draw(canvas, model, dialog, body),
         Some(Dialog::Picker(dialog)) => picker(canvas, model, dialog, body),
+        Some(Dialog::Hold(dialog)) => hold::draw(canvas, model, dialog, body),
         Some(Dialog::Discard) => questions::discard(canvas, model, body),
         Some(Dialog::Leave(leaving)) => questions::leave(canvas, model, leaving, body),
         Some(Dialog::Filter(_)) | None => {}

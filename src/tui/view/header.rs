@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded};
 use super::line::{Line, line, muted, plain, strong};
+use crate::model::HoldScope;
 use crate::service::EngineStatus;
 use crate::tui::command::Command;
 use crate::tui::model::{Model, Target};
@@ -78,7 +79,22 @@ fn status(model: &Model, omitted: Omitted) -> Line {
     };
     let read_only = badge(model.settings.read_only, language.pick("READ-ONLY", "NUR LESEN"));
     let demo = badge(model.settings.is_demo && omitted < Omitted::OtherTabs, "demo");
-    Line::join([demo, read_only, engine(model, omitted), clock], "  ")
+    Line::join([demo, read_only, holds(model, omitted), engine(model, omitted), clock], "  ")
+}
+
+/// Names what is held, or else says only that something is.
+fn holds(model: &Model, omitted: Omitted) -> Line {
+    const LONGEST_NAME: usize = 16;
+    let language = model.language();
+    let badge = line(Role::Warning, language.pick("‖ HOLD", "‖ SPERRE"));
+    let what = match model.data.holds() {
+        [] => return Line::default(),
+        _ if omitted >= Omitted::OtherTabs => return badge,
+        [first, ..] if first.scope == HoldScope::All => language.pick("all", "alle").to_owned(),
+        [only] => only.scope.name().en,
+        several => tr!(language, "{} actions", "{} Aktionen", several.len()),
+    };
+    Line::join([badge, line(Role::Warning, what).cut(LONGEST_NAME)], " ")
 }
 
 fn engine(model: &Model, omitted: Omitted) -> Line {

@@ -62,7 +62,10 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
         (Some(Dialog::Confirm(confirm)), _) if confirm.focus != Focus::Answer => {
             (vec![fixed("enter", "done", "fertig")], close())
         }
-        (Some(Dialog::Confirm(_)), _) => (
+        (Some(Dialog::Hold(dialog)), _) if dialog.is_at_reason => {
+            (vec![fixed("enter", "done", "fertig")], close())
+        }
+        (Some(Dialog::Confirm(_) | Dialog::Hold(_)), _) => (
             vec![hint(model, Command::Confirm), fixed("tab", "give a reason", "Grund angeben")],
             close(),
         ),

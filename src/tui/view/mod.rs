@@ -15,6 +15,7 @@ mod header;
 mod help;
 mod hints;
 mod history;
+mod hold;
 mod inspector;
 mod line;
 mod list;

@@ -92,6 +92,10 @@ impl StateStyle {
             DeliveryState::Failed => State::Error,
             DeliveryState::Skipped => State::Cancelled,
         };
+        if delivery.hold.is_some() {
+            let word = language.pick("on hold", "gesperrt");
+            return Self { word, ..Self::of_state(State::Paused, language) };
+        }
         let word = views::delivery_state(delivery.state, language);
         Self { word, ..Self::of_state(like, language) }
     }

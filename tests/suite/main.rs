@@ -16,6 +16,7 @@ mod explanations;
 mod faults;
 mod format;
 mod history;
+mod holds;
 mod http;
 mod import;
 #[cfg(target_os = "linux")]

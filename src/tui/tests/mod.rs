@@ -3,6 +3,7 @@
 mod configs;
 mod crash;
 mod forms;
+mod holds;
 mod keys;
 mod leaving;
 mod lists;

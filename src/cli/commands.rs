@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand};
 use super::arguments::{Globals, id};
 use super::{
     config, deliveries, events, export, holds, import, operate, overview, records, report,
-    schedules, serve, servicenow, slas, timers, workflows,
+    schedules, serve, servicenow, slas, stuck, timers, workflows,
 };
 use crate::model::TimerId;
 
@@ -60,12 +60,8 @@ pub enum Command {
     Events(events::Args),
     /// Count the timers by state, and say who runs the engine
     Status,
-    /// List what needs attention, with its cause and remedy
-    Stuck {
-        /// List at most this many
-        #[arg(long, value_name = "N", default_value_t = 10_000)]
-        limit: usize,
-    },
+    /// List what needs attention, by cause and with its remedy
+    Stuck(stuck::Args),
     /// Chart how many timers fire in the next hour, day or week
     Forecast(overview::ForecastArgs),
     /// The data that timers and conditions read

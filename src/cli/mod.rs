@@ -26,6 +26,7 @@ mod sections;
 mod serve;
 mod servicenow;
 mod slas;
+mod stuck;
 mod style;
 mod table;
 mod timers;
@@ -79,7 +80,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Operate(command) => command.run(context),
         Command::Events(args) => events::run(&args, context),
         Command::Status => overview::status(context),
-        Command::Stuck { limit } => overview::stuck(limit, context),
+        Command::Stuck(args) => stuck::run(&args, context),
         Command::Forecast(args) => overview::forecast(&args, context),
         Command::Record(command) => records::run(command, context),
         Command::Sla(command) => slas::run(command, context),

@@ -1,4 +1,4 @@
-//! `status`, `stuck` and `forecast`.
+//! `status` and `forecast`.
 
 use std::collections::BTreeMap;
 
@@ -7,11 +7,8 @@ use strum::VariantArray;
 
 use super::context::{Context, no_engine};
 use super::failure::Outcome;
-use super::output::or_dash;
-use super::sections;
 use crate::clock::Duration;
-use crate::model::{ClockCounts, EngineInfo, Remedy, State, Stuck, Summary};
-use crate::service::Service;
+use crate::model::{ClockCounts, EngineInfo, State, Summary};
 use crate::text::Language;
 use crate::{tr, views, words};
 
@@ -106,41 +103,6 @@ fn clock_counts(counts: ClockCounts, language: Language) -> String {
         "{running} running and {paused} paused, of which {at_risk} at risk and {breached} breached; {stuck} stuck",
         "{running} laufend und {paused} angehalten, davon {at_risk} gefährdet und {breached} verletzt; {stuck} festgefahren"
     )
-}
-
-pub fn stuck(limit: usize, context: &Context) -> Outcome {
-    let service = context.existing_service()?;
-    let language = context.language();
-    let mut list = context.output().list(
-        language.pick("TIMER|RUN|NAME|FOR|REMEDY|CAUSE", "TIMER|LAUF|NAME|SEIT|ABHILFE|URSACHE"),
-    );
-    for stuck in service.stuck(limit)? {
-        list.push(&stuck, || {
-            [
-                or_dash(stuck.timer),
-                or_dash(stuck.run),
-                match stuck.clock {
-                    Some(id) => tr!(language, "clock {id}: {}", "Uhr {id}: {}", stuck.name),
-                    None => stuck.name.clone(),
-                },
-                views::time_span(service.now() - stuck.since),
-                remedy(&stuck, &service),
-                stuck.cause.get(language).to_owned(),
-            ]
-        })?;
-    }
-    list.finish_up_to(Some(limit), language.pick("Nothing is stuck.", "Nichts ist festgefahren."))?;
-    context.note_missing_engine(&service);
-    Ok(())
-}
-
-/// The remedy of a clock names its record, which only the clock knows.
-fn remedy(stuck: &Stuck, service: &Service) -> String {
-    let id = stuck.clock.filter(|_| stuck.remedy == Remedy::EditRecord);
-    match id.and_then(|id| service.sla_clock(id).ok()) {
-        Some(clock) => sections::record_remedy(&clock.record),
-        None => sections::remedy(stuck),
-    }
 }
 
 pub fn forecast(args: &ForecastArgs, context: &Context) -> Outcome {

@@ -5,7 +5,7 @@ use std::io;
 use super::output::{Output, or_dash};
 use super::style::Style;
 
-use crate::model::{Delivery, Event, Fields, LogLine, Record, Remedy, Stuck, TargetKind};
+use crate::model::{Delivery, Event, Fields, LogLine, Record, Remedy, Stuck};
 use crate::text::Language;
 use crate::tr;
 use crate::views::{self, EventRow};
@@ -65,28 +65,32 @@ pub fn deliveries(out: &mut Output, deliveries: &[Delivery]) -> io::Result<()> {
 pub fn attention(out: &mut Output, stuck: &[Stuck]) -> io::Result<()> {
     let language = out.style.language;
     let rows = stuck.iter().flat_map(|stuck| {
-        [[format!("! {}", stuck.cause.get(language))], [format!("  → {}", remedy(stuck))]]
+        let advice = stuck.advice.message.get(language).trim();
+        let advice = if advice.is_empty() { None } else { Some(format!("  {advice}")) };
+        let cause = format!("! {}", stuck.cause.get(language));
+        [Some(cause), advice, Some(format!("  → {}", remedy(stuck)))]
+            .into_iter()
+            .flatten()
+            .map(|line| [line])
     });
     out.section(language.pick("Needs attention", "Braucht Aufmerksamkeit"), rows)
 }
 
 /// The command that mends what is stuck.
 pub fn remedy(stuck: &Stuck) -> String {
-    if let Some((operation, id)) = stuck.remedy_operation() {
-        let group = match operation.spec().kind() {
-            TargetKind::Timer => "",
-            TargetKind::Run => "workflow ",
-            TargetKind::Delivery => "delivery ",
-            TargetKind::Clock => "sla ",
-        };
-        return format!("waitdeck {group}{} {id}", operation.spec().verb.name);
+    if let Some(command) = views::advised_command(stuck, |kind| or_dash(stuck.id(kind))) {
+        return command;
     }
-    match stuck.remedy {
+    match stuck.advice.remedy {
         Remedy::ChooseOutcome => format!("waitdeck workflow choose {} OUTCOME", or_dash(stuck.run)),
         Remedy::EditConfig => {
             format!("[actions.{}] in the config; waitdeck config apply", stuck.name)
         }
-        Remedy::EditRecord => "waitdeck record set KEY PATH=VALUE".to_owned(),
+        Remedy::EditRecord => {
+            let key = stuck.record.as_deref().unwrap_or("KEY");
+            let end_of_options = if key.starts_with('-') { "-- " } else { "" };
+            format!("waitdeck record set {end_of_options}{} PATH=VALUE", shell_word(key))
+        }
         remedy => words::remedy(remedy, Language::English).to_owned(),
     }
 }

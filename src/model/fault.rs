@@ -16,6 +16,47 @@ pub struct Fault {
     pub line: Option<u32>,
 }
 
+/// What it would take for a failure to go away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    /// A limit or the script's worker ended it, so the next try may succeed.
+    Passing,
+    /// The script names what does not exist, or cannot be parsed.
+    Code,
+    EmptyField,
+    /// The run went round without waiting.
+    Loop,
+    /// The workflow's `start_when` threw, which a retry passes over.
+    StartCondition,
+    Other,
+}
+
+impl Fault {
+    /// Tells the kind by the English message, which is all that a stored fault has.
+    pub(crate) fn kind(&self) -> FaultKind {
+        let message = &self.message.en;
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+        if message.starts_with("start_when:") {
+            FaultKind::StartCondition
+        } else if says(&[
+            "The script timed out",
+            "The script worker",
+            "The script's worker",
+            "needs more memory",
+        ]) {
+            FaultKind::Passing
+        } else if says(&["ReferenceError: ", "SyntaxError: "]) {
+            FaultKind::Code
+        } else if says(&["is missing or empty."]) {
+            FaultKind::EmptyField
+        } else if says(&["the loop would never wait", "so a loop spins"]) {
+            FaultKind::Loop
+        } else {
+            FaultKind::Other
+        }
+    }
+}
+
 impl From<Text> for Fault {
     fn from(message: Text) -> Self {
         Self { message, line: None }

@@ -47,6 +47,7 @@ pub enum FilterKey {
     Actor,
     At,
     Sla,
+    Cause,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -123,16 +124,16 @@ impl Moment {
 impl Subject {
     fn keys(self) -> &'static [FilterKey] {
         use FilterKey::{
-            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Sla,
-            Source, Started, State, Timer, To, Workflow, Zone,
+            Action, Actor, At, Cause, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule,
+            Sla, Source, Started, State, Timer, To, Workflow, Zone,
         };
         match self {
             Self::Timers => &[
                 State, Is, Due, Schedule, Workflow, Record, Run, Started, Ended, Zone, Source,
-                Action, Key, Id,
+                Action, Key, Id, Cause,
             ],
-            Self::Runs => &[State, Is, Workflow, Record, Started, Ended, Key, Id],
-            Self::Clocks => &[State, Is, Sla, Record, Due, Started, Ended, Id],
+            Self::Runs => &[State, Is, Workflow, Record, Started, Ended, Key, Id, Cause],
+            Self::Clocks => &[State, Is, Sla, Record, Due, Started, Ended, Id, Cause],
             Self::Events => &[Timer, Run, To, From, Kind, Actor, At],
         }
     }

@@ -52,9 +52,14 @@ pub fn command_line(request: &TimerRequest) -> String {
 }
 
 fn flag_with_value(option: TimerOption, value: &str) -> String {
+    flag_with_text(&option.flag(), value)
+}
+
+/// Writes a flag and its value so that a shell passes both on as they are.
+pub fn flag_with_text(flag: &str, value: &str) -> String {
     // As a word of its own, a value that starts with a hyphen would be taken for a flag.
     let separator = if value.starts_with('-') { '=' } else { ' ' };
-    format!("--{}{separator}{}", option.flag(), quote(value))
+    format!("--{flag}{separator}{}", quote(value))
 }
 
 /// A terminal would obey a pasted control character even inside quotes, so `printf` makes those.

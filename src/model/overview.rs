@@ -26,6 +26,11 @@ pub struct Summary {
     pub holds: Vec<Hold>,
 }
 
+impl Summary {
+    /// Counts that need a search stop at this number.
+    pub const MOST_COUNTED: usize = 10_000;
+}
+
 /// Something about the config or the engine that stops work in the whole store.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Obstacle {
@@ -110,7 +115,42 @@ pub struct Stuck {
     #[serde(serialize_with = "Text::english")]
     #[schema(value_type = String)]
     pub cause: Text,
+    /// What sets it going once its cause is mended. `advice` says what helps now.
     pub remedy: Remedy,
+    pub advice: Advice,
+    /// The same for all that are stuck at the same place for the same cause.
+    pub cause_id: String,
+    /// The cause without an age, an attempt's number or a record's key.
+    #[serde(skip)]
+    pub shared_cause: Text,
+    pub workflow: Option<String>,
+    pub step: Option<String>,
+    pub action: Option<String>,
+    pub sla: Option<String>,
+    pub record: Option<String>,
+}
+
+/// What can work, given all that has changed since something got stuck.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Advice {
+    pub remedy: Remedy,
+    /// Why, and what follows. It is empty where the cause says enough.
+    #[serde(serialize_with = "Text::english")]
+    #[schema(value_type = String)]
+    pub message: Text,
+}
+
+impl Advice {
+    pub(crate) fn new(remedy: Remedy, message: Text) -> Self {
+        Self { remedy, message }
+    }
+
+    /// Adds a sentence to the message.
+    pub(crate) fn and(self, sentence: &Text) -> Self {
+        let message =
+            if self.message.en.is_empty() { sentence.clone() } else { self.message.then(sentence) };
+        Self { message, ..self }
+    }
 }
 
 /// The action that mends what is stuck.
@@ -129,6 +169,13 @@ pub enum Remedy {
     EditConfig,
     CancelTimer,
     MigrateClock,
+    MigrateRun,
+    SkipStep,
+    EditTimer,
+    /// Mend the workflow in the config, and then migrate.
+    EditWorkflow,
+    /// Mend a relative duration in the config, and then retry.
+    EditDefinition,
 }
 
 /// A timer that would move if it were recalculated with today's config and zone rules.

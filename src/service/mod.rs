@@ -1,6 +1,7 @@
 //! Every command and query, once, each with an actor. Calls block; a [`Service`] is cheap to clone
 //! and may be used from many threads, whose writes then share commits.
 
+mod advice;
 mod changes;
 mod handle;
 mod health;
@@ -12,6 +13,8 @@ mod queries;
 mod running;
 mod slas;
 mod stuck;
+mod stuck_entries;
+mod stuck_groups;
 mod targets;
 mod upkeep;
 mod writes;

@@ -8,8 +8,7 @@ use crate::clock::{Duration, Timestamp};
 use crate::due;
 use crate::model::{Activity, DeliveryState, Drift, Summary, Timer};
 
-/// Counts that need a search stop at this number.
-const MOST_COUNTED: usize = 10_000;
+const MOST_COUNTED: usize = Summary::MOST_COUNTED;
 
 /// Gives the start and the end of `count` stretches of time, one after the other.
 fn stretches(

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use super::{Service, stuck};
+use super::Service;
+use super::stuck_entries::Examiner;
 use crate::model::{
     Cursor, Delivery, DeliveryId, DeliveryState, Drift, Event, EventId, Filter, FilterKey, Flag,
     Operation, Page, Record, Run, RunId, Sort, Stuck, Test, Timer, TimerId, Version, limits,
@@ -58,6 +59,7 @@ impl Service {
     pub(super) fn context_for(&self, filter: &Filter) -> Result<FilterContext> {
         let engine = if filter.mentions(Flag::Stuck) { self.engine() } else { None };
         let mut context = self.context(engine.as_ref());
+        context.causes = self.members_of_causes(filter)?.into();
         if filter.mentions(Flag::Outdated) {
             self.each_drift(|drift| context.outdated.push(drift.timer))?;
             context.outdated.sort_unstable();
@@ -95,9 +97,7 @@ impl Service {
                 history: view.history(&timer, LIST_LENGTH)?,
                 run: timer.run.map(|run| view.run(run)).transpose()?,
                 record,
-                stuck: stuck::among(
-                    view,
-                    &context,
+                stuck: Examiner::new(view, &context, &catalog)?.among(
                     std::slice::from_ref(&timer),
                     None,
                     &deliveries,
@@ -298,6 +298,7 @@ impl Service {
     /// Reads a run with its timers, history, deliveries and record, all as of one moment.
     pub fn inspect_run(&self, id: RunId) -> Result<RunInspection> {
         let context = self.context(self.engine().as_ref());
+        let catalog = self.catalog();
         self.read(|view| {
             let run = view.run(id)?;
             let timers = view.timers_of_run(id, LIST_LENGTH)?;
@@ -305,7 +306,11 @@ impl Service {
             Ok(RunInspection {
                 history: view.run_history(id, LIST_LENGTH)?,
                 record: readable_record(view, &run.record)?,
-                stuck: stuck::among(view, &context, &timers, Some(&run), &deliveries)?,
+                stuck: Examiner::new(view, &context, &catalog)?.among(
+                    &timers,
+                    Some(&run),
+                    &deliveries,
+                )?,
                 run,
                 timers,
                 deliveries,

@@ -74,6 +74,7 @@ fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
                 any([in_names, has_value_with(&mut condition, word)])
             }
             Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
+            Test::Name(FilterKey::Cause, ids) => condition.has_cause(ids, context, |it| it.clock),
             Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
             Test::Name(_, names) => condition.one_of("sla COLLATE folded", names),
             Test::ClockState(states) => format!("state IN ({})", codes(states)),

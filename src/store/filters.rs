@@ -1,6 +1,7 @@
 //! Filters as SQL. Users' text is always a parameter.
 
 use std::fmt;
+use std::sync::Arc;
 
 use rusqlite::{Params, ToSql, params_from_iter};
 
@@ -26,6 +27,18 @@ pub struct FilterContext {
     /// Each version of the config whose SLA differs from today's, a space, and that SLA's name. It is
     /// filled in like `outdated`.
     pub outdated_slas: Vec<String>,
+    /// What the `cause:` terms select. It is filled in like `outdated`.
+    pub causes: Arc<[CauseMember]>,
+}
+
+/// An entry of the stuck list that a filter selects by its cause.
+#[derive(Debug)]
+pub struct CauseMember {
+    /// The id of the cause, as the filter spells it.
+    pub cause: String,
+    pub timer: Option<TimerId>,
+    pub run: Option<i64>,
+    pub clock: Option<i64>,
 }
 
 impl FilterContext {
@@ -41,7 +54,7 @@ impl FilterContext {
         let outdated = ids.iter().copied().filter(|id| self.outdated.binary_search(id).is_ok());
         let mut outdated: Vec<_> = outdated.collect();
         outdated.sort_unstable();
-        Self { outdated, outdated_slas: Vec::new(), ..*self }
+        Self { outdated, outdated_slas: Vec::new(), causes: self.causes.clone(), ..*self }
     }
 
     /// Gives a query for the id and the run of each timer that is stuck by itself.
@@ -162,6 +175,17 @@ impl Where {
         format!("{column} IN ({})", placeholders.join(", "))
     }
 
+    /// Gives the clause for `cause:`. `id` picks the timer, run or clock of a member.
+    pub fn has_cause(
+        &mut self,
+        causes: &[String],
+        context: &FilterContext,
+        id: fn(&CauseMember) -> Option<i64>,
+    ) -> String {
+        let members = context.causes.iter().filter(|member| causes.contains(&member.cause));
+        format!("id IN rarray({})", self.bind(array(members.filter_map(id))))
+    }
+
     pub fn add_term(&mut self, negated: bool, clause: String) {
         // A comparison with a missing value fails, so its negation holds.
         self.and(if negated { format!("({clause}) IS NOT TRUE") } else { clause });
@@ -173,6 +197,7 @@ impl Where {
             let clause = match &term.test {
                 Test::Word(word) => condition.word(&["name", "record"], word),
                 Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
+                Test::Name(FilterKey::Cause, ids) => condition.has_cause(ids, context, |it| it.run),
                 Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
                 Test::Name(FilterKey::Key, keys) => condition.one_of("key", keys),
                 Test::Name(_, names) => condition.one_of("name COLLATE folded", names),
@@ -216,6 +241,7 @@ impl View<'_> {
                 Test::Number(FilterKey::Run, ids) => format!("run IN ({})", numbers(ids.iter().copied())),
                 Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
                 Test::Name(key @ (FilterKey::Key | FilterKey::Record), names) => condition.one_of(key.into_str(), names),
+                Test::Name(FilterKey::Cause, ids) => condition.has_cause(ids, context, |it| it.timer),
                 Test::Name(FilterKey::Workflow, names) => {
                     format!("run IN (SELECT id FROM runs WHERE {})", condition.one_of("name COLLATE folded", names))
                 }

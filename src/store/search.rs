@@ -77,7 +77,9 @@ pub fn is_indexed(term: &Term) -> bool {
 
 pub fn access(filter: &Filter) -> Access {
     let names = |test: &Test| match test {
-        Test::Number(..) | Test::Name(FilterKey::Key | FilterKey::Record, _) => true,
+        Test::Number(..) | Test::Name(FilterKey::Key | FilterKey::Record | FilterKey::Cause, _) => {
+            true
+        }
         Test::Is(flags) => flags.iter().all(|flag| matches!(flag, Flag::Stuck | Flag::Outdated)),
         _ => false,
     };

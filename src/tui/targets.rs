@@ -80,11 +80,13 @@ fn may_fit_marks(list: &List, command: Command) -> bool {
     marked_rows(list).any(|row| of_row(list.source.kind, row, command).is_some())
 }
 
-/// Returns what the command would do to a row, as far as the row itself tells.
+/// Returns what the command would do to a row, as far as the row itself tells. For a group it
+/// returns what it would do to the first member.
 pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
     let operation = operation_in(list, command);
     let fits = match &row.item {
         Item::Stuck(stuck) => return of_stuck(stuck, command),
+        Item::StuckGroup(group) => return of_stuck(&group.first, command),
         Item::Record(record) if command == Command::Delete => {
             return Some((Change::DeleteRecord { key: record.key.clone() }, row.key.id));
         }
@@ -156,12 +158,22 @@ pub fn run_refusal(model: &Model, command: Command) -> Option<Text> {
 
 fn of_stuck(stuck: &Stuck, command: Command) -> Option<Planned> {
     let (operation, id) = match command {
-        Command::Mend => stuck.remedy_operation().map(|(operation, id)| (operation.spec(), id))?,
+        Command::Mend => stuck.advised_operation()?,
         Command::CancelWorkflow => stuck.operation_on(TargetKind::Run, &Verb::CANCEL)?,
         Command::Operate(verb) => stuck.operation(verb)?,
         _ => return None,
     };
     Some((Change::Operate(operation), id))
+}
+
+/// Extends what is planned for a group's first member to all of them.
+pub fn with_all_members(item: &Item, planned: Planned) -> Vec<Planned> {
+    match (item, &planned.0) {
+        (Item::StuckGroup(group), change @ Change::Operate(spec)) => {
+            group.ids(spec.kind()).iter().map(|id| (change.clone(), *id)).collect()
+        }
+        _ => vec![planned],
+    }
 }
 
 /// Groups the targets by their change.

@@ -14,6 +14,7 @@ mod report;
 mod rows;
 mod runs;
 mod schedules;
+mod stuck;
 mod timers;
 
 pub use clock_account::{ClockAccount, clock_account};
@@ -41,6 +42,7 @@ pub use runs::{
     start_timer, step_rows, successors, what_follows,
 };
 pub use schedules::{day_hours, open_or_closed, open_spans, opening};
+pub use stuck::{StuckGroupJson, advised_command, group_command, group_noun, group_place};
 pub use timers::{
     Chart, from_now, round_down, time_span, timer_account, timer_definition, timer_headline,
 };

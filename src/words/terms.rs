@@ -44,6 +44,11 @@ pub fn remedy(remedy: Remedy, language: Language) -> &'static str {
         Remedy::EditConfig => language.pick("edit the config", "Konfiguration ändern"),
         Remedy::MigrateClock => language.pick("migrate the clock", "Uhr migrieren"),
         Remedy::CancelTimer => language.pick("cancel the timer", "Timer stornieren"),
+        Remedy::MigrateRun => language.pick("migrate", "migrieren"),
+        Remedy::SkipStep => language.pick("skip the step", "Schritt überspringen"),
+        Remedy::EditTimer => language.pick("edit the timer", "Timer ändern"),
+        Remedy::EditWorkflow => language.pick("mend the workflow", "Workflow korrigieren"),
+        Remedy::EditDefinition => language.pick("mend the config", "Konfiguration korrigieren"),
     }
 }
 

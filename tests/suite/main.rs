@@ -36,6 +36,7 @@ mod servicenow_timers;
 mod simulation;
 mod slas;
 mod staging;
+mod stuck;
 mod support;
 mod timers;
 #[cfg(target_os = "linux")]

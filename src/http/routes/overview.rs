@@ -1,5 +1,6 @@
 //! The store as a whole, and housekeeping.
 
+use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -10,15 +11,17 @@ use crate::http::app::Routes;
 use crate::http::input::{self, Body, Query};
 use crate::http::limits;
 use crate::http::paging::page_size;
-use crate::http::problem::{Problem, Reply};
+use crate::http::problem::{Problem, Reply, json};
 use crate::http::tokens::Caller;
 use crate::model::{Activity, ConfigVersion, Drift, Finding, Stuck, Summary};
 use crate::service::Pruned;
+use crate::views::StuckGroupJson;
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(get_summary))
         .routes(routes!(list_stuck))
+        .routes(routes!(list_stuck_groups))
         .routes(routes!(list_drift))
         .routes(routes!(get_forecast))
         .routes(routes!(get_activity))
@@ -45,16 +48,54 @@ struct LimitQuery {
     limit: Option<usize>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct StuckQuery {
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    limit: Option<usize>,
+    /// Only the members of the group with this id.
+    cause: Option<String>,
+}
+
 #[derive(Serialize, ToSchema)]
 struct StuckList {
     items: Vec<Stuck>,
 }
 
 /// List what needs an operator, with its cause and remedy
-#[utoipa::path(get, path = "/v1/stuck", params(LimitQuery),
+#[utoipa::path(get, path = "/v1/stuck", params(StuckQuery),
     responses((status = 200, body = StuckList, description = "The first entries.")))]
-async fn list_stuck(caller: Caller, Query(query): Query<LimitQuery>) -> Reply {
-    caller.reply(|service| Ok(StuckList { items: service.stuck(page_size(query.limit)?)? }))
+async fn list_stuck(caller: Caller, Query(query): Query<StuckQuery>) -> Reply {
+    let limit = page_size(query.limit)?;
+    caller.reply(|service| {
+        let items = match &query.cause {
+            Some(id) => service.stuck_with_cause(id, limit)?,
+            None => service.stuck(limit)?,
+        };
+        Ok(StuckList { items })
+    })
+}
+
+#[derive(Serialize, ToSchema)]
+struct StuckGroups<'a> {
+    /// How many groups there are, also beyond the limit.
+    count: usize,
+    items: Vec<StuckGroupJson<'a>>,
+}
+
+/// Group what needs an operator by its cause
+///
+/// It reads every entry of the stuck list.
+#[utoipa::path(get, path = "/v1/stuck/groups", params(LimitQuery),
+    responses((status = 200, body = StuckGroups, description = "The largest groups.")))]
+async fn list_stuck_groups(caller: Caller, Query(query): Query<LimitQuery>) -> Reply {
+    let limit = page_size(query.limit)?;
+    caller.call(|service| {
+        let groups = service.stuck_groups()?;
+        let items = groups.iter().take(limit).map(StuckGroupJson::from).collect();
+        Ok(json(StatusCode::OK, &StuckGroups { count: groups.len(), items }))
+    })
 }
 
 #[derive(Serialize, ToSchema)]

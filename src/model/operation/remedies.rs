@@ -1,24 +1,47 @@
 //! Which operations apply to an entry of the stuck list.
 
-use super::table::{
-    AnyOperation, ClockOperation, DeliveryOperation, Operation, OperationSpec, RunOperation,
-};
+use super::table::OperationSpec;
 use super::terms::{TargetKind, Verb};
 use crate::model::{Remedy, Stuck};
 
-impl Stuck {
-    /// The operation that mends what is stuck, and its target. Other remedies need more from the user.
-    pub fn remedy_operation(&self) -> Option<(AnyOperation, i64)> {
-        match self.remedy {
-            Remedy::RetryTimer => Some((Operation::Retry.into(), self.timer?)),
-            Remedy::FireTimer => Some((Operation::Fire.into(), self.timer?)),
-            Remedy::CancelTimer => Some((Operation::Cancel.into(), self.timer?)),
-            Remedy::MigrateClock => Some((ClockOperation::Migrate.into(), self.clock?)),
-            Remedy::RetryRun => Some((RunOperation::Retry.into(), self.run?)),
-            Remedy::CancelRun => Some((RunOperation::Cancel.into(), self.run?)),
-            Remedy::RetryDelivery => Some((DeliveryOperation::Retry.into(), self.delivery?)),
-            Remedy::ChooseOutcome | Remedy::EditRecord | Remedy::EditConfig => None,
+impl Remedy {
+    /// The operation that it is. The other remedies need a choice or a change elsewhere.
+    pub(crate) fn operation(self) -> Option<(TargetKind, &'static Verb)> {
+        match self {
+            Self::RetryTimer => Some((TargetKind::Timer, &Verb::RETRY)),
+            Self::FireTimer => Some((TargetKind::Timer, &Verb::FIRE)),
+            Self::CancelTimer => Some((TargetKind::Timer, &Verb::CANCEL)),
+            Self::EditTimer => Some((TargetKind::Timer, &Verb::EDIT)),
+            Self::MigrateClock => Some((TargetKind::Clock, &Verb::MIGRATE)),
+            Self::RetryRun => Some((TargetKind::Run, &Verb::RETRY)),
+            Self::CancelRun => Some((TargetKind::Run, &Verb::CANCEL)),
+            Self::MigrateRun => Some((TargetKind::Run, &Verb::MIGRATE)),
+            Self::SkipStep => Some((TargetKind::Run, &Verb::SKIP)),
+            Self::RetryDelivery => Some((TargetKind::Delivery, &Verb::RETRY)),
+            Self::ChooseOutcome
+            | Self::EditRecord
+            | Self::EditConfig
+            | Self::EditWorkflow
+            | Self::EditDefinition => None,
         }
+    }
+}
+
+impl Stuck {
+    /// The id of the timer, run, delivery or clock that it names.
+    pub fn id(&self, kind: TargetKind) -> Option<i64> {
+        match kind {
+            TargetKind::Timer => self.timer,
+            TargetKind::Run => self.run,
+            TargetKind::Delivery => self.delivery,
+            TargetKind::Clock => self.clock,
+        }
+    }
+
+    /// The operation that its advice names, and its target.
+    pub(crate) fn advised_operation(&self) -> Option<(&'static OperationSpec, i64)> {
+        let (kind, verb) = self.advice.remedy.operation()?;
+        self.operation_on(kind, verb)
     }
 
     /// Finds what a verb does to it, and to which id. An entry may be about a timer, a run and a
@@ -29,9 +52,10 @@ impl Stuck {
             (_, Remedy::RetryDelivery) => TargetKind::Delivery,
             (&Verb::FIRE, Remedy::CancelTimer) => return None,
             (&Verb::CANCEL, Remedy::RetryTimer | Remedy::FireTimer | Remedy::CancelTimer)
-            | (&Verb::RETRY, Remedy::RetryTimer)
+            | (&Verb::RETRY | &Verb::EDIT, Remedy::RetryTimer)
             | (&Verb::FIRE, _) => TargetKind::Timer,
             (&Verb::CANCEL, _) | (&Verb::RETRY, Remedy::RetryRun) => TargetKind::Run,
+            (&Verb::SKIP | &Verb::GOTO, _) if self.step.is_some() => TargetKind::Run,
             _ => return None,
         };
         self.operation_on(kind, verb)
@@ -43,12 +67,6 @@ impl Stuck {
         kind: TargetKind,
         verb: &Verb,
     ) -> Option<(&'static OperationSpec, i64)> {
-        let id = match kind {
-            TargetKind::Timer => self.timer,
-            TargetKind::Run => self.run,
-            TargetKind::Delivery => self.delivery,
-            TargetKind::Clock => self.clock,
-        };
-        Some((OperationSpec::find(kind, verb.name)?, id?))
+        Some((OperationSpec::find(kind, verb.name)?, self.id(kind)?))
     }
 }

@@ -20,7 +20,7 @@ use crate::clock::Timestamp;
 use crate::model::{
     Activity, ArgumentValues, Catalog, ClockCounts, ClockId, Cursor, Fields, Filter, Held,
     HoldBacklog, HoldScope, OperationSpec, Record, ReleaseOptions, Released, ReportRequest, RunId,
-    RunRequest, SlaClock, SlaReport, Summary, Timer, TimerId, TimerRequest, Version,
+    RunRequest, RunsByStep, SlaClock, SlaReport, Summary, Timer, TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordClocks, Report, RunInspection,
@@ -106,6 +106,8 @@ pub enum Query {
     },
     FindRecords(String),
     HoldBacklog(HoldScope),
+    /// Counts the live runs of this workflow at each step.
+    RunsByStep(String),
     FindRuns(String),
     Consequences {
         timers: Vec<TimerId>,
@@ -146,6 +148,7 @@ impl Query {
                 | Self::ClockCounts
                 | Self::Outdated
                 | Self::HoldBacklog(_)
+                | Self::RunsByStep(_)
                 | Self::Forecast(_)
                 | Self::Consequences { .. }
         )
@@ -189,6 +192,7 @@ pub enum Answer {
     Feed(Vec<NamedEvent>),
     Outdated(u64),
     HoldBacklog(Box<HoldBacklog>),
+    RunsByStep(RunsByStep),
     Coverage(Vec<Text>),
     Forecast(Vec<Chart>),
     Preview(Box<Preview>),

@@ -72,6 +72,7 @@ impl Query {
             }
             Self::Outdated => Answer::Outdated(service.drift(0)?.0),
             Self::HoldBacklog(scope) => Answer::HoldBacklog(Box::new(service.hold_backlog(scope)?)),
+            Self::RunsByStep(workflow) => Answer::RunsByStep(service.runs_by_step(workflow)?),
             Self::Coverage { .. } => Answer::Coverage(service.coverage_warnings()),
             Self::Forecast(starts) => {
                 let charts = starts.iter().zip(CHARTS).map(|(&from, (each, bars))| {

@@ -1,10 +1,11 @@
 //! Reads the rows of a list.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use super::clocks;
 use crate::Result;
-use crate::model::{Cursor, Event, Page};
+use crate::model::{Cursor, Event, Page, Stuck};
 use crate::service::Service;
 use crate::tui::list::{Anchor, Item, ListKind, Loading, NamedEvent, Row, Source, Window};
 
@@ -118,21 +119,8 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
             rows.collect()
         }
         ListKind::Stuck => {
-            let mut rows = Vec::new();
-            for stuck in service.stuck(limit)? {
-                if matches(&[&stuck.name, &stuck.cause.en, &stuck.cause.de]) {
-                    let id = identity((
-                        stuck.delivery,
-                        stuck.timer,
-                        stuck.run,
-                        stuck.clock,
-                        stuck.remedy,
-                        &stuck.name,
-                    ));
-                    rows.push(row(id, Item::Stuck(stuck)));
-                }
-            }
-            rows
+            let items = stuck_items(service, &source.text, limit)?.into_iter();
+            items.map(|(id, item)| row(id, item)).collect()
         }
         ListKind::Drift => {
             let (_, mut drifts) = service.drift(limit)?;
@@ -144,6 +132,35 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
             records.map(|record| row(identity(&record.key), Item::Record(record))).collect()
         }
     })
+}
+
+/// Gives the groups, or after `cause:ID` the members of that one. Other words are searched for.
+fn stuck_items(service: &Service, text: &str, limit: usize) -> Result<Vec<(i64, Item)>> {
+    let single = |stuck: Stuck| {
+        let of = (stuck.delivery, stuck.timer, stuck.run, stuck.clock, stuck.remedy, &stuck.name);
+        (identity(of), Item::Stuck(Box::new(stuck)))
+    };
+    let (cause, words) = match text.strip_prefix("cause:") {
+        Some(rest) => {
+            rest.split_once(' ').map_or((Some(rest), ""), |(id, words)| (Some(id), words))
+        }
+        None => (None, text),
+    };
+    let words = words.trim().to_lowercase();
+    let matches = |stuck: &Stuck| {
+        let texts = [&stuck.name, &stuck.cause.en, &stuck.cause.de];
+        words.is_empty() || texts.iter().any(|text| text.to_lowercase().contains(&words))
+    };
+    if let Some(id) = cause {
+        let members = service.first_stuck(limit, |stuck| stuck.has_cause(id) && matches(stuck))?;
+        return Ok(members.into_iter().map(single).collect());
+    }
+    let groups = service.stuck_groups_among(matches)?.into_iter().take(limit);
+    let items = groups.map(|group| match group.count {
+        1 => single(group.first),
+        _ => (identity(&group.id), Item::StuckGroup(Arc::new(group))),
+    });
+    Ok(items.collect())
 }
 
 /// Makes an id for a row that has none of its own.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::calendar::Schedule;
 use crate::model::{
-    ClockId, Cursor, Delivery, Drift, Event, EventKind, Record, Run, RunId, SlaClock, Stuck, Timer,
-    TimerId,
+    ClockId, Cursor, Delivery, Drift, Event, EventKind, Record, Run, RunId, SlaClock, Stuck,
+    StuckGroup, Timer, TimerId,
 };
 use crate::text::Language;
 
@@ -63,13 +63,24 @@ pub enum Item {
     Schedule(Arc<Schedule>, u64),
     Event(NamedEvent),
     Clock(Box<ClockRow>),
-    Stuck(Stuck),
+    Stuck(Box<Stuck>),
+    /// A group has at least two members.
+    StuckGroup(Arc<StuckGroup>),
     Drift(Drift),
     Record(Record),
     Delivery(Delivery),
 }
 
 impl Item {
+    /// Returns the entry of the stuck list, or the one that stands for its group.
+    pub fn stuck(&self) -> Option<&Stuck> {
+        match self {
+            Self::Stuck(stuck) => Some(stuck),
+            Self::StuckGroup(group) => Some(&group.first),
+            _ => None,
+        }
+    }
+
     pub fn timer_id(&self) -> Option<TimerId> {
         match self {
             Self::Timer(timer, _) => Some(timer.id),
@@ -77,7 +88,11 @@ impl Item {
             Self::Stuck(stuck) => stuck.timer,
             Self::Drift(drift) => Some(drift.timer),
             Self::Delivery(delivery) => delivery.timer,
-            Self::Run(..) | Self::Clock(_) | Self::Schedule(..) | Self::Record(_) => None,
+            Self::Run(..)
+            | Self::Clock(_)
+            | Self::Schedule(..)
+            | Self::Record(_)
+            | Self::StuckGroup(_) => None,
         }
     }
 
@@ -88,7 +103,11 @@ impl Item {
             Self::Event(named) => named.event.run,
             Self::Stuck(stuck) => stuck.run,
             Self::Delivery(delivery) => delivery.run,
-            Self::Drift(_) | Self::Clock(_) | Self::Schedule(..) | Self::Record(_) => None,
+            Self::Drift(_)
+            | Self::Clock(_)
+            | Self::Schedule(..)
+            | Self::Record(_)
+            | Self::StuckGroup(_) => None,
         }
     }
 
@@ -109,6 +128,7 @@ impl Item {
             Self::Schedule(..)
             | Self::Event(_)
             | Self::Stuck(_)
+            | Self::StuckGroup(_)
             | Self::Drift(_)
             | Self::Record(_)
             | Self::Delivery(_) => false,

@@ -26,7 +26,7 @@ use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
 use crate::model::{
-    Activity, Catalog, Delivery, Hold, LogLine, Record, Run, Stuck, Summary, Timer,
+    Activity, Catalog, Delivery, Hold, LogLine, Record, Run, RunsByStep, Stuck, Summary, Timer,
 };
 use crate::service::{EngineStatus, Inspection, RunInspection};
 use crate::text::{Language, Text, excerpt};
@@ -95,6 +95,7 @@ pub struct Data {
     pub run: Option<Box<RunInspection>>,
     pub clocks: ClockData,
     pub outdated: u64,
+    pub runs_by_step: Option<RunsByStep>,
     pub coverage: Vec<Text>,
     pub forecast: Vec<Chart>,
 }

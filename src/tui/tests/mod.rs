@@ -12,6 +12,7 @@ mod report;
 mod runs;
 mod screens;
 mod slas;
+mod stuck;
 mod tools;
 
 use std::collections::VecDeque;

@@ -124,6 +124,7 @@ fn take(model: &mut Model, answer: Answer) {
             }
         }
         Answer::HoldBacklog(backlog) => holds::take_backlog(model, *backlog),
+        Answer::RunsByStep(counts) => model.data.runs_by_step = Some(counts),
         Answer::Coverage(warnings) => model.data.coverage = warnings,
         Answer::Forecast(charts) => model.data.forecast = charts,
         Answer::Preview(preview) => {

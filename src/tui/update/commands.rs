@@ -100,13 +100,15 @@ pub fn run(model: &mut Model, command: Command) {
 
 /// Some remedies need a choice or an edit, and so cannot be applied to several rows at once.
 fn mend(model: &mut Model) {
-    let remedy = match model.selected() {
-        Some(Item::Stuck(stuck)) if !model.has_marks() => Some(stuck.remedy),
-        _ => None,
-    };
-    match remedy {
+    let selected = model.selected().filter(|_| !model.has_marks());
+    let is_group = matches!(selected, Some(Item::StuckGroup(_)));
+    match selected.and_then(Item::stuck).map(|stuck| stuck.advice.remedy) {
+        Some(Remedy::EditConfig | Remedy::EditWorkflow | Remedy::EditDefinition) => {
+            model.emit(Effect::Do(Job::FindConfig { schedule: None }));
+        }
+        Some(Remedy::ChooseOutcome | Remedy::EditRecord) if is_group => open(model),
         Some(Remedy::ChooseOutcome) => tools::choose_outcome(model),
-        Some(Remedy::EditRecord | Remedy::EditConfig) => forms::open(model, Command::Edit),
+        Some(Remedy::EditRecord) => forms::open(model, Command::Edit),
         _ => tools::begin(model, Command::Mend),
     }
 }
@@ -154,6 +156,10 @@ fn open(model: &mut Model) {
         }
         (_, _, Some(Item::Stuck(stuck))) if stuck.remedy == Remedy::EditConfig => {
             format!("is:live action:{}", Filter::quote(&stuck.name))
+        }
+        (_, _, Some(Item::StuckGroup(group))) => {
+            let members = format!("cause:{} {}", group.id, model.list().source.text);
+            return navigate::open_list(model, ListKind::Stuck, &members);
         }
         (_, _, Some(Item::Record(_))) => return run(model, Command::Edit),
         (_, Inspected::Selection, _) => return,

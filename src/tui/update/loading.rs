@@ -117,7 +117,10 @@ fn of_page(model: &Model) -> Vec<Query> {
             Some(Item::Record(record)) => {
                 vec![Query::History { key: record.key.clone(), limit: model.most_rows() }]
             }
-            _ => Vec::new(),
+            item => {
+                let workflow = item.and_then(|item| item.stuck()?.workflow.clone());
+                Vec::from_iter(workflow.map(Query::RunsByStep))
+            }
         },
         _ => Vec::new(),
     }

@@ -1,7 +1,7 @@
 //! Starts the operator's tools: finds their targets, and opens the dialog that asks first.
 
 use crate::calendar::Zone;
-use crate::model::{ArgumentKind, ArgumentValues, Run, RunId, SlaClock, TargetKind};
+use crate::model::{ArgumentKind, ArgumentValues, Run, RunId, SlaClock, TargetKind, Verb};
 use crate::tui::command::Command;
 use crate::tui::confirm::{Batch, Change, Confirm, NAMED};
 use crate::tui::effect::{Effect, Job, Selection};
@@ -19,9 +19,17 @@ pub fn begin(model: &mut Model, command: Command) {
     if targets::acts_on_marks(model, command) {
         return begin_on_marks(model, command, zone);
     }
+    if let Some(item @ Item::StuckGroup(group)) = model.selected_in_view() {
+        let Some(first) = targets::of_selection(model, command).pop() else {
+            return not_here(model, command);
+        };
+        let plan = targets::batches(targets::with_all_members(item, first));
+        return ask(model, Confirm::new(plan, group.names.clone(), zone));
+    }
     let plan = targets::batches(targets::of_selection(model, command));
     let Some(Batch { change, .. }) = plan.first() else { return not_here(model, command) };
-    if command == Command::Mend && !change.is_destructive() {
+    let is_retry = matches!(change, Change::Operate(spec) if *spec.verb == Verb::RETRY);
+    if command == Command::Mend && is_retry {
         let values = ArgumentValues::default();
         return model.emit(Effect::Do(Job::Operate { plan, values, filter: None, reason: None }));
     }
@@ -70,9 +78,13 @@ fn begin_on_marks(model: &mut Model, command: Command, zone: Zone) {
     }
     let mut planned = Vec::new();
     let mut names = Vec::new();
+    let mut left_out = 0;
     for row in targets::marked_rows(list) {
-        let Some(target) = targets::of_row(kind, row, command) else { continue };
-        planned.push(target);
+        let Some(target) = targets::of_row(kind, row, command) else {
+            left_out += 1;
+            continue;
+        };
+        planned.extend(targets::with_all_members(&row.item, target));
         if names.len() < NAMED {
             names.extend(name_of(&row.item));
         }
@@ -80,7 +92,6 @@ fn begin_on_marks(model: &mut Model, command: Command, zone: Zone) {
     if planned.is_empty() {
         return none_fits(model);
     }
-    let left_out = targets::marked_rows(list).count() - planned.len();
     ask(model, Confirm { left_out, ..Confirm::new(targets::batches(planned), names, zone) });
 }
 
@@ -155,6 +166,7 @@ fn name_of(item: &Item) -> Option<String> {
         Item::Run(run, _) => Some(run.title()),
         Item::Clock(row) => Some(row.clock.name()),
         Item::Stuck(stuck) => Some(stuck.name.clone()),
+        Item::StuckGroup(group) => Some(group.first.name.clone()),
         Item::Drift(drift) => Some(drift.name.clone()),
         Item::Delivery(delivery) => Some(delivery.action.clone()),
         Item::Schedule(..) | Item::Event(_) | Item::Record(_) => None,

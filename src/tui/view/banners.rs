@@ -155,7 +155,8 @@ fn warnings(model: &Model) -> Vec<Banner> {
         warn(text, Command::Hold);
     }
     if summary.stuck > 0 && !model.shows(ListKind::Stuck) {
-        let count = number(summary.stuck, language);
+        let more = if summary.stuck >= Summary::MOST_COUNTED as u64 { "+" } else { "" };
+        let count = number(summary.stuck, language) + more;
         let key = key_of(model, SHOW_STUCK);
         let text = tr!(
             language,

@@ -4,15 +4,15 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, muted, plain, strong, wrap};
-use super::parts::{command_hint, key_of, short_time_in_zone};
-use super::{clocks, events, history, schedules, sections, steps, strip, tables};
-use crate::model::{Drift, Remedy, State, Stuck, Timer, Verb};
+use super::parts::{key_of, short_time_in_zone};
+use super::stuck::Shown;
+use super::{clocks, events, history, schedules, sections, steps, strip};
+use crate::model::{Drift, State, Timer, Verb};
 use crate::tui::command::Command;
 use crate::tui::list::Item;
 use crate::tui::model::Model;
-use crate::tui::targets::applies;
 use crate::tui::theme::Role;
-use crate::{tr, views, words};
+use crate::{tr, views};
 
 /// Cuts the pane off the bottom of the list's `inside`, and draws it.
 pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
@@ -36,7 +36,12 @@ pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
         Item::Event(named) => {
             (strong(&named.name), 3, events::in_full(model, &named.event, model.zone(), room))
         }
-        Item::Stuck(stuck) => (tables::stuck_name(model, stuck), 4, of_stuck(model, stuck, room)),
+        Item::Stuck(stuck) => {
+            return Shown::of_entry(model, stuck).draw_panes(canvas, model, inside);
+        }
+        Item::StuckGroup(group) => {
+            return Shown::of_group(model, group).draw_panes(canvas, model, inside);
+        }
         Item::Clock(row) => return clocks::pane(canvas, model, &row.clock, inside),
         Item::Record(record) => return history::panes(canvas, model, record, inside, half + 1),
         Item::Delivery(delivery) => {
@@ -46,20 +51,6 @@ pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
     };
     let pane = canvas.pane_below(inside, height, title, Line::default());
     canvas.lines(padded(pane), lines);
-}
-
-fn of_stuck(model: &Model, stuck: &Stuck, room: usize) -> Vec<Line> {
-    let language = model.language();
-    let mut lines = wrap(Role::Warning, stuck.cause.get(language), room);
-    lines.truncate(3);
-    let mut hints = Vec::new();
-    // A retry helps only once the field that it failed on is mended.
-    if stuck.remedy == Remedy::RetryTimer && applies(model, Command::Edit) {
-        hints.push(command_hint(model, Command::Edit, Command::Edit.hint(language)));
-    }
-    hints.push(command_hint(model, Command::Mend, words::remedy(stuck.remedy, language)));
-    lines.push(Line::join(hints, "  "));
-    lines
 }
 
 fn timer_title(model: &Model, timer: &Timer) -> Line {

@@ -5,7 +5,9 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, take_left};
 use super::line::{Line, line, muted};
 use super::parts::{command_hint, key_hint, number};
+use super::stuck;
 use crate::model::{Remedy, Verb};
+use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::confirm::Focus;
 use crate::tui::form::{Control, Form};
@@ -14,7 +16,6 @@ use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
 use crate::tui::screen::Screen;
 use crate::tui::targets::{acts_on_marks, applies};
 use crate::tui::theme::Role;
-use crate::{tr, words};
 
 const GAP: usize = 2;
 
@@ -158,7 +159,8 @@ fn label(model: &Model, command: Command) -> String {
             let verb = command.hint(language);
             return tr!(language, "{verb} {count} marked", "{verb} ({count})");
         }
-        (Command::Mend, _, Some(Item::Stuck(stuck))) => words::remedy(stuck.remedy, language),
+        (Command::Mend, ..) => stuck::remedy_label(model).unwrap_or(command.hint(language)),
+        (Command::Open, _, Some(Item::StuckGroup(_))) => language.pick("list them", "auflisten"),
         (Command::Submit, ..) => {
             let label = model.form().map_or("", |form| form.submit_label(language));
             return language.pick(label.to_lowercase(), label.to_owned());

@@ -6,7 +6,7 @@ use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest, wrap};
 use super::parts::{StateStyle, command_hint, key_of, number, sparkline};
 use super::table::Table;
-use super::{clocks, detail, events, tables};
+use super::{clocks, detail, events, stuck, tables};
 use crate::model::State;
 use crate::tr;
 use crate::tui::command::Command;
@@ -93,6 +93,7 @@ fn aside(model: &Model, list: &List, room: usize) -> Line {
         (None, ..) if list.source.kind == ListKind::Events => String::new(),
         (None, ..) => "…".to_owned(),
     };
+    let count = stuck::totals(model, list).unwrap_or(count);
     let marked = match list.marked_count() {
         Some(0) => String::new(),
         Some(count) => tr!(language, "{} marked", "{} markiert", number(count, language)),

@@ -29,6 +29,7 @@ mod schedules;
 mod sections;
 mod steps;
 mod strip;
+mod stuck;
 mod table;
 mod tables;
 mod timeline;

@@ -44,6 +44,10 @@ pub fn fault(model: &Model, timer: &Timer, room: usize) -> Vec<Line> {
         } else {
             vec![Command::Edit, Command::Operate(&Verb::RETRY), Command::Duplicate]
         };
+    let advice = model.related().stuck.iter().find(|stuck| stuck.timer == Some(timer.id));
+    if advice.is_some_and(|stuck| stuck.advice.remedy != Remedy::RetryTimer) {
+        commands.retain(|command| *command != Command::Operate(&Verb::RETRY));
+    }
     commands.retain(|command| applies(model, *command));
     let hint = |command| command_hint(model, command, command.hint(language));
     paragraphs([lines, vec![Line::join(commands.into_iter().map(hint), "  ")]])

@@ -2,15 +2,16 @@
 
 use super::line::{Line, line, muted, plain, strong};
 use super::parts::{StateStyle, in_zone, number, short_time};
+use super::stuck::Shown;
 use super::table::Column;
 use super::{clocks, events, schedules, steps, timers};
 use crate::calendar::format_duration;
-use crate::model::{Stuck, value_text};
+use crate::model::value_text;
 use crate::text::excerpt;
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::{views, words};
+use crate::views;
 
 pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
     let language = model.language();
@@ -42,9 +43,9 @@ pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
             column("TIMERS", "TIMER", 5, 1).right(),
         ],
         ListKind::Stuck => vec![
-            column("WHAT", "WAS", 14, 0).stretching(),
-            column("FOR", "SEIT", 7, 2).right(),
-            column("CAUSE", "URSACHE", 34, 0).stretching(),
+            column("WHAT", "WAS", 20, 0).stretching(),
+            column("FOR", "SEIT", 6, 2).right(),
+            column("CAUSE", "URSACHE", 22, 0).stretching(),
             column("REMEDY", "ABHILFE", 8, 1),
         ],
         ListKind::Drift => vec![
@@ -96,12 +97,8 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
             schedules::status(model, schedule),
             line(if *users == 0 { Role::Muted } else { Role::Plain }, number(*users, language)),
         ],
-        Item::Stuck(stuck) => vec![
-            stuck_name(model, stuck),
-            muted(words::countdown(model.now - stuck.since)),
-            line(Role::Warning, stuck.cause.get(language)),
-            plain(words::remedy(stuck.remedy, language)),
-        ],
+        Item::Stuck(stuck) => Shown::of_entry(model, stuck).cells(model),
+        Item::StuckGroup(group) => Shown::of_group(model, group).cells(model),
         Item::Drift(drift) => {
             let sign = if drift.new < drift.old { '-' } else { '+' };
             let distance = format_duration((drift.new - drift.old).abs());
@@ -130,10 +127,4 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
             muted(time(delivery.created)),
         ],
     }
-}
-
-pub fn stuck_name(model: &Model, stuck: &Stuck) -> Line {
-    let subject = views::subject(stuck.timer, stuck.run, model.language());
-    let subject = subject.or_else(|| stuck.clock.map(|_| "SLA".to_owned()));
-    Line::join([muted(subject.unwrap_or_default()), plain(&stuck.name)], " ")
 }

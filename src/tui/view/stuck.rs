@@ -1,0 +1,189 @@
+//! The stuck list: its rows, and the panes about the selected one.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, columns, padded, rows};
+use super::line::{Line, line, muted, plain, strong, wrap};
+use super::parts::{command_hint, number};
+use super::table::{Column, aligned};
+use crate::clock::Timestamp;
+use crate::model::{Remedy, RunsAtStep, RunsByStep, Stuck, StuckGroup, Verb};
+use crate::text::Text;
+use crate::tui::command::Command;
+use crate::tui::list::{Item, List};
+use crate::tui::model::Model;
+use crate::tui::targets::applies;
+use crate::tui::theme::Role;
+use crate::{tr, views, words};
+
+/// The panes leave the list its heading and this many rows.
+const LEAST_ROWS: usize = 4;
+const MOST_LINES_OF_TEXT: usize = 3;
+
+/// What a row shows, whether it is one entry or a group.
+pub struct Shown<'a> {
+    name: Line,
+    since: Timestamp,
+    cause: &'a Text,
+    stuck: &'a Stuck,
+}
+
+impl<'a> Shown<'a> {
+    pub fn of_entry(model: &Model, stuck: &'a Stuck) -> Self {
+        let subject = views::subject(stuck.timer, stuck.run, model.language());
+        let subject = subject.or_else(|| stuck.clock.map(|_| "SLA".to_owned()));
+        let name = Line::join([muted(subject.unwrap_or_default()), plain(&stuck.name)], " ");
+        Self { name, since: stuck.since, cause: &stuck.cause, stuck }
+    }
+
+    pub fn of_group(model: &Model, group: &'a StuckGroup) -> Self {
+        let language = model.language();
+        let count =
+            format!("{} {}", number(group.count, language), views::group_noun(group, language));
+        let name = Line::join([strong(count), plain(views::group_place(group, language))], " ");
+        Self { name, since: group.since, cause: group.cause(), stuck: &group.first }
+    }
+
+    pub fn cells(self, model: &Model) -> Vec<Line> {
+        let language = model.language();
+        vec![
+            self.name,
+            muted(words::countdown(model.now - self.since)),
+            line(Role::Warning, self.cause.get(language)),
+            plain(words::remedy(self.stuck.advice.remedy, language)),
+        ]
+    }
+
+    /// Cuts the panes off the bottom of the list's `inside`, and draws them.
+    pub fn draw_panes(self, canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
+        let language = model.language();
+        let room = columns(padded(*inside));
+        let mut lines = wrap(Role::Warning, self.cause.get(language), room);
+        lines.truncate(MOST_LINES_OF_TEXT);
+        let advice = self.stuck.advice.message.get(language).trim();
+        if !advice.is_empty() {
+            lines.extend(wrap(Role::Plain, advice, room).into_iter().take(MOST_LINES_OF_TEXT + 1));
+        }
+        lines.push(keys(model, self.stuck));
+        let height = lines.len().max(4);
+        let left = rows(*inside).saturating_sub(height + LEAST_ROWS + 3).min(rows(*inside) / 3);
+        let workflow = self.stuck.workflow.as_ref();
+        if let Some(counts) = model.data.runs_by_step.as_ref()
+            && Some(&counts.workflow) == workflow
+            && left >= 2
+        {
+            let steps = step_lines(model, counts, left, room);
+            let pane =
+                canvas.pane_below(inside, steps.len(), steps_title(model, counts), Line::default());
+            canvas.lines(padded(pane), steps);
+        }
+        let pane = canvas.pane_below(inside, height, self.name, Line::default());
+        canvas.lines(padded(pane), lines);
+    }
+}
+
+/// Names what the key for the remedy does on the selected row.
+pub fn remedy_label(model: &Model) -> Option<&'static str> {
+    let language = model.language();
+    let item = model.selected()?;
+    let remedy = item.stuck()?.advice.remedy;
+    Some(match (item, remedy) {
+        (Item::StuckGroup(_), Remedy::EditRecord | Remedy::ChooseOutcome) => {
+            language.pick("mend one by one", "einzeln beheben")
+        }
+        _ => words::remedy(remedy, language),
+    })
+}
+
+/// Shows the key for the remedy, and those for the other ways out.
+fn keys(model: &Model, stuck: &Stuck) -> Line {
+    let language = model.language();
+    let mut others = match stuck.advice.remedy {
+        Remedy::RetryTimer => vec![Command::Edit],
+        Remedy::SkipStep => vec![Command::Operate(&Verb::GOTO)],
+        Remedy::EditWorkflow => vec![Command::Operate(&Verb::SKIP), Command::Operate(&Verb::GOTO)],
+        _ => Vec::new(),
+    };
+    others.retain(|command| applies(model, *command));
+    let hint = |command: Command| match command {
+        Command::Operate(verb) => command_hint(model, command, verb.imperative.get(language)),
+        _ => command_hint(model, command, command.hint(language)),
+    };
+    let remedy = remedy_label(model).filter(|_| !model.settings.read_only);
+    let remedy = remedy.map(|label| command_hint(model, Command::Mend, label));
+    Line::join(remedy.into_iter().chain(others.into_iter().map(hint)), "  ")
+}
+
+fn steps_title(model: &Model, counts: &RunsByStep) -> Line {
+    let language = model.language();
+    let name = &counts.workflow;
+    let runs = number(counts.runs, language);
+    strong(match counts.runs {
+        1 => tr!(language, "{name}: where its live run is", "{name}: wo sein aktiver Lauf steht"),
+        _ => tr!(
+            language,
+            "{name}: where its {runs} live runs are",
+            "{name}: wo seine {runs} aktiven Läufe stehen"
+        ),
+    })
+}
+
+/// Gives a line for each step. Where `height` is short, steps without a run go first, and then
+/// those without a stuck one.
+fn step_lines(model: &Model, counts: &RunsByStep, height: usize, room: usize) -> Vec<Line> {
+    let language = model.language();
+    let mut steps: Vec<(usize, &RunsAtStep)> = counts.steps.iter().enumerate().collect();
+    let is_cut = steps.len() > height;
+    if is_cut {
+        steps.sort_by_key(|(_, step)| (step.stuck == 0, step.runs == 0));
+        steps.truncate(height - 1);
+        steps.sort_by_key(|(index, _)| *index);
+    }
+    let cells = steps.iter().map(|(_, step)| {
+        let (glyph, role) = match (step.stuck, step.runs) {
+            (0, 0) => ("○", Role::Muted),
+            (0, _) => ("●", Role::Good),
+            _ => ("×", Role::Error),
+        };
+        let stuck = match number(step.stuck, language) {
+            _ if step.stuck == 0 => String::new(),
+            count => tr!(language, "{count} stuck", "{count} blockiert"),
+        };
+        vec![
+            line(role, glyph).and(Role::Plain, format!(" {}", step.step)),
+            muted(step.kind),
+            line(
+                if step.runs == 0 { Role::Muted } else { Role::Strong },
+                number(step.runs, language),
+            ),
+            line(Role::Error, stuck),
+        ]
+    });
+    let column = |drop_order| Column::new("", 3, drop_order);
+    let mut lines =
+        aligned(vec![column(0), column(1), column(0).right(), column(0)], cells.collect(), room);
+    if is_cut {
+        let more = counts.steps.len() - steps.len();
+        lines.push(muted(tr!(language, "and {more} more steps", "und {more} weitere Schritte")));
+    }
+    lines
+}
+
+/// Such as `3 causes, 122 items`. It is None unless a row is a group.
+pub fn totals(model: &Model, list: &List) -> Option<String> {
+    let language = model.language();
+    let size = |item: &Item| if let Item::StuckGroup(group) = item { group.count } else { 1 };
+    let items: u64 = list.window.rows.iter().map(|row| size(&row.item)).sum();
+    let causes = list.window.rows.len() as u64;
+    if items == causes {
+        return None;
+    }
+    let items = number(items, language);
+    Some(match causes {
+        1 => tr!(language, "1 cause, {items} items", "1 Ursache, {items} Einträge"),
+        _ => {
+            let causes = number(causes, language);
+            tr!(language, "{causes} causes, {items} items", "{causes} Ursachen, {items} Einträge")
+        }
+    })
+}

@@ -174,7 +174,7 @@ pub enum Remedy {
     EditTimer,
     /// Mend the workflow in the config, and then migrate.
     EditWorkflow,
-    /// Mend a relative duration in the config, and then retry.
+    /// Mend a schedule or a relative duration in the config, and then retry.
     EditDefinition,
 }
 

@@ -57,10 +57,10 @@ impl<'a> Adviser<'a> {
             ),
             Some(Cause::EmptyField | Cause::UnreadableField) => set_record(),
             Some(Cause::Definition) => mend(Advice::new(
-                Remedy::EditTimer,
+                Remedy::EditDefinition,
                 text!(
-                    "A retry would fail again. Edit the timer, or mend the config and then retry.",
-                    "Eine Wiederholung schlüge erneut fehl. Ändern Sie den Timer, oder korrigieren Sie zuerst die Konfiguration."
+                    "A retry would fail again. Mend the config and then retry, or edit the timer.",
+                    "Eine Wiederholung schlüge erneut fehl. Korrigieren Sie zuerst die Konfiguration, oder ändern Sie den Timer."
                 ),
             )),
             Some(Cause::Script { .. }) => {

@@ -24,6 +24,7 @@ impl Service {
             outdated: Vec::new(),
             outdated_slas: Vec::new(),
             causes: Arc::default(),
+            outdated_runs: Vec::new(),
         }
     }
 

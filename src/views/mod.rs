@@ -9,6 +9,7 @@ mod clocks;
 mod condition_values;
 mod holds;
 mod json;
+mod mending;
 mod progress;
 mod report;
 mod rows;
@@ -28,6 +29,10 @@ pub use holds::{hold_effect, hold_origin, hold_sentence, release_sentence, still
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
+};
+pub use mending::{
+    DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_total, relapse,
+    relapses_by_cause, targets,
 };
 pub use progress::{Timeline, counted};
 pub use report::{

@@ -4,6 +4,7 @@ mod definitions;
 mod events;
 mod health;
 mod holds;
+mod operation_keys;
 mod operations;
 mod overview;
 mod record_import;

@@ -67,6 +67,13 @@ fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
         return vec![words.help(help).required(true), selection, yes];
     }
     let ids = ids.action(ArgAction::Append).required_unless_present(selection.get_id());
+    if spec.kind() == TargetKind::Delivery {
+        let cause = Arg::new("cause").long("cause").value_name("ID");
+        let cause = cause.help("Those of a group of the stuck list, in place of ids");
+        let ids = ids.required_unless_present("cause");
+        let cause = cause.conflicts_with_all(["ids", "failed"]);
+        return vec![ids, selection.conflicts_with("ids"), cause, yes];
+    }
     vec![ids, selection.conflicts_with("ids"), yes]
 }
 
@@ -211,6 +218,9 @@ impl<const KIND: usize> Command<KIND> {
                 )));
             }
             (service.select_targets(operation, &filter)?, Some(filter))
+        } else if let Some(cause) = self.option("cause") {
+            let members = service.stuck_with_cause(cause, usize::MAX)?;
+            (members.iter().filter_map(|stuck| stuck.delivery).collect(), None)
         } else {
             (service.select_deliveries(Some(DeliveryState::Failed))?, None)
         };

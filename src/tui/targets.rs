@@ -7,7 +7,8 @@ use super::list::{Item, List, ListKind, Row};
 use super::model::{Inspected, Model};
 use super::picker::{Offer, Pick};
 use crate::model::{
-    Delivery, DeliveryState, OperationSpec, Run, RunId, State, StepKind, Stuck, TargetKind, Verb,
+    Delivery, DeliveryState, OperationSpec, Remedy, Run, RunId, State, StepKind, Stuck, TargetKind,
+    Verb,
 };
 use crate::text::Text;
 
@@ -86,6 +87,7 @@ pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
     let operation = operation_in(list, command);
     let fits = match &row.item {
         Item::Stuck(stuck) => return of_stuck(stuck, command),
+        Item::StuckGroup(_) if command == Command::Operate(&Verb::EDIT) => false,
         Item::StuckGroup(group) => return of_stuck(&group.first, command),
         Item::Record(record) if command == Command::Delete => {
             return Some((Change::DeleteRecord { key: record.key.clone() }, row.key.id));
@@ -158,6 +160,10 @@ pub fn run_refusal(model: &Model, command: Command) -> Option<Text> {
 
 fn of_stuck(stuck: &Stuck, command: Command) -> Option<Planned> {
     let (operation, id) = match command {
+        // These ask a question of their own, and so cannot be mixed with other remedies.
+        Command::Mend if matches!(stuck.advice.remedy, Remedy::EditTimer | Remedy::SkipStep) => {
+            return None;
+        }
         Command::Mend => stuck.advised_operation()?,
         Command::CancelWorkflow => stuck.operation_on(TargetKind::Run, &Verb::CANCEL)?,
         Command::Operate(verb) => stuck.operation(verb)?,

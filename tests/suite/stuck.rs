@@ -169,7 +169,7 @@ fn the_command_of_a_group_mends_exactly_its_members() {
     assert_eq!(sandbox.json(&["stuck", "--groups"])[0]["remedy"], "skip_step");
     sandbox.write("config.toml", mended());
     assert_eq!(paste(&sandbox)["done"], json!([1, 3]));
-    assert_eq!(sandbox.json(&["stuck"]), [json!(0); 0]);
+    assert_eq!(sandbox.json(&["stuck"]), Vec::<Value>::new());
 }
 
 #[test]

@@ -5,6 +5,11 @@ use super::terms::{TargetKind, Verb};
 use crate::model::{Remedy, Stuck};
 
 impl Remedy {
+    /// Whether it needs an input that may differ from one member of a group to the next.
+    pub(crate) fn is_for_one(self) -> bool {
+        matches!(self, Self::ChooseOutcome | Self::EditRecord | Self::EditTimer)
+    }
+
     /// The operation that it is. The other remedies need a choice or a change elsewhere.
     pub(crate) fn operation(self) -> Option<(TargetKind, &'static Verb)> {
         match self {
@@ -54,7 +59,9 @@ impl Stuck {
             (&Verb::CANCEL, Remedy::RetryTimer | Remedy::FireTimer | Remedy::CancelTimer)
             | (&Verb::RETRY | &Verb::EDIT, Remedy::RetryTimer)
             | (&Verb::FIRE, _) => TargetKind::Timer,
-            (&Verb::CANCEL, _) | (&Verb::RETRY, Remedy::RetryRun) => TargetKind::Run,
+            (&Verb::CANCEL | &Verb::MIGRATE, _) | (&Verb::RETRY, Remedy::RetryRun) => {
+                TargetKind::Run
+            }
             (&Verb::SKIP | &Verb::GOTO, _) if self.step.is_some() => TargetKind::Run,
             _ => return None,
         };

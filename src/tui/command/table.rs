@@ -262,7 +262,9 @@ fn verb_spec(verb: &'static Verb) -> Spec {
         }
         Verb::RECALCULATE => Spec { works_on: &[DRIFT], ..default },
         Verb::MIGRATE => Spec { hinted_on: &[CLOCKS, CLOCK, RUNS, RUN], ..default },
-        Verb::GOTO => Spec { hint: Wording("go to step", "zu Schritt"), ..default },
+        Verb::GOTO => {
+            Spec { works_on: &[STUCK], hint: Wording("go to step", "zu Schritt"), ..default }
+        }
         Verb::EDIT => {
             let hint = Wording("edit timer", "Timer ändern");
             Spec { name: "edit-timer", works_on: &[STUCK], hint, ..default }

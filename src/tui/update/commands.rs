@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::{dialogs, filter, forms, holds, leaving, navigate, slas, tools};
-use crate::model::{Filter, Remedy, SortKey, command_line};
+use crate::model::{Filter, Remedy, SortKey, Verb, command_line};
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
@@ -106,9 +106,12 @@ fn mend(model: &mut Model) {
         Some(Remedy::EditConfig | Remedy::EditWorkflow | Remedy::EditDefinition) => {
             model.emit(Effect::Do(Job::FindConfig { schedule: None }));
         }
-        Some(Remedy::ChooseOutcome | Remedy::EditRecord) if is_group => open(model),
+        Some(remedy) if is_group && remedy.is_for_one() => open(model),
         Some(Remedy::ChooseOutcome) => tools::choose_outcome(model),
         Some(Remedy::EditRecord) => forms::open(model, Command::Edit),
+        Some(Remedy::MigrateRun) => run(model, Command::Operate(&Verb::MIGRATE)),
+        Some(Remedy::SkipStep) => run(model, Command::Operate(&Verb::SKIP)),
+        Some(Remedy::EditTimer) => run(model, Command::Operate(&Verb::EDIT)),
         _ => tools::begin(model, Command::Mend),
     }
 }

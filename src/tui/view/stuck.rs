@@ -88,7 +88,7 @@ pub fn remedy_label(model: &Model) -> Option<&'static str> {
     let item = model.selected()?;
     let remedy = item.stuck()?.advice.remedy;
     Some(match (item, remedy) {
-        (Item::StuckGroup(_), Remedy::EditRecord | Remedy::ChooseOutcome) => {
+        (Item::StuckGroup(_), remedy) if remedy.is_for_one() => {
             language.pick("mend one by one", "einzeln beheben")
         }
         _ => words::remedy(remedy, language),
@@ -179,11 +179,9 @@ pub fn totals(model: &Model, list: &List) -> Option<String> {
         return None;
     }
     let items = number(items, language);
-    Some(match causes {
-        1 => tr!(language, "1 cause, {items} items", "1 Ursache, {items} Einträge"),
-        _ => {
-            let causes = number(causes, language);
-            tr!(language, "{causes} causes, {items} items", "{causes} Ursachen, {items} Einträge")
-        }
-    })
+    if causes == 1 {
+        return Some(tr!(language, "1 cause, {items} items", "1 Ursache, {items} Einträge"));
+    }
+    let causes = number(causes, language);
+    Some(tr!(language, "{causes} causes, {items} items", "{causes} Ursachen, {items} Einträge"))
 }

@@ -20,6 +20,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod trial;
 mod update;
 mod view;
 

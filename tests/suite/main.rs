@@ -22,6 +22,7 @@ mod import;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lists;
+mod mending;
 mod script_calendar;
 mod script_dates;
 mod script_fields;

@@ -7,6 +7,7 @@ mod holds;
 mod keys;
 mod leaving;
 mod lists;
+mod mending;
 mod records;
 mod report;
 mod runs;

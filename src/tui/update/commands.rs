@@ -35,9 +35,11 @@ pub fn run(model: &mut Model, command: Command) {
     match command {
         C::Mend => mend(model),
         C::Hold => holds::pick(model),
+        C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit | C::Operate(&Verb::EDIT) => {
+            forms::open(model, command)
+        }
         C::Operate(_) | C::CancelWorkflow | C::Delete => tools::begin(model, command),
         C::Choose => tools::choose_outcome(model),
-        C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit => forms::open(model, command),
         C::Submit => forms::submit(model, Then::Close),
         C::SubmitAndAdd => forms::submit(model, Then::AddAnother),
         C::ScriptEditor => forms::open_editor(model),

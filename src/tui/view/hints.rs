@@ -14,7 +14,7 @@ use crate::tui::form::{Control, Form};
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
 use crate::tui::screen::Screen;
-use crate::tui::targets::{acts_on_marks, applies};
+use crate::tui::targets::{acts_on_marks, applies, skips_step};
 use crate::tui::theme::Role;
 
 const GAP: usize = 2;
@@ -161,6 +161,9 @@ fn label(model: &Model, command: Command) -> String {
         }
         (Command::Mend, ..) => stuck::remedy_label(model).unwrap_or(command.hint(language)),
         (Command::Open, _, Some(Item::StuckGroup(_))) => language.pick("list them", "auflisten"),
+        (Command::Operate(&Verb::SKIP), ..) if skips_step(model) => {
+            language.pick("skip step", "Schritt überspringen")
+        }
         (Command::Submit, ..) => {
             let label = model.form().map_or("", |form| form.submit_label(language));
             return language.pick(label.to_lowercase(), label.to_owned());

@@ -100,7 +100,6 @@ pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
     let operation = operation_in(list, command);
     let fits = match &row.item {
         Item::Stuck(stuck) => return of_stuck(stuck, command),
-        Item::StuckGroup(_) if command == Command::Operate(&Verb::EDIT) => false,
         Item::StuckGroup(group) => return of_stuck(&group.first, command),
         Item::Record(record) if command == Command::Delete => {
             return Some((Change::DeleteRecord { key: record.key.clone() }, row.key.id));

@@ -70,3 +70,18 @@ fn a_key_on_a_group_acts_on_the_members_that_it_had_when_the_dialog_opened() {
         assert_eq!(console.service.select_runs(&live).unwrap(), [13, 14]);
     }
 }
+
+#[test]
+fn a_group_that_cannot_migrate_says_why_and_skips_its_step() {
+    let mut console = Console::with_typo();
+    console.reload(&format!("{CONFIG}{}", TYPO.replace("\"route\"", "\"assign\"")));
+    console.press("!").shows("It cannot migrate").shows("m skip the step").shows("> go to step");
+    console.press(":migrate<enter>").shows("Migrate 12 runs?").shows("assign").press("<esc>");
+    console.press("m12y");
+    assert_eq!(console.service.stuck(100).unwrap().len(), 1);
+}
+
+#[test]
+fn a_timer_of_its_own_is_mended_in_its_form() {
+    Console::with_typo().press("!j").shows("m edit the timer").press("m").shows("answer = eod");
+}

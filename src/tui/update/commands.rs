@@ -239,12 +239,12 @@ fn palette(model: &mut Model) {
     let language = model.language();
     let mut offers = Vec::new();
     let screen = model.screen();
-    // The keys of the report and of a hold mean something else on other screens, but their names
-    // work on them all.
+    // The keys of these mean something else on some screens, where their names still work.
     let is_offered = |command: &Command| {
         command.works_on(screen)
             || (*command == Command::Report && screen != Screen::Report)
             || *command == Command::Hold
+            || (*command == Command::Operate(&Verb::MIGRATE) && model.shows(ListKind::Stuck))
     };
     for command in Command::all().filter(is_offered) {
         if command == Command::Palette || (model.settings.read_only && command.changes()) {

@@ -6,12 +6,13 @@ use super::canvas::{Canvas, columns, padded, rows, take_top};
 use super::clocks;
 use super::line::{Line, first_fitting, flagged, line, muted};
 use super::parts::{key_of, number, short_time};
-use crate::model::Summary;
+use crate::model::{Hold, Summary};
+use crate::text::excerpt;
+use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::list::ListKind;
 use crate::tui::model::{Model, Target};
 use crate::tui::theme::Role;
-use crate::{tr, views};
 
 const SHOW_STUCK: Command = Command::Show(ListKind::Stuck);
 
@@ -118,24 +119,26 @@ fn failures(model: &Model) -> Vec<Banner> {
 /// Says what is held. The key comes before the details, which a narrow window cuts off.
 fn of_holds(model: &Model) -> Option<String> {
     let language = model.language();
-    let holds = model.data.holds();
-    let show_time = |at| short_time(model, at, model.zone());
-    let mut details: Vec<_> =
-        holds.iter().map(|hold| views::hold_sentence(hold, show_time, language)).collect();
-    if !holds.is_empty() && !model.settings.read_only {
-        let key = if Command::Hold.works_on(model.screen()) {
-            key_of(model, Command::Hold)
-        } else {
-            format!(":{}", Command::Hold.name())
-        };
-        let text = tr!(
-            language,
-            "Deliveries wait; {key} releases.",
-            "Zustellungen warten; {key} gibt frei."
-        );
-        details.insert(0, text);
+    let describe = |hold: &Hold| {
+        let name = hold.scope.name();
+        let reason = hold.reason.as_ref().map(|reason| format!(", \"{}\"", excerpt(reason)));
+        let since = short_time(model, hold.since, model.zone());
+        format!("{}{}, {}, {since}", name.get(language), reason.unwrap_or_default(), hold.actor)
+    };
+    let holds: Vec<_> = model.data.holds().iter().map(describe).collect();
+    if holds.is_empty() {
+        return None;
     }
-    if details.is_empty() { None } else { Some(details.join(" ")) }
+    let holds = holds.join("; ");
+    if model.settings.read_only {
+        return Some(tr!(language, "On hold: {holds}", "Gesperrt: {holds}"));
+    }
+    let key = if Command::Hold.works_on(model.screen()) {
+        key_of(model, Command::Hold)
+    } else {
+        format!(":{}", Command::Hold.name())
+    };
+    Some(tr!(language, "On hold ({key} releases): {holds}", "Gesperrt ({key} gibt frei): {holds}"))
 }
 
 fn warnings(model: &Model) -> Vec<Banner> {

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, line, muted, plain, strong, wrap};
-use super::parts::{command_hint, number};
+use super::parts::{command_hint, key_hint, number};
 use super::table::{Column, aligned};
 use crate::clock::Timestamp;
 use crate::model::{Remedy, RunsAtStep, RunsByStep, Stuck, StuckGroup, Verb};
@@ -49,7 +49,7 @@ impl<'a> Shown<'a> {
         vec![
             self.name,
             muted(words::countdown(model.now - self.since)),
-            line(Role::Warning, self.cause.get(language)),
+            line(Role::Warning, gist(self.cause.get(language))),
             plain(words::remedy(self.stuck.advice.remedy, language)),
         ]
     }
@@ -77,9 +77,17 @@ impl<'a> Shown<'a> {
                 canvas.pane_below(inside, steps.len(), steps_title(model, counts), Line::default());
             canvas.lines(padded(pane), steps);
         }
-        let pane = canvas.pane_below(inside, height, self.name, Line::default());
+        let age = words::countdown(model.now - self.since);
+        let age = muted(tr!(language, "for {age}", "seit {age}"));
+        let pane = canvas.pane_below(inside, height, self.name, age);
         canvas.lines(padded(pane), lines);
     }
+}
+
+/// Leaves out the step and the line before a script's error, which a narrow column would cut off.
+fn gist(cause: &str) -> &str {
+    let Some(error) = cause.find("Error: ") else { return cause };
+    cause[..error].rfind(": ").map_or(cause, |colon| &cause[colon + 2..])
 }
 
 /// Names what the key for the remedy does on the selected row.
@@ -106,12 +114,18 @@ fn keys(model: &Model, stuck: &Stuck) -> Line {
     };
     others.retain(|command| applies(model, *command));
     let hint = |command: Command| match command {
-        Command::Operate(verb) => command_hint(model, command, verb.imperative.get(language)),
+        Command::Operate(&Verb::SKIP) => {
+            command_hint(model, command, words::remedy(Remedy::SkipStep, language))
+        }
         _ => command_hint(model, command, command.hint(language)),
     };
     let remedy = remedy_label(model).filter(|_| !model.settings.read_only);
     let remedy = remedy.map(|label| command_hint(model, Command::Mend, label));
-    Line::join(remedy.into_iter().chain(others.into_iter().map(hint)), "  ")
+    let mut hints: Vec<_> = remedy.into_iter().chain(others.into_iter().map(hint)).collect();
+    if stuck.advice.remedy == Remedy::SkipStep && !model.settings.read_only {
+        hints.push(key_hint(":migrate", language.pick("map the step", "Schritt zuordnen")));
+    }
+    Line::join(hints, "  ")
 }
 
 fn steps_title(model: &Model, counts: &RunsByStep) -> Line {

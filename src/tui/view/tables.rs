@@ -43,9 +43,9 @@ pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
             column("TIMERS", "TIMER", 5, 1).right(),
         ],
         ListKind::Stuck => vec![
-            column("WHAT", "WAS", 20, 0).stretching(),
-            column("FOR", "SEIT", 6, 2).right(),
-            column("CAUSE", "URSACHE", 22, 0).stretching(),
+            column("WHAT", "WAS", 14, 0).stretching(),
+            column("FOR", "SEIT", 7, 2).right(),
+            column("CAUSE", "URSACHE", 34, 0).stretching(),
             column("REMEDY", "ABHILFE", 8, 1),
         ],
         ListKind::Drift => vec![

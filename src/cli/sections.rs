@@ -65,7 +65,7 @@ pub fn deliveries(out: &mut Output, deliveries: &[Delivery]) -> io::Result<()> {
 pub fn attention(out: &mut Output, stuck: &[Stuck]) -> io::Result<()> {
     let language = out.style.language;
     let rows = stuck.iter().flat_map(|stuck| {
-        let advice = stuck.advice.message.get(language).trim();
+        let advice = stuck.advice.message.get(language);
         let advice = if advice.is_empty() { None } else { Some(format!("  {advice}")) };
         let cause = format!("! {}", stuck.cause.get(language));
         [Some(cause), advice, Some(format!("  → {}", remedy(stuck)))]

@@ -130,7 +130,7 @@ fn print_group(out: &mut Output, group: &StuckGroup, service: &Service) -> io::R
     };
     out.line(&title)?;
     out.line(&format!("  ! {}", group.cause().get(language)))?;
-    let advice = first.advice.message.get(language).trim();
+    let advice = first.advice.message.get(language);
     if !advice.is_empty() {
         out.line(&format!("  {advice}"))?;
     }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Remedy, Stuck, TargetKind};
 use crate::clock::Timestamp;
-use crate::text::Text;
+use crate::text::{Language, Text};
 
 /// A group names this many of its members.
 const NAMED: usize = 3;
@@ -145,7 +145,7 @@ impl Stuck {
             hasher.update(name);
             hasher.update([0]);
         }
-        hasher.update(self.remedy.into_str());
+        hasher.update(self.kind().map_or("", |kind| kind.noun(1, Language::English)));
         hasher.update(&self.shared_cause.en);
         self.cause_id = hex::encode(&hasher.finalize()[..6]);
         self

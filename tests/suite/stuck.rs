@@ -173,6 +173,31 @@ fn the_command_of_a_group_mends_exactly_its_members() {
 }
 
 #[test]
+fn groups_of_timers_and_of_clocks_have_commands_that_work() {
+    let sla = "[slas.resolve]\nstart_when = 'current.team'\nstop_when = 'false'\n\
+               targets = [{ duration = '8h', schedule_field = 'team' }]\n";
+    let sandbox = Sandbox::new(sla);
+    for (key, team) in [("A", "team=nights"), ("B", "team=office"), ("C", "team=nights")] {
+        sandbox.json(&["record", "set", key, team]);
+        sandbox.run(&["add", key, "--duration", "1h", "--record", key, "--schedule-field", "team"]);
+    }
+    let remedies = || -> Vec<Value> {
+        sandbox.json(&["stuck", "--groups"]).iter().map(|group| group["remedy"].clone()).collect()
+    };
+    assert_eq!(remedies(), ["edit_record", "edit_record"]);
+    assert_eq!(paste(&sandbox)["record"], "A");
+
+    sandbox.write(
+        "config.toml",
+        format!("{sla}[schedules.nights]\nhours = {{ mon-fri = '20:00-23:00' }}"),
+    );
+    assert_eq!(remedies(), ["retry_timer", "migrate_clock"]);
+    assert_eq!(paste(&sandbox)["done"], json!([1, 3]));
+    assert_eq!(paste(&sandbox)["done"], json!([1, 3]));
+    assert_eq!(remedies(), Vec::<Value>::new());
+}
+
+#[test]
 fn failed_deliveries_are_grouped_over_http_and_retried_by_their_cause() {
     let sandbox =
         Sandbox::new(&format!("{TYPO}\n[actions.mail]\ncommand = ['false']\nattempts = 1"));

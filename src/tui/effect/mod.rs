@@ -152,6 +152,9 @@ impl Query {
 
     /// Whether it may read every timer for a figure that can lag a little.
     pub fn is_aggregate(&self) -> bool {
+        if let Self::Rows { source, .. } = self {
+            return source.kind == ListKind::Stuck;
+        }
         matches!(
             self,
             Self::Count(_)

@@ -236,7 +236,7 @@ fn cancelling_a_timers_workflow_names_the_run() {
 #[test]
 fn a_stuck_timer_offers_its_record_for_mending() {
     let mut console = Console::busy();
-    console.press("!/vendor<enter>").shows("m edit the record").hides("retry");
+    console.press("!/vendor<enter>").shows("m edit the record").hides("retry the timer");
     console.press("m").shows("Record PO-7").press("<esc>e").shows("Record PO-7");
 }
 

@@ -211,8 +211,13 @@ fn overview(
     // A timer's own fault stands in place of its times.
     let is_fault = |stuck: &Stuck| matches!(stuck.remedy, Remedy::RetryTimer | Remedy::CancelTimer);
     let causes = related.stuck.iter().filter(|stuck| is_run || !is_fault(stuck));
-    let causes =
-        causes.flat_map(|stuck| flagged(Role::Warning, stuck.cause.get(language), room)).collect();
+    let causes = causes
+        .flat_map(|stuck| {
+            let mut lines = flagged(Role::Warning, stuck.cause.get(language), room);
+            lines.extend(sections::advice(stuck, language, room));
+            lines
+        })
+        .collect();
     let (body, place) = match subject {
         Subject::Timer(timer) => (
             explanation_lines(model, timer, room, rows(main)),

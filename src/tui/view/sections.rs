@@ -4,7 +4,7 @@ use super::line::{Line, blank, labelled_rows, line, muted, paragraphs, plain, st
 use super::parts::{StateStyle, command_hint, short_time_in_zone, time_of_day};
 use super::why::numbered;
 use crate::calendar::{Zone, format_duration};
-use crate::model::{Delivery, Fields, LogLevel, LogLine, Remedy, Run, Source, Timer, Verb};
+use crate::model::{Delivery, Fields, LogLevel, LogLine, Remedy, Run, Source, Stuck, Timer, Verb};
 use crate::text::Language;
 use crate::tui::command::Command;
 use crate::tui::model::Model;
@@ -23,6 +23,14 @@ pub fn fields(fields: &Fields, room: usize) -> Vec<Line> {
     const MOST_COLUMNS: usize = 400;
     let cut = |row: Row| Row { value: plain(row.value).cut(MOST_COLUMNS).text(), ..row };
     rows(views::field_rows(fields).take(MOST_FIELDS).map(cut), room)
+}
+
+/// Says what helps, where the cause does not say enough.
+pub fn advice(stuck: &Stuck, language: Language, room: usize) -> Vec<Line> {
+    match stuck.advice.message.get(language) {
+        "" => Vec::new(),
+        message => wrap(Role::Plain, message, room),
+    }
 }
 
 /// Says why a timer has no due time, and which keys mend that.
@@ -44,8 +52,11 @@ pub fn fault(model: &Model, timer: &Timer, room: usize) -> Vec<Line> {
         } else {
             vec![Command::Edit, Command::Operate(&Verb::RETRY), Command::Duplicate]
         };
-    let advice = model.related().stuck.iter().find(|stuck| stuck.timer == Some(timer.id));
-    if advice.is_some_and(|stuck| stuck.advice.remedy != Remedy::RetryTimer) {
+    let stuck = model.related().stuck.iter().find(|stuck| stuck.timer == Some(timer.id));
+    if stuck.is_some_and(|stuck| stuck.advice.remedy == Remedy::EditTimer) {
+        commands.insert(0, Command::Operate(&Verb::EDIT));
+    }
+    if stuck.is_some_and(|stuck| stuck.advice.remedy != Remedy::RetryTimer) {
         commands.retain(|command| *command != Command::Operate(&Verb::RETRY));
     }
     commands.retain(|command| applies(model, *command));

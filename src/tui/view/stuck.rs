@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, line, muted, plain, strong, wrap};
 use super::parts::{command_hint, key_hint, number};
+use super::sections;
 use super::table::{Column, aligned};
 use crate::clock::Timestamp;
 use crate::model::{Remedy, RunsAtStep, RunsByStep, Stuck, StuckGroup, Verb};
@@ -18,7 +19,8 @@ use crate::{tr, views, words};
 
 /// The panes leave the list its heading and this many rows.
 const LEAST_ROWS: usize = 4;
-const MOST_LINES_OF_TEXT: usize = 3;
+const MOST_LINES_OF_CAUSE: usize = 3;
+const MOST_LINES_OF_ADVICE: usize = 5;
 
 /// What a row shows, whether it is one entry or a group.
 pub struct Shown<'a> {
@@ -59,11 +61,9 @@ impl<'a> Shown<'a> {
         let language = model.language();
         let room = columns(padded(*inside));
         let mut lines = wrap(Role::Warning, self.cause.get(language), room);
-        lines.truncate(MOST_LINES_OF_TEXT);
-        let advice = self.stuck.advice.message.get(language).trim();
-        if !advice.is_empty() {
-            lines.extend(wrap(Role::Plain, advice, room).into_iter().take(MOST_LINES_OF_TEXT + 1));
-        }
+        lines.truncate(MOST_LINES_OF_CAUSE);
+        let advice = sections::advice(self.stuck, language, room);
+        lines.extend(advice.into_iter().take(MOST_LINES_OF_ADVICE));
         lines.push(keys(model, self.stuck));
         let height = lines.len().max(4);
         let left = rows(*inside).saturating_sub(height + LEAST_ROWS + 3).min(rows(*inside) / 3);

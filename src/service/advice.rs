@@ -6,7 +6,7 @@ use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::due::{self, Cause, Inputs};
 use crate::model::{
-    Advice, Branch, Catalog, Fault, FaultKind, Fields, Relative, Remedy, Run, Source, Step,
+    Advice, Branch, Catalog, Fault, FaultKind, Fields, Origin, Relative, Remedy, Run, Source, Step,
     StepKind, StepMap, Timer, Workflow,
 };
 use crate::store::{StoredRecord, View};
@@ -55,6 +55,12 @@ impl<'a> Adviser<'a> {
                     "Mit dem heutigen Datensatz und der Konfiguration lässt sich die Fälligkeit berechnen."
                 ),
             ),
+            Some(Cause::UnreadableField) if matches!(timer.spec.schedule, Origin::Field(_)) => {
+                set_record().and(&text!(
+                    "If the config lacks the schedule, add it there instead.",
+                    "Fehlt der Zeitplan in der Konfiguration, ergänzen Sie ihn stattdessen dort."
+                ))
+            }
             Some(Cause::EmptyField | Cause::UnreadableField) => set_record(),
             Some(Cause::Definition) => mend(Advice::new(
                 Remedy::EditDefinition,

@@ -174,7 +174,7 @@ fn the_command_of_a_group_mends_exactly_its_members() {
 
 #[test]
 fn groups_of_timers_and_of_clocks_have_commands_that_work() {
-    let sla = "[slas.resolve]\nstart_when = 'current.team'\nstop_when = 'false'\n\
+    let sla = "[slas.resolve]\nstart_when = '!!current.team'\nstop_when = 'false'\n\
                targets = [{ duration = '8h', schedule_field = 'team' }]\n";
     let sandbox = Sandbox::new(sla);
     for (key, team) in [("A", "team=nights"), ("B", "team=office"), ("C", "team=nights")] {

@@ -120,14 +120,7 @@ fn take(model: &mut Model, answer: Answer) {
             announce(model, &feed);
             model.data.feed = Some(feed);
         }
-        Answer::Outdated(count) => {
-            model.data.outdated = count;
-            count_unpaged(model);
-            let was_edited = std::mem::take(&mut model.in_flight.shows_outdated);
-            if was_edited && count > 0 && model.shows_list() {
-                navigate::show(model, ListKind::Drift);
-            }
-        }
+        Answer::Outdated(count) => take_outdated(model, count),
         Answer::HoldBacklog(backlog) => holds::take_backlog(model, *backlog),
         Answer::RunsByStep(counts) => model.data.runs_by_step = Some(counts),
         Answer::Coverage(warnings) => model.data.coverage = warnings,
@@ -159,6 +152,15 @@ fn take(model: &mut Model, answer: Answer) {
                 confirm.consequences = Some(consequences);
             }
         }
+    }
+}
+
+fn take_outdated(model: &mut Model, count: u64) {
+    model.data.outdated = count;
+    count_unpaged(model);
+    let was_edited = std::mem::take(&mut model.in_flight.shows_outdated);
+    if was_edited && count > 0 && model.shows_list() {
+        navigate::show(model, ListKind::Drift);
     }
 }
 

@@ -28,6 +28,7 @@ pub fn applies(model: &Model, command: Command) -> bool {
             model.timer_details().is_some_and(|details| details.drift.is_some())
         }
         C::Operate(&Verb::EDIT) => editable_timer(model).is_some(),
+        C::Operate(&Verb::RETRY) if !model.has_marks() && would_fail_again(model) => false,
         C::Mend if !model.has_marks() => model.selected().is_some(),
         C::Operate(&Verb::MIGRATE) if model.shows(ListKind::Runs) && model.has_marks() => {
             let is_outdated = |row: &Row| matches!(&row.item, Item::Run(run, _) if run.is_outdated(&model.data.catalog));
@@ -82,6 +83,15 @@ pub fn hint_place(model: &Model, command: Command) -> HintPlace {
 
 fn has_failed_run(model: &Model) -> bool {
     has_failed_timer(model) || model.run().is_some_and(|run| run.fault().is_some())
+}
+
+/// Whether the timer or run in view has failed, and nothing has changed that a retry could use.
+fn would_fail_again(model: &Model) -> bool {
+    let is_retry =
+        |remedy| matches!(remedy, Remedy::RetryTimer | Remedy::RetryRun | Remedy::RetryDelivery);
+    let stuck = model.related().stuck;
+    stuck.iter().any(|stuck| is_retry(stuck.remedy))
+        && !stuck.iter().any(|stuck| is_retry(stuck.advice.remedy))
 }
 
 /// The timer in view, if its options can be edited.

@@ -49,7 +49,7 @@ pub fn advised_command(stuck: &Stuck, targets: impl Fn(TargetKind) -> String) ->
     let command = format!("waitdeck {parent}{} {}", verb.name, targets(kind));
     Some(match (stuck.advice.remedy, &stuck.step) {
         (Remedy::SkipStep, Some(step)) => format!("{command} {}", flag_with_text("step", step)),
-        (Remedy::EditTimer, _) => format!("{command} --script SCRIPT"),
+        (Remedy::EditTimer, _) => format!("{command} --script FILE"),
         _ => command,
     })
 }

@@ -187,6 +187,7 @@ fn groups_of_timers_and_of_clocks_have_commands_that_work() {
     assert_eq!(remedies(), ["edit_record", "edit_record"]);
     assert_eq!(paste(&sandbox)["record"], "A");
 
+    let sla = sla.replace("8h", "9h");
     sandbox.write(
         "config.toml",
         format!("{sla}[schedules.nights]\nhours = {{ mon-fri = '20:00-23:00' }}"),

@@ -56,9 +56,6 @@ pub fn fault(model: &Model, timer: &Timer, room: usize) -> Vec<Line> {
     if stuck.is_some_and(|stuck| stuck.advice.remedy == Remedy::EditTimer) {
         commands.insert(0, Command::Operate(&Verb::EDIT));
     }
-    if stuck.is_some_and(|stuck| stuck.advice.remedy != Remedy::RetryTimer) {
-        commands.retain(|command| *command != Command::Operate(&Verb::RETRY));
-    }
     commands.retain(|command| applies(model, *command));
     let hint = |command| command_hint(model, command, command.hint(language));
     paragraphs([lines, vec![Line::join(commands.into_iter().map(hint), "  ")]])

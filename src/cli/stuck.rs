@@ -139,7 +139,7 @@ fn print_group(out: &mut Output, group: &StuckGroup, service: &Service) -> io::R
 
 /// The remedy of a clock names its record, which only the clock knows.
 fn remedy(stuck: &Stuck, service: &Service) -> String {
-    let id = stuck.clock.filter(|_| stuck.remedy == Remedy::EditRecord);
+    let id = stuck.clock.filter(|_| stuck.advice.remedy == Remedy::EditRecord);
     match id.and_then(|id| service.sla_clock(id).ok()) {
         Some(clock) => sections::record_remedy(&clock.record),
         None => sections::remedy(stuck),

@@ -174,7 +174,7 @@ pub enum Remedy {
     EditTimer,
     /// Mend the workflow in the config, and then migrate.
     EditWorkflow,
-    /// Mend a schedule or a relative duration in the config, and then retry.
+    /// Mend a schedule, relative duration or SLA in the config. Then retry, or migrate a clock.
     EditDefinition,
 }
 

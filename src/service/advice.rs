@@ -6,8 +6,8 @@ use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::due::{self, Cause, Inputs};
 use crate::model::{
-    Advice, Branch, Catalog, Fault, FaultKind, Fields, Origin, Relative, Remedy, Run, Source, Step,
-    StepKind, StepMap, Timer, Workflow,
+    Advice, Branch, Catalog, Fault, FaultKind, Fields, Origin, Relative, Remedy, Run, SlaClock,
+    Source, Step, StepKind, StepMap, Timer, Workflow,
 };
 use crate::store::{StoredRecord, View};
 use crate::text::Text;
@@ -118,6 +118,38 @@ impl<'a> Adviser<'a> {
                 None => mend_workflow(fault),
             };
         Ok(self.with_todays_workflow(advice, run, branch))
+    }
+
+    /// Advises on a stuck clock. `remedy` is the one that follows from its definition alone.
+    pub fn on_clock(&self, clock: &SlaClock, fault: &Fault, remedy: Remedy) -> Result<Advice> {
+        if remedy != Remedy::EditRecord {
+            return Ok(Advice::new(remedy, Text::default()));
+        }
+        if fault.message.en.contains("ReferenceError: ") {
+            let message = text!(
+                "Mend the SLA in the config, and then migrate.",
+                "Korrigieren Sie das SLA in der Konfiguration, und migrieren Sie dann."
+            );
+            return Ok(Advice::new(Remedy::EditDefinition, message));
+        }
+        let record = self.view.stored_record(&clock.record)?;
+        let targets = self.catalog.slas.get(&clock.sla).map_or(&[][..], |sla| &sla.targets);
+        let mut names = targets.iter().filter_map(|target| match &target.spec.schedule {
+            Origin::Field(path) => record.fields.text(path),
+            _ => None,
+        });
+        let has_arrived = |name: String| {
+            fault.message.en.contains(&format!("Unknown schedule \"{name}\""))
+                && self.catalog.schedule(&name).is_ok()
+        };
+        if names.any(has_arrived) {
+            let message = text!(
+                "The config has that schedule now.",
+                "Die Konfiguration enthält diesen Zeitplan jetzt."
+            );
+            return Ok(Advice::new(Remedy::MigrateClock, message));
+        }
+        Ok(Advice::new(remedy, Text::default()))
     }
 
     /// Puts a migration in place of `advice`, if the config has changed what the run is stuck at.

@@ -65,7 +65,7 @@ impl Service {
                 .map(|action| examiner.of_missing_action(action).map(Some)))
             .chain(timers.iter().map(|id| examiner.of_timer(&view.timer(*id)?)))
             .chain(runs.iter().map(|id| examiner.of_run(&view.run(*id)?)))
-            .chain(clocks.iter().map(|id| self.of_clock(view, &view.clock(*id)?)))
+            .chain(clocks.iter().map(|id| self.of_clock(view, &examiner, &view.clock(*id)?)))
             .chain(
                 deliveries.iter().map(|id| examiner.of_delivery(&view.delivery(*id)?).map(Some)),
             );
@@ -78,16 +78,18 @@ impl Service {
         })
     }
 
-    fn of_clock(&self, view: View, clock: &SlaClock) -> Result<Option<Stuck>> {
+    fn of_clock(&self, view: View, examiner: &Examiner, clock: &SlaClock) -> Result<Option<Stuck>> {
         let Some(fault) = &clock.fault else { return Ok(None) };
         let definition = self.core.configs.seen_in(&view)?.sla_of(&view, clock);
         let is_outdated = !definition.is_ok_and(|it| it.is_current());
         let since = clock_stuck_since(view, clock);
+        let remedy = clock.remedy(is_outdated);
         let stuck = Stuck {
+            advice: examiner.adviser.on_clock(clock, fault, remedy)?,
             clock: Some(clock.id),
             sla: Some(clock.sla.clone()),
             record: Some(clock.record.clone()),
-            ..entry(clock.name(), since, fault.message.clone(), clock.remedy(is_outdated))
+            ..entry(clock.name(), since, fault.message.clone(), remedy)
         };
         Ok(Some(stuck.identify_cause()))
     }

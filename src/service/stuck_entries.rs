@@ -15,7 +15,7 @@ use crate::{Result, text};
 pub struct Examiner<'a> {
     view: View<'a>,
     context: &'a FilterContext,
-    adviser: Adviser<'a>,
+    pub adviser: Adviser<'a>,
     holds: Vec<Hold>,
 }
 

@@ -37,6 +37,7 @@ pub fn group_noun(group: &StuckGroup, language: Language) -> &'static str {
 pub fn advised_command(stuck: &Stuck, targets: impl Fn(TargetKind) -> String) -> Option<String> {
     let (kind, verb) = match stuck.advice.remedy {
         Remedy::EditWorkflow => (TargetKind::Run, &Verb::MIGRATE),
+        Remedy::EditDefinition if stuck.clock.is_some() => (TargetKind::Clock, &Verb::MIGRATE),
         Remedy::EditDefinition => (TargetKind::Timer, &Verb::RETRY),
         remedy => remedy.operation()?,
     };

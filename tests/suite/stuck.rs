@@ -145,6 +145,17 @@ fn each_failure_of_a_timers_script_has_its_own_remedy() {
     }
 }
 
+#[test]
+fn a_typo_in_an_sla_is_mended_in_the_config() {
+    let sla =
+        "[slas.resolve]\nstart_when = 'true'\nstop_when = 'done'\ntargets = [{ duration = '8h' }]";
+    let desk = TestStore::new(sla);
+    desk.set(json!({ "state": "open" }));
+    assert_eq!(groups(&desk), [(1, Remedy::EditDefinition)]);
+    desk.reload(&sla.replace("'done'", "'current.done == true'"));
+    assert_eq!(groups(&desk), [(1, Remedy::MigrateClock)]);
+}
+
 /// Runs the command of the first group as it is printed.
 fn paste(sandbox: &Sandbox) -> Value {
     let group = sandbox.json(&["stuck", "--groups"]).remove(0);
@@ -187,7 +198,6 @@ fn groups_of_timers_and_of_clocks_have_commands_that_work() {
     assert_eq!(remedies(), ["edit_record", "edit_record"]);
     assert_eq!(paste(&sandbox)["record"], "A");
 
-    let sla = sla.replace("8h", "9h");
     sandbox.write(
         "config.toml",
         format!("{sla}[schedules.nights]\nhours = {{ mon-fri = '20:00-23:00' }}"),

@@ -8,8 +8,8 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use super::arguments::{Globals, id};
 use super::story_options;
 use super::{
-    config, deliveries, events, export, import, operate, overview, records, report, schedules,
-    serve, servicenow, slas, timers, undo, workflows,
+    config, deliveries, events, export, holds, import, operate, overview, records, report,
+    schedules, serve, servicenow, slas, stuck, timers, undo, workflows,
 };
 use crate::model::TimerId;
 
@@ -69,12 +69,8 @@ pub enum Command {
     Events(events::Args),
     /// Count the timers by state, and say who runs the engine
     Status,
-    /// List what needs attention, with its cause and remedy
-    Stuck {
-        /// List at most this many
-        #[arg(long, value_name = "N", default_value_t = 10_000)]
-        limit: usize,
-    },
+    /// List what needs attention, by cause and with its remedy
+    Stuck(stuck::Args),
     /// Chart how many timers fire in the next hour, day or week
     Forecast(overview::ForecastArgs),
     /// The data that timers and conditions read
@@ -91,6 +87,10 @@ pub enum Command {
     /// Deliveries of actions
     #[command(subcommand)]
     Delivery(deliveries::Command),
+    /// Keep the deliveries of one action, or of all, waiting; timers still fire
+    Hold(holds::HoldArgs),
+    /// Show what waits behind a hold, and with --yes lift it
+    Release(holds::ReleaseArgs),
     /// Working hours and holidays
     #[command(subcommand)]
     Schedule(schedules::Command),
@@ -137,6 +137,7 @@ impl Command {
             self,
             Self::Config(config::Command::Init { .. })
                 | Self::Servicenow(_)
+                | Self::Hold(_)
                 | Self::Doctor { .. }
                 | Self::Restore { .. }
                 | Self::Backup { .. }

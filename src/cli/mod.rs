@@ -10,6 +10,7 @@ mod deliveries;
 mod events;
 mod export;
 mod failure;
+mod holds;
 mod housekeeping;
 mod import;
 mod import_file;
@@ -33,6 +34,7 @@ mod slas;
 mod stage;
 mod story;
 mod story_options;
+mod stuck;
 mod style;
 mod table;
 mod timers;
@@ -100,13 +102,15 @@ fn run(command: Option<Command>, context: &mut Context) -> Outcome {
         Command::Operations { limit } => undo::list(limit, context),
         Command::Events(args) => events::run(&args, context),
         Command::Status => overview::status(context),
-        Command::Stuck { limit } => overview::stuck(limit, context),
+        Command::Stuck(args) => stuck::run(&args, context),
         Command::Forecast(args) => overview::forecast(&args, context),
         Command::Record(command) => records::run(command, context),
         Command::Sla(command) => slas::run(command, context),
         Command::Report(args) => report::run(&args, context),
         Command::Workflow(command) => workflows::run(command, context),
         Command::Delivery(command) => deliveries::run(command, context),
+        Command::Hold(args) => holds::hold(args, context),
+        Command::Release(args) => holds::release(args, context),
         Command::Schedule(command) => schedules::run(command, context),
         Command::Servicenow(command) => servicenow::run(command, context),
         Command::Serve(args) => Ok(serve::run(&args, context, play_story)?),

@@ -46,6 +46,9 @@ pub enum EventKind {
     DeliveryFailed,
     DeliveryRetried,
     DeliverySkipped,
+    /// An operator held one action or all.
+    ActionHeld,
+    ActionReleased,
     ClockStarted,
     ClockPaused,
     ClockResumed,

@@ -48,6 +48,7 @@ pub enum FilterKey {
     At,
     Sla,
     Series,
+    Cause,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -124,16 +125,16 @@ impl Moment {
 impl Subject {
     fn keys(self) -> &'static [FilterKey] {
         use FilterKey::{
-            Action, Actor, At, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule, Series,
-            Sla, Source, Started, State, Timer, To, Workflow, Zone,
+            Action, Actor, At, Cause, Due, Ended, From, Id, Is, Key, Kind, Record, Run, Schedule,
+            Series, Sla, Source, Started, State, Timer, To, Workflow, Zone,
         };
         match self {
             Self::Timers => &[
                 State, Is, Due, Schedule, Workflow, Record, Run, Started, Ended, Zone, Source,
-                Action, Key, Series, Id,
+                Action, Key, Series, Id, Cause,
             ],
-            Self::Runs => &[State, Is, Workflow, Record, Started, Ended, Key, Id],
-            Self::Clocks => &[State, Is, Sla, Record, Due, Started, Ended, Id],
+            Self::Runs => &[State, Is, Workflow, Record, Started, Ended, Key, Id, Cause],
+            Self::Clocks => &[State, Is, Sla, Record, Due, Started, Ended, Id, Cause],
             Self::Events => &[Timer, Run, To, From, Kind, Actor, At],
         }
     }

@@ -1,6 +1,7 @@
 //! Every command and query, once, each with an actor. Calls block; a [`Service`] is cheap to clone
 //! and may be used from many threads, whose writes then share commits.
 
+mod advice;
 mod changes;
 mod clock_changes;
 mod config_plan;
@@ -9,6 +10,7 @@ mod forecast;
 mod future;
 mod handle;
 mod health;
+mod holds;
 mod obstacles;
 mod operations;
 mod overview;
@@ -19,6 +21,8 @@ mod simulation;
 mod slas;
 mod story;
 mod stuck;
+mod stuck_entries;
+mod stuck_groups;
 mod targets;
 mod undo;
 mod upkeep;

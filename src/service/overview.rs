@@ -9,8 +9,7 @@ use crate::model::{Activity, Catalog, DeliveryState, Drift, Summary, Timer};
 use crate::store::View;
 use crate::{due, engine};
 
-/// Counts that need a search stop at this number.
-const MOST_COUNTED: usize = 10_000;
+const MOST_COUNTED: usize = Summary::MOST_COUNTED;
 
 /// Gives the start and the end of `count` stretches of time, one after the other.
 pub(super) fn stretches(
@@ -44,6 +43,7 @@ impl Service {
                 stuck: stuck.min(MOST_COUNTED as u64),
                 engine,
                 obstacles: self.obstacles(&view)?,
+                holds: view.holds()?,
             })
         })
     }

@@ -9,8 +9,25 @@ use super::cells::as_inert;
 
 /// The table of timer options says which of these an import reads again.
 pub const TIMER_COLUMNS: &[&str] = &[
-    "id", "name", "state", "result", "started", "due", "ended", "source", "schedule", "zone",
-    "key", "record", "run", "action", "error", "series", "repeats",
+    "id",
+    "name",
+    "state",
+    "result",
+    "started",
+    "due",
+    "ended",
+    "source",
+    "schedule",
+    "zone",
+    "key",
+    "record",
+    "run",
+    "action",
+    "error",
+    "series",
+    "occurrence",
+    "missed",
+    "repeats",
 ];
 
 pub const EVENT_COLUMNS: &[&str] =

@@ -7,8 +7,8 @@ use super::list::{Item, List, ListKind, Row};
 use super::model::{Inspected, Model};
 use super::picker::{Offer, Pick};
 use crate::model::{
-    Delivery, DeliveryState, OperationSpec, Run, RunId, State, StepKind, Stuck, TargetKind, Timer,
-    Verb,
+    Delivery, DeliveryState, OperationSpec, Remedy, Run, RunId, State, StepKind, Stuck, TargetKind,
+    Timer, Verb,
 };
 use crate::text;
 use crate::text::Text;
@@ -28,6 +28,7 @@ pub fn applies(model: &Model, command: Command) -> bool {
             model.timer_details().is_some_and(|details| details.drift.is_some())
         }
         C::Operate(&Verb::EDIT) => editable_timer(model).is_some(),
+        C::Operate(&Verb::RETRY) if !model.has_marks() && would_fail_again(model) => false,
         C::Mend if !model.has_marks() => model.selected().is_some(),
         C::Operate(&Verb::MIGRATE) if model.shows(ListKind::Runs) && model.has_marks() => {
             marked_rows(model.list()).any(|row| match &row.item {
@@ -86,6 +87,15 @@ fn has_failed_run(model: &Model) -> bool {
     has_failed_timer(model) || model.run().is_some_and(|run| run.fault().is_some())
 }
 
+/// Whether the timer or run in view has failed, and nothing has changed that a retry could use.
+fn would_fail_again(model: &Model) -> bool {
+    let is_retry =
+        |remedy| matches!(remedy, Remedy::RetryTimer | Remedy::RetryRun | Remedy::RetryDelivery);
+    let stuck = model.related().stuck;
+    stuck.iter().any(|stuck| is_retry(stuck.remedy))
+        && !stuck.iter().any(|stuck| is_retry(stuck.advice.remedy))
+}
+
 /// The timer in view, if its options can be edited.
 pub fn editable_timer(model: &Model) -> Option<&Timer> {
     model.timer().filter(|timer| !timer.state.has_ended() && timer.details.clock.is_none())
@@ -122,11 +132,13 @@ fn may_fit_marks(list: &List, command: Command) -> bool {
     marked_rows(list).any(|row| of_row(list.source.kind, row, command).is_some())
 }
 
-/// Returns what the command would do to a row, as far as the row itself tells.
+/// Returns what the command would do to a row, as far as the row itself tells. For a group it
+/// returns what it would do to the first member.
 pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
     let operation = operation_in(list, command);
     let fits = match &row.item {
         Item::Stuck(stuck) => return of_stuck(stuck, command),
+        Item::StuckGroup(group) => return of_stuck(&group.first, command),
         Item::Record(record) if command == Command::Delete => {
             return Some((Change::DeleteRecord { key: record.key.clone() }, row.key.id));
         }
@@ -228,12 +240,26 @@ pub fn run_refusal(model: &Model, command: Command) -> Option<Text> {
 
 fn of_stuck(stuck: &Stuck, command: Command) -> Option<Planned> {
     let (operation, id) = match command {
-        Command::Mend => stuck.remedy_operation().map(|(operation, id)| (operation.spec(), id))?,
+        // These ask a question of their own, and so cannot be mixed with other remedies.
+        Command::Mend if matches!(stuck.advice.remedy, Remedy::EditTimer | Remedy::SkipStep) => {
+            return None;
+        }
+        Command::Mend => stuck.advised_operation()?,
         Command::CancelWorkflow => stuck.operation_on(TargetKind::Run, &Verb::CANCEL)?,
         Command::Operate(verb) => stuck.operation(verb)?,
         _ => return None,
     };
     Some((Change::Operate(operation), id))
+}
+
+/// Extends what is planned for a group's first member to all of them.
+pub fn with_all_members(item: &Item, planned: Planned) -> Vec<Planned> {
+    match (item, &planned.0) {
+        (Item::StuckGroup(group), change @ Change::Operate(spec)) => {
+            group.ids(spec.kind()).iter().map(|id| (change.clone(), *id)).collect()
+        }
+        _ => vec![planned],
+    }
 }
 
 /// Groups the targets by their change.

@@ -11,6 +11,7 @@ mod clocks;
 mod condition_values;
 mod config_plan;
 mod future;
+mod holds;
 mod json;
 mod mending;
 mod plan_slas;
@@ -21,6 +22,7 @@ mod rows;
 mod runs;
 mod schedules;
 mod series;
+mod stuck;
 mod timers;
 mod undo;
 
@@ -34,6 +36,7 @@ pub use clocks::{
 };
 pub use config_plan::{plan_sections, plan_summary};
 pub use future::{FutureRow, future_rows, future_title};
+pub use holds::{hold_effect, hold_origin, hold_sentence, release_sentence, still_held};
 pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
@@ -57,6 +60,7 @@ pub use runs::{
 };
 pub use schedules::{day_hours, open_or_closed, open_spans, opening};
 pub use series::{OCCURRENCES_SHOWN, live_timer, next_firings, past_firings, series_goes_on};
+pub use stuck::{StuckGroupJson, advised_command, group_command, group_noun, group_place};
 pub use timers::{
     Chart, from_now, round_down, time_span, timer_account, timer_definition, timer_headline,
 };

@@ -45,6 +45,11 @@ pub fn remedy(remedy: Remedy, language: Language) -> &'static str {
         Remedy::EditConfig => language.pick("edit the config", "Konfiguration ändern"),
         Remedy::MigrateClock => language.pick("migrate the clock", "Uhr migrieren"),
         Remedy::CancelTimer => language.pick("cancel the timer", "Timer stornieren"),
+        Remedy::MigrateRun => language.pick("migrate", "migrieren"),
+        Remedy::SkipStep => language.pick("skip the step", "Schritt überspringen"),
+        Remedy::EditTimer => language.pick("edit the timer", "Timer ändern"),
+        Remedy::EditWorkflow => language.pick("mend the workflow", "Workflow korrigieren"),
+        Remedy::EditDefinition => language.pick("mend the config", "Konfiguration korrigieren"),
     }
 }
 
@@ -90,6 +95,8 @@ pub fn event(event: &Event, zone: Zone, language: Language) -> (String, String) 
         EventKind::DeliveryFailed => pick("delivery failed", "Zustellung gescheitert"),
         EventKind::DeliveryRetried => pick("delivery retried", "Zustellung wiederholt"),
         EventKind::DeliverySkipped => pick("delivery skipped", "Zustellung übersprungen"),
+        EventKind::ActionHeld => pick("action held", "Aktion gesperrt"),
+        EventKind::ActionReleased => pick("action released", "Aktion freigegeben"),
     };
     let fact = match (event.late, event.due) {
         (Some(late), _) => {

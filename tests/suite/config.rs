@@ -116,7 +116,7 @@ fn a_step_takes_each_timer_option_that_the_table_allows_it() {
             option.key()
         );
         if !option.row().in_steps {
-            assert_says(&refusal(&text), "A step's timer cannot have");
+            assert_says(&refusal(&text), "A step's timer cannot");
             continue;
         }
         let config = load(&text);

@@ -361,7 +361,7 @@ fn an_export_keeps_formulas_as_text_and_imports_again() {
 #[test]
 fn csv_has_a_column_for_each_key_of_the_json() {
     let sandbox = Sandbox::new("");
-    sandbox.json(&["add", "a", "--duration", "1h"]);
+    sandbox.json(&["add", "a", "--every", "1h"]);
     for what in ["timers", "events"] {
         let csv = stdout(&sandbox.run(&["export", what]));
         let mut columns: Vec<&str> = csv.lines().next().unwrap().split(',').collect();

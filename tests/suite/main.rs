@@ -17,6 +17,7 @@ mod explanations;
 mod faults;
 mod format;
 mod history;
+mod holds;
 mod http;
 mod import;
 #[cfg(target_os = "linux")]
@@ -39,6 +40,7 @@ mod simulation;
 mod slas;
 mod staging;
 mod stories;
+mod stuck;
 mod support;
 mod timers;
 mod undo;

@@ -4,6 +4,7 @@ mod config_plan;
 mod definitions;
 mod events;
 mod health;
+mod holds;
 mod operation_keys;
 mod operations;
 mod overview;
@@ -38,6 +39,7 @@ pub fn router() -> Router<App> {
         .merge(config_plan::routes())
         .merge(overview::routes())
         .merge(simulations::routes())
+        .merge(holds::routes())
         .merge(health::routes())
         .split_for_parts();
     openapi::complete(&mut description);

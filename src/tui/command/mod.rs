@@ -74,8 +74,11 @@ impl Command {
 
     /// Whether it exists only to change something.
     pub fn changes(self) -> bool {
-        use Command::{Choose, Duplicate, Edit, New, StartRun, SubmitAndAdd, Undo};
+        use Command::{Choose, Duplicate, Edit, Hold, New, StartRun, SubmitAndAdd, Undo};
         self.is_tool()
-            || matches!(self, New | Choose | Edit | Duplicate | StartRun | SubmitAndAdd | Undo)
+            || matches!(
+                self,
+                New | Choose | Edit | Duplicate | StartRun | SubmitAndAdd | Undo | Hold
+            )
     }
 }

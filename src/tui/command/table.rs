@@ -99,6 +99,9 @@ commands! {
         "Datensatz ändern, oder den Zeitplan in $EDITOR";
     History "history" ["H"] [RECORDS, TIMER, RUN, CLOCKS, CLOCK] [RECORDS] "history" "Verlauf"
         "Show every change of the record" "Alle Änderungen des Datensatzes zeigen";
+    Hold "hold" ["H"] [TIMERS, RUNS, SCHEDULES, EVENTS, STUCK, DELIVERIES] [DELIVERIES]
+        "hold or release" "sperren oder freigeben"
+        "Hold one action or all, or release a hold" "Aktionen sperren oder wieder freigeben";
     ShowClocks "show-clocks" ["T"] [RECORDS, TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK]
         [RECORDS, TIMERS, TIMER] "clocks" "Uhren"
         "Show the record's SLA clocks, or why it has none"
@@ -219,8 +222,8 @@ fn list_spec(kind: ListKind) -> Spec {
         ListKind::Drift => show(
             "outdated",
             &["O"],
-            "List the timers that a changed schedule would move",
-            "Timer, die ein geänderter Zeitplan verschiebt",
+            "List the timers that a changed definition would move",
+            "Timer, die eine geänderte Definition verschiebt",
         ),
         ListKind::Records => Spec {
             hinted_on: &[RUNS],
@@ -262,7 +265,9 @@ fn verb_spec(verb: &'static Verb) -> Spec {
         }
         Verb::RECALCULATE => Spec { works_on: &[DRIFT], ..default },
         Verb::MIGRATE => Spec { hinted_on: &[CLOCKS, CLOCK, RUNS, RUN], ..default },
-        Verb::GOTO => Spec { hint: Wording("go to step", "zu Schritt"), ..default },
+        Verb::GOTO => {
+            Spec { works_on: &[STUCK], hint: Wording("go to step", "zu Schritt"), ..default }
+        }
         Verb::EDIT => {
             let hint = Wording("edit timer", "Timer ändern");
             Spec { name: "edit-timer", works_on: &[STUCK], hint, ..default }

@@ -30,6 +30,10 @@ impl Job {
             Self::StartRun(request) => {
                 Outcome::Started(Box::new(service.start_or_find_run(request)?))
             }
+            Self::Hold { scope, reason } => Outcome::Held(service.hold(scope, Some(reason))?),
+            Self::Release { scope, options, reason } => {
+                Outcome::Released(service.release(scope, *options, Some(reason))?)
+            }
             Self::SetRecord(key, changes) => Outcome::RecordSet(
                 service.watching_clocks(key, || service.set_record(key, changes))?,
             ),

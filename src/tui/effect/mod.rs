@@ -24,8 +24,9 @@ use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{
     ActId, Activity, ArgumentValues, Catalog, ClockCounts, ClockId, ConfigPlan, Cursor, Fields,
-    Filter, OperationSpec, Record, ReportRequest, RunId, RunRequest, SlaClock, SlaReport, Summary,
-    Timer, TimerEdit, TimerId, TimerRequest, Version,
+    Filter, Held, HoldBacklog, HoldScope, OperationSpec, Record, ReleaseOptions, Released,
+    ReportRequest, RunId, RunRequest, RunsByStep, SlaClock, SlaReport, Summary, Timer, TimerEdit,
+    TimerId, TimerRequest, Version,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordChange, RecordClocks, Report,
@@ -117,6 +118,9 @@ pub enum Query {
         run: Option<RunId>,
     },
     FindRecords(String),
+    HoldBacklog(HoldScope),
+    /// Counts the live runs of this workflow at each step.
+    RunsByStep(String),
     FindRuns(String),
     Consequences {
         timers: Vec<TimerId>,
@@ -160,11 +164,16 @@ impl Query {
 
     /// Whether it may read every timer for a figure that can lag a little.
     pub fn is_aggregate(&self) -> bool {
+        if let Self::Rows { source, .. } = self {
+            return source.kind == ListKind::Stuck;
+        }
         matches!(
             self,
             Self::Count(_)
                 | Self::ClockCounts
                 | Self::Outdated
+                | Self::HoldBacklog(_)
+                | Self::RunsByStep(_)
                 | Self::Forecast(_)
                 | Self::Consequences { .. }
         )
@@ -209,6 +218,8 @@ pub enum Answer {
     Feed(Vec<NamedEvent>),
     Outdated(u64),
     ConfigPlan(Box<Result<ConfigPlan>>),
+    HoldBacklog(Box<HoldBacklog>),
+    RunsByStep(RunsByStep),
     Coverage(Vec<Text>),
     Forecast(Vec<Chart>),
     Preview(Box<Preview>),
@@ -242,6 +253,15 @@ pub enum Job {
     EditTimer(TimerId, TimerEdit),
     StartRun(RunRequest),
     SetRecord(String, Fields),
+    Hold {
+        scope: HoldScope,
+        reason: String,
+    },
+    Release {
+        scope: HoldScope,
+        options: ReleaseOptions,
+        reason: String,
+    },
     Operate {
         plan: Vec<Batch>,
         values: ArgumentValues,
@@ -277,6 +297,8 @@ pub enum Outcome {
     Started(Box<Started>),
     ConfigFound(ConfigFile),
     RecordSet(RecordChange),
+    Held(Held),
+    Released(Released),
     Operated(Vec<(Change, Report)>),
     Selected(Selection),
     Range(Vec<i64>),

@@ -77,6 +77,8 @@ impl Query {
             Self::ConfigPlan(file, zone) => {
                 Answer::ConfigPlan(Box::new(config_file::plan(service, file, *zone)))
             }
+            Self::HoldBacklog(scope) => Answer::HoldBacklog(Box::new(service.hold_backlog(scope)?)),
+            Self::RunsByStep(workflow) => Answer::RunsByStep(service.runs_by_step(workflow)?),
             Self::Coverage { .. } => Answer::Coverage(service.coverage_warnings()),
             Self::Forecast(starts) => {
                 let charts = starts.iter().zip(CHARTS).map(|(&from, (each, bars))| {

@@ -26,7 +26,9 @@ use super::trial::Trial;
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
-use crate::model::{Activity, Catalog, Delivery, LogLine, Record, Run, Stuck, Summary, Timer};
+use crate::model::{
+    Activity, Catalog, Delivery, Hold, LogLine, Record, Run, RunsByStep, Stuck, Summary, Timer,
+};
 use crate::service::{EngineStatus, Inspection, RunInspection};
 use crate::text::{Language, Text, excerpt};
 use crate::views::Chart;
@@ -97,11 +99,16 @@ pub struct Data {
     pub future: Option<Box<FutureOfRun>>,
     pub clocks: ClockData,
     pub outdated: u64,
+    pub runs_by_step: Option<RunsByStep>,
     pub coverage: Vec<Text>,
     pub forecast: Vec<Chart>,
 }
 
 impl Data {
+    pub fn holds(&self) -> &[Hold] {
+        self.summary.as_ref().map_or(&[], |summary| &summary.holds)
+    }
+
     pub fn timers_to_fire(&self) -> u64 {
         self.summary.as_ref().map_or(0, |summary| summary.timers.waiting + summary.timers.executing)
     }

@@ -9,6 +9,7 @@ use crate::tui::command::Command;
 use crate::tui::confirm::Confirm;
 use crate::tui::entry::Entry;
 use crate::tui::form::{Field, Form};
+use crate::tui::hold::HoldDialog;
 use crate::tui::list::{List, Source};
 use crate::tui::picker::Picker;
 use crate::tui::report::ReportPage;
@@ -81,6 +82,7 @@ pub enum Dialog {
     Confirm(Box<Confirm>),
     /// Asks before a form's changes are thrown away.
     Discard,
+    Hold(Box<HoldDialog>),
     Leave(Box<Leaving>),
     /// Shows what an undo would do, once that is known.
     Undo(Option<Box<Undo>>),

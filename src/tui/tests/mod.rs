@@ -4,6 +4,7 @@ mod configs;
 mod crash;
 mod forms;
 mod future;
+mod holds;
 mod keys;
 mod leaving;
 mod lists;
@@ -14,6 +15,7 @@ mod runs;
 mod screens;
 mod series;
 mod slas;
+mod stuck;
 mod tools;
 mod undo;
 

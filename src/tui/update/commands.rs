@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{dialogs, filter, forms, leaving, navigate, slas, tools, undo};
+use super::{dialogs, filter, forms, holds, leaving, navigate, slas, tools, undo};
 use crate::model::{Filter, Remedy, SortKey, Verb, command_line};
 use crate::tr;
 use crate::tui::command::Command;
@@ -34,6 +34,7 @@ pub fn run(model: &mut Model, command: Command) {
     }
     match command {
         C::Mend => mend(model),
+        C::Hold => holds::pick(model),
         C::New | C::StartRun | C::Duplicate | C::WhatIf | C::Edit | C::Operate(&Verb::EDIT) => {
             forms::open(model, command);
         }
@@ -102,13 +103,18 @@ pub fn run(model: &mut Model, command: Command) {
 
 /// Some remedies need a choice or an edit, and so cannot be applied to several rows at once.
 fn mend(model: &mut Model) {
-    let remedy = match model.selected() {
-        Some(Item::Stuck(stuck)) if !model.has_marks() => Some(stuck.remedy),
-        _ => None,
-    };
-    match remedy {
+    let selected = model.selected().filter(|_| !model.has_marks());
+    let is_group = matches!(selected, Some(Item::StuckGroup(_)));
+    match selected.and_then(Item::stuck).map(|stuck| stuck.advice.remedy) {
+        Some(Remedy::EditConfig | Remedy::EditWorkflow | Remedy::EditDefinition) => {
+            model.emit(Effect::Do(Job::FindConfig { schedule: None }));
+        }
+        Some(remedy) if is_group && remedy.is_for_one() => open(model),
         Some(Remedy::ChooseOutcome) => tools::choose_outcome(model),
-        Some(Remedy::EditRecord | Remedy::EditConfig) => forms::open(model, Command::Edit),
+        Some(Remedy::EditRecord) => forms::open(model, Command::Edit),
+        Some(Remedy::MigrateRun) => run(model, Command::Operate(&Verb::MIGRATE)),
+        Some(Remedy::SkipStep) => run(model, Command::Operate(&Verb::SKIP)),
+        Some(Remedy::EditTimer) => run(model, Command::Operate(&Verb::EDIT)),
         _ => tools::begin(model, Command::Mend),
     }
 }
@@ -156,6 +162,10 @@ fn open(model: &mut Model) {
         }
         (_, _, Some(Item::Stuck(stuck))) if stuck.remedy == Remedy::EditConfig => {
             format!("is:live action:{}", Filter::quote(&stuck.name))
+        }
+        (_, _, Some(Item::StuckGroup(group))) => {
+            let members = format!("cause:{} {}", group.id, model.list().source.text);
+            return navigate::open_list(model, ListKind::Stuck, &members);
         }
         (_, _, Some(Item::Record(_))) => return run(model, Command::Edit),
         (_, Inspected::Selection, _) => return,
@@ -230,9 +240,12 @@ fn palette(model: &mut Model) {
     let language = model.language();
     let mut offers = Vec::new();
     let screen = model.screen();
-    // The report's key means something else on other screens, but its name works on them all.
+    // The keys of these mean something else on some screens, where their names still work.
     let is_offered = |command: &Command| {
-        command.works_on(screen) || (*command == Command::Report && screen != Screen::Report)
+        command.works_on(screen)
+            || (*command == Command::Report && screen != Screen::Report)
+            || *command == Command::Hold
+            || (*command == Command::Operate(&Verb::MIGRATE) && model.shows(ListKind::Stuck))
     };
     for command in Command::all().filter(is_offered) {
         if command == Command::Palette || (model.settings.read_only && command.changes()) {

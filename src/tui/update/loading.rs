@@ -135,7 +135,10 @@ fn of_page(model: &Model) -> Vec<Query> {
             Some(Item::Record(record)) => {
                 vec![Query::History { key: record.key.clone(), limit: model.most_rows() }]
             }
-            _ => Vec::new(),
+            item => {
+                let workflow = item.and_then(|item| item.stuck()?.workflow.clone());
+                Vec::from_iter(workflow.map(Query::RunsByStep))
+            }
         },
         _ => Vec::new(),
     }
@@ -151,6 +154,7 @@ fn of_dialog(model: &Model) -> Option<Query> {
                 _ => None,
             }
         }
+        Dialog::Hold(dialog) if dialog.is_release => Some(Query::HoldBacklog(dialog.scope.clone())),
         Dialog::Confirm(confirm) if confirm.consequences.is_none() => {
             let timers = confirm.ids_of(Operation::Cancel).to_vec();
             let runs = confirm.ids_of(RunOperation::Cancel).to_vec();

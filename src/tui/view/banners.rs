@@ -5,8 +5,9 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, rows, take_top};
 use super::clocks;
 use super::line::{Line, first_fitting, flagged, line, muted};
-use super::parts::{key_of, number};
-use crate::model::Summary;
+use super::parts::{key_of, number, short_time};
+use crate::model::{Hold, Summary};
+use crate::text::excerpt;
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::list::ListKind;
@@ -115,6 +116,31 @@ fn failures(model: &Model) -> Vec<Banner> {
     texts.into_iter().map(banner).collect()
 }
 
+/// Says what is held. The key comes before the details, which a narrow window cuts off.
+fn of_holds(model: &Model) -> Option<String> {
+    let language = model.language();
+    let describe = |hold: &Hold| {
+        let name = hold.scope.name();
+        let reason = hold.reason.as_ref().map(|reason| format!(", \"{}\"", excerpt(reason)));
+        let since = short_time(model, hold.since, model.zone());
+        format!("{}{}, {}, {since}", name.get(language), reason.unwrap_or_default(), hold.actor)
+    };
+    let holds: Vec<_> = model.data.holds().iter().map(describe).collect();
+    if holds.is_empty() {
+        return None;
+    }
+    let holds = holds.join("; ");
+    if model.settings.read_only {
+        return Some(tr!(language, "On hold: {holds}", "Gesperrt: {holds}"));
+    }
+    let key = if Command::Hold.works_on(model.screen()) {
+        key_of(model, Command::Hold)
+    } else {
+        format!(":{}", Command::Hold.name())
+    };
+    Some(tr!(language, "On hold ({key} releases): {holds}", "Gesperrt ({key} gibt frei): {holds}"))
+}
+
 fn warnings(model: &Model) -> Vec<Banner> {
     let language = model.language();
     let Some(summary) = &model.data.summary else { return Vec::new() };
@@ -128,8 +154,12 @@ fn warnings(model: &Model) -> Vec<Banner> {
         );
         warn(text, SHOW_STUCK);
     }
+    if let Some(text) = of_holds(model) {
+        warn(text, Command::Hold);
+    }
     if summary.stuck > 0 && !model.shows(ListKind::Stuck) {
-        let count = number(summary.stuck, language);
+        let more = if summary.stuck >= Summary::MOST_COUNTED as u64 { "+" } else { "" };
+        let count = number(summary.stuck, language) + more;
         let key = key_of(model, SHOW_STUCK);
         let text = tr!(
             language,
@@ -143,8 +173,8 @@ fn warnings(model: &Model) -> Vec<Banner> {
         let key = key_of(model, Command::Show(ListKind::Drift));
         let text = tr!(
             language,
-            "{count} would move under today's schedules. Press {key} to review and recalculate.",
-            "{count} mit veraltetem Zeitplan. Mit {key} prüfen und neu berechnen."
+            "{count} would move under today's definitions. Press {key} to review and recalculate.",
+            "{count} mit veralteter Definition. Mit {key} prüfen und neu berechnen."
         );
         warn(text, Command::Show(ListKind::Drift));
     }

@@ -216,7 +216,7 @@ impl Canvas<'_> {
 
 /// Replaces the console's own symbols. Letters stay, as they are users' text or German.
 pub fn to_ascii(buffer: &mut Buffer) {
-    const SYMBOLS: [(&str, char); 16] = [
+    const SYMBOLS: [(&str, char); 17] = [
         ("─–—−", '-'),
         ("│‖", '|'),
         ("┌┐└┘├┤┬┴✓", '+'),
@@ -229,7 +229,8 @@ pub fn to_ascii(buffer: &mut Buffer) {
         ("‹←", '<'),
         ("↑▲", '^'),
         ("↓", 'v'),
-        ("●◆↻", '*'),
+        ("●◆", '*'),
+        ("↻", '@'),
         ("○◌", 'o'),
         ("×", 'x'),
         ("„“”", '"'),

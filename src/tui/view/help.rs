@@ -56,8 +56,8 @@ pub fn draw(canvas: &mut Canvas, model: &Model, about: Screen, scroll: usize, ar
 
     let states = State::VARIANTS.iter().map(|state| StateStyle::of_state(*state, language).line());
     let marks = language.pick(
-        "○ off-hours: waiting, but its schedule is closed\n~ before a name: a changed schedule would move it\n* marked",
-        "○ Ruhezeit: wartet, aber sein Zeitplan ist geschlossen\n~ vor dem Namen: ein geänderter Zeitplan würde ihn verschieben\n* markiert",
+        "○ off-hours: waiting, but its schedule is closed\n~ before a name: a changed definition would move it\n↻ before a name: it repeats\n* marked",
+        "○ Ruhezeit: wartet, aber sein Zeitplan ist geschlossen\n~ vor dem Namen: eine geänderte Definition würde ihn verschieben\n↻ vor dem Namen: er wiederholt sich\n* markiert",
     );
     let statuses = ClockStatus::VARIANTS
         .iter()

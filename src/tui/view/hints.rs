@@ -5,7 +5,9 @@ use ratatui::layout::Rect;
 use super::canvas::{Canvas, columns, padded, take_left};
 use super::line::{Line, line, muted};
 use super::parts::{command_hint, key_hint, number};
+use super::stuck;
 use crate::model::{Remedy, Verb};
+use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::confirm::Focus;
 use crate::tui::form::{Control, Form};
@@ -14,7 +16,6 @@ use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
 use crate::tui::screen::Screen;
 use crate::tui::targets::{acts_on_marks, applies, hint_place, skips_occurrence, skips_step};
 use crate::tui::theme::Role;
-use crate::{tr, words};
 
 const GAP: usize = 2;
 
@@ -62,7 +63,10 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
         (Some(Dialog::Confirm(confirm)), _) if confirm.focus != Focus::Answer => {
             (vec![fixed("enter", "done", "fertig")], close())
         }
-        (Some(Dialog::Confirm(_)), _) => (
+        (Some(Dialog::Hold(dialog)), _) if dialog.is_at_reason => {
+            (vec![fixed("enter", "done", "fertig")], close())
+        }
+        (Some(Dialog::Confirm(_) | Dialog::Hold(_)), _) => (
             vec![hint(model, Command::Confirm), fixed("tab", "give a reason", "Grund angeben")],
             close(),
         ),
@@ -159,7 +163,8 @@ fn label(model: &Model, command: Command) -> String {
             let verb = command.hint(language);
             return tr!(language, "{verb} {count} marked", "{verb} ({count})");
         }
-        (Command::Mend, _, Some(Item::Stuck(stuck))) => words::remedy(stuck.remedy, language),
+        (Command::Mend, ..) => stuck::remedy_label(model).unwrap_or(command.hint(language)),
+        (Command::Open, _, Some(Item::StuckGroup(_))) => language.pick("list them", "auflisten"),
         (Command::Operate(&Verb::SKIP), ..) if skips_step(model) => {
             language.pick("skip step", "Schritt überspringen")
         }

@@ -2,15 +2,16 @@
 
 use super::line::{Line, line, muted, plain, strong};
 use super::parts::{StateStyle, in_zone, number, short_time};
+use super::stuck::Shown;
 use super::table::Column;
 use super::{clocks, events, schedules, steps, timers};
 use crate::calendar::format_duration;
-use crate::model::{Stuck, value_text};
+use crate::model::value_text;
 use crate::text::excerpt;
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::{views, words};
+use crate::views;
 
 pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
     let language = model.language();
@@ -96,12 +97,8 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
             schedules::status(model, schedule),
             line(if *users == 0 { Role::Muted } else { Role::Plain }, number(*users, language)),
         ],
-        Item::Stuck(stuck) => vec![
-            stuck_name(model, stuck),
-            muted(words::countdown(model.now - stuck.since)),
-            line(Role::Warning, stuck.cause.get(language)),
-            plain(words::remedy(stuck.remedy, language)),
-        ],
+        Item::Stuck(stuck) => Shown::of_entry(model, stuck).cells(model),
+        Item::StuckGroup(group) => Shown::of_group(model, group).cells(model),
         Item::Drift(drift) => {
             let sign = if drift.new < drift.old { '-' } else { '+' };
             let distance = format_duration((drift.new - drift.old).abs());
@@ -134,15 +131,11 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
 
 /// A clock's name ends in its ticket's key, which is of no use when it is cut.
 fn room_for_stuck_names(model: &Model) -> usize {
-    let widths = model.list().window.rows.iter().map(|row| match &row.item {
-        Item::Stuck(stuck) if stuck.clock.is_some() => stuck_name(model, stuck).width(),
-        _ => 0,
+    let widths = model.list().window.rows.iter().filter_map(|row| match &row.item {
+        Item::Stuck(stuck) if stuck.clock.is_some() => Some(&row.item),
+        Item::StuckGroup(group) if group.first.clock.is_some() => Some(&row.item),
+        _ => None,
     });
+    let widths = widths.filter_map(|item| cells(model, item).first().map(Line::width));
     widths.max().unwrap_or_default().clamp(14, 32)
-}
-
-pub fn stuck_name(model: &Model, stuck: &Stuck) -> Line {
-    let subject = views::subject(stuck.timer, stuck.run, model.language());
-    let subject = subject.or_else(|| stuck.clock.map(|_| "SLA".to_owned()));
-    Line::join([muted(subject.unwrap_or_default()), plain(&stuck.name)], " ")
 }

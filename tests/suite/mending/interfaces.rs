@@ -52,14 +52,20 @@ fn the_command_line_tells_done_failed_and_refused_apart() {
          Nothing was changed. 3 runs would be migrated.\n"
     );
     assert!(said(&sandbox, "--read-only workflow skip 1 --dry-run", 1).contains("read-only"));
-    assert_eq!(said(&sandbox, &format!("{all} --yes"), 0), "3 runs migrated.\n");
+    assert_eq!(
+        said(&sandbox, &format!("{all} --yes"), 0),
+        "3 runs migrated.\nnote: This was operation 3.\n"
+    );
     assert!(said(&sandbox, "workflow migrate 1 --map route", 1).contains("OLD=NEW"));
 }
 
 #[test]
 fn goto_takes_its_step_after_the_ids_or_the_filter() {
     let sandbox = stuck();
-    assert_eq!(said(&sandbox, "workflow goto 1 2 ask", 0), "2 runs moved.\n");
+    assert_eq!(
+        said(&sandbox, "workflow goto 1 2 ask", 0),
+        "2 runs moved.\nnote: This was operation 1.\n"
+    );
     assert!(said(&sandbox, "workflow goto --filter is:stuck wait --yes", 0).contains("at wait"));
     assert!(said(&sandbox, "workflow skip 3 --step wait --as completed", 0).contains("at ask"));
     for wrong in ["workflow goto 1", "workflow goto ask 1", "workflow goto 1 ask --filter w"] {

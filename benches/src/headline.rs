@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 use std::thread::sleep;
 use std::time::Instant;
 
-use serde_json::json;
-use waitdeck::clock::Duration;
+use serde_json::{Value, json};
+use waitdeck::clock::{Duration, Timestamp};
 use waitdeck::model::{Filter, Operation, Page, Sort, SortKey};
 
 use crate::bare_sqlite::sqlite_rate;
@@ -22,8 +22,9 @@ use crate::{Options, Result, tickets, working_time};
 
 type Measure = fn(&Bench) -> Result<()>;
 
-const MEASURES: [(&str, Measure); 11] = [
+const MEASURES: [(&str, Measure); 12] = [
     ("burst", burst),
+    ("series", series_burst),
     ("import", import),
     ("http-single", |bench| create(bench, "Durable creation over HTTP, one client", 5000, 1)),
     ("http-32", |bench| create(bench, "Durable creation over HTTP, 32 clients", 30_000, 32)),
@@ -72,21 +73,7 @@ impl Bench<'_> {
 /// From the due time until the stream's reader, or BullMQ's handler, has seen the last one.
 fn burst(bench: &Bench) -> Result<()> {
     let (options, count) = (bench.options, bench.options.size(100_000));
-    let ours = |lead: usize| {
-        let store = Store::new(options, "")?;
-        let server = store.serve()?;
-        let mut stream = server.connect()?;
-        stream.follow_firings()?;
-        let due = now() + Duration::millis(lead as i64);
-        store
-            .import((0..count).map(|index| json!({"name": format!("timer {index}"), "at": due})))?;
-        if now() >= due {
-            return Ok(None);
-        }
-        (0..count).try_for_each(|_| stream.next_firing().map(drop))?;
-        let rate = count as f64 * 1000.0 / since(due)?;
-        server.expect_timers("finished", count).map(|()| Some(rate))
-    };
+    let ours = |lead| fire_at_once(options, count, lead, |due| json!({"at": due}));
     let theirs = |lead| Ok(BullMq::start(options)?.measure("burst", &[count, lead])?.pop());
     let mut leads = [1000 + count / 100, 1000 + count / 14];
     let figures = medians(bench.runs, || {
@@ -95,6 +82,50 @@ fn burst(bench: &Bench) -> Result<()> {
     let title = format!("Firing {} timers due at one instant", figure(count as f64));
     row(&title, "/s", "BullMQ", Target::AtLeast(10.0), &figures);
     Ok(())
+}
+
+/// Each firing of a series also creates its next timer. The rule is one on the business calendar.
+fn series_burst(bench: &Bench) -> Result<()> {
+    let (options, count) = (bench.options, bench.options.size(100_000));
+    let daily = |due: Timestamp| {
+        let time = due.to_utc().format("%H:%M:%S").to_string();
+        json!({"every": "day", "time": time, "schedule": "24x7", "zone": "UTC"})
+    };
+    let series = |lead| fire_at_once(options, count, lead, daily);
+    let plain = |lead| fire_at_once(options, count, lead, |due| json!({"at": due}));
+    let mut leads = [2000 + count / 50; 2];
+    let figures = medians(bench.runs, || {
+        Ok([with_lead(&mut leads[0], series)?, with_lead(&mut leads[1], plain)?])
+    })?;
+    let title = format!("Firing {} series due at one instant", figure(count as f64));
+    row(&title, "/s", "plain timers", Target::AtLeast(0.334), &figures);
+    Ok(())
+}
+
+/// Gives the rate, or None if the timers were not created within `lead` milliseconds.
+fn fire_at_once(
+    options: &Options,
+    count: usize,
+    lead: usize,
+    source: impl Fn(Timestamp) -> Value,
+) -> Result<Option<f64>> {
+    let store = Store::new(options, "")?;
+    let server = store.serve()?;
+    let mut stream = server.connect()?;
+    stream.follow_firings()?;
+    // A series' time of day has whole seconds.
+    let due = Timestamp::from_millis((now().as_millis() + lead as i64) / 1000 * 1000 + 1000);
+    store.import((0..count).map(|index| {
+        let mut row = source(due);
+        row["name"] = json!(format!("timer {index}"));
+        row
+    }))?;
+    if now() >= due {
+        return Ok(None);
+    }
+    (0..count).try_for_each(|_| stream.next_firing().map(drop))?;
+    let rate = count as f64 * 1000.0 / since(due)?;
+    server.expect_timers("finished", count).map(|()| Some(rate))
 }
 
 /// Lengthens the milliseconds until the burst, until all timers are created before it.

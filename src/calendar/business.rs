@@ -174,12 +174,16 @@ impl WorkingDay {
         let day = calendar.extent(date);
         calendar.check_coverage(in_range(day.end)?)?;
         calendar.check_coverage(day.start)?;
-        Self::within(date, day, calendar)
+        // A holiday ends at midnight, but the rest of its night is no new shift.
+        let last_night = date.pred_opt().and_then(|before| calendar.usual_night_end(before));
+        let start = last_night.filter(|end| *end < day.end).unwrap_or(day.start);
+        Self::within(date, Interval { start, ..day }, calendar)
     }
 
     fn within(date: NaiveDate, day: Interval, calendar: &Calendar) -> Result<Option<Self>> {
         // The tail of last night's shift does not make this a working day.
-        let from = night_shift_end(day.start, calendar).unwrap_or(day.start);
+        let midnight = calendar.extent(date).start;
+        let from = night_shift_end(midnight, calendar).unwrap_or(midnight).max(day.start);
         let hours = calendar.between(from, day.end);
         if hours <= Duration::ZERO {
             return Ok(None);

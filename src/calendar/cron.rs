@@ -70,6 +70,32 @@ impl Cron {
         self.times_from(time).next() == Some(time)
     }
 
+    pub(super) fn is_once_a_day(&self) -> bool {
+        self.hours.len() * self.minutes.len() * self.seconds.len() == 1
+    }
+
+    /// How many of its times of day are no later than `last`.
+    pub(super) fn count_up_to(&self, last: NaiveTime) -> usize {
+        let below = |values: &[u32], limit| values.partition_point(|value| *value < limit);
+        let in_minute = self.seconds.len();
+        let mut count = below(&self.hours, last.hour()) * self.minutes.len() * in_minute;
+        if self.hours.contains(&last.hour()) {
+            count += below(&self.minutes, last.minute()) * in_minute;
+            if self.minutes.contains(&last.minute()) {
+                count += below(&self.seconds, last.second() + 1);
+            }
+        }
+        count
+    }
+
+    /// The time of day that has `index` others before it.
+    pub(super) fn time_at(&self, index: usize) -> Option<NaiveTime> {
+        let minutes = index.checked_div(self.seconds.len())?;
+        let hour = self.hours.get(minutes.checked_div(self.minutes.len())?)?;
+        let minute = self.minutes[minutes % self.minutes.len()];
+        NaiveTime::from_hms_opt(*hour, minute, self.seconds[index % self.seconds.len()])
+    }
+
     /// Its times of day in rising order, from the second that holds `first`.
     pub(super) fn times_from(&self, first: NaiveTime) -> impl Iterator<Item = NaiveTime> {
         fn from(values: &[u32], least: u32) -> impl Iterator<Item = u32> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, NaiveTime, Weekday};
 use serde::{Deserialize, Serialize};
 
 use super::digest::{Digest, digest};
@@ -39,6 +39,12 @@ impl Definition {
             || self.special.values().any(|spans| !spans.is_empty())
             || self.rules.iter().any(|rule| matches!(rule.effect, Effect::Open(_)))
             || self.include.iter().any(|part| part.has_hours())
+    }
+
+    /// The time at which the weekday's usual hours end on the next morning, if they do.
+    pub(super) fn night_ends(&self, day: Weekday) -> Option<NaiveTime> {
+        let own = self.hours.on(day).iter().filter_map(|span| span.end_next_morning());
+        own.chain(self.include.iter().filter_map(|part| part.night_ends(day))).max()
     }
 
     /// Hashes the definition without unpacking its presets or expanding its feeds.

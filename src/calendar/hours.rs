@@ -144,6 +144,12 @@ impl Span {
         Self::new(start, end + days * DAY)
     }
 
+    /// The time of day at which it ends, if that is on the day after its start.
+    pub(super) fn end_next_morning(self) -> Option<NaiveTime> {
+        let seconds = self.end.checked_sub(DAY).filter(|seconds| *seconds > 0)?;
+        NaiveTime::from_num_seconds_from_midnight_opt(seconds, 0)
+    }
+
     /// How many midnights lie within it.
     pub(super) fn nights(self) -> u32 {
         self.end.saturating_sub(1) / DAY

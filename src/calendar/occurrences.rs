@@ -24,12 +24,11 @@ pub struct Occurrences<'a> {
     pub zone: Zone,
     /// No occurrence is later than this.
     pub until: Option<Timestamp>,
+    /// The dates up to this one have had their occurrence, even if the calendar was another then.
+    pub served: Option<NaiveDate>,
 }
 
 impl Occurrences<'_> {
-    /// The most that [`Self::count`] counts one by one.
-    pub const MOST_COUNTED: u64 = 100_000;
-
     /// The first occurrence after `after`, which is the start or an occurrence. Returns None if
     /// that is later than `until`.
     pub fn next(&self, after: Timestamp) -> Result<Option<Timestamp>> {
@@ -41,7 +40,7 @@ impl Occurrences<'_> {
             Repeat::Interval(interval) => self.after_interval(after, *interval)?,
             Repeat::WorkingDays { days, time } => self.after_working_days(after, *days, *time)?,
             Repeat::Cycle { cycle, day, time } => {
-                self.search(after, self.calendar).in_cycle(*cycle, *day, *time)?
+                self.search(after, self.calendar).in_cycle(*cycle, *day, *time)?.map(|(_, at)| at)
             }
             Repeat::Cron { cron, closed } => {
                 self.search(after, self.calendar).by_cron(cron, *closed)?
@@ -69,19 +68,78 @@ impl Occurrences<'_> {
             && let Ok(Some(next)) = self.next(last)
             && next <= end
         {
-            count += 1;
-            last = if count == Self::MOST_COUNTED { end } else { next };
+            let (more, reached) =
+                self.rest_of_day(next, end, most - count - 1).unwrap_or((0, next));
+            count += 1 + more;
+            last = reached;
         }
         (count, last)
+    }
+
+    /// Counts up to `most` further times of a cron expression on the day of its occurrence `first`,
+    /// and gives the last. A day may have 86,400 of them.
+    fn rest_of_day(&self, first: Timestamp, end: Timestamp, most: u64) -> Option<(u64, Timestamp)> {
+        let Repeat::Cron { cron, .. } = self.repeat else { return None };
+        let local = self.zone.local(first);
+        let day_end = first + Duration::days(1)
+            - Duration::millis((local.time() - NaiveTime::MIN).num_milliseconds());
+        let mut end = end.min(day_end - Duration::millis(1));
+        for shift in self.zone.shifts(first - Duration::days(1), day_end) {
+            if shift.at > first {
+                end = end.min(shift.at - Duration::millis(1));
+            } else if first < shift.at + shift.by {
+                // The times that the clocks skipped fall among these.
+                return None;
+            }
+        }
+        let before = cron.count_up_to(local.time());
+        let more = cron.count_up_to(self.zone.local(end).time()).saturating_sub(before);
+        let more = more.min(usize::try_from(most).unwrap_or(usize::MAX));
+        let last = cron.time_at((before + more).checked_sub(1)?)?;
+        Some((more as u64, self.zone.instant(local.date().and_time(last))))
+    }
+
+    /// The last date that the occurrence at `at` stands for: the end of its month or other cycle,
+    /// or a closed day from which it was moved.
+    pub fn last_date_served(&self, at: Timestamp) -> Option<NaiveDate> {
+        let date = self.zone.local(at).date();
+        let search = Self { served: None, until: None, ..*self };
+        let own_day = |calendar: &Calendar, time| {
+            let found =
+                search.search(at - Duration::millis(1), calendar).in_cycle(Cycle::Day, 1, time);
+            found.ok().flatten().filter(|(_, found)| *found == at).map_or(date, |(date, _)| date)
+        };
+        match self.repeat {
+            Repeat::Interval(_) => None,
+            Repeat::WorkingDays { time, .. } => {
+                Some(time.map_or(date, |time| own_day(&calendar_of_days(self.calendar), time)))
+            }
+            Repeat::Cycle { cycle, time, .. } => {
+                Some(cycle.around(own_day(self.calendar, *time)).1)
+            }
+            Repeat::Cron { cron, closed: IfClosed::Previous } => {
+                let is_closed =
+                    |day: &NaiveDate| matches!(WorkingDay::on(*day, self.calendar), Ok(None));
+                let closed = date.iter_days().skip(1).take(LONGEST_MOVE).take_while(is_closed);
+                closed.filter(|day| cron.has_date(*day)).last().or(Some(date))
+            }
+            Repeat::Cron { .. } => Some(date),
+        }
     }
 
     /// The closed days because of which the occurrence that follows `after` is as late, or as
     /// early, as `at`.
     pub fn closed_days(&self, after: Timestamp, at: Timestamp) -> Vec<NaiveDate> {
-        // A closing time of 24:00 belongs to the day that it ends.
         let date_of = |at: Timestamp| {
-            let is_closing = matches!(self.repeat, Repeat::Cycle { time: TimeOfDay::Close, .. });
-            self.zone.local(at - Duration::millis(is_closing.into())).date()
+            let daily = match self.repeat {
+                Repeat::Cycle { time, .. } => {
+                    Repeat::Cycle { cycle: Cycle::Day, day: 1, time: *time }
+                }
+                _ => return self.zone.local(at).date(),
+            };
+            // A night's end belongs to the day before.
+            let own = Occurrences { repeat: &daily, ..*self }.last_date_served(at);
+            own.unwrap_or(self.zone.local(at).date())
         };
         let date = date_of(at);
         let since_last = dates(date_of(after) + Days::new(1), date);
@@ -127,21 +185,33 @@ impl Occurrences<'_> {
     ) -> Result<Option<Timestamp>> {
         let calendar = calendar_of_days(self.calendar);
         let time = time.unwrap_or(TimeOfDay::At(self.zone.local(after).time()));
-        let mut reached = after;
+        let mut search = self.search(after, &calendar);
+        // As for a duration, the day of the start does not count.
+        search.served = search.served.max(self.last_date_served(after));
+        let mut reached = None;
         for _ in 0..days {
-            match self.search(reached, &calendar).in_cycle(Cycle::Day, 1, time)? {
-                Some(next) => reached = next,
-                None => return Ok(None),
-            }
+            let Some((date, at)) = search.in_cycle(Cycle::Day, 1, time)? else { return Ok(None) };
+            search.served = Some(date);
+            reached = Some(at);
         }
-        Ok(Some(reached))
+        Ok(reached)
     }
 
     fn search<'c>(&self, after: Timestamp, calendar: &'c Calendar) -> DaySearch<'c> {
         let today = self.zone.local(after).date();
         let horizon = today + Months::new(12 * YEARS_SEARCHED);
-        let until = self.until.map(|until| self.zone.local(until).date());
-        DaySearch { calendar, zone: self.zone, after, today, horizon, until }
+        let last_date =
+            |until| self.zone.local(until).date().max(calendar.zone().local(until).date());
+        DaySearch {
+            calendar,
+            has_hours: !self.calendar.is_elapsed(),
+            zone: self.zone,
+            after,
+            today,
+            horizon,
+            until: self.until.map(last_date),
+            served: self.served,
+        }
     }
 }
 
@@ -152,11 +222,14 @@ fn dates(first: NaiveDate, last: NaiveDate) -> impl Iterator<Item = NaiveDate> {
 /// The search, day by day, for the first occurrence after an instant.
 struct DaySearch<'a> {
     calendar: &'a Calendar,
+    /// It is false if `calendar` only lends its days to a rule without a schedule.
+    has_hours: bool,
     zone: Zone,
     after: Timestamp,
     today: NaiveDate,
     horizon: NaiveDate,
     until: Option<NaiveDate>,
+    served: Option<NaiveDate>,
 }
 
 impl DaySearch<'_> {
@@ -179,26 +252,52 @@ impl DaySearch<'_> {
         )))
     }
 
-    fn in_cycle(&self, cycle: Cycle, day: i32, time: TimeOfDay) -> Result<Option<Timestamp>> {
+    fn is_served(&self, date: NaiveDate) -> bool {
+        Some(date) <= self.served
+    }
+
+    /// Finds the occurrence, and the working day that it belongs to.
+    fn in_cycle(
+        &self,
+        cycle: Cycle,
+        day: i32,
+        time: TimeOfDay,
+    ) -> Result<Option<(NaiveDate, Timestamp)>> {
         // Yesterday's shift may close today, and the schedule's zone may be a day behind.
-        let days_back = if matches!(time, TimeOfDay::At(_)) { 1 } else { 2 };
-        let mut date = self.today - Days::new(days_back);
+        let mut date = self.today - Days::new(2);
+        date = self.served.map_or(date, |served| date.max(served + Days::new(1)));
         loop {
             let (first, last) = cycle.around(date);
             if self.has_ended(first)? {
                 return Ok(None);
             }
             if let Some(found) = self.working_day_number(day, first, last)? {
-                let at = match time {
-                    TimeOfDay::Open => found.opens,
-                    TimeOfDay::Close => found.closes,
-                    TimeOfDay::At(time) => self.zone.instant(found.date.and_time(time)),
-                };
-                if at > self.after {
-                    return Ok(Some(at));
+                let at = self.instant_on(&found, time);
+                if at > self.after && !self.is_served(found.date) {
+                    return Ok(Some((found.date, at)));
                 }
             }
             date = last + Days::new(1);
+        }
+    }
+
+    fn instant_on(&self, day: &WorkingDay, time: TimeOfDay) -> Timestamp {
+        match time {
+            TimeOfDay::Open if self.has_hours => day.opens,
+            TimeOfDay::Close if self.has_hours => day.closes,
+            TimeOfDay::Open => self.calendar.extent(day.date).start,
+            TimeOfDay::Close => self.calendar.extent(day.date).end,
+            TimeOfDay::At(time) => {
+                let on = |date: NaiveDate| self.zone.instant(date.and_time(time));
+                // A time in the second half of a night shift lies on the next date.
+                let next_morning = || on(day.date + Days::new(1));
+                match self.calendar.usual_night_end(day.date) {
+                    Some(end) if next_morning() <= end && on(day.date) < day.opens => {
+                        next_morning()
+                    }
+                    _ => on(day.date),
+                }
+            }
         }
     }
 
@@ -252,17 +351,20 @@ impl DaySearch<'_> {
     }
 
     fn is_cron_day(&self, date: NaiveDate, cron: &Cron, closed: IfClosed) -> Result<bool> {
-        let is_named = cron.has_date(date);
+        // A day that is under way still has its later times.
+        let goes_on = date == self.today && !cron.is_once_a_day();
+        let is_open = |named: NaiveDate| goes_on || !self.is_served(named);
+        let is_named = cron.has_date(date) && is_open(date);
         if self.calendar.is_elapsed() || (!is_named && closed == IfClosed::Skip) {
             return Ok(is_named);
         }
         if self.working_day(date)?.is_none() {
             return Ok(false);
         }
-        Ok(is_named || self.moved_to(date, cron, closed)?.is_some())
+        Ok(is_named || self.moved_to(date, cron, closed)?.is_some_and(is_open))
     }
 
-    /// Finds a closed day that the expression names, and whose occurrences move to `date`.
+    /// Finds the latest closed day that the expression names, and whose occurrences move to `date`.
     fn moved_to(
         &self,
         date: NaiveDate,
@@ -274,14 +376,15 @@ impl DaySearch<'_> {
             IfClosed::Next => day.pred_opt(),
             IfClosed::Previous => day.succ_opt(),
         };
+        let mut latest = None;
         for day in std::iter::successors(step(&date), step).take(LONGEST_MOVE) {
             match WorkingDay::on(day, self.calendar) {
-                Ok(None) if cron.has_date(day) => return Ok(Some(day)),
+                Ok(None) if cron.has_date(day) => latest = latest.max(Some(day)),
                 Ok(None) => {}
-                Err(error) if day > date => return Err(error),
+                Err(error) if day > date && latest.is_none() => return Err(error),
                 Ok(Some(_)) | Err(_) => break,
             }
         }
-        Ok(None)
+        Ok(latest)
     }
 }

@@ -7,7 +7,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 
 use super::compile::{midnight, working_time};
 use super::coverage::CoverageStart;
@@ -158,6 +158,12 @@ impl Calendar {
             Text::each(|language| format!("{}, {}", all.get(language), next.get(language)))
         });
         Day { date, extent, open: self.intervals(extent.start, extent.end), note }
+    }
+
+    /// When the night shift that usually starts on this date ends, whatever holidays do to it.
+    pub(super) fn usual_night_end(&self, date: NaiveDate) -> Option<Timestamp> {
+        let time = self.compiled.as_ref()?.definition.night_ends(date.weekday())?;
+        Some(self.zone.instant(date.succ_opt()?.and_time(time)))
     }
 
     pub(super) fn extent(&self, date: NaiveDate) -> Interval {

@@ -7,7 +7,7 @@ mod series;
 
 use std::sync::Arc;
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDate, NaiveDateTime};
 
 pub use new_time::new_time;
 pub use revise::{drift, is_stale, recalculated, revised_due};
@@ -35,12 +35,20 @@ pub struct Inputs<'a> {
     /// The definitions that the timer has pinned. They win over its run's and the catalog's.
     pub pinned: Option<&'a Setup>,
     pub carried: Option<Carried>,
+    /// The last date that the earlier occurrences of its series stood for.
+    pub served: Option<NaiveDate>,
 }
 
 impl<'a> Inputs<'a> {
     /// Makes the inputs of a timer that has pinned and counted nothing yet.
     pub fn new(catalog: &'a Catalog, record: &'a Fields, run: Option<&'a Run>) -> Self {
-        Self { catalog, record, run, pinned: None, carried: None }
+        Self { catalog, record, run, pinned: None, carried: None, served: None }
+    }
+
+    /// Adds what the timer has counted so far.
+    #[must_use]
+    pub fn going_on_from(self, timer: &Timer) -> Self {
+        Self { carried: timer.details.carried, served: timer.details.series.served, ..self }
     }
 }
 
@@ -118,7 +126,7 @@ pub fn resolve(
     let start = start.in_zone(setup.zone);
     let calculation = match failure {
         Some(failure) => Err(failure),
-        None => read(spec, &setup, start, inputs.record, script)
+        None => read(spec, &setup, start, inputs.served, inputs.record, script)
             .and_then(|read| Ok(calculate(spec, &setup.calendar, start, inputs.carried, read)?)),
     };
     Resolution { start, setup: Arc::new(setup), calculation }
@@ -131,7 +139,8 @@ pub fn resolve_in_own_setup(timer: &Timer, record: &Fields) -> Option<Resolution
         return None;
     }
     let Timer { spec, setup, started: start, .. } = timer;
-    let reading = read(spec, setup, *start, record, earlier_answer(timer.calculation));
+    let served = timer.details.series.served;
+    let reading = read(spec, setup, *start, served, record, earlier_answer(timer.calculation));
     let calculation = reading.and_then(|read| {
         Ok(calculate(spec, &setup.calendar, *start, timer.details.carried, read)?)
     });
@@ -304,6 +313,7 @@ fn read(
     spec: &TimerSpec,
     setup: &Setup,
     start: Timestamp,
+    served: Option<NaiveDate>,
     record: &Fields,
     script: impl FnOnce(ScriptCall) -> Result<Reading, Fault>,
 ) -> Result<Read, Failure> {
@@ -315,7 +325,7 @@ fn read(
             field(record, path, "field", |text| read_field(text, setup.zone))?
         }
         (Source::Series(series), _) => {
-            let next = series.occurrences(&setup.calendar, setup.zone).next(start);
+            let next = series.occurrences(&setup.calendar, setup.zone, served).next(start);
             let next = next.map_err(|error| error.at(spec.source.kind().into_str()))?;
             Read::Date(next.ok_or_else(ends_before_it_occurs)?)
         }

@@ -65,7 +65,15 @@ pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
             (None, None) => earlier.reading.into(),
         }),
         _ => {
-            read(spec, &setup, timer.started, &Fields::default(), earlier_answer(timer.calculation))
+            let served = timer.details.series.served;
+            read(
+                spec,
+                &setup,
+                timer.started,
+                served,
+                &Fields::default(),
+                earlier_answer(timer.calculation),
+            )
         }
     };
     let calculation = reading.and_then(|read| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::Timelike;
+use chrono::{NaiveDate, Timelike};
 
 use super::calculate::{Read, calculate};
 use super::revise::{is_stale, revised_setup};
@@ -16,7 +16,7 @@ use crate::{Error, Result, text};
 pub fn complete_series(
     spec: &mut TimerSpec,
     start: &mut DateInput,
-    inputs: Inputs,
+    inputs: &mut Inputs,
     old: Option<&Timer>,
     now: Timestamp,
 ) -> Result<()> {
@@ -34,24 +34,53 @@ pub fn complete_series(
         let workflow = inputs.catalog.workflow(name).map_err(|error| error.at("workflow"))?;
         name.clone_from(&workflow.name);
     }
-    let zone = find_setup(spec, inputs).0.zone;
+    let zone = find_setup(spec, *inputs).0.zone;
     if let Repeat::WorkingDays { time: time @ None, .. } = &mut series.repeat {
         let of_start = zone.local(start.in_zone(zone)).time();
         *time = of_start.with_nanosecond(0).map(TimeOfDay::At);
     }
     if let Some(old) = old {
-        // A changed rule must not make up for occurrences that it would have had.
-        let has_same_rule = old.spec.series().is_some_and(|it| it.repeat == series.repeat)
-            && old.spec.schedule == spec.schedule
-            && old.spec.zone == spec.zone;
-        let earliest = if has_same_rule { old.started } else { now };
-        let is_kept = start.in_zone(zone) == old.started && old.details.series.earlier > 0;
-        if is_kept || start.in_zone(zone) < earliest {
+        let earlier = old.details.series.earlier;
+        if series.times.is_some_and(|times| u64::from(times) <= earlier) {
+            let message = text!(
+                "The series has had {earlier} occurrences already. Cancel it to end it.",
+                "Die Serie hatte schon {earlier} Termine. Stornieren Sie sie, um sie zu beenden."
+            );
+            return Err(Error::invalid(message).at("times"));
+        }
+        let earliest = earliest_start(old, spec, &series, now);
+        if start.in_zone(zone) < earliest {
             *start = DateInput::Exact(earliest);
         }
+        inputs.served = still_served(old, &series.repeat);
     }
     spec.source = Source::Series(Arc::new(series));
     Ok(())
+}
+
+/// A changed rule makes up for no occurrence that it would have had, and brings back none that was
+/// skipped or fired early.
+fn earliest_start(old: &Timer, spec: &TimerSpec, series: &Series, now: Timestamp) -> Timestamp {
+    let has_same_rule = old.spec.series().is_some_and(|it| it.repeat == series.repeat)
+        && old.spec.schedule == spec.schedule
+        && old.spec.zone == spec.zone;
+    match (has_same_rule, old.details.series.earlier) {
+        (true, 0) => old.started.min(now),
+        (true, _) => old.started,
+        (false, 0) => now,
+        (false, _) => old.started.max(now),
+    }
+}
+
+/// A month that has had its occurrence has none at a new time. To a daily rule, only that day has.
+fn still_served(old: &Timer, new: &Repeat) -> Option<NaiveDate> {
+    let served = old.details.series.served?;
+    let is_alike = match (&old.spec.series()?.repeat, new) {
+        (Repeat::Cycle { cycle: old, .. }, Repeat::Cycle { cycle: new, .. }) => old == new,
+        (Repeat::Cron { .. }, Repeat::Cron { .. }) => true,
+        _ => false,
+    };
+    Some(if is_alike { served } else { served.min(old.setup.zone.local(old.started).date()) })
 }
 
 /// Refuses a series with days or times from someone who is not on UTC and has named no zone.
@@ -77,6 +106,8 @@ pub fn check_series_has_zone(spec: &TimerSpec) -> Result<()> {
 pub struct Following {
     /// How many occurrences are passed over.
     pub passed: u64,
+    /// The last date that they and the timer stand for.
+    pub served: Option<NaiveDate>,
     /// The next timer's figures. It is None if the series ends.
     pub next: Option<Resolution>,
 }
@@ -104,11 +135,18 @@ pub fn following(
     }
     let left = series.left_after(&timer.details.series);
     let own = timer.calculation.map_or(timer.started, |calculation| calculation.due);
-    let occurrences = series.occurrences(&setup.calendar, setup.zone);
+    let as_planned = series.occurrences(&timer.setup.calendar, timer.setup.zone, None);
+    let served = timer.calculation.and_then(|_| as_planned.last_date_served(own));
+    let mut occurrences =
+        series.occurrences(&setup.calendar, setup.zone, served.max(timer.details.series.served));
     let (passed, start) =
         if failure.is_some() { (0, own) } else { occurrences.count(own, pass_until, left) };
+    if passed > 0 {
+        occurrences.served = occurrences.last_date_served(start);
+    }
+    let served = occurrences.served;
     if passed >= left {
-        return Following { passed, next: None };
+        return Following { passed, served, next: None };
     }
     let next = match failure {
         Some(failure) => Some(Err(failure)),
@@ -117,5 +155,5 @@ pub fn following(
     let calculation =
         next.map(|next| Ok(calculate(spec, &setup.calendar, start, None, Read::Date(next?))?));
     let next = calculation.map(|calculation| Resolution { start, setup, calculation });
-    Following { passed, next }
+    Following { passed, served, next }
 }

@@ -264,10 +264,7 @@ fn compute(
         Some(record) => resolve::fields_for(work.tx, &timer, record)?,
         None => Cow::default(),
     };
-    let inputs = Inputs {
-        carried: timer.details.carried,
-        ..Inputs::new(work.catalog, &fields, run.as_ref())
-    };
+    let inputs = Inputs::new(work.catalog, &fields, run.as_ref()).going_on_from(&timer);
     // The sign keeps a timer's calls apart from those of the run with the same id.
     let turn = Some((-timer.id, timer.last_event));
     let start = DateInput::Exact(timer.started);

@@ -252,8 +252,13 @@ fn follow(
         if changes_calendar {
             recount::carry_time_used(timer, at);
         }
-        let resolution =
+        let mut resolution =
             simple.unwrap_or_else(|| resolve::with_pinned(timer, work.catalog, &fields, run));
+        // A series does not make up for what its new schedule would have had.
+        if timer.series().is_some() && resolution.calculation.as_ref().is_ok_and(|it| it.due < at) {
+            timer.started = at;
+            resolution = resolve::with_pinned(timer, work.catalog, &fields, run);
+        }
         recount::note_new_reading(timer, &resolution, at);
         timers::apply_resolution(timer, resolution, at)
     })?;

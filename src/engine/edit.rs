@@ -4,6 +4,7 @@ use super::operate::{check_state, retry};
 use super::prepare::has_zone;
 use super::{Actor, Work, records, recount, revision, series};
 use crate::calendar::DateInput;
+use crate::clock::Timestamp;
 use crate::due::{self, Cause, Inputs, Resolution, ambiguous_date};
 use crate::model::{
     BranchStatus, EventKind, Fields, Run, Source, State, Timer, TimerEdit, TimerOption,
@@ -29,7 +30,12 @@ pub fn edit_timer(
     if let Some(run) = &mut run {
         revision::renew_definitions(run, work.catalog);
     }
-    let request = edit.read_at(work.tx.now, timer.setup.zone).applied_to(&timer.options())?;
+    let request = edit.applied_to(&timer.options())?;
+    let record = record_after(work, timer, &request)?;
+    let fields = record.as_ref().map(|record| work.tx.fields_with_queue(record)).transpose()?;
+    let fields = fields.unwrap_or_default();
+    let mut inputs = Inputs::new(work.catalog, &fields, run.as_ref());
+    let request = with_full_dates(request, inputs, work.tx.now)?;
     let name = request.name.clone().unwrap_or_default();
     limits::check_name("name", &name)?;
     let mut spec = request.spec()?;
@@ -38,16 +44,19 @@ pub fn edit_timer(
     {
         *action = work.catalog.action_name(action).map_err(|error| error.at("action"))?.to_owned();
     }
-    let record = record_after(work, timer, &request)?;
-    let fields = record.as_ref().map(|record| work.tx.fields_with_queue(record)).transpose()?;
-    let fields = fields.unwrap_or_default();
     let mut start = start_after(timer, &request, &spec, run.as_ref())?;
-    let inputs = Inputs::new(work.catalog, &fields, run.as_ref());
-    due::complete_series(&mut spec, &mut start, inputs, Some(timer), work.tx.now)?;
+    due::complete_series(&mut spec, &mut start, &mut inputs, Some(timer), work.tx.now)?;
     let resolution = due::resolve(&spec, start, inputs, due::earlier_answer(None));
 
     let has_new_record = request.record.is_some() && request.record != timer.record;
-    let same_timing = TimerSpec { action: timer.spec.action.clone(), ..spec.clone() };
+    let mut same_timing = TimerSpec { action: timer.spec.action.clone(), ..spec.clone() };
+    // Where a series ends, and what it does when it fires, does not move its present occurrence.
+    if let (Some(old), Some(new)) = (timer.spec.series(), spec.series())
+        && old.repeat == new.repeat
+        && resolution.calculation.is_ok()
+    {
+        same_timing.source = timer.spec.source.clone();
+    }
     let has_new_timing =
         same_timing != timer.spec || resolution.start != timer.started || has_new_record;
     let is_computed_again = has_new_timing || timer.state == State::Error;
@@ -72,6 +81,7 @@ pub fn edit_timer(
     let before = timer.options();
     timer.name = name;
     if has_new_timing {
+        timer.details.series.served = inputs.served;
         take_timing(work, timer, &spec, &resolution, run.as_ref());
     } else if let Some(revision) = &mut timer.details.revision {
         revision.spec.action.clone_from(&spec.action);
@@ -81,6 +91,18 @@ pub fn edit_timer(
     let what = describe(&before, &timer.options());
     work.tx.log(&actor.doing(what).event(EventKind::Edited), timer)?;
     if is_computed_again { retry(work, timer, run, actor) } else { work.tx.save_timer(timer) }
+}
+
+/// Writes out dates such as `tomorrow 9:00`. They are read from now, since the start may be long ago.
+fn with_full_dates(
+    mut request: TimerRequest,
+    inputs: Inputs,
+    now: Timestamp,
+) -> Result<TimerRequest> {
+    let zone = due::find_setup(&request.with_fixed_dates().spec()?, inputs).0.zone;
+    let start = request.with_full_dates(now, zone).start.clone();
+    request.start = None;
+    Ok(TimerRequest { start, ..request.with_full_dates(now, zone).into_owned() })
 }
 
 fn check_is_editable(timer: &Timer, run: Option<&Run>) -> Result<()> {
@@ -147,9 +169,7 @@ fn start_after(
 }
 
 fn check_dates_are_clear(timer: &Timer, spec: &TimerSpec, start: DateInput) -> Result<()> {
-    if spec.source != timer.spec.source {
-        due::check_series_has_zone(spec)?;
-    }
+    due::check_series_has_zone(spec)?;
     match (&spec.source, start) {
         (Source::At(DateInput::Local(local)), _) if spec.source != timer.spec.source => {
             Err(ambiguous_date(*local).at("at"))

@@ -6,7 +6,6 @@ use super::catch_up::work_on_task;
 use super::{Core, Work, series, timers};
 use crate::Result;
 use crate::clock::Timestamp;
-use crate::model::State;
 use crate::store::{CommitMode, DueTimer, QueuePosition, Task};
 
 /// Due timers are read a few at a time, and more while that pays.
@@ -89,7 +88,7 @@ fn fire_batch(work: &mut Work, mut position: QueuePosition) -> Result<Firing> {
             let (taken, later) = rest.split_at(count);
             let fired = work.part(|work| match (plain, &first.record) {
                 (0, Some(key)) => fire_on_record(work, key, first),
-                (0, None) => fire_alone(work, taken),
+                (0, None) => series::fire_together(work, taken),
                 _ => work.tx.fire_plain(taken, &event),
             })?;
             if let Err(error) = fired {
@@ -118,26 +117,4 @@ fn count_together(work: &Work, due: &[DueTimer]) -> usize {
 /// A timer with a record fires as part of that record's history.
 fn fire_on_record(work: &mut Work, key: &str, timer: &DueTimer) -> Result<()> {
     work_on_task(work, &Task::Record(key.to_owned()), timer.due.max(timer.since)).map(drop)
-}
-
-fn fire_alone(work: &mut Work, due: &[DueTimer]) -> Result<()> {
-    let mut next = Vec::new();
-    for DueTimer { id, .. } in due {
-        let mut timer = work.tx.timer(*id)?;
-        if timer.state != State::Waiting {
-            continue;
-        }
-        let fired = work.part(|work| {
-            timer.check_readable()?;
-            series::finish(work, &mut timer, None, None)
-        })?;
-        match fired {
-            Ok(draft) => next.extend(draft),
-            Err(error) => {
-                let mut timer = work.tx.timer(*id)?;
-                timers::fail(work.tx, &mut timer, error.into(), work.tx.now)?;
-            }
-        }
-    }
-    series::insert(work, next)
 }

@@ -235,8 +235,8 @@ impl Preparer<'_> {
             (None, _) => DateInput::Exact(old.map_or(self.now, |old| old.started)),
         };
 
-        let inputs = Inputs::new(self.catalog, &record, run.as_ref());
-        due::complete_series(&mut spec, &mut start, inputs, old, self.now)?;
+        let mut inputs = Inputs::new(self.catalog, &record, run.as_ref());
+        due::complete_series(&mut spec, &mut start, &mut inputs, old, self.now)?;
         let (resolution, output) = resolve::with_script(&spec, start, inputs, |call| {
             Some(Arc::new(self.core.scripts.evaluate(call)))
         });

@@ -5,9 +5,10 @@ use super::create::finish_if_at_once;
 use super::prepare::Draft;
 use super::records::Update;
 use super::{Actor, Work, records, recount, series, timers};
-use crate::due::{self, Resolution};
-use crate::model::{State, Timer, TimerId};
-use crate::store::StoredTimer;
+use crate::calendar::DateInput;
+use crate::due::{self, Inputs, Resolution};
+use crate::model::{Fields, State, Timer, TimerId};
+use crate::store::{KeyOwner, StoredTimer};
 use crate::{Error, Result, text};
 
 /// Writes the row's values to its record, and gives the timer of its key the row's definition.
@@ -34,6 +35,9 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
             None
         }
     };
+    // If it has fired meanwhile, the key has gone on to the next timer of its series.
+    let holder = new.key.as_ref().map(|key| work.tx.key_use(KeyOwner::Timer, key)).transpose()?;
+    let id = holder.flatten().map_or(id, |holder| holder.id);
     let mut is_live = false;
     if let Some(mut timer) = work.tx.find_timer(id)? {
         timer.check_readable()?;
@@ -53,6 +57,10 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
         timer.fingerprint = fingerprint;
         if is_live {
             timer.name = std::mem::take(&mut new.name);
+        }
+        if is_live && !follows_by_itself && new.spec.series().is_some() {
+            let fields = record.as_ref().map(|record| work.tx.fields_with_queue(record));
+            resolve_series(work, &mut new, &timer, &fields.transpose()?.unwrap_or_default())?;
         }
         // It gets its new definition first, so that the old one never sees the new values.
         if is_live && !follows_by_itself {
@@ -90,6 +98,18 @@ fn fire_if_overdue(work: &mut Work, id: TimerId) -> Result<()> {
     Ok(())
 }
 
+/// Works a series out again from its live timer, which may be another than when the row was read.
+fn resolve_series(work: &Work, new: &mut Timer, old: &Timer, record: &Fields) -> Result<()> {
+    let mut inputs = Inputs::new(work.catalog, record, None);
+    let mut start = DateInput::Exact(new.started);
+    due::complete_series(&mut new.spec, &mut start, &mut inputs, Some(old), work.tx.now)?;
+    let resolution = due::resolve(&new.spec, start, inputs, due::earlier_answer(None));
+    new.details.series.served = inputs.served;
+    new.calculation = None;
+    timers::apply_resolution(new, resolution, work.tx.now);
+    Ok(())
+}
+
 /// Whether only the record's values differ, so that the timer follows them as it does any change.
 fn has_same_definition(old: &Timer, new: &Timer) -> bool {
     old.spec == new.spec
@@ -109,6 +129,7 @@ fn redefine(work: &mut Work, timer: &mut StoredTimer, new: Timer, actor: &Actor)
         timer.spec = new.spec;
         timer.details.read_ahead = new.details.read_ahead;
         timer.details.carried = None;
+        timer.details.series.served = new.details.series.served;
         timer.details.revision = None;
         timers::append_log(&mut timer.details.log, new.details.log);
         recount::note_new_reading(timer, &resolution, now);

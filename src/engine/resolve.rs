@@ -72,8 +72,7 @@ pub fn with_pinned(
 ) -> Resolution {
     let inputs = Inputs {
         pinned: Some(&timer.setup),
-        carried: timer.details.carried,
-        ..Inputs::new(catalog, record, run)
+        ..Inputs::new(catalog, record, run).going_on_from(timer)
     };
     let answer = due::earlier_answer(timer.calculation);
     due::resolve(&timer.spec, DateInput::Exact(timer.started), inputs, answer)

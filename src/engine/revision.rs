@@ -37,8 +37,7 @@ pub fn take_options(
     timer.spec = spec;
     timer.started = start;
     let resolve = |timer: &Timer| {
-        let inputs =
-            Inputs { carried: timer.details.carried, ..Inputs::new(catalog, fields, Some(run)) };
+        let inputs = Inputs::new(catalog, fields, Some(run)).going_on_from(timer);
         due::resolve(&timer.spec, DateInput::Exact(start), inputs, |_| {
             answer.clone().unwrap_or_else(|| Err(no_answer().into()))
         })

@@ -8,9 +8,9 @@ use crate::Result;
 use crate::clock::{Duration, Timestamp};
 use crate::due::{self, Following};
 use crate::model::{
-    EventKind, Fields, IfMissed, PauseReason, RunRequest, Series, SeriesPlace, State, Timer,
+    EventKind, Fields, IfMissed, PauseReason, Run, RunRequest, Series, SeriesPlace, State, Timer,
 };
-use crate::store::{Draft, StoredRecord, StoredTimer, View};
+use crate::store::{Draft, DueTimer, StoredRecord, StoredTimer, View};
 use crate::text::{Text, excerpt};
 use crate::{Error, text, words};
 
@@ -18,6 +18,48 @@ use crate::{Error, text, words};
 const GRACE: Duration = Duration::minutes(1);
 /// With `missed = all`, this many fire in a row, and the rest are skipped.
 const MOST_CAUGHT_UP: u32 = 1000;
+
+/// What is left to do once a timer has fired.
+#[derive(Default)]
+struct Sequel {
+    next: Option<Draft>,
+    run: Option<Box<NewRun>>,
+}
+
+/// A run that a firing starts, and the timer as its cause.
+struct NewRun(Run, Actor);
+
+/// Remembers what followed the last timer, because series that are due together are mostly alike.
+#[derive(Default)]
+struct LastFollowing(Option<(Timer, Timestamp, Following)>);
+
+impl LastFollowing {
+    fn after(
+        &mut self,
+        work: &Work,
+        timer: &Timer,
+        series: &Series,
+        record: Option<&StoredRecord>,
+        pass_until: Timestamp,
+    ) -> Following {
+        let is_alike = |last: &Timer| {
+            let (place, last_place) = (&timer.details.series, &last.details.series);
+            Arc::ptr_eq(&last.setup, &timer.setup)
+                && last.spec == timer.spec
+                && last.calculation.map(|it| it.due) == timer.calculation.map(|it| it.due)
+                && last_place.served == place.served
+                && series.left_after(last_place) == series.left_after(place)
+        };
+        match &self.0 {
+            Some((last, until, found)) if *until == pass_until && is_alike(last) => found.clone(),
+            _ => {
+                let found = following(work, timer, series, record, pass_until);
+                self.0 = Some((timer.clone(), pass_until, found.clone()));
+                found
+            }
+        }
+    }
+}
 
 /// Fires a timer that is in no run, and lets its series go on. `operator` is None when its time has
 /// come. The caller saves the record.
@@ -27,50 +69,105 @@ pub fn fire(
     record: Option<&mut StoredRecord>,
     operator: Option<&Actor>,
 ) -> Result<()> {
-    let next = finish(work, timer, record, operator)?;
-    insert(work, next.into_iter().collect())
+    let last = &mut LastFollowing::default();
+    let Some(sequel) = finish(work, timer, record.as_deref(), operator, last)? else {
+        return Ok(());
+    };
+    work.tx.save_timer(timer)?;
+    insert(work, sequel.next.into_iter().collect())?;
+    sequel.run.map_or(Ok(()), |run| start_run(work, *run, record))
 }
 
-/// Fires a timer as [`fire`] does, and returns the next of its series for [`insert`].
-pub fn finish(
+/// Fires due timers that have no record. One that cannot fire goes to `error`.
+pub fn fire_together(work: &mut Work, due: &[DueTimer]) -> Result<()> {
+    let mut unchanged = Vec::with_capacity(due.len());
+    let mut next = Vec::with_capacity(due.len());
+    let mut runs = Vec::new();
+    let last = &mut LastFollowing::default();
+    for mut timer in work.tx.waiting_timers(due)? {
+        let place = timer.details.series;
+        let fired = work.part(|work| {
+            timer.check_readable()?;
+            finish(work, &mut timer, None, None, last)
+        })?;
+        let sequel = match fired {
+            Ok(Some(sequel)) => sequel,
+            Ok(None) => continue,
+            Err(error) => {
+                let mut timer = work.tx.timer(timer.id)?;
+                timers::fail(work.tx, &mut timer, error.into(), work.tx.now)?;
+                continue;
+            }
+        };
+        next.extend(sequel.next);
+        runs.extend(sequel.run);
+        if timer.details.series == place {
+            unchanged.push(timer);
+        } else {
+            work.tx.save_timer(&mut timer)?;
+        }
+    }
+    work.tx.save_fired(&unchanged)?;
+    insert(work, next)?;
+    runs.into_iter().try_for_each(|run| start_run(work, *run, None))
+}
+
+/// Finishes a timer without saving it. Returns None if it was skipped instead, and saved.
+fn finish(
     work: &mut Work,
     timer: &mut StoredTimer,
-    mut record: Option<&mut StoredRecord>,
+    record: Option<&StoredRecord>,
     operator: Option<&Actor>,
-) -> Result<Option<Draft>> {
+    last: &mut LastFollowing,
+) -> Result<Option<Sequel>> {
     let Some(series) = timer.spec.series().cloned() else {
-        timers::finish(work.tx, timer, record.as_deref(), None, operator)?;
-        return Ok(None);
+        timers::finish_unsaved(work.tx, timer, record, None, operator)?;
+        return Ok(Some(Sequel::default()));
     };
     let now = work.tx.now;
-    if operator.is_none() && series.missed == IfMissed::Skip && lateness(timer, now) > GRACE {
+    let expected = expected_at(timer).unwrap_or(now);
+    if operator.is_none() && series.missed == IfMissed::Skip && now - expected > GRACE {
         let why = text!("over a minute late", "über eine Minute zu spät");
         let pass_until = now - GRACE - Duration::millis(1);
-        skip(work, timer, record.as_deref(), pass_until, &Actor::system().because(why))?;
+        skip(work, timer, record, pass_until, &Actor::system().because(why))?;
         return Ok(None);
     }
-    if let Some(workflow) = &series.workflow {
-        start_run(work, timer, workflow, record.as_deref_mut())?;
-    }
+    let run =
+        series.workflow.as_ref().map(|name| new_run(work, timer, name)).transpose()?.flatten();
     let fires_each = match series.missed {
         IfMissed::Once => false,
         IfMissed::All => timer.details.series.caught_up + 1 < MOST_CAUGHT_UP,
         IfMissed::Skip => true,
     };
-    // Those that an operator has moved the timer past never fire.
-    let pass_until = timer.due.filter(|_| fires_each && operator.is_none()).unwrap_or(now);
-    let Following { passed, next } = following(work, timer, &series, record.as_deref(), pass_until);
-    if passed > 0 {
-        timer.details.series.missed = passed;
+    let pass_until = if fires_each && operator.is_none() { expected } else { now };
+    let following = last.after(work, timer, &series, record, pass_until);
+    if following.passed > 0 {
+        timer.details.series.missed = following.passed;
         let why = text!("passed before it fired", "vor dem Auslösen verstrichen");
-        log_skip(work, timer, passed, &Actor::system().because(why))?;
+        log_skip(work, timer, following.passed, &Actor::system().because(why))?;
     }
-    let was_paused = timer.details.pauses.is_paused();
-    timers::finish(work.tx, timer, record.as_deref(), None, operator)?;
+    timers::finish_unsaved(work.tx, timer, record, None, operator)?;
+    Ok(Some(Sequel { next: next_timer(work, timer, following)?, run }))
+}
+
+/// When the timer was to fire. One that an operator has moved into the past counts from then, and
+/// the occurrences in between never fire.
+fn expected_at(timer: &Timer) -> Option<Timestamp> {
+    let is_moved = timer.details.rescheduled.is_some() || timer.details.series.is_moved_back;
+    timer.due.map(|due| if is_moved { due.max(timer.since) } else { due })
+}
+
+fn next_timer(
+    work: &mut Work,
+    timer: &mut StoredTimer,
+    following: Following,
+) -> Result<Option<Draft>> {
+    let Following { passed, served, next } = following;
     let Some(resolution) = next else { return Ok(None) };
+    let now = work.tx.now;
     let at = timer.due.map_or(now, |due| due.min(now));
     let mut next = timers::executing(timer.name.clone(), timer.spec.clone(), &resolution, at);
-    if was_paused {
+    if timer.details.pauses.is_paused() {
         next.details.pauses.add(PauseReason::Operator, now);
     }
     next.state = timers::apply_resolution(&mut next, resolution, now);
@@ -79,9 +176,10 @@ pub fn finish(
     next.details.series = SeriesPlace {
         first: timer.series(),
         earlier: place.earlier + 1 + passed,
-        missed: 0,
         caught_up: if is_overdue { place.caught_up + 1 } else { 0 },
+        served,
         run: place.run,
+        ..SeriesPlace::default()
     };
     next.record.clone_from(&timer.record);
     // The key goes along, so that it always finds the series' latest timer.
@@ -91,7 +189,7 @@ pub fn finish(
 }
 
 /// Stores the next timers of series.
-pub fn insert(work: &mut Work, mut drafts: Vec<Draft>) -> Result<()> {
+fn insert(work: &mut Work, mut drafts: Vec<Draft>) -> Result<()> {
     // All creations are logged before all their outcomes, so that each kind shares its rows.
     let created = Actor::system().transition(None, State::Executing);
     for Draft { timer, .. } in &mut drafts {
@@ -103,12 +201,6 @@ pub fn insert(work: &mut Work, mut drafts: Vec<Draft>) -> Result<()> {
         work.tx.insert_timer(timer, fingerprint)?;
     }
     Ok(())
-}
-
-/// A timer that an operator has moved into the past is late only from then.
-fn lateness(timer: &Timer, now: Timestamp) -> Duration {
-    let due = timer.due.unwrap_or(now);
-    if timer.details.rescheduled.is_some() { now - due.max(timer.since) } else { now - due }
 }
 
 fn following(
@@ -140,13 +232,16 @@ fn skip(
         )));
     };
     let now = work.tx.now;
-    let Following { passed, next } = following(work, timer, &series, record, pass_until);
+    let Following { passed, served, next } = following(work, timer, &series, record, pass_until);
     let Some(resolution) = next else {
         log_skip(work, timer, passed + 1, actor)?;
         let why = text!("its series has no occurrence left", "seine Serie hat keinen Termin mehr");
         return timers::cancel(work.tx, timer, &actor.because(why));
     };
-    timer.details.series.earlier += passed + 1;
+    let place = &mut timer.details.series;
+    place.earlier += passed + 1;
+    place.served = served;
+    place.is_moved_back = false;
     timer.details.rescheduled = None;
     timer.details.pauses.restart(now);
     timer.calculation = None;
@@ -197,13 +292,8 @@ fn log_skip(work: &mut Work, timer: &mut Timer, count: u64, actor: &Actor) -> Re
     work.tx.log(&actor.doing(what).event(EventKind::Skipped), timer)
 }
 
-/// Starts a run on the timer's record. Unless users named that, the run gets a copy of its own.
-fn start_run(
-    work: &mut Work,
-    timer: &mut StoredTimer,
-    workflow: &str,
-    record: Option<&mut StoredRecord>,
-) -> Result<()> {
+/// Makes the run that a firing starts, unless the one before is still live.
+fn new_run(work: &mut Work, timer: &mut Timer, workflow: &str) -> Result<Option<Box<NewRun>>> {
     if let Some(id) = timer.details.series.run
         && work.tx.find_run(id)?.is_some_and(|run| run.is_live())
     {
@@ -211,13 +301,21 @@ fn start_run(
             "no run was started, because run {id} is still live",
             "kein Lauf wurde gestartet, weil Lauf {id} noch läuft"
         );
-        return work.tx.log(&Actor::system().because(why).event(EventKind::Skipped), timer);
+        work.tx.log(&Actor::system().because(why).event(EventKind::Skipped), timer)?;
+        return Ok(None);
     }
     let request = RunRequest { workflow: workflow.to_owned(), ..RunRequest::default() };
     let mut run = new_run::from_request(work.catalog, &request, false, work.tx.now)?;
     run.id = work.tx.new_run_id()?;
+    timer.details.series.run = Some(run.id);
     let cause = Text::verbatim(format!("#{} {}", timer.id, excerpt(&timer.name)));
-    let actor = Actor { reason: Some(Arc::new(cause)), ..Actor::system() };
+    Ok(Some(Box::new(NewRun(run, Actor::system().because(cause)))))
+}
+
+/// Starts the run on the timer's record. Unless users named that, the run gets a copy of its own.
+/// The series' next timer exists by now, so that it follows what the run's steps change.
+fn start_run(work: &mut Work, new: NewRun, record: Option<&mut StoredRecord>) -> Result<()> {
+    let NewRun(mut run, actor) = new;
     let mut own = None;
     let record = match record {
         Some(record) if record.is_named() => record,
@@ -234,6 +332,5 @@ fn start_run(
         steps::advance(work, record, &mut run)?;
     }
     work.tx.insert_run(&mut run, None)?;
-    timer.details.series.run = Some(run.id);
     own.map_or(Ok(()), |mut record| work.tx.save_record(&mut record))
 }

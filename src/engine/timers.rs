@@ -166,21 +166,37 @@ pub fn finish(
     run: Option<&Run>,
     operator: Option<&Actor>,
 ) -> Result<()> {
-    mark_finished(tx, timer, operator)?;
+    finish_unsaved(tx, timer, record, run, operator)?;
+    tx.save_timer(timer)
+}
+
+/// Does what [`finish`] does, and leaves the saving to the caller.
+pub fn finish_unsaved(
+    tx: &mut Tx,
+    timer: &mut Timer,
+    record: Option<&StoredRecord>,
+    run: Option<&Run>,
+    operator: Option<&Actor>,
+) -> Result<()> {
+    log_finish(tx, timer, operator)?;
     let Some(action) = &timer.spec.action else { return Ok(()) };
     outbox::enqueue(tx, action, About { timer: Some(timer), record, run, ..About::default() })
 }
 
 /// Finishes a timer, and leaves its action to the caller.
 pub fn mark_finished(tx: &mut Tx, timer: &mut StoredTimer, operator: Option<&Actor>) -> Result<()> {
+    log_finish(tx, timer, operator)?;
+    tx.save_timer(timer)
+}
+
+fn log_finish(tx: &mut Tx, timer: &mut Timer, operator: Option<&Actor>) -> Result<()> {
     let event = match operator {
         Some(operator) => operator.transition(Some(timer.state), State::Finished),
         None => firing(),
     };
     timer.state = State::Finished;
     timer.since = tx.now;
-    tx.log(&event, timer)?;
-    tx.save_timer(timer)
+    tx.log(&event, timer)
 }
 
 /// A timer in error or executing keeps track of pauses too, and counts them once it has a due time.

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{OptionGroup, OptionValue, Timer, TimerOption, TimerRequest, ValueKind};
-use crate::calendar::{NearDate, Zone};
-use crate::clock::Timestamp;
+use super::{OptionGroup, OptionValue, Timer, TimerOption, TimerRequest};
 use crate::{Error, Result, text};
 
 /// The options to change, each with its new value. An empty value takes the option away.
@@ -55,21 +53,6 @@ impl TimerEdit {
 
     pub fn changes(&self) -> impl Iterator<Item = (TimerOption, &str)> {
         self.0.iter().map(|(option, value)| (*option, value.as_str()))
-    }
-
-    /// Writes out dates such as `tomorrow 9:00`, which were typed at `now`.
-    pub(crate) fn read_at(&self, now: Timestamp, timer_zone: Zone) -> Self {
-        let new_zone = self.0.get(&TimerOption::Zone).and_then(|name| Zone::parse(name).ok());
-        let today = new_zone.unwrap_or(timer_zone).local(now);
-        let mut edit = self.clone();
-        for (option, value) in &mut edit.0 {
-            if option.kind() == ValueKind::Date
-                && let Some(near) = NearDate::parse(value)
-            {
-                *value = near.seen_from(today).to_string();
-            }
-        }
-        edit
     }
 
     /// Gives the options after the edit. A new one replaces those that it excludes.

@@ -100,7 +100,8 @@ impl Explanation {
     /// The due time, followed by the later occurrences of its series as far as they can be found.
     pub fn occurrences(&self) -> impl Iterator<Item = Timestamp> {
         let later = self.spec.series().into_iter().flat_map(|series| {
-            let occurrences = series.occurrences(&self.setup.calendar, self.setup.zone);
+            let occurrences =
+                series.occurrences(&self.setup.calendar, self.setup.zone, self.place.served);
             let left = series.left_after(&self.place);
             let (passed, from) = occurrences.count(self.calculation.due, self.due, left);
             let next = move |after: &Timestamp| occurrences.next(*after).ok().flatten();

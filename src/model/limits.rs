@@ -19,6 +19,8 @@ pub const STEPS_WITHOUT_WAITING: u32 = 1000;
 pub const BRANCHES: usize = 256;
 /// The rows of one record in one import.
 pub const IMPORTED_VERSIONS: i64 = 10_000;
+/// The occurrences after which a series may be told to end.
+pub const TIMES: u32 = 100_000;
 /// The occurrences of a series that one preview lists.
 pub const OCCURRENCES: u16 = 10_000;
 /// The fields that a report is grouped by.

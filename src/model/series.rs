@@ -1,5 +1,6 @@
 //! A series is a timer that repeats. It has one live timer, whose firing creates the next.
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
@@ -49,6 +50,12 @@ pub struct SeriesPlace {
     /// How many timers in a row have fired with the next one overdue already.
     #[serde(skip_serializing_if = "is_default")]
     pub caught_up: u32,
+    /// The last date that the occurrence before stood for. No change of the schedule brings it back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served: Option<NaiveDate>,
+    /// A recalculation has moved it into the past, so it fires once and is not late.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_moved_back: bool,
     /// The latest run that the series has started.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
@@ -59,10 +66,15 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Series {
-    /// Its occurrences in a timer's calendar and zone in force.
-    pub fn occurrences<'a>(&'a self, calendar: &'a Calendar, zone: Zone) -> Occurrences<'a> {
+    /// Its occurrences in a timer's calendar and zone in force. Those of the dates up to `served` are done.
+    pub fn occurrences<'a>(
+        &'a self,
+        calendar: &'a Calendar,
+        zone: Zone,
+        served: Option<NaiveDate>,
+    ) -> Occurrences<'a> {
         let until = self.until.map(|until| until.in_zone(zone));
-        Occurrences { repeat: &self.repeat, calendar, zone, until }
+        Occurrences { repeat: &self.repeat, calendar, zone, until, served }
     }
 
     /// How many occurrences may follow the one at `place`.

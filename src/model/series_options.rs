@@ -2,13 +2,14 @@
 
 use chrono::NaiveTime;
 
+use super::limits;
 use super::option::TimerOption;
 use super::option_row::{OptionGroup, Section};
 use super::request::TimerRequest;
 use super::series::{IfMissed, Series, SeriesPlace};
 use crate::calendar::{
-    Cron, Cycle, DateInput, IfClosed, Occurrences, Repeat, TimeOfDay, format_duration,
-    parse_duration, parse_working_days,
+    Cron, Cycle, DateInput, IfClosed, Repeat, TimeOfDay, format_duration, parse_duration,
+    parse_working_days,
 };
 use crate::clock::Duration;
 use crate::text::{Text, excerpt};
@@ -239,9 +240,9 @@ fn parse_until(text: &str) -> Result<DateInput> {
 }
 
 fn parse_times(text: &str) -> Result<u32> {
-    let most = Occurrences::MOST_COUNTED;
+    let most = limits::TIMES;
     let times = text.trim().parse::<u32>().ok();
-    times.filter(|times| (1..=most).contains(&u64::from(*times))).ok_or_else(|| {
+    times.filter(|times| (1..=most).contains(times)).ok_or_else(|| {
         Error::invalid(text!(
             "\"{}\" is not a whole number from 1 to {most}.",
             "„{}“ ist keine ganze Zahl von 1 bis {most}.",

@@ -212,10 +212,7 @@ impl<'a> Adviser<'a> {
         });
         let no_fields = Fields::default();
         let fields = record.map_or(&no_fields, |record| &record.fields);
-        let inputs = Inputs {
-            carried: timer.details.carried,
-            ..Inputs::new(self.catalog, fields, renewed.as_ref())
-        };
+        let inputs = Inputs::new(self.catalog, fields, renewed.as_ref()).going_on_from(timer);
         let start = DateInput::Exact(timer.started);
         let resolution = due::resolve(&timer.spec, start, inputs, |_| Err(fault.clone()));
         resolution.calculation.err().map(|failure| failure.cause)

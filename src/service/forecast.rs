@@ -44,7 +44,8 @@ fn later_firings(timer: &Timer, bars: &[(Timestamp, Timestamp)], now: Timestamp)
     else {
         return Vec::new();
     };
-    let occurrences = series.occurrences(&timer.setup.calendar, timer.setup.zone);
+    let occurrences =
+        series.occurrences(&timer.setup.calendar, timer.setup.zone, timer.details.series.served);
     let mut left = series.left_after(&timer.details.series);
     let mut after = own.due;
     let mut next = Some(after);

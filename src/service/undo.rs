@@ -133,7 +133,7 @@ impl Service {
         })?;
         let cause = if !act.reversible {
             text!(
-                "cannot be undone. Only a cancel, pause, resume, reschedule or recalculation can.",
+                "cannot be undone. Only a cancel, pause, resume, reschedule, recalculation or skipped occurrence can.",
                 "lässt sich nicht rückgängig machen. Das geht nur mit Stornieren, Anhalten, Fortsetzen, Verschieben und Neuberechnen."
             )
         } else if act.undone >= act.count {

@@ -6,8 +6,9 @@ use rusqlite::{Row, params};
 use super::codes::{EXECUTING, FINISHED, RUNNING, WAITING};
 use super::columns::sql_count;
 use super::event_row::Member;
+use super::timers::COLUMNS;
 use super::tx::array;
-use super::{NewEvent, Tx, View};
+use super::{NewEvent, StoredTimer, Tx, View};
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::model::{EventId, State, TimerId};
@@ -102,6 +103,14 @@ impl View<'_> {
         self.all(LATER, params![due, now, sql_count(limit)], read)
     }
 
+    /// Reads those of the timers that are waiting, in the order of their ids.
+    pub fn waiting_timers(&self, due: &[DueTimer]) -> Result<Vec<StoredTimer>> {
+        const SQL: &str = formatcp!(
+            "SELECT {COLUMNS} FROM timers WHERE id IN rarray(?) AND +state = {WAITING} ORDER BY id"
+        );
+        self.all(SQL, [array(due.iter().map(|timer| timer.id))], |row| self.read_timer(row))
+    }
+
     fn read_due_timer(&self, row: &Row) -> Result<DueTimer> {
         let (id, due, since, last_event, plan, has_runs): (_, _, _, _, _, bool) = row.try_into()?;
         // A damaged key must not hold up the other timers.
@@ -166,10 +175,6 @@ fn read_record_timer(row: &Row) -> Result<RecordTimer> {
 impl Tx<'_> {
     /// Finishes plain timers that this transaction read as due, a row of events at a time.
     pub fn fire_plain(&mut self, timers: &[DueTimer], event: &NewEvent) -> Result<()> {
-        const SQL: &str = formatcp!(
-            "UPDATE timers SET state = {FINISHED}, since = ?, event = ?
-             WHERE id IN rarray(?) AND +state = {WAITING}"
-        );
         let mut rows = Vec::with_capacity(timers.len());
         for timer in timers {
             let Some(setup) = timer.plain_setup else { continue };
@@ -183,6 +188,25 @@ impl Tx<'_> {
             self.tally.count((setup, State::Waiting), -1);
             self.tally.count((setup, State::Finished), 1);
         }
+        self.set_finished(&rows)
+    }
+
+    /// Saves waiting timers in which nothing has changed but that they have fired.
+    pub fn save_fired(&mut self, timers: &[StoredTimer]) -> Result<()> {
+        for timer in timers {
+            self.tally.count((timer.setup_id(), State::Waiting), -1);
+            self.tally.count((timer.setup_id(), State::Finished), 1);
+        }
+        let rows: Vec<_> = timers.iter().map(|timer| (timer.last_event, timer.id)).collect();
+        self.set_finished(&rows)
+    }
+
+    /// Each timer comes with the row of its last event.
+    fn set_finished(&mut self, rows: &[(EventId, TimerId)]) -> Result<()> {
+        const SQL: &str = formatcp!(
+            "UPDATE timers SET state = {FINISHED}, since = ?, event = ?
+             WHERE id IN rarray(?) AND +state = {WAITING}"
+        );
         for same_row in rows.chunk_by(|(one, _), (next, _)| one == next) {
             let (event_row, _) = same_row[0];
             let ids = array(same_row.iter().map(|(_, id)| *id));

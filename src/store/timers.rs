@@ -78,6 +78,10 @@ impl StoredTimer {
         self.damage.clone().map_or(Ok(()), Err)
     }
 
+    pub(super) fn setup_id(&self) -> i64 {
+        self.saved.setup
+    }
+
     pub fn into_timer(self) -> Timer {
         *self.timer
     }

@@ -164,13 +164,9 @@ impl Columns {
             let has_due_column =
                 self.defaults.field.as_ref().is_some_and(|path| self.find(path).is_some());
             let is_displaced = has_due_column && option.group() == Some(OptionGroup::Source);
-            // A ticket's "Closed" or "Time" is data, unless the file makes series.
-            let makes_series = TimerOption::REPEATING.into_iter().any(|source| {
-                self.defaults.has(source)
-                    || self.column_of(source).is_some()
-                    || self.find(source.key()).is_some()
-            });
-            let is_data = option.row().section == Section::Series && !makes_series;
+            let is_of_series =
+                option.row().section == Section::Series || TimerOption::REPEATING.contains(&option);
+            let is_data = is_of_series && !self.makes_series();
             return Ok(if is_displaced || is_data { None } else { Some(option) });
         }
         match self.option_with_unit(index) {
@@ -187,6 +183,18 @@ impl Columns {
             "The column \"{heading}\" looks like the option \"{option}\". If it is, rename it or pass --map \"{option}={heading}\"; if it is data, pass --map \"set.{path}={heading}\".",
             "Die Spalte „{heading}“ ähnelt der Option „{option}“. Ist sie gemeint, benennen Sie die Spalte um oder nutzen Sie --map \"{option}={heading}\"; sind es Daten, --map \"set.{path}={heading}\"."
         )))
+    }
+
+    /// A ticket's own "Every", "Closed" or "Time" is data. A file of tickets has their due dates.
+    fn makes_series(&self) -> bool {
+        let is_asked_for = |source| self.defaults.has(source) || self.column_of(source).is_some();
+        let has_column = |source: TimerOption| self.find(source.key()).is_some();
+        let is_due_date = |gist: &String| {
+            headings::is_among(&DUE_DATES, gist) || headings::is_among(TICKET_DUE_DATES, gist)
+        };
+        let has_due_dates = self.defaults.field.is_some() || self.gists.iter().any(is_due_date);
+        let mut sources = TimerOption::REPEATING.into_iter();
+        sources.any(|source| is_asked_for(source) || (has_column(source) && !has_due_dates))
     }
 
     /// The option that a heading such as `Duration (min)` names.

@@ -344,7 +344,7 @@ impl Explainer<'_> {
         let Self { explanation, language } = *self;
         let zone = explanation.setup.calendar.zone();
         let calculated = explanation.calculation.due;
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(series::warning(explanation, language));
         for shift in zone.shifts(explanation.start, explanation.due).iter().take(2) {
             let by = format_duration(shift.by.abs());
             let date = day(zone.local(shift.at).date(), language);
@@ -372,7 +372,11 @@ impl Explainer<'_> {
         let from = explanation.counts_from().min(calculated);
         let closed = calculated - from - explanation.setup.calendar.between(from, calculated);
         let closed_days = closed.as_millis() / Duration::days(1).as_millis();
-        if closed_days >= 2 && explanation.calculation.reading != Reading::Date(calculated) {
+        let is_up_to_date =
+            matches!(explanation.calculation.reading, Reading::Date(date) if date >= calculated);
+        let counts_back =
+            is_up_to_date && matches!(explanation.spec.wait, Wait::Whole | Wait::DaysBefore(_));
+        if closed_days >= 2 && !counts_back {
             warnings.push(tr!(
                 language,
                 "Closed time adds {closed_days} days or more.",

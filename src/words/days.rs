@@ -187,6 +187,8 @@ pub(super) fn day_warning(
     let mut in_days = typed.into_iter().flatten().filter(|text| names_days(text));
     let given = in_days.find_map(|text| parse_duration(text).ok())?;
     let days = (given.as_millis() / Duration::days(1).as_millis()).max(1);
+    // Whole weeks have five working days each.
+    let days = if days % 7 == 0 { days / 7 * 5 } else { days };
     Some(tr!(
         language,
         "A day is 24 hours, not a working day: {} is {} of work time. For working days, write {days}wd.",

@@ -55,10 +55,15 @@ pub(super) fn reason(
     let series = explanation.spec.series()?;
     let calendar = &explanation.setup.calendar;
     let zone = explanation.setup.zone;
-    let closed = series.occurrences(calendar, zone).closed_days(after, at);
+    let closed = series.occurrences(calendar, zone, None).closed_days(after, at);
     let holiday = |date: &NaiveDate| {
         let name = calendar.day(*date).note?;
-        Some(tr!(language, "{} is {}", "{} ist {}", day(*date, language), name.get(language)))
+        let name = if name.en == "holiday" {
+            language.pick("a holiday", "ein Feiertag")
+        } else {
+            name.get(language)
+        };
+        Some(tr!(language, "{} is {name}", "{} ist {name}", day(*date, language)))
     };
     let mut causes: Vec<_> = closed.iter().filter_map(holiday).take(MOST_NAMED + 1).collect();
     if let Some(more) = causes.get_mut(MOST_NAMED) {
@@ -185,6 +190,30 @@ fn of_each(cycle: Cycle, language: Language) -> &'static str {
     }
 }
 
+/// Warns of a rule that may not do what was meant.
+pub(super) fn warning(explanation: &Explanation, language: Language) -> Option<String> {
+    let Explanation { spec, setup, start, .. } = explanation;
+    if setup.schedule.is_some() {
+        return None;
+    }
+    let changes_clocks = || !setup.zone.shifts(*start, *start + Duration::days(366)).is_empty();
+    match &spec.series()?.repeat {
+        Repeat::Cron { closed: IfClosed::Next | IfClosed::Previous, .. } => Some(tr!(
+            language,
+            "Without a schedule no day is closed, so none is moved.",
+            "Ohne Zeitplan ist kein Tag geschlossen, also wird keiner verschoben."
+        )),
+        Repeat::Interval(interval) if *interval >= Duration::days(1) && changes_clocks() => {
+            Some(tr!(
+                language,
+                "A duration counts hours, so its time of day shifts when the clocks change. Use every day, week or such as 10wd, or cron.",
+                "Eine Dauer zählt Stunden; ihre Uhrzeit verschiebt sich also mit der Zeitumstellung. Verwenden Sie every day, week oder etwa 10wd, oder cron."
+            ))
+        }
+        _ => None,
+    }
+}
+
 pub fn goes_on_as(live: TimerId) -> Text {
     text!("Its series goes on as timer {live}.", "Seine Serie geht als Timer {live} weiter.")
 }
@@ -216,7 +245,7 @@ pub fn end_of_series(
     let last = *found.last().filter(|_| found.len() <= shown)?;
     let setup = &explanation.setup;
     let is_counted_out = series.left_after(&explanation.place) < found.len() as u64;
-    Some(match series.occurrences(&setup.calendar, setup.zone).next(last) {
+    Some(match series.occurrences(&setup.calendar, setup.zone, None).next(last) {
         Err(error) if !is_counted_out => tr!(
             language,
             "After {} it goes to error. {}",

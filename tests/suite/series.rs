@@ -1,5 +1,6 @@
 //! Timers that repeat.
 
+mod changes;
 mod firing;
 mod interfaces;
 mod rules;
@@ -20,6 +21,7 @@ holidays = ["US"]
 [schedules.nights]
 zone = "UTC"
 hours = { mon-fri = ["22:00-06:00"] }
+holidays = ["2027-03-26", "2027-03-29"]
 
 [actions.note]
 command = ["true"]

@@ -8,7 +8,7 @@ use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells
 use super::line::{Line, blank, line, muted, plain, strong, width};
 use super::preview;
 use crate::calendar::TimeValue;
-use crate::model::{ValueKind, command_line};
+use crate::model::{Section, ValueKind, command_line};
 use crate::text::Language;
 use crate::tui::form::{Control, Field, Form, Part, Purpose};
 use crate::tui::model::{Model, Target};
@@ -312,6 +312,8 @@ fn placeholder(form: &Form, field: Field, language: Language) -> &'static str {
         {
             "optional"
         }
+        _ if let Some(ValueKind::Word([usual, ..])) = field.kind() => usual,
+        Field::Option(option) if option.row().section == Section::Series => "optional",
         _ => "…",
     }
 }

@@ -202,9 +202,11 @@ impl Walk {
             }
             Rule::WorkingDays(days, quarter) => {
                 let time = TimeOfDay::At(time(*quarter));
-                let daily = self.open.keys().filter_map(|date| self.on(*date, time));
+                let today =
+                    self.first_shown.iter().rfind(|(_, at)| **at <= start).unwrap().0.date();
                 let days = *days as usize;
-                daily.filter(|at| *at > start).skip(days - 1).step_by(days).collect()
+                let dates = self.open.keys().filter(|date| **date > today).skip(days - 1);
+                dates.step_by(days).filter_map(|date| self.on(*date, time)).collect()
             }
             Rule::Cycle(cycle, day, time) => {
                 let dates = self.numbered_days(*cycle, *day).into_iter();
@@ -273,7 +275,7 @@ proptest! {
         expected.retain(|at| *at <= end);
 
         let (repeat, calendar) = (rule.repeat(), desk.compiled());
-        let occurrences = Occurrences { repeat: &repeat, calendar: &calendar, zone: desk.zone, until: Some(end) };
+        let occurrences = Occurrences { repeat: &repeat, calendar: &calendar, zone: desk.zone, until: Some(end), served: None };
         let next = |after: &Timestamp| occurrences.next(*after).unwrap();
         let found: Vec<_> = std::iter::successors(next(&start), next).collect();
         prop_assert_eq!(&found, &expected);

@@ -41,6 +41,7 @@ fn a_long_downtime_costs_no_more_than_a_short_one() {
         let series = store.add(rule);
         store.tick_at("2037-03-01T10:00:00.500Z");
         assert_eq!(live(&store, series).due, Some(at("2037-03-01T10:00:01Z")));
+        assert_eq!(live(&store, series).details.series.earlier, 3653 * 86_400);
     }
 }
 
@@ -219,9 +220,9 @@ fn a_series_follows_the_field_that_names_its_schedule() {
     let series = store.add(options);
     store.tick_at("2027-03-02T08:00:00Z");
     store.set(json!({ "team": "nights" }));
-    store.tick_at("2027-03-02T22:00:00Z");
-    assert_eq!(fired(&store, series), ["03-02T08:00", "03-02T22:00"]);
-    assert_eq!(due(&live(&store, series)), "03-03T22:00");
+    store.tick_at("2027-03-03T22:00:00Z");
+    assert_eq!(fired(&store, series), ["03-02T08:00", "03-03T22:00"]);
+    assert_eq!(due(&live(&store, series)), "03-04T22:00");
 }
 
 #[test]

@@ -65,6 +65,10 @@ fn columns_of_a_series_are_data_unless_the_file_makes_series() {
     let fields = sandbox.json(&["show", "1"]).remove(0)["fields"].take();
     assert_eq!(fields, json!({ "closed": "no", "time": "9:00", "workflow": "own", "item": "x" }));
 
+    sandbox.write("plans.csv", "Number,Due date,Every,Closed\np,2066-01-01T00:00Z,month,no\n");
+    sandbox.json(&["import", "plans.csv"]);
+    assert_eq!(sandbox.json(&["show", "2"])[0]["source"], "field");
+
     sandbox.write("duties.csv", "key;Every;Day;Time;duration\nb;month;-1;15:00;\nc;;;;3wd\n");
     sandbox.json(&["import", "duties.csv"]);
     assert_eq!(sandbox.json(&["list", "key:b"])[0]["repeats"], "every=month day=-1 time=15:00");

@@ -37,6 +37,21 @@ fn each_form_gives_its_occurrences() {
             json!({ "every": "day", "time": "close", "schedule": "nights", "start": "2027-03-05 03:00" }),
             "03-05T06:00 03-06T06:00 03-09T06:00",
         ),
+        (
+            json!({ "every": "day", "time": "05:00", "schedule": "nights", "start": "2027-03-04 12:00" }),
+            "03-05T05:00 03-06T05:00 03-09T05:00",
+        ),
+        // Friday and Monday are holidays, and what is left of their nights is no shift.
+        (
+            json!({ "every": "day", "schedule": "nights", "start": "2027-03-25 12:00" }),
+            "03-25T22:00 03-30T22:00 03-31T22:00",
+        ),
+        (json!({ "every": "3wd", "time": "11:00" }), "03-04T11:00 03-09T11:00 03-12T11:00"),
+        (json!({ "every": "2wd", "time": "close" }), "03-04T00:00 03-06T00:00 03-10T00:00"),
+        (
+            json!({ "every": "day", "schedule": "desk", "zone": "Pacific/Pago_Pago", "time": "open", "until": "2027-03-02" }),
+            "03-01T14:00 03-02T14:00",
+        ),
         (office(json!({ "cron": "0 9 15 * *" })), "03-15T09:00 04-15T09:00 06-15T09:00"),
         (
             office(json!({ "cron": "0 9 15 * *", "closed": "next" })),

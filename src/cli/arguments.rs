@@ -47,6 +47,11 @@ pub fn id(text: &str) -> Result<i64, &'static str> {
     text.trim().trim_start_matches('#').parse().map_err(|_| "an id is a number, such as 42")
 }
 
+/// Parses an id where `--filter` may stand in its place.
+pub fn id_in_place_of_filter(text: &str) -> Result<i64, &'static str> {
+    id(text).map_err(|_| "an id is a number, such as 42; a filter goes after --filter")
+}
+
 /// Parses the name of one of the variants of `T`, which help and completions list.
 pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where

@@ -2,9 +2,9 @@
 
 use super::context::Context;
 use super::import_file::Detail;
-use super::sections::shell_word;
+use super::sections::show_clocks_command;
 use crate::service::RecordsImported;
-use crate::text::{Language, Text, excerpt};
+use crate::text::{Language, Text, excerpt, steers};
 use crate::transfer::records::{ClockExample, ClockSummary, Summary};
 use crate::{text, tr};
 
@@ -18,6 +18,13 @@ pub fn details(clocks: &ClockSummary, is_dry_run: bool, language: Language) -> V
     if clocks.started_by_sla.len() > 1 && *started > 0 {
         let each = clocks.started_by_sla.iter().map(|(sla, count)| format!("{sla} {count}"));
         counts = format!("{counts} ({})", each.collect::<Vec<_>>().join(", "));
+    }
+    let ClockSummary { ended, removed, .. } = clocks;
+    if *ended > 0 {
+        counts += &tr!(language, ", {ended} earlier ones ended", ", {ended} frühere beendet");
+    }
+    if *removed > 0 {
+        counts += &tr!(language, ", {removed} removed", ", {removed} entfernt");
     }
     counts += &tr!(
         language,
@@ -84,7 +91,7 @@ fn note_records_without_clock(summary: &Summary, clocks: &ClockSummary, context:
         ));
     }
     if !summary.dry_run {
-        let command = format!("waitdeck sla show --record {}", shell_word(&example.key));
+        let command = show_clocks_command(&example.key);
         message = message.then(&text!("`{command}` says why.", "`{command}` nennt den Grund."));
     }
     let message = with_example(&message, example);
@@ -96,7 +103,9 @@ fn with_example(message: &Text, example: &ClockExample) -> Text {
     Text::each(|language| {
         let mut lines = vec![message.get(language).to_owned()];
         for cause in &example.causes {
-            lines.push(format!("  {key}, {}: {}", cause.sla, cause.why.get(language)));
+            // A thrown message must not pass for a line of this program's own.
+            let line = format!("  {key}, {}: {}", cause.sla, cause.why.get(language));
+            lines.push(line.replace(steers, " "));
         }
         lines.join("\n")
     })

@@ -4,7 +4,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand};
 use serde_json::json;
 use strum::VariantArray;
 
-use super::arguments::{Reason, id};
+use super::arguments::{Reason, id, id_in_place_of_filter};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::options::naming_the_option;
@@ -42,7 +42,9 @@ fn is_for_one_timer(spec: &OperationSpec) -> bool {
 }
 
 fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
-    let ids = Arg::new("ids").value_name("ID").value_parser(id).help("As the lists show it");
+    let takes_filter = spec.kind().filter_subject().is_some() && !is_for_one_timer(spec);
+    let parser = if takes_filter { id_in_place_of_filter } else { id };
+    let ids = Arg::new("ids").value_name("ID").value_parser(parser).help("As the lists show it");
     if is_for_one_timer(spec) {
         return vec![ids.required(true)];
     }

@@ -11,11 +11,11 @@ use super::output::Output;
 use super::{paging, record_import, sections, typed_dates};
 use crate::calendar::{DateInput, Zone};
 use crate::clock::Timestamp;
-use crate::model::{DatedChange, Fields, Page, Record};
-use crate::service::{RecordChange, typed_instant};
+use crate::model::{Fields, Page, Record};
+use crate::service::{RecordChange, pin_dates, typed_instant};
 use crate::text::excerpt;
 use crate::views::{self, ClockChangeJson};
-use crate::{Result, platform, text, tr, words};
+use crate::{Result, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -31,8 +31,8 @@ pub enum Command {
         /// When the change happened, if that was earlier
         #[arg(long, value_name = "DATE")]
         at: Option<String>,
-        /// The zone of --at, if that has no offset [default: GMT, on a machine in UTC]
-        #[arg(long, requires = "at")]
+        /// The zone of --at and of the dates that SLAs read, if they have no offset [default: GMT, on a machine in UTC]
+        #[arg(long)]
         zone: Option<String>,
         /// Who made the change at that time [default: you]
         #[arg(long, value_name = "NAME", requires = "at")]
@@ -78,8 +78,7 @@ struct TypedTime {
 }
 
 impl TypedTime {
-    fn read(text: &str, zone: Option<&str>, machine_zone: Zone) -> Result<Self> {
-        let given = zone.map(Zone::parse).transpose()?;
+    fn read(text: &str, given: Option<Zone>, machine_zone: Zone) -> Result<Self> {
         let at = typed_instant(text, given, machine_zone)?;
         let is_local = matches!(DateInput::parse(text)?, DateInput::Local(_));
         let zone = is_local.then(|| given.unwrap_or(Zone::GMT));
@@ -104,10 +103,9 @@ pub fn run(command: Command, context: &Context) -> Outcome {
         Command::Set { key, values, unset, at, zone, actor } => {
             let mut changes = Fields::from_assignments(values)?;
             changes.0.extend(unset.into_iter().map(|path| (path, serde_json::Value::Null)));
-            let at = at
-                .map(|at| TypedTime::read(&at, zone.as_deref(), context.machine_zone()))
-                .transpose()?;
-            set(&key, changes, at, actor, context)
+            let zone = zone.as_deref().map(Zone::parse).transpose()?;
+            let at = at.map(|at| TypedTime::read(&at, zone, context.machine_zone())).transpose()?;
+            set(&key, changes, at, zone, actor, context)
         }
         Command::Import(args) => record_import::run(*args, context),
         Command::Show { key } => show(&context.existing_service()?.record(&key)?, context),
@@ -121,18 +119,17 @@ pub fn run(command: Command, context: &Context) -> Outcome {
 
 fn set(
     key: &str,
-    values: Fields,
+    mut values: Fields,
     time: Option<TypedTime>,
+    given_zone: Option<Zone>,
     actor: Option<String>,
     context: &Context,
 ) -> Outcome {
     let service = context.service()?;
-    let changed = service.watching_clocks(key, || match time {
-        Some(TypedTime { at, .. }) => {
-            service.set_record_at(key, &DatedChange { at, values, actor })
-        }
-        None => service.set_record(key, &values),
-    })?;
+    let read_date = |text: &str| typed_instant(text, given_zone, context.machine_zone());
+    let dates = pin_dates(&mut values, &service.catalog(), read_date)?;
+    let changed =
+        service.set_record_watching_clocks(key, &values, time.map(|time| time.at), actor)?;
     let now = service.now();
     let tells_of_clocks = !changed.clocks.is_empty() || !service.catalog().slas.is_empty();
     let clocks = changed.clocks.iter().map(|change| ClockChangeJson::new(change, now));
@@ -154,12 +151,24 @@ fn set(
                 "Die Änderung gilt ab {at}."
             ))?;
         }
+        for (path, date) in &dates {
+            let date =
+                typed_dates::as_understood(*date, given_zone.unwrap_or(Zone::GMT), out.style);
+            out.line(&tr!(
+                out.style.language,
+                "{path} was read as {date}.",
+                "{path} wurde als {date} gelesen."
+            ))?;
+        }
         if tells_of_clocks { print_clocks(out, &changed, now) } else { Ok(()) }
     })?;
-    if time.is_some_and(|time| time.is_assumed_gmt) {
+    let mut in_gmt = Vec::new();
+    in_gmt.extend(time.filter(|time| time.is_assumed_gmt).map(|_| "--at"));
+    in_gmt.extend(dates.iter().filter(|_| given_zone.is_none()).map(|(path, _)| path.as_str()));
+    for name in in_gmt {
         let message = text!(
-            "--at has no offset and no --zone, so it was read as GMT.",
-            "--at hat weder Versatz noch --zone und wurde daher als GMT gelesen."
+            "{name} has no offset and no --zone, so it was read as GMT.",
+            "{name} hat weder Versatz noch --zone und wurde daher als GMT gelesen."
         );
         typed_dates::note_gmt(&message, context);
     }
@@ -170,11 +179,11 @@ fn print_clocks(out: &mut Output, changed: &RecordChange, now: Timestamp) -> io:
     let language = out.style.language;
     let mut lines = views::clock_changes(changed, now, out.style.zone, language);
     if !changed.has_clocks && !changed.is_pending {
-        let key = sections::shell_word(&changed.record.key);
+        let command = sections::show_clocks_command(&changed.record.key);
         lines.push(tr!(
             language,
-            "`waitdeck sla show --record {key}` says why none starts.",
-            "`waitdeck sla show --record {key}` sagt, warum keine startet."
+            "`{command}` says why none starts.",
+            "`{command}` sagt, warum keine startet."
         ));
     }
     lines.iter().try_for_each(|line| out.line(line))

@@ -8,7 +8,7 @@ use super::style::Style;
 use crate::model::{
     Correction, Delivery, Event, Fields, LogLine, Record, Remedy, SlaClock, Stuck, TargetKind,
 };
-use crate::text::Language;
+use crate::text::{Language, steers};
 use crate::tr;
 use crate::views::{self, EventRow};
 use crate::words::{self, Account};
@@ -95,20 +95,42 @@ pub fn remedy(stuck: &Stuck) -> String {
 
 /// The command that corrects the record of a stuck clock.
 pub fn record_remedy(clock: &SlaClock) -> String {
-    let Correction { field, at } = clock.correction.clone().unwrap_or_default();
+    let Correction { field, at, is_start, .. } = clock.correction.clone().unwrap_or_default();
     let key = shell_word(&clock.record);
     let field = field.map_or_else(|| "PATH".to_owned(), |field| shell_word(&field));
     let at = at.map(|at| format!(" --at {at}")).unwrap_or_default();
+    let value = if is_start { "YYYY-MM-DDThh:mm+hh:mm" } else { "VALUE" };
     if clock.record.starts_with('-') || field.starts_with('-') {
-        return format!("waitdeck record set{at} -- {key} {field}=VALUE");
+        return format!("waitdeck record set{at} -- {key} {field}={value}");
     }
-    format!("waitdeck record set {key} {field}=VALUE{at}")
+    format!("waitdeck record set {key} {field}={value}{at}")
+}
+
+/// The command that shows a record's clocks, and why it has no others.
+pub fn show_clocks_command(key: &str) -> String {
+    let separator = if key.starts_with('-') { '=' } else { ' ' };
+    format!("waitdeck sla show --record{separator}{}", shell_word(key))
 }
 
 /// Quotes users' text where need be, so that it stays one word in a command that is pasted.
 pub fn shell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_alphanumeric() || "-_.:/".contains(c)) {
         return text.to_owned();
+    }
+    // Such a character is never printed as it is, so the word would name something else.
+    if text.contains(steers) {
+        let escape = |c: char| {
+            if steers(c) || matches!(c, '\'' | '\\') {
+                c.to_string()
+                    .bytes()
+                    .map(|byte| format!("\\{byte:03o}"))
+                    .collect::<Vec<_>>()
+                    .concat()
+            } else {
+                c.to_string()
+            }
+        };
+        return format!("$'{}'", text.chars().map(escape).collect::<String>());
     }
     format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -188,7 +188,7 @@ fn show(args: ShowArgs, context: &Context) -> Outcome {
         if has_no_such_clock && !context.globals.json {
             return show_record(&typed, &service, context);
         }
-        let command = format!("waitdeck sla show --record {}", sections::shell_word(&typed));
+        let command = sections::show_clocks_command(&typed);
         context.note(&text!(
             "{typed} is read as a clock's id. `{command}` shows the record with that key.",
             "{typed} gilt als ID einer Uhr. `{command}` zeigt den Datensatz mit diesem Schlüssel."

@@ -121,8 +121,8 @@ fn work_out(work: &mut Work, record: &StoredRecord, courses: &mut [Course]) -> R
             RecordAt { version: record.version, at: record.updated, fields: &record.fields };
         let is_first = course.old.is_empty() && !course.was_pruned;
         course.new.clone_from(&course.old);
-        let today = course.today.as_ref();
-        sla::apply_version(&mut course.new, today, is_first, record_at, &mut corrections, &mut run);
+        let judge = course.judges.at(record.updated, course.today.as_ref());
+        sla::apply_version(&mut course.new, judge, is_first, record_at, &mut corrections, &mut run);
     }
     Ok(if corrections.were_sought() {
         Outcome::NeedsHistory
@@ -152,8 +152,9 @@ fn load_courses(
         let is_new_sla = old.is_empty() && record.clocks_config != work.config;
         let is_only_version = record.version == 1 && history == Some(UnseenHistory::Latest);
         eras.note_new_config(work, record, &name, !old.is_empty())?;
+        let today = work.sla_today(&name);
         let is_replayed = history == Some(UnseenHistory::Whole)
-            || (history.is_some() && may_be_corrected(work, record, &old)?)
+            || (history.is_some() && may_be_corrected(work, record, &old, today.as_ref())?)
             || (is_new_sla && !is_only_version)
             || old.iter().any(|clock| clock.doubts.is_damaged);
         // Ended clocks may be left without a latest one, if that was removed with its SLA.
@@ -164,8 +165,7 @@ fn load_courses(
             continue;
         }
         let was_pruned = record.pruned_slas.iter().any(|sla| fold_case(sla) == name);
-        let today = work.sla_today(&name);
-        let judges = if is_replayed { eras.judges(work, &name)? } else { Judges::default() };
+        let judges = eras.judges(work, &name)?;
         let mut course =
             Course { old: Vec::new(), new: Vec::new(), today, judges, is_replayed, was_pruned };
         for clock in old {
@@ -177,40 +177,67 @@ fn load_courses(
     Ok(courses)
 }
 
-/// Whether the record's latest version may correct a value that these clocks could not use.
-fn may_be_corrected(work: &Work, record: &StoredRecord, clocks: &[SlaClock]) -> Result<bool> {
+/// Whether the record's latest version may correct a value that these clocks could not use, or
+/// move the start of the first.
+fn may_be_corrected(
+    work: &Work,
+    record: &StoredRecord,
+    clocks: &[SlaClock],
+    today: Option<&Definition>,
+) -> Result<bool> {
     let changes = record.unseen().map_or(&[][..], |unseen| &unseen.changes);
     for clock in clocks {
-        if clock.fault.is_some() || work.sla_of(clock)?.may_be_corrected_by(changes, &record.fields)
+        let own = work.sla_of(clock)?;
+        if clock.fault.is_some()
+            || own.has_start_field_among(changes)
+            || own.may_be_corrected_by(changes, &record.fields)
         {
             return Ok(true);
         }
     }
-    Ok(false)
+    Ok(record.version > 1 && today.is_some_and(|today| today.has_start_field_among(changes)))
 }
 
 /// Works out the courses that are marked for it from the record's whole history.
 fn replay(courses: &mut [Course], history: &Timeline, begins: Timestamp, run: &mut RunCondition) {
-    let mut corrections = Corrections::new(history, begins);
-    // For each course, how many of its old clocks are over.
-    let mut passed = vec![0; courses.len()];
-    let mut apply = |record_at: RecordAt| {
-        let replayed = courses.iter_mut().filter(|course| course.is_replayed);
-        for (course, passed) in replayed.zip(&mut passed) {
-            while course.old.get(*passed).is_some_and(|(clock, _)| is_over(clock, record_at)) {
-                *passed += 1;
-            }
-            // A clock keeps its definition, however often it is worked out. Its start may move, as
-            // long as the same SLA judges that time.
-            let judge = course.judges.at(record_at.at, course.today.as_ref());
-            let own = course.old.get(*passed).filter(|(clock, own)| {
-                clock.started() <= record_at.at || judge.is_none_or(|judge| judge.sla == own.sla)
-            });
-            let definition = own.map(|(_, definition)| definition).or(judge);
-            let is_first = course.new.is_empty() && !course.was_pruned;
-            let clocks = &mut course.new;
-            sla::apply_version(clocks, definition, is_first, record_at, &mut corrections, run);
+    for course in courses.iter_mut().filter(|course| course.is_replayed) {
+        let first = course.old.first().map(|(_, own)| own).or(course.today.as_ref());
+        let start_field = first.and_then(|first| first.sla.start_field.clone());
+        let completed = start_field
+            .as_deref()
+            .and_then(|path| Some((path, sla::complete_first_versions(history, path)?)));
+        let history = completed.as_ref().map_or(history, |(_, (completed, _))| completed);
+        let mut corrections = Corrections::new(history, begins);
+        if let Some((path, (_, at))) = &completed {
+            corrections.note_completion(path, *at);
         }
+        replay_course(course, history, begins, &mut corrections, run);
+    }
+}
+
+fn replay_course(
+    course: &mut Course,
+    history: &Timeline,
+    begins: Timestamp,
+    corrections: &mut Corrections,
+    run: &mut RunCondition,
+) {
+    // How many of the old clocks are over, and whether the next has lent its definition.
+    let (mut passed, mut has_lent) = (0, false);
+    let mut apply = |record_at: RecordAt| {
+        while course.old.get(passed).is_some_and(|(clock, _)| is_over(clock, record_at)) {
+            (passed, has_lent) = (passed + 1, false);
+        }
+        // A clock keeps its definition, however often it is worked out. One that a late version
+        // splits off it gets the definition of its own time, as if it had come in order.
+        let judge = course.judges.at(record_at.at, course.today.as_ref());
+        let old = course.old.get(passed);
+        let has_begun = old.is_some_and(|(clock, _)| clock.started() <= record_at.at);
+        let own = old.map(|(_, definition)| definition);
+        let definition = if has_begun && !has_lent { own } else { judge.or(own) };
+        let is_first = course.new.is_empty() && !course.was_pruned;
+        sla::apply_version(&mut course.new, definition, is_first, record_at, corrections, run);
+        has_lent |= has_begun && course.new.last().is_some_and(|(it, _)| it.ended().is_none());
     };
     let (mut fields, first_version) = (history.base.clone(), history.first_version);
     if begins > Timestamp::MIN && first_version > 1 {

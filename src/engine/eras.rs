@@ -11,6 +11,8 @@ use crate::store::StoredRecord;
 use crate::text::fold_case;
 use crate::{ErrorKind, Result};
 
+const INSTANT: Duration = Duration::millis(1);
+
 /// A record's eras. Where two overlap, the later in the list holds.
 pub struct Eras {
     list: Vec<Era>,
@@ -32,8 +34,8 @@ impl Eras {
         if self.has_changed { work.tx.save_eras(&record.key, &self.list) } else { Ok(()) }
     }
 
-    /// Ends an era if the SLA has changed since the record was last judged. A record without clocks
-    /// has none to migrate, so a changed SLA judges all of its history, as a new one does.
+    /// Ends an era if the SLA or its schedules have changed since the record was last judged. A
+    /// record without clocks has none to migrate, so a changed SLA judges all of its history.
     pub fn note_new_config(
         &mut self,
         work: &Work,
@@ -45,17 +47,32 @@ impl Eras {
         else {
             return Ok(());
         };
-        let before = definition(work, config, sla)?.map(|definition| definition.sla);
-        if before == work.sla_today(sla).map(|definition| definition.sla) {
+        // Each config since then, with when the next took its place.
+        let mut past = Vec::new();
+        let mut config = config;
+        for (next, taken_at) in work.tx.configs_after(config)? {
+            past.push((config, taken_at));
+            config = next;
+        }
+        while let Some((config, _)) = past.last()
+            && is_like_today(work, *config, sla)?
+        {
+            past.pop();
+        }
+        if past.is_empty() {
             return Ok(());
         }
         if has_clocks {
-            // A version that the clocks have yet to see belongs to today.
-            let until = match record.unseen().map(|unseen| unseen.history) {
-                Some(UnseenHistory::Latest) => record.updated - Duration::millis(1),
+            let seen_until = match record.unseen().map(|unseen| unseen.history) {
+                Some(UnseenHistory::Latest) => record.updated - INSTANT,
                 _ => record.updated,
             };
-            self.list.insert(0, Era { sla: sla.to_owned(), config, from: Timestamp::MIN, until });
+            for (config, replaced_at) in past {
+                // A version of that very instant belongs to the config that has seen it.
+                let until = seen_until.clamp(replaced_at - INSTANT, replaced_at);
+                let era = Era { sla: sla.to_owned(), config, from: Timestamp::MIN, until };
+                self.list.insert(0, era);
+            }
             self.has_changed = true;
         } else {
             self.has_changed |= self.list.iter().any(|era| era.sla == sla);
@@ -88,6 +105,13 @@ impl Judges {
     }
 }
 
+fn is_like_today(work: &Work, config: i64, sla: &str) -> Result<bool> {
+    Ok(match definition(work, config, sla)? {
+        Some(definition) => definition.is_current(),
+        None => work.sla_today(sla).is_none(),
+    })
+}
+
 fn definition(work: &Work, config: i64, sla: &str) -> Result<Option<Definition>> {
     match work.in_force.sla_at(work.tx, config, sla) {
         Err(error) if error.kind == ErrorKind::Unavailable => Err(error),
@@ -98,7 +122,8 @@ fn definition(work: &Work, config: i64, sla: &str) -> Result<Option<Definition>>
 /// Has the definition of a migrated clock judge its time, and the time since the clock before it.
 pub fn note_migration(work: &mut Work, record: &StoredRecord, clock: &SlaClock) -> Result<()> {
     let sla = fold_case(&clock.sla);
-    let mut era = Era { sla, config: clock.config, from: Timestamp::MIN, until: record.updated };
+    let until = record.updated.max(work.tx.now - INSTANT);
+    let mut era = Era { sla, config: clock.config, from: Timestamp::MIN, until };
     if let Some(ended) = clock.ended().filter(|_| !clock.is_latest) {
         era.until = ended;
     }

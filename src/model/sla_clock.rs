@@ -59,6 +59,8 @@ pub struct SlaClock {
     pub fault: Option<Fault>,
     /// The change of its record that mends it, if the record is what keeps it stuck.
     pub correction: Option<Correction>,
+    /// The values that it took from other versions than those which it was judging.
+    pub borrowed: Vec<Borrowed>,
     pub figures: ClockFigures,
     /// The record's values when it ended, by which reports group it. Long texts are left out.
     pub fields_at_end: Option<Fields>,
@@ -74,6 +76,24 @@ pub struct Correction {
     pub field: Option<String>,
     /// The time that the change must carry. It is None if a change made now will do.
     pub at: Option<Timestamp>,
+    /// The value that the clock cannot use, unless that is empty or long.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrong: Option<String>,
+    /// The field is the SLA's `start_field`, and so needs a date.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_start: bool,
+}
+
+/// A value that stands in for one that a clock's record lacked, or that the clock could not use.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Borrowed {
+    pub field: String,
+    /// It is None if the versions that lack the SLA's `start_field` took all that they lack.
+    pub value: Option<String>,
+    /// The time of the first version that needed it.
+    pub needed_at: Timestamp,
+    /// The time of the version that has it.
+    pub given_at: Timestamp,
 }
 
 /// A time in which a clock's state, target and schedule stay the same. It lasts until the next.
@@ -275,8 +295,8 @@ impl SlaClock {
 
     /// What mends it if it is stuck. With the same definition and values, working it out again
     /// would only get it stuck again.
-    pub(crate) fn remedy(&self, is_outdated: bool) -> Remedy {
-        if is_outdated || self.doubts.is_damaged {
+    pub(crate) fn remedy(&self, migration_may_help: bool) -> Remedy {
+        if migration_may_help || self.doubts.is_damaged {
             Remedy::MigrateClock
         } else {
             Remedy::EditRecord

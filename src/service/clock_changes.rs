@@ -4,8 +4,10 @@ use serde::Serialize;
 
 use super::Service;
 use crate::Result;
-use crate::model::{ClockId, ClockState, Record, SlaClock};
-use crate::store::ClockListing;
+use crate::clock::Timestamp;
+use crate::model::{ClockState, DatedChange, Fields, Record, SlaClock};
+use crate::store::{ClockCensus, ClockListing};
+use crate::text::Text;
 
 /// A record after a change, with what that did to its clocks.
 #[derive(Clone, Debug)]
@@ -17,6 +19,8 @@ pub struct RecordChange {
     pub has_clocks: bool,
     /// An engine is still working on the record, so its clocks may yet change.
     pub is_pending: bool,
+    /// Why the change has done less than it may seem, and what would help.
+    pub notes: Vec<Text>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +45,8 @@ pub enum ClockEffect {
     Mended,
     /// Its state is the same, but its target, schedule or times are not.
     Recounted,
+    /// It has ended, and the values by which reports group it have changed.
+    Regrouped,
     /// The history no longer has it.
     Removed,
 }
@@ -59,7 +65,10 @@ impl ClockEffect {
                 && before.present().terms == after.present().terms
                 && before.started() == after.started()
                 && before.ended() == after.ended();
-            return (!is_same).then_some(Self::Recounted);
+            if !is_same {
+                return Some(Self::Recounted);
+            }
+            return (before.fields_at_end != after.fields_at_end).then_some(Self::Regrouped);
         }
         Some(match after.state() {
             ClockState::Stopped => Self::Stopped,
@@ -72,15 +81,22 @@ impl ClockEffect {
 }
 
 impl Service {
-    /// Runs `change`, which sets fields of the record `key`, and compares the record's clocks before
-    /// and after. A clock that is stuck afterwards is always listed.
-    pub fn watching_clocks(
+    /// Sets fields of the record `key`, and compares the record's clocks before and after. A clock
+    /// that is stuck afterwards is always listed. `actor` goes with `at`, the time of a late change.
+    pub fn set_record_watching_clocks(
         &self,
         key: &str,
-        change: impl FnOnce() -> Result<Record>,
+        values: &Fields,
+        at: Option<Timestamp>,
+        actor: Option<String>,
     ) -> Result<RecordChange> {
         let mut earlier = self.read(|view| view.clocks_on(key, true))?;
-        let record = change()?;
+        let record = match at {
+            Some(at) => {
+                self.set_record_at(key, &DatedChange { at, values: values.clone(), actor })?
+            }
+            None => self.set_record(key, values)?,
+        };
         let (mut later, listing) =
             self.read(|view| Ok((view.clocks_on(key, true)?, view.clock_listing(key)?)))?;
         later.sort_by_key(|clock| (clock.started(), clock.id));
@@ -96,7 +112,12 @@ impl Service {
             clocks.push(ClockChange { effect: ClockEffect::Removed, clock, before: None });
         }
         let has_clocks = !listing.never_had_a_clock();
-        Ok(RecordChange { record, clocks, has_clocks, is_pending: listing.is_pending })
+        let is_pending = listing.is_pending;
+        let mut changed =
+            RecordChange { record, clocks, has_clocks, is_pending, notes: Vec::new() };
+        // The change is made, so a note that cannot be worked out must not fail it.
+        changed.notes = self.notes_on_change(&changed, values, at).unwrap_or_default();
+        Ok(changed)
     }
 
     /// Gives the clocks of each of the records in brief, in the order of `keys`.
@@ -104,7 +125,12 @@ impl Service {
         self.read(|view| keys.iter().map(|key| view.clock_listing(key)).collect())
     }
 
-    pub(crate) fn highest_clock_id(&self) -> Result<ClockId> {
-        self.read(|view| view.highest_clock_id())
+    pub(crate) fn clock_census(&self) -> Result<ClockCensus> {
+        self.read(|view| view.clock_census())
+    }
+
+    /// How many of the census's clocks have ended since, and how many are gone.
+    pub(crate) fn clocks_ended_and_removed(&self, census: &ClockCensus) -> Result<(u64, u64)> {
+        self.read(|view| view.clocks_ended_and_removed(census))
     }
 }

@@ -1,6 +1,7 @@
 //! Every command and query, once, each with an actor. Calls block; a [`Service`] is cheap to clone
 //! and may be used from many threads, whose writes then share commits.
 
+mod change_notes;
 mod changes;
 mod clock_changes;
 mod future;
@@ -19,6 +20,8 @@ mod targets;
 mod upkeep;
 mod writes;
 
+pub(crate) use crate::sla::pin_dates;
+pub(crate) use crate::store::ClockCensus;
 pub use changes::Changes;
 pub use clock_changes::{ClockChange, ClockEffect, RecordChange};
 pub use handle::{Options, Service};

@@ -8,8 +8,9 @@ use super::stuck::clock_stuck_since;
 use crate::clock::Timestamp;
 use crate::engine::condition_call;
 use crate::model::{
-    ClockCounts, ClockId, Cursor, Fields, Filter, Flag, Page, Record, ReportRequest, Sla, SlaClock,
-    SlaReport, Sort, SortKey, Test, Timer, UNNAMED, UnknownField, Version, check_path, limits,
+    ClockCounts, ClockId, Cursor, Fields, Filter, Flag, Page, Record, Remedy, ReportRequest, Sla,
+    SlaClock, SlaReport, Sort, SortKey, Test, Timer, UNNAMED, UnknownField, Version, check_path,
+    limits,
 };
 use crate::sla::{self, RecordAt, ReportBuilder};
 use crate::store::View;
@@ -30,6 +31,8 @@ pub struct ClockInspection {
     pub sla: Arc<Sla>,
     /// Whether today's config defines the SLA or its schedules otherwise.
     pub is_outdated: bool,
+    /// What mends it, if it is stuck.
+    pub remedy: Option<Remedy>,
     /// When it got stuck, if it is.
     pub stuck_since: Option<Timestamp>,
     pub record: Record,
@@ -39,6 +42,17 @@ pub struct ClockInspection {
     pub versions: Vec<Version>,
     /// The timer of its next alert.
     pub timer: Option<Timer>,
+}
+
+impl ClockInspection {
+    /// The record's fields at the end of the instant `at`, as far as `versions` reach back.
+    pub fn fields_at(&self, at: Timestamp) -> Fields {
+        let mut fields = self.record.fields.clone();
+        for later in self.versions.iter().rev().take_while(|version| version.at > at) {
+            fields.undo(&later.changes);
+        }
+        fields
+    }
 }
 
 /// The clocks of one record, and why it has no others.
@@ -118,6 +132,10 @@ impl Service {
             };
             Ok(ClockInspection {
                 is_outdated: !definition.is_current(),
+                remedy: clock
+                    .fault
+                    .as_ref()
+                    .map(|_| clock.remedy(definition.migration_may_mend(&clock))),
                 sla: definition.sla,
                 stuck_since: clock.fault.as_ref().map(|_| clock_stuck_since(view, &clock)),
                 fields: fields_of(view, &clock)?,

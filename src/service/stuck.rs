@@ -70,7 +70,7 @@ impl Service {
     fn of_clock(&self, view: View, clock: &SlaClock) -> Result<Option<Stuck>> {
         let Some(fault) = &clock.fault else { return Ok(None) };
         let definition = self.core.configs.seen_in(&view)?.sla_of(&view, clock);
-        let is_outdated = !definition.is_ok_and(|it| it.is_current());
+        let is_outdated = definition.map_or(true, |it| it.migration_may_mend(clock));
         Ok(Some(Stuck {
             name: clock.name(),
             delivery: None,

@@ -35,9 +35,14 @@ pub fn apply_version(
     if let Some((clock, definition)) = clocks.last_mut()
         && clock.ended().is_some_and(|ended| record_at.at <= ended)
     {
-        let record = terms::correct(clock, definition, record_at, corrections);
+        // A report groups by the team, even if this clock's target has no need of it.
+        let specs = definition.sla.targets.iter().map(|target| &target.spec);
+        let record = terms::correct(specs, definition, record_at, corrections);
         clock.fields_at_end = Some(Fields(without_long_texts(&record.fields.0)));
     }
+    let last = clocks.last_mut().map(|(clock, _)| clock);
+    let concerned = last.filter(|clock| clock.ended().is_none_or(|ended| record_at.at <= ended));
+    corrections.hand_over(record_at.at, concerned.map(|clock| &mut clock.borrowed));
 }
 
 /// An SLA that has left the config lets its live clocks end, and takes up no stopped one.
@@ -102,6 +107,7 @@ fn start(
         },
         fault: None,
         correction: None,
+        borrowed: Vec::new(),
         figures: ClockFigures::default(),
         fields_at_end: None,
         past_alerts: Vec::new(),
@@ -151,7 +157,7 @@ fn go_on(
 fn fail(clock: &mut SlaClock, flaw: Flaw, record_at: RecordAt) {
     clock.doubts.failing_since = Some((record_at.at, record_at.version));
     clock.fault = Some(flaw.fault);
-    clock.correction = flaw.correction;
+    clock.correction = flaw.correction.map(|correction| *correction);
 }
 
 fn end(clock: &mut SlaClock, state: ClockState, record_at: RecordAt) {
@@ -189,7 +195,7 @@ fn find_terms(
         && clock.fault.is_none()
     {
         clock.fault = Some(flaw.fault);
-        clock.correction = flaw.correction;
+        clock.correction = flaw.correction.map(|correction| *correction);
     }
     if let [.., earlier, next] = clock.stretches.as_slice()
         && (next.state, next.target, &next.terms) == (earlier.state, earlier.target, &earlier.terms)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::calendar::{Schedule, TimeValue, Zone};
-use crate::model::{Catalog, FieldChange, Fields, Origin, Sla, TimerSpec};
+use crate::model::{Catalog, FieldChange, Fields, Origin, Sla, SlaClock, TimerSpec};
 
 /// An SLA as one version of the store's config has it.
 #[derive(Clone, Debug)]
@@ -25,6 +25,36 @@ impl Definition {
                     && !self.can_use(&target.spec, path, &record.before(changes))
             })
         })
+    }
+
+    /// Whether `changes` may move the start of a record's first clock.
+    pub fn has_start_field_among(&self, changes: &[FieldChange]) -> bool {
+        let path = self.sla.start_field.as_deref();
+        path.is_some_and(|path| changes.iter().any(|change| change.touches(path)))
+    }
+
+    /// Whether today's config differs in what keeps `clock` stuck.
+    pub fn migration_may_mend(&self, clock: &SlaClock) -> bool {
+        let Some(today) = self.latest.slas.get(&self.sla.name) else { return true };
+        let Some(correction) = &clock.correction else { return !self.is_current() };
+        if clock.doubts.failing_since.is_some() {
+            return conditions(today) != conditions(&self.sla);
+        }
+        if correction.is_start {
+            return today.start_field != self.sla.start_field;
+        }
+        let path = correction.field.as_deref().unwrap_or_default();
+        let has_new_schedule = correction.wrong.as_deref().map(str::trim).is_some_and(|name| {
+            self.catalog.schedule(name).is_err() && self.latest.schedule(name).is_ok()
+        });
+        has_new_schedule || readers(today, path) != readers(&self.sla, path)
+    }
+
+    /// The names that a record may give as its schedule.
+    pub(super) fn schedule_names(&self) -> Vec<&str> {
+        let added = self.latest.schedules.names();
+        let added = added.filter(|name| self.catalog.schedules.get(name).is_none());
+        self.catalog.schedules.names().chain(added).collect()
     }
 
     /// Whether the field at `path` gives `spec` the schedule, zone or duration that it takes from it.
@@ -70,4 +100,17 @@ impl Definition {
                 .iter()
                 .all(|(name, old)| self.latest.relatives.get(name) == Some(old))
     }
+}
+
+fn conditions(sla: &Sla) -> Vec<Option<&str>> {
+    let (pause_when, cancel_when) = (sla.pause_when.as_deref(), sla.cancel_when.as_deref());
+    let mut all = vec![Some(&*sla.start_when), Some(&*sla.stop_when), pause_when, cancel_when];
+    all.extend(sla.targets.iter().map(|target| target.when.as_deref()));
+    all
+}
+
+/// Each target's condition, and whether the target reads the field at `path`.
+fn readers<'a>(sla: &'a Sla, path: &str) -> Vec<(Option<&'a str>, bool)> {
+    let reads = |spec: &TimerSpec| spec.fields().any(|field| field == path);
+    sla.targets.iter().map(|target| (target.when.as_deref(), reads(&target.spec))).collect()
 }

@@ -32,30 +32,31 @@ impl Corrected<'_> {
     }
 }
 
-/// Puts corrections in the place of the values that the clock's present target cannot use.
+/// Puts corrections in the place of the values that the targets with these `specs` cannot use.
 pub fn correct<'a>(
-    clock: &SlaClock,
-    definition: &'a Definition,
+    specs: impl IntoIterator<Item = &'a TimerSpec>,
+    definition: &Definition,
     record_at: RecordAt<'a>,
     corrections: &mut Corrections,
 ) -> Corrected<'a> {
-    let spec = &definition.sla.targets[clock.present().target].spec;
     let mut record = Corrected { fields: Cow::Borrowed(record_at.fields), unusable: None };
-    // The order is that in which a target reads them, so the first is the one that a fault names.
-    for path in spec.calendar_fields().chain(spec.source_field()) {
-        if definition.can_use(spec, path, &record.fields) {
-            continue;
-        }
-        let schedules: Vec<&str> = definition.catalog.schedules.names().collect();
-        let stand_ins = corrections.stand_ins(path, record_at, &schedules);
-        let fields = record.fields.to_mut();
-        let is_corrected = stand_ins.values.iter().any(|held| {
-            fields.put(path, &held.value).is_ok() && definition.can_use(spec, path, fields)
-        });
-        if !is_corrected {
-            // A field that cannot take the value keeps its own, which is unusable too.
-            let _ = fields.put(path, &stand_ins.last.value);
-            record.unusable.get_or_insert((path, stand_ins.last));
+    for spec in specs {
+        // The order is that in which a target reads them, so the first is the one that a fault names.
+        for path in spec.calendar_fields().chain(spec.source_field()) {
+            if definition.can_use(spec, path, &record.fields) {
+                continue;
+            }
+            let stand_ins = corrections.stand_ins(path, record_at, &definition.schedule_names());
+            let mut fields = record.fields.as_ref().clone();
+            let correction = stand_ins.values.iter().find(|held| {
+                fields.put(path, &held.value).is_ok() && definition.can_use(spec, path, &fields)
+            });
+            if let Some(held) = correction {
+                corrections.borrow(path, held, record_at.at);
+                record.fields = Cow::Owned(fields);
+            } else {
+                record.unusable.get_or_insert((path, stand_ins.last));
+            }
         }
     }
     record
@@ -68,13 +69,18 @@ pub fn find(
     record_at: RecordAt,
     corrections: &mut Corrections,
 ) -> Result<(), Flaw> {
-    let record = correct(clock, definition, record_at, corrections);
+    let spec = &definition.sla.targets[clock.present().target].spec;
+    let mut record = correct([spec], definition, record_at, corrections);
+    // The fault names the value that is to be corrected. A field that cannot take it keeps its own.
+    if let Some((path, held)) = &record.unusable {
+        let _ = record.fields.to_mut().put(path, &held.value);
+    }
     if clock.doubts.lacks_start {
         // Only the version that started the clock gives its start, and that one has failed.
         if clock.fault.is_some() {
             return Ok(());
         }
-        clock.stretches[0].from = read_start(clock, definition, &record, corrections)?;
+        clock.stretches[0].from = read_start(spec, definition, &record, record_at, corrections)?;
         clock.doubts.lacks_start = false;
     }
     let index = clock.stretches.len() - 1;
@@ -108,24 +114,40 @@ fn terms_of(
 }
 
 /// Reads a new clock's start from `start_field`. If that is empty, the start stays. A ticket is
-/// opened only once, so whatever follows an unusable date is its correction.
+/// opened only once, so any date that follows an unusable one is its correction.
 fn read_start(
-    clock: &SlaClock,
+    spec: &TimerSpec,
     definition: &Definition,
     record: &Corrected,
+    record_at: RecordAt,
     corrections: &mut Corrections,
 ) -> Result<Timestamp, Flaw> {
     let path = definition.sla.start_field.as_deref().unwrap_or_default();
-    let spec = &definition.sla.targets[clock.present().target].spec;
-    let read = |value: &str| read_date(value, path, clock.started(), spec, definition, record);
-    let mut start = read(&record.fields.text(path).unwrap_or_default());
+    let correction = Correction {
+        field: Some(path.to_owned()),
+        at: Some(corrections.time_of_start_field(record_at.at)),
+        wrong: None,
+        is_start: true,
+    };
+    let read = |value: &str| read_date(value, &correction, record_at.at, spec, definition, record);
+    let mut stand_in = corrections.replacement(path, record_at);
+    let mut start = match &stand_in {
+        Some(held) if held.is_empty() => Ok(record_at.at),
+        Some(held) => read(&value_text(&held.value)),
+        None => read(&record.fields.text(path).unwrap_or_default()),
+    };
     if start.is_err() {
-        for value in corrections.later_values(path, clock.present().version) {
-            start = read(&value_text(&value));
+        let later = corrections.later_values(path, record_at.version);
+        for held in later.into_iter().filter(|held| !held.is_empty()) {
+            start = read(&value_text(&held.value));
+            stand_in = Some(held);
             if start.is_ok() {
                 break;
             }
         }
+    }
+    if let Some(held) = stand_in.filter(|_| start.is_ok()) {
+        corrections.borrow(path, &held, record_at.at);
     }
     start
 }
@@ -133,7 +155,7 @@ fn read_start(
 /// `first` is the time of the version that started the clock.
 fn read_date(
     value: &str,
-    path: &str,
+    correction: &Correction,
     first: Timestamp,
     spec: &TimerSpec,
     definition: &Definition,
@@ -142,9 +164,10 @@ fn read_date(
     if value.trim().is_empty() {
         return Ok(first);
     }
+    let path = correction.field.as_deref().unwrap_or_default();
     let in_field = |error: Error| Flaw {
         fault: error.within(text!("Field \"{}\":", "Feld „{}“:", excerpt(path))).into(),
-        correction: Some(Correction { field: Some(path.to_owned()), at: None }),
+        correction: Some(Box::new(correction.clone())),
     };
     let start = match DateInput::parse(value.trim()).map_err(in_field)? {
         DateInput::Exact(instant) => instant,

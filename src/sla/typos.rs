@@ -14,8 +14,7 @@ pub fn is_typo_of(typed: &str, meant: &str) -> bool {
         return false;
     }
     let (typed, meant) = (fold_case(typed.trim()), fold_case(meant.trim()));
-    let digits = |text: &str| text.chars().filter(|c| c.is_numeric()).collect::<String>();
-    if strsim::damerau_levenshtein(&typed, &meant) > 1 || digits(&typed) != digits(&meant) {
+    if strsim::damerau_levenshtein(&typed, &meant) > 1 || numbers(&typed) != numbers(&meant) {
         return false;
     }
     let (typed, meant) = (words(&typed), words(&meant));
@@ -24,6 +23,10 @@ pub fn is_typo_of(typed: &str, meant: &str) -> bool {
     }
     let mut differing = typed.iter().zip(&meant).filter(|(typed, meant)| typed != meant);
     differing.next().is_some_and(|(_, meant)| meant.chars().count() >= SHORTEST_WORD)
+}
+
+fn numbers(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_numeric()).filter(|number| !number.is_empty()).collect()
 }
 
 fn words(text: &str) -> Vec<&str> {
@@ -51,6 +54,7 @@ mod tests {
             ("Tier II", "Tier I"),
             ("support3", "support2"),
             ("net-east", "net-west"),
+            ("1-2h", "12h"),
             ("x", ""),
         ] {
             assert!(!is_typo_of(typed, meant), "{typed}");

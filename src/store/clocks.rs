@@ -10,8 +10,8 @@ use super::tx::{from_json, to_json};
 use super::{Tx, View, failure};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    ClockFigures, ClockId, ClockState, Correction, Doubts, Era, Fault, NextAlert, PastAlert,
-    SlaClock, Stretch, Terms,
+    Borrowed, ClockFigures, ClockId, ClockState, Correction, Doubts, Era, Fault, NextAlert,
+    PastAlert, SlaClock, Stretch, Terms,
 };
 use crate::{Error, ErrorKind, Result, text};
 
@@ -31,6 +31,8 @@ struct Course {
     fault: Option<Fault>,
     #[serde(skip_serializing_if = "Option::is_none")]
     correction: Option<Correction>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    borrowed: Vec<Borrowed>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     past_alerts: Vec<PastAlert>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,6 +56,7 @@ impl View<'_> {
             doubts: Doubts::default(),
             fault: None,
             correction: None,
+            borrowed: Vec::new(),
             figures: ClockFigures {
                 used: row.get(column::USED)?,
                 paused: row.get(column::PAUSED)?,
@@ -107,6 +110,7 @@ impl View<'_> {
         clock.doubts = course.doubts;
         clock.fault = course.fault;
         clock.correction = course.correction;
+        clock.borrowed = course.borrowed;
         clock.past_alerts = course.past_alerts;
         clock.next_alert = course.next_alert;
         Ok(())
@@ -141,6 +145,12 @@ impl View<'_> {
         self.value(sql, params![clock.record, clock.sla, clock.id, clock.started()])
     }
 
+    /// Lists the versions of the config after `version`, each with when the store took it.
+    pub fn configs_after(&self, version: i64) -> Result<Vec<(i64, Timestamp)>> {
+        let sql = "SELECT id, at FROM configs WHERE id > ? ORDER BY id";
+        self.all(sql, [version], |row| Ok(row.try_into()?))
+    }
+
     /// Lists the parts of a record's history that earlier definitions have judged.
     pub fn eras(&self, record: &str) -> Result<Vec<Era>> {
         let sql = "SELECT eras FROM records WHERE key = ? AND eras IS NOT NULL";
@@ -171,6 +181,7 @@ impl Tx<'_> {
             doubts: clock.doubts,
             fault: clock.fault.clone(),
             correction: clock.correction.clone(),
+            borrowed: clock.borrowed.clone(),
             past_alerts: clock.past_alerts.clone(),
             next_alert: clock.next_alert,
         };

@@ -55,7 +55,7 @@ pub use keys::{KeyOwner, KeyUse, run_fingerprint, timer_fingerprint};
 pub use locks::{Badge, Lock};
 pub use queue::{DueTimer, QueuePosition};
 pub use readers::{Probe, Snapshot};
-pub use record_clocks::ClockListing;
+pub use record_clocks::{ClockCensus, ClockListing};
 pub use records::{QueuedChange, StoredRecord};
 pub use signal::Signal;
 pub use spool::{RepeatedKey, Spool};

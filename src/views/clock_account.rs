@@ -4,7 +4,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::clock_holidays::skipped_holidays;
-use super::clock_rows::{AlertRow, StretchRow, VersionRow, alert_rows, stretch_rows, version_rows};
+use super::clock_rows::{
+    AlertRow, StretchRow, VersionRow, alert_rows, borrowed_value, stretch_rows, version_rows,
+};
 use super::clocks::{clock_headline, clock_share, clock_usage, sla_target, target_length};
 use super::condition_values::named_values;
 use crate::calendar::{DateInput, Zone};
@@ -24,7 +26,7 @@ pub struct ClockAccount {
     pub headline: String,
     /// Its figures in one sentence.
     pub summary: String,
-    /// Its start, its target and why, its schedule, its due time or breach, and its holidays.
+    /// Its start, its target and why, its schedule, its due time or breach, its holidays, and the values that it borrowed.
     pub steps: Vec<AccountStep>,
     pub stretches: Vec<StretchRow>,
     /// The record's versions in the clock's time, from among its latest 1,000.
@@ -45,7 +47,6 @@ pub fn clock_account(
 ) -> ClockAccount {
     let explainer = Explainer { found, now, zone, language };
     let stretches = stretch_rows(found, now);
-    let remedy = found.clock.remedy(found.is_outdated);
     ClockAccount {
         zone: zone.name().to_owned(),
         headline: clock_headline(&found.clock, now, zone, language),
@@ -55,7 +56,7 @@ pub fn clock_account(
         versions: version_rows(found, language),
         alerts: alert_rows(found, zone, language),
         warnings: explainer.warnings(),
-        remedy: found.clock.fault.is_some().then_some(remedy),
+        remedy: found.remedy,
     }
 }
 
@@ -122,6 +123,9 @@ impl Explainer<'_> {
             if let Some(terms) = &present.terms {
                 step("Schedule", "Zeitplan", self.schedule(target, terms));
             }
+        }
+        for borrowed in &clock.borrowed {
+            step("Borrowed", "Übernommen", borrowed_value(borrowed, self.zone, language));
         }
         let holds = |key: &str, source: Option<&str>| {
             let since = self.instant(clock.state_since());

@@ -43,6 +43,7 @@ pub fn clock_changes(
     } else if sentences.is_empty() {
         sentences.push(tr!(language, "It has no SLA clock.", "Er hat keine SLA-Uhr."));
     }
+    sentences.extend(changed.notes.iter().map(|note| note.get(language).to_owned()));
     sentences
 }
 
@@ -55,6 +56,14 @@ fn clock_change(change: &ClockChange, now: Timestamp, zone: Zone, language: Lang
     }
     if let Some(fault) = &clock.fault {
         return format!("{head}: {}", fault.message.get(language));
+    }
+    if change.effect == ClockEffect::Regrouped {
+        let before = change.before.as_ref().and_then(|before| before.fields_at_end.clone());
+        let after = clock.fields_at_end.clone().unwrap_or_default();
+        return format!(
+            "{head}: {}.",
+            words::changes(&before.unwrap_or_default().changes_to(&after))
+        );
     }
     let details = details(change, now, zone, language);
     if details.is_empty() { format!("{head}.") } else { format!("{head}: {}.", details.join(", ")) }
@@ -71,6 +80,9 @@ fn effect(effect: ClockEffect, language: Language) -> &'static str {
         ClockEffect::Stuck => language.pick("is stuck", "ist festgefahren"),
         ClockEffect::Mended => language.pick("mended", "behoben"),
         ClockEffect::Recounted => language.pick("recounted", "neu gezählt"),
+        ClockEffect::Regrouped => {
+            language.pick("regrouped in reports", "in Berichten neu gruppiert")
+        }
         ClockEffect::Removed => language.pick("removed", "entfernt"),
     }
 }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::clocks::clock_state;
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
-use crate::model::{ClockState, FieldChange, Percent, State, Timer, TimerId, Version};
+use crate::model::{Borrowed, ClockState, FieldChange, Percent, State, Timer, TimerId, Version};
 use crate::service::ClockInspection;
 use crate::text::Language;
 use crate::{tr, words};
@@ -200,6 +200,29 @@ fn effect(found: &ClockInspection, version: i64, language: Language) -> String {
         (None, _) => {}
     }
     effects.join(", ")
+}
+
+/// Says which value stands in for one that the record lacked, or that could not be used.
+pub(super) fn borrowed_value(borrowed: &Borrowed, zone: Zone, language: Language) -> String {
+    let Borrowed { field, value, needed_at, given_at } = borrowed;
+    let [needed, given] = [needed_at, given_at].map(|at| words::instant(*at, zone, language));
+    match value {
+        None => tr!(
+            language,
+            "the versions before {given} have no {field}, so they take the fields that they lack from the version of that time",
+            "den Versionen vor {given} fehlt {field}; sie übernehmen daher ihre fehlenden Felder aus der Version von damals"
+        ),
+        Some(value) if needed_at == given_at => tr!(
+            language,
+            "{field} counts as \"{value}\" from {needed}, by a correction dated then",
+            "{field} gilt ab {needed} als „{value}“, laut einer Korrektur für diese Zeit"
+        ),
+        Some(value) => tr!(
+            language,
+            "{field} was empty or unusable on {needed}, and counts as \"{value}\", its value on {given}",
+            "{field} war am {needed} leer oder unbrauchbar und gilt als „{value}“, der Wert vom {given}"
+        ),
+    }
 }
 
 pub(super) fn alert_rows(found: &ClockInspection, zone: Zone, language: Language) -> Vec<AlertRow> {

@@ -1,9 +1,11 @@
 //! SLA clocks, through the library on a manual clock.
 
 mod alerts;
+mod borrowing;
 mod cli;
 mod configs;
 mod corrections;
+mod eras;
 mod feedback;
 mod http;
 mod imports;
@@ -11,6 +13,7 @@ mod late;
 mod mending;
 #[cfg(unix)]
 mod queues;
+mod remedies;
 mod reports;
 mod rules;
 mod sizes;

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use crate::Result;
 use crate::model::ClockId;
-use crate::service::Service;
+use crate::service::{ClockCensus, Service};
 use crate::text::Text;
 
 const KEYS_AT_ONCE: usize = 1000;
@@ -20,6 +20,10 @@ pub struct ClockSummary {
     pub started: u64,
     /// The same for each SLA of the config.
     pub started_by_sla: BTreeMap<String, u64>,
+    /// The store's earlier clocks that ended during the import. A dry run counts none.
+    pub ended: u64,
+    /// The same for those that were removed, because their history no longer has them.
+    pub removed: u64,
     pub stuck: u64,
     /// Records that have never had a clock of any SLA.
     pub records_without_clock: u64,
@@ -54,8 +58,7 @@ fn as_english<S: serde::Serializer>(text: &Text, to: S) -> std::result::Result<S
 /// Adds the records of one store to a summary, some at a time.
 pub(super) struct ClockTally<'a> {
     service: &'a Service,
-    /// The clocks up to this id were there before the import.
-    last_old_clock: ClockId,
+    before: ClockCensus,
     keys: Vec<String>,
     /// A failure waits for `finish`, since the import must go on.
     summary: Result<ClockSummary>,
@@ -67,8 +70,8 @@ impl<'a> ClockTally<'a> {
         for name in service.catalog().slas.names() {
             summary.started_by_sla.entry(name.to_owned()).or_default();
         }
-        let last_old_clock = service.highest_clock_id()?;
-        Ok(Self { service, last_old_clock, keys: Vec::new(), summary: Ok(summary) })
+        let before = service.clock_census()?;
+        Ok(Self { service, before, keys: Vec::new(), summary: Ok(summary) })
     }
 
     /// Counts a record that the import is done with.
@@ -87,7 +90,8 @@ impl<'a> ClockTally<'a> {
 
     pub fn finish(mut self) -> Result<ClockSummary> {
         self.count_or_fail();
-        self.summary
+        let (ended, removed) = self.service.clocks_ended_and_removed(&self.before)?;
+        Ok(ClockSummary { ended, removed, ..self.summary? })
     }
 
     fn count_or_fail(&mut self) {
@@ -111,7 +115,7 @@ impl<'a> ClockTally<'a> {
                 }
             }
             for clock in listing.clocks {
-                if clock.id > self.last_old_clock {
+                if clock.id > self.before.highest_id {
                     summary.started += 1;
                     *summary.started_by_sla.entry(clock.sla).or_default() += 1;
                 }

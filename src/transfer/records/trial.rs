@@ -59,7 +59,8 @@ impl<'a> Trial<'a> {
                 tally.add(key);
             }
         })?;
-        tally.finish()
+        // What ends among a sample says nothing of the store.
+        Ok(ClockSummary { ended: 0, removed: 0, ..tally.finish()? })
     }
 
     fn is_given_up(&self) -> bool {
@@ -74,8 +75,12 @@ impl<'a> Trial<'a> {
         if !listings.iter().all(|listing| listing.never_had_a_clock() && !listing.is_pending) {
             return Ok(false);
         }
-        // The fields that the file has no column for stay. A history brings its own past.
-        let stored = if self.is_history { None } else { self.store.record(key).ok() };
+        let stored = self.store.record(key).ok();
+        // A history's rows would have to be merged with the record's own past.
+        if self.is_history && stored.is_some() {
+            return Ok(false);
+        }
+        // The fields that the file has no column for stay.
         let fields: Fields = stored.map(|record| record.fields).unwrap_or_default();
         if !fields.is_empty() {
             self.bytes += fields.rough_size();

@@ -20,9 +20,9 @@ impl Job {
             Self::StartRun(request) => {
                 Outcome::Started(Box::new(service.start_or_find_run(request)?))
             }
-            Self::SetRecord(key, changes) => Outcome::RecordSet(
-                service.watching_clocks(key, || service.set_record(key, changes))?,
-            ),
+            Self::SetRecord(key, changes, at) => {
+                Outcome::RecordSet(service.set_record_watching_clocks(key, changes, *at, None)?)
+            }
             Self::Operate { plan, values, filter, reason } => {
                 let mut reports = Vec::new();
                 for Batch { change, ids } in plan {

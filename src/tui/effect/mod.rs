@@ -221,7 +221,8 @@ pub struct History {
 pub enum Job {
     Create(Box<TimerRequest>),
     StartRun(RunRequest),
-    SetRecord(String, Fields),
+    /// The time is that of a correction of the past.
+    SetRecord(String, Fields, Option<Timestamp>),
     Operate {
         plan: Vec<Batch>,
         values: ArgumentValues,

@@ -11,6 +11,7 @@ use crate::model::{
     Fields, OptionValue, Record, RunId, RunRequest, TimerOption, TimerRequest, ValueKind,
     parse_run_id, value_text,
 };
+use crate::service::ClockInspection;
 use crate::text::{Language, Text, excerpt, printable};
 use crate::{Error, Result, text, tr};
 
@@ -70,6 +71,22 @@ impl Form {
             area.move_cursor(CursorMove::End);
         }
         form
+    }
+
+    /// A form for the dated change that a stuck clock needs, if it needs one. It shows the field at
+    /// fault as it was then.
+    pub fn of_correction(found: &ClockInspection) -> Option<Self> {
+        let correction = found.clock.correction.as_ref()?;
+        let (at, path) = (correction.at?, correction.field.as_deref());
+        let mut fields = found.fields_at(at);
+        if let Some(path) = path {
+            let value = fields.get(path).cloned().unwrap_or_default();
+            fields = Fields::default();
+            fields.put(path, &value).ok()?;
+        }
+        let mut form = Self::of_record(&Record { fields, ..found.record.clone() }, path);
+        form.dated = Some(at);
+        Some(form)
     }
 
     /// Finds a date or duration that was edited into something else, which would fail its timers.

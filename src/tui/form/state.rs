@@ -9,9 +9,11 @@ use super::field::{Choice, Control, Field};
 use super::layout::{Part, Purpose};
 use crate::Error;
 use crate::calendar::{BusinessDays, Zone};
+use crate::clock::Timestamp;
 use crate::model::{Record, TimerOption, ValueKind};
 use crate::service::Preview;
 use crate::text::Language;
+use crate::tr;
 use crate::tui::entry::Entry;
 
 /// What happens once the submitted form is stored.
@@ -31,6 +33,8 @@ pub struct Form {
     choices: BTreeMap<Field, Choice>,
     /// The stored record that it reads.
     pub record: Option<Record>,
+    /// The time in the past for which it corrects a record.
+    pub dated: Option<Timestamp>,
     /// If the timer is attached to a run whose schedule has a zone, this is that zone.
     pub run_schedule_zone: Option<Zone>,
     /// The zone that the form filled in by itself, until the operator sets one.
@@ -69,6 +73,10 @@ impl Form {
             Purpose::Run => language.pick("Start a workflow", "Workflow starten"),
             Purpose::NewRecord => language.pick("New record", "Neuer Datensatz"),
             Purpose::EditRecord(record) => {
+                if let Some(at) = self.dated {
+                    let key = &record.key;
+                    return tr!(language, "Correct {key} as of {at}", "{key} zum {at} korrigieren");
+                }
                 return format!("{} {}", Field::Record.label(language), record.key);
             }
         };

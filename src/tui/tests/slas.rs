@@ -300,6 +300,21 @@ fn a_stuck_clock_is_opened_and_mended_in_its_record() {
 }
 
 #[test]
+fn a_misspelt_team_before_a_reassignment_is_corrected_at_its_own_time() {
+    let mut console = Console::without_tickets();
+    console.report(
+        "A",
+        "03-29T08:00",
+        json!({ "state": "open", "priority": "P2", "team": "ofice" }),
+    );
+    console.report("A", "03-29T12:00", json!({ "team": "tokyo" }));
+    console.resize(100, 30);
+    console.press("!m").shows("Correct A as of 2027-03-29T08:00:00Z").shows("team = ofice");
+    console.press("office-de<ctrl-s>").shows("Nothing is stuck.");
+    assert_eq!(console.service.record("A").unwrap().fields.text("team").unwrap(), "tokyo");
+}
+
+#[test]
 fn a_clock_that_the_config_has_mended_is_migrated_from_the_stuck_list() {
     let mut console = Console::with_stuck_ticket();
     console.reload(&format!(

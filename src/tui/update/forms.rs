@@ -3,7 +3,9 @@
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::tools;
-use crate::model::{Remedy, Run, command_line};
+use crate::calendar::{DateInput, Zone};
+use crate::model::{Catalog, Remedy, Run, command_line};
+use crate::service::pin_dates;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then};
@@ -17,6 +19,7 @@ pub fn open(model: &mut Model, command: Command) {
     let zone = model.settings.viewer_zone;
     let place = model.screen();
     let selected = model.selected_in_view();
+    let correction = model.clock_details().and_then(|details| Form::of_correction(&details.found));
     let form = match (command, selected) {
         (Command::Edit, Some(Item::Schedule(schedule, _))) => {
             let schedule = Some(schedule.name().to_owned());
@@ -25,6 +28,7 @@ pub fn open(model: &mut Model, command: Command) {
         (Command::Edit, Some(Item::Stuck(stuck))) if stuck.remedy == Remedy::EditConfig => {
             return model.emit(Effect::Do(Job::FindConfig { schedule: None }));
         }
+        (Command::Edit, _) if correction.is_some() => correction,
         (Command::Edit, _) => {
             let of_run = model
                 .run_details()
@@ -156,11 +160,12 @@ pub fn paste(model: &mut Model, text: &str) {
 }
 
 pub fn submit(model: &mut Model, then: Then) {
+    let (catalog, zone) = (model.data.catalog.clone(), model.zone());
     let Some(form) = model.form_mut().filter(|form| form.submitting.is_none()) else { return };
     if then == Then::AddAnother && form.purpose != Purpose::Timer {
         return;
     }
-    match job_of(form) {
+    match job_of(form, &catalog, zone) {
         Ok(Some(job)) => {
             form.submitting = Some(then);
             model.emit(Effect::Do(job));
@@ -177,7 +182,7 @@ pub fn submit(model: &mut Model, then: Then) {
 }
 
 /// The job that stores the form. A what-if has none, because it stores nothing.
-fn job_of(form: &Form) -> Result<Option<Job>> {
+fn job_of(form: &Form, catalog: &Catalog, zone: Zone) -> Result<Option<Job>> {
     Ok(Some(match form.purpose {
         Purpose::WhatIf => return Ok(None),
         Purpose::Timer => {
@@ -192,8 +197,9 @@ fn job_of(form: &Form) -> Result<Option<Job>> {
             {
                 return Err(typo);
             }
-            let (key, changes) = form.record_changes()?;
-            Job::SetRecord(key, changes)
+            let (key, mut changes) = form.record_changes()?;
+            pin_dates(&mut changes, catalog, |text| Ok(DateInput::parse(text)?.in_zone(zone)))?;
+            Job::SetRecord(key, changes, form.dated)
         }
     }))
 }

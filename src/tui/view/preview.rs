@@ -8,9 +8,11 @@ use super::line::{
 use super::parts::{short_time_in_zone, without_this_year};
 use super::table::{Column, aligned};
 use super::{sections, why};
+use crate::calendar::DateInput;
 use crate::clock::Duration;
 use crate::model::{TimerSpec, value_text};
 use crate::service::Preview;
+use crate::service::pin_dates;
 use crate::text::Language;
 use crate::tui::form::{Field, Form, Purpose};
 use crate::tui::model::Model;
@@ -145,7 +147,10 @@ fn workflow(model: &Model, form: &Form, room: usize) -> Vec<Line> {
 
 fn changes(model: &Model, form: &Form, room: usize) -> Vec<Line> {
     let language = model.language();
-    let Ok((_, changes)) = form.record_changes() else { return Vec::new() };
+    let Ok((_, mut changes)) = form.record_changes() else { return Vec::new() };
+    let zone = model.zone();
+    let read_date = |text: &str| Ok(DateInput::parse(text)?.in_zone(zone));
+    let dates = pin_dates(&mut changes, &model.data.catalog, read_date).unwrap_or_default();
     let before = match &form.purpose {
         Purpose::EditRecord(record) => Some(record),
         _ => form.record.as_ref(),
@@ -154,6 +159,8 @@ fn changes(model: &Model, form: &Form, room: usize) -> Vec<Line> {
         let old = before.and_then(|record| record.fields.text(path)).map(|old| format!("{old} → "));
         let new = if new.is_null() {
             language.pick("removed", "entfernt").to_owned()
+        } else if let Some((_, date)) = dates.iter().find(|(dated, _)| dated == path) {
+            words::instant(*date, zone, language)
         } else {
             value_text(new)
         };
@@ -163,5 +170,13 @@ fn changes(model: &Model, form: &Form, room: usize) -> Vec<Line> {
         "Edit a line to change a field, or delete it to remove one. Timers that read a changed field move with it. A date without an offset is read in each timer's zone.",
         "Ändern oder löschen Sie eine Zeile. Timer, die ein geändertes Feld lesen, verschieben sich mit. Ein Datum ohne Offset gilt in der Zeitzone des jeweiligen Timers.",
     );
-    paragraphs([labelled_rows(rows, room), wrap(Role::Muted, note, room)])
+    let note = match form.dated.map(|at| words::instant(at, zone, language)) {
+        Some(at) => tr!(
+            language,
+            "The clock needs the value that was right on {at}, so the change is dated then. Later changes of the record stay. To change it as of now, edit it among the records.",
+            "Die Uhr braucht den Wert, der am {at} richtig war; die Änderung gilt daher für diese Zeit. Spätere Änderungen bleiben. Den heutigen Stand ändern Sie bei den Datensätzen."
+        ),
+        None => note.to_owned(),
+    };
+    paragraphs([labelled_rows(rows, room), wrap(Role::Muted, &note, room)])
 }

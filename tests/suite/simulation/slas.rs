@@ -15,7 +15,7 @@ use waitdeck::service::{RecordImportOptions, RecordRow};
 use self::compare::{assert_report, assert_ticket, whole_ticket};
 use self::model::Change;
 use self::teams::Minute;
-use self::tickets::{Desk, fields, instant};
+use self::tickets::{Desk, add_early_change, fields, instant};
 use super::seeds;
 use crate::slas::messages;
 use crate::support::TestStore;
@@ -155,6 +155,25 @@ fn changes_in_any_order_give_the_models_clocks_at_each_step() {
             }
         }
     });
+}
+
+#[test]
+fn a_change_before_the_first_export_gives_the_models_clocks() {
+    for seed in seeds(3 * EPISODE, EPISODE) {
+        let mut random = Rng::with_seed(seed);
+        let mut desk = Desk::random(&mut random, EPISODE);
+        for ticket in desk.tickets.values_mut() {
+            add_early_change(&mut random, ticket);
+        }
+        let store = TestStore::new(&desk.config());
+        store.clock.set(instant(desk.end));
+        for (key, change) in desk.shuffled(&mut random) {
+            report_late(&store, key, change);
+        }
+        for (key, changes) in &desk.tickets {
+            assert_ticket(&store, &desk, key, changes, desk.end);
+        }
+    }
 }
 
 #[test]

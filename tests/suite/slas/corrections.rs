@@ -1,20 +1,29 @@
 //! What counts as the correction of a value that a clock cannot use, and what does not.
 
 use serde_json::json;
+use waitdeck::clock::Timestamp;
 use waitdeck::model::{Correction, DatedChange};
 
 use super::imports::{history, import};
 use super::{DESK, OPEN, backdate, change, fields, matching, minutes_used, only_clock, week};
 use crate::support::{Sandbox, TestStore, assert_sound};
 
-fn on_friday(config: &str) -> TestStore {
+pub fn on_friday(config: &str) -> TestStore {
     let desk = TestStore::new(config);
     desk.clock.set(week("Fri 12:00"));
     desk
 }
 
-fn correction(field: &str, time: Option<&str>) -> Correction {
-    Correction { field: Some(field.to_owned()), at: time.map(week) }
+type Place = (Option<String>, Option<Timestamp>);
+
+pub fn correction(field: &str, time: Option<&str>) -> Place {
+    (Some(field.to_owned()), time.map(week))
+}
+
+/// The field and the time of the change that the only clock asks for.
+pub fn asked_for(desk: &TestStore) -> Place {
+    let Correction { field, at, .. } = only_clock(desk).correction.unwrap();
+    (field, at)
 }
 
 #[test]
@@ -27,7 +36,7 @@ fn a_reassignment_does_not_correct_a_misspelt_team() {
     change(&desk, "Mon 18:00", "state=resolved");
     let stuck = only_clock(&desk);
     assert_eq!(stuck.allowed(), None);
-    assert_eq!(stuck.correction, Some(correction("team", Some("Mon 11:00"))));
+    assert_eq!(asked_for(&desk), correction("team", Some("Mon 11:00")));
     let cause = stuck.fault.unwrap().message.en;
     assert!(cause.contains("\"team\" was \"ofice\" from 2027-03-01T11:00:00Z to"), "{cause}");
 
@@ -45,7 +54,7 @@ fn one_dated_correction_mends_all_the_rows_that_repeat_the_value() {
         ("INC-1", "Mon 12:00", "state=open priority=P2 team=nobody"),
     ];
     import(&desk, history(), &rows).unwrap();
-    assert_eq!(only_clock(&desk).correction, Some(correction("team", Some("Mon 10:00"))));
+    assert_eq!(asked_for(&desk), correction("team", Some("Mon 10:00")));
     backdate(&desk, "Mon 10:00", "team=office");
     backdate(&desk, "Mon 13:00", "state=open priority=P1 team=nobody");
     backdate(&desk, "Mon 14:00", "state=resolved priority=P1 team=nobody");
@@ -57,9 +66,9 @@ fn one_dated_correction_mends_all_the_rows_that_repeat_the_value() {
 fn a_team_that_is_filled_in_counts_from_when_it_was_missing() {
     let desk = TestStore::new(DESK);
     change(&desk, "Mon 10:00", "state=open priority=P2");
-    assert_eq!(only_clock(&desk).correction, Some(correction("team", None)));
+    assert_eq!(asked_for(&desk), correction("team", None));
     change(&desk, "Mon 11:00", "team=ofice");
-    assert_eq!(only_clock(&desk).correction, Some(correction("team", Some("Mon 11:00"))));
+    assert_eq!(asked_for(&desk), correction("team", Some("Mon 11:00")));
     change(&desk, "Mon 12:00", "team=office");
     assert_eq!((minutes_used(&desk), only_clock(&desk).fault), (120, None));
 }
@@ -85,11 +94,7 @@ fn a_later_value_does_not_correct_a_zone_a_duration_or_what_a_condition_threw_on
             TestStore::new(&DESK.replace("targets = [", &format!("targets = [{{ {target} }},")));
         change(&desk, "Mon 10:00", &format!("{OPEN} x={wrong}"));
         change(&desk, "Mon 11:00", &format!("x={other}"));
-        assert_eq!(
-            only_clock(&desk).correction,
-            Some(correction("x", Some("Mon 10:00"))),
-            "{wrong}"
-        );
+        assert_eq!(asked_for(&desk), correction("x", Some("Mon 10:00")), "{wrong}");
         backdate(&desk, "Mon 10:00", &format!("x={right}"));
         assert_eq!((minutes_used(&desk), only_clock(&desk).fault), (60, None), "{wrong}");
     }
@@ -110,7 +115,7 @@ fn a_dated_correction_reaches_a_field_that_the_condition_does_not_name() {
     let desk = TestStore::new(&DESK.replace("current.state == 'waiting'", pause_when));
     change(&desk, "Mon 10:00", OPEN);
     let at = Some(week("Mon 10:00"));
-    assert_eq!(only_clock(&desk).correction, Some(Correction { field: None, at }));
+    assert_eq!(asked_for(&desk), (None, at));
     desk.clock.set(week("Mon 11:00"));
     backdate(&desk, "Mon 10:00", "hold=false");
     assert_eq!((minutes_used(&desk), only_clock(&desk).fault), (60, None));

@@ -77,6 +77,7 @@ pub struct Clock {
 struct Version {
     at: Minute,
     values: Values,
+    opened: Option<Minute>,
     team: Option<Meant>,
     channel: Option<Meant>,
 }
@@ -106,8 +107,12 @@ fn text<'a>(values: &'a Values, path: &str) -> &'a str {
     values.get(path).map_or("", String::as_str)
 }
 
-fn versions(changes: &[Change]) -> Vec<Version> {
-    let all: Vec<_> = (1..=changes.len()).map(|count| values_after(&changes[..count])).collect();
+fn versions(changes: &[Change], has_start_field: bool) -> Vec<Version> {
+    let mut all: Vec<_> =
+        (1..=changes.len()).map(|count| values_after(&changes[..count])).collect();
+    if has_start_field {
+        complete(&mut all, changes);
+    }
     let column = |path: &str| -> Vec<(Minute, &str)> {
         changes.iter().zip(&all).map(|(change, values)| (change.at, text(values, path))).collect()
     };
@@ -117,11 +122,38 @@ fn versions(changes: &[Change]) -> Vec<Version> {
         versions.push(Version {
             at: change.at,
             values: all[index].clone(),
+            opened: opened_at(&all, changes, index).map(|minute| minute.parse().unwrap()),
             team: meant(&teams, index, |name| Team::named(name).is_some()),
             channel: meant(&channels, index, |name| ["phone", "letter"].contains(&name)),
         });
     }
     versions
+}
+
+/// A late change may lie before the first one that has `opened`. If the ticket was open by then, it
+/// takes what it lacks from that one.
+fn complete(all: &mut [Values], changes: &[Change]) {
+    let Some(first) = all.iter().position(|values| values.contains_key("opened")) else { return };
+    let mut full = all[first].clone();
+    full.insert("opened".to_owned(), opened_at(all, changes, first).unwrap());
+    if full["opened"].parse::<Minute>().unwrap() > changes[0].at {
+        return;
+    }
+    let is_within = |inner: &str, outer: &str| inner.starts_with(&format!("{outer}."));
+    for values in &mut all[..first] {
+        let own = values.clone();
+        for (path, value) in &full {
+            if !own.keys().any(|it| it == path || is_within(it, path) || is_within(path, it)) {
+                values.insert(path.clone(), value.clone());
+            }
+        }
+    }
+}
+
+/// The value of `opened` after the last change that has the same time as the one at `index`.
+fn opened_at(all: &[Values], changes: &[Change], index: usize) -> Option<String> {
+    let last = changes.iter().rposition(|change| change.at == changes[index].at).unwrap();
+    all[last].get("opened").cloned()
 }
 
 /// `column` has the time of each change, and one field's value after it.
@@ -135,7 +167,6 @@ fn meant(column: &[(Minute, &str)], index: usize, is_right: fn(&str) -> bool) ->
     let mut settings = column[..=index].to_vec();
     settings.dedup_by_key(|(_, value)| *value);
     if let [earlier @ .., (at, right), _] = settings.as_slice()
-        && !wrong.is_empty()
         && is_right(right)
         && earlier.contains(&(*at, wrong))
     {
@@ -145,7 +176,9 @@ fn meant(column: &[(Minute, &str)], index: usize, is_right: fn(&str) -> bool) ->
         if value == wrong {
             continue;
         }
-        if at != since && !wrong.is_empty() && !TYPOS.contains(&(wrong, value)) {
+        let before_gap = column[..later].iter().rev().find(|(_, value)| !value.is_empty());
+        let fills = wrong.is_empty() && before_gap.is_none_or(|(_, before)| *before == value);
+        if at != since && !fills && !TYPOS.contains(&(wrong, value)) {
             return None;
         }
         if is_right(value) {
@@ -191,7 +224,7 @@ impl Sla {
 
     /// The clocks of a record with these changes, which are in the order of their times.
     pub fn clocks(self, changes: &[Change], now: Minute) -> Vec<Clock> {
-        let versions = versions(changes);
+        let versions = versions(changes, self.has_start_field);
         let mut clocks: Vec<Clock> = Vec::new();
         // While a condition throws, nobody knows of any clock that follows.
         let mut answered_from = 0;
@@ -251,8 +284,7 @@ impl Sla {
             (Some(clock), Some(target)) => clock.follow(version, target),
             (Some(clock), None) if is_live => clock.follow(version, clock.target),
             (None, Some(target)) => {
-                let opened = version.values.get("opened").filter(|_| self.has_start_field);
-                let opened = opened.filter(|_| is_first).map(|minute| minute.parse().unwrap());
+                let opened = version.opened.filter(|_| self.has_start_field && is_first);
                 let mut clock = Clock::new(opened.unwrap_or(version.at), target);
                 clock.follow(version, target);
                 for minute in clock.started..version.at {
@@ -304,7 +336,6 @@ impl Clock {
         }
         self.values = version.values.clone();
         if self.ended.is_some()
-            && !matches!(self.target, Target::Hours(_))
             && let Some(team) = &version.team
         {
             self.values.insert("team".to_owned(), team.value.clone());

@@ -159,6 +159,14 @@ fn pick(random: &mut Rng, choices: &[&str]) -> String {
     choices[random.usize(..choices.len())].to_owned()
 }
 
+/// Puts a change of one field before a ticket's first, as if that had come from a later export.
+pub fn add_early_change(random: &mut Rng, ticket: &mut Vec<Change>) {
+    let (path, choices) =
+        [("note", &["x"][..]), ("state", &STATES), ("team", &TEAMS)][random.usize(..3)];
+    let values = BTreeMap::from([(path, Some(pick(random, choices)))]);
+    ticket.insert(0, Change { at: ticket[0].at - STEP * random.i64(1..DAY / 2 / STEP), values });
+}
+
 fn first_change(random: &mut Rng) -> Change {
     let at = DAY + STEP * random.i64(0..9 * DAY / STEP);
     let mut values = BTreeMap::from([

@@ -244,6 +244,11 @@ impl SlaClock {
         self.present().terms.as_ref().filter(|_| !self.lacks_terms()).map(|terms| terms.allowed)
     }
 
+    /// The time of the version from which earlier, partial ones took the fields that they lack.
+    pub(crate) fn completed_at(&self) -> Option<Timestamp> {
+        self.borrowed.iter().find(|it| it.value.is_none()).map(|it| it.given_at)
+    }
+
     /// Whether its record named no usable schedule, zone or duration at some time.
     pub(crate) fn lacks_terms(&self) -> bool {
         self.stretches.iter().any(|stretch| stretch.terms.is_none())

@@ -13,6 +13,7 @@ use super::verdict::{RecordAt, RunCondition};
 use crate::clock::Timestamp;
 use crate::model::{Borrowed, Correction, Fault, Fields, Timeline, value_text};
 use crate::text;
+use crate::text::Text;
 
 /// Corrections that are wrong themselves are followed this far, so that long histories stay quick.
 const MOST_TRIES: usize = 100;
@@ -56,9 +57,15 @@ impl Held {
         let at = (!self.is_empty() || !self.is_first).then_some(self.since);
         if let Some((since, until)) = at.zip(self.until) {
             let (path, value) = (text::excerpt(path), text::excerpt(&value_text(&self.value)));
+            let was = if self.is_empty() {
+                text!("empty", "leer")
+            } else {
+                text!("\"{value}\"", "„{value}“")
+            };
+            let Text { en, de } = was;
             fault.message = fault.message.then(&text!(
-                "(\"{path}\" was \"{value}\" from {since} to {until}, so a correction needs `record set --at {since}`.)",
-                "(„{path}“ war von {since} bis {until} „{value}“; eine Korrektur braucht daher `record set --at {since}`.)"
+                "(\"{path}\" was {en} from {since} to {until}, so a correction needs `record set --at {since}`.)",
+                "(„{path}“ war von {since} bis {until} {de}; eine Korrektur braucht daher `record set --at {since}`.)"
             ));
         }
         let wrong = value_text(&self.value);

@@ -276,7 +276,14 @@ impl Explainer<'_> {
         for later in versions.iter().rev().take_while(|later| later.version > version) {
             fields.undo(&later.changes);
         }
-        Some(fields)
+        // A partial version was judged with the fields that it has borrowed.
+        let at = versions.iter().rfind(|it| it.version <= version).map(|it| it.at);
+        match self.found.clock.completed_at() {
+            Some(completed_at) if at < Some(completed_at) => {
+                self.found.fields_at(completed_at).with(&[fields]).ok()
+            }
+            _ => Some(fields),
+        }
     }
 
     fn schedule(&self, target: &SlaTarget, terms: &Terms) -> String {

@@ -35,6 +35,8 @@ fn the_stored_json_of_clocks_stays_as_it_is() {
     change(&desk, "Mon 15:00", "state=waiting team=late");
     desk.service.set_record("INC-2", &fields("state=open priority=P1 team=nobody")).unwrap();
     desk.service.set_record("INC-2", &fields("state=resolved")).unwrap();
+    desk.service.set_record("INC-3", &fields("state=open priority=P2 opened=junk")).unwrap();
+    desk.service.set_record("INC-3", &fields("team=office")).unwrap();
     let columns = [
         ("configs", "body"),
         ("clocks", "course"),

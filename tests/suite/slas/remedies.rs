@@ -38,8 +38,15 @@ fn a_late_change_says_when_a_later_version_takes_it_back() {
 }
 
 #[test]
+fn a_partial_first_version_is_explained_with_what_it_has_borrowed() {
+    let desk = desk_with("opened=2020-03-02T08:00Z");
+    printed(&desk, "record set A owner=network --at 2020-03-02T09:00Z");
+    assert_has(&printed(&desk, "sla show 1"), &["priority = P2 at version 1", "have no opened"]);
+}
+
+#[test]
 fn a_correction_that_counts_as_a_repeat_says_what_helps() {
-    let desk = desk_with("");
+    let desk = desk_with("kind=mail");
     let set = |values| printed(&desk, &format!("record set A {values} --at 2020-03-02T11:00Z"));
     set("team=late");
     set("team=nobody");
@@ -57,7 +64,7 @@ fn a_change_of_a_reports_group_is_told() {
 
 #[test]
 fn a_filter_in_place_of_an_id_is_pointed_to_its_option() {
-    let refusal = desk_with("").run(&words("sla migrate is:outdated")).stderr;
+    let refusal = desk_with("kind=mail").run(&words("sla migrate is:outdated")).stderr;
     assert_has(&String::from_utf8(refusal).unwrap(), &["a filter goes after --filter"]);
 }
 
@@ -70,7 +77,7 @@ fn a_printed_command_takes_a_key_that_looks_like_an_option() {
 
 #[test]
 fn an_import_counts_the_clocks_that_it_ends_and_removes() {
-    let desk = desk_with("");
+    let desk = desk_with("kind=mail");
     printed(&desk, &format!("record set B {OPEN} --at 2020-03-02T10:00Z"));
     printed(&desk, "record set B state=resolved --at 2020-03-02T11:00Z");
     printed(&desk, "record set B state=open --at 2020-03-02T12:00Z");

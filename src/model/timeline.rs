@@ -60,7 +60,7 @@ impl Entry {
     }
 
     /// Tells what it says of the record, given the `fields` just after it.
-    fn values(&self, fields: &Fields) -> Vec<(String, Value)> {
+    pub fn values(&self, fields: &Fields) -> Vec<(String, Value)> {
         let given = self.changes.iter().filter(|change| !makes_object(change));
         let changed = given.map(|change| (change.path.clone(), change.new.clone()));
         let value = |path: &String| (path.clone(), fields.get(path).cloned().unwrap_or_default());

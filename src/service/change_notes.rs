@@ -66,9 +66,8 @@ fn ignores_start(clock: &SlaClock, values: &Fields, path: &str) -> bool {
 }
 
 fn note_on_start(clock: &SlaClock, path: &str, history: &Timeline) -> Option<Text> {
-    let index = usize::try_from(clock.stretches[0].version - history.first_version).ok()?;
-    let started_at = history.entries.get(index)?.at;
-    let at = clock.completed_at().unwrap_or(started_at);
+    let index = usize::try_from(clock.stretches[0].version - history.first_version).ok();
+    let at = clock.completed_at().or_else(|| Some(history.entries.get(index?)?.at))?;
     let (id, sla, path) = (clock.id, &clock.sla, excerpt(path));
     Some(text!(
         "#{id} {sla} keeps its start, since it reads \"{path}\" only once. To move it, make the change with `record set --at {at}`.",

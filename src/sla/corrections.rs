@@ -316,7 +316,8 @@ fn values_of(history: &Timeline, begins: Timestamp, path: &str) -> Vec<Held> {
     let mut present = Held { version, since: begins, until: None, is_first: true, value };
     for (version, entry) in (history.first_version..).zip(&history.entries) {
         fields.redo(&entry.changes);
-        if version == 1 {
+        // A history that was not pruned has no values before its first version.
+        if version == history.first_version && version <= 1 {
             present = Held { version, since: entry.at, value: value_in(&fields), ..present };
         } else if fields.get(path).unwrap_or(&Value::Null) != &present.value {
             let (is_first, value) = (present.is_first && present.is_empty(), value_in(&fields));

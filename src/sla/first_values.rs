@@ -7,13 +7,14 @@ use serde_json::{Map, Value};
 
 use crate::calendar::DateInput;
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Fields, Timeline};
+use crate::model::{Entry, Fields, Timeline};
 
 /// No zone is further ahead of GMT.
 const MOST_OFFSET: Duration = Duration::hours(14);
 
 /// Gives the history with its partial versions completed, and the time of the version that
-/// completes them. It is None if there are none.
+/// completes them. It is None if there are none. What that version says has held since its date, so
+/// if the first version says otherwise, a version 0 comes before it.
 pub fn complete_first_versions(history: &Timeline, path: &str) -> Option<(Timeline, Timestamp)> {
     let first = history.entries.first().filter(|_| history.first_version == 1)?;
     let mut fields = Fields::default();
@@ -24,6 +25,7 @@ pub fn complete_first_versions(history: &Timeline, path: &str) -> Option<(Timeli
     let index = index.filter(|index| *index > 0)?;
     let at = history.entries[index].at;
     let mut full = fields.clone();
+    let said = history.entries[index].values(&full);
     let mut date = read_date(&full, path);
     for entry in &history.entries[index + 1..] {
         fields.redo(&entry.changes);
@@ -51,6 +53,18 @@ pub fn complete_first_versions(history: &Timeline, path: &str) -> Option<(Timeli
         }
         entry.changes = before.changes_to(&after);
         before = after;
+    }
+    let mut first_values = Fields::default();
+    first_values.redo(&completed.entries[0].changes);
+    let mut opening = first_values.clone();
+    for (field, value) in said.iter().filter(|(field, _)| field != path) {
+        opening.put(field, value).ok()?;
+    }
+    if opening != first_values {
+        completed.entries[0].changes = opening.changes_to(&first_values);
+        let changes = Fields::default().changes_to(&opening);
+        completed.entries.insert(0, Entry { changes, ..first.clone() });
+        completed.first_version = 0;
     }
     Some((completed, at))
 }

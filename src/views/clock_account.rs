@@ -175,6 +175,10 @@ impl Explainer<'_> {
                 "not known until the field {path} can be read",
                 "unbekannt, bis sich das Feld {path} lesen lässt"
             ),
+            // Its first values are borrowed, and so are no version of the record.
+            Some(path) if number == 0 => {
+                tr!(language, "{started}, from the field {path}", "{started}, aus dem Feld {path}")
+            }
             Some(path) if self.counts_from_field(path) => tr!(
                 language,
                 "{started}, from the field {path}; start_when held at version {number}: {}",
@@ -256,7 +260,10 @@ impl Explainer<'_> {
         let conditions: Vec<_> =
             sla.targets[..=target].iter().filter_map(|target| target.when.as_deref()).collect();
         let then = named_values(&conditions, &self.fields_at(version)?, language)?;
-        let mut text = tr!(language, "{then} at version {version}", "{then} bei Version {version}");
+        let mut text = match version {
+            0 => tr!(language, "{then} at the start", "{then} beim Start"),
+            _ => tr!(language, "{then} at version {version}", "{then} bei Version {version}"),
+        };
         // A target stays when none matches any longer, so the values may have moved on.
         let last = if clock.ended().is_some() { clock.present().version } else { i64::MAX };
         let latest = named_values(&conditions, &self.fields_at(last)?, language)?;

@@ -209,8 +209,8 @@ pub(super) fn borrowed_value(borrowed: &Borrowed, zone: Zone, language: Language
     match value {
         None => tr!(
             language,
-            "the versions before {given} have no {field}, so they take the fields that they lack from the version of that time",
-            "den Versionen vor {given} fehlt {field}; sie übernehmen daher ihre fehlenden Felder aus der Version von damals"
+            "the versions before {given} have no {field}, so they take the fields that they lack from the version of that time, whose values count from the start",
+            "den Versionen vor {given} fehlt {field}; sie übernehmen daher ihre fehlenden Felder aus der Version von damals, deren Werte ab dem Start gelten"
         ),
         Some(value) if needed_at == given_at => tr!(
             language,

@@ -34,6 +34,16 @@ fn a_change_before_the_first_export_takes_what_it_lacks_from_that() {
 }
 
 #[test]
+fn a_pause_before_the_first_export_counts_from_its_own_time() {
+    let desk = on_friday(DESK);
+    backdate(&desk, "Mon 14:00", &format!("{OPEN} {OPENED}"));
+    backdate(&desk, "Mon 12:00", "state=waiting");
+    let clock = only_clock(&desk);
+    assert_eq!((clock.started(), clock.figures.due), (week("Mon 09:00"), Some(week("Tue 10:00"))));
+    assert_sound(&desk.service);
+}
+
+#[test]
 fn versions_before_the_start_fields_own_date_take_nothing() {
     let desk = TestStore::new(DESK);
     change(&desk, "Mon 08:00", "state=open");

@@ -110,8 +110,15 @@ fn text<'a>(values: &'a Values, path: &str) -> &'a str {
 fn versions(changes: &[Change], has_start_field: bool) -> Vec<Version> {
     let mut all: Vec<_> =
         (1..=changes.len()).map(|count| values_after(&changes[..count])).collect();
-    if has_start_field {
-        complete(&mut all, changes);
+    let mut changes = changes.to_vec();
+    if has_start_field && let Some(export) = complete(&mut all, &changes) {
+        // What the export says has held since the ticket was opened.
+        let mut opening = all[0].clone();
+        for (path, value) in changes[export].values.iter().filter(|(path, _)| **path != "opened") {
+            opening.insert((*path).to_owned(), value.clone().unwrap());
+        }
+        all.insert(0, opening);
+        changes.insert(0, changes[0].clone());
     }
     let column = |path: &str| -> Vec<(Minute, &str)> {
         changes.iter().zip(&all).map(|(change, values)| (change.at, text(values, path))).collect()
@@ -122,7 +129,7 @@ fn versions(changes: &[Change], has_start_field: bool) -> Vec<Version> {
         versions.push(Version {
             at: change.at,
             values: all[index].clone(),
-            opened: opened_at(&all, changes, index).map(|minute| minute.parse().unwrap()),
+            opened: opened_at(&all, &changes, index).map(|minute| minute.parse().unwrap()),
             team: meant(&teams, index, |name| Team::named(name).is_some()),
             channel: meant(&channels, index, |name| ["phone", "letter"].contains(&name)),
         });
@@ -131,13 +138,13 @@ fn versions(changes: &[Change], has_start_field: bool) -> Vec<Version> {
 }
 
 /// A late change may lie before the first one that has `opened`. If the ticket was open by then, it
-/// takes what it lacks from that one.
-fn complete(all: &mut [Values], changes: &[Change]) {
-    let Some(first) = all.iter().position(|values| values.contains_key("opened")) else { return };
+/// takes what it lacks from that one, whose index is returned.
+fn complete(all: &mut [Values], changes: &[Change]) -> Option<usize> {
+    let first = all.iter().position(|values| values.contains_key("opened"))?;
     let mut full = all[first].clone();
     full.insert("opened".to_owned(), opened_at(all, changes, first).unwrap());
-    if full["opened"].parse::<Minute>().unwrap() > changes[0].at {
-        return;
+    if first == 0 || full["opened"].parse::<Minute>().unwrap() > changes[0].at {
+        return None;
     }
     let is_within = |inner: &str, outer: &str| inner.starts_with(&format!("{outer}."));
     for values in &mut all[..first] {
@@ -148,6 +155,7 @@ fn complete(all: &mut [Values], changes: &[Change]) {
             }
         }
     }
+    Some(first)
 }
 
 /// The value of `opened` after the last change that has the same time as the one at `index`.

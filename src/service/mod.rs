@@ -2,6 +2,7 @@
 //! and may be used from many threads, whose writes then share commits.
 
 mod advice;
+mod change_notes;
 mod changes;
 mod clock_changes;
 mod config_plan;
@@ -28,6 +29,8 @@ mod undo;
 mod upkeep;
 mod writes;
 
+pub(crate) use crate::sla::pin_dates;
+pub(crate) use crate::store::ClockCensus;
 pub use changes::Changes;
 pub use clock_changes::{ClockChange, ClockEffect, RecordChange};
 pub use dry_run::{DryRunGroup, Effects};

@@ -81,7 +81,7 @@ impl Service {
     fn of_clock(&self, view: View, examiner: &Examiner, clock: &SlaClock) -> Result<Option<Stuck>> {
         let Some(fault) = &clock.fault else { return Ok(None) };
         let definition = self.core.configs.seen_in(&view)?.sla_of(&view, clock);
-        let is_outdated = !definition.is_ok_and(|it| it.is_current());
+        let is_outdated = definition.map_or(true, |it| it.migration_may_mend(clock));
         let since = clock_stuck_since(view, clock);
         let remedy = clock.remedy(is_outdated);
         let stuck = Stuck {

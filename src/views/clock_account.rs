@@ -4,7 +4,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::clock_holidays::skipped_holidays;
-use super::clock_rows::{AlertRow, StretchRow, VersionRow, alert_rows, stretch_rows, version_rows};
+use super::clock_rows::{
+    AlertRow, StretchRow, VersionRow, alert_rows, borrowed_value, stretch_rows, version_rows,
+};
 use super::clocks::{clock_headline, clock_share, clock_usage, sla_target, target_length};
 use super::condition_values::named_values;
 use crate::calendar::{DateInput, Zone};
@@ -24,7 +26,7 @@ pub struct ClockAccount {
     pub headline: String,
     /// Its figures in one sentence.
     pub summary: String,
-    /// Its start, its target and why, its schedule, its due time or breach, and its holidays.
+    /// Its start, its target and why, its schedule, its due time or breach, its holidays, and the values that it borrowed.
     pub steps: Vec<AccountStep>,
     pub stretches: Vec<StretchRow>,
     /// The record's versions in the clock's time, from among its latest 1,000.
@@ -45,7 +47,6 @@ pub fn clock_account(
 ) -> ClockAccount {
     let explainer = Explainer { found, now, zone, language };
     let stretches = stretch_rows(found, now);
-    let remedy = found.clock.remedy(found.is_outdated);
     ClockAccount {
         zone: zone.name().to_owned(),
         headline: clock_headline(&found.clock, now, zone, language),
@@ -55,7 +56,7 @@ pub fn clock_account(
         versions: version_rows(found, language),
         alerts: alert_rows(found, zone, language),
         warnings: explainer.warnings(),
-        remedy: found.clock.fault.is_some().then_some(remedy),
+        remedy: found.remedy,
     }
 }
 
@@ -123,6 +124,9 @@ impl Explainer<'_> {
                 step("Schedule", "Zeitplan", self.schedule(target, terms));
             }
         }
+        for borrowed in &clock.borrowed {
+            step("Borrowed", "Übernommen", borrowed_value(borrowed, self.zone, language));
+        }
         let holds = |key: &str, source: Option<&str>| {
             let since = self.instant(clock.state_since());
             let source = source.unwrap_or_default();
@@ -171,6 +175,10 @@ impl Explainer<'_> {
                 "not known until the field {path} can be read",
                 "unbekannt, bis sich das Feld {path} lesen lässt"
             ),
+            // Its first values are borrowed, and so are no version of the record.
+            Some(path) if number == 0 => {
+                tr!(language, "{started}, from the field {path}", "{started}, aus dem Feld {path}")
+            }
             Some(path) if self.counts_from_field(path) => tr!(
                 language,
                 "{started}, from the field {path}; start_when held at version {number}: {}",
@@ -251,7 +259,10 @@ impl Explainer<'_> {
         let conditions: Vec<_> =
             sla.targets[..=target].iter().filter_map(|target| target.when.as_deref()).collect();
         let then = named_values(&conditions, &self.fields_at(version)?, language)?;
-        let mut text = tr!(language, "{then} at version {version}", "{then} bei Version {version}");
+        let mut text = match version {
+            0 => tr!(language, "{then} at the start", "{then} beim Start"),
+            _ => tr!(language, "{then} at version {version}", "{then} bei Version {version}"),
+        };
         // A target stays when none matches any longer, so the values may have moved on.
         let last = if clock.ended().is_some() { clock.present().version } else { i64::MAX };
         let latest = named_values(&conditions, &self.fields_at(last)?, language)?;
@@ -271,7 +282,14 @@ impl Explainer<'_> {
         for later in versions.iter().rev().take_while(|later| later.version > version) {
             fields.undo(&later.changes);
         }
-        Some(fields)
+        // A partial version was judged with the fields that it has borrowed.
+        let at = versions.iter().rfind(|it| it.version <= version).map(|it| it.at);
+        match self.found.clock.completed_at() {
+            Some(completed_at) if at < Some(completed_at) => {
+                self.found.fields_at(completed_at).with(&[fields]).ok()
+            }
+            _ => Some(fields),
+        }
     }
 
     fn schedule(&self, target: &SlaTarget, terms: &Terms) -> String {

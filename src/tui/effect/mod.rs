@@ -252,7 +252,8 @@ pub enum Job {
     Create(Box<TimerRequest>),
     EditTimer(TimerId, TimerEdit),
     StartRun(RunRequest),
-    SetRecord(String, Fields),
+    /// The time is that of a correction of the past.
+    SetRecord(String, Fields, Option<Timestamp>),
     Hold {
         scope: HoldScope,
         reason: String,

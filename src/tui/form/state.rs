@@ -8,6 +8,7 @@ use ratatui_textarea::{CursorMove, TextArea};
 use super::field::{Choice, Control, Field};
 use super::layout::{Part, Purpose};
 use crate::calendar::{BusinessDays, Zone};
+use crate::clock::Timestamp;
 use crate::model::{OptionGroup, Record, Section, TimerOption, TimerRequest, ValueKind};
 use crate::service::Preview;
 use crate::text::Language;
@@ -31,6 +32,8 @@ pub struct Form {
     choices: BTreeMap<Field, Choice>,
     /// The stored record that it reads.
     pub record: Option<Record>,
+    /// The time in the past for which it corrects a record.
+    pub dated: Option<Timestamp>,
     /// If the timer is attached to a run whose schedule has a zone, this is that zone.
     pub run_schedule_zone: Option<Zone>,
     /// The zone that the form filled in by itself, until the operator sets one.
@@ -73,6 +76,10 @@ impl Form {
             Purpose::Run => language.pick("Start a workflow", "Workflow starten"),
             Purpose::NewRecord => language.pick("New record", "Neuer Datensatz"),
             Purpose::EditRecord(record) => {
+                if let Some(at) = self.dated {
+                    let key = &record.key;
+                    return tr!(language, "Correct {key} as of {at}", "{key} zum {at} korrigieren");
+                }
                 return format!("{} {}", Field::Record.label(language), record.key);
             }
         };

@@ -71,7 +71,7 @@ impl Cycle {
     }
 
     /// The first and the last date of the one that holds `date`.
-    pub(super) fn around(self, date: NaiveDate) -> (NaiveDate, NaiveDate) {
+    pub(crate) fn around(self, date: NaiveDate) -> (NaiveDate, NaiveDate) {
         let months = match self {
             Self::Day => return (date, date),
             Self::Week => {

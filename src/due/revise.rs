@@ -58,23 +58,16 @@ pub(super) fn revised_setup(timer: &Timer, catalog: &Catalog) -> Setup {
 pub fn recalculated(timer: &Timer, catalog: &Catalog) -> Resolution {
     let spec = &timer.spec;
     let setup = revised_setup(timer, catalog);
-    let reading = match (&spec.source, timer.calculation) {
-        (Source::Field(_), Some(earlier)) => Ok(match (earlier.local, earlier.working_days) {
+    let reading = if let (Source::Field(_), Some(earlier)) = (&spec.source, timer.calculation) {
+        Ok(match (earlier.local, earlier.working_days) {
             (Some(local), _) => Read::LocalDate(local, setup.zone),
             (None, Some(days)) => Read::WorkingDays(days),
             (None, None) => earlier.reading.into(),
-        }),
-        _ => {
-            let served = timer.details.series.served;
-            read(
-                spec,
-                &setup,
-                timer.started,
-                served,
-                &Fields::default(),
-                earlier_answer(timer.calculation),
-            )
-        }
+        })
+    } else {
+        let served = timer.details.series.served;
+        let answer = earlier_answer(timer.calculation);
+        read(spec, &setup, timer.started, served, &Fields::default(), answer)
     };
     let calculation = reading.and_then(|read| {
         Ok(calculate(spec, &setup.calendar, timer.started, timer.details.carried, read)?)

@@ -5,7 +5,7 @@ use crate::clock::Timestamp;
 use crate::due::{self, Inputs};
 use crate::model::{
     BranchStatus, DatedChange, EventKind, FieldChange, Fields, Run, RunId, ScheduleChange, State,
-    TimerId, TimerSpec, Unseen, UnseenHistory,
+    TimerId, TimerSpec, UNNAMED, Unseen, UnseenHistory,
 };
 use crate::store::{StoredRecord, StoredTimer, Task};
 use crate::text::{Text, excerpt};
@@ -23,6 +23,18 @@ pub struct NewVersion {
     is_first: bool,
     /// How the record's history has changed, if it has.
     history: Option<UnseenHistory>,
+}
+
+/// Makes a record for one timer or run. The caller saves it.
+pub fn unnamed_record(
+    work: &mut Work,
+    name: &str,
+    patch: &Fields,
+    actor: &Actor,
+) -> Result<StoredRecord> {
+    let mut record = StoredRecord::missing(format!("{UNNAMED}{name}"));
+    work.tx.add_version(&mut record, std::slice::from_ref(patch), work.tx.now, &actor.name)?;
+    Ok(record)
 }
 
 /// Makes `patches` the record's next version. If it refuses, it has changed nothing. `author` is

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::catch_up::{catch_up, work_on_task};
+use super::changes::unnamed_record;
 use super::prepare::{Draft, key_conflict, live_run, take_branch};
 use super::records::Update;
 use super::{Actor, Work, records, resolve, timers};
@@ -191,7 +192,7 @@ fn insert(
             record.read_for(work, timer)?;
         } else if !changes.is_empty() || timer.spec.reads_record() {
             // One that lacks its field gets a record too, so that an operator can supply the value.
-            let mut record = records::unnamed(work, &timer.id.to_string(), changes, actor)?;
+            let mut record = unnamed_record(work, &timer.id.to_string(), changes, actor)?;
             record.watch(timer.spec.fields());
             work.tx.save_record(&mut record)?;
             timer.record = Some(record.key);

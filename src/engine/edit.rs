@@ -1,5 +1,6 @@
 //! Gives a live timer other options. It keeps its id, its key and its history.
 
+use super::changes::unnamed_record;
 use super::operate::{check_state, retry};
 use super::prepare::has_zone;
 use super::{Actor, Work, records, recount, revision, series};
@@ -213,7 +214,7 @@ fn attach_record(
     let mut record = match record {
         Some(record) => record,
         None if timer.spec.reads_record() => {
-            records::unnamed(work, &timer.id.to_string(), &Fields::default(), actor)?
+            unnamed_record(work, &timer.id.to_string(), &Fields::default(), actor)?
         }
         None => return Ok(()),
     };

@@ -54,7 +54,7 @@ pub fn merge(
 }
 
 /// Gives the record's fields as they will be once its queued changes, dated or not, have had their turn.
-pub fn fields_with_queue(view: &View, record: &StoredRecord) -> Result<Fields> {
+pub fn fields_with_dated_queue(view: &View, record: &StoredRecord) -> Result<Fields> {
     let queue = view.queued_changes(&record.key, usize::MAX)?;
     if queue.is_empty() {
         return Ok(record.fields.clone());

@@ -43,6 +43,7 @@ mod replace;
 mod resolve;
 mod revision;
 mod series;
+mod series_run;
 mod simulated;
 mod staged;
 mod start;

@@ -336,7 +336,7 @@ impl RecordImport {
                 rows.len() - unpruned.len(),
             )
         } else {
-            let fields = history::fields_with_queue(view, record)?;
+            let fields = history::fields_with_dated_queue(view, record)?;
             let changes = fields.changes_to(&fields.with(std::slice::from_ref(&last.values))?);
             let is_changed = !changes.is_empty();
             (changes, is_changed, 0)

@@ -43,13 +43,6 @@ pub enum Update<'a> {
     Dated(&'a [DatedChange]),
 }
 
-/// Makes a record for one timer or run. The caller saves it.
-pub fn unnamed(work: &mut Work, name: &str, patch: &Fields, actor: &Actor) -> Result<StoredRecord> {
-    let mut record = StoredRecord::missing(format!("{UNNAMED}{name}"));
-    work.tx.add_version(&mut record, std::slice::from_ref(patch), work.tx.now, &actor.name)?;
-    Ok(record)
-}
-
 /// A change that a record has accepted.
 #[must_use]
 pub enum Change {

@@ -1,6 +1,7 @@
 //! Updates a timer from a changed row of an import.
 
 use super::catch_up::catch_up;
+use super::changes::unnamed_record;
 use super::create::finish_if_at_once;
 use super::prepare::Draft;
 use super::records::Update;
@@ -43,7 +44,7 @@ pub fn replace(work: &mut Work, draft: Draft, actor: &Actor) -> Result<Option<Ti
         timer.check_readable()?;
         is_live = !timer.state.has_ended();
         if record.is_none() && (!changes.is_empty() || new.spec.reads_record()) {
-            record = Some(records::unnamed(work, &id.to_string(), &changes, actor)?);
+            record = Some(unnamed_record(work, &id.to_string(), &changes, actor)?);
         }
         let mut follows_by_itself = has_same_definition(&timer, &new);
         if let Some(record) = &mut record {

@@ -3,15 +3,13 @@
 
 use std::sync::Arc;
 
-use super::{Actor, Work, new_run, records, steps, timers};
+use super::series_run::{self, NewRun};
+use super::{Actor, Work, timers};
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
 use crate::due::{self, Following};
-use crate::model::{
-    EventKind, Fields, IfMissed, PauseReason, Run, RunRequest, Series, SeriesPlace, State, Timer,
-};
+use crate::model::{EventKind, Fields, IfMissed, PauseReason, Series, SeriesPlace, State, Timer};
 use crate::store::{Draft, DueTimer, StoredRecord, StoredTimer, View};
-use crate::text::{Text, excerpt};
 use crate::{Error, text, words};
 
 /// With `missed = skip`, an occurrence that is later than this does not fire.
@@ -25,9 +23,6 @@ struct Sequel {
     next: Option<Draft>,
     run: Option<Box<NewRun>>,
 }
-
-/// A run that a firing starts, and the timer as its cause.
-struct NewRun(Run, Actor);
 
 /// Remembers what followed the last timer, because series that are due together are mostly alike.
 #[derive(Default)]
@@ -75,7 +70,7 @@ pub fn fire(
     };
     work.tx.save_timer(timer)?;
     insert(work, sequel.next.into_iter().collect())?;
-    sequel.run.map_or(Ok(()), |run| start_run(work, *run, record))
+    sequel.run.map_or(Ok(()), |run| series_run::start(work, *run, record))
 }
 
 /// Fires due timers that have no record. One that cannot fire goes to `error`.
@@ -109,7 +104,7 @@ pub fn fire_together(work: &mut Work, due: &[DueTimer]) -> Result<()> {
     }
     work.tx.save_fired(&unchanged)?;
     insert(work, next)?;
-    runs.into_iter().try_for_each(|run| start_run(work, *run, None))
+    runs.into_iter().try_for_each(|run| series_run::start(work, *run, None))
 }
 
 /// Finishes a timer without saving it. Returns None if it was skipped instead, and saved.
@@ -132,8 +127,12 @@ fn finish(
         skip(work, timer, record, pass_until, &Actor::system().because(why))?;
         return Ok(None);
     }
-    let run =
-        series.workflow.as_ref().map(|name| new_run(work, timer, name)).transpose()?.flatten();
+    let run = series
+        .workflow
+        .as_ref()
+        .map(|name| series_run::prepare(work, timer, name))
+        .transpose()?
+        .flatten();
     let fires_each = match series.missed {
         IfMissed::Once => false,
         IfMissed::All => timer.details.series.caught_up + 1 < MOST_CAUGHT_UP,
@@ -290,47 +289,4 @@ fn log_skip(work: &mut Work, timer: &mut Timer, count: u64, actor: &Actor) -> Re
         _ => text!("{count} occurrences", "{count} Termine"),
     };
     work.tx.log(&actor.doing(what).event(EventKind::Skipped), timer)
-}
-
-/// Makes the run that a firing starts, unless the one before is still live.
-fn new_run(work: &mut Work, timer: &mut Timer, workflow: &str) -> Result<Option<Box<NewRun>>> {
-    if let Some(id) = timer.details.series.run
-        && work.tx.find_run(id)?.is_some_and(|run| run.is_live())
-    {
-        let why = text!(
-            "no run was started, because run {id} is still live",
-            "kein Lauf wurde gestartet, weil Lauf {id} noch läuft"
-        );
-        work.tx.log(&Actor::system().because(why).event(EventKind::Skipped), timer)?;
-        return Ok(None);
-    }
-    let request = RunRequest { workflow: workflow.to_owned(), ..RunRequest::default() };
-    let mut run = new_run::from_request(work.catalog, &request, false, work.tx.now)?;
-    run.id = work.tx.new_run_id()?;
-    timer.details.series.run = Some(run.id);
-    let cause = Text::verbatim(format!("#{} {}", timer.id, excerpt(&timer.name)));
-    Ok(Some(Box::new(NewRun(run, Actor::system().because(cause)))))
-}
-
-/// Starts the run on the timer's record. Unless users named that, the run gets a copy of its own.
-/// The series' next timer exists by now, so that it follows what the run's steps change.
-fn start_run(work: &mut Work, new: NewRun, record: Option<&mut StoredRecord>) -> Result<()> {
-    let NewRun(mut run, actor) = new;
-    let mut own = None;
-    let record = match record {
-        Some(record) if record.is_named() => record,
-        unnamed => {
-            let fields = unnamed.map(|record| record.fields.clone()).unwrap_or_default();
-            own.insert(records::unnamed(work, &format!("run{}", run.id), &fields, &actor)?)
-        }
-    };
-    run.record.clone_from(&record.key);
-    let started = actor.doing(new_run::title(&run)).event(EventKind::RunStarted);
-    work.tx.log_general(&started, Some(run.id))?;
-    new_run::begin(work, record, &mut run)?;
-    if !work.is_behind(record) {
-        steps::advance(work, record, &mut run)?;
-    }
-    work.tx.insert_run(&mut run, None)?;
-    own.map_or(Ok(()), |mut record| work.tx.save_record(&mut record))
 }

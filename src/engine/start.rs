@@ -1,6 +1,7 @@
 //! Starts a workflow run.
 
 use super::catch_up::catch_up_again;
+use super::changes::unnamed_record;
 use super::prepare::key_conflict;
 use super::records::Update;
 use super::{Actor, Work, new_run, records, steps};
@@ -46,7 +47,7 @@ pub fn start_run(
             let is_queued = change.pass_on(work, &mut record)?;
             (record, is_queued)
         }
-        None => (records::unnamed(work, &format!("run{}", run.id), &request.set, actor)?, false),
+        None => (unnamed_record(work, &format!("run{}", run.id), &request.set, actor)?, false),
     };
     run.record.clone_from(&record.key);
     let reason = new_run::title(&run);

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{Datelike, Months, NaiveDate, NaiveTime};
+use chrono::{Months, NaiveDate, NaiveTime};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{ChangeKind, ClockId, ConfigVersion, DefinitionChange, ReportFigure, RunId, TimerId};
-use crate::calendar::Zone;
+use crate::calendar::{Cycle, Zone};
 use crate::clock::Timestamp;
 use crate::text::Text;
 
@@ -37,7 +37,7 @@ impl PlanRequest {
             return (self.from, self.to);
         }
         let today = self.zone.local(now).date();
-        let this_quarter = today.with_day(1).unwrap_or(today) - Months::new(today.month0() % 3);
+        let (this_quarter, _) = Cycle::Quarter.around(today);
         let midnight = |date: NaiveDate| self.zone.instant(date.and_time(NaiveTime::MIN));
         (Some(midnight(this_quarter - Months::new(3))), Some(midnight(this_quarter)))
     }

@@ -99,30 +99,34 @@ impl Query {
                     run_schedule_zone: run.and_then(|run| run.schedule?.zone()),
                 }
             }
-            Self::FindRecords(text) => {
-                let offers = service.records(text, None, MOST_OFFERS)?.into_iter().map(|record| {
-                    let names: Vec<_> = record.fields.0.keys().take(8).cloned().collect();
-                    let pick = Pick::Text(Field::Record, record.key.clone());
-                    Offer::new(record.key, names.join(", "), pick)
-                });
-                Answer::Offers(offers.collect())
-            }
-            Self::FindRuns(text) => {
-                let is_id = text.parse::<u32>().is_ok();
-                let filter = format!("is:live {}{text}", if is_id { "id:" } else { "" });
-                let filter = Filter::parse(&filter, Subject::Runs, Zone::UTC)?;
-                let runs = service.runs(&filter, &Page::First, MOST_OFFERS)?;
-                let offers = runs.iter().map(|run| {
-                    let pick = Pick::Text(Field::Run, run.id.to_string());
-                    Offer::new(format!("{} {}", run.id, run.name()), &run.record, pick)
-                });
-                Answer::Offers(offers.collect())
-            }
+            Self::FindRecords(text) => Answer::Offers(find_records(service, text)?),
+            Self::FindRuns(text) => Answer::Offers(find_runs(service, text)?),
             Self::Consequences { timers, runs } => {
                 Answer::Consequences(service.cancel_consequences(timers, runs)?)
             }
         })
     }
+}
+
+fn find_records(service: &Service, text: &str) -> Result<Vec<Offer>> {
+    let offers = service.records(text, None, MOST_OFFERS)?.into_iter().map(|record| {
+        let names: Vec<_> = record.fields.0.keys().take(8).cloned().collect();
+        let pick = Pick::Text(Field::Record, record.key.clone());
+        Offer::new(record.key, names.join(", "), pick)
+    });
+    Ok(offers.collect())
+}
+
+fn find_runs(service: &Service, text: &str) -> Result<Vec<Offer>> {
+    let is_id = text.parse::<u32>().is_ok();
+    let filter = format!("is:live {}{text}", if is_id { "id:" } else { "" });
+    let filter = Filter::parse(&filter, Subject::Runs, Zone::UTC)?;
+    let runs = service.runs(&filter, &Page::First, MOST_OFFERS)?;
+    let offers = runs.iter().map(|run| {
+        let pick = Pick::Text(Field::Run, run.id.to_string());
+        Offer::new(format!("{} {}", run.id, run.name()), &run.record, pick)
+    });
+    Ok(offers.collect())
 }
 
 /// What is half typed names nothing yet. Only a failing store is an error.

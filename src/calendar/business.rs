@@ -88,11 +88,11 @@ pub fn time_in_working_days(start: Timestamp, days: u32, calendar: &Calendar) ->
 pub fn working_days_after(start: Timestamp, days: u32, calendar: &Calendar) -> Result<Timestamp> {
     let of_days = calendar_of_days(calendar);
     let origin = ShiftTime::of(start, &of_days)?;
-    let mut day = WorkingDay::on_or_after(origin.date, &of_days)?;
+    let mut day = WorkingDay::first_from(origin.date, &of_days)?;
     let is_working_day = day.date == origin.date;
     let days_to_go = if is_working_day { days } else { days.saturating_sub(1) };
     for _ in 0..days_to_go {
-        day = WorkingDay::after(day.date, &of_days)?;
+        day = WorkingDay::first_from(day.date + Days::new(1), &of_days)?;
     }
     if is_working_day {
         Ok(origin.on(day.date, &of_days))
@@ -147,7 +147,7 @@ impl ShiftTime {
     fn of(at: Timestamp, calendar: &Calendar) -> Result<Self> {
         let zone = calendar.zone();
         let local = zone.local(in_range(at)?);
-        let next = WorkingDay::on_or_after(local.date(), calendar)?;
+        let next = WorkingDay::first_from(local.date(), calendar)?;
         let closes = zone.local(next.closes);
         let is_after_midnight = closes.date() > next.date && local.time() < closes.time();
         let date = local.date() - Days::new(is_after_midnight.into());
@@ -177,7 +177,28 @@ impl WorkingDay {
         // A holiday ends at midnight, but the rest of its night is no new shift.
         let last_night = date.pred_opt().and_then(|before| calendar.usual_night_end(before));
         let start = last_night.filter(|end| *end < day.end).unwrap_or(day.start);
-        Self::within(date, Interval { start, ..day }, calendar)
+        let Some(mut found) = Self::within(date, Interval { start, ..day }, calendar)? else {
+            return Ok(None);
+        };
+        // Shifts that follow each other around the clock close with the night's.
+        if let Some(end) = calendar.usual_night_end(date)
+            && found.closes == day.end
+            && calendar.is_open(day.end)
+        {
+            found.closes = calendar.open_until(day.end).map_or(end, |until| until.min(end));
+        }
+        Ok(Some(found))
+    }
+
+    /// The first day from `date` on for which [`Self::on`] gives one.
+    fn first_from(mut date: NaiveDate, calendar: &Calendar) -> Result<Self> {
+        loop {
+            date = calendar.zone().local(calendar.next_open(calendar.extent(date).start)?).date();
+            if let Some(day) = Self::on(date, calendar)? {
+                return Ok(day);
+            }
+            date = date + Days::new(1);
+        }
     }
 
     fn within(date: NaiveDate, day: Interval, calendar: &Calendar) -> Result<Option<Self>> {
@@ -198,6 +219,8 @@ impl WorkingDay {
         Self::on_or_after(date.succ_opt().unwrap_or(date), calendar)
     }
 
+    /// For a relative duration, the rest of a night is a day of its own after a holiday, and after
+    /// a day of work around the clock.
     fn on_or_after(date: NaiveDate, calendar: &Calendar) -> Result<Self> {
         let mut from = calendar.extent(date).start;
         loop {

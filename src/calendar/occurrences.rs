@@ -103,12 +103,7 @@ impl Occurrences<'_> {
     /// or a closed day from which it was moved.
     pub fn last_date_served(&self, at: Timestamp) -> Option<NaiveDate> {
         let date = self.zone.local(at).date();
-        let search = Self { served: None, until: None, ..*self };
-        let own_day = |calendar: &Calendar, time| {
-            let found =
-                search.search(at - Duration::millis(1), calendar).in_cycle(Cycle::Day, 1, time);
-            found.ok().flatten().filter(|(_, found)| *found == at).map_or(date, |(date, _)| date)
-        };
+        let own_day = |calendar: &Calendar, time| self.working_date(at, calendar, time);
         match self.repeat {
             Repeat::Interval(_) => None,
             Repeat::WorkingDays { time, .. } => {
@@ -127,19 +122,21 @@ impl Occurrences<'_> {
         }
     }
 
+    /// Whether no day has more than one occurrence.
+    pub(crate) fn is_daily_at_most(&self) -> bool {
+        match self.repeat {
+            Repeat::Interval(_) => false,
+            Repeat::Cron { cron, .. } => cron.is_once_a_day(),
+            Repeat::WorkingDays { .. } | Repeat::Cycle { .. } => true,
+        }
+    }
+
     /// The closed days because of which the occurrence that follows `after` is as late, or as
     /// early, as `at`.
     pub fn closed_days(&self, after: Timestamp, at: Timestamp) -> Vec<NaiveDate> {
-        let date_of = |at: Timestamp| {
-            let daily = match self.repeat {
-                Repeat::Cycle { time, .. } => {
-                    Repeat::Cycle { cycle: Cycle::Day, day: 1, time: *time }
-                }
-                _ => return self.zone.local(at).date(),
-            };
-            // A night's end belongs to the day before.
-            let own = Occurrences { repeat: &daily, ..*self }.last_date_served(at);
-            own.unwrap_or(self.zone.local(at).date())
+        let date_of = |at: Timestamp| match self.repeat {
+            Repeat::Cycle { time, .. } => self.working_date(at, self.calendar, *time),
+            _ => self.zone.local(at).date(),
         };
         let date = date_of(at);
         let since_last = dates(date_of(after) + Days::new(1), date);
@@ -185,16 +182,41 @@ impl Occurrences<'_> {
     ) -> Result<Option<Timestamp>> {
         let calendar = calendar_of_days(self.calendar);
         let time = time.unwrap_or(TimeOfDay::At(self.zone.local(after).time()));
-        let mut search = self.search(after, &calendar);
-        // As for a duration, the day of the start does not count.
-        search.served = search.served.max(self.last_date_served(after));
-        let mut reached = None;
-        for _ in 0..days {
-            let Some((date, at)) = search.in_cycle(Cycle::Day, 1, time)? else { return Ok(None) };
-            search.served = Some(date);
-            reached = Some(at);
+        let count_from = |date: NaiveDate| {
+            let mut search =
+                DaySearch { after: Timestamp::MIN, today: date, ..self.search(after, &calendar) };
+            let mut reached = None;
+            for _ in 0..days {
+                search.served = Some(reached.map_or(date, |(date, _)| date));
+                reached = search.in_cycle(Cycle::Day, 1, time)?;
+                if reached.is_none() {
+                    break;
+                }
+            }
+            Ok::<_, Error>(reached.map(|(_, at)| at))
+        };
+        // The day that was served last keeps the rhythm, also in another calendar.
+        if let Some(served) = self.served {
+            let next = count_from(served)?;
+            if next.is_none_or(|next| next > after) {
+                return Ok(next);
+            }
         }
-        Ok(reached)
+        // As for a duration, the day of the start does not count.
+        let mut next = count_from(self.working_date(after, &calendar, time))?;
+        // Yesterday's night shift, or another zone's day, may have had its time already.
+        while let Some(passed) = next.filter(|next| *next <= after) {
+            next = count_from(self.working_date(passed, &calendar, time))?;
+        }
+        Ok(next)
+    }
+
+    /// The working day whose occurrence at `time` is `at`. Otherwise, it is the date of `at`.
+    fn working_date(&self, at: Timestamp, calendar: &Calendar, time: TimeOfDay) -> NaiveDate {
+        let just_before = at - Duration::millis(1);
+        let search = DaySearch { served: None, until: None, ..self.search(just_before, calendar) };
+        let found = search.in_cycle(Cycle::Day, 1, time).ok().flatten();
+        found.filter(|(_, found)| *found == at).map_or(self.zone.local(at).date(), |(date, _)| date)
     }
 
     fn search<'c>(&self, after: Timestamp, calendar: &'c Calendar) -> DaySearch<'c> {
@@ -351,8 +373,8 @@ impl DaySearch<'_> {
     }
 
     fn is_cron_day(&self, date: NaiveDate, cron: &Cron, closed: IfClosed) -> Result<bool> {
-        // A day that is under way still has its later times.
-        let goes_on = date == self.today && !cron.is_once_a_day();
+        // With several times a day, a date is done only if they were moved away from it.
+        let goes_on = !cron.is_once_a_day() && (date == self.today || closed == IfClosed::Skip);
         let is_open = |named: NaiveDate| goes_on || !self.is_served(named);
         let is_named = cron.has_date(date) && is_open(date);
         if self.calendar.is_elapsed() || (!is_named && closed == IfClosed::Skip) {

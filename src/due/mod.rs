@@ -11,7 +11,9 @@ use chrono::{NaiveDate, NaiveDateTime};
 
 pub use new_time::new_time;
 pub use revise::{drift, is_stale, recalculated, revised_due};
-pub use series::{Following, check_series_has_zone, complete_series, following};
+pub use series::{
+    Following, check_series_has_zone, complete_series, following, start_in_new_setup,
+};
 
 use calculate::{Read, calculate};
 

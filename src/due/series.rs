@@ -9,7 +9,7 @@ use super::revise::{is_stale, revised_setup};
 use super::{Failure, Inputs, Resolution, ambiguous_date, find_setup};
 use crate::calendar::{DateInput, Repeat, TimeOfDay};
 use crate::clock::Timestamp;
-use crate::model::{Catalog, Fields, Series, Source, Timer, TimerSpec};
+use crate::model::{Catalog, Fields, Series, Setup, Source, Timer, TimerSpec};
 use crate::{Error, Result, text};
 
 /// Gives a series what only the config and its start can tell. `old` is the timer that it replaces.
@@ -34,7 +34,8 @@ pub fn complete_series(
         let workflow = inputs.catalog.workflow(name).map_err(|error| error.at("workflow"))?;
         name.clone_from(&workflow.name);
     }
-    let zone = find_setup(spec, *inputs).0.zone;
+    let (setup, _) = find_setup(spec, *inputs);
+    let zone = setup.zone;
     if let Repeat::WorkingDays { time: time @ None, .. } = &mut series.repeat {
         let of_start = zone.local(start.in_zone(zone)).time();
         *time = of_start.with_nanosecond(0).map(TimeOfDay::At);
@@ -48,7 +49,7 @@ pub fn complete_series(
             );
             return Err(Error::invalid(message).at("times"));
         }
-        let earliest = earliest_start(old, spec, &series, now);
+        let earliest = earliest_start(old, &series, &setup, now);
         if start.in_zone(zone) < earliest {
             *start = DateInput::Exact(earliest);
         }
@@ -60,15 +61,39 @@ pub fn complete_series(
 
 /// A changed rule makes up for no occurrence that it would have had, and brings back none that was
 /// skipped or fired early.
-fn earliest_start(old: &Timer, spec: &TimerSpec, series: &Series, now: Timestamp) -> Timestamp {
-    let has_same_rule = old.spec.series().is_some_and(|it| it.repeat == series.repeat)
-        && old.spec.schedule == spec.schedule
-        && old.spec.zone == spec.zone;
-    match (has_same_rule, old.details.series.earlier) {
-        (true, 0) => old.started.min(now),
-        (true, _) => old.started,
-        (false, 0) => now,
-        (false, _) => old.started.max(now),
+fn earliest_start(old: &Timer, series: &Series, setup: &Setup, now: Timestamp) -> Timestamp {
+    let has_same_rule = old.spec.series().is_some_and(|it| it.repeat == series.repeat);
+    let is_first = old.details.series.earlier == 0;
+    let start = if !has_same_rule {
+        old.started.max(now)
+    } else if setup.counts_like(&old.setup) {
+        old.started
+    } else {
+        start_in_new_setup(old, setup, now)
+    };
+    // A start that lies ahead is the user's own, and may be moved.
+    if is_first { start.min(now) } else { start }
+}
+
+/// Where a waiting timer's series goes on from once it has `setup`. Of the occurrences that would
+/// have passed in that, it owes only the one for which the timer stands.
+pub fn start_in_new_setup(timer: &Timer, setup: &Setup, now: Timestamp) -> Timestamp {
+    let (Some(series), Some(planned)) = (timer.spec.series(), timer.calculation) else {
+        return timer.started;
+    };
+    let old = series.occurrences(&timer.setup.calendar, timer.setup.zone, None);
+    let new = series.occurrences(&setup.calendar, setup.zone, timer.details.series.served);
+    let (passed, last) = new.count(timer.started, now, u64::MAX);
+    if passed == 0 {
+        timer.started
+    } else if new.is_daily_at_most()
+        && new.last_date_served(last) == old.last_date_served(planned.due)
+    {
+        new.count(timer.started, now, passed - 1).1
+    } else if new.is_daily_at_most() {
+        last
+    } else {
+        now
     }
 }
 

@@ -266,9 +266,9 @@ fn follow(
         }
         let mut resolution =
             simple.unwrap_or_else(|| resolve::with_pinned(timer, work.catalog, &fields, run));
-        // A series does not make up for what its new schedule would have had.
-        if timer.series().is_some() && resolution.calculation.as_ref().is_ok_and(|it| it.due < at) {
-            timer.started = at;
+        let start = due::start_in_new_setup(timer, &resolution.setup, at);
+        if start != timer.started && resolution.calculation.is_ok() {
+            timer.started = start;
             resolution = resolve::with_pinned(timer, work.catalog, &fields, run);
         }
         recount::note_new_reading(timer, &resolution, at);

@@ -202,10 +202,10 @@ fn may_be_corrected(
 fn replay(courses: &mut [Course], history: &Timeline, begins: Timestamp, run: &mut RunCondition) {
     for course in courses.iter_mut().filter(|course| course.is_replayed) {
         let first = course.old.first().map(|(_, own)| own).or(course.today.as_ref());
-        let start_field = first.and_then(|first| first.sla.start_field.clone());
-        let completed = start_field
-            .as_deref()
-            .and_then(|path| Some((path, sla::complete_first_versions(history, path)?)));
+        let sla = first.map(|first| first.sla.clone());
+        let completed = sla.as_deref().and_then(|sla| {
+            Some((sla.start_field.as_deref()?, sla::complete_first_versions(history, sla)?))
+        });
         let history = completed.as_ref().map_or(history, |(_, (completed, _))| completed);
         let mut corrections = Corrections::new(history, begins);
         if let Some((path, (_, at))) = &completed {

@@ -28,7 +28,14 @@ pub struct ConfigInForce {
     pub catalog: Arc<Catalog>,
     pub role: ConfigRole,
     /// The earlier versions that have been read, by their number.
-    pub earlier: Mutex<HashMap<i64, Arc<Catalog>>>,
+    pub earlier: Mutex<HashMap<i64, Catalogs>>,
+}
+
+/// One version of the config, by itself and with the schedules that later versions added.
+#[derive(Clone, Debug)]
+pub struct Catalogs {
+    own: Arc<Catalog>,
+    extended: Arc<Catalog>,
 }
 
 impl ConfigInForce {
@@ -38,7 +45,7 @@ impl ConfigInForce {
     }
 
     pub fn sla_today(&self, name: &str) -> Option<Definition> {
-        self.definition(self.version()?, &self.catalog, name)
+        self.definition(self.version()?, &self.today(), name)
     }
 
     /// Gives an SLA as the clock keeps it.
@@ -48,8 +55,7 @@ impl ConfigInForce {
 
     /// Gives an SLA as one version of the store's config has it.
     pub fn sla_at(&self, view: &View, version: i64, name: &str) -> Result<Definition> {
-        let catalog = self.catalog_at(view, version)?;
-        self.definition(version, &catalog, name).ok_or_else(|| {
+        self.definition(version, &self.catalogs_at(view, version)?, name).ok_or_else(|| {
             let message = text!(
                 "Version {version} of the store's config has no SLA {name}.",
                 "Version {version} der Konfiguration des Speichers enthält kein SLA {name}."
@@ -58,21 +64,36 @@ impl ConfigInForce {
         })
     }
 
-    fn catalog_at(&self, view: &View, version: i64) -> Result<Arc<Catalog>> {
-        if self.version() == Some(version) {
-            return Ok(self.catalog.clone());
-        }
-        let mut earlier = self.earlier.lock();
-        if let Some(catalog) = earlier.get(&version) {
-            return Ok(catalog.clone());
-        }
-        let catalog = Arc::new(view.catalog(version)?);
-        earlier.insert(version, catalog.clone());
-        Ok(catalog)
+    fn today(&self) -> Catalogs {
+        Catalogs { own: self.catalog.clone(), extended: self.catalog.clone() }
     }
 
-    fn definition(&self, config: i64, catalog: &Arc<Catalog>, name: &str) -> Option<Definition> {
-        let sla = catalog.slas.get(name)?.clone();
-        Some(Definition { config, sla, catalog: catalog.clone(), latest: self.catalog.clone() })
+    fn catalogs_at(&self, view: &View, version: i64) -> Result<Catalogs> {
+        if self.version() == Some(version) {
+            return Ok(self.today());
+        }
+        let mut earlier = self.earlier.lock();
+        if let Some(catalogs) = earlier.get(&version) {
+            return Ok(catalogs.clone());
+        }
+        let own = view.catalog(version)?;
+        let mut extended = own.clone();
+        for (later, _) in view.configs_after(version)? {
+            // A damaged version in between must not stop the clocks of a sound one.
+            for (name, schedule) in view.catalog(later).unwrap_or_default().schedules.iter() {
+                if extended.schedule(name).is_err() {
+                    extended.schedules.insert(name.to_owned(), schedule.clone());
+                }
+            }
+        }
+        let catalogs = Catalogs { own: Arc::new(own), extended: Arc::new(extended) };
+        earlier.insert(version, catalogs.clone());
+        Ok(catalogs)
+    }
+
+    fn definition(&self, config: i64, catalogs: &Catalogs, name: &str) -> Option<Definition> {
+        let Catalogs { own, extended } = catalogs.clone();
+        let sla = own.slas.get(name)?.clone();
+        Some(Definition { config, sla, catalog: own, extended, latest: self.catalog.clone() })
     }
 }

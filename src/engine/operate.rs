@@ -242,12 +242,7 @@ fn recalculate(
         if timer.details.rescheduled.take().is_some() {
             recount::note_new_reading(timer, &resolution, now);
         }
-        let was_ahead = timer.due > Some(now);
-        let state = timers::apply_resolution(timer, resolution, now);
-        if timer.series().is_some() && was_ahead {
-            timer.details.series.is_moved_back = timer.due <= Some(now);
-        }
-        state
+        timers::apply_resolution(timer, resolution, now)
     })
 }
 

@@ -75,6 +75,9 @@ pub fn apply_resolution(timer: &mut Timer, resolution: Resolution, at: Timestamp
     timer.setup = resolution.setup;
     match resolution.calculation {
         Ok(calculation) => {
+            if timer.spec.series().is_some() && timer.due > Some(at) {
+                timer.details.series.is_moved_back = calculation.due <= at;
+            }
             timer.calculation = Some(calculation);
             update_due(timer, at)
         }

@@ -53,7 +53,7 @@ pub struct SeriesPlace {
     /// The last date that the occurrence before stood for. No change of the schedule brings it back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served: Option<NaiveDate>,
-    /// A recalculation has moved it into the past, so it fires once and is not late.
+    /// A change has moved it into the past, so it fires once and is not late.
     #[serde(skip_serializing_if = "is_default")]
     pub is_moved_back: bool,
     /// The latest run that the series has started.

@@ -12,7 +12,9 @@ pub struct Definition {
     pub sla: Arc<Sla>,
     /// That config's definitions.
     pub catalog: Arc<Catalog>,
-    /// Today's, for a team whose schedule was added after the clock started.
+    /// The same with the schedules that were added since, each as it was at first.
+    pub extended: Arc<Catalog>,
+    /// Today's definitions.
     pub latest: Arc<Catalog>,
 }
 
@@ -69,14 +71,15 @@ impl Definition {
         }
     }
 
+    /// A team's schedule may have been added after the clock started.
     pub(super) fn catalog_for(&self, spec: &TimerSpec, record: &Fields) -> &Catalog {
         if let Origin::Field(path) = &spec.schedule
             && !Arc::ptr_eq(&self.catalog, &self.latest)
-            && record.text(path).is_some_and(|name| self.catalog.schedule(name.trim()).is_err())
+            && record.text(path).is_some_and(|name| self.extended.schedule(name.trim()).is_err())
         {
             return &self.latest;
         }
-        &self.catalog
+        &self.extended
     }
 
     /// Whether today's config would give its clocks the same course.
@@ -85,11 +88,11 @@ impl Definition {
             catalog.schedule(name).ok().map(|schedule| Schedule::fingerprint(schedule))
         };
         let is_same =
-            |name: &str| fingerprint(&self.catalog, name) == fingerprint(&self.latest, name);
+            |name: &str| fingerprint(&self.extended, name) == fingerprint(&self.latest, name);
         let has_same_schedules =
             self.sla.targets.iter().all(|target| match &target.spec.schedule {
                 Origin::Named(name) => is_same(name),
-                Origin::Field(_) => self.catalog.schedules.names().all(is_same),
+                Origin::Field(_) => self.extended.schedules.names().all(is_same),
                 Origin::None | Origin::Workflow => true,
             });
         self.latest.slas.get(&self.sla.name) == Some(&self.sla)

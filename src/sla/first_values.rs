@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::calendar::DateInput;
 use crate::clock::{Duration, Timestamp};
-use crate::model::{Entry, Fields, Timeline};
+use crate::model::{Entry, Fields, Sla, Timeline};
 
 /// No zone is further ahead of GMT.
 const MOST_OFFSET: Duration = Duration::hours(14);
@@ -15,7 +15,8 @@ const MOST_OFFSET: Duration = Duration::hours(14);
 /// Gives the history with its partial versions completed, and the time of the version that
 /// completes them. It is None if there are none. What that version says has held since its date, so
 /// if the first version says otherwise, a version 0 comes before it.
-pub fn complete_first_versions(history: &Timeline, path: &str) -> Option<(Timeline, Timestamp)> {
+pub fn complete_first_versions(history: &Timeline, sla: &Sla) -> Option<(Timeline, Timestamp)> {
+    let path = sla.start_field.as_deref()?;
     let first = history.entries.first().filter(|_| history.first_version == 1)?;
     let mut fields = Fields::default();
     let index = history.entries.iter().position(|entry| {
@@ -24,8 +25,12 @@ pub fn complete_first_versions(history: &Timeline, path: &str) -> Option<(Timeli
     });
     let index = index.filter(|index| *index > 0)?;
     let at = history.entries[index].at;
-    let mut full = fields.clone();
-    let said = history.entries[index].values(&full);
+    let said = history.entries[index].values(&fields);
+    // What a partial version sets has not held before that version.
+    let mut full = Fields::default();
+    for (field, value) in &said {
+        full.put(field, value).ok()?;
+    }
     let mut date = read_date(&full, path);
     for entry in &history.entries[index + 1..] {
         fields.redo(&entry.changes);
@@ -57,7 +62,17 @@ pub fn complete_first_versions(history: &Timeline, path: &str) -> Option<(Timeli
     let mut first_values = Fields::default();
     first_values.redo(&completed.entries[0].changes);
     let mut opening = first_values.clone();
-    for (field, value) in said.iter().filter(|(field, _)| field != path) {
+    let others = || said.iter().filter(|(field, _)| field != path);
+    // A late "replied" or "on hold" that the export does not repeat must not hold from the start.
+    if others().next().is_some() {
+        let conditions = [Some(&sla.stop_when), sla.pause_when.as_ref(), sla.cancel_when.as_ref()];
+        for source in conditions.into_iter().flatten() {
+            for field in first_values.named_in(source) {
+                opening.put(field, &Value::Null).ok()?;
+            }
+        }
+    }
+    for (field, value) in others() {
         opening.put(field, value).ok()?;
     }
     if opening != first_values {

@@ -20,11 +20,21 @@ const KEYS: usize = 1000;
 fn affected(old: &Arc<Catalog>, new: &Arc<Catalog>) -> Vec<Definition> {
     let mut affected = Vec::new();
     for (name, sla) in new.slas.iter() {
-        let definition =
-            Definition { config: 0, sla: sla.clone(), catalog: new.clone(), latest: new.clone() };
+        let definition = Definition {
+            config: 0,
+            sla: sla.clone(),
+            catalog: new.clone(),
+            extended: new.clone(),
+            latest: new.clone(),
+        };
         let is_same = old.slas.get(name).is_some_and(|kept| {
-            Definition { sla: kept.clone(), catalog: old.clone(), ..definition.clone() }
-                .is_current()
+            Definition {
+                sla: kept.clone(),
+                catalog: old.clone(),
+                extended: old.clone(),
+                ..definition.clone()
+            }
+            .is_current()
         });
         let looks_up = sla.conditions().iter().any(|(_, source)| reads_config(source));
         if !is_same || (looks_up && !have_same_lookups(old, new)) {

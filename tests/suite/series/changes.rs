@@ -148,3 +148,36 @@ fn a_run_may_change_the_field_that_its_series_reads() {
     assert_eq!(fired(&store, series), ["03-02T08:00"]);
     assert_eq!(due(&live(&store, series)), "03-03T00:00");
 }
+
+#[test]
+fn a_new_team_whose_time_has_passed_still_owes_the_period() {
+    let store = store();
+    let options = json!({ "every": "month", "start": "2027-02-20T00:00:00Z", "missed": "skip", "schedule_field": "team", "record": "R", "set": { "team": "desk" } });
+    let series = store.add(options);
+    store.set(json!({ "team": "office" }));
+    store.service.tick().unwrap();
+    assert_eq!(fired(&store, series), ["03-01T08:00"]);
+    assert_eq!(due(&live(&store, series)), "04-01T08:00");
+}
+
+#[test]
+fn working_days_keep_their_rhythm_when_their_time_is_edited() {
+    let store = store();
+    let series = store.add(json!({ "every": "10wd", "time": "16:00" }));
+    store.tick_at("2027-03-15T16:00:00Z");
+    store.tick_at("2027-03-29T09:00:00Z");
+    edit(&store, series, TimerOption::Time, "16:30").unwrap();
+    assert_eq!(due(&live(&store, series)), "03-29T16:30");
+}
+
+#[test]
+fn a_cron_with_several_times_a_day_loses_no_day_when_its_zone_moves_west() {
+    let store = store();
+    let options = json!({ "cron": "0 */6 * * *", "zone_field": "zone", "record": "R", "set": { "zone": "Europe/Berlin" } });
+    let series = store.add(options);
+    store.tick_at("2027-03-01T22:00:00Z");
+    store.tick_at("2027-03-01T23:00:00Z");
+    store.set(json!({ "zone": "America/Chicago" }));
+    store.tick_at("2027-03-02T00:00:00Z");
+    assert_eq!(due(&live(&store, series)), "03-02T06:00");
+}

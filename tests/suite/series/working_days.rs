@@ -99,3 +99,17 @@ fn a_reschedule_shifts_a_timer_in_its_own_working_time() {
     store.tick_at("2027-03-01T11:00:00Z");
     assert_eq!(moved(office, "+2h"), "03-02T12:00");
 }
+
+#[test]
+fn the_last_night_of_three_shifts_is_no_working_day_of_its_own() {
+    let store = TestStore::new(
+        "[schedules.plant]\nhours = { mon-fri = ['06:00-14:00', '14:00-22:00', '22:00-06:00'] }",
+    );
+    let from_friday = |mut options: serde_json::Value, count| {
+        (options["schedule"], options["start"]) = (json!("plant"), json!("2027-03-05 10:00"));
+        first(&store, options, count)
+    };
+    assert_eq!(from_friday(json!({ "duration": "1wd" }), 1), ["03-08T10:00"]);
+    let closings = from_friday(json!({ "every": "day", "time": "close" }), 2);
+    assert_eq!(closings, ["03-06T06:00", "03-09T06:00"]);
+}

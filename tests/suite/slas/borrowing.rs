@@ -140,3 +140,15 @@ fn a_cancelled_clock_takes_its_corrected_start_at_once() {
     change(&desk, "Mon 12:00", OPENED);
     assert_eq!(only_clock(&desk).started(), week("Mon 09:00"));
 }
+
+#[test]
+fn a_pause_that_the_export_does_not_tell_of_counts_from_its_own_time() {
+    let config = DESK.replace("current.state == 'waiting'", "current.hold == 'yes'");
+    for earlier in ["hold=yes", "owner=network"] {
+        let desk = on_friday(&config);
+        backdate(&desk, "Mon 14:00", &format!("{OPEN} {OPENED}"));
+        backdate(&desk, "Mon 13:00", "hold=yes");
+        backdate(&desk, "Mon 12:00", earlier);
+        assert_eq!(minutes_used(&desk), if earlier == "hold=yes" { 180 } else { 240 });
+    }
+}

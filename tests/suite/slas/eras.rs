@@ -67,3 +67,17 @@ fn a_migration_is_the_remedy_only_if_the_config_has_changed_the_cause() {
         assert_eq!(desk.service.inspect_sla_clock(id).unwrap().remedy, Some(remedy), "{config}");
     }
 }
+
+#[test]
+fn a_schedule_that_was_added_during_a_clocks_life_stays_as_it_was_at_first() {
+    let with_team = |hours| format!("[schedules.new]\nhours = {{ mon-fri = '{hours}' }}\n{DESK}");
+    let desk = TestStore::new(DESK);
+    change(&desk, "Mon 10:00", OPEN);
+    desk.reload(&with_team("14:00-17:00"));
+    change(&desk, "Mon 11:00", "team=new");
+    change(&desk, "Mon 16:00", "state=resolved");
+    desk.clock.set(week("Fri 12:00"));
+    desk.reload(&with_team("08:00-17:00"));
+    backdate(&desk, "Mon 12:00", "note=x");
+    assert_eq!(matching(&desk, "is:outdated")[0].used(desk.clock.now()), Duration::hours(3));
+}

@@ -114,6 +114,9 @@ fn versions(changes: &[Change], has_start_field: bool) -> Vec<Version> {
     if has_start_field && let Some(export) = complete(&mut all, &changes) {
         // What the export says has held since the ticket was opened.
         let mut opening = all[0].clone();
+        if changes[export].values.len() > 1 {
+            opening.remove("state");
+        }
         for (path, value) in changes[export].values.iter().filter(|(path, _)| **path != "opened") {
             opening.insert((*path).to_owned(), value.clone().unwrap());
         }
@@ -141,7 +144,7 @@ fn versions(changes: &[Change], has_start_field: bool) -> Vec<Version> {
 /// takes what it lacks from that one, whose index is returned.
 fn complete(all: &mut [Values], changes: &[Change]) -> Option<usize> {
     let first = all.iter().position(|values| values.contains_key("opened"))?;
-    let mut full = all[first].clone();
+    let mut full = values_after(&changes[first..=first]);
     full.insert("opened".to_owned(), opened_at(all, changes, first).unwrap());
     if first == 0 || full["opened"].parse::<Minute>().unwrap() > changes[0].at {
         return None;

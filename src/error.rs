@@ -7,7 +7,7 @@ use crate::text::{Text, excerpt, nearest};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
     /// The input is wrong.
     Invalid,
@@ -24,7 +24,7 @@ pub enum ErrorKind {
     Unavailable,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Error {
     pub kind: ErrorKind,
     /// The option or key at fault, as `import` and HTTP spell it.

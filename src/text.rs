@@ -45,7 +45,7 @@ impl Wording {
 }
 
 /// A message made before the reader's language is known. `Display` gives the English.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Text {
     pub en: String,
     pub de: String,

@@ -9,19 +9,14 @@ use crate::text::Text;
 use crate::views::{self, DryRunJson};
 use crate::{text, tr};
 
-/// Causes beyond this many are not listed.
+/// Causes and groups beyond this many are not listed.
 const CAUSES_SHOWN: usize = 20;
 
-/// It fails where the operation itself would. `by_id` says that the targets were named.
-pub fn print_dry_run(
-    groups: &[DryRunGroup],
-    spec: &OperationSpec,
-    by_id: bool,
-    context: &Context,
-) -> Outcome {
+/// It fails where the operation itself would.
+pub fn print_dry_run(groups: &[DryRunGroup], spec: &OperationSpec, context: &Context) -> Outcome {
     context.output().answer(&DryRunJson::new(groups), |out| {
         let language = out.style.language;
-        for group in groups {
+        for group in groups.iter().take(CAUSES_SHOWN) {
             let targets = views::dry_run_targets(group, spec.kind(), language);
             let course = views::dry_run_course(group, out.style.zone, language);
             out.line(&format!("{targets}: {course}"))?;
@@ -29,14 +24,38 @@ pub fn print_dry_run(
                 out.line(&format!("  {note}"))?;
             }
         }
+        let more = groups.len().saturating_sub(CAUSES_SHOWN);
+        if more > 0 {
+            out.line(&tr!(
+                language,
+                "Further groups, which --json lists: {more}",
+                "Weitere Gruppen, die --json auflistet: {more}"
+            ))?;
+        }
         let total = views::dry_run_total(groups, spec, language);
         out.line(&tr!(language, "Nothing was changed. {total}", "Nichts wurde geändert. {total}"))
     })?;
     let would_fail = groups.iter().any(|group| match &group.outcome {
         Ok(effects) => effects.failure.is_some(),
-        Err(_) => by_id,
+        Err(_) => true,
     });
     if would_fail { Err(Failure::Explained) } else { Ok(()) }
+}
+
+/// Names each obstacle once, with the targets that it has held back.
+pub fn complain_of_obstacles(report: &Report, spec: &OperationSpec, context: &Context) {
+    let groups = views::refusals_by_obstacle(&report.refused);
+    for (cause, ids) in groups.iter().take(CAUSES_SHOWN) {
+        match report.refused.iter().find(|refusal| *ids == [refusal.id]) {
+            Some(refusal) => context.complain(&refusal.error.message),
+            None => context.complain(&Text::each(|language| {
+                views::obstacle(spec.kind(), ids, cause, language)
+            })),
+        }
+    }
+    if groups.len() > CAUSES_SHOWN {
+        context.note(&text!("--json lists every refusal.", "--json listet alle Ablehnungen auf."));
+    }
 }
 
 /// Names each cause for which targets have failed again, and warns of those that still may.

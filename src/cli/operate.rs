@@ -137,7 +137,7 @@ impl<const KIND: usize> Command<KIND> {
         };
         if self.is_dry_run() {
             let groups = service.dry_run(operation, &ids)?;
-            return mending::print_dry_run(&groups, self.spec, by_id, context);
+            return mending::print_dry_run(&groups, self.spec, context);
         }
         let targets = Targets { ids: &ids, filter: filter.as_ref() };
         let mut report = service.operate(operation.clone(), targets, self.option("reason"))?;
@@ -149,14 +149,14 @@ impl<const KIND: usize> Command<KIND> {
         }
         let printed = print_report(&report, &operation, &service, context);
         mending::complain_of_relapses(&report, self.spec, context);
-        undo::note_operation(report.operation, self.spec.is_reversible(), context);
-        // A match may well have moved on, so only an id that was named fails the command.
-        let is_refused = by_id && !report.refused.is_empty();
-        if is_refused || self.spec.has_preview() {
-            for refusal in report.refused.iter().take(REFUSALS_SHOWN) {
-                context.complain(&refusal.error.message);
-            }
+        undo::note_operation(report.operation, service.is_worth_undoing(&report), context);
+        mending::complain_of_obstacles(&report, self.spec, context);
+        // A match may well have moved on, which fails the command only if its id was named.
+        let others = report.refused.iter().filter(|refusal| refusal.obstacle.is_none());
+        if by_id {
+            others.take(REFUSALS_SHOWN).for_each(|it| context.complain(&it.error.message));
         }
+        let is_refused = report.refused.iter().any(|it| by_id || it.obstacle.is_some());
         if is_refused || !report.failed.is_empty() {
             return Err(Failure::Explained);
         }
@@ -253,7 +253,7 @@ fn print_timer(id: i64, report: &Report, service: &Service, context: &Context) -
         views::timer_headline(&timer, service.now(), context.viewer_zone(), context.language());
     let json = Operated { target: &timer, operation: report.operation };
     let printed = context.output().answer(&json, |out| out.line(&headline));
-    undo::note_operation(report.operation, true, context);
+    undo::note_operation(report.operation, service.is_worth_undoing(report), context);
     printed
 }
 
@@ -289,6 +289,9 @@ fn print_report(
             for run in service.ended_runs_of(&report.done) {
                 out.line(&views::run_ended_too(&run, language))?;
             }
+        }
+        for sentence in views::aftermath(&report.aftermath, language) {
+            out.line(&sentence)?;
         }
         let &[id] = report.done.as_slice() else { return Ok(()) };
         let headline = match operation {

@@ -27,8 +27,15 @@ pub fn edit_timer(
     timer.check_readable()?;
     let mut run = work.tx.run_of(timer)?;
     check_is_editable(timer, run.as_ref())?;
+    let before = timer.options();
+    let mut is_revised = false;
     if let Some(run) = &mut run {
         revision::renew_definitions(run, work.catalog);
+        // The timer is computed again, so what a migration has left for that is not to be lost.
+        if bears_on_timing(edit) {
+            let fields = revision::fields_of(work.tx, run)?;
+            is_revised = revision::take_options(timer, run, &fields, work.catalog).is_some();
+        }
     }
     let request = edit.applied_to(&timer.options())?;
     let record = record_after(work, timer, &request)?;
@@ -45,10 +52,13 @@ pub fn edit_timer(
         *action = work.catalog.action_name(action).map_err(|error| error.at("action"))?.to_owned();
     }
     let mut start = start_after(timer, &request, &spec, run.as_ref())?;
+    let has_new_record = request.record.is_some() && request.record != timer.record;
+    if has_new_record && spec.series().is_some() {
+        start = start_on_new_record(timer, &spec, inputs, start, work.tx.now);
+    }
     due::complete_series(&mut spec, &mut start, &mut inputs, Some(timer), work.tx.now)?;
     let resolution = due::resolve(&spec, start, inputs, due::earlier_answer(None));
 
-    let has_new_record = request.record.is_some() && request.record != timer.record;
     let mut same_timing = TimerSpec { action: timer.spec.action.clone(), ..spec.clone() };
     // Where a series ends, and what it does when it fires, does not move its present occurrence.
     if let (Some(old), Some(new)) = (timer.spec.series(), spec.series())
@@ -57,8 +67,10 @@ pub fn edit_timer(
     {
         same_timing.source = timer.spec.source.clone();
     }
-    let has_new_timing =
-        same_timing != timer.spec || resolution.start != timer.started || has_new_record;
+    let has_new_timing = same_timing != timer.spec
+        || resolution.start != timer.started
+        || has_new_record
+        || is_revised;
     let is_computed_again = has_new_timing || timer.state == State::Error;
     if !is_computed_again && name == timer.name && spec == timer.spec {
         let id = timer.id;
@@ -78,7 +90,6 @@ pub fn edit_timer(
         }
     }
 
-    let before = timer.options();
     timer.name = name;
     if has_new_timing {
         timer.details.series.served = inputs.served;
@@ -91,6 +102,24 @@ pub fn edit_timer(
     let what = describe(&before, &timer.options());
     work.tx.log(&actor.doing(what).event(EventKind::Edited), timer)?;
     if is_computed_again { retry(work, timer, run, actor) } else { work.tx.save_timer(timer) }
+}
+
+fn bears_on_timing(edit: &TimerEdit) -> bool {
+    edit.changes().any(|(option, _)| !matches!(option, TimerOption::Name | TimerOption::Action))
+}
+
+/// A record that gives a series another zone or schedule changes its rule, which then counts from now.
+fn start_on_new_record(
+    timer: &Timer,
+    spec: &TimerSpec,
+    inputs: Inputs,
+    start: DateInput,
+    now: Timestamp,
+) -> DateInput {
+    let setup = due::find_setup(spec, inputs).0;
+    let is_alike =
+        setup.zone == timer.setup.zone && setup.schedule_name() == timer.setup.schedule_name();
+    if is_alike { start } else { DateInput::Exact(start.in_zone(setup.zone).max(now)) }
 }
 
 /// Writes out dates such as `tomorrow 9:00`. They are read from now, since the start may be long ago.

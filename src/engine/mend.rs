@@ -8,18 +8,26 @@ use crate::model::{Branch, BranchStatus, EventKind, Mending, Run, RunId, State, 
 use crate::text::{Text, excerpt};
 use crate::{Error, Result, text};
 
-/// Returns the joins that can no longer complete because of it.
+/// What a skip or goto does only by force.
+pub struct Hazards {
+    /// The joins that can no longer complete.
+    pub incomplete_joins: Vec<String>,
+    /// The steps that two branches will do.
+    pub doubled: Vec<String>,
+}
+
 pub fn mend_run(
     work: &mut Work,
     mending: &Mending,
     id: RunId,
     answers: &NewAnswers,
     actor: &Actor,
-) -> Result<Vec<String>> {
+) -> Result<Hazards> {
     let before = work.tx.run(id)?;
     before.check_can_be_mended()?;
     let mut run = before.clone();
     run.wake_at(work.tx.now);
+    let mut doubled = Vec::new();
     let force = match mending {
         Mending::Migrate(map) => {
             run = migrate(work, &run, map, answers, actor)?;
@@ -30,7 +38,7 @@ pub fn mend_run(
             *force
         }
         Mending::Goto { step, from, force } => {
-            go_to(work, &mut run, step, from.as_deref(), actor)?;
+            doubled = go_to(work, &mut run, step, from.as_deref(), actor)?;
             *force
         }
     };
@@ -42,8 +50,15 @@ pub fn mend_run(
             "Der Join „{join}“ könnte nicht mehr vollständig werden: Er ginge ohne einen seiner Zweige weiter. Mit --force geschieht es dennoch."
         )));
     }
+    if !doubled.is_empty() && !force {
+        let steps = doubled.iter().map(|step| excerpt(step)).collect::<Vec<_>>().join(", ");
+        return Err(Error::conflict(text!(
+            "These steps could be done twice, since another branch is at them or on its way there: {steps}. End that branch first, or add --force to go ahead all the same.",
+            "Diese Schritte könnten zweimal laufen, weil ein anderer Zweig dort steht oder dorthin unterwegs ist: {steps}. Beenden Sie zuerst diesen Zweig. Mit --force geschieht es dennoch."
+        )));
+    }
     work.tx.save_run(&mut run)?;
-    Ok(joins)
+    Ok(Hazards { incomplete_joins: joins, doubled })
 }
 
 fn skip(
@@ -64,15 +79,17 @@ fn skip(
     branches::leave(work.tx, run, index, outcome, actor)
 }
 
+/// Returns the steps that two branches will do because of it.
 fn go_to(
     work: &mut Work,
     run: &mut Run,
     step: &str,
     from: Option<&str>,
     actor: &Actor,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let to = run.workflow.find_step(step).map_err(|error| error.at("step"))?;
     let index = branch_to_move(work, run, from).map_err(|error| error.at("from"))?;
+    let doubled = run.steps_doubled_by(index, to);
     let left = run.step_name(&run.progress.branches[index]);
     let what = Text::verbatim(format!("{left} → {}", run.workflow.steps[to].name));
     work.tx.log_general(&actor.doing(what).event(EventKind::RunMoved), Some(run.id))?;
@@ -83,7 +100,7 @@ fn go_to(
     branch.step = Some(to);
     branch.status = BranchStatus::Ready;
     branch.since = run.clock;
-    Ok(())
+    Ok(doubled)
 }
 
 fn branch_to_move(work: &Work, run: &Run, step: Option<&str>) -> Result<usize> {

@@ -9,7 +9,7 @@ use crate::calendar::{DateInput, Schedule};
 use crate::due::Inputs;
 use crate::model::{
     BranchStatus, Catalog, EventKind, Fault, Fields, Reading, Revision, Run, RunId, Source, State,
-    StepMap, Timer, TimerId, TimerSpec,
+    StepMap, Timer, TimerId,
 };
 use crate::script::{Call, Evaluation};
 use crate::store::{StoredRecord, StoredTimer, View};
@@ -142,18 +142,65 @@ impl Core {
         for &id in runs {
             let found = self.store.read(|view| new_scripts(&view, catalog, id, map))?;
             let Some((run, fields, timers)) = found else { continue };
-            for (timer, Revision { spec, start, .. }) in timers {
+            for (timer, revision) in timers {
                 let inputs = Inputs::new(catalog, &fields, Some(&run));
-                let (resolution, _) =
-                    resolve::with_script(&spec, DateInput::Exact(start), inputs, |call| {
-                        Some(evaluate(call))
-                    });
-                let answer = resolution.calculation.map(|calculation| calculation.reading);
-                answers.insert(timer, answer.map_err(Fault::from));
+                answers.insert(timer, run_script(&revision, inputs, evaluate));
             }
         }
         Ok(answers)
     }
+
+    /// Runs the scripts again that a migration has given these timers, and that failed then.
+    pub fn answer_failed_scripts(&self, catalog: &Catalog, ids: &[TimerId]) -> Result<NewAnswers> {
+        let unanswered = self.store.read(|view| {
+            let in_runs: Vec<_> = view.live_timers_in_runs(ids)?.iter().map(|it| it.0).collect();
+            let mut unanswered = Vec::new();
+            for timer in view.timers_by_id(&in_runs)? {
+                if let Some(revision) = timer.details.revision.as_deref()
+                    && lacks_answer(revision, catalog)
+                    && let Some(run) = view.run_of(&timer)?
+                {
+                    let fields = revision::fields_of(&view, &run)?;
+                    unanswered.push((timer.id, revision.clone(), run, fields));
+                }
+            }
+            Ok(unanswered)
+        })?;
+        let evaluate = &mut |call: Call| Arc::new(self.scripts.evaluate(call));
+        let mut answers = NewAnswers::new();
+        for (timer, revision, mut run, fields) in unanswered {
+            revision::renew_definitions(&mut run, catalog);
+            let inputs = Inputs::new(catalog, &fields, Some(&run));
+            answers.insert(timer, run_script(&revision, inputs, evaluate));
+        }
+        Ok(answers)
+    }
+}
+
+/// Hands a timer what the script of its new options has just answered, if that was run.
+pub fn take_new_answer(timer: &mut Timer, answers: &NewAnswers) {
+    if let (Some(answer), Some(revision)) = (answers.get(&timer.id), &mut timer.details.revision) {
+        revision.answer = Some(answer.clone());
+    }
+}
+
+fn run_script(
+    revision: &Revision,
+    inputs: Inputs,
+    evaluate: &mut dyn FnMut(Call) -> Arc<Evaluation>,
+) -> Result<Reading, Fault> {
+    let start = DateInput::Exact(revision.start);
+    let (resolution, _) =
+        resolve::with_script(&revision.spec, start, inputs, |call| Some(evaluate(call)));
+    resolution.calculation.map(|calculation| calculation.reading).map_err(Fault::from)
+}
+
+fn lacks_answer(revision: &Revision, catalog: &Catalog) -> bool {
+    let has_script = match &revision.spec.source {
+        Source::Relative(name) => catalog.is_scripted(name),
+        source => matches!(source, Source::Script(_)),
+    };
+    has_script && !matches!(revision.answer, Some(Ok(_)))
 }
 
 /// The migrated run, its record, and its waiting timers whose new script has given no answer yet.
@@ -168,16 +215,10 @@ fn new_scripts(
 ) -> Result<Option<NewScripts>> {
     let Some(old) = view.find_run(id)? else { return Ok(None) };
     let Ok(run) = old.migrated(catalog, map) else { return Ok(None) };
-    let has_script = |spec: &TimerSpec| match &spec.source {
-        Source::Relative(name) => catalog.is_scripted(name),
-        source => matches!(source, Source::Script(_)),
-    };
     let mut timers = Vec::new();
     for timer in view.timers_by_id(&run.timers())?.iter().filter(|timer| timer.due.is_some()) {
         let revision = run.branch_of(timer.id).and_then(|at| revision_of(timer, &old, &run, at));
-        if let Some(revision) =
-            revision.filter(|it| !matches!(it.answer, Some(Ok(_))) && has_script(&it.spec))
-        {
+        if let Some(revision) = revision.filter(|it| lacks_answer(it, catalog)) {
             timers.push((timer.id, revision));
         }
     }

@@ -70,7 +70,7 @@ pub use holds::{Release, drop_deliveries, hold};
 pub use import::{AlreadyDue, Amendments, Import, ImportOptions};
 pub use in_force::ConfigRole;
 pub use mend::mend_run;
-pub use migrate::NewAnswers;
+pub use migrate::{NewAnswers, take_new_answer};
 pub use migration_trial::{revised_due, try_migration};
 pub use operate::{choose, do_what_is_due, operate_on_run, operate_on_timer};
 pub use outbox::operate_on_delivery;
@@ -79,7 +79,7 @@ pub use record_import::{
     RecordImport, RecordImportOptions, RecordOutcome, RecordRow, RecordsImported,
 };
 pub use records::{Update, delete_record, set_record};
-pub use rehearsal::settle;
+pub use rehearsal::{fire_if_overdue, settle};
 pub use revision::drift;
 pub use simulated::{LimitReached, Sent, Simulated};
 pub use staged::Imported;

@@ -52,8 +52,8 @@ pub fn take_options(
 
 fn no_answer() -> Text {
     text!(
-        "Its new script was not run when its run was migrated. Edit the timer to give it that script.",
-        "Sein neues Skript lief bei der Migration nicht. Ändern Sie den Timer, um ihm dieses Skript zu geben."
+        "Its new script was not run when its run was migrated. Recalculate the timer to run it.",
+        "Sein neues Skript lief bei der Migration nicht. Berechnen Sie den Timer neu, damit es läuft."
     )
 }
 

@@ -8,7 +8,8 @@ use crate::Result;
 use crate::clock::{Duration, Timestamp};
 use crate::due::{self, Following};
 use crate::model::{
-    EventKind, Fields, IfMissed, PauseReason, Run, RunRequest, Series, SeriesPlace, State, Timer,
+    Catalog, EventKind, Fields, IfMissed, PauseReason, Run, RunRequest, Series, SeriesPlace, State,
+    Timer,
 };
 use crate::store::{Draft, DueTimer, StoredRecord, StoredTimer, View};
 use crate::text::{Text, excerpt};
@@ -308,6 +309,7 @@ fn new_run(work: &mut Work, timer: &mut Timer, workflow: &str) -> Result<Option<
     let mut run = new_run::from_request(work.catalog, &request, false, work.tx.now)?;
     run.id = work.tx.new_run_id()?;
     timer.details.series.run = Some(run.id);
+    run.progress.series = timer.series();
     let cause = Text::verbatim(format!("#{} {}", timer.id, excerpt(&timer.name)));
     Ok(Some(Box::new(NewRun(run, Actor::system().because(cause)))))
 }
@@ -333,4 +335,22 @@ fn start_run(work: &mut Work, new: NewRun, record: Option<&mut StoredRecord>) ->
     }
     work.tx.insert_run(&mut run, None)?;
     own.map_or(Ok(()), |mut record| work.tx.save_record(&mut record))
+}
+
+/// Counts the firings that an overdue timer and the rest of its series make at once.
+pub fn firings_at_once(timer: &Timer, catalog: &Catalog, record: &Fields, now: Timestamp) -> u64 {
+    let Some(series) = timer.spec.series() else { return 1 };
+    let following = |pass_until| due::following(timer, series, catalog, record, pass_until);
+    match series.missed {
+        IfMissed::All => {
+            let expected = expected_at(timer).unwrap_or(now);
+            let count = following(now).passed.saturating_sub(following(expected).passed) + 1;
+            count.min(MOST_CAUGHT_UP.saturating_sub(timer.details.series.caught_up).max(1).into())
+        }
+        IfMissed::Skip if now - expected_at(timer).unwrap_or(now) > GRACE => {
+            let skipped = following(now - GRACE - Duration::millis(1)).passed;
+            following(now).passed.saturating_sub(skipped)
+        }
+        IfMissed::Once | IfMissed::Skip => 1,
+    }
 }

@@ -23,8 +23,12 @@ pub struct Restored {
     pub timers: Vec<TimerId>,
     /// The runs that are as they were again, also those that a timer's cancel had ended.
     pub runs: Vec<RunId>,
-    /// The timers whose due time has passed.
+    /// The timers that fire at once, since their due time has passed.
     pub overdue: Vec<TimerId>,
+    /// How many more occurrences fire after them, in series with `missed = all`.
+    pub further_firings: u64,
+    /// The overdue timers of series with `missed = skip`, which go on to their next occurrence.
+    pub skipping: Vec<TimerId>,
     /// The runs whose record has changed. They check their conditions before their timers fire.
     pub checked_again: Vec<RunId>,
     /// The actions that they use and the config no longer has.
@@ -39,11 +43,14 @@ impl Restored {
         let runs = |is_meant: fn(&ReturningRun) -> bool| {
             reversal.run.iter().filter(|it| is_meant(it)).map(|it| it.image.run.id).collect()
         };
+        let overdue = || timers().filter(|it| it.is_overdue(now));
         Self {
             done: reversal.places.iter().map(|place| place.target).collect(),
             timers: timers().map(|it| it.timer.id).collect(),
             runs: runs(|it| it.had_ended || it.was_paused != it.image.run.is_paused()),
-            overdue: timers().filter(|it| it.is_overdue(now)).map(|it| it.timer.id).collect(),
+            overdue: overdue().filter(|it| it.firings > 0).map(|it| it.timer.id).collect(),
+            further_firings: overdue().map(|it| it.firings.saturating_sub(1)).sum(),
+            skipping: overdue().filter(|it| it.firings == 0).map(|it| it.timer.id).collect(),
             checked_again: runs(|it| it.is_checked_again),
             missing_actions: reversal.missing_actions.iter().cloned().collect(),
             examples: timers().take(examples).map(|it| Timer::clone(&it.timer)).collect(),
@@ -55,6 +62,8 @@ impl Restored {
         self.timers.extend(more.timers);
         self.runs.extend(more.runs);
         self.overdue.extend(more.overdue);
+        self.further_firings += more.further_firings;
+        self.skipping.extend(more.skipping);
         self.checked_again.extend(more.checked_again);
         self.missing_actions.extend(more.missing_actions);
         self.examples.extend(more.examples);

@@ -2,16 +2,16 @@
 //! so a preview and the undo itself come to the same result.
 
 use super::undo_missed::Missed;
-use super::{resolve, timers};
+use super::{resolve, series, timers};
 use crate::clock::Timestamp;
 use crate::model::{
-    Act, Catalog, NextAlert, PauseReason, Run, RunId, RunState, SlaClock, State, TargetKind, Timer,
-    TimerId, Verb,
+    Act, Catalog, Fields, NextAlert, PauseReason, Run, RunId, RunState, SlaClock, State,
+    TargetKind, Timer, Verb,
 };
 use crate::store::{
     ActPlace, Earlier, EarlierTimer, RunImage, StoredRecord, StoredTimer, View, clock_mark,
 };
-use crate::text::{Text, fold_case};
+use crate::text::{Text, excerpt, fold_case};
 use crate::{Error, Result, text};
 
 /// Timers and their run as they are to be again. Nothing of it has been saved.
@@ -32,10 +32,12 @@ pub struct ReturningTimer {
     pub timer: StoredTimer,
     /// Its state and due time in the store.
     pub stored: (State, Option<Timestamp>),
-    /// It was cancelled or rescheduled, and so has not followed its record.
+    /// It was cancelled or rescheduled or had other options, and so has not followed these fields.
     has_missed_changes: bool,
     /// A field that it follows has become unusable.
     pub has_failed: bool,
+    /// How often it fires at once. An overdue series may do so several times, or not at all.
+    pub firings: u64,
 }
 
 #[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
@@ -93,6 +95,7 @@ impl Planner<'_> {
             }
             if returning.had_ended {
                 self.check_no_successor(run)?;
+                self.check_is_latest_of_series(run)?;
             }
             if self.act.target == TargetKind::Timer && self.act.verb == Verb::PAUSE.name {
                 for it in &mut reversal.timers {
@@ -102,6 +105,11 @@ impl Planner<'_> {
         }
         self.show_record(&mut reversal, seen_version)
             .map_err(|error| error.within(self.name(&first)))?;
+        let no_fields = Fields::default();
+        let fields = reversal.record.as_ref().map_or(&no_fields, |record| &record.fields);
+        for it in reversal.timers.iter_mut().filter(|it| it.is_overdue(self.now)) {
+            it.firings = series::firings_at_once(&it.timer, self.catalog, fields, self.now);
+        }
         reversal.missing_actions = self.missing_actions(&reversal);
         Ok(reversal)
     }
@@ -164,15 +172,19 @@ impl Planner<'_> {
         })?;
         timer.check_readable()?;
         let stored = (timer.state, timer.due);
-        let has_missed_changes = timer.state.has_ended() || timer.details.rescheduled.is_some();
+        let has_not_followed = timer.state.has_ended() || timer.details.rescheduled.is_some();
+        let had_revision = timer.details.revision.is_some();
         if !self.view.put_timer_back(&mut timer, earlier)? {
-            return Err(self.changed_since(id, timer.state));
+            return Err(self.changed_since(&timer));
         }
-        Ok(ReturningTimer { timer, stored, has_missed_changes, has_failed: false })
+        let has_old_options_again = !had_revision && timer.details.revision.is_some();
+        let has_missed_changes = has_not_followed || has_old_options_again;
+        Ok(ReturningTimer { timer, stored, has_missed_changes, has_failed: false, firings: 0 })
     }
 
-    fn changed_since(&self, id: TimerId, state: State) -> Error {
-        Error::conflict(match state {
+    fn changed_since(&self, timer: &Timer) -> Error {
+        let id = timer.id;
+        let what = match timer.state {
             State::Finished => {
                 text!("Timer {id} has fired since.", "Timer {id} hat inzwischen ausgelöst.")
             }
@@ -180,6 +192,39 @@ impl Planner<'_> {
                 text!("Timer {id} was cancelled since.", "Timer {id} wurde inzwischen storniert.")
             }
             _ => text!("Timer {id} has changed since.", "Timer {id} hat sich inzwischen geändert."),
+        };
+        let what = match (timer.run, timer.record.as_deref().map(excerpt)) {
+            (Some(run), Some(key)) => what.then(&text!(
+                "It belongs to run {run} on the record \"{key}\".",
+                "Er gehört zu Lauf {run} mit dem Datensatz „{key}“."
+            )),
+            (None, Some(key)) => what
+                .then(&text!("It reads the record \"{key}\".", "Er liest den Datensatz „{key}“.")),
+            (_, None) => what,
+        };
+        Error::conflict(match self.other_way_back(timer) {
+            Some(command) => what.then(&text!(
+                "`waitdeck show {id}` tells how it has changed. In place of the undo, use `waitdeck {command}`.",
+                "`waitdeck show {id}` zeigt die Änderung. Statt des Zurücknehmens hilft `waitdeck {command}`."
+            )),
+            None => what,
+        })
+    }
+
+    /// The command that comes closest to the undo, for a live timer that has changed.
+    fn other_way_back(&self, timer: &Timer) -> Option<String> {
+        if timer.state.has_ended() || self.act.is_cancel() {
+            return None;
+        }
+        let verb = match (self.act.verb.as_str(), timer.state) {
+            (verb, State::Paused | State::Error) if verb == Verb::PAUSE.name => Verb::RESUME.name,
+            (verb, State::Waiting) if verb == Verb::RESUME.name => Verb::PAUSE.name,
+            (verb, _) if verb == Verb::PAUSE.name || verb == Verb::RESUME.name => return None,
+            _ => return Some(format!("reschedule {} --at DATE", timer.id)),
+        };
+        Some(match (self.act.target, timer.run) {
+            (TargetKind::Run, Some(run)) => format!("workflow {verb} {run}"),
+            _ => format!("{verb} {}", timer.id),
         })
     }
 
@@ -234,6 +279,20 @@ impl Planner<'_> {
             return Err(Error::conflict(if is_live { taken.then(&way_out) } else { taken }));
         }
         Ok(())
+    }
+
+    /// A series waits only for its latest run, so an earlier one would be live beside the next.
+    fn check_is_latest_of_series(&self, run: &Run) -> Result<()> {
+        let Some(series) = run.progress.series else { return Ok(()) };
+        let latest = self.view.timers_of_series(series, 1)?.pop();
+        let id = run.id;
+        match latest.and_then(|timer| timer.details.series.run) {
+            Some(other) if other != id => Err(Error::conflict(text!(
+                "Series {series} has started run {other} since, which has taken the place of run {id}.",
+                "Serie {series} hat inzwischen Lauf {other} gestartet, der den Platz von Lauf {id} eingenommen hat."
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// Lets the timers and the run see what has happened to their record since the version `seen`.

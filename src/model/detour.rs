@@ -1,6 +1,9 @@
 //! Which step of a run an operator's `skip` or `goto` ends, and what that does to its joins.
 
-use super::{Branch, BranchStatus, Run, Step, StepKind, Workflow, outcome};
+use std::collections::BTreeSet;
+
+use super::joins::complete_join;
+use super::{Branch, BranchStatus, Run, Step, StepKind, TimerId, Workflow, outcome};
 use crate::text::{excerpt, fold_case};
 use crate::{Error, Result, text};
 
@@ -81,6 +84,44 @@ impl Run {
         names
     }
 
+    /// Names the steps that would be done twice if the branch at `index` went to the step `to`,
+    /// because another branch is at them or on its way there.
+    pub(crate) fn steps_doubled_by(&self, index: usize, to: usize) -> Vec<String> {
+        let workflow = &self.workflow;
+        let branches = &self.progress.branches;
+        let Some(left) = branches[index].step else { return Vec::new() };
+        let others = branches.iter().enumerate().filter(|(other, _)| *other != index);
+        let others: BTreeSet<usize> = others.filter_map(|(_, branch)| branch.step).collect();
+        let after_move = workflow.reachable(to, None);
+        let mut doubled = BTreeSet::new();
+        for other in others {
+            let after_other = workflow.reachable(other, None);
+            let unites = |step: usize| {
+                workflow.steps[step].kind == StepKind::Join && after_move[step] && after_other[step]
+            };
+            // From the step that it has left, the branch goes on as it would have anyway.
+            let of_moved = workflow.reachable_until(to, |step| unites(step) || step == left);
+            let of_other = workflow.reachable_until(other, unites);
+            let without_move = workflow.reachable_until(left, unites);
+            let follows_other = other != left && of_moved.get(other) == Some(&true);
+            let shared =
+                (0..workflow.steps.len()).filter(|step| of_moved[*step] && of_other[*step]);
+            doubled.extend(shared.filter(|step| follows_other || !without_move[*step]));
+        }
+        let steps = doubled.into_iter().map(|index| &workflow.steps[index]);
+        let does_work = |step: &&Step| {
+            !matches!(step.kind, StepKind::Join | StepKind::Parallel | StepKind::End)
+        };
+        steps.filter(does_work).map(|step| step.name.clone()).collect()
+    }
+
+    /// Finds the join that waits only for this timer's branch, and goes on if that ends.
+    pub(crate) fn join_waiting_for(&self, timer: TimerId) -> Option<&Step> {
+        let mut branches = self.progress.branches.clone();
+        branches.remove(self.branch_of(timer)?);
+        self.workflow.steps.get(complete_join(&self.workflow, &branches)?)
+    }
+
     /// How many branches the join will lack at least, if any comes to it.
     fn missing_at(&self, join: usize) -> usize {
         let workflow = &self.workflow;
@@ -128,6 +169,25 @@ fn leading_to(workflow: &Workflow, join: usize) -> Vec<bool> {
         }
     }
     seen
+}
+
+impl Workflow {
+    /// Names the actions that branches at these steps send before any wait or decision.
+    pub(crate) fn actions_sent_from(&self, steps: &[usize]) -> Vec<&str> {
+        let mut actions = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut open: Vec<_> = steps.iter().rev().copied().collect();
+        while let Some(index) = open.pop() {
+            let Some(step) = self.steps.get(index).filter(|_| seen.insert(index)) else { continue };
+            match &step.kind {
+                StepKind::Action(name) => actions.push(name.as_str()),
+                StepKind::Log(_) | StepKind::Set(_) | StepKind::Parallel => {}
+                _ => continue,
+            }
+            open.extend(step.route(outcome::COMPLETED).unwrap_or_default().iter().rev());
+        }
+        actions
+    }
 }
 
 impl Step {

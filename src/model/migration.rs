@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Branch, BranchStatus, Catalog, Pinned, Run, Step, Workflow};
+use super::{Branch, BranchStatus, Catalog, FaultKind, Pinned, Run, Step, Workflow};
 use crate::calendar::Schedule;
 use crate::text::{excerpt, fold_case};
 use crate::{Error, Result, text};
@@ -80,7 +80,7 @@ impl Run {
         let mut run = self.clone();
         for branch in &mut run.progress.branches {
             branch.just_fired.clear();
-            if let Some((index, step)) = branch.step.zip(self.entered_step(branch)) {
+            if let Some((index, step)) = branch.step.zip(self.step_to_match(branch)) {
                 branch.step = Some(check_match(step, matches[index], today)?);
             }
         }
@@ -101,7 +101,7 @@ impl Run {
     /// place: the steps of its kind, and of those first the ones that are new.
     pub(crate) fn unmatched_steps<'a>(&self, today: &'a Workflow) -> Vec<(&Step, Vec<&'a Step>)> {
         let mut unmatched = Vec::new();
-        for step in self.progress.branches.iter().filter_map(|branch| self.entered_step(branch)) {
+        for step in self.progress.branches.iter().filter_map(|branch| self.step_to_match(branch)) {
             let is_alike = |other: &&Step| other.kind.name() == step.kind.name();
             let namesake = today.step_named(&step.name).map(|index| &today.steps[index]);
             if !namesake.is_some_and(|namesake| is_alike(&namesake)) {
@@ -121,6 +121,14 @@ impl Run {
         }
     }
 
+    /// A run that is held or paused before its first step has none to match. It will enter today's first.
+    fn step_to_match(&self, branch: &Branch) -> Option<&Step> {
+        let is_paused_at_start = branch.status == BranchStatus::Ready
+            && branch.step == Some(0)
+            && self.progress.visits.is_empty();
+        self.entered_step(branch).filter(|_| !is_paused_at_start && !branch.is_held_at_start())
+    }
+
     pub(crate) fn check_can_be_mended(&self) -> Result<()> {
         if !self.is_live() {
             return Err(Error::conflict(text!("It has already ended.", "Er ist schon beendet.")));
@@ -137,6 +145,13 @@ impl Run {
         let follows_workflow = own.map(fold_case) == of_workflow.map(fold_case);
         let name = if follows_workflow { today.schedule.as_deref() } else { own };
         catalog.schedule(name?).ok().or(self.schedule.as_ref()).cloned()
+    }
+}
+
+impl Branch {
+    /// Whether its workflow's `start_when` threw.
+    pub(crate) fn is_held_at_start(&self) -> bool {
+        self.fault().is_some_and(|fault| fault.kind() == FaultKind::StartCondition)
     }
 }
 
@@ -190,8 +205,8 @@ fn check_match(step: &Step, found: Option<usize>, today: &Workflow) -> Result<us
     let name = excerpt(&step.name);
     let Some(index) = found else {
         return Err(Error::conflict(text!(
-            "It is at the step \"{name}\", which today's definition does not have. Map that step to another, or move the run on first.",
-            "Er steht beim Schritt „{name}“, den die heutige Definition nicht hat. Ordnen Sie ihm einen anderen zu, oder bewegen Sie den Lauf zuerst weiter."
+            "It is at the step \"{name}\", which today's definition does not have. Map that step to another with --map \"{name}=STEP\", or move the run on first.",
+            "Er steht beim Schritt „{name}“, den die heutige Definition nicht hat. Ordnen Sie ihm mit --map \"{name}=SCHRITT\" einen anderen zu, oder bewegen Sie den Lauf zuerst weiter."
         )));
     };
     let new = &today.steps[index];
@@ -201,7 +216,7 @@ fn check_match(step: &Step, found: Option<usize>, today: &Workflow) -> Result<us
     }
     let new_name = excerpt(&new.name);
     Err(Error::conflict(text!(
-        "It is at the {old_kind} step \"{name}\", and today's \"{new_name}\" is of another kind: {new_kind}. Map that step to another, or move the run on first.",
-        "Er steht beim {old_kind}-Schritt „{name}“, und der heutige Schritt „{new_name}“ ist von anderer Art: {new_kind}. Ordnen Sie ihm einen anderen zu, oder bewegen Sie den Lauf zuerst weiter."
+        "It is at the {old_kind} step \"{name}\", and today's \"{new_name}\" is of another kind: {new_kind}. Map that step to another with --map \"{name}=STEP\", or move the run on first.",
+        "Er steht beim {old_kind}-Schritt „{name}“, und der heutige Schritt „{new_name}“ ist von anderer Art: {new_kind}. Ordnen Sie ihm mit --map \"{name}=SCHRITT\" einen anderen zu, oder bewegen Sie den Lauf zuerst weiter."
     )))
 }

@@ -80,6 +80,9 @@ pub struct RunProgress {
     /// The changes to the schedule and zone fields of those timers, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub schedule_changes: Vec<ScheduleChange>,
+    /// The series that has started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<TimerId>,
     /// Steps taken since the run last waited for time to pass or for someone to act.
     #[serde(skip_serializing_if = "is_zero")]
     pub steps_without_waiting: u32,

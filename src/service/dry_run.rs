@@ -1,16 +1,20 @@
 //! What an operation would do. It is carried out and taken back, so the preview cannot differ from it.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::aftermath::last_delivery;
 use super::relapses::{Standing, standing};
 use super::{Preview, Service};
 use crate::clock::Timestamp;
 use crate::engine::{self, Actor, NewAnswers, Work};
 use crate::model::{
-    AnyOperation, Branch, Catalog, DeliveryId, Mending, Page, Run, RunId, RunState, State, Timer,
-    TimerEdit, TimerId,
+    AnyOperation, Branch, DeliveryId, Mending, Page, Run, RunId, RunState, State, Timer, TimerEdit,
+    TimerId,
 };
 use crate::store::{Task, View};
 use crate::text::Text;
-use crate::{Error, ErrorKind, Result, due, text};
+use crate::{Error, ErrorKind, Result, text};
 
 /// The most timers and deliveries of one target that are looked at.
 const MOST_LISTED: usize = 2000;
@@ -25,7 +29,7 @@ pub struct DryRunGroup {
 }
 
 /// What an operation would do to one run or timer at once. Timers are named by their steps.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Effects {
     /// The run's workflow. A timer has none here.
     pub workflow: Option<String>,
@@ -33,7 +37,7 @@ pub struct Effects {
     pub from: Vec<String>,
     /// The steps at which it stands afterwards.
     pub to: Vec<String>,
-    /// How the run would end, if it would.
+    /// How the run would end, if it would. For an edit, that is the timer's run.
     pub ended: Option<RunState>,
     pub is_paused: bool,
     /// The due time of an edited timer, unless it is paused or fails.
@@ -48,6 +52,8 @@ pub struct Effects {
     pub outdated: Vec<String>,
     /// The joins that would go on without one of their branches.
     pub incomplete_joins: Vec<String>,
+    /// The steps that two branches would do.
+    pub doubled: Vec<String>,
     /// Why it would fail again.
     pub failure: Option<Text>,
     /// More scripts would run than a preview follows.
@@ -68,7 +74,8 @@ impl Service {
         let mut ids = ids.to_vec();
         ids.sort_unstable();
         ids.dedup();
-        let outcomes = self.core.rehearse(&self.catalog(), &ids, |work, id| {
+        let targets = self.with_records(&operation, &ids)?;
+        let outcomes = self.core.rehearse_on_records(&self.catalog(), targets, |work, id| {
             work.part(|work| match &operation {
                 AnyOperation::Mend(mending) => try_mending(work, mending, id, &answers, &actor),
                 AnyOperation::Edit(edit) => self.try_edit(work, edit, id, &actor),
@@ -78,14 +85,13 @@ impl Service {
                 ))),
             })
         })?;
-        let mut groups: Vec<DryRunGroup> = Vec::new();
+        let mut alike: HashMap<Result<Effects>, Vec<i64>> = HashMap::new();
         for (id, outcome) in outcomes {
-            match groups.iter_mut().find(|group| group.outcome == outcome) {
-                Some(group) => group.ids.push(id),
-                None => groups.push(DryRunGroup { ids: vec![id], outcome }),
-            }
+            alike.entry(outcome).or_default().push(id);
         }
-        groups.sort_by_key(|group| std::cmp::Reverse(group.ids.len()));
+        let mut groups: Vec<_> =
+            alike.into_iter().map(|(outcome, ids)| DryRunGroup { ids, outcome }).collect();
+        groups.sort_by_key(|group| (Reverse(group.ids.len()), group.ids.first().copied()));
         Ok(groups)
     }
 
@@ -110,6 +116,20 @@ impl Service {
             })
         })?;
         played.pop().map_or_else(|| Err(Error::invalid(no_figures())), |(_, preview)| preview)
+    }
+
+    fn with_records(
+        &self,
+        operation: &AnyOperation,
+        ids: &[i64],
+    ) -> Result<Vec<(i64, Option<String>)>> {
+        self.read(|view| {
+            let record_of = |id| match operation {
+                AnyOperation::Mend(_) => Ok(view.find_run(id)?.map(|run| run.record)),
+                _ => Ok(view.find_timer(id)?.and_then(|timer| timer.into_timer().record)),
+            };
+            ids.iter().map(|&id| record_of(id).map(|record| (id, record))).collect()
+        })
     }
 
     /// A preview needs the store's write lock, and is refused wherever the operation would be.
@@ -141,20 +161,19 @@ impl Service {
         let mut timer = work.tx.timer(id)?;
         engine::edit_timer(work, edit, &mut timer, self.needs_zones, actor)?;
         engine::settle(work, &Task::of(&timer))?;
+        engine::fire_if_overdue(work, id)?;
         let timer = work.tx.timer(id)?.into_timer();
         let mut effects = Effects {
             is_paused: timer.state == State::Paused,
             due: timer.due.filter(|_| timer.state != State::Paused),
             sent: sent_after(work.tx, last_delivery)?,
+            ended: work.tx.run_of(&timer)?.filter(|run| !run.is_live()).map(|run| run.state),
             ..Effects::default()
         };
-        // A timer without a record is fired by the engine, and not by the operation.
-        let is_overdue = timer.state == State::Waiting && timer.due <= Some(work.tx.now);
-        if is_overdue {
-            effects.sent.extend(timer.spec.action.clone());
-        }
-        if is_overdue || timer.state == State::Finished {
-            effects.fired.push(timer.name);
+        match timer.state {
+            State::Finished => effects.fired.push(timer.name),
+            State::Cancelled => effects.cancelled.push(timer.name),
+            _ => {}
         }
         effects.note(standing(work.tx, &edit.clone().into(), id, 0)?);
         Ok(effects)
@@ -178,7 +197,7 @@ fn try_mending(
     let timers_before = work.tx.timers_of_run(id, MOST_LISTED)?;
     let (last_event, last_delivery) = (work.tx.last_event()?, last_delivery(work.tx)?);
 
-    let incomplete_joins = engine::mend_run(work, mending, id, answers, actor)?;
+    let hazards = engine::mend_run(work, mending, id, answers, actor)?;
     engine::settle(work, &task)?;
 
     let after = work.tx.run(id)?;
@@ -189,7 +208,8 @@ fn try_mending(
         ended: (!after.is_live()).then_some(after.state),
         is_paused: after.is_paused(),
         sent: sent_after(work.tx, last_delivery)?,
-        incomplete_joins,
+        incomplete_joins: hazards.incomplete_joins,
+        doubled: hazards.doubled,
         ..Effects::default()
     };
     let is_migration = matches!(mending, Mending::Migrate(_));
@@ -204,7 +224,7 @@ fn try_mending(
         match timer.state {
             State::Finished => effects.fired.push(name),
             State::Cancelled => effects.cancelled.push(name),
-            _ if is_migration && keeps_old_time(timer, work.catalog) => {
+            _ if is_migration && engine::drift(work.tx, timer, work.catalog)?.is_some() => {
                 effects.outdated.push(name);
             }
             _ => {}
@@ -224,10 +244,6 @@ impl Effects {
     }
 }
 
-fn keeps_old_time(timer: &Timer, catalog: &Catalog) -> bool {
-    timer.details.revision.is_some() || due::drift(timer, catalog).is_some()
-}
-
 fn step_names(run: &Run) -> Vec<String> {
     run.live_steps().into_iter().map(|step| step.name.clone()).collect()
 }
@@ -237,11 +253,11 @@ fn failed_steps(run: &Run, timers: &[Timer]) -> Vec<String> {
     let has_failed =
         |branch: &&Branch| branch.fault().is_some() || branch.timer().is_some_and(is_in_error);
     let failed = run.progress.branches.iter().filter(has_failed);
-    failed.filter_map(|branch| Some(run.entered_step(branch)?.name.clone())).collect()
-}
-
-fn last_delivery(view: &View) -> Result<DeliveryId> {
-    Ok(view.deliveries(None, &Page::Last, 1)?.pop().map_or(0, |delivery| delivery.id))
+    let name = |branch: &Branch| match run.entered_step(branch) {
+        Some(_) if branch.is_held_at_start() => Some("start_when".to_owned()),
+        step => step.map(|step| step.name.clone()),
+    };
+    failed.filter_map(name).collect()
 }
 
 fn sent_after(view: &View, last: DeliveryId) -> Result<Vec<String>> {

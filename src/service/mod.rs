@@ -2,6 +2,7 @@
 //! and may be used from many threads, whose writes then share commits.
 
 mod advice;
+mod aftermath;
 mod change_notes;
 mod changes;
 mod clock_changes;
@@ -31,6 +32,7 @@ mod writes;
 
 pub(crate) use crate::sla::pin_dates;
 pub(crate) use crate::store::ClockCensus;
+pub use aftermath::Aftermath;
 pub use changes::Changes;
 pub use clock_changes::{ClockChange, ClockEffect, RecordChange};
 pub use dry_run::{DryRunGroup, Effects};

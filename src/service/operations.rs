@@ -1,9 +1,10 @@
 //! What operators do to timers, runs and deliveries, singly or in bulk.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::Service;
+use super::aftermath::{Aftermath, last_delivery};
 use super::relapses::Relapse;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
@@ -14,6 +15,7 @@ use crate::model::{
     Run, RunId, RunOperation, State, Timer, TimerId,
 };
 use crate::store::{CommitMode, FilterContext, Task, View};
+use crate::text::Text;
 use crate::{Error, ErrorKind, Result, text};
 
 /// The most targets in one transaction. Timers fire between the parts of a larger operation.
@@ -44,6 +46,8 @@ pub struct Report {
     pub failed: Vec<Relapse>,
     /// Those of `done` whose scripts were still running, so that they may yet fail.
     pub pending: Vec<i64>,
+    /// What has followed at once from a migration, skip or goto.
+    pub aftermath: Aftermath,
 }
 
 impl Report {
@@ -61,6 +65,9 @@ pub struct Refusal {
     pub state: Option<State>,
     /// Its kind is `NotFound`, `Conflict`, `Invalid` or `Damaged`.
     pub error: Error,
+    /// Why a migration, skip, goto or edit cannot be done, in the words of its preview. A target
+    /// that merely no longer matches the filter has none.
+    pub obstacle: Option<Text>,
 }
 
 /// What stays the same from one part of an operation to the next.
@@ -92,12 +99,18 @@ impl Service {
             },
             is_bulk: ids.len() > PART,
         };
+        let distinct = adds_up(&order.operation).then(|| without_repeats(ids));
+        let ids = distinct.as_deref().unwrap_or(ids);
         if !order.operation.spec().may_fail_again() {
             return self.operate_in_parts(&order, ids);
         }
-        let last_event = self.last_event()?;
+        let (last_event, last_delivery) =
+            self.read(|view| Ok((view.last_event()?, last_delivery(&view)?)))?;
         let mut report = self.operate_in_parts(&order, ids)?;
         let (failed, pending) = self.find_relapses(&order.operation, &report.done, last_event)?;
+        if let AnyOperation::Mend(_) = order.operation {
+            report.aftermath = self.aftermath(&report.done, last_delivery)?;
+        }
         let failed_ids: BTreeSet<_> = failed.iter().map(|relapse| relapse.id).collect();
         report.done.retain(|id| !failed_ids.contains(id));
         report.failed = failed;
@@ -248,6 +261,8 @@ impl Service {
         let mut notes = ActNotes::new(operation);
         for &id in ids {
             let mut forbidding_state = None;
+            let mut obstacle = None;
+            let note_obstacle = |error: &Error| obstacle = Some(error.message.clone());
             let outcome = work.part(|work| match operation {
                 AnyOperation::Timer(operation) => {
                     let mut timer = work.tx.timer(id)?;
@@ -259,6 +274,7 @@ impl Service {
                         forbidding_state = Some(timer.state);
                     }
                     notes.before_timer(work.tx, &timer)?;
+                    engine::take_new_answer(&mut timer, answers);
                     engine::operate_on_timer(work, *operation, &mut timer, actor)
                 }
                 AnyOperation::Run(operation) => {
@@ -269,6 +285,7 @@ impl Service {
                 AnyOperation::Mend(mending) => {
                     check_still_matches(id)?;
                     let mended = engine::mend_run(work, mending, id, answers, actor);
+                    let mended = mended.inspect_err(note_obstacle);
                     mended.map(drop).map_err(|error| naming_the_run(error, id))
                 }
                 AnyOperation::Edit(edit) => {
@@ -279,6 +296,7 @@ impl Service {
                         check_still_matches(id)?;
                     }
                     engine::edit_timer(work, edit, &mut timer, self.needs_zones, actor)
+                        .inspect_err(note_obstacle)
                 }
                 AnyOperation::Clock(ClockOperation::Migrate) => {
                     check_still_matches(id)?;
@@ -293,7 +311,9 @@ impl Service {
             }
             match outcome {
                 Ok(()) => report.done.push(id),
-                Err(error) => report.refused.push(Refusal { id, state: forbidding_state, error }),
+                Err(error) => {
+                    report.refused.push(Refusal { id, state: forbidding_state, error, obstacle });
+                }
             }
         }
         report.operation = notes.save(work, order.act.get(), actor)?;
@@ -313,6 +333,21 @@ impl Service {
         }
         Ok(())
     }
+}
+
+/// Whether doing it a second time would go further. An id that is given twice then counts once.
+fn adds_up(operation: &AnyOperation) -> bool {
+    matches!(
+        operation,
+        AnyOperation::Mend(_)
+            | AnyOperation::Edit(_)
+            | AnyOperation::Timer(Operation::Skip | Operation::RescheduleTo(_))
+    )
+}
+
+fn without_repeats(ids: &[i64]) -> Vec<i64> {
+    let mut seen = HashSet::new();
+    ids.iter().copied().filter(|id| seen.insert(*id)).collect()
 }
 
 /// The ids that match, in rising order. With `among`, only those ids are tested.

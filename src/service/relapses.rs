@@ -109,7 +109,9 @@ pub fn standing(
         event.id > last_event
             && (event.kind == EventKind::StepFailed || event.to == Some(State::Error))
     };
-    if let Some(cause) = latest_failure(&run, &timers)
+    // Mending tries only steps, and no timer that was attached to the run.
+    let tries_attached = !matches!(operation, AnyOperation::Mend(_));
+    if let Some(cause) = latest_failure(&run, &timers, tries_attached)
         && (tries_all || view.run_history(id, RECENT_EVENTS)?.iter().any(is_new_failure))
     {
         return Ok(Standing::Failed(cause));
@@ -120,18 +122,20 @@ pub fn standing(
 
 fn of_timer(timer: &Timer) -> Standing {
     match (timer.state, &timer.details.fault) {
-        (State::Error, Some(fault)) => Standing::Failed(fault.message.clone()),
+        // A step's route for errors cancels the timer that has failed.
+        (State::Error | State::Cancelled, Some(fault)) => Standing::Failed(fault.message.clone()),
         (State::Executing, _) => Standing::Pending,
         _ => Standing::Sound,
     }
 }
 
 /// Gives the cause of the run's failed condition, or else of its step that failed last.
-fn latest_failure(run: &Run, timers: &[Timer]) -> Option<Text> {
+fn latest_failure(run: &Run, timers: &[Timer], with_attached: bool) -> Option<Text> {
     if let Some(fault) = run.progress.pauses.fault().filter(|_| run.is_live()) {
         return Some(fault.message.clone());
     }
-    let failures = run.progress.branches.iter().filter_map(|branch| {
+    let branches = run.progress.branches.iter().filter(|it| with_attached || it.step.is_some());
+    let failures = branches.filter_map(|branch| {
         let timer = timers.iter().find(|timer| branch.timer() == Some(timer.id));
         let of_timer = timer.and_then(|timer| Some((timer.since, timer.details.fault.as_ref()?)));
         let (since, fault) = branch.fault().map(|fault| (branch.since, fault)).or(of_timer)?;

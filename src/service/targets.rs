@@ -5,7 +5,7 @@ use crate::Result;
 use crate::engine::NewAnswers;
 use crate::model::{
     AnyOperation, ArgumentValues, Catalog, DeliveryId, DeliveryState, Filter, FilterKey, Flag,
-    Mending, OperationSpec, RunId, Scope, State, TargetKind, Test,
+    Mending, Operation, OperationSpec, RunId, Scope, State, TargetKind, Test,
 };
 use crate::store::View;
 
@@ -80,6 +80,9 @@ impl Service {
         match operation {
             AnyOperation::Mend(Mending::Migrate(map)) => {
                 self.core.answer_new_scripts(&self.catalog(), ids, map)
+            }
+            AnyOperation::Timer(Operation::Recalculate) => {
+                self.core.answer_failed_scripts(&self.catalog(), ids)
             }
             _ => Ok(NewAnswers::new()),
         }

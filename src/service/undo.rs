@@ -1,15 +1,22 @@
 //! The log of operators' acts, and undoing them.
 
+use std::collections::{BTreeSet, HashSet};
+
 use super::handle::Service;
-use super::operations::Refusal;
+use super::operations::{Refusal, Report};
+use crate::clock::Timestamp;
 use crate::engine::{self, Restored, UndonePart};
-use crate::model::{Act, ActId, DeliverySince, Page, RunId};
+use crate::model::{Act, ActId, DeliverySince, Page, RunId, RunState, State};
 use crate::store::{CommitMode, View};
 use crate::text::Text;
 use crate::{Error, Result, text, tr};
 
 /// The interfaces through which one person at a machine acts.
 const OWN_INTERFACES: [&str; 2] = [" (cli)", " (console)"];
+/// Whether an undo would work is checked for operations up to this size.
+const MOST_CHECKED: usize = 1000;
+/// The timers that are read at a time.
+const BATCH: usize = 1000;
 
 /// What undoing an act has done, or would do.
 #[derive(Clone, Debug)]
@@ -23,8 +30,10 @@ pub struct Undo {
     pub refused: Vec<Refusal>,
     /// What has been sent, queued or skipped for the targets since the act. An undo changes none.
     pub deliveries: Vec<DeliverySince>,
-    /// The runs that came back and have ended again, because their record had changed.
+    /// The runs that came back and were cancelled again, because their record had changed.
     pub ended_again: Vec<RunId>,
+    /// The runs that came back, and have gone on to their end.
+    pub finished: Vec<RunId>,
 }
 
 impl Undo {
@@ -36,13 +45,44 @@ impl Undo {
             restored: Restored::default(),
             refused: Vec::new(),
             ended_again: Vec::new(),
+            finished: Vec::new(),
         })
     }
 
     fn add(&mut self, part: UndonePart) {
         self.restored.append(part.restored);
         let refusals = part.refused.into_iter();
-        self.refused.extend(refusals.map(|(id, error)| Refusal { id, state: None, error }));
+        self.refused.extend(refusals.map(|(id, error)| Refusal {
+            id,
+            state: None,
+            error,
+            obstacle: None,
+        }));
+    }
+
+    /// Notes how the runs have fared, and that a timer does not fire whose run has ended or paused.
+    fn note_what_followed(&mut self, view: &View, now: Timestamp) -> Result<()> {
+        let restored = &mut self.restored;
+        let checked: BTreeSet<_> = restored.checked_again.iter().copied().collect();
+        let runs: BTreeSet<_> = restored.runs.iter().chain(&checked).copied().collect();
+        for id in runs {
+            match view.find_run(id)?.map(|run| run.state) {
+                Some(RunState::Cancelled) if checked.contains(&id) => self.ended_again.push(id),
+                Some(RunState::Finished) => self.finished.push(id),
+                _ => {}
+            }
+        }
+        let mut stopped = HashSet::new();
+        for ids in restored.overdue.chunks(BATCH) {
+            for timer in view.timers_by_id(ids)? {
+                let is_due = timer.state == State::Waiting && timer.due <= Some(now);
+                if !is_due && timer.state != State::Finished {
+                    stopped.insert(timer.id);
+                }
+            }
+        }
+        restored.overdue.retain(|id| !stopped.contains(id));
+        Ok(())
     }
 
     /// Rows have their turn in the order of their due times, and are reported by id.
@@ -76,6 +116,15 @@ impl Service {
             undo.sort_by_id();
             Ok(undo)
         })
+    }
+
+    /// Whether to offer an undo of what was just done. A run may have moved on because of it.
+    pub(crate) fn is_worth_undoing(&self, report: &Report) -> bool {
+        let Some(id) = report.operation else { return false };
+        if report.done.len() > MOST_CHECKED {
+            return self.act(id).is_ok_and(|act| act.reversible);
+        }
+        self.preview_undo(Some(id)).is_ok_and(|undo| !undo.restored.done.is_empty())
     }
 
     /// Undoes a cancel, pause, resume, reschedule or recalculation: the act with this id, or else
@@ -119,8 +168,7 @@ impl Service {
             undo.add(part);
         }
         self.core.await_tasks(tasks);
-        let has_ended = |id: &RunId| self.run(*id).is_ok_and(|run| !run.is_live());
-        undo.ended_again = undo.restored.checked_again.iter().copied().filter(has_ended).collect();
+        self.read(|view| undo.note_what_followed(&view, self.now()))?;
         undo.sort_by_id();
         Ok(undo)
     }

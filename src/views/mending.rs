@@ -1,12 +1,15 @@
 //! What an operation would do, and what has failed again after one.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{OperationSpec, RunState, State, TargetKind};
-use crate::service::{DryRunGroup, Effects, Relapse, Report};
+use crate::service::{Aftermath, DryRunGroup, Effects, Refusal, Relapse, Report};
 use crate::text::{Language, Text};
 use crate::{tr, words};
 
@@ -34,13 +37,26 @@ pub struct FailuresJson {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schema(required = false)]
     pending: Vec<i64>,
+    /// The runs that a migration, skip or goto has led to their end, if there are any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    finished: Vec<i64>,
+    /// The runs that were cancelled because of it, if there are any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    cancelled: Vec<i64>,
+    /// How many deliveries its runs have queued, by action, if they have any.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schema(required = false)]
+    sent: BTreeMap<String, usize>,
 }
 
 impl FailuresJson {
     pub fn new(report: &Report, spec: &OperationSpec) -> Self {
         let failure = |it: &Relapse| FailureJson { id: it.id, error: it.cause.en.clone() };
         let failed = spec.may_fail_again().then(|| report.failed.iter().map(failure).collect());
-        Self { failed, pending: report.pending.clone() }
+        let Aftermath { finished, cancelled, sent } = report.aftermath.clone();
+        Self { failed, pending: report.pending.clone(), finished, cancelled, sent }
     }
 }
 
@@ -83,6 +99,8 @@ pub struct GroupJson<'a> {
     outdated: &'a [String],
     /// The joins that would go on without one of their branches.
     incomplete_joins: &'a [String],
+    /// The steps that two branches would do.
+    doubled: &'a [String],
     /// More scripts would run than a preview follows.
     cut_short: bool,
 }
@@ -107,6 +125,7 @@ impl<'a> From<&'a DryRunGroup> for GroupJson<'a> {
                 sent: &effects.sent,
                 outdated: &effects.outdated,
                 incomplete_joins: &effects.incomplete_joins,
+                doubled: &effects.doubled,
                 cut_short: effects.is_cut_short,
             },
         }
@@ -240,6 +259,13 @@ pub fn dry_run_notes(group: &DryRunGroup, language: Language) -> Vec<(Weight, St
         "Joins that can no longer complete",
         "Joins, die unvollständig bleiben",
     );
+    let doubled = &effects.doubled;
+    note(
+        Weight::Warning,
+        doubled,
+        "Steps that may be done twice",
+        "Schritte, die doppelt laufen können",
+    );
     note(Weight::Warning, &effects.sent, "Sent at once", "Sofort gesendet");
     note(Weight::Warning, &effects.fired, "Timers that fire at once", "Sofort ausgelöste Timer");
     note(Weight::Plain, &effects.retried, "Tried again", "Erneut versucht");
@@ -250,6 +276,11 @@ pub fn dry_run_notes(group: &DryRunGroup, language: Language) -> Vec<(Weight, St
         "Timers that keep their time until recalculated",
         "Timer, die ihre Zeit bis zur Neuberechnung behalten",
     );
+    if let (None, Some(state)) = (&effects.workflow, effects.ended) {
+        let state = words::run_state(state, language);
+        let ends = tr!(language, "Its run ends: {state}", "Sein Lauf endet: {state}");
+        notes.push((Weight::Warning, ends));
+    }
     if effects.is_cut_short {
         let more = tr!(
             language,
@@ -263,15 +294,47 @@ pub fn dry_run_notes(group: &DryRunGroup, language: Language) -> Vec<(Weight, St
 
 /// Groups what has failed again by its cause, the largest group first.
 pub fn relapses_by_cause(failed: &[Relapse]) -> Vec<(&Text, Vec<i64>)> {
-    let mut groups: Vec<(&Text, Vec<i64>)> = Vec::new();
-    for Relapse { id, cause } in failed {
-        match groups.iter_mut().find(|(known, _)| *known == cause) {
-            Some((_, ids)) => ids.push(*id),
-            None => groups.push((cause, vec![*id])),
+    by_cause(failed.iter().map(|relapse| (&relapse.cause, relapse.id)))
+}
+
+/// Groups what a migration, skip, goto or edit has refused by its obstacle, the largest group first.
+pub fn refusals_by_obstacle(refused: &[Refusal]) -> Vec<(&Text, Vec<i64>)> {
+    by_cause(refused.iter().filter_map(|refusal| Some((refusal.obstacle.as_ref()?, refusal.id))))
+}
+
+fn by_cause<'a>(targets: impl Iterator<Item = (&'a Text, i64)>) -> Vec<(&'a Text, Vec<i64>)> {
+    let mut alike: HashMap<&Text, Vec<i64>> = HashMap::new();
+    for (cause, id) in targets {
+        alike.entry(cause).or_default().push(id);
+    }
+    let mut groups: Vec<_> = alike.into_iter().collect();
+    groups.sort_by_key(|(_, ids)| (Reverse(ids.len()), ids.first().copied()));
+    groups
+}
+
+/// Says for which timers or runs there is this obstacle.
+pub fn obstacle(kind: TargetKind, ids: &[i64], cause: &Text, language: Language) -> String {
+    format!("{}: {}", targets(kind, ids, None, language), cause.get(language))
+}
+
+/// Says which runs have ended and what was sent, in a sentence for each.
+pub fn aftermath(aftermath: &Aftermath, language: Language) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for (ids, label) in [
+        (&aftermath.cancelled, language.pick("Cancelled as a result", "Dadurch storniert")),
+        (&aftermath.finished, language.pick("Finished as a result", "Dadurch fertig")),
+    ] {
+        if !ids.is_empty() {
+            let noun = TargetKind::Run.noun(ids.len(), language);
+            sentences.push(format!("{label}: {} {noun} ({}).", ids.len(), listed(ids)));
         }
     }
-    groups.sort_by_key(|(_, ids)| std::cmp::Reverse(ids.len()));
-    groups
+    let sent: Vec<_> =
+        aftermath.sent.iter().map(|(action, count)| format!("{count} × {action}")).collect();
+    if !sent.is_empty() {
+        sentences.push(tr!(language, "Sent at once: {}.", "Sofort gesendet: {}.", listed(&sent)));
+    }
+    sentences
 }
 
 /// Says that these timers or runs have failed again, and why.

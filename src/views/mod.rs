@@ -42,8 +42,8 @@ pub use json::{
     schedule_status,
 };
 pub use mending::{
-    DryRunJson, FailuresJson, Weight, dry_run_course, dry_run_notes, dry_run_targets,
-    dry_run_total, relapse, relapses_by_cause, relapses_in_short,
+    DryRunJson, FailuresJson, Weight, aftermath, dry_run_course, dry_run_notes, dry_run_targets,
+    dry_run_total, obstacle, refusals_by_obstacle, relapse, relapses_by_cause, relapses_in_short,
 };
 pub use plan_terms::{PLAN_ROWS, Reader};
 pub use progress::{Timeline, counted};

@@ -113,11 +113,28 @@ pub fn what_follows(run: &Run, timer: &Timer, result: &str, language: Language) 
         .collect();
     if !names.is_empty() {
         tr!(language, "on to step {}", "weiter mit Schritt {}", names.join(", "))
+    } else if let Some(join) = run.join_waiting_for(timer.id) {
+        join_goes_on(&run.workflow, join, language)
     } else if run.progress.branches.len() > 1 {
         tr!(language, "this branch ends", "dieser Zweig endet")
     } else {
         tr!(language, "the workflow ends", "der Workflow endet")
     }
+}
+
+fn join_goes_on(workflow: &Workflow, join: &Step, language: Language) -> String {
+    let name = &join.name;
+    let goes_on = tr!(
+        language,
+        "this branch ends, and the join {name} goes on without it",
+        "dieser Zweig endet, und der Join {name} geht ohne ihn weiter"
+    );
+    let to = join.route(outcome::INCOMPLETE).or(join.route(outcome::COMPLETED));
+    let sent = workflow.actions_sent_from(to.unwrap_or_default()).join(", ");
+    if sent.is_empty() {
+        return goes_on;
+    }
+    tr!(language, "{goes_on}, which sends {sent}", "{goes_on}; das sendet {sent}")
 }
 
 /// One row for each way in which a live timer of this run can end, with what follows.

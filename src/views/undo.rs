@@ -48,10 +48,16 @@ pub struct UndoJson<'a> {
     runs: &'a [RunId],
     /// The timers that are overdue, and so fire at once.
     fires: &'a [TimerId],
+    /// How many more occurrences fire after them, in series with `missed = all`.
+    further_firings: u64,
+    /// The overdue timers of series with `missed = skip`, which do not fire.
+    skips: &'a [TimerId],
     /// The runs whose record has changed. They check their conditions first.
     checked_again: &'a [RunId],
-    /// Those of them that have ended again. A preview does not know.
+    /// Those of them that were cancelled again. A preview does not know.
     ended_again: &'a [RunId],
+    /// The runs that have gone on to their end. A preview does not know.
+    finished: &'a [RunId],
     /// What has been sent, queued or skipped since the operation. An undo changes none.
     deliveries: &'a [DeliverySince],
     /// The actions that come back into use, and that the config no longer has.
@@ -71,6 +77,9 @@ impl<'a> From<&'a Undo> for UndoJson<'a> {
             timers: &restored.timers,
             runs: &restored.runs,
             fires: &restored.overdue,
+            further_firings: restored.further_firings,
+            skips: &restored.skipping,
+            finished: &undo.finished,
             checked_again: &restored.checked_again,
             ended_again: &undo.ended_again,
             deliveries: &undo.deliveries,
@@ -174,6 +183,11 @@ pub fn undo_warnings(undo: &Undo, language: Language) -> Vec<String> {
     let overdue =
         Wording("Overdue, and so firing at once", "Überfällig, wird daher sofort ausgelöst");
     tell(overdue, TargetKind::Timer, restored.overdue.len(), ids(&restored.overdue));
+    let skipping = Wording(
+        "Overdue, and so going on to the next occurrence",
+        "Überfällig, geht daher zum nächsten Termin weiter",
+    );
+    tell(skipping, TargetKind::Timer, restored.skipping.len(), ids(&restored.skipping));
     let (label, runs) = if undo.is_preview {
         let label = Wording(
             "Conditions are checked first, because the record has changed",
@@ -182,16 +196,26 @@ pub fn undo_warnings(undo: &Undo, language: Language) -> Vec<String> {
         (label, &restored.checked_again)
     } else {
         let label = Wording(
-            "Ended again, because the record has changed",
-            "Wieder beendet, weil sich der Datensatz geändert hat",
+            "Cancelled again, because the record has changed",
+            "Wieder storniert, weil sich der Datensatz geändert hat",
         );
         (label, &undo.ended_again)
     };
     tell(label, TargetKind::Run, runs.len(), ids(runs));
+    let finished = Wording("Gone on and finished", "Weitergelaufen und fertig");
+    tell(finished, TargetKind::Run, undo.finished.len(), ids(&undo.finished));
     for (state, label) in DELIVERY_LABELS {
         let deliveries = || undo.deliveries.iter().filter(|delivery| delivery.state == state);
         let actions: BTreeSet<_> = deliveries().map(|it| excerpt(&it.action)).collect();
         tell(label, TargetKind::Delivery, deliveries().count(), actions.into_iter().collect());
+    }
+    let count = restored.further_firings;
+    if count > 0 {
+        warnings.push(tr!(
+            language,
+            "Further missed occurrences that fire at once: {count}.",
+            "Weitere verpasste Termine, die sofort auslösen: {count}."
+        ));
     }
     if !restored.missing_actions.is_empty() {
         let names: Vec<_> = restored.missing_actions.iter().map(|name| excerpt(name)).collect();

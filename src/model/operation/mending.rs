@@ -27,7 +27,7 @@ pub enum Mending {
         step: String,
         /// The step to leave. It is needed only while the run is at several.
         from: Option<String>,
-        /// Goes ahead even if a join could then no longer complete.
+        /// Goes ahead even if a join could then no longer complete, or steps would be done twice.
         force: bool,
     },
 }
@@ -98,7 +98,7 @@ impl Argument {
         kind: ArgumentKind::Switch,
         is_required: false,
         label: Wording("Force", "Erzwingen"),
-        help: "Go ahead even if a join could then no longer complete",
+        help: "Go ahead even if a join could then no longer complete, or steps would be done twice",
         example: "true",
     };
     pub const TIMER_OPTIONS: Self = Self {

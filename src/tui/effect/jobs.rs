@@ -25,7 +25,7 @@ impl Job {
                 if let Some(refusal) = report.refused.pop() {
                     return Err(refusal.error);
                 }
-                Outcome::Operated(vec![(change, report)])
+                Outcome::Operated { reports: vec![(change, report)], can_undo: false }
             }
             Self::StartRun(request) => {
                 Outcome::Started(Box::new(service.start_or_find_run(request)?))
@@ -44,7 +44,8 @@ impl Job {
                     let report = carry_out(service, change, values, targets, reason.as_deref())?;
                     reports.push((change.clone(), report));
                 }
-                Outcome::Operated(reports)
+                let can_undo = reports.iter().any(|(_, report)| service.is_worth_undoing(report));
+                Outcome::Operated { reports, can_undo }
             }
             Self::PreviewUndo(id) => Outcome::UndoPreview(Box::new(service.preview_undo(*id)?)),
             Self::Undo(id) => Outcome::Undone(Box::new(service.undo(Some(*id), None)?)),

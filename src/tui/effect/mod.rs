@@ -300,7 +300,7 @@ pub enum Outcome {
     RecordSet(RecordChange),
     Held(Held),
     Released(Released),
-    Operated(Vec<(Change, Report)>),
+    Operated { reports: Vec<(Change, Report)>, can_undo: bool },
     Selected(Selection),
     Range(Vec<i64>),
     UndoPreview(Box<Undo>),

@@ -18,7 +18,7 @@ pub fn answer(service: &Service, request: &TrialRequest) -> Result<TrialAnswer> 
         let asked = match argument.kind {
             ArgumentKind::LiveStep => vec![live_steps(service, argument, &runs, ids.len())],
             ArgumentKind::Outcome => {
-                vec![outcomes(argument, &runs, values.get(&Argument::STEP_TO_SKIP))]
+                vec![outcomes(service, argument, &runs, values.get(&Argument::STEP_TO_SKIP))]
             }
             ArgumentKind::Destination => vec![destinations(argument, &runs)],
             ArgumentKind::StepMap => replacements(argument, &runs, &service.catalog()),
@@ -41,12 +41,12 @@ pub fn answer(service: &Service, request: &TrialRequest) -> Result<TrialAnswer> 
     if questions.iter().any(|question| question.chosen.is_none()) {
         return Ok(TrialAnswer { questions, preview: None });
     }
-    // The dialog says beforehand which joins would suffer, so it may go ahead where it has.
+    // The dialog says beforehand what needs force, so it may go ahead where it has.
     let mut forced = values.clone();
     forced.set(&Argument::FORCE, "true");
     let groups = service.dry_run(spec.build(&forced)?, tried)?;
     let mut effects = groups.iter().filter_map(|group| group.outcome.as_ref().ok());
-    if effects.any(|effects| !effects.incomplete_joins.is_empty()) {
+    if effects.any(|effects| !effects.incomplete_joins.is_empty() || !effects.doubled.is_empty()) {
         values = forced;
     }
     Ok(TrialAnswer { questions, preview: Some(Tried { values, groups }) })
@@ -81,11 +81,8 @@ fn live_steps(
         offer_step(&mut question, step);
     }
     if let [run] = runs {
-        let is_in_error = |id| service.timer(id).is_ok_and(|timer| timer.state == State::Error);
-        let has_failed =
-            |branch: &Branch| branch.fault().is_some() || branch.timer().is_some_and(is_in_error);
-        if let Ok(index) = run.branch_to_move(None, has_failed) {
-            let name = Some(run.step_name(&run.progress.branches[index]));
+        if let Some(step) = step_to_leave(service, run, None) {
+            let name = Some(step.name.as_str());
             question.chosen = question.choices.iter().position(|it| it.value.as_deref() == name);
         }
     } else if question.choices.len() > 1 || count > runs.len() {
@@ -96,13 +93,26 @@ fn live_steps(
     question
 }
 
+/// Finds the step that a skip or goto would leave.
+fn step_to_leave<'a>(service: &Service, run: &'a Run, name: Option<&str>) -> Option<&'a Step> {
+    let is_in_error = |id| service.timer(id).is_ok_and(|timer| timer.state == State::Error);
+    let has_failed =
+        |branch: &Branch| branch.fault().is_some() || branch.timer().is_some_and(is_in_error);
+    let index = run.branch_to_move(name, has_failed).ok()?;
+    run.step_of(&run.progress.branches[index])
+}
+
 /// `skipped` is the step that was picked, if one was.
-fn outcomes(argument: &'static Argument, runs: &[Run], skipped: Option<&str>) -> Question {
+fn outcomes(
+    service: &Service,
+    argument: &'static Argument,
+    runs: &[Run],
+    skipped: Option<&str>,
+) -> Question {
     let mut question = question(argument);
     let mut has_usual = true;
     for run in runs {
-        let steps = run.live_steps().into_iter();
-        for step in steps.filter(|step| skipped.is_none_or(|name| name == step.name)) {
+        if let Some(step) = step_to_leave(service, run, skipped) {
             has_usual &= step.usual_outcome().is_some();
             for outcome in step.outcomes() {
                 let note = || skipped.map(|_| leads_to(&run.workflow, step, outcome));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{CONFIG, Console};
-use crate::model::{RunState, State};
+use crate::model::{Operation, RunState, State};
 
 const TYPO: &str = r#"
 [workflows.order]
@@ -91,4 +91,34 @@ fn a_timers_script_is_edited_in_its_form() {
     console.press("<ctrl-s>").shows("Edited timer #1.");
     assert_eq!(console.state(id), State::Waiting);
     console.press("E<ctrl-s>").shows("has these options already");
+}
+
+#[test]
+fn goto_warns_of_steps_that_would_be_done_twice() {
+    let mut console = stuck_on_a_typo(1);
+    console.press("2xy><right><down><down>").shows("Steps that may be done twice: pay");
+    console.resize(40, 10);
+    console.shows("Steps may be done twice.").press("y").shows("Moved run 1.");
+}
+
+#[test]
+fn a_cancel_says_that_the_join_goes_on_and_offers_no_undo() {
+    let mut console = stuck_on_a_typo(1);
+    console.press("2xy");
+    console.service.operate(Operation::Fire, &[1], None).unwrap();
+    console.press("1/is:live<enter>c").shows("the join meet goes on").shows("sends notify-lead");
+    console.press("y").shows("Cancelled timer #2").hides("undoes it");
+}
+
+#[test]
+fn a_skip_of_several_runs_offers_only_the_outcomes_of_the_steps_that_it_leaves() {
+    let config = "workflows.w.steps = [{ name = 'split', parallel = ['test', 'wait'] },
+        { name = 'test', if = 'tema', next = [] }, { name = 'wait', timer = '1h' }]";
+    let mut console = Console::with(config, |_| {});
+    for _ in 0..2 {
+        let request = serde_json::from_value(json!({ "workflow": "w" })).unwrap();
+        console.service.start_run(&request).unwrap();
+    }
+    console.refresh();
+    console.press("2*x").shows("Outcome").hides("completed");
 }

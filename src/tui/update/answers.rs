@@ -254,14 +254,19 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             }
             slas::tell_of_saved_record(model, &changed);
         }
-        Ok(Outcome::Operated(reports)) => {
+        Ok(Outcome::Operated { reports, can_undo }) => {
             if model.form().is_some_and(|form| form.submitting.is_some()) {
                 model.pages.pop();
             }
             let is_whole = reports.iter().all(|(_, report)| report.is_whole());
             let parts: Vec<_> =
                 reports.iter().map(|(change, report)| describe(change, report, language)).collect();
-            let toast = undo::offer(model, &reports, parts.join("; "));
+            let mut toast = undo::offer(model, &reports, can_undo, parts.join("; "));
+            for (_, report) in &reports {
+                for sentence in views::aftermath(&report.aftermath, language) {
+                    toast = format!("{}. {sentence}", toast.trim_end_matches('.'));
+                }
+            }
             model.tell(if is_whole { Role::Good } else { Role::Warning }, toast);
         }
     }

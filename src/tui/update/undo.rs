@@ -9,7 +9,12 @@ use crate::tui::theme::Role;
 use crate::{tr, views};
 
 /// Notes the operations of a change, and returns its toast with the way back if there is one.
-pub fn offer(model: &mut Model, reports: &[(Change, Report)], toast: String) -> String {
+pub fn offer(
+    model: &mut Model,
+    reports: &[(Change, Report)],
+    can_undo: bool,
+    toast: String,
+) -> String {
     let (mut reversible, mut others) = (Vec::new(), Vec::new());
     for (change, report) in reports {
         match change {
@@ -20,7 +25,7 @@ pub fn offer(model: &mut Model, reports: &[(Change, Report)], toast: String) -> 
     if reversible.is_empty() && others.is_empty() {
         return toast;
     }
-    let is_reversible = others.is_empty();
+    let is_reversible = can_undo && others.is_empty();
     // One that cannot be undone is kept too, so that the key says so and takes nothing older.
     model.last_operations = if reversible.is_empty() { others } else { reversible };
     let keymap = &model.settings.keymap;
@@ -71,8 +76,8 @@ pub fn done(model: &mut Model, undo: &Undo) {
         let count = undo.ended_again.len();
         sentences.push(tr!(
             language,
-            "Runs that ended again: {count}.",
-            "Wieder beendet: {count}."
+            "Runs cancelled again: {count}.",
+            "Wieder storniert: {count}."
         ));
     }
     if let Some(first) = undo.refused.first() {

@@ -45,9 +45,14 @@ pub fn lines(
     let left = height.saturating_sub(lines.len()).max(2);
     // The warning that `y` overrides must not be out of sight.
     let tried = trial.preview.as_ref().and_then(|tried| tried.as_ref().ok());
-    if preview.len() > left && tried.is_some_and(|it| it.values.get(&Argument::FORCE).is_some()) {
-        let warning =
-            language.pick("A join can no longer complete.", "Ein Join bleibt unvollständig.");
+    let forced = tried.filter(|it| it.values.get(&Argument::FORCE).is_some());
+    if let Some(forced) = forced.filter(|_| preview.len() > left) {
+        let mut effects = forced.groups.iter().filter_map(|group| group.outcome.as_ref().ok());
+        let warning = if effects.any(|effects| !effects.incomplete_joins.is_empty()) {
+            language.pick("A join can no longer complete.", "Ein Join bleibt unvollständig.")
+        } else {
+            language.pick("Steps may be done twice.", "Schritte können doppelt laufen.")
+        };
         preview.insert(0, line(Role::Warning, warning));
     }
     let mut most_scroll = 0;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use waitdeck::calendar::Zone;
-use waitdeck::model::{EventKind, Operation, State, TimerEdit, TimerOption};
+use waitdeck::model::{EventKind, Operation, RunState, State, TimerEdit, TimerOption};
 
 use super::{migrate, workflow};
 use crate::support::{TestStore, at};
@@ -121,4 +121,63 @@ fn the_edit_of_a_steps_timer_moves_its_run_and_outlasts_a_migration_of_other_ste
     assert!(desk.matching("is:outdated").is_empty());
     desk.tick_at("2027-03-01T11:00:00Z");
     assert_eq!(desk.steps_of(run), ["ask"]);
+}
+
+#[test]
+fn an_edit_that_sends_its_run_down_the_error_route_has_failed() {
+    let steps =
+        "{ name = 'a', timer = '1h', on = { error = 'x' } }, { name = 'x', action = 'page' }";
+    let desk = TestStore::new(&workflow("", steps));
+    desk.start("w", json!({}));
+    let foreseen = desk.foresee(edit(&[("field", "nope")]), 1);
+    assert_eq!((foreseen.ended, foreseen.sent), (Some(RunState::Finished), vec!["page".into()]));
+    let report = desk.try_to(edit(&[("field", "nope")]), 1);
+    assert!(report.done.is_empty() && report.failed[0].cause.en.contains("nope"), "{report:?}");
+    assert_eq!(foreseen.failure.as_ref(), Some(&report.failed[0].cause));
+}
+
+#[test]
+fn an_edit_of_the_timing_keeps_what_a_migration_has_given_the_timer() {
+    let reading =
+        |field| workflow("", &format!("{{ name = 'a', timer = {{ field = '{field}' }} }}"));
+    let desk = TestStore::new(&reading("x"));
+    desk.start("w", json!({ "x": "2027-03-05T10:00:00Z", "y": "2027-03-03T10:00:00Z" }));
+    desk.reload(&reading("y"));
+    desk.mend(migrate(&[]), 1);
+    desk.mend(edit(&[("name", "other")]), 1);
+    assert_eq!(desk.matching("is:outdated"), [1]);
+    desk.mend(edit(&[("zone", "Europe/Berlin")]), 1);
+    assert_eq!(desk.due(1), "2027-03-03T10:00:00Z");
+    assert!(desk.told_of(EventKind::Edited)[1].contains("field x → y"));
+}
+
+#[test]
+fn a_record_in_another_zone_makes_up_no_occurrence() {
+    for (time, now, zone, due) in [
+        ("11:00", "2027-03-01T18:00:00Z", "America/New_York", "2027-03-02T16:00:00Z"),
+        ("16:30", "2027-03-01T10:45:00Z", "Asia/Dhaka", "2027-03-02T10:30:00Z"),
+    ] {
+        let desk = TestStore::new("");
+        desk.set(json!({ "tz": "UTC" }));
+        let fields = serde_json::from_value(json!({ "tz": zone })).unwrap();
+        desk.service.set_record("Q", &fields).unwrap();
+        desk.add(json!({ "every": "day", "time": time, "record": "R", "zone_field": "tz" }));
+        desk.tick_at(now);
+        let live = desk.matching("is:live")[0];
+        desk.mend(edit(&[("record", "Q")]), live);
+        assert_eq!((desk.state(live), desk.due(live).as_str()), (State::Waiting, due));
+    }
+}
+
+#[test]
+fn the_preview_of_an_overdue_series_sends_what_the_engine_will() {
+    for (missed, count) in [("skip", 0), ("once", 1), ("all", 2)] {
+        let desk = TestStore::new(&workflow("", "{ name = 'a', log = 'x' }"));
+        let id = desk.add(json!({ "every": "1h", "missed": missed, "action": "page" }));
+        desk.clock.set(at("2027-03-01T12:30:00Z"));
+        assert_eq!(desk.foresee(edit(&[("times", "100")]), id).sent.len(), count, "{missed}");
+        desk.mend(edit(&[("times", "100")]), id);
+        desk.service.tick().unwrap();
+        assert_eq!(desk.matching("state:finished").len(), count, "{missed}");
+    }
 }

@@ -131,3 +131,28 @@ fn http_previews_mends_and_tells_what_fails_again() {
         Value::Null
     );
 }
+
+#[test]
+fn refusals_by_filter_share_a_line_that_names_the_flag_and_fail_the_command() {
+    let sandbox = stuck();
+    mend_config(&sandbox);
+    let refused = said(&sandbox, "workflow migrate --filter is:stuck --yes", 1);
+    assert_eq!(refused.lines().count(), 2, "{refused}");
+    assert!(refused.contains("3 runs (1, 2, 3): ") && refused.contains("--map \"route=STEP\""));
+    said(&sandbox, "workflow migrate --filter is:stuck --dry-run", 1);
+}
+
+#[test]
+fn a_migration_says_which_runs_it_has_ended_and_what_it_has_sent() {
+    let sandbox = stuck();
+    sandbox.write("config.toml", workflow("cancel_when = 'true'", TYPO));
+    let told = said(&sandbox, "workflow migrate 1 2", 0);
+    assert!(
+        told.starts_with("2 runs migrated.\nCancelled as a result: 2 runs (1, 2).\n"),
+        "{told}"
+    );
+    let steps = "{ name = 'route', script = '1' }, { name = 'tell', action = 'mail' }";
+    sandbox.write("config.toml", workflow("", steps));
+    let report = &sandbox.json(&["workflow", "migrate", "3"])[0];
+    assert_eq!(json!([report["finished"], report["sent"]]), json!([[3], { "mail": 1 }]));
+}

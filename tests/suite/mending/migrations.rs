@@ -1,10 +1,11 @@
 //! Moving runs to today's definition.
 
 use serde_json::json;
+use waitdeck::calendar::DateInput;
 use waitdeck::model::{EventKind, Operation, RunOperation, RunState, State};
 
 use super::{migrate, workflow};
-use crate::support::TestStore;
+use crate::support::{TestStore, at};
 
 const TYPO: &str =
     "{ name = 'route', script = 'current.team = tema' }, { name = 'ask', manual = '?' }";
@@ -271,4 +272,87 @@ fn the_options_that_a_timer_has_yet_to_take_keep_their_stored_form() {
         serde_json::from_str::<serde_json::Value>(&stored).unwrap(),
         json!({ "revision": { "spec": spec, "start": "2027-03-01T10:00:00Z", "answer": answer } })
     );
+}
+
+fn waiting_for(timer: &str) -> String {
+    workflow("", &format!("{{ name = 'a', timer = {timer} }}"))
+}
+
+#[test]
+fn a_recalculation_runs_the_new_script_that_had_failed() {
+    let desk = TestStore::new(&waiting_for("'5h'"));
+    desk.start("w", json!({}));
+    desk.reload(&waiting_for("{ script = 'answer = current.h * 3600' }"));
+    assert!(desk.foresee(migrate(&[]), 1).outdated.is_empty());
+    desk.mend(migrate(&[]), 1);
+    assert!(desk.refusal_of(Operation::Recalculate, 1).contains("keeps its time"));
+    desk.set(json!({ "h": 2 }));
+    desk.mend(Operation::Recalculate, 1);
+    assert_eq!(desk.due(1), "2027-03-01T12:00:00Z");
+}
+
+#[test]
+fn undoing_a_recalculation_follows_the_old_field_to_its_present_value() {
+    let desk = TestStore::new(&waiting_for("{ field = 'x' }"));
+    desk.start("w", json!({ "x": "2027-03-05T10:00:00Z", "y": "2027-03-03T10:00:00Z" }));
+    desk.reload(&waiting_for("{ field = 'y' }"));
+    desk.mend(migrate(&[]), 1);
+    desk.mend(Operation::Recalculate, 1);
+    desk.set(json!({ "x": "2027-03-09T10:00:00Z" }));
+    assert_eq!(desk.service.undo(None, None).unwrap().refused, []);
+    assert_eq!(desk.due(1), "2027-03-09T10:00:00Z");
+}
+
+#[test]
+fn a_run_that_is_held_before_its_first_step_enters_the_new_first_step() {
+    let held = "start_when = 'tema == 1'";
+    let desk = TestStore::new(&workflow(held, "{ name = 'a', timer = '1h' }"));
+    desk.set(json!({ "z": 1 }));
+    desk.reload(&workflow(
+        held,
+        "{ name = 'first', action = 'page' }, { name = 'b', timer = '1h' }",
+    ));
+    assert_eq!(desk.foresee(migrate(&[]), 1).retried, ["start_when"]);
+    let sent = desk.try_to(migrate(&[]), 1).aftermath.sent;
+    assert_eq!((sent["page"], desk.steps_of(1)), (1, vec!["b".to_owned()]));
+}
+
+#[test]
+fn a_run_that_is_paused_before_its_first_step_enters_the_new_first_step() {
+    let paused = "pause_when = 'current.hold == 1'";
+    let desk = TestStore::new(&workflow(paused, "{ name = 'a', timer = '1h' }"));
+    desk.start("w", json!({ "hold": 1 }));
+    desk.reload(&workflow(
+        paused,
+        "{ name = 'first', manual = '?' }, { name = 'a', timer = '1h' }",
+    ));
+    desk.mend(migrate(&[]), 1);
+    assert_eq!(desk.steps_of(1), ["first"]);
+}
+
+#[test]
+fn a_migration_answers_for_no_attached_timer_and_calls_no_rescheduled_one_outdated() {
+    let desk = TestStore::new(&waiting_for("'5h'"));
+    desk.start("w", json!({}));
+    desk.add(json!({ "run": 1, "field": "nope" }));
+    desk.mend(Operation::Reschedule(DateInput::parse("2027-03-02T10:00:00Z").unwrap()), 1);
+    desk.reload(&waiting_for("'6h'"));
+    let foreseen = desk.foresee(migrate(&[]), 1);
+    assert_eq!((foreseen.failure, foreseen.outdated), (None, Vec::new()));
+    desk.mend(migrate(&[]), 1);
+}
+
+#[test]
+fn a_preview_of_runs_on_one_record_plays_what_is_overdue_and_keeps_none_of_it() {
+    let steps = |last| workflow("", &format!("{{ name = 'a', timer = '1h' }}, {last}"));
+    let desk = TestStore::new(&steps("{ name = 'b', manual = '?' }"));
+    let runs: Vec<_> = (0..20).map(|_| desk.start("w", json!({}))).collect();
+    desk.clock.set(at("2027-03-01T12:00:00Z"));
+    desk.reload(&steps("{ name = 'b', manual = '!' }"));
+    let groups = desk.service.dry_run(migrate(&[]), &runs).unwrap();
+    assert_eq!(
+        (&groups[0].ids, &groups[0].outcome.as_ref().unwrap().from[0]),
+        (&runs, &"b".into())
+    );
+    assert_eq!(desk.matching("state:waiting").len(), 20);
 }

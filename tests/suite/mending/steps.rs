@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use waitdeck::ErrorKind;
-use waitdeck::model::{EventKind, Mending, RunOperation, RunState, State};
+use waitdeck::model::{EventKind, Mending, Operation, RunOperation, RunState, State};
 
 use super::{goto, skip, workflow};
 use crate::support::TestStore;
@@ -142,4 +142,35 @@ fn a_preview_gives_up_on_a_long_loop_of_scripts_and_says_so() {
     assert!(desk.foresee(skip(None, None), 1).is_cut_short);
     desk.mend(skip(None, None), 1);
     assert_eq!(desk.service.run(1).unwrap().state, RunState::Finished);
+}
+
+#[test]
+fn an_id_that_is_given_twice_counts_once() {
+    let desk = started(
+        "{ name = 'a', timer = '1h' }, { name = 'b', timer = '1h' }, { name = 'c', timer = '1h' }",
+    );
+    assert_eq!(desk.service.operate(skip(None, None), &[1, 1], None).unwrap().done, [1]);
+    assert_eq!(desk.steps_of(1), ["b"]);
+    let series = desk.add(json!({ "every": "1h" }));
+    desk.service.operate(Operation::Skip, &[series, series], None).unwrap();
+    assert_eq!(desk.due(series), "2027-03-01T12:00:00Z");
+}
+
+#[test]
+fn a_goto_that_doubles_another_branch_needs_force() {
+    let desk = started(
+        "{ name = 'prep', manual = '?' }, { name = 'split', parallel = ['decide', 'cool'] },
+         { name = 'decide', manual = '?', on = { ok = 'meet' } }, { name = 'cool', timer = '1h' },
+         { name = 'tell', action = 'mail', next = 'meet' }, { name = 'meet', join = true },
+         { name = 'again', manual = '?', next = 'prep' }",
+    );
+    desk.mend(skip(None, None), 1);
+    assert!(desk.refusal_of(goto(Some("decide"), "prep"), 1).contains("there: cool, tell."));
+    assert!(desk.refusal_of(goto(Some("decide"), "tell"), 1).contains("there: tell."));
+    let forced = Mending::Goto { step: "prep".into(), from: Some("decide".into()), force: true };
+    assert_eq!(desk.foresee(forced, 1).doubled, ["cool", "tell"]);
+    for (from, to) in [("decide", "decide"), ("cool", "cool"), ("cool", "tell"), ("decide", "prep")]
+    {
+        desk.mend(goto(Some(from), to), 1);
+    }
 }

@@ -190,3 +190,59 @@ fn an_alert_whose_clock_has_moved_on_is_refused() {
         assert!(refusal(&desk, cancel).contains("SLA clock that has moved on"), "{change}");
     }
 }
+
+#[test]
+fn the_result_counts_only_timers_that_fire_and_tells_cancelled_from_finished() {
+    let config = "workflows.w = { cancel_when = 'current.closed == 1', steps = [{ name = 'a', timer = '1h' }] }";
+    for (closed, fires, cancelled, finished) in [(1, 0, 1, 0), (2, 1, 0, 1)] {
+        let desk = TestStore::new(config);
+        desk.start("w", json!({ "closed": 0 }));
+        let cancel = act(&desk, RunOperation::Cancel, &[1]);
+        desk.set(json!({ "closed": closed }));
+        desk.tick_at(NOON);
+        let undone = undo(&desk, cancel);
+        assert_eq!(
+            (undone.restored.overdue.len(), undone.ended_again.len(), undone.finished.len()),
+            (fires, cancelled, finished)
+        );
+    }
+}
+
+#[test]
+fn an_overdue_series_is_announced_as_it_will_fire() {
+    for (missed, now, count) in
+        [("skip", "15:30", 0), ("skip", "15:00", 1), ("once", "15:30", 1), ("all", "15:30", 5)]
+    {
+        let desk = TestStore::new("");
+        desk.add(json!({ "every": "1h", "missed": missed }));
+        let pause = act(&desk, Operation::Pause, &[1]);
+        desk.tick_at(&format!("2027-03-01T{now}:00Z"));
+        let restored = undo(&desk, pause).restored;
+        assert_eq!(restored.overdue.len() as u64 + restored.further_firings, count, "{missed}");
+        assert_eq!(restored.skipping.is_empty(), count > 0);
+        desk.service.tick().unwrap();
+        assert_eq!(desk.matching("state:finished").len() as u64, count, "{missed}");
+    }
+}
+
+#[test]
+fn a_run_of_a_series_comes_back_only_until_the_series_starts_the_next() {
+    let desk = TestStore::new(CONFIG);
+    desk.add(json!({ "every": "1h", "workflow": "chain" }));
+    desk.tick_at("2027-03-01T11:00:00Z");
+    undo(&desk, act(&desk, RunOperation::Cancel, &[1]));
+    let cancel = act(&desk, RunOperation::Cancel, &[1]);
+    desk.tick_at(NOON);
+    assert!(refusal(&desk, cancel).contains("Series 1 has started run 2 since"));
+}
+
+#[test]
+fn a_timer_that_has_changed_is_refused_with_its_run_its_record_and_a_remedy() {
+    let desk = TestStore::new(CONFIG);
+    desk.start("guarded", json!({ "due": NOON }));
+    let pause = act(&desk, RunOperation::Pause, &[1]);
+    desk.set(json!({ "due": LATER }));
+    let cause = refusal(&desk, pause);
+    assert!(cause.contains("run 1 on the record \"R\""), "{cause}");
+    assert!(cause.contains("`waitdeck workflow resume 1`"), "{cause}");
+}

@@ -53,8 +53,8 @@ pub fn mend_run(
     if !doubled.is_empty() && !force {
         let steps = doubled.iter().map(|step| excerpt(step)).collect::<Vec<_>>().join(", ");
         return Err(Error::conflict(text!(
-            "These steps could be done twice, since another branch is at them or on its way there: {steps}. End that branch first, or add --force to go ahead all the same.",
-            "Diese Schritte könnten zweimal laufen, weil ein anderer Zweig dort steht oder dorthin unterwegs ist: {steps}. Beenden Sie zuerst diesen Zweig. Mit --force geschieht es dennoch."
+            "These steps could be done twice, since another branch is at them or on its way there: {steps}. Move that branch on first, or add --force to go ahead all the same.",
+            "Diese Schritte könnten zweimal laufen, weil ein anderer Zweig dort steht oder dorthin unterwegs ist: {steps}. Bewegen Sie zuerst diesen Zweig weiter. Mit --force geschieht es dennoch."
         )));
     }
     work.tx.save_run(&mut run)?;

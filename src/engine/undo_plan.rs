@@ -193,6 +193,9 @@ impl Planner<'_> {
             }
             _ => text!("Timer {id} has changed since.", "Timer {id} hat sich inzwischen geändert."),
         };
+        if timer.state.has_ended() {
+            return Error::conflict(what);
+        }
         let what = match (timer.run, timer.record.as_deref().map(excerpt)) {
             (Some(run), Some(key)) => what.then(&text!(
                 "It belongs to run {run} on the record \"{key}\".",
@@ -213,7 +216,7 @@ impl Planner<'_> {
 
     /// The command that comes closest to the undo, for a live timer that has changed.
     fn other_way_back(&self, timer: &Timer) -> Option<String> {
-        if timer.state.has_ended() || self.act.is_cancel() {
+        if self.act.is_cancel() {
             return None;
         }
         let verb = match (self.act.verb.as_str(), timer.state) {

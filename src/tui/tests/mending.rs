@@ -112,7 +112,7 @@ fn a_cancel_says_that_the_join_goes_on_and_offers_no_undo() {
 
 #[test]
 fn a_skip_of_several_runs_offers_only_the_outcomes_of_the_steps_that_it_leaves() {
-    let config = "workflows.w.steps = [{ name = 'split', parallel = ['test', 'wait'] },
+    let config = "[workflows.w]\nsteps = [{ name = 'split', parallel = ['test', 'wait'] },
         { name = 'test', if = 'tema', next = [] }, { name = 'wait', timer = '1h' }]";
     let mut console = Console::with(config, |_| {});
     for _ in 0..2 {
@@ -120,5 +120,5 @@ fn a_skip_of_several_runs_offers_only_the_outcomes_of_the_steps_that_it_leaves()
         console.service.start_run(&request).unwrap();
     }
     console.refresh();
-    console.press("2*x").shows("Outcome").hides("completed");
+    console.press("2*x").shows("Outcome    yes").hides("   completed").hides("   cancelled");
 }

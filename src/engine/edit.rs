@@ -28,8 +28,15 @@ pub fn edit_timer(
     timer.check_readable()?;
     let mut run = work.tx.run_of(timer)?;
     check_is_editable(timer, run.as_ref())?;
+    let before = timer.options();
+    let mut is_revised = false;
     if let Some(run) = &mut run {
         revision::renew_definitions(run, work.catalog);
+        // The timer is computed again, so what a migration has left for that is not to be lost.
+        if bears_on_timing(edit) {
+            let fields = revision::fields_of(work.tx, run)?;
+            is_revised = revision::take_options(timer, run, &fields, work.catalog).is_some();
+        }
     }
     let request = edit.applied_to(&timer.options())?;
     let record = record_after(work, timer, &request)?;
@@ -46,10 +53,10 @@ pub fn edit_timer(
         *action = work.catalog.action_name(action).map_err(|error| error.at("action"))?.to_owned();
     }
     let mut start = start_after(timer, &request, &spec, run.as_ref())?;
+    let has_new_record = request.record.is_some() && request.record != timer.record;
     due::complete_series(&mut spec, &mut start, &mut inputs, Some(timer), work.tx.now)?;
     let resolution = due::resolve(&spec, start, inputs, due::earlier_answer(None));
 
-    let has_new_record = request.record.is_some() && request.record != timer.record;
     let mut same_timing = TimerSpec { action: timer.spec.action.clone(), ..spec.clone() };
     // Where a series ends, and what it does when it fires, does not move its present occurrence.
     if let (Some(old), Some(new)) = (timer.spec.series(), spec.series())
@@ -58,8 +65,10 @@ pub fn edit_timer(
     {
         same_timing.source = timer.spec.source.clone();
     }
-    let has_new_timing =
-        same_timing != timer.spec || resolution.start != timer.started || has_new_record;
+    let has_new_timing = same_timing != timer.spec
+        || resolution.start != timer.started
+        || has_new_record
+        || is_revised;
     let is_computed_again = has_new_timing || timer.state == State::Error;
     if !is_computed_again && name == timer.name && spec == timer.spec {
         let id = timer.id;
@@ -79,7 +88,6 @@ pub fn edit_timer(
         }
     }
 
-    let before = timer.options();
     timer.name = name;
     if has_new_timing {
         timer.details.series.served = inputs.served;
@@ -92,6 +100,10 @@ pub fn edit_timer(
     let what = describe(&before, &timer.options());
     work.tx.log(&actor.doing(what).event(EventKind::Edited), timer)?;
     if is_computed_again { retry(work, timer, run, actor) } else { work.tx.save_timer(timer) }
+}
+
+fn bears_on_timing(edit: &TimerEdit) -> bool {
+    edit.changes().any(|(option, _)| !matches!(option, TimerOption::Name | TimerOption::Action))
 }
 
 /// Writes out dates such as `tomorrow 9:00`. They are read from now, since the start may be long ago.

@@ -8,7 +8,7 @@ use super::{Actor, Work, timers};
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
 use crate::due::{self, Following};
-use crate::model::{EventKind, Fields, IfMissed, PauseReason, Series, SeriesPlace, State, Timer};
+use crate::model::{EventKind, Fields, IfMissed, PauseReason, Series, SeriesPlace, State, Timer, Catalog, Run, RunRequest};
 use crate::store::{Draft, DueTimer, StoredRecord, StoredTimer, View};
 use crate::{Error, text, words};
 
@@ -289,4 +289,22 @@ fn log_skip(work: &mut Work, timer: &mut Timer, count: u64, actor: &Actor) -> Re
         _ => text!("{count} occurrences", "{count} Termine"),
     };
     work.tx.log(&actor.doing(what).event(EventKind::Skipped), timer)
+}
+
+/// Counts the firings that an overdue timer and the rest of its series make at once.
+pub fn firings_at_once(timer: &Timer, catalog: &Catalog, record: &Fields, now: Timestamp) -> u64 {
+    let Some(series) = timer.spec.series() else { return 1 };
+    let following = |pass_until| due::following(timer, series, catalog, record, pass_until);
+    match series.missed {
+        IfMissed::All => {
+            let expected = expected_at(timer).unwrap_or(now);
+            let count = following(now).passed.saturating_sub(following(expected).passed) + 1;
+            count.min(MOST_CAUGHT_UP.saturating_sub(timer.details.series.caught_up).max(1).into())
+        }
+        IfMissed::Skip if now - expected_at(timer).unwrap_or(now) > GRACE => {
+            let skipped = following(now - GRACE - Duration::millis(1)).passed;
+            following(now).passed.saturating_sub(skipped)
+        }
+        IfMissed::Once | IfMissed::Skip => 1,
+    }
 }

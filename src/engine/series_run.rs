@@ -26,6 +26,7 @@ pub fn prepare(work: &mut Work, timer: &mut Timer, workflow: &str) -> Result<Opt
     let mut run = new_run::from_request(work.catalog, &request, false, work.tx.now)?;
     run.id = work.tx.new_run_id()?;
     timer.details.series.run = Some(run.id);
+    run.progress.series = timer.series();
     let cause = Text::verbatim(format!("#{} {}", timer.id, excerpt(&timer.name)));
     Ok(Some(Box::new(NewRun(run, Actor::system().because(cause)))))
 }

@@ -77,20 +77,20 @@ fn apply(reason: Option<&str>, context: &Context) -> Outcome {
             "Die Konfiguration des Speichers ist {file}, in Version {version}."
         ))
     });
-    let missing = service.actions_missing_from(&context.config.catalog)?;
+    let missing = service.definitions_missing_from(&context.config.catalog)?;
     for warning in context.config.warnings.iter().chain(&missing) {
         context.warn(warning);
     }
     printed
 }
 
-/// The actions that the store's live work needs and that this config lacks.
-fn missing_actions(context: &Context) -> Result<Vec<Text>> {
+/// The actions and workflows that the store's live work needs and that this config lacks.
+fn missing_definitions(context: &Context) -> Result<Vec<Text>> {
     if !context.has_store()? {
         return Ok(Vec::new());
     }
     let service = Service::open_read_only(&context.store_path()?, Options::default())?;
-    service.actions_missing_from(&context.config.catalog)
+    service.definitions_missing_from(&context.config.catalog)
 }
 
 pub fn load_status(file: &Path) -> Text {
@@ -116,7 +116,7 @@ fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
     let errors = errors(context)?;
     let mut warnings = context.config.warnings.clone();
     // A config can be checked where its store is out of reach.
-    warnings.extend(missing_actions(context).unwrap_or_default());
+    warnings.extend(missing_definitions(context).unwrap_or_default());
     let english = |texts: &[Text]| texts.iter().map(Text::to_string).collect::<Vec<_>>();
     let catalog = &context.config.catalog;
     // The other warnings are about what may well be meant; a step that can never run is not.

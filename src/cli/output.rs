@@ -13,6 +13,8 @@ use crate::text;
 use crate::text::{Text, steers};
 use crate::views::Row;
 
+const PROSE_WIDTH: usize = 80;
+
 pub struct Output {
     json: bool,
     pub style: Style,
@@ -31,6 +33,16 @@ impl Output {
 
     pub fn line(&mut self, text: &str) -> io::Result<()> {
         writeln!(self.writer, "{}", self.style.plain(text))
+    }
+
+    /// Prints prose in lines that fit a small terminal. `first` and `rest` begin them.
+    pub fn paragraph(&mut self, first: &str, rest: &str, text: &str) -> io::Result<()> {
+        let options = textwrap::Options::new(PROSE_WIDTH)
+            .initial_indent(first)
+            .subsequent_indent(rest)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .break_words(false);
+        writeln!(self.writer, "{}", textwrap::fill(&self.style.plain(text), options))
     }
 
     /// Prints a command's whole answer: `value` for scripts, or what `describe` writes for people.
@@ -146,6 +158,12 @@ pub struct List {
 }
 
 impl List {
+    /// Marks the column, counted from 0, that holds commands to paste. It is never cut.
+    pub fn with_commands_in(mut self, column: usize) -> Self {
+        self.table.command_column = Some(column);
+        self
+    }
+
     pub fn push<Cells: AsRef<[String]>>(
         &mut self,
         value: &impl Serialize,

@@ -103,8 +103,11 @@ pub fn remedy(stuck: &Stuck) -> String {
         }
         Remedy::EditRecord => {
             let key = stuck.record.as_deref().unwrap_or("KEY");
-            let end_of_options = if key.starts_with('-') { "-- " } else { "" };
-            format!("waitdeck record set {end_of_options}{} PATH=VALUE", shell_word(key))
+            let field = stuck.advice.field.as_deref().unwrap_or("PATH");
+            let looks_like_flag = key.starts_with('-') || field.starts_with('-');
+            let end_of_options = if looks_like_flag { "-- " } else { "" };
+            let (key, field) = (shell_word(key), shell_word(field));
+            format!("waitdeck record set {end_of_options}{key} {field}=VALUE")
         }
         remedy => words::remedy(remedy, Language::English).to_owned(),
     }

@@ -169,7 +169,7 @@ impl Process {
 
     fn log_warnings(&self) {
         let missing =
-            self.service.actions_missing_from(&self.service.catalog()).unwrap_or_default();
+            self.service.definitions_missing_from(&self.service.catalog()).unwrap_or_default();
         for warning in self.config.warnings.iter().chain(&missing) {
             warn!(warning = warning.en, "check the config");
         }

@@ -260,8 +260,8 @@ fn print_explanation(out: &mut Output, found: &ClockInspection, now: Timestamp) 
     out.line(&account.headline)?;
     out.line(&account.summary)?;
     let mut attention: Vec<_> = account.warnings.iter().map(|it| format!("! {it}")).collect();
-    attention
-        .extend(ways_out(found, account.remedy, language).iter().map(|it| format!("  → {it}")));
+    attention.extend(account.advice.iter().map(|advice| format!("  {advice}")));
+    attention.extend(way_out(found, account.remedy).map(|command| format!("  → {command}")));
     let title = language.pick("Needs attention", "Braucht Aufmerksamkeit");
     out.section(title, attention.into_iter().map(|line| [line]))?;
 
@@ -283,22 +283,11 @@ fn print_explanation(out: &mut Output, found: &ClockInspection, now: Timestamp) 
     out.section(language.pick("Alerts", "Warnungen"), alerts)
 }
 
-/// The commands that mend a clock that is stuck or outdated.
-fn ways_out(found: &ClockInspection, remedy: Option<Remedy>, language: Language) -> Vec<String> {
-    let migrate = format!("waitdeck sla migrate {}", found.clock.id);
+/// The command that mends a clock that is stuck or outdated.
+fn way_out(found: &ClockInspection, remedy: Option<Remedy>) -> Option<String> {
     match remedy {
-        Some(Remedy::EditRecord) => {
-            let set = sections::record_remedy(&found.clock);
-            vec![
-                tr!(language, "If the record is wrong: {set}", "Liegt es am Datensatz: {set}"),
-                tr!(
-                    language,
-                    "If the config is wrong, correct it, and then: {migrate}",
-                    "Liegt es an der Konfiguration, korrigieren Sie sie, und dann: {migrate}"
-                ),
-            ]
-        }
-        None if !found.is_outdated => Vec::new(),
-        _ => vec![migrate],
+        Some(Remedy::EditRecord) => Some(sections::record_remedy(&found.clock)),
+        None if !found.is_outdated => None,
+        _ => Some(format!("waitdeck sla migrate {}", found.clock.id)),
     }
 }

@@ -52,9 +52,9 @@ fn list_entries(args: &Args, service: &Service, context: &Context) -> Outcome {
         ),
         None => (service.stuck(args.limit)?, nothing_is_stuck(language)),
     };
-    let mut list = context.output().list(
-        language.pick("TIMER|RUN|NAME|FOR|REMEDY|CAUSE", "TIMER|LAUF|NAME|SEIT|ABHILFE|URSACHE"),
-    );
+    let headings =
+        language.pick("TIMER|RUN|NAME|FOR|REMEDY|CAUSE", "TIMER|LAUF|NAME|SEIT|ABHILFE|URSACHE");
+    let mut list = context.output().list(headings).with_commands_in(4);
     for stuck in entries {
         list.push(&stuck, || {
             [
@@ -128,11 +128,11 @@ fn print_group(out: &mut Output, group: &StuckGroup, service: &Service) -> io::R
         );
         (title, views::group_command(group))
     };
-    out.line(&title)?;
-    out.line(&format!("  ! {}", group.cause().get(language)))?;
+    out.paragraph("", "    ", &title)?;
+    out.paragraph("  ! ", "    ", group.cause().get(language))?;
     let advice = first.advice.message.get(language);
     if !advice.is_empty() {
-        out.line(&format!("  {advice}"))?;
+        out.paragraph("  ", "  ", advice)?;
     }
     out.line(&format!("  → {command}"))
 }

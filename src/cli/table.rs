@@ -18,12 +18,21 @@ pub struct Table {
     /// They are printed with the first row, so an empty list has none.
     headings: Vec<String>,
     widths: Vec<usize>,
+    /// This column holds commands, which are there to be pasted and so are never cut.
+    pub command_column: Option<usize>,
     pending_rows: Vec<Vec<String>>,
 }
 
 impl Table {
     pub fn indented(indent: usize, style: Style) -> Self {
-        Self { style, indent, headings: Vec::new(), widths: Vec::new(), pending_rows: Vec::new() }
+        Self {
+            style,
+            indent,
+            headings: Vec::new(),
+            widths: Vec::new(),
+            command_column: None,
+            pending_rows: Vec::new(),
+        }
     }
 
     pub fn with_headings(headings: &str, style: Style) -> Self {
@@ -62,8 +71,7 @@ impl Table {
         let mut row = Vec::with_capacity(cells.len());
         for (column, cell) in cells.iter().enumerate() {
             let mut cell = self.style.plain(cell).into_owned();
-            // A command is there to be pasted, so it stays whole.
-            let may_be_cut = column + 1 < cells.len() && !cell.starts_with("waitdeck ");
+            let may_be_cut = column + 1 < cells.len() && self.command_column != Some(column);
             if may_be_cut && cell.width() > WIDEST {
                 let ellipsis = self.style.plain("…");
                 cell = format!("{}{ellipsis}", cell.unicode_truncate(WIDEST - ellipsis.width()).0);
@@ -96,6 +104,18 @@ mod tests {
     fn wide_and_control_characters_keep_the_columns() {
         let text = render(&[["東京都", "1"], ["a\u{1b}\nb", "2"]]);
         assert_eq!(text, "NAME    N\n東京都  1\na b     2\n");
+    }
+
+    #[test]
+    fn only_a_column_of_commands_stays_whole() {
+        let command = format!("waitdeck {}", "x".repeat(100));
+        let style = Style { language: Language::English, zone: Zone::UTC, ascii: false };
+        let mut table = Table { command_column: Some(1), ..Table::indented(0, style) };
+        let mut out = Vec::new();
+        table.push(&[command.clone(), command.clone(), "1".to_owned()], &mut out).unwrap();
+        table.flush(&mut out).unwrap();
+        let expected = format!("{}…  {command}  1\n", &command[..WIDEST - 1]);
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
     }
 
     #[test]

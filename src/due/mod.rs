@@ -124,12 +124,18 @@ pub fn resolve(
 ) -> Resolution {
     let (setup, failure) = find_setup(spec, inputs);
     let start = start.in_zone(setup.zone);
-    let calculation = match failure {
+    let calculation = match failure.or_else(|| missing_workflow(spec, inputs.catalog)) {
         Some(failure) => Err(failure),
         None => read(spec, &setup, start, inputs.served, inputs.record, script)
             .and_then(|read| Ok(calculate(spec, &setup.calendar, start, inputs.carried, read)?)),
     };
     Resolution { start, setup: Arc::new(setup), calculation }
+}
+
+/// A series whose workflow is gone would fail again when it fires, so a retry must not pass.
+fn missing_workflow(spec: &TimerSpec, catalog: &Catalog) -> Option<Failure> {
+    let error = catalog.workflow(spec.series()?.workflow.as_deref()?).err()?;
+    Some(error.at("workflow").into())
 }
 
 /// Resolves a timer again from `record`, in the setup that it has. Returns None if it has no

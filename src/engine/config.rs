@@ -362,7 +362,7 @@ pub fn has_other_slas(old: &Catalog, new: &Catalog) -> bool {
 
 /// Whether a script may look up a property, a schedule or a relative duration.
 pub fn reads_config(source: &str) -> bool {
-    ["getProperty", "Schedule", "Relative"].iter().any(|name| source.contains(name))
+    ["getProperty", "Schedule", "Relative", "calculator"].iter().any(|name| source.contains(name))
 }
 
 /// Whether the definitions are the same that live runs look up by name. A run pins what its

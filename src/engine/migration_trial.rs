@@ -2,8 +2,10 @@
 
 use super::migrate::{NewAnswers, revision_of};
 use super::revision;
+use super::series::{GRACE, MOST_CAUGHT_UP};
 use crate::clock::Timestamp;
-use crate::model::{Catalog, Run, StepMap, Timer};
+use crate::due::Resolution;
+use crate::model::{Catalog, IfMissed, Run, StepMap, Timer};
 use crate::store::View;
 use crate::{Error, Result, due};
 
@@ -56,4 +58,29 @@ pub fn revised_due(
         Some(fault) => Some(Err(Error::conflict(fault.message))),
         None => revised.due.map(Ok),
     })
+}
+
+/// How often a timer fires at once, after a recalculation has made it `due` by `now`.
+pub fn firings_at_once(
+    view: &View,
+    timer: &Timer,
+    due: Timestamp,
+    catalog: &Catalog,
+    now: Timestamp,
+) -> Result<usize> {
+    // A series that is moved into the past fires once, and passes over what lies between.
+    let is_moved_back = timer.due > Some(now) || timer.details.series.is_moved_back;
+    let Some(series) = timer.spec.series().filter(|_| !is_moved_back) else { return Ok(1) };
+    let Resolution { setup, calculation, .. } = due::recalculated(timer, catalog);
+    let moved = Timer { setup, calculation: calculation.ok(), ..timer.clone() };
+    let record = timer.record.as_ref().map(|key| view.record(key)).transpose()?.flatten();
+    let fields = record.map(|record| record.fields).unwrap_or_default();
+    let later_ones = |until| due::following(&moved, series, catalog, &fields, until).passed;
+    let firings = match series.missed {
+        IfMissed::Once => 1,
+        IfMissed::All => (1 + later_ones(now)).min(MOST_CAUGHT_UP.into()),
+        IfMissed::Skip if now - due <= GRACE => 1,
+        IfMissed::Skip => later_ones(now).saturating_sub(later_ones(now - GRACE)),
+    };
+    Ok(usize::try_from(firings).unwrap_or(usize::MAX))
 }

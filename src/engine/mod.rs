@@ -71,7 +71,7 @@ pub use import::{AlreadyDue, Amendments, Import, ImportOptions};
 pub use in_force::ConfigRole;
 pub use mend::mend_run;
 pub use migrate::NewAnswers;
-pub use migration_trial::{revised_due, try_migration};
+pub use migration_trial::{firings_at_once, revised_due, try_migration};
 pub use operate::{choose, do_what_is_due, operate_on_run, operate_on_timer};
 pub use outbox::operate_on_delivery;
 pub use prepare::{Draft, Preparer, Preview, has_zone, typed_instant};

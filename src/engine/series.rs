@@ -15,9 +15,9 @@ use crate::text::{Text, excerpt};
 use crate::{Error, text, words};
 
 /// With `missed = skip`, an occurrence that is later than this does not fire.
-const GRACE: Duration = Duration::minutes(1);
+pub(super) const GRACE: Duration = Duration::minutes(1);
 /// With `missed = all`, this many fire in a row, and the rest are skipped.
-const MOST_CAUGHT_UP: u32 = 1000;
+pub(super) const MOST_CAUGHT_UP: u32 = 1000;
 
 /// What is left to do once a timer has fired.
 #[derive(Default)]

@@ -153,9 +153,34 @@ pub struct RunTotals {
     pub cannot_migrate: u64,
     /// Of those that can migrate, how many have a failure that the migration tries again.
     pub retried: u64,
+    pub at_once: MigrationEffects,
     /// The outdated runs by their workflow and by what keeps them from migrating. Those that can
     /// migrate come last.
     pub groups: Vec<RunGroup>,
+}
+
+/// What the runs would do as soon as they migrate. It is found by migrating copies of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct MigrationEffects {
+    pub finished: u64,
+    pub cancelled: u64,
+    /// How many would be stuck on a failure, be it the same or a new one.
+    pub failing: u64,
+    /// The failure of the first of those.
+    #[serde(serialize_with = "english_if_any")]
+    #[schema(value_type = Option<String>)]
+    pub failure: Option<Text>,
+    /// How many deliveries of each action would follow.
+    pub sends: BTreeMap<String, u64>,
+    /// How many runs can migrate and are not in these figures, because of a limit.
+    pub untried: u64,
+}
+
+impl MigrationEffects {
+    /// Whether all runs were tried, and none would end, fail or send.
+    pub fn is_quiet(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -165,6 +190,8 @@ pub struct RunGroup {
     #[serde(serialize_with = "english_if_any")]
     #[schema(value_type = Option<String>)]
     pub cause: Option<Text>,
+    /// The pairs `OLD=NEW` with which they could migrate, if their steps seem to be renamed.
+    pub map: Vec<String>,
     pub runs: u64,
     /// The lowest ids among them.
     pub first: Vec<RunId>,

@@ -55,6 +55,13 @@ impl Fault {
             FaultKind::Other
         }
     }
+
+    /// The path of the empty field that a script has read, unless it was too long to be told whole.
+    pub(crate) fn empty_field(&self) -> Option<&str> {
+        let (before, _) = self.message.en.split_once("\" is missing or empty.")?;
+        let (_, path) = before.rsplit_once("The field \"")?;
+        (!path.contains('…')).then_some(path)
+    }
 }
 
 impl From<Text> for Fault {

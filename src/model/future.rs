@@ -29,6 +29,10 @@ pub struct FutureStep {
     pub step: Option<String>,
     /// The action that is sent.
     pub sends: Option<String>,
+    /// That action is on hold, so its delivery only waits. JSON has this only if it is true.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    pub held: bool,
     #[serde(serialize_with = "Text::english")]
     #[schema(value_type = String)]
     pub text: Text,

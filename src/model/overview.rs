@@ -138,11 +138,17 @@ pub struct Advice {
     #[serde(serialize_with = "Text::english")]
     #[schema(value_type = String)]
     pub message: Text,
+    /// The field to set, if the failure names one.
+    pub field: Option<String>,
+    /// The pairs `OLD=NEW` that a migration needs, because steps seem to be renamed.
+    pub map: Vec<String>,
+    /// A skip must name one of these, because the step decides the route.
+    pub outcomes: Vec<String>,
 }
 
 impl Advice {
     pub(crate) fn new(remedy: Remedy, message: Text) -> Self {
-        Self { remedy, message }
+        Self { remedy, message, field: None, map: Vec::new(), outcomes: Vec::new() }
     }
 
     /// Adds a sentence to the message.

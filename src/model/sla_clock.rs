@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{ClockId, Cursor, Fault, Fields, Percent, Remedy, Setup, TimerId};
+use super::{ClockId, Cursor, Fault, Fields, Percent, Setup, TimerId};
 use crate::clock::{Duration, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -295,16 +295,6 @@ impl SlaClock {
             ClockState::Running => ClockStatus::Running,
             ClockState::Paused => ClockStatus::Paused,
             ClockState::Stopped => ClockStatus::Met,
-        }
-    }
-
-    /// What mends it if it is stuck. With the same definition and values, working it out again
-    /// would only get it stuck again.
-    pub(crate) fn remedy(&self, migration_may_help: bool) -> Remedy {
-        if migration_may_help || self.doubts.is_damaged {
-            Remedy::MigrateClock
-        } else {
-            Remedy::EditRecord
         }
     }
 

@@ -135,7 +135,12 @@ impl Stuck {
     }
 
     /// Fills in `shared_cause`, if it is still empty, and `cause_id`.
-    pub(crate) fn identify_cause(mut self) -> Self {
+    pub(crate) fn identify_cause(self) -> Self {
+        self.identify_cause_in("")
+    }
+
+    /// As [`Stuck::identify_cause`], where the same error in another script is another cause.
+    pub(crate) fn identify_cause_in(mut self, script: &str) -> Self {
         if self.shared_cause.en.is_empty() {
             self.share_cause();
         }
@@ -147,6 +152,7 @@ impl Stuck {
         }
         hasher.update(self.kind().map_or("", |kind| kind.noun(1, Language::English)));
         hasher.update(&self.shared_cause.en);
+        hasher.update(script);
         self.cause_id = hex::encode(&hasher.finalize()[..6]);
         self
     }

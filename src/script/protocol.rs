@@ -148,3 +148,13 @@ pub fn worker_failure(cause: impl Display) -> Fault {
         "Der Skriptprozess ist ausgefallen ({cause}). Versuchen Sie es erneut."
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::model::FaultKind;
+
+    #[test]
+    fn a_worker_that_breaks_down_is_a_failure_that_may_pass() {
+        assert_eq!(super::worker_failure("no answer").kind(), FaultKind::Passing);
+    }
+}

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::renamed_steps::likely_map;
 use crate::calendar::DateInput;
 use crate::clock::Timestamp;
 use crate::due::{self, Cause, Inputs};
+use crate::engine::reads_config;
 use crate::model::{
-    Advice, Branch, Catalog, Fault, FaultKind, Fields, Origin, Relative, Remedy, Run, SlaClock,
-    Source, Step, StepKind, StepMap, Timer, Workflow,
+    Advice, Branch, Catalog, Fault, FaultKind, Fields, Relative, Remedy, Run, Source, Step,
+    StepKind, StepMap, Timer, Workflow,
 };
 use crate::store::{StoredRecord, View};
 use crate::text::Text;
@@ -46,8 +48,8 @@ impl<'a> Adviser<'a> {
         branch: Option<&Branch>,
     ) -> Result<Advice> {
         let record = timer.record.as_ref().map(|key| self.view.stored_record(key)).transpose()?;
-        let mend = |otherwise| if branch.is_some() { mend_workflow(fault) } else { otherwise };
-        let advice = match self.cause_today(timer, fault, record.as_ref(), run) {
+        let advice = match self.failure_today(timer, fault, record.as_ref(), run) {
+            _ if fault.kind() == FaultKind::Loop => mend_workflow(fault),
             None => Advice::new(
                 Remedy::RetryTimer,
                 text!(
@@ -55,41 +57,38 @@ impl<'a> Adviser<'a> {
                     "Mit dem heutigen Datensatz und der Konfiguration lässt sich die Fälligkeit berechnen."
                 ),
             ),
-            Some(Cause::UnreadableField) if matches!(timer.spec.schedule, Origin::Field(_)) => {
-                set_record().and(&text!(
-                    "If the config lacks the schedule, add it there instead.",
-                    "Fehlt der Zeitplan in der Konfiguration, ergänzen Sie ihn stattdessen dort."
-                ))
-            }
-            Some(Cause::EmptyField | Cause::UnreadableField) => set_record(),
-            Some(Cause::Definition) => mend(Advice::new(
-                Remedy::EditDefinition,
-                text!(
-                    "A retry would fail again. Mend the config and then retry, or edit the timer.",
-                    "Eine Wiederholung schlüge erneut fehl. Korrigieren Sie zuerst die Konfiguration, oder ändern Sie den Timer."
-                ),
-            )),
-            Some(Cause::Script { .. }) => {
-                let failure = Failure {
-                    fault,
-                    at: timer.since,
-                    record: record.as_ref(),
-                    script: script_of(timer),
-                };
-                let reason =
-                    self.changed_relative(timer).or_else(|| self.reason_to_retry(&failure));
-                match reason {
-                    Some(reason) => Advice::new(Remedy::RetryTimer, reason),
-                    None if fault.kind() == FaultKind::EmptyField => set_record(),
-                    None if matches!(timer.spec.source, Source::Relative(_)) => mend_relative(),
-                    None => mend(edit_script(fault)),
+            Some(failure) => match failure.cause {
+                Cause::EmptyField | Cause::UnreadableField => set_named_field(timer, &failure),
+                Cause::Definition => mend_definition(&failure),
+                Cause::Script { .. } => {
+                    self.on_timer_script(timer, fault, record.as_ref(), branch.is_some())
                 }
-            }
+            },
         };
         Ok(match (run, branch) {
             (Some(run), Some(branch)) => self.with_todays_workflow(advice, run, Some(branch)),
             _ => advice,
         })
+    }
+
+    fn on_timer_script(
+        &self,
+        timer: &Timer,
+        fault: &Fault,
+        record: Option<&StoredRecord>,
+        is_of_step: bool,
+    ) -> Advice {
+        let failure = Failure { fault, at: timer.since, record, script: script_of(timer) };
+        match self.changed_relative(timer).or_else(|| self.reason_to_retry(&failure)) {
+            Some(reason) => Advice::new(Remedy::RetryTimer, reason),
+            // Without a record, there is no field to set.
+            None if fault.kind() == FaultKind::EmptyField && record.is_some() => {
+                set_field_of_script(timer, fault, is_of_step)
+            }
+            None if matches!(timer.spec.source, Source::Relative(_)) => mend_relative(),
+            None if is_of_step => mend_workflow(fault),
+            None => edit_script(fault),
+        }
     }
 
     /// Advises on a failed step, or without a branch on a failed `pause_when` or `cancel_when`.
@@ -120,38 +119,6 @@ impl<'a> Adviser<'a> {
         Ok(self.with_todays_workflow(advice, run, branch))
     }
 
-    /// Advises on a stuck clock. `remedy` is the one that follows from its definition alone.
-    pub fn on_clock(&self, clock: &SlaClock, fault: &Fault, remedy: Remedy) -> Result<Advice> {
-        if remedy != Remedy::EditRecord {
-            return Ok(Advice::new(remedy, Text::default()));
-        }
-        if fault.message.en.contains("ReferenceError: ") {
-            let message = text!(
-                "Mend the SLA in the config, and then migrate.",
-                "Korrigieren Sie das SLA in der Konfiguration, und migrieren Sie dann."
-            );
-            return Ok(Advice::new(Remedy::EditDefinition, message));
-        }
-        let record = self.view.stored_record(&clock.record)?;
-        let targets = self.catalog.slas.get(&clock.sla).map_or(&[][..], |sla| &sla.targets);
-        let mut names = targets.iter().filter_map(|target| match &target.spec.schedule {
-            Origin::Field(path) => record.fields.text(path),
-            _ => None,
-        });
-        let has_arrived = |name: String| {
-            fault.message.en.contains(&format!("Unknown schedule \"{name}\""))
-                && self.catalog.schedule(&name).is_ok()
-        };
-        if names.any(has_arrived) {
-            let message = text!(
-                "The config has that schedule now.",
-                "Die Konfiguration enthält diesen Zeitplan jetzt."
-            );
-            return Ok(Advice::new(Remedy::MigrateClock, message));
-        }
-        Ok(Advice::new(remedy, Text::default()))
-    }
-
     /// Puts a migration in place of `advice`, if the config has changed what the run is stuck at.
     pub fn with_todays_workflow(
         &self,
@@ -162,46 +129,46 @@ impl<'a> Adviser<'a> {
         if !run.is_outdated(self.catalog) {
             return advice;
         }
-        let changed = text!(
-            "The workflow has changed in the config since the start.",
-            "Der Workflow ist seit dem Start in der Konfiguration geändert."
-        );
-        let migrated = match run.migrated(self.catalog, &StepMap::default()) {
-            Ok(migrated) => migrated,
-            Err(refusal) => {
-                let cannot = text!("It cannot migrate:", "Eine Migration ist nicht möglich:");
-                let message = changed.then(&cannot).then(&refusal.message);
-                if advice.remedy == Remedy::EditWorkflow && branch.is_some() {
-                    return Advice::new(Remedy::SkipStep, message);
-                }
-                return advice.and(&message);
-            }
-        };
         let step = branch.and_then(|branch| run.step_of(branch));
-        if agree_at(&run.workflow, &migrated.workflow, step) {
-            return advice.and(&text!(
+        let map = likely_map(run, self.catalog);
+        let migrated = StepMap::parse(&map).and_then(|map| run.migrated(self.catalog, &map));
+        let is_changed_here = match &migrated {
+            Ok(migrated) => !agree_at(run, migrated, branch),
+            // Only the operator can tell which of the new steps is meant.
+            Err(_) if !map.is_empty() => true,
+            Err(refusal) => return without_migration(advice, step, &refusal.message),
+        };
+        let advice = if is_changed_here {
+            let way_out = text!(
+                "A migration tries the step again with today's definition.",
+                "Eine Migration versucht den Schritt mit der heutigen Definition erneut."
+            );
+            Advice::new(Remedy::MigrateRun, workflow_has_changed().then(&way_out))
+        } else {
+            advice.and(&text!(
                 "The config has changed since the start, but not at this place in the workflow.",
                 "Die Konfiguration ist seit dem Start geändert, aber nicht an dieser Stelle des Workflows."
-            ));
+            ))
+        };
+        if map.is_empty() || !matches!(advice.remedy, Remedy::MigrateRun | Remedy::EditWorkflow) {
+            return advice;
         }
-        let way_out = text!(
-            "A migration tries the step again with today's definition.",
-            "Eine Migration versucht den Schritt mit der heutigen Definition erneut."
+        let renamed = text!(
+            "A step seems to be renamed, so check this mapping: {}.",
+            "Ein Schritt ist wohl umbenannt; prüfen Sie diese Zuordnung: {}.",
+            map.join(", ")
         );
-        Advice::new(Remedy::MigrateRun, changed.then(&way_out))
+        Advice { map, ..advice.and(&renamed) }
     }
 
     /// Resolves the timer as a retry would, short of running its script. None means success.
-    fn cause_today(
+    fn failure_today(
         &self,
         timer: &Timer,
         fault: &Fault,
         record: Option<&StoredRecord>,
         run: Option<&Run>,
-    ) -> Option<Cause> {
-        if fault.kind() == FaultKind::Loop {
-            return Some(Cause::Definition);
-        }
+    ) -> Option<due::Failure> {
         let renewed = run.map(|run| {
             let mut run = run.clone();
             run.pinned = Arc::new(self.catalog.pin(&run.workflow, &run.pinned));
@@ -215,7 +182,7 @@ impl<'a> Adviser<'a> {
         let inputs = Inputs::new(self.catalog, fields, renewed.as_ref()).going_on_from(timer);
         let start = DateInput::Exact(timer.started);
         let resolution = due::resolve(&timer.spec, start, inputs, |_| Err(fault.clone()));
-        resolution.calculation.err().map(|failure| failure.cause)
+        resolution.calculation.err()
     }
 
     fn changed_relative(&self, timer: &Timer) -> Option<Text> {
@@ -272,13 +239,6 @@ impl<'a> Adviser<'a> {
     }
 }
 
-/// Tells whether a script may read a schedule, a relative duration or a property.
-fn reads_config(script: &str) -> bool {
-    ["Schedule", "schedule", "Calculator", "calculator", "getProperty"]
-        .iter()
-        .any(|word| script.contains(word))
-}
-
 fn script_of(timer: &Timer) -> &str {
     match (&timer.spec.source, &timer.setup.relative) {
         (Source::Script(script), _) | (_, Some(Relative::Script(script))) => script,
@@ -286,9 +246,12 @@ fn script_of(timer: &Timer) -> &str {
     }
 }
 
-/// Tells whether two definitions do the same at a step of the first, or else in their conditions.
-fn agree_at(own: &Workflow, today: &Workflow, step: Option<&Step>) -> bool {
-    let Some(step) = step else {
+/// Tells whether a run does the same after its migration: at the step of `branch`, or else in its
+/// conditions. A step's new name makes no difference.
+fn agree_at(run: &Run, migrated: &Run, branch: Option<&Branch>) -> bool {
+    let (own, today) = (&*run.workflow, &*migrated.workflow);
+    let Some((branch, step)) = branch.and_then(|branch| Some((branch, run.step_of(branch)?)))
+    else {
         return own.pause_when == today.pause_when && own.cancel_when == today.cancel_when;
     };
     let routes = |workflow: &Workflow, step: &Step| -> Vec<(String, Vec<String>)> {
@@ -298,19 +261,102 @@ fn agree_at(own: &Workflow, today: &Workflow, step: Option<&Step>) -> bool {
             .map(|route| (route.outcome.clone(), route.to.iter().filter_map(name).collect()))
             .collect()
     };
-    today.step_named(&step.name).map(|index| &today.steps[index]).is_some_and(|other| {
+    // A migration keeps the order of the branches.
+    let mut pairs = run.progress.branches.iter().zip(&migrated.progress.branches);
+    let moved = pairs.find(|(old, _)| old.step == branch.step).map(|(_, new)| new);
+    moved.and_then(|moved| migrated.step_of(moved)).is_some_and(|other| {
         other.kind == step.kind
             && (&own.schedule, own.zone) == (&today.schedule, today.zone)
             && routes(own, step) == routes(today, other)
     })
 }
 
-fn set_record() -> Advice {
+fn workflow_has_changed() -> Text {
+    text!(
+        "The workflow has changed in the config since the start.",
+        "Der Workflow ist seit dem Start in der Konfiguration geändert."
+    )
+}
+
+/// Replaces advice that rests on a migration, for a run that cannot migrate.
+fn without_migration(advice: Advice, step: Option<&Step>, refusal: &Text) -> Advice {
+    let cannot = text!("It cannot migrate:", "Eine Migration ist nicht möglich:");
+    let message = workflow_has_changed().then(&cannot).then(refusal);
+    if advice.remedy != Remedy::EditWorkflow {
+        return advice.and(&message);
+    }
+    let Some(step) = step else {
+        return Advice::new(Remedy::CancelRun, message).and(&text!(
+            "To keep the run, put that back into the config, and mend the condition. Otherwise cancel it.",
+            "Um den Lauf zu behalten, tragen Sie das wieder ein und korrigieren die Bedingung. Sonst stornieren Sie ihn."
+        ));
+    };
+    let skip = Advice::new(Remedy::SkipStep, message);
+    if step.usual_outcome().is_some() {
+        return skip;
+    }
+    let outcomes: Vec<_> = step.outcomes().into_iter().map(str::to_owned).collect();
+    let choose = text!(
+        "A skip needs one of its outcomes: {}.",
+        "Zum Überspringen braucht es eines seiner Ergebnisse: {}.",
+        outcomes.join(", ")
+    );
+    Advice { outcomes, ..skip.and(&choose) }
+}
+
+fn set_record(field: Option<&str>) -> Advice {
     let message = text!(
         "Set the field in the record, and then retry.",
         "Setzen Sie das Feld im Datensatz, und wiederholen Sie dann."
     );
-    Advice::new(Remedy::EditRecord, message)
+    Advice { field: field.map(str::to_owned), ..Advice::new(Remedy::EditRecord, message) }
+}
+
+/// Advises on a timer whose options name a field that it cannot use.
+fn set_named_field(timer: &Timer, failure: &due::Failure) -> Advice {
+    let spec = &timer.spec;
+    match failure.error.field.as_deref() {
+        Some("schedule_field") if failure.cause == Cause::UnreadableField => {
+            set_record(spec.schedule.field()).and(&text!(
+                "If the config lacks the schedule, add it there instead.",
+                "Fehlt der Zeitplan in der Konfiguration, ergänzen Sie ihn stattdessen dort."
+            ))
+        }
+        Some("schedule_field") => set_record(spec.schedule.field()),
+        Some("zone_field") => set_record(spec.zone.field()),
+        _ => set_record(spec.source_field()),
+    }
+}
+
+/// Advises on a script that has read an empty field, which may be the wrong one.
+fn set_field_of_script(timer: &Timer, fault: &Fault, is_of_step: bool) -> Advice {
+    let otherwise = if is_of_step || matches!(timer.spec.source, Source::Relative(_)) {
+        text!(
+            "If the script reads the wrong field, mend it in the config instead.",
+            "Liest das Skript das falsche Feld, korrigieren Sie es stattdessen in der Konfiguration."
+        )
+    } else {
+        text!(
+            "If the script reads the wrong field, replace it with `edit --script` instead.",
+            "Liest das Skript das falsche Feld, ersetzen Sie es stattdessen mit `edit --script`."
+        )
+    };
+    set_record(fault.empty_field()).and(&otherwise)
+}
+
+fn mend_definition(failure: &due::Failure) -> Advice {
+    let message = if failure.error.field.as_deref() == Some("workflow") {
+        text!(
+            "A retry would fail again. Put the workflow back into the config, and then retry.",
+            "Eine Wiederholung schlüge erneut fehl. Tragen Sie zuerst den Workflow wieder in die Konfiguration ein."
+        )
+    } else {
+        text!(
+            "A retry would fail again. Mend the config and then retry, or edit the timer.",
+            "Eine Wiederholung schlüge erneut fehl. Korrigieren Sie zuerst die Konfiguration, oder ändern Sie den Timer."
+        )
+    };
+    Advice::new(Remedy::EditDefinition, message)
 }
 
 fn mend_relative() -> Advice {

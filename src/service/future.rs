@@ -4,10 +4,10 @@ use super::Service;
 use super::simulation::{Simulation, SimulationLimits};
 use crate::clock::Timestamp;
 use crate::model::{
-    Branch, BranchStatus, Catalog, Event, EventKind, FutureEnd, FutureEndKind, FutureStep, Named,
-    Run, RunFuture, RunId, RunState, State, Step, StepKind, Timer, outcome,
+    Branch, BranchStatus, Catalog, Event, EventKind, FutureEnd, FutureEndKind, FutureStep, Hold,
+    Named, Run, RunFuture, RunId, RunState, State, Step, StepKind, Timer, outcome,
 };
-use crate::store::CommitMode;
+use crate::store::{CommitMode, StoredTimer, View};
 use crate::text::{Text, excerpt};
 use crate::{Result, text};
 
@@ -41,6 +41,10 @@ impl Service {
         }
         let steps_left_out = steps.len().saturating_sub(RunFuture::MOST_STEPS);
         steps.truncate(RunFuture::MOST_STEPS);
+        let holds = self.read(|view| view.holds())?;
+        for step in &mut steps {
+            step.held = step.sends.as_ref().is_some_and(|it| Hold::covering(&holds, it).is_some());
+        }
         Ok(RunFuture { run: id, steps, steps_left_out, end: end_of(&copy, &run, last_move)? })
     }
 
@@ -50,9 +54,32 @@ impl Service {
         let catalog = Catalog { slas: Named::default(), ..Catalog::clone(&in_force) };
         let simulation = Simulation::new(self, catalog, self.now(), LIMITS)?;
         let copy = &simulation.service().core.store;
-        self.read(|view| copy.write(CommitMode::Alone, |tx| tx.copy_run(&view, &view.run(id)?)))?;
+        self.read(|view| {
+            copy.write(CommitMode::Alone, |tx| {
+                tx.copy_runs(&view, &[id])?;
+                let series = series_changing(view, &view.run(id)?.record, &in_force)?;
+                series.into_iter().try_for_each(|timer| tx.copy_timer(timer))
+            })
+        })?;
         Ok(simulation)
     }
+}
+
+/// Finds the series on a record whose runs may change it. Others would only use up the limits.
+fn series_changing(view: View, record: &str, catalog: &Catalog) -> Result<Vec<StoredTimer>> {
+    let may_write = |step: &Step| matches!(step.kind, StepKind::Set(_) | StepKind::Script(_));
+    let mut found = Vec::new();
+    for id in view.live_timers_on(record, |spec| spec.series().is_some())? {
+        let timer = view.timer(id)?;
+        let name = timer.spec.series().and_then(|series| series.workflow.as_ref());
+        let workflow = name.and_then(|name| catalog.workflows.get(name));
+        if timer.check_readable().is_ok()
+            && workflow.is_some_and(|it| it.steps.iter().any(may_write))
+        {
+            found.push(timer);
+        }
+    }
+    Ok(found)
 }
 
 /// Words an event of the run, unless it only keeps the books.
@@ -79,7 +106,7 @@ fn step_of(copy: &Service, run: &Run, event: &Event) -> Result<Option<FutureStep
         (EventKind::RunResumed, _) => (None, None, text!("resumes", "läuft weiter")),
         _ => return Ok(None),
     };
-    Ok(Some(FutureStep { at, step, sends, text }))
+    Ok(Some(FutureStep { at, step, sends, held: false, text }))
 }
 
 fn has_error_route(step: &Step) -> bool {
@@ -103,7 +130,7 @@ fn firing(run: &Run, timer: &Timer, at: Timestamp) -> FutureStep {
         None => text!("{} fires", "{} löst aus", timer.name),
     };
     let step = step.map(|step| step.name.clone());
-    FutureStep { at, step, sends: timer.spec.action.clone(), text }
+    FutureStep { at, step, sends: timer.spec.action.clone(), held: false, text }
 }
 
 /// Tells how the run stands in `service`. `at` is when it last moved, if it has.

@@ -3,7 +3,7 @@
 use chrono::Datelike;
 
 use super::Service;
-use super::obstacles::missing_action;
+use super::obstacles::{missing_action, missing_workflows};
 use crate::calendar::tzdb_version;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Catalog, ConfigVersion, EngineInfo, Finding, Hold, Relative, Summary, Verdict};
@@ -160,6 +160,7 @@ impl Service {
         let mut problems = self.read(|view| {
             let mut problems = Vec::from_iter(self.core.configs.refusal(&view)?);
             problems.extend(self.missing_actions(&view)?.iter().map(missing_action));
+            problems.extend(missing_workflows(&view, &*self.core.configs.in_force(&view)?)?);
             Ok(problems)
         })?;
         problems.extend(self.core.store.engine_badge().and_then(|badge| badge.not_delivering));

@@ -4,6 +4,7 @@
 mod advice;
 mod change_notes;
 mod changes;
+mod clock_advice;
 mod clock_changes;
 mod config_plan;
 mod dry_run;
@@ -17,6 +18,7 @@ mod operations;
 mod overview;
 mod queries;
 mod relapses;
+mod renamed_steps;
 mod running;
 mod simulation;
 mod slas;

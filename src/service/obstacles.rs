@@ -52,10 +52,27 @@ impl Service {
         view.missing_actions(&*self.core.configs.in_force(view)?)
     }
 
-    /// Gives one sentence for each action that live work needs and that `catalog` lacks.
-    pub(crate) fn actions_missing_from(&self, catalog: &Catalog) -> Result<Vec<Text>> {
-        Ok(self.read(|view| view.missing_actions(catalog))?.iter().map(missing_action).collect())
+    /// Gives one sentence for each action that live work needs, and each workflow that a series
+    /// starts, if `catalog` lacks it.
+    pub(crate) fn definitions_missing_from(&self, catalog: &Catalog) -> Result<Vec<Text>> {
+        self.read(|view| {
+            let mut missing: Vec<_> =
+                view.missing_actions(catalog)?.iter().map(missing_action).collect();
+            missing.extend(missing_workflows(&view, catalog)?);
+            Ok(missing)
+        })
     }
+}
+
+/// Gives one sentence for each workflow that a live series starts and that `catalog` lacks.
+pub(super) fn missing_workflows(view: &View, catalog: &Catalog) -> Result<Vec<Text>> {
+    let mut used = view.series_by_workflow()?;
+    used.retain(|name, _| catalog.workflows.get(name).is_none());
+    let sentences = used.iter().map(|(name, series)| text!(
+        "The config has no workflow {name}, which live series start: {series}. Each goes to error when it is next due, unless the config has it again.",
+        "Die Konfiguration enthält keinen Workflow {name}, den aktive Serien starten: {series}. Jede schlägt bei ihrer nächsten Fälligkeit fehl, sofern er nicht wieder eingetragen ist."
+    ));
+    Ok(sentences.collect())
 }
 
 fn failure_on_badge(badge: &Badge) -> Option<Text> {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Service;
+use super::clock_advice::advice_on_clock;
 use super::stuck::clock_stuck_since;
 use crate::clock::Timestamp;
 use crate::engine::condition_call;
 use crate::model::{
-    ClockCounts, ClockId, Cursor, Fields, Filter, Flag, Page, Record, Remedy, ReportRequest, Sla,
+    Advice, ClockCounts, ClockId, Cursor, Fields, Filter, Flag, Page, Record, ReportRequest, Sla,
     SlaClock, SlaReport, Sort, SortKey, Test, Timer, UNNAMED, UnknownField, Version, check_path,
     limits,
 };
@@ -32,7 +33,7 @@ pub struct ClockInspection {
     /// Whether today's config defines the SLA or its schedules otherwise.
     pub is_outdated: bool,
     /// What mends it, if it is stuck.
-    pub remedy: Option<Remedy>,
+    pub advice: Option<Advice>,
     /// When it got stuck, if it is.
     pub stuck_since: Option<Timestamp>,
     pub record: Record,
@@ -132,10 +133,10 @@ impl Service {
             };
             Ok(ClockInspection {
                 is_outdated: !definition.is_current(),
-                remedy: clock
+                advice: clock
                     .fault
                     .as_ref()
-                    .map(|_| clock.remedy(definition.migration_may_mend(&clock))),
+                    .map(|it| advice_on_clock(&clock, it, Some(&definition))),
                 sla: definition.sla,
                 stuck_since: clock.fault.as_ref().map(|_| clock_stuck_since(view, &clock)),
                 fields: fields_of(view, &clock)?,

@@ -4,10 +4,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::Service;
+use super::clock_advice::advice_on_clock;
 use super::stuck_entries::{Examiner, entry};
 use crate::Result;
 use crate::clock::Timestamp;
-use crate::model::{DeliveryState, EngineInfo, SlaClock, Stretch, Stuck};
+use crate::model::{DeliveryState, EngineInfo, Remedy, SlaClock, Stretch, Stuck};
 use crate::store::{FilterContext, View};
 
 impl Service {
@@ -65,7 +66,7 @@ impl Service {
                 .map(|action| examiner.of_missing_action(action).map(Some)))
             .chain(timers.iter().map(|id| examiner.of_timer(&view.timer(*id)?)))
             .chain(runs.iter().map(|id| examiner.of_run(&view.run(*id)?)))
-            .chain(clocks.iter().map(|id| self.of_clock(view, &examiner, &view.clock(*id)?)))
+            .chain(clocks.iter().map(|id| self.of_clock(view, &view.clock(*id)?)))
             .chain(
                 deliveries.iter().map(|id| examiner.of_delivery(&view.delivery(*id)?).map(Some)),
             );
@@ -78,14 +79,17 @@ impl Service {
         })
     }
 
-    fn of_clock(&self, view: View, examiner: &Examiner, clock: &SlaClock) -> Result<Option<Stuck>> {
+    fn of_clock(&self, view: View, clock: &SlaClock) -> Result<Option<Stuck>> {
         let Some(fault) = &clock.fault else { return Ok(None) };
         let definition = self.core.configs.seen_in(&view)?.sla_of(&view, clock);
-        let is_outdated = definition.map_or(true, |it| it.migration_may_mend(clock));
+        let advice = advice_on_clock(clock, fault, definition.ok().as_ref());
         let since = clock_stuck_since(view, clock);
-        let remedy = clock.remedy(is_outdated);
+        let remedy = match advice.remedy {
+            Remedy::EditRecord => Remedy::EditRecord,
+            _ => Remedy::MigrateClock,
+        };
         let stuck = Stuck {
-            advice: examiner.adviser.on_clock(clock, fault, remedy)?,
+            advice,
             clock: Some(clock.id),
             sla: Some(clock.sla.clone()),
             record: Some(clock.record.clone()),

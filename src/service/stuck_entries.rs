@@ -6,7 +6,7 @@ use crate::calendar::format_duration;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
     Advice, Branch, BranchStatus, Catalog, Delivery, DeliveryState, Fault, Hold, Remedy, Run,
-    State, Stuck, Timer,
+    Source, State, Stuck, Timer,
 };
 use crate::store::{FilterContext, MissingAction, StoredTimer, View};
 use crate::text::Text;
@@ -15,7 +15,7 @@ use crate::{Result, text};
 pub struct Examiner<'a> {
     view: View<'a>,
     context: &'a FilterContext,
-    pub adviser: Adviser<'a>,
+    adviser: Adviser<'a>,
     holds: Vec<Hold>,
 }
 
@@ -102,7 +102,14 @@ impl<'a> Examiner<'a> {
             stuck = placed(stuck, run, branch);
         }
         stuck.record.clone_from(&timer.record);
-        Ok(Some(stuck.identify_cause()))
+        // One edit would give all the members of a group the same script.
+        let own_script = match &timer.spec.source {
+            Source::Script(script) if branch.is_none() && stuck.remedy == Remedy::RetryTimer => {
+                script
+            }
+            _ => "",
+        };
+        Ok(Some(stuck.identify_cause_in(own_script)))
     }
 
     fn of_late_timer(&self, timer: &Timer) -> Option<Stuck> {

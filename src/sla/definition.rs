@@ -36,10 +36,10 @@ impl Definition {
     /// Whether today's config differs in what keeps `clock` stuck.
     pub fn migration_may_mend(&self, clock: &SlaClock) -> bool {
         let Some(today) = self.latest.slas.get(&self.sla.name) else { return true };
-        let Some(correction) = &clock.correction else { return !self.is_current() };
         if clock.doubts.failing_since.is_some() {
             return conditions(today) != conditions(&self.sla);
         }
+        let Some(correction) = &clock.correction else { return !self.is_current() };
         if correction.is_start {
             return today.start_field != self.sla.start_field;
         }

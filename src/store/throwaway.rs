@@ -1,11 +1,13 @@
 //! The store of a simulation, and the copy of a run in it.
 
+use std::collections::BTreeSet;
+
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 
-use super::{Store, Tx, View, failure};
+use super::{Store, StoredTimer, Tx, View, failure};
 use crate::clock::Clock;
-use crate::model::Run;
+use crate::model::{Run, RunId, Timer};
 use crate::{Error, Result, text};
 
 /// A simulation's store counts as full at this size, so that a flood cannot use up the memory.
@@ -40,33 +42,42 @@ impl Tx<'_> {
         Ok(format!("{:032}", self.next_id("deliveries")?))
     }
 
-    /// Copies from another store all that decides the course of a run: its record, the record's
-    /// live runs with their timers, and the work that the record has left.
-    pub fn copy_run(&mut self, source: &View, run: &Run) -> Result<()> {
-        let key = &run.record;
-        self.copy_rows(source, "records", "key", key)?;
-        self.copy_rows(source, "queued_changes", "record", key)?;
-        self.copy_rows(source, "backlog", "record", key)?;
-        let mut ids = source.live_runs_on(key, MOST_OTHER_RUNS)?;
-        if !ids.contains(&run.id) {
-            ids.push(run.id);
+    /// Copies from another store all that decides the course of some runs: their records, the
+    /// records' live runs with their timers, and the work that the records have left.
+    pub fn copy_runs(&mut self, source: &View, ids: &[RunId]) -> Result<()> {
+        let mut keys = BTreeSet::new();
+        let mut all = BTreeSet::new();
+        for &id in ids {
+            // It may have been pruned since its id was read.
+            if let Some(run) = source.find_run(id)? {
+                keys.insert(run.record);
+                all.insert(id);
+            }
         }
-        for id in ids {
+        for key in &keys {
+            self.copy_rows(source, "records", "key", key)?;
+            self.copy_rows(source, "queued_changes", "record", key)?;
+            self.copy_rows(source, "backlog", "record", key)?;
+            all.extend(source.live_runs_on(key, MOST_OTHER_RUNS)?);
+        }
+        for id in all {
             let mut run = Run { key: None, ..source.run(id)? };
             if run.is_damaged {
                 continue;
             }
             self.insert_run(&mut run, None)?;
             for id in run.timers() {
-                let timer = source.timer(id)?;
-                timer.check_readable()?;
-                let mut timer = Box::new(timer.into_timer());
-                // Its history stays behind.
-                timer.last_event = 0;
-                self.insert_timer(timer, None)?;
+                self.copy_timer(source.timer(id)?)?;
             }
         }
         Ok(())
+    }
+
+    /// Copies a timer of another store, without its history.
+    pub fn copy_timer(&mut self, timer: StoredTimer) -> Result<()> {
+        timer.check_readable()?;
+        let timer = Timer { last_event: 0, ..timer.into_timer() };
+        self.insert_timer(Box::new(timer), None).map(drop)
     }
 
     /// Copies the rows of a table whose `column` holds `key`.

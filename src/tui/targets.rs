@@ -244,6 +244,7 @@ fn of_stuck(stuck: &Stuck, command: Command) -> Option<Planned> {
         Command::Mend if matches!(stuck.advice.remedy, Remedy::EditTimer | Remedy::SkipStep) => {
             return None;
         }
+        Command::Mend if !stuck.advice.map.is_empty() => return None,
         Command::Mend => stuck.advised_operation()?,
         Command::CancelWorkflow => stuck.operation_on(TargetKind::Run, &Verb::CANCEL)?,
         Command::Operate(verb) => stuck.operation(verb)?,

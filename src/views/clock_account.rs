@@ -36,6 +36,8 @@ pub struct ClockAccount {
     pub warnings: Vec<String>,
     /// What mends a stuck clock.
     pub remedy: Option<Remedy>,
+    /// Why, and what else could, in the words of the stuck list.
+    pub advice: Option<String>,
 }
 
 /// Explains a clock as it is at `now`, with all times in `zone`.
@@ -56,7 +58,8 @@ pub fn clock_account(
         versions: version_rows(found, language),
         alerts: alert_rows(found, zone, language),
         warnings: explainer.warnings(),
-        remedy: found.remedy,
+        remedy: found.advice.as_ref().map(|advice| advice.remedy),
+        advice: found.advice.as_ref().map(|advice| advice.message.get(language).to_owned()),
     }
 }
 

@@ -6,7 +6,8 @@ use super::plan_slas::sla_sections;
 use super::plan_terms::{PlanSection, Reader, counts, first_rows};
 use super::report::attainment;
 use crate::model::{
-    ChangeKind, ConfigPlan, DefinitionKind, PlannedTimer, Recalculation, RunGroup, RunTotals,
+    ChangeKind, ConfigPlan, DefinitionKind, MigrationEffects, PlannedTimer, Recalculation,
+    RunGroup, RunTotals, flag_with_text,
 };
 use crate::text::{Language, excerpt};
 use crate::tr;
@@ -193,7 +194,62 @@ fn runs(totals: &RunTotals, language: Language) -> Option<PlanSection> {
             totals.retried
         ));
     }
+    section.notes.extend(migration_effects(&totals.at_once, language));
+    for group in totals.groups.iter().take(GROUPS_SHOWN).filter(|group| !group.map.is_empty()) {
+        let flags: Vec<_> = group.map.iter().map(|pair| flag_with_text("map", pair)).collect();
+        section.notes.push(tr!(
+            language,
+            "If a step of {} was renamed, migrate its runs with {}",
+            "Ist ein Schritt von {} umbenannt, migrieren Sie dessen Läufe mit {}",
+            group.workflow,
+            flags.join(" ")
+        ));
+    }
     Some(section)
+}
+
+/// Gives a sentence for each thing that a migration would do at once.
+fn migration_effects(effects: &MigrationEffects, language: Language) -> Vec<String> {
+    let MigrationEffects { finished, cancelled, failing, failure, sends, untried } = effects;
+    let mut sentences = Vec::new();
+    if *cancelled > 0 {
+        sentences.push(tr!(
+            language,
+            "Runs that the migration would cancel at once: {cancelled}.",
+            "Läufe, die die Migration sofort abbrechen würde: {cancelled}."
+        ));
+    }
+    if *finished > 0 {
+        sentences.push(tr!(
+            language,
+            "Runs that would finish at once: {finished}.",
+            "Läufe, die sofort fertig würden: {finished}."
+        ));
+    }
+    if !sends.is_empty() {
+        let sends = counts(sends);
+        sentences.push(tr!(
+            language,
+            "The migration would send at once: {sends}.",
+            "Die Migration würde sofort senden: {sends}."
+        ));
+    }
+    if let Some(failure) = failure {
+        let failure = failure.get(language);
+        sentences.push(tr!(
+            language,
+            "Runs that would fail after it: {failing}. The first: {failure}",
+            "Läufe, die danach fehlschlügen: {failing}. Der erste: {failure}"
+        ));
+    }
+    if *untried > 0 {
+        sentences.push(tr!(
+            language,
+            "Runs whose migration was not tried, and which may end, send or fail: {untried}.",
+            "Läufe, deren Migration nicht erprobt wurde und die enden, senden oder fehlschlagen können: {untried}."
+        ));
+    }
+    sentences
 }
 
 fn group_row(group: &RunGroup, language: Language) -> [String; 3] {
@@ -242,6 +298,7 @@ pub fn plan_summary(plan: &ConfigPlan, language: Language) -> String {
             runs.outdated,
             runs.cannot_migrate
         ));
+        sentences.extend(migration_effects(&runs.at_once, language));
     }
     for sla in plan.slas.iter().take(3) {
         let [before, after] = [sla.before, sla.after].map(|figures| {

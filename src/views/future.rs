@@ -25,8 +25,13 @@ pub fn future_rows(future: &RunFuture, language: Language) -> Vec<FutureRow> {
     let mut if_new = |at: Timestamp| (last_time.replace(at) != Some(at)).then_some(at);
     let mut rows = Vec::new();
     for step in &future.steps {
-        let sends =
-            step.sends.as_ref().map(|action| tr!(language, "sends {action}", "sendet {action}"));
+        let sends = step.sends.as_ref().map(|action| {
+            if step.held {
+                tr!(language, "queues {action} (on hold)", "reiht {action} ein (gesperrt)")
+            } else {
+                tr!(language, "sends {action}", "sendet {action}")
+            }
+        });
         rows.push(FutureRow {
             at: if_new(step.at),
             text: step.text.get(language).to_owned(),

@@ -47,12 +47,17 @@ pub fn advised_command(stuck: &Stuck, targets: impl Fn(TargetKind) -> String) ->
         TargetKind::Delivery => "delivery ",
         TargetKind::Clock => "sla ",
     };
-    let command = format!("waitdeck {parent}{} {}", verb.name, targets(kind));
-    Some(match (stuck.advice.remedy, &stuck.step) {
-        (Remedy::SkipStep, Some(step)) => format!("{command} {}", flag_with_text("step", step)),
-        (Remedy::EditTimer, _) => format!("{command} --script FILE"),
-        _ => command,
-    })
+    let mut words = vec![format!("waitdeck {parent}{} {}", verb.name, targets(kind))];
+    words.extend(stuck.advice.map.iter().map(|pair| flag_with_text("map", pair)));
+    match (stuck.advice.remedy, &stuck.step) {
+        (Remedy::SkipStep, Some(step)) => words.push(flag_with_text("step", step)),
+        (Remedy::EditTimer, _) => words.push("--script FILE".to_owned()),
+        _ => {}
+    }
+    if !stuck.advice.outcomes.is_empty() {
+        words.push("--as OUTCOME".to_owned());
+    }
+    Some(words.join(" "))
 }
 
 /// Gives the command that mends all members of a group, or else the one that lists them.

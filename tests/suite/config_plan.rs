@@ -4,6 +4,7 @@ mod cli;
 #[cfg(unix)]
 mod http;
 mod runs;
+mod series;
 mod slas;
 mod timers;
 

@@ -1,6 +1,9 @@
 //! The stuck list by cause, and its advice.
 #![cfg(unix)]
 
+mod advice;
+mod kinds;
+
 use serde_json::{Value, json};
 use waitdeck::calendar::Zone;
 use waitdeck::clock::Duration;
@@ -108,6 +111,14 @@ fn a_changed_workflow_is_offered_as_a_migration_where_that_can_help() {
     assert!(advice(&desk).contains("not at this place"));
 
     desk.reload(&mended().replace("\"route\"", "\"assign\""));
+    assert_eq!(groups(&desk), [(1, Remedy::MigrateRun)]);
+    assert_eq!(desk.service.stuck(1).unwrap()[0].advice.map, ["route=assign"]);
+
+    desk.reload(&TYPO.replace("\"route\"", "\"assign\""));
+    assert_eq!(groups(&desk), [(1, Remedy::EditWorkflow)], "only the name is new");
+    assert_eq!(desk.service.stuck(1).unwrap()[0].advice.map, ["route=assign"]);
+
+    desk.reload(&TYPO.replace("\"route\", script", "\"note\", log"));
     assert_eq!(groups(&desk), [(1, Remedy::SkipStep)]);
     assert!(advice(&desk).contains("cannot migrate: It is at the step \"route\""));
 
@@ -177,8 +188,6 @@ fn the_command_of_a_group_mends_exactly_its_members() {
     assert_eq!(entries[0]["advice"]["remedy"], "edit_workflow");
 
     sandbox.write("config.toml", mended().replace("\"route\"", "\"assign\""));
-    assert_eq!(sandbox.json(&["stuck", "--groups"])[0]["remedy"], "skip_step");
-    sandbox.write("config.toml", mended());
     assert_eq!(paste(&sandbox)["done"], json!([1, 3]));
     assert_eq!(sandbox.json(&["stuck"]), Vec::<Value>::new());
 }

@@ -1,13 +1,17 @@
 //! The live runs that the new config would outdate, and what their migration would do.
 
+use std::collections::BTreeMap;
+
 use super::scripts::TrialScripts;
 use super::timers::TimerTally;
 use crate::engine::{self, NewAnswers};
 use crate::model::{
-    Catalog, ConfigPlan, Filter, Flag, PlannedRun, Run, RunGroup, State, StepMap, Test, TimerId,
+    Catalog, ConfigPlan, Filter, Flag, PlannedRun, Run, RunGroup, RunId, State, StepMap, Test,
+    TimerId,
 };
 use crate::script::Call;
 use crate::service::Service;
+use crate::service::renamed_steps::likely_map;
 use crate::store::{FilterContext, View};
 use crate::{ErrorKind, Result};
 
@@ -30,8 +34,9 @@ impl Service {
         let context = FilterContext { outdated_runs, ..self.context(None) };
         let filter = Filter::of(Test::Is(vec![Flag::Outdated]));
         let ids = self.read(|view| view.run_ids(&filter, &context, None))?;
-        let timers = TimerTally::new(self.now(), limit);
-        let mut tally = RunTally { plan, timers, new, limit: limit as u64 };
+        let timers = TimerTally::new(new, self.now(), limit);
+        let mut tally =
+            RunTally { plan, timers, new, limit: limit as u64, migrating: BTreeMap::new() };
         let mut scripts = TrialScripts::new(&self.core.scripts);
         for ids in ids.chunks(BATCH) {
             let evaluate = &mut |call: Call| scripts.evaluate(call);
@@ -48,7 +53,11 @@ impl Service {
                 Ok(())
             })?;
         }
-        plan.after_migration = tally.timers.finish();
+        let RunTally { timers, migrating, .. } = tally;
+        plan.after_migration = timers.finish();
+        for ids in migrating.values() {
+            self.add_migration_effects(new, ids, &mut plan.run_totals.at_once)?;
+        }
         plan.run_totals.groups.sort_by_key(|group| (group.cause.is_none(), group.workflow.clone()));
         Ok(())
     }
@@ -56,7 +65,9 @@ impl Service {
 
 struct RunTally<'a> {
     plan: &'a mut ConfigPlan,
-    timers: TimerTally,
+    timers: TimerTally<'a>,
+    /// The runs that can migrate, by their workflow.
+    migrating: BTreeMap<String, Vec<RunId>>,
     new: &'a Catalog,
     limit: u64,
 }
@@ -76,7 +87,10 @@ impl RunTally<'_> {
             cause,
             timers,
         };
-        self.add_to_group(&planned);
+        if planned.can_migrate {
+            self.migrating.entry(planned.workflow.clone()).or_default().push(run.id);
+        }
+        self.add_to_group(&planned, likely_map(run, self.new));
         let totals = &mut self.plan.run_totals;
         totals.outdated += 1;
         let of_its_kind =
@@ -108,19 +122,20 @@ impl RunTally<'_> {
                 moving.push(stored.id);
             }
             if engine::revised_due(&view, &stored, Some(old), self.new)?.as_ref() != Some(&due) {
-                self.timers.add(&migrated, Some(&run), due);
+                self.timers.add(view, &migrated, Some(&run), due)?;
             }
         }
         Ok(moving)
     }
 
-    fn add_to_group(&mut self, run: &PlannedRun) {
+    fn add_to_group(&mut self, run: &PlannedRun, map: Vec<String>) {
         let groups = &mut self.plan.run_totals.groups;
-        let known =
-            groups.iter().position(|it| it.workflow == run.workflow && it.cause == run.cause);
+        let known = groups
+            .iter()
+            .position(|it| it.workflow == run.workflow && it.cause == run.cause && it.map == map);
         let index = known.unwrap_or_else(|| {
             let (workflow, cause) = (run.workflow.clone(), run.cause.clone());
-            groups.push(RunGroup { workflow, cause, runs: 0, first: Vec::new() });
+            groups.push(RunGroup { workflow, cause, map, runs: 0, first: Vec::new() });
             groups.len() - 1
         });
         let group = &mut groups[index];

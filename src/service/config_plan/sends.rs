@@ -21,6 +21,28 @@ pub fn after_firing(timer: &Timer, run: Option<&Run>) -> Sends {
     sends
 }
 
+/// Finds what a series sends if it fires so many times: its own action, and those that its
+/// `workflow` comes to at once. A run starts only when the one before has ended.
+pub fn after_series(timer: &Timer, firings: usize, workflow: Option<&Workflow>) -> Sends {
+    let own = timer.spec.action.iter().cycle().take(firings);
+    let mut sends = Sends { certain: own.cloned().collect(), possible: Vec::new() };
+    let Some(workflow) = workflow else { return sends };
+    let mut seen = vec![false; workflow.steps.len()];
+    let mut of_run = Sends::default();
+    let has_condition = workflow.pause_when.is_some() || workflow.cancel_when.is_some();
+    let mut undecided = vec![0];
+    if !has_condition {
+        undecided = walk(workflow, undecided, false, &mut seen, &mut of_run.certain);
+    }
+    walk(workflow, undecided, true, &mut seen, &mut of_run.possible);
+    for _ in 1..firings {
+        sends.possible.extend(of_run.certain.iter().chain(&of_run.possible).cloned());
+    }
+    sends.certain.extend(of_run.certain);
+    sends.possible.extend(of_run.possible);
+    sends
+}
+
 fn next_steps(run: &Run, timer: &Timer) -> Vec<usize> {
     let Some(index) = run.branch_of(timer.id) else { return Vec::new() };
     let branch = &run.progress.branches[index];

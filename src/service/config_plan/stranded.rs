@@ -14,7 +14,7 @@ impl Service {
         old: &Catalog,
         new: &Catalog,
     ) -> Result<Vec<Text>> {
-        let mut warnings = self.actions_missing_from(new)?;
+        let mut warnings = self.definitions_missing_from(new)?;
         warnings.extend(self.without_alert_actions(old, new)?);
         for DefinitionChange { kind, name, change } in changes {
             if *change != ChangeKind::Removed {

@@ -4,6 +4,7 @@ use super::sends::{self, Sends};
 use crate::clock::Timestamp;
 use crate::model::{Catalog, FailingTimer, PlannedTimer, Recalculation, Run, State, Timer};
 use crate::service::Service;
+use crate::store::View;
 use crate::{Result, engine};
 
 impl Service {
@@ -13,7 +14,7 @@ impl Service {
         new: &Catalog,
         limit: usize,
     ) -> Result<Recalculation> {
-        let mut tally = TimerTally::new(self.now(), limit);
+        let mut tally = TimerTally::new(new, self.now(), limit);
         let mut outdated_already = 0;
         self.each_stale_timer(new, |view, timer| {
             let run = view.run_of(&timer)?;
@@ -22,8 +23,7 @@ impl Service {
             };
             let moves = due.as_ref().is_ok_and(|due| timer.due != Some(*due));
             outdated_already += u64::from(moves && engine::drift(&view, &timer, old)?.is_some());
-            tally.add(&timer, run.as_ref(), due);
-            Ok(())
+            tally.add(view, &timer, run.as_ref(), due)
         })?;
         let mut found = tally.finish();
         found.timer_totals.outdated_already = outdated_already;
@@ -32,22 +32,29 @@ impl Service {
 }
 
 /// Counts every timer, and lists up to `limit` of each kind.
-pub struct TimerTally {
+pub struct TimerTally<'a> {
+    catalog: &'a Catalog,
     found: Recalculation,
     now: Timestamp,
     limit: u64,
 }
 
-impl TimerTally {
-    pub fn new(now: Timestamp, limit: usize) -> Self {
-        Self { found: Recalculation::default(), now, limit: limit as u64 }
+impl<'a> TimerTally<'a> {
+    pub fn new(catalog: &'a Catalog, now: Timestamp, limit: usize) -> Self {
+        Self { catalog, found: Recalculation::default(), now, limit: limit as u64 }
     }
 
     /// `due` is what a recalculation would give the timer.
-    pub fn add(&mut self, timer: &Timer, run: Option<&Run>, due: Result<Timestamp>) {
+    pub fn add(
+        &mut self,
+        view: View,
+        timer: &Timer,
+        run: Option<&Run>,
+        due: Result<Timestamp>,
+    ) -> Result<()> {
         match (timer.due, due) {
             (Some(old), Ok(new)) if old != new => {
-                self.add_moving(self.planned(timer, run, old, new));
+                self.add_moving(self.planned(view, timer, run, old, new)?);
             }
             (_, Ok(_)) => {}
             (_, Err(error)) => {
@@ -58,6 +65,7 @@ impl TimerTally {
                 }
             }
         }
+        Ok(())
     }
 
     pub fn finish(mut self) -> Recalculation {
@@ -68,24 +76,38 @@ impl TimerTally {
 
     fn planned(
         &self,
+        view: View,
         timer: &Timer,
         run: Option<&Run>,
         old: Timestamp,
         new: Timestamp,
-    ) -> PlannedTimer {
-        let fires_at_once = timer.state == State::Waiting && new <= self.now;
-        let sends = if fires_at_once { sends::after_firing(timer, run) } else { Sends::default() };
-        PlannedTimer {
+    ) -> Result<PlannedTimer> {
+        let mut firings = 0;
+        if timer.state == State::Waiting && new <= self.now {
+            firings = engine::firings_at_once(&view, timer, new, self.catalog, self.now)?;
+        }
+        let sends = match timer.spec.series() {
+            _ if firings == 0 => Sends::default(),
+            Some(series) => {
+                let last_run = timer.details.series.run.map(|id| view.find_run(id)).transpose()?;
+                let is_busy = last_run.flatten().is_some_and(|run| run.is_live());
+                let name = series.workflow.as_ref().filter(|_| !is_busy);
+                let workflow = name.and_then(|name| self.catalog.workflows.get(name));
+                sends::after_series(timer, firings, workflow.map(AsRef::as_ref))
+            }
+            None => sends::after_firing(timer, run),
+        };
+        Ok(PlannedTimer {
             id: timer.id,
             name: timer.name.clone(),
             schedule: timer.setup.schedule_name().map(str::to_owned),
             run: timer.run,
             old,
             new,
-            fires_at_once,
+            fires_at_once: firings > 0,
             sends: sends.certain,
             may_send: sends.possible,
-        }
+        })
     }
 
     fn add_moving(&mut self, timer: PlannedTimer) {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::Result;
-use crate::model::{Catalog, ConfigPlan, Filter, PlanRequest, ReportRequest};
+use crate::model::{Catalog, ConfigPlan, Filter, MigrationEffects, PlanRequest, ReportRequest};
 use crate::service::Service;
 use crate::service::health::ending_holidays;
 use crate::service::slas::check_request;
+use crate::text::Text;
+use crate::{Result, text};
 
 impl Service {
     /// Says what `new` would change against the store's config. It writes nothing and holds up no
@@ -50,6 +51,7 @@ impl Service {
         plan.warnings.extend(ending_holidays(new, self.now()));
         plan.recalculation = self.plan_timers(&old, new, request.limit)?;
         self.plan_runs(&for_scripts, request.limit, &mut plan)?;
+        plan.warnings.extend(migration_warning(&plan.run_totals.at_once));
         self.plan_slas(&old, &for_scripts, &mut plan)?;
         plan.commands = commands(&plan);
         Ok(plan)
@@ -65,6 +67,15 @@ fn within_script_limits_of(old: &Catalog, new: &Catalog) -> Catalog {
     limited
 }
 
+fn migration_warning(effects: &MigrationEffects) -> Option<Text> {
+    let MigrationEffects { finished, cancelled, failing, sends, .. } = effects;
+    let sends: u64 = sends.values().sum();
+    (finished + cancelled + failing + sends > 0).then(|| text!(
+        "`workflow migrate` has no undo, and would take effect at once (runs cancelled: {cancelled}, finished: {finished}, failing: {failing}; deliveries: {sends}). Try it with --dry-run first.",
+        "`workflow migrate` lässt sich nicht zurücknehmen und würde sofort wirken (Läufe abgebrochen: {cancelled}, fertig: {finished}, fehlgeschlagen: {failing}; Zustellungen: {sends}). Prüfen Sie es zuerst mit --dry-run."
+    ))
+}
+
 /// Runs migrate before the recalculation, since that can outdate their timers.
 fn commands(plan: &ConfigPlan) -> Vec<String> {
     let mut commands = Vec::new();
@@ -72,6 +83,9 @@ fn commands(plan: &ConfigPlan) -> Vec<String> {
         commands.push("config apply".to_owned());
     }
     if plan.run_totals.can_migrate > 0 {
+        if !plan.run_totals.at_once.is_quiet() {
+            commands.push("workflow migrate --filter is:outdated --dry-run".to_owned());
+        }
         commands.push("workflow migrate --filter is:outdated --yes".to_owned());
     }
     if plan.recalculation.timer_totals.moving + plan.after_migration.timer_totals.moving > 0 {

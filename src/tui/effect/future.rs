@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::clock::Timestamp;
-use crate::model::{Fields, RunFuture, RunId, State};
+use crate::model::{Fields, Hold, RunFuture, RunId, State};
 use crate::service::RunInspection;
 
 /// A run, with its future or the reason why that is unknown.
@@ -17,10 +17,11 @@ pub struct FutureBasis {
     /// The record's time and values. Two changes may come at one instant.
     record: Option<(Timestamp, Fields)>,
     config_version: Option<i64>,
+    holds: Vec<Hold>,
 }
 
 impl FutureBasis {
-    pub fn of(details: &RunInspection, config_version: Option<i64>) -> Self {
+    pub fn of(details: &RunInspection, config_version: Option<i64>, holds: &[Hold]) -> Self {
         let live = details.timers.iter().filter(|timer| !timer.state.has_ended());
         Self {
             run: details.run.id,
@@ -28,6 +29,7 @@ impl FutureBasis {
             timers: live.map(|timer| (timer.state, timer.due)).collect(),
             record: details.record.as_ref().map(|record| (record.updated, record.fields.clone())),
             config_version,
+            holds: holds.to_vec(),
         }
     }
 }

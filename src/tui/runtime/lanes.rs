@@ -96,6 +96,7 @@ impl Lanes {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tui::list::{Anchor, List, ListKind};
 
     #[test]
     fn the_newest_request_wins() {
@@ -126,6 +127,22 @@ mod tests {
             lanes.submit(report.clone(), Urgency::StoreChanged);
             assert_eq!(lanes.next_ready(end), Some(end + Duration::from_secs(rest)));
         }
+    }
+
+    #[test]
+    fn a_long_stuck_list_is_not_grouped_again_with_each_tick() {
+        let source = List::new(ListKind::Stuck).source;
+        let query = Query::Rows { source, anchor: Anchor::Start, reach: 50 };
+        let mut lanes = Lanes::default();
+        let (start, cost) = (Instant::now(), Duration::from_secs(3));
+        lanes.submit(query.clone(), Urgency::Asked);
+        let started = lanes.start(start, std::slice::from_ref(&query));
+        let end = start + cost;
+        lanes.finish(&started[0].0, end);
+        lanes.submit(query.clone(), Urgency::TimePassed);
+        assert_eq!(lanes.next_ready(end), Some(end + Duration::from_mins(20)));
+        lanes.submit(query, Urgency::StoreChanged);
+        assert_eq!(lanes.next_ready(end), Some(end + Duration::from_secs(30)));
     }
 
     #[test]

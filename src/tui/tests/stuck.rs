@@ -72,13 +72,22 @@ fn a_key_on_a_group_acts_on_the_members_that_it_had_when_the_dialog_opened() {
 }
 
 #[test]
-fn a_group_that_cannot_migrate_says_why_and_skips_its_step() {
+fn a_group_whose_step_is_gone_says_why_it_cannot_migrate_and_skips_it() {
     let mut console = Console::with_typo();
-    console.reload(&format!("{CONFIG}{}", TYPO.replace("\"route\"", "\"assign\"")));
+    let without_step = TYPO.replace("\"route\", script", "\"note\", log");
+    console.reload(&format!("{CONFIG}{without_step}"));
     console.press("!").shows("It cannot migrate").shows("m skip the step").shows("> go to step");
-    console.press(":migrate<enter>").shows("Migrate 12 runs?").shows("assign").press("<esc>");
     console.press("m12y");
     assert_eq!(console.service.stuck(100).unwrap().len(), 1);
+}
+
+#[test]
+fn a_group_whose_step_is_renamed_opens_the_migration_with_its_picker() {
+    let mut console = Console::with_typo();
+    let renamed = TYPO.replace("\"route\"", "\"assign\"").replace("tema", "current.team");
+    console.reload(&format!("{CONFIG}{renamed}"));
+    console.press("!").shows("route=assign").shows("m migrate");
+    console.press("m").shows("Migrate 12 runs?").shows("assign");
 }
 
 #[test]

@@ -96,7 +96,8 @@ fn wanted(model: &Model) -> Vec<Query> {
 fn future_of_run(model: &Model) -> Option<Query> {
     let details = model.run_details().filter(|details| details.run.is_live())?;
     let is_shown = model.inspector().is_some() || model.list().source.kind == ListKind::Runs;
-    is_shown.then(|| Query::Future(Box::new(FutureBasis::of(details, model.data.config_version))))
+    let basis = || FutureBasis::of(details, model.data.config_version, model.data.holds());
+    is_shown.then(|| Query::Future(Box::new(basis())))
 }
 
 fn config_to_plan(model: &Model) -> Option<Query> {

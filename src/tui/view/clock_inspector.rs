@@ -97,6 +97,7 @@ fn overview(
     let role = if is_stuck { Role::Error } else { Role::Warning };
     let mut warnings: Vec<_> =
         account.warnings.iter().flat_map(|warning| flagged(role, warning, room)).collect();
+    warnings.extend(clocks::advice(account, room));
     if is_stuck || details.found.is_outdated {
         warnings.push(clocks::remedy(model, account));
     }

@@ -181,6 +181,7 @@ pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut R
     let account = views::clock_account(&details.found, model.now, model.zone(), language);
     if let Some(fault) = &clock.fault {
         let mut lines = flagged(Role::Error, fault.message.get(language), room);
+        lines.extend(advice(&account, room));
         lines.truncate(height - 1);
         lines.push(remedy(model, &account));
         return canvas.lines(pane, lines);
@@ -201,11 +202,16 @@ pub fn steps(account: &ClockAccount, room: usize) -> Vec<Line> {
     labelled_rows(account.steps.iter().map(|step| (muted(&step.label), step.text.clone())), room)
 }
 
+pub fn advice(account: &ClockAccount, room: usize) -> Vec<Line> {
+    account.advice.iter().flat_map(|advice| wrap(Role::Plain, advice, room)).collect()
+}
+
 /// Names the key that mends a stuck clock, or that brings an outdated one up to date.
 pub fn remedy(model: &Model, account: &ClockAccount) -> Line {
-    let remedy = account.remedy.unwrap_or(Remedy::MigrateClock);
-    let command =
-        if remedy == Remedy::EditRecord { Command::Edit } else { Command::Operate(&Verb::MIGRATE) };
+    let (command, remedy) = match account.remedy {
+        Some(Remedy::EditRecord) => (Command::Edit, Remedy::EditRecord),
+        _ => (Command::Operate(&Verb::MIGRATE), Remedy::MigrateClock),
+    };
     if !applies(model, command) {
         return Line::default();
     }

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, line, muted, plain, strong, wrap};
-use super::parts::{command_hint, key_hint, number};
+use super::parts::{command_hint, number};
 use super::sections;
 use super::table::{Column, aligned};
 use crate::clock::Timestamp;
@@ -109,6 +109,9 @@ fn keys(model: &Model, stuck: &Stuck) -> Line {
     let mut others = match stuck.advice.remedy {
         Remedy::RetryTimer => vec![Command::Edit],
         Remedy::SkipStep => vec![Command::Operate(&Verb::GOTO)],
+        Remedy::EditRecord if stuck.timer.is_some() && stuck.step.is_none() => {
+            vec![Command::Operate(&Verb::EDIT)]
+        }
         Remedy::EditWorkflow => vec![Command::Operate(&Verb::SKIP), Command::Operate(&Verb::GOTO)],
         _ => Vec::new(),
     };
@@ -121,11 +124,7 @@ fn keys(model: &Model, stuck: &Stuck) -> Line {
     };
     let remedy = remedy_label(model).filter(|_| !model.settings.read_only);
     let remedy = remedy.map(|label| command_hint(model, Command::Mend, label));
-    let mut hints: Vec<_> = remedy.into_iter().chain(others.into_iter().map(hint)).collect();
-    if stuck.advice.remedy == Remedy::SkipStep && !model.settings.read_only {
-        hints.push(key_hint(":migrate", language.pick("map the step", "Schritt zuordnen")));
-    }
-    Line::join(hints, "  ")
+    Line::join(remedy.into_iter().chain(others.into_iter().map(hint)), "  ")
 }
 
 fn steps_title(model: &Model, counts: &RunsByStep) -> Line {

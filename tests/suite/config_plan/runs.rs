@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use waitdeck::calendar::Zone;
 use waitdeck::model::{
-    AnyOperation, Filter, Mending, Operation, PlanRequest, State, StepMap, Subject,
+    AnyOperation, Filter, Mending, Operation, PlanRequest, RunState, State, StepMap, Subject,
 };
 
 use super::{deliveries, plan, try_plan};
@@ -101,6 +101,7 @@ fn runs_are_grouped_by_what_keeps_them_from_migrating() {
     assert_eq!(totals.retried, 1);
     let refused: Vec<_> = totals.groups.iter().filter(|group| group.cause.is_some()).collect();
     assert_eq!([&refused[0].first[..], &refused[1].first[..]], [&[8][..], &[5, 10][..]]);
+    assert_eq!(refused[1].map, ["first=second"]);
     assert!(refused[1].cause.as_ref().unwrap().en.contains("\"first\""), "{refused:?}");
 }
 
@@ -157,4 +158,60 @@ fn a_new_script_that_never_ends_is_not_tried_on_every_run() {
     let spinning = OLD.replace("answer = 90000", "while (true) /(a*)*b/.test('aaaaaaaaaaaaaaaa')");
     let error = try_plan(&store, &spinning, &PlanRequest::default()).unwrap_err();
     assert!(error.message.en.contains("gave no answer 3 times"), "{error}");
+}
+
+const WAITING: &str = r#"
+[actions.chat]
+command = ["true"]
+
+[workflows.tell]
+steps = [{ name = "wait", wait_for = "current.go == 'yes'" }, { name = "tell", action = "chat" }]
+
+[workflows.watch]
+cancel_when = "current.go == 'off'"
+steps = [{ name = "wait", timer = "3d" }]
+
+[workflows.typo]
+steps = [{ name = "check", script = "curent.x" }, { name = "wait", timer = "1d" }]
+"#;
+
+#[test]
+fn what_a_migration_would_end_send_or_fail_is_told_and_tried_first() {
+    let store = TestStore::new(WAITING);
+    for workflow in ["tell", "watch", "typo"] {
+        for _ in 0..5 {
+            store.start(workflow, json!({ "go": "no" }));
+        }
+    }
+    let slip = WAITING.replace("==", "!=").replace("curent", "currnet");
+    let planned = plan(&store, &slip);
+    let effects = &planned.run_totals.at_once;
+    let counts = [effects.finished, effects.cancelled, effects.failing, effects.untried];
+    assert_eq!(counts, [5, 5, 5, 0]);
+    assert!(effects.failure.as_ref().unwrap().en.contains("currnet is not defined"));
+    assert!(planned.warnings[0].en.contains("cancelled: 5, finished: 5, failing: 5; deliveries: 5"));
+    assert!(planned.commands[1].ends_with("--dry-run") && planned.commands[2].ends_with("--yes"));
+
+    let mended = plan(&store, &WAITING.replace("curent", "current"));
+    assert!(mended.run_totals.at_once.is_quiet() && mended.warnings.is_empty());
+    assert_eq!(deliveries(&store), BTreeMap::new());
+
+    store.reload(&slip);
+    store.service.operate(migration(), &outdated_runs(&store), None).unwrap();
+    assert_eq!(deliveries(&store), effects.sends);
+    let states = [1, 6, 11].map(|id| store.service.run(id).unwrap().state);
+    assert_eq!(states, [RunState::Finished, RunState::Cancelled, RunState::Running]);
+    assert_eq!(store.service.stuck(100).unwrap().len(), 5);
+}
+
+#[test]
+fn a_new_condition_that_never_ends_is_not_tried_on_every_run() {
+    let config = format!("{WAITING}[engine]\nscript_timeout = '200ms'");
+    let store = TestStore::new(&config);
+    for _ in 0..10 {
+        store.start("watch", json!({}));
+    }
+    let spinning = config.replace("current.go == 'off'", "while (true) /(a*)*b/.test('aaaaaaaaaaaaaaaa')");
+    let effects = plan(&store, &spinning).run_totals.at_once;
+    assert_eq!((effects.failing, effects.untried), (3, 7));
 }

@@ -64,6 +64,7 @@ fn a_migration_is_the_remedy_only_if_the_config_has_changed_the_cause() {
     ] {
         let desk = changed_on_wednesday(ticket, &config);
         let id = matching(&desk, "is:stuck")[0].id;
-        assert_eq!(desk.service.inspect_sla_clock(id).unwrap().remedy, Some(remedy), "{config}");
+        let advice = desk.service.inspect_sla_clock(id).unwrap().advice.unwrap();
+        assert_eq!(advice.remedy, remedy, "{config}");
     }
 }

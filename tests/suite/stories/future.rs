@@ -119,3 +119,23 @@ fn a_step_that_fails_into_its_route_for_errors_is_no_end() {
     assert_has(&foreseen.steps[1].text.en, "error in check:");
     assert_eq!(foreseen.end.kind, FutureEndKind::Finished);
 }
+
+#[test]
+fn a_series_on_the_record_counts() {
+    let payer = "\n[workflows.pay]\nsteps = [{ name = 'pay', set = { paid = true } }]";
+    let store = TestStore::new(&format!("{CONFIG}{payer}"));
+    let chase = store.start("chase", json!({}));
+    store.add(json!({ "every": "5d", "workflow": "pay", "record": "R" }));
+    let end = future(&store, chase).end;
+    assert_eq!((end.kind, end.at), (FutureEndKind::Finished, Some(at("2027-03-06T10:00:00Z"))));
+}
+
+#[test]
+fn an_action_on_hold_is_only_queued() {
+    let sandbox = Sandbox::new(CONFIG);
+    sandbox.json(&["workflow", "start", "chase"]);
+    sandbox.json(&["hold", "chat"]);
+    assert_has(&stdout(&sandbox.run(&["workflow", "show", "1"])), "warn · queues chat (on hold)\n");
+    let shown = sandbox.json(&["workflow", "show", "1", "--future"]).remove(0);
+    assert_eq!(shown["future"]["steps"][1]["held"], true);
+}

@@ -172,7 +172,7 @@ pub struct MigrationEffects {
     pub failure: Option<Text>,
     /// How many deliveries of each action would follow.
     pub sends: BTreeMap<String, u64>,
-    /// How many runs can migrate and are not in these figures, because of a limit.
+    /// How many runs can migrate and were not tried, and so are not in these figures.
     pub untried: u64,
 }
 

@@ -170,7 +170,8 @@ fn a_typo_in_an_sla_is_mended_in_the_config() {
 /// Runs the command of the first group as it is printed.
 fn paste(sandbox: &Sandbox) -> Value {
     let group = sandbox.json(&["stuck", "--groups"]).remove(0);
-    let words: Vec<_> = group["command"].as_str().unwrap().split(' ').skip(1).collect();
+    let words = shlex::split(group["command"].as_str().unwrap()).unwrap();
+    let words: Vec<_> = words.iter().skip(1).map(String::as_str).collect();
     sandbox.json(&words).remove(0)
 }
 

@@ -13,7 +13,7 @@ use crate::store::{CommitMode, View};
 const FIRST_BATCH: usize = 3;
 const BATCH: usize = 500;
 /// The most runs of one workflow that are tried.
-const MOST_TRIED: usize = 2000;
+const MOST_TRIED: usize = 20_000;
 
 impl Service {
     /// Adds what these runs would do, which are of one workflow and can migrate.
@@ -46,13 +46,19 @@ impl Service {
         Ok(())
     }
 
-    /// Gives None if the simulation has come to one of its limits.
+    /// Gives None if they cannot be copied, or if the simulation comes to one of its limits.
     fn migrate_copies(&self, catalog: &Catalog, ids: &[RunId]) -> Result<Option<Tried>> {
         let now = self.now();
         let mut simulation =
             Simulation::with_config(self, catalog, now, SimulationLimits::DEFAULT)?;
         let copy = simulation.service().clone();
-        self.read(|view| copy.core.store.write(CommitMode::Alone, |tx| tx.copy_runs(&view, ids)))?;
+        let store = &copy.core.store;
+        let copied =
+            self.read(|view| Ok(store.write(CommitMode::Alone, |tx| tx.copy_runs(&view, ids))))?;
+        // A damaged timer of another run on one of the records must not end the whole plan.
+        if copied.is_err() {
+            return Ok(None);
+        }
         // What is overdue happens with or without a migration.
         simulation.run_until(now)?;
         let last_delivery = copy.deliveries(None, &Page::Last, 1)?.pop().map_or(0, |it| it.id);
@@ -65,7 +71,8 @@ impl Service {
         let deliveries = copy.deliveries(None, &Page::After(last_delivery), usize::MAX)?;
         let sends = deliveries.into_iter().map(|delivery| delivery.action).collect();
         let mut tried = Tried { sends, ..Tried::default() };
-        for id in report.done {
+        let is_refused = |id: RunId| report.refused.iter().any(|refusal| refusal.id == id);
+        for &id in ids.iter().filter(|id| !is_refused(**id)) {
             let run = copy.run(id)?;
             match run.state {
                 RunState::Finished => tried.finished += 1,

@@ -71,8 +71,8 @@ fn migration_warning(effects: &MigrationEffects) -> Option<Text> {
     let MigrationEffects { finished, cancelled, failing, sends, .. } = effects;
     let sends: u64 = sends.values().sum();
     (finished + cancelled + failing + sends > 0).then(|| text!(
-        "`workflow migrate` has no undo, and would take effect at once (runs cancelled: {cancelled}, finished: {finished}, failing: {failing}; deliveries: {sends}). Try it with --dry-run first.",
-        "`workflow migrate` lässt sich nicht zurücknehmen und würde sofort wirken (Läufe abgebrochen: {cancelled}, fertig: {finished}, fehlgeschlagen: {failing}; Zustellungen: {sends}). Prüfen Sie es zuerst mit --dry-run."
+        "`workflow migrate` has no undo, and would do at least this at once (runs cancelled: {cancelled}, finished: {finished}, failing: {failing}; deliveries: {sends}). Try it with --dry-run first.",
+        "`workflow migrate` lässt sich nicht zurücknehmen und würde sofort mindestens dies bewirken (Läufe abgebrochen: {cancelled}, fertig: {finished}, fehlgeschlagen: {failing}; Zustellungen: {sends}). Prüfen Sie es zuerst mit --dry-run."
     ))
 }
 

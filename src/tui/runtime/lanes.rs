@@ -96,7 +96,7 @@ impl Lanes {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tui::list::{Anchor, List, ListKind};
+    use crate::tui::list::{Anchor, ListKind, Source};
 
     #[test]
     fn the_newest_request_wins() {
@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn a_long_stuck_list_is_not_grouped_again_with_each_tick() {
-        let source = List::new(ListKind::Stuck).source;
+        let source = Source::all(ListKind::Stuck);
         let query = Query::Rows { source, anchor: Anchor::Start, reach: 50 };
         let mut lanes = Lanes::default();
         let (start, cost) = (Instant::now(), Duration::from_secs(3));

@@ -189,7 +189,9 @@ fn what_a_migration_would_end_send_or_fail_is_told_and_tried_first() {
     let counts = [effects.finished, effects.cancelled, effects.failing, effects.untried];
     assert_eq!(counts, [5, 5, 5, 0]);
     assert!(effects.failure.as_ref().unwrap().en.contains("currnet is not defined"));
-    assert!(planned.warnings[0].en.contains("cancelled: 5, finished: 5, failing: 5; deliveries: 5"));
+    assert!(
+        planned.warnings[0].en.contains("cancelled: 5, finished: 5, failing: 5; deliveries: 5")
+    );
     assert!(planned.commands[1].ends_with("--dry-run") && planned.commands[2].ends_with("--yes"));
 
     let mended = plan(&store, &WAITING.replace("curent", "current"));
@@ -211,7 +213,8 @@ fn a_new_condition_that_never_ends_is_not_tried_on_every_run() {
     for _ in 0..10 {
         store.start("watch", json!({}));
     }
-    let spinning = config.replace("current.go == 'off'", "while (true) /(a*)*b/.test('aaaaaaaaaaaaaaaa')");
+    let spinning =
+        config.replace("current.go == 'off'", "while (true) /(a*)*b/.test('aaaaaaaaaaaaaaaa')");
     let effects = plan(&store, &spinning).run_totals.at_once;
     assert_eq!((effects.failing, effects.untried), (3, 7));
 }

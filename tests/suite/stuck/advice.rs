@@ -130,11 +130,16 @@ fn the_field_to_set_is_named() {
 }
 
 fn holidays_until(sandbox: &Sandbox, year: u32, rest: &str) {
-    let schedule = format!(
-        "[schedules.shop]\nhours = {{ mon-fri = '08:00-18:00' }}\nholidays = ['{year}-12-25']\n\
-         holidays_until = '{year}-12-31'\n"
-    );
-    sandbox.write("config.toml", schedule + rest);
+    let event = |year| {
+        format!(
+            "BEGIN:VEVENT\nUID:{year}\nSUMMARY:Closed\nDTSTART;VALUE=DATE:{year}0701\nEND:VEVENT\n"
+        )
+    };
+    let events: Vec<_> = (2019..=year).map(event).collect();
+    sandbox.write("days.ics", format!("BEGIN:VCALENDAR\n{}END:VCALENDAR\n", events.concat()));
+    let schedule =
+        "[schedules.shop]\nhours = { mon-fri = '08:00-18:00' }\nfeeds = [{ file = 'days.ics' }]";
+    sandbox.write("config.toml", format!("{schedule}\n{rest}"));
 }
 
 #[test]
@@ -150,7 +155,9 @@ fn a_step_that_runs_past_its_holidays_is_retried_once_they_go_on() {
 }
 
 fn sla(stop_when: &str, target: &str) -> String {
-    format!("[slas.s]\nstart_when = 'true'\nstop_when = \"{stop_when}\"\ntargets = [{{ {target} }}]\n")
+    format!(
+        "[slas.s]\nstart_when = 'true'\nstop_when = \"{stop_when}\"\ntargets = [{{ {target} }}]\n"
+    )
 }
 
 /// Gives the remedy for clock 1, and holds that its own page says the same as the list.

@@ -1,9 +1,6 @@
 //! The kind of a failure is read from its message, so each wording is held by a real failure.
 
-use std::sync::Arc;
-
 use serde_json::json;
-use waitdeck::config::Config;
 use waitdeck::model::Remedy;
 use waitdeck::service::{Options, Service};
 
@@ -25,9 +22,8 @@ fn a_script_that_runs_out_of_memory_may_be_retried() {
 #[test]
 fn a_script_whose_worker_does_not_start_may_be_retried() {
     let sandbox = Sandbox::new("");
-    let catalog = Config::load(&sandbox.path("config.toml")).unwrap().catalog;
     let script_worker = Some(sandbox.path("no such program"));
-    let options = Options { catalog: Arc::clone(&catalog), script_worker, ..Options::default() };
+    let options = Options { script_worker, ..Options::default() };
     let service = Service::in_memory(options).unwrap();
     service.create(&request(json!({ "name": "timer", "script": "answer = 60" }))).unwrap();
     let stuck = service.stuck(1).unwrap().remove(0);
@@ -37,7 +33,9 @@ fn a_script_whose_worker_does_not_start_may_be_retried() {
 
 #[test]
 fn a_start_condition_that_throws_is_passed_over_by_a_retry() {
-    let desk = TestStore::new("[workflows.w]\nstart_when = 'tema'\nsteps = [{ name = 'a', timer = '1h' }]");
+    let desk = TestStore::new(
+        "[workflows.w]\nstart_when = 'tema'\nsteps = [{ name = 'a', timer = '1h' }]",
+    );
     desk.set(json!({ "state": "open" }));
     assert_eq!(groups(&desk), [(1, Remedy::RetryRun)]);
     assert!(advice(&desk).contains("starts the run anyway"));

@@ -1,7 +1,7 @@
 //! What a run and its timers would become under another config. Nothing is stored.
 
 use super::migrate::{NewAnswers, revision_of};
-use super::revision;
+use super::{revision, series, timers};
 use crate::clock::Timestamp;
 use crate::model::{Catalog, Run, StepMap, Timer};
 use crate::store::View;
@@ -56,4 +56,25 @@ pub fn revised_due(
         Some(fault) => Some(Err(Error::conflict(fault.message))),
         None => revised.due.map(Ok),
     })
+}
+
+/// How often a timer fires at once, after a recalculation has made it due by `now`.
+pub fn firings_once_recalculated(
+    view: &View,
+    timer: &Timer,
+    catalog: &Catalog,
+    now: Timestamp,
+) -> Result<usize> {
+    if timer.series().is_none() {
+        return Ok(1);
+    }
+    let mut moved = timer.clone();
+    timers::apply_resolution(&mut moved, due::recalculated(timer, catalog), now);
+    if moved.due != timer.due {
+        moved.since = now;
+    }
+    let record = timer.record.as_ref().map(|key| view.record(key)).transpose()?.flatten();
+    let fields = record.map(|record| record.fields).unwrap_or_default();
+    let firings = series::firings_at_once(&moved, catalog, &fields, now);
+    Ok(usize::try_from(firings).unwrap_or(usize::MAX))
 }

@@ -8,7 +8,9 @@ use super::{Actor, Work, timers};
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
 use crate::due::{self, Following};
-use crate::model::{EventKind, Fields, IfMissed, PauseReason, Series, SeriesPlace, State, Timer, Catalog, Run, RunRequest};
+use crate::model::{
+    Catalog, EventKind, Fields, IfMissed, PauseReason, Series, SeriesPlace, State, Timer,
+};
 use crate::store::{Draft, DueTimer, StoredRecord, StoredTimer, View};
 use crate::{Error, text, words};
 

@@ -1,6 +1,9 @@
 //! The stuck list by cause, and its advice.
 #![cfg(unix)]
 
+mod advice;
+mod kinds;
+
 use serde_json::{Value, json};
 use waitdeck::calendar::Zone;
 use waitdeck::clock::Duration;
@@ -108,6 +111,14 @@ fn a_changed_workflow_is_offered_as_a_migration_where_that_can_help() {
     assert!(advice(&desk).contains("not at this place"));
 
     desk.reload(&mended().replace("\"route\"", "\"assign\""));
+    assert_eq!(groups(&desk), [(1, Remedy::MigrateRun)]);
+    assert_eq!(desk.service.stuck(1).unwrap()[0].advice.map, ["route=assign"]);
+
+    desk.reload(&TYPO.replace("\"route\"", "\"assign\""));
+    assert_eq!(groups(&desk), [(1, Remedy::EditWorkflow)], "only the name is new");
+    assert_eq!(desk.service.stuck(1).unwrap()[0].advice.map, ["route=assign"]);
+
+    desk.reload(&TYPO.replace("\"route\", script", "\"note\", log"));
     assert_eq!(groups(&desk), [(1, Remedy::SkipStep)]);
     assert!(advice(&desk).contains("cannot migrate: It is at the step \"route\""));
 
@@ -159,7 +170,8 @@ fn a_typo_in_an_sla_is_mended_in_the_config() {
 /// Runs the command of the first group as it is printed.
 fn paste(sandbox: &Sandbox) -> Value {
     let group = sandbox.json(&["stuck", "--groups"]).remove(0);
-    let words: Vec<_> = group["command"].as_str().unwrap().split(' ').skip(1).collect();
+    let words = shlex::split(group["command"].as_str().unwrap()).unwrap();
+    let words: Vec<_> = words.iter().skip(1).map(String::as_str).collect();
     sandbox.json(&words).remove(0)
 }
 
@@ -177,8 +189,6 @@ fn the_command_of_a_group_mends_exactly_its_members() {
     assert_eq!(entries[0]["advice"]["remedy"], "edit_workflow");
 
     sandbox.write("config.toml", mended().replace("\"route\"", "\"assign\""));
-    assert_eq!(sandbox.json(&["stuck", "--groups"])[0]["remedy"], "skip_step");
-    sandbox.write("config.toml", mended());
     assert_eq!(paste(&sandbox)["done"], json!([1, 3]));
     assert_eq!(sandbox.json(&["stuck"]), Vec::<Value>::new());
 }

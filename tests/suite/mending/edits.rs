@@ -152,7 +152,7 @@ fn an_edit_of_the_timing_keeps_what_a_migration_has_given_the_timer() {
 }
 
 #[test]
-fn a_record_in_another_zone_makes_up_no_occurrence() {
+fn a_record_in_another_zone_leaves_the_day_its_one_occurrence() {
     for (time, now, zone, due) in [
         ("11:00", "2027-03-01T18:00:00Z", "America/New_York", "2027-03-02T16:00:00Z"),
         ("16:30", "2027-03-01T10:45:00Z", "Asia/Dhaka", "2027-03-02T10:30:00Z"),
@@ -165,7 +165,9 @@ fn a_record_in_another_zone_makes_up_no_occurrence() {
         desk.tick_at(now);
         let live = desk.matching("is:live")[0];
         desk.mend(edit(&[("record", "Q")]), live);
-        assert_eq!((desk.state(live), desk.due(live).as_str()), (State::Waiting, due));
+        desk.service.tick().unwrap();
+        assert_eq!(desk.matching("state:finished").len(), 1);
+        assert_eq!(desk.due(desk.matching("is:live")[0]), due);
     }
 }
 

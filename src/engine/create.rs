@@ -203,8 +203,9 @@ fn insert(
     let mut stored = Vec::with_capacity(drafts.len());
     for Draft { mut timer, fingerprint, .. } in drafts {
         work.tx.log(&timers::first_outcome(&timer), &mut timer)?;
-        stored.push(work.tx.insert_timer(timer, fingerprint)?);
+        stored.push(StoredTimer::new(timer, fingerprint));
     }
+    work.tx.insert_timers(&mut stored)?;
     // Every attached timer has its branch before any of them can end the run.
     for timer in &mut stored {
         attach(work, timer)?;

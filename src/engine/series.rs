@@ -11,7 +11,7 @@ use crate::due::{self, Following};
 use crate::model::{
     Catalog, EventKind, Fields, IfMissed, PauseReason, Series, SeriesPlace, State, Timer,
 };
-use crate::store::{Draft, DueTimer, StoredRecord, StoredTimer, View};
+use crate::store::{DueTimer, StoredRecord, StoredTimer, View};
 use crate::{Error, text, words};
 
 /// With `missed = skip`, an occurrence that is later than this does not fire.
@@ -22,7 +22,7 @@ const MOST_CAUGHT_UP: u32 = 1000;
 /// What is left to do once a timer has fired.
 #[derive(Default)]
 struct Sequel {
-    next: Option<Draft>,
+    next: Option<StoredTimer>,
     run: Option<Box<NewRun>>,
 }
 
@@ -162,7 +162,7 @@ fn next_timer(
     work: &mut Work,
     timer: &mut StoredTimer,
     following: Following,
-) -> Result<Option<Draft>> {
+) -> Result<Option<StoredTimer>> {
     let Following { passed, served, next } = following;
     let Some(resolution) = next else { return Ok(None) };
     let now = work.tx.now;
@@ -186,22 +186,21 @@ fn next_timer(
     // The key goes along, so that it always finds the series' latest timer.
     let fingerprint = timer.fingerprint;
     next.key = work.tx.take_key(timer)?;
-    Ok(Some(Draft { timer: next, changes: Fields::default(), fingerprint, replaces: None }))
+    Ok(Some(StoredTimer::new(next, fingerprint)))
 }
 
 /// Stores the next timers of series.
-fn insert(work: &mut Work, mut drafts: Vec<Draft>) -> Result<()> {
+fn insert(work: &mut Work, mut next: Vec<StoredTimer>) -> Result<()> {
     // All creations are logged before all their outcomes, so that each kind shares its rows.
     let created = Actor::system().transition(None, State::Executing);
-    for Draft { timer, .. } in &mut drafts {
+    for timer in &mut next {
         timer.id = work.tx.new_timer_id()?;
         work.tx.log(&created, timer)?;
     }
-    for Draft { mut timer, fingerprint, .. } in drafts {
-        work.tx.log(&timers::first_outcome(&timer), &mut timer)?;
-        work.tx.insert_timer(timer, fingerprint)?;
+    for timer in &mut next {
+        work.tx.log(&timers::first_outcome(timer), timer)?;
     }
-    Ok(())
+    work.tx.insert_timers(&mut next)
 }
 
 fn following(

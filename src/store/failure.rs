@@ -102,3 +102,12 @@ pub fn file(path: &Path, error: impl Display) -> Error {
         path.display()
     ))
 }
+
+/// Fails unless a statement that names the state of its rows has changed all of them.
+pub fn check_changed(changed: usize, expected: usize) -> crate::Result<()> {
+    if changed == expected {
+        Ok(())
+    } else {
+        Err(bad_row("it is not in the state that it was read in"))
+    }
+}

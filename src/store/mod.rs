@@ -46,6 +46,7 @@ mod staging;
 mod tally;
 mod task;
 mod throwaway;
+mod timer_writes;
 mod timers;
 mod tx;
 mod versions;

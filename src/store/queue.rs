@@ -194,8 +194,8 @@ impl Tx<'_> {
     /// Saves waiting timers in which nothing has changed but that they have fired.
     pub fn save_fired(&mut self, timers: &[StoredTimer]) -> Result<()> {
         for timer in timers {
-            self.tally.count((timer.setup_id(), State::Waiting), -1);
-            self.tally.count((timer.setup_id(), State::Finished), 1);
+            self.tally.count((timer.saved.setup, State::Waiting), -1);
+            self.tally.count((timer.saved.setup, State::Finished), 1);
         }
         let rows: Vec<_> = timers.iter().map(|timer| (timer.last_event, timer.id)).collect();
         self.set_finished(&rows)

@@ -1,28 +1,24 @@
-//! Timers to rows and back.
+//! Timers as they are read from their rows. `timer_writes.rs` writes them.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use const_format::formatcp;
-use rusqlite::{Row, params};
+use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
-use super::caches::PlanIds;
 use super::codes::{Code, FINISHED};
 use super::columns::{columns, sql_count};
 use super::definitions::Plan;
 use super::figures::{Figures, with_given};
 use super::tx::{array, to_json};
-use super::{NewEvent, Task, Tx, View, failure};
+use super::{View, failure};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
     Details, EventId, NO_DUE, RunId, Setup, Source, State, Timer, TimerId, TimerSpec,
 };
 use crate::{Error, ErrorKind, Result, text};
-
-/// The engine looks for new work this often by itself; a timer due sooner must wake it.
-const SOON: Duration = Duration::millis(100);
 
 columns!(
     ID,
@@ -53,33 +49,34 @@ pub struct StoredTimer {
     pub timer: Box<Timer>,
     /// A hash of the request that made it, if it has a key.
     pub fingerprint: Option<i64>,
-    saved: Saved,
+    pub(super) saved: Saved,
     /// Why its row cannot be read. Its definition is then a blank, and its fault is this too.
-    damage: Option<Error>,
+    pub(super) damage: Option<Error>,
 }
 
 /// What a timer's row held when it was last read or written. The timer is counted under this setup
 /// and state, and an update requires this state and event.
 #[derive(Clone, Copy, Debug)]
-struct Saved {
-    setup: i64,
-    state: State,
-    last_event: EventId,
+pub(super) struct Saved {
+    pub setup: i64,
+    pub state: State,
+    pub last_event: EventId,
 }
 
 impl Saved {
-    fn of(timer: &Timer, setup: i64) -> Self {
+    pub fn of(timer: &Timer, setup: i64) -> Self {
         Self { setup, state: timer.state, last_event: timer.last_event }
     }
 }
 
 impl StoredTimer {
-    pub fn check_readable(&self) -> Result<()> {
-        self.damage.clone().map_or(Ok(()), Err)
+    /// Makes one that is yet to be inserted.
+    pub fn new(timer: Box<Timer>, fingerprint: Option<i64>) -> Self {
+        Self { saved: Saved::of(&timer, 0), timer, fingerprint, damage: None }
     }
 
-    pub(super) fn setup_id(&self) -> i64 {
-        self.saved.setup
+    pub fn check_readable(&self) -> Result<()> {
+        self.damage.clone().map_or(Ok(()), Err)
     }
 
     pub fn into_timer(self) -> Timer {
@@ -121,7 +118,7 @@ pub(super) struct TimerRow {
     pub details: Option<String>,
 }
 
-fn details_json(timer: &Timer) -> Result<Option<String>> {
+pub(super) fn details_json(timer: &Timer) -> Result<Option<String>> {
     if timer.details == Details::default() {
         return Ok(None);
     }
@@ -276,165 +273,5 @@ impl View<'_> {
             formatcp!("SELECT {COLUMNS} FROM timers WHERE run = ? ORDER BY id DESC LIMIT ?");
         let latest = self.all(SQL, [run, sql_count(limit)], |row| self.read_timer(row))?;
         Ok(latest.into_iter().rev().map(StoredTimer::into_timer).collect())
-    }
-}
-
-impl Tx<'_> {
-    pub fn new_timer_id(&mut self) -> Result<TimerId> {
-        let id = match self.next_timer {
-            Some(id) => id,
-            None => self.next_id("timers")?,
-        };
-        self.next_timer = Some(id + 1);
-        Ok(id)
-    }
-
-    pub fn insert_timer(
-        &mut self,
-        timer: Box<Timer>,
-        fingerprint: Option<i64>,
-    ) -> Result<StoredTimer> {
-        let ids = self.put(
-            "INSERT INTO timers VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)",
-            &timer,
-            fingerprint,
-            None,
-        )?;
-        Ok(StoredTimer { saved: Saved::of(&timer, ids.setup), fingerprint, timer, damage: None })
-    }
-
-    /// Fails if the timer has moved on through another copy since this one was read. Its run, key
-    /// and record are left as they are, which spares their indexes.
-    pub fn save_timer(&mut self, timer: &mut StoredTimer) -> Result<()> {
-        let saved = timer.saved;
-        let setup = if timer.damage.is_some() {
-            self.put_state(timer)?;
-            saved.setup
-        } else {
-            let sql = "UPDATE timers SET state = ?2, due = ?3, since = ?4, event = ?5, plan = ?6, name = ?8, started = ?9,
-                           given = ?10, date = ?11, whole = ?12, amount = ?13, calculated = ?14, fingerprint = ?16, details = ?18
-                       WHERE id = ?1 AND +state = ?20 AND event = ?21";
-            self.put(sql, timer, timer.fingerprint, Some(saved))?.setup
-        };
-        self.tally.count((saved.setup, saved.state), -1);
-        timer.saved = Saved::of(timer, setup);
-        Ok(())
-    }
-
-    /// Saves a damaged timer. What could not be read is left as it is, for whoever mends it.
-    fn put_state(&mut self, timer: &StoredTimer) -> Result<()> {
-        let saved = timer.saved;
-        self.update(
-            1,
-            "UPDATE timers SET state = ?, since = ?, event = ? WHERE id = ? AND +state = ?",
-            params![
-                timer.state.code(),
-                timer.since,
-                timer.last_event,
-                timer.id,
-                saved.state.code()
-            ],
-        )?;
-        self.tally.count((saved.setup, timer.state), 1);
-        Ok(())
-    }
-
-    /// Adds an event to the history of a timer that does not change otherwise.
-    pub fn log_unchanged(&mut self, event: &NewEvent, mut timer: StoredTimer) -> Result<()> {
-        self.log(event, &mut timer)?;
-        let sql = "UPDATE timers SET event = ? WHERE id = ? AND event = ?";
-        self.update(1, sql, [timer.last_event, timer.id, timer.saved.last_event])
-    }
-
-    /// Takes the timer's key from it, so that another timer can have it.
-    pub fn take_key(&mut self, timer: &mut StoredTimer) -> Result<Option<String>> {
-        if timer.key.is_some() {
-            let sql = "UPDATE timers SET key = NULL, fingerprint = NULL WHERE id = ?";
-            self.update(1, sql, [timer.id])?;
-            timer.fingerprint = None;
-        }
-        Ok(timer.key.take())
-    }
-
-    pub fn rebind_record(&mut self, timer: &mut StoredTimer, record: String) -> Result<()> {
-        self.update(1, "UPDATE timers SET record = ? WHERE id = ?", params![record, timer.id])?;
-        timer.record = Some(record);
-        Ok(())
-    }
-
-    /// Pins its plan, and gives the row that [`View::unpack`] reads back.
-    pub(super) fn pack(&mut self, timer: Box<Timer>, fingerprint: Option<i64>) -> Result<TimerRow> {
-        Ok(TimerRow {
-            id: timer.id,
-            state: timer.state.code(),
-            due: timer.due.unwrap_or(NO_DUE).as_millis(),
-            since: timer.since.as_millis(),
-            event: timer.last_event,
-            plan: self.pin_plan(with_given(&timer.spec, 0), &timer.setup)?.plan,
-            run: timer.run,
-            started: timer.started.as_millis(),
-            figures: Figures::of(&timer),
-            details: details_json(&timer)?,
-            fingerprint,
-            name: timer.name,
-            key: timer.key,
-            record: timer.record,
-        })
-    }
-
-    /// Runs `sql` with the timer's columns as its parameters, followed by the state and the event
-    /// of `saved`, and counts the timer.
-    fn put(
-        &mut self,
-        sql: &str,
-        timer: &Timer,
-        fingerprint: Option<i64>,
-        saved: Option<Saved>,
-    ) -> Result<PlanIds> {
-        let ids = self.pin_plan(with_given(&timer.spec, 0), &timer.setup)?;
-        let Figures { given, date, whole, amount, calculated } = Figures::of(timer);
-        let due = timer.due.unwrap_or(NO_DUE);
-        let details = details_json(timer)?;
-        let saved_state = saved.map(|saved| saved.state.code());
-        let saved_event = saved.map(|saved| saved.last_event);
-        let columns = params![
-            timer.id,
-            timer.state.code(),
-            due,
-            timer.since,
-            timer.last_event,
-            ids.plan,
-            timer.run,
-            timer.name,
-            timer.started,
-            given,
-            date,
-            whole,
-            amount,
-            calculated,
-            timer.key,
-            fingerprint,
-            timer.record,
-            details,
-            timer.details.series.first,
-            saved_state,
-            saved_event
-        ];
-        let unused = if saved.is_some() { 0 } else { 2 };
-        self.update(1, sql, &columns[..columns.len() - unused])?;
-        self.tally.count((ids.setup, timer.state), 1);
-        match timer.state {
-            State::Executing => {
-                self.timers_set_executing += 1;
-                self.add_task(Task::of(timer));
-            }
-            State::Waiting => {
-                let earliest = self.earliest_new_due.unwrap_or(due);
-                self.earliest_new_due = Some(earliest.min(due));
-                self.is_urgent |= due < self.now + SOON;
-            }
-            _ => {}
-        }
-        Ok(ids)
     }
 }

@@ -213,10 +213,7 @@ impl<'a> Tx<'a> {
     /// Runs a statement whose WHERE names the state that its rows must be in, and fails unless it
     /// changes exactly `rows` of them.
     pub(super) fn update(&self, rows: usize, sql: &str, params: impl Params) -> Result<()> {
-        if self.execute(sql, params)? != rows {
-            return Err(failure::bad_row("it is not in the state that it was read in"));
-        }
-        Ok(())
+        failure::check_changed(self.execute(sql, params)?, rows)
     }
 
     pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {

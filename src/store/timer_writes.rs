@@ -61,7 +61,9 @@ impl Tx<'_> {
                 timer.saved = Saved::of(timer, ids.setup);
             }
             statement.raw_execute()?;
-            rows.iter().for_each(|timer| self.count_saved(timer));
+            for timer in rows {
+                self.count_saved(timer);
+            }
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use toml::de::DeValue;
 use super::files::{File, Sources, shown};
 use super::loaded::Config;
 use super::node::{Node, Table, document, duplicate};
-use super::{actions, bodies, relatives, schedules, settings, slas, workflows};
+use super::{actions, bodies, relatives, schedules, settings, slas, views, workflows};
 use crate::model::Catalog;
 use crate::text::Language;
 use crate::{Error, Result, text};
@@ -26,6 +26,7 @@ const KEYS: &[&str] = &[
     "slas",
     "engine",
     "console",
+    "views",
     "tokens",
 ];
 const MOST_FILES: usize = 1000;
@@ -135,6 +136,7 @@ fn assemble(roots: &Roots, folder: &Path, sources: &mut Sources) -> Result<Confi
         catalog: Arc::new(catalog),
         language,
         console: roots.single("console", settings::console)?.unwrap_or_default(),
+        views: roots.named("views")?.into_iter().map(views::read).collect::<Result<_>>()?,
         tokens,
         warnings,
         sources: sources.clone(),

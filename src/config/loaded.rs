@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::files::Sources;
 use super::settings::{ConsoleSettings, TokenSetting};
-use crate::model::Catalog;
-use crate::text::{Language, Text};
+use crate::model::{Catalog, SavedView};
+use crate::text::{Language, Text, fold_case};
+use crate::{Error, Result, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -14,6 +15,7 @@ pub struct Config {
     /// Without a language, the locale decides.
     pub language: Option<Language>,
     pub console: ConsoleSettings,
+    pub views: Vec<SavedView>,
     /// The tokens with which the HTTP API may be called.
     pub tokens: Vec<TokenSetting>,
     /// What loads, but is probably a slip, such as an unreachable step.
@@ -22,6 +24,13 @@ pub struct Config {
 }
 
 impl Config {
+    /// Finds a view by its name, in any letter case.
+    pub fn view(&self, name: &str) -> Result<&SavedView> {
+        let found = self.views.iter().find(|view| fold_case(&view.name) == fold_case(name));
+        let names = self.views.iter().map(|view| view.name.as_str());
+        found.ok_or_else(|| Error::unknown(&text!("view", "Ansicht"), name, names))
+    }
+
     /// The file and line that define a schedule. A built-in schedule has none.
     pub fn schedule_origin(&self, name: &str) -> Option<(PathBuf, usize)> {
         self.sources.schedules.get(name).cloned()

@@ -14,6 +14,7 @@ mod schedules;
 mod settings;
 mod slas;
 mod timers;
+mod views;
 mod watcher;
 mod workflows;
 

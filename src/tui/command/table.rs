@@ -151,6 +151,9 @@ commands! {
         "Sort by a column" "Nach einer Spalte sortieren";
     Reverse "reverse" ["S"] [TIMERS] [] "reverse" "umkehren"
         "Reverse the order" "Reihenfolge umkehren";
+    Zoom "zoom" ["+"] [Lists] [] "zoom" "vergrößern"
+        "Give the window to each pane in turn, then to the list"
+        "Reihum jedem Bereich das Fenster geben, dann der Liste";
     StartRun "start-run" ["w"] [Browsing] [] "start a workflow" "Workflow starten"
         "Start a workflow run" "Einen Workflow starten";
     Forecast "forecast" ["F"] [Browsing] [TIMERS] "forecast" "Prognose"

@@ -57,9 +57,30 @@ impl Marks {
     }
 }
 
+/// What has the list's whole frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Zoom {
+    None,
+    Pane { index: usize, scroll: usize },
+    Rows,
+}
+
+impl Zoom {
+    /// Each of the panes has its turn, and then the rows.
+    pub fn next(self, panes: usize) -> Self {
+        let index = match self {
+            Self::None => 0,
+            Self::Pane { index, .. } => index + 1,
+            Self::Rows => return Self::None,
+        };
+        if index < panes { Self::Pane { index, scroll: 0 } } else { Self::Rows }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct List {
     pub source: Source,
+    pub zoom: Zoom,
     pub anchor: Anchor,
     pub window: Window,
     pub marks: Marks,
@@ -81,6 +102,7 @@ impl List {
     pub fn new(source: Source) -> Self {
         Self {
             source,
+            zoom: Zoom::None,
             anchor: Anchor::Start,
             window: Window::default(),
             marks: Marks::default(),

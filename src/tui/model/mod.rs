@@ -19,7 +19,7 @@ use super::effect::{Effect, FutureOfRun, History, Query, Slot};
 use super::form::Form;
 use super::keys::Keymap;
 use super::launch::Launch;
-use super::list::{Item, List, ListKind, NamedEvent, Source};
+use super::list::{Item, List, ListKind, NamedEvent, Source, Zoom};
 use super::screen::Screen;
 use super::theme::{Role, Theme};
 use super::trial::Trial;
@@ -397,6 +397,11 @@ impl Model {
 
     pub fn shows_list(&self) -> bool {
         matches!(self.pages.last(), None | Some(Page::List(_)))
+    }
+
+    /// Whether a list is on screen, and no zoomed pane covers its rows.
+    pub fn shows_rows(&self) -> bool {
+        self.shows_list() && !matches!(self.list().zoom, Zoom::Pane { .. })
     }
 
     pub fn has_marks(&self) -> bool {

@@ -116,6 +116,8 @@ pub struct Drawn {
     /// The list or the text had room for this many rows.
     pub page: usize,
     pub most_scroll: usize,
+    /// The list has this many panes, shown or not.
+    pub panes: usize,
     pub cursor: Option<Position>,
 }
 

@@ -8,7 +8,7 @@ use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Form, Then};
-use crate::tui::list::{Anchor, Item, ListKind, Marks, sort_label};
+use crate::tui::list::{Anchor, Item, ListKind, Marks, Zoom, sort_label};
 use crate::tui::model::{
     Dialog, Inspected, Inspector, Model, Page, Section, TimesIn, VERSIONS_AT_A_TIME,
 };
@@ -74,6 +74,11 @@ pub fn run(model: &mut Model, command: Command) {
         C::Palette => palette(model),
         C::Sort => pick_sort(model),
         C::Reverse => navigate::sort(model, model.list().source.sort.key),
+        C::Zoom => {
+            let panes = model.drawn.panes;
+            let list = model.list_mut();
+            list.zoom = list.zoom.next(panes);
+        }
         C::ShowEnded => toggle_ended(model),
         C::Show(kind) => navigate::show(model, kind),
         C::Forecast if model.screen() == Screen::Forecast => {}
@@ -182,6 +187,8 @@ fn back(model: &mut Model) {
     let list = model.list();
     if model.form().is_some_and(Form::is_unsaved) {
         model.dialog = Some(Dialog::Discard);
+    } else if model.shows_list() && list.zoom != Zoom::None {
+        model.list_mut().zoom = Zoom::None;
     } else if model.has_marks() && list.source.kind != ListKind::Drift {
         model.list_mut().marks = Marks::default();
     } else if model.pages.pop().is_none() {

@@ -63,7 +63,7 @@ pub fn update(model: &mut Model, now: Timestamp, message: Message) -> Vec<Effect
         }
         Message::Engine(status) => model.health.engine = status,
         Message::Drawn(drawn) => {
-            if model.shows_list() {
+            if model.shows_rows() {
                 let list = model.list_mut();
                 list.top = list.top_for(drawn.page);
             }

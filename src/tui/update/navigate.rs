@@ -4,7 +4,7 @@ use super::loading;
 use crate::model::{Sort, SortKey};
 use crate::tui::forecast::CHARTS;
 use crate::tui::form::neighbour;
-use crate::tui::list::{Anchor, List, ListKind, Source};
+use crate::tui::list::{Anchor, List, ListKind, Source, Zoom};
 use crate::tui::model::{Model, Page, Section, VERSIONS_AT_A_TIME};
 
 /// Moves the cursor of the list, also while an inspector covers it.
@@ -16,6 +16,12 @@ pub fn step(model: &mut Model, by: isize) {
 pub fn vertically(model: &mut Model, by: isize) {
     let most = model.drawn.most_scroll;
     let scrolled = |scroll: usize| scroll.min(most).saturating_add_signed(by).min(most);
+    if model.shows_list()
+        && let Zoom::Pane { scroll, .. } = &mut model.list_mut().zoom
+    {
+        *scroll = scrolled(*scroll);
+        return;
+    }
     match model.pages.last_mut() {
         None | Some(Page::List(_)) => step(model, by),
         Some(Page::Inspector(inspector)) => inspector.scroll = scrolled(inspector.scroll),
@@ -38,7 +44,7 @@ pub fn vertically(model: &mut Model, by: isize) {
 
 pub fn by_page(model: &mut Model, pages: isize) {
     let by = pages * model.drawn.page.max(1).cast_signed();
-    if model.shows_list() {
+    if model.shows_rows() {
         let list = model.list_mut();
         list.top = list.top.saturating_add_signed(by);
     }
@@ -46,7 +52,7 @@ pub fn by_page(model: &mut Model, pages: isize) {
 }
 
 pub fn to_edge(model: &mut Model, edge: Anchor) {
-    if model.shows_list() {
+    if model.shows_rows() {
         let page = model.most_rows();
         model.list_mut().jump(edge, page);
     } else {

@@ -1,11 +1,9 @@
 //! The SLAs tab: its counts, its columns, and the pane below it.
 
-use ratatui::layout::Rect;
-
-use super::canvas::{Canvas, columns as width_of, padded, rows};
 use super::line::{
     Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
 };
+use super::panes::{Pane, Space};
 use super::parts::{StateStyle, command_hint, in_zone, number, progress_bar, short_time};
 use super::table::Column;
 use super::timeline;
@@ -156,15 +154,10 @@ pub fn cells(model: &Model, ClockRow { clock, fields }: &ClockRow) -> Vec<Line> 
     cells
 }
 
-/// Cuts the record's timeline off the bottom of the list. Its height does not depend on the row.
-pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut Rect) {
-    const EXPLANATION: usize = 8;
+/// Gives the record's timeline, and how the clock's figures come about.
+pub fn panes(model: &Model, clock: &SlaClock, space: Space) -> Vec<Pane> {
     let language = model.language();
-    let room = width_of(padded(*inside));
-    let slas = model.data.catalog.slas.names().count();
-    let most_clocks = slas.clamp(1, (rows(*inside) / 6).max(2));
-    let explains = rows(*inside) >= 34;
-    let height = most_clocks + timeline::OTHER_LINES + if explains { EXPLANATION } else { 0 };
+    let room = space.width;
     let usage = views::clock_usage(clock, model.now, language).unwrap_or_default();
     let details = model.clock_details();
     let aside = if details.is_some_and(|details| details.found.is_outdated) {
@@ -176,19 +169,26 @@ pub fn pane(canvas: &mut Canvas, model: &Model, clock: &SlaClock, inside: &mut R
     let title =
         Line::join([strong(&clock.record), plain(&clock.sla), plain(usage), summary], " · ");
     let title = title.cut(room.saturating_sub(aside.width() + 5));
-    let pane = padded(canvas.pane_below(inside, height, title, aside));
-    let Some(details) = details else { return };
+    let pane = |lines: Vec<Line>| Pane { least: lines.len(), lines, title, aside, focus: 0 };
+    let most_clocks = space.rows.saturating_sub(timeline::OTHER_LINES).max(1);
+    let Some(details) = details else {
+        // The list stands still while the details come.
+        let clocks = model.data.catalog.slas.names().count().clamp(1, most_clocks);
+        return vec![pane(vec![Line::default(); clocks + timeline::OTHER_LINES])];
+    };
     let account = views::clock_account(&details.found, model.now, model.zone(), language);
     if let Some(fault) = &clock.fault {
         let mut lines = flagged(Role::Error, fault.message.get(language), room);
         lines.extend(advice(&account, room));
-        lines.truncate(height - 1);
+        lines.truncate(space.rows.saturating_sub(1));
         lines.push(remedy(model, &account));
-        return canvas.lines(pane, lines);
+        return vec![pane(lines)];
     }
-    let lines = timeline::draw(model, details, model.zone(), most_clocks, room);
-    let steps = if explains { steps(&account, room) } else { Vec::new() };
-    canvas.lines(pane, paragraphs([lines, steps]));
+    let why = strong(language.pick("Why", "Warum"));
+    vec![
+        pane(timeline::draw(model, details, model.zone(), most_clocks, room)),
+        Pane::new(why, steps(&account, room)).with_least(6),
+    ]
 }
 
 /// A narrow list may have no column for the summary, so the pane gives the selected row's.

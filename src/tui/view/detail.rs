@@ -1,53 +1,89 @@
-//! The pane below a list, about its selected row.
+//! The panes of a list, most of them about its selected row.
 
-use ratatui::layout::Rect;
-
-use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, muted, plain, strong, wrap};
-use super::parts::{key_of, short_time_in_zone};
+use super::panes::{Pane, Space};
+use super::parts::{key_of, number, short_time_in_zone, sparkline};
 use super::stuck::Shown;
 use super::{clocks, events, history, schedules, sections, steps, strip};
 use crate::model::{Drift, State, Timer, Verb};
 use crate::tui::command::Command;
-use crate::tui::list::Item;
+use crate::tui::list::{Item, ListKind};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::{tr, views};
 
-/// Cuts the pane off the bottom of the list's `inside`, and draws it.
-pub fn draw(canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
-    let Some(item) = model.selected() else { return };
-    let room = columns(padded(*inside));
-    let half = rows(*inside) / 2;
-    let (title, height, lines) = match item {
+/// With fewer rows than this, the panes leave out the record's fields, which the list has too.
+const ROWS_FOR_RECORD: usize = 20;
+
+pub fn panes(model: &Model, space: Space) -> Vec<Pane> {
+    let mut panes = model.selected().map_or_else(Vec::new, |item| of_item(model, item, space));
+    let list = model.list();
+    if !list.window.rows.is_empty() {
+        let title = strong(model.language().pick("Without a clock", "Ohne Uhr"));
+        let at = panes.len().min(1);
+        panes.insert(at, Pane::new(title, clocks::without_clock(model, space.width)).with_least(1));
+    }
+    if list.source.kind.hides_ended() && space.rows >= ROWS_FOR_RECORD {
+        panes.extend(of_record(model, space));
+    }
+    if list.source.kind == ListKind::Timers {
+        panes.push(transitions(model, space));
+    }
+    panes.retain(|pane| !pane.lines.is_empty());
+    panes
+}
+
+fn of_item(model: &Model, item: &Item, space: Space) -> Vec<Pane> {
+    let room = space.width;
+    let (title, lines) = match item {
         Item::Timer(timer, drift) => {
-            let height = if half > 8 { 6 } else { 5 };
-            let lines = of_timer(model, timer, drift.as_ref(), room, height);
-            (timer_title(model, timer), height, lines)
+            (timer_title(model, timer), of_timer(model, timer, drift.as_ref(), space))
         }
-        Item::Run(run, _) => return steps::pane(canvas, model, run, inside, half),
+        Item::Run(run, _) => return steps::panes(model, run, space),
         Item::Schedule(schedule, _) => {
-            let height = (rows(*inside) - 7).min(11);
-            (schedules::title(model, schedule), height, schedules::week(model, schedule, room))
+            (schedules::title(model, schedule), schedules::week(model, schedule, room))
         }
         Item::Event(named) => {
-            (strong(&named.name), 3, events::in_full(model, &named.event, model.zone(), room))
+            (strong(&named.name), events::in_full(model, &named.event, model.zone(), room))
         }
-        Item::Stuck(stuck) => {
-            return Shown::of_entry(model, stuck).draw_panes(canvas, model, inside);
-        }
-        Item::StuckGroup(group) => {
-            return Shown::of_group(model, group).draw_panes(canvas, model, inside);
-        }
-        Item::Clock(row) => return clocks::pane(canvas, model, &row.clock, inside),
-        Item::Record(record) => return history::panes(canvas, model, record, inside, half + 1),
+        Item::Stuck(stuck) => return Shown::of_entry(model, stuck).panes(model, space),
+        Item::StuckGroup(group) => return Shown::of_group(model, group).panes(model, space),
+        Item::Clock(row) => return clocks::panes(model, &row.clock, space),
+        Item::Record(record) => return history::panes(model, record, space),
         Item::Delivery(delivery) => {
-            (strong(&delivery.action), half, sections::delivery(model, delivery, room))
+            (strong(&delivery.action), sections::delivery(model, delivery, room))
         }
-        Item::Drift(_) => return,
+        Item::Drift(_) => return Vec::new(),
     };
-    let pane = canvas.pane_below(inside, height, title, Line::default());
-    canvas.lines(padded(pane), lines);
+    vec![Pane { least: lines.len(), ..Pane::new(title, lines) }]
+}
+
+fn of_record(model: &Model, space: Space) -> Option<Pane> {
+    let record = model.record().filter(|record| !record.fields.0.is_empty())?;
+    Some(Pane::new(strong(&record.key), sections::fields(&record.fields, space.width)))
+}
+
+fn transitions(model: &Model, space: Space) -> Pane {
+    let feed = model.data.feed.as_deref().unwrap_or_default();
+    let title = strong(model.language().pick("Transitions", "Übergänge"));
+    let lines = events::feed(model, feed, space.width);
+    Pane::new(title, lines).with_aside(recent_firings(model)).with_least(1)
+}
+
+/// Shows the recent firings as a sparkline.
+fn recent_firings(model: &Model) -> Line {
+    const MINUTES: usize = 20;
+    let recent = &model.data.recent[model.data.recent.len().saturating_sub(MINUTES)..];
+    let fired: Vec<_> = recent.iter().map(|minute| minute.completed).collect();
+    let count = fired.iter().sum();
+    let language = model.language();
+    if count == 0 {
+        return Line::default();
+    }
+    let count = number(count, language);
+    let words =
+        tr!(language, " {count} fired in {MINUTES} min", " {count} ausgelöst in {MINUTES} Min.");
+    sparkline(&fired, Role::Accent).and(Role::Muted, words)
 }
 
 fn timer_title(model: &Model, timer: &Timer) -> Line {
@@ -70,13 +106,8 @@ fn timer_title(model: &Model, timer: &Timer) -> Line {
     Line::join([title, muted(position)], " · ")
 }
 
-fn of_timer(
-    model: &Model,
-    timer: &Timer,
-    drift: Option<&Drift>,
-    room: usize,
-    height: usize,
-) -> Vec<Line> {
+fn of_timer(model: &Model, timer: &Timer, drift: Option<&Drift>, space: Space) -> Vec<Line> {
+    let room = space.width;
     let language = model.language();
     let Some(account) = views::timer_account(timer, model.run_of_timer(), language) else {
         return sections::fault(model, timer, room);
@@ -90,12 +121,17 @@ fn of_timer(
         Some(action) => muted(language.pick("Then: ", "Danach: ")).then(plain(action)),
         None => Line::default(),
     };
-    let picture = strip::across(model, timer, action, room);
-    let text_height = height.saturating_sub(picture.len()).max(1);
-    // What does not fit joins the last line, which then ends in an ellipsis.
-    let overflow = lines.split_off((text_height - 1).min(lines.len()));
-    lines.push(Line::join(overflow, " "));
-    lines.resize(text_height, Line::default());
+    let mut picture = strip::across(model, timer, action, room);
+    // Half a picture tells nothing.
+    if picture.len() >= space.rows {
+        picture.clear();
+    }
+    let text_height = (space.rows - picture.len()).max(1);
+    if lines.len() > text_height {
+        // What does not fit joins the last line, which then ends in an ellipsis.
+        let overflow = lines.split_off(text_height - 1);
+        lines.push(Line::join(overflow, " "));
+    }
     lines.extend(picture);
     lines
 }

@@ -1,18 +1,13 @@
 //! What a run will do if nothing changes.
 
-use ratatui::layout::Rect;
-
-use super::canvas::{Canvas, columns, padded};
 use super::line::{Line, line, muted, strong, widest, wrap};
+use super::panes::{Pane, Space};
 use super::parts::short_time;
 use crate::calendar::Zone;
 use crate::model::{FutureEndKind, Run};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::views::{self, FutureRow};
-
-/// From this width on, the future stands beside a run's steps.
-const WIDE: usize = 140;
 
 /// One entry for each step and a last one for the end. An entry may take several lines.
 fn entries(model: &Model, run: &Run, room: usize) -> Vec<Vec<Line>> {
@@ -67,22 +62,10 @@ pub fn paragraph(model: &Model, run: &Run, room: usize) -> Vec<Line> {
     std::iter::once(title(model, run)).chain(entries(model, run, room).concat()).collect()
 }
 
-/// Cuts a pane off the run's own, beside or below its steps, and draws into it.
-pub fn pane(canvas: &mut Canvas, model: &Model, run: &Run, of_run: &mut Rect) {
-    let height = usize::from(of_run.height);
-    if !run.is_live() || height < 6 {
-        return;
-    }
-    let area = if columns(*of_run) >= WIDE {
-        let steps = canvas.pane_left(of_run, columns(*of_run) * 60 / 100, title(model, run));
-        std::mem::replace(of_run, steps)
-    } else {
-        // The height does not depend on the answer, so that the steps stand still when it comes.
-        let for_steps = run.workflow.steps.len().min(height / 2);
-        canvas.pane_below(of_run, height - for_steps - 1, title(model, run), Line::default())
-    };
-    let area = padded(area);
-    canvas.lines(area, shortened(model, entries(model, run, columns(area)), area.height.into()));
+/// A run that has ended has no future.
+pub fn pane(model: &Model, run: &Run, space: Space) -> Option<Pane> {
+    let lines = || shortened(model, entries(model, run, space.width), space.rows / 2);
+    run.is_live().then(|| Pane::new(title(model, run), lines()))
 }
 
 /// Keeps the first steps and the end, which matter most.

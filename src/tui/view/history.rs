@@ -7,6 +7,7 @@ use super::canvas::{Canvas, columns, padded};
 use super::line::{
     Line, blank, line, muted, paragraphs, plain, split_at_width, strong, width, wrap,
 };
+use super::panes::{Pane, Space};
 use super::parts::{command_hint, time_of_day};
 use super::sections;
 use super::table::{Column, aligned};
@@ -19,29 +20,16 @@ use crate::{tr, words};
 /// Only this much of a value is shown, since it can hold a megabyte.
 const MOST_COLUMNS: usize = 2000;
 
-/// Draws the record's fields above its latest changes, in `height` lines together.
-pub fn panes(
-    canvas: &mut Canvas,
-    model: &Model,
-    record: &Record,
-    inside: &mut Rect,
-    height: usize,
-) {
+/// Gives the record's fields, and its latest changes.
+pub fn panes(model: &Model, record: &Record, space: Space) -> Vec<Pane> {
     let language = model.language();
-    let room = columns(padded(*inside));
-    let for_fields = height / 2;
-    let for_versions = height.saturating_sub(for_fields + 1);
     let title = strong(language.pick("History", "Verlauf"));
     let hint = command_hint(model, Command::History, language.pick("in full", "vollständig"));
-    let pane = canvas.pane_below(inside, for_versions, title, hint);
     let versions = model.history_of(&record.key).map_or(&[][..], |history| &history.versions);
-    canvas.lines(padded(pane), in_brief(model, versions.iter().take(for_versions), room));
-    canvas.more(pane, false, versions.len() > for_versions);
-
-    let fields = sections::fields(&record.fields, room);
-    let pane = canvas.pane_below(inside, for_fields, strong(&record.key), Line::default());
-    canvas.more(pane, false, fields.len() > for_fields);
-    canvas.lines(padded(pane), fields);
+    vec![
+        Pane::new(strong(&record.key), sections::fields(&record.fields, space.width)),
+        Pane::new(title, in_brief(model, versions.iter(), space.width)).with_aside(hint),
+    ]
 }
 
 fn in_brief<'a>(

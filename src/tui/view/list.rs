@@ -1,12 +1,12 @@
-//! A list in its frame, with the panes that fit below it.
+//! A list in its frame, with the panes that fit.
 
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells};
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest, wrap};
-use super::parts::{StateStyle, command_hint, key_of, number, sparkline};
+use super::parts::{StateStyle, command_hint, key_of, number};
 use super::table::Table;
-use super::{clocks, detail, events, stuck, tables};
+use super::{clocks, layout, stuck, tables};
 use crate::model::State;
 use crate::tr;
 use crate::tui::command::Command;
@@ -17,25 +17,9 @@ use crate::tui::theme::Role;
 
 pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     let list = model.list();
-    let mut inside = canvas.frame(area, Role::Border, Line::default(), Line::default());
-    title(canvas, model, padded(area));
-    let feed = model.data.feed.as_deref().unwrap_or_default();
-    if list.source.kind == ListKind::Timers && rows(inside) >= 16 && !feed.is_empty() {
-        let height = if rows(inside) < 21 { 1 } else { (rows(inside) / 7).min(8) };
-        let title = strong(model.language().pick("Transitions", "Übergänge"));
-        let pane = padded(canvas.pane_below(&mut inside, height, title, recent_firings(model)));
-        canvas.lines(pane, events::feed(model, &feed[..height.min(feed.len())], columns(pane)));
-    }
-    let without_clock = clocks::without_clock(model, columns(padded(inside)));
-    if !without_clock.is_empty() && !list.window.rows.is_empty() && rows(inside) >= 8 {
-        let title = strong(model.language().pick("Without a clock", "Ohne Uhr"));
-        let height = without_clock.len().min(rows(inside) / 4);
-        let pane = canvas.pane_below(&mut inside, height, title, Line::default());
-        canvas.lines(padded(pane), without_clock);
-    }
-    if rows(inside) >= 13 {
-        detail::draw(canvas, model, &mut inside);
-    }
+    let inside = canvas.frame(area, Role::Border, Line::default(), Line::default());
+    let Some(mut inside) = layout::draw_panes(canvas, model, inside) else { return };
+    title(canvas, model, layout::line_above(inside));
     if let Some(Dialog::Filter(prompt)) = &model.dialog
         && let Some(error) = &prompt.error
         && prompt.completions.is_empty()
@@ -110,22 +94,6 @@ fn aside(model: &Model, list: &List, room: usize) -> Line {
     }
     let wordings = [&parts[..], &parts[..2], &parts[1..2]];
     first_fitting(room, wordings.map(|parts| Line::join(parts.to_vec(), " · ")))
-}
-
-/// Shows the recent firings as a sparkline.
-fn recent_firings(model: &Model) -> Line {
-    const MINUTES: usize = 20;
-    let recent = &model.data.recent[model.data.recent.len().saturating_sub(MINUTES)..];
-    let fired: Vec<_> = recent.iter().map(|minute| minute.completed).collect();
-    let count = fired.iter().sum();
-    let language = model.language();
-    if count == 0 {
-        return Line::default();
-    }
-    let count = number(count, language);
-    let words =
-        tr!(language, " {count} fired in {MINUTES} min", " {count} ausgelöst in {MINUTES} Min.");
-    sparkline(&fired, Role::Accent).and(Role::Muted, words)
 }
 
 fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {

@@ -1,10 +1,8 @@
 //! A run's steps, the routes between them, and where it stands.
 
-use ratatui::layout::Rect;
-
-use super::canvas::{self, Canvas, padded};
 use super::future;
 use super::line::{Line, line, muted, plain, strong};
+use super::panes::{Pane, Space};
 use super::parts::{StateStyle, countdown, short_time_in_zone};
 use super::table::{Column, aligned};
 use crate::model::{Branch, BranchStatus, Run, State, Step, Timer, outcome};
@@ -32,14 +30,11 @@ pub fn title(run: &Run, language: Language) -> String {
     tr!(language, "Run {} {}", "Lauf {} {}", run.id, run.name())
 }
 
-/// Cuts the run's pane off the bottom of a list's `inside`, and draws its steps and its future.
-pub fn pane(canvas: &mut Canvas, model: &Model, run: &Run, inside: &mut Rect, height: usize) {
-    let title = strong(title(run, model.language()));
-    let mut pane = canvas.pane_below(inside, height, title, Line::default());
-    future::pane(canvas, model, run, &mut pane);
-    let pane = padded(pane);
-    let diagram = diagram(model, run, model.timers_of_run(), None, canvas::columns(pane));
-    canvas.lines(pane, diagram.around_current(canvas::rows(pane)));
+/// Gives the run's steps, and its future.
+pub fn panes(model: &Model, run: &Run, space: Space) -> Vec<Pane> {
+    let Diagram { lines, current } = diagram(model, run, model.timers_of_run(), None, space.width);
+    let steps = Pane::new(strong(title(run, model.language())), lines).with_focus(current);
+    [Some(steps), future::pane(model, run, space)].into_iter().flatten().collect()
 }
 
 /// Names the steps at which the run stands.

@@ -1,9 +1,7 @@
 //! The stuck list: its rows, and the panes about the selected one.
 
-use ratatui::layout::Rect;
-
-use super::canvas::{Canvas, columns, padded, rows};
 use super::line::{Line, line, muted, plain, strong, wrap};
+use super::panes::{Pane, Space};
 use super::parts::{command_hint, number};
 use super::sections;
 use super::table::{Column, aligned};
@@ -17,8 +15,6 @@ use crate::tui::targets::applies;
 use crate::tui::theme::Role;
 use crate::{tr, views, words};
 
-/// The panes leave the list its heading and this many rows.
-const LEAST_ROWS: usize = 4;
 const MOST_LINES_OF_CAUSE: usize = 3;
 const MOST_LINES_OF_ADVICE: usize = 5;
 
@@ -57,30 +53,28 @@ impl<'a> Shown<'a> {
     }
 
     /// Cuts the panes off the bottom of the list's `inside`, and draws them.
-    pub fn draw_panes(self, canvas: &mut Canvas, model: &Model, inside: &mut Rect) {
+    pub fn panes(self, model: &Model, space: Space) -> Vec<Pane> {
         let language = model.language();
-        let room = columns(padded(*inside));
+        let room = space.width;
         let mut lines = wrap(Role::Warning, self.cause.get(language), room);
         lines.truncate(MOST_LINES_OF_CAUSE);
         let advice = sections::advice(self.stuck, language, room);
         lines.extend(advice.into_iter().take(MOST_LINES_OF_ADVICE));
         lines.push(keys(model, self.stuck));
-        let height = lines.len().max(4);
-        let left = rows(*inside).saturating_sub(height + LEAST_ROWS + 3).min(rows(*inside) / 3);
+        let left = space.rows.saturating_sub(lines.len() + 1);
+        let age = words::countdown(model.now - self.since);
+        let age = muted(tr!(language, "for {age}", "seit {age}"));
+        let least = lines.len();
+        let mut panes = vec![Pane::new(self.name, lines).with_aside(age).with_least(least)];
         let workflow = self.stuck.workflow.as_ref();
         if let Some(counts) = model.data.runs_by_step.as_ref()
             && Some(&counts.workflow) == workflow
             && left >= 2
         {
-            let steps = step_lines(model, counts, left, room);
-            let pane =
-                canvas.pane_below(inside, steps.len(), steps_title(model, counts), Line::default());
-            canvas.lines(padded(pane), steps);
+            panes
+                .push(Pane::new(steps_title(model, counts), step_lines(model, counts, left, room)));
         }
-        let age = words::countdown(model.now - self.since);
-        let age = muted(tr!(language, "for {age}", "seit {age}"));
-        let pane = canvas.pane_below(inside, height, self.name, age);
-        canvas.lines(padded(pane), lines);
+        panes
     }
 }
 

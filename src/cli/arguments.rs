@@ -4,52 +4,75 @@ use std::ffi::OsString;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::help::say;
 use crate::text::Language;
+use crate::{Error, Result, text};
+
+pub const CONFIG_VARIABLE: &str = "WAITDECK_CONFIG";
 
 #[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Options for every command")]
+#[command(next_help_heading = say("Options for every command", "Optionen für jeden Befehl"))]
 pub struct Globals {
-    /// The store [default: waitdeck/waitdeck.db in the data folder]
     #[arg(long, global = true, env = "WAITDECK_DB", hide_env_values = true, value_name = "PATH")]
+    #[arg(help = say(
+        "The store [default: waitdeck/waitdeck.db in the data folder]",
+        "Der Speicher [Standard: waitdeck/waitdeck.db im Datenordner]"
+    ))]
     pub db: Option<OsString>,
-    /// The config file [default: waitdeck/config.toml in the config folder]
     #[arg(
         long,
         global = true,
-        env = "WAITDECK_CONFIG",
+        env = CONFIG_VARIABLE,
         hide_env_values = true,
         value_name = "PATH"
     )]
+    #[arg(help = say(
+        "The config file [default: waitdeck/config.toml in the config folder]",
+        "Die Konfigurationsdatei [Standard: waitdeck/config.toml im Konfigurationsordner]"
+    ))]
     pub config: Option<OsString>,
-    /// Print JSON: one object, or one a line for lists
     #[arg(long, global = true)]
+    #[arg(help = say(
+        "Print JSON: one object, or one a line for lists",
+        "JSON ausgeben: ein Objekt, bei Listen eines je Zeile"
+    ))]
     pub json: bool,
-    /// Refuse every change to the store
     #[arg(long, global = true)]
+    #[arg(help = say("Refuse every change to the store", "Jede Änderung am Speicher ablehnen"))]
     pub read_only: bool,
-    /// Draw with ASCII characters only
     #[arg(long, global = true)]
+    #[arg(help = say("Draw with ASCII characters only", "Nur mit ASCII-Zeichen zeichnen"))]
     pub ascii: bool,
-    /// The language of messages [default: the config's, else the locale's]
     #[arg(long, global = true, value_parser = one_of::<Language>())]
+    #[arg(help = say(
+        "The language of messages [default: the config's, else the locale's]",
+        "Die Sprache der Meldungen [Standard: die der Konfiguration, sonst die des Systems]"
+    ))]
     pub lang: Option<Language>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Reason {
-    /// Why, for the history
     #[arg(long, value_name = "TEXT")]
+    #[arg(help = say("Why, for the history", "Der Grund, für den Verlauf"))]
     pub reason: Option<String>,
 }
 
 /// Parses an id, also as the console and these commands print it: `#42`.
-pub fn id(text: &str) -> Result<i64, &'static str> {
-    text.trim().trim_start_matches('#').parse().map_err(|_| "an id is a number, such as 42")
+pub fn id(text: &str) -> Result<i64> {
+    text.trim().trim_start_matches('#').parse().map_err(|_| {
+        Error::invalid(text!("an id is a number, such as 42", "Eine ID ist eine Zahl, etwa 42."))
+    })
 }
 
 /// Parses an id where `--filter` may stand in its place.
-pub fn id_in_place_of_filter(text: &str) -> Result<i64, &'static str> {
-    id(text).map_err(|_| "an id is a number, such as 42; a filter goes after --filter")
+pub fn id_in_place_of_filter(text: &str) -> Result<i64> {
+    id(text).map_err(|_| {
+        Error::invalid(text!(
+            "an id is a number, such as 42; a filter goes after --filter",
+            "Eine ID ist eine Zahl, etwa 42. Ein Filter steht hinter --filter."
+        ))
+    })
 }
 
 /// Parses the name of one of the variants of `T`, which help and completions list.

@@ -8,6 +8,7 @@ use super::arguments::Reason;
 use super::config_plan;
 use super::context::{Context, for_user};
 use super::failure::{Failure, Outcome};
+use super::help::say;
 use super::output::{report_written, write_file};
 use crate::config::Config;
 use crate::model::ConfigVersion;
@@ -17,21 +18,33 @@ use crate::{Error, Result, text, tr, tui};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Write a commented example to the config's path
+    #[command(about = say(
+        "Write a commented example to the config's path",
+        "Ein kommentiertes Beispiel an den Pfad der Konfiguration schreiben"
+    ))]
     Init {
-        /// Replace an existing file
         #[arg(long)]
+        #[arg(help = say("Replace an existing file", "Eine vorhandene Datei ersetzen"))]
         force: bool,
     },
-    /// Find mistakes: unknown keys and names, unreachable steps, syntax errors in scripts
+    #[command(about = say(
+        "Find mistakes: unknown keys and names, unreachable steps, syntax errors in scripts",
+        "Fehler finden: unbekannte Schlüssel und Namen, unerreichbare Schritte, Syntaxfehler in Skripten"
+    ))]
     Check {
-        /// Fail on every warning too
         #[arg(long)]
+        #[arg(help = say("Fail on every warning too", "Auch bei jeder Warnung scheitern"))]
         strict: bool,
     },
-    /// Say what FILE would change: definitions, timers, runs and SLA attainment. Nothing is changed
+    #[command(about = say(
+        "Say what FILE would change: definitions, timers, runs and SLA attainment. Nothing is changed",
+        "Sagen, was DATEI ändern würde: Definitionen, Timer, Läufe und SLA-Erfüllung. Nichts wird geändert"
+    ))]
     Plan(config_plan::Args),
-    /// Make this config the store's, in place of whichever it has
+    #[command(about = say(
+        "Make this config the store's, in place of whichever it has",
+        "Diese Konfiguration in den Speicher übernehmen, anstelle seiner bisherigen"
+    ))]
     Apply {
         #[command(flatten)]
         why: Reason,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::options::naming_the_option;
 use super::output::Output;
 use crate::calendar::Zone;
@@ -16,19 +17,31 @@ use crate::{Result, tr};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The config to try
+    #[arg(help = say("The config to try", "Die Konfiguration, die erprobt wird"))]
     pub file: PathBuf,
-    /// The start of the period for the SLAs' attainment: a date, or a duration such as 30d for that long ago [default: the last whole quarter]
     #[arg(long, value_name = "DATE")]
+    #[arg(help = say(
+        "The start of the period for the SLAs' attainment: a date, or a duration such as 30d for that long ago [default: the last whole quarter]",
+        "Der Beginn des Zeitraums für die SLA-Erfüllung: ein Datum, oder eine Dauer wie 30d für so lange zurück [Standard: das letzte volle Quartal]"
+    ))]
     from: Option<String>,
-    /// The period's end, which is NOT included
     #[arg(long, value_name = "DATE")]
+    #[arg(help = say(
+        "The period's end, which is NOT included",
+        "Das Ende des Zeitraums, das NICHT dazugehört"
+    ))]
     to: Option<String>,
-    /// The zone of dates and of the quarter [default: as for report]
     #[arg(long, value_name = "NAME")]
+    #[arg(help = say(
+        "The zone of dates and of the quarter [default: as for report]",
+        "Die Zeitzone der Datumsangaben und des Quartals [Standard: wie bei report]"
+    ))]
     zone: Option<String>,
-    /// With --json, list at most this many timers and runs of each kind [default: all]
     #[arg(long, value_name = "N")]
+    #[arg(help = say(
+        "With --json, list at most this many timers and runs of each kind [default: all]",
+        "Mit --json höchstens so viele Timer und Läufe jeder Art auflisten [Standard: alle]"
+    ))]
     limit: Option<usize>,
 }
 

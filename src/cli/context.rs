@@ -56,10 +56,7 @@ impl Context {
         if self.stage.is_some() {
             return Ok("-".into());
         }
-        match path_unless_empty(self.globals.config.as_deref()) {
-            Some(path) => Ok(path),
-            None => Ok(platform_folders()?.config_dir().join("waitdeck").join("config.toml")),
-        }
+        config_path(self.globals.config.as_deref())
     }
 
     pub fn store_path(&self) -> Result<PathBuf> {
@@ -273,6 +270,14 @@ pub fn no_engine() -> Text {
         "No engine is running, so nothing fires. Start one with `waitdeck serve`, or open the console with `waitdeck`.",
         "Es läuft keine Engine, daher löst nichts aus. Starten Sie eine mit `waitdeck serve`, oder öffnen Sie die Konsole mit `waitdeck`."
     )
+}
+
+/// The config file: the one that was named, or else the usual one.
+pub fn config_path(named: Option<&OsStr>) -> Result<PathBuf> {
+    match path_unless_empty(named) {
+        Some(path) => Ok(path),
+        None => Ok(platform_folders()?.config_dir().join("waitdeck").join("config.toml")),
+    }
 }
 
 /// An empty variable counts as unset.

@@ -2,6 +2,7 @@
 
 use super::arguments::one_of;
 use super::failure::Outcome;
+use super::help::say;
 
 use super::context::Context;
 use super::output::or_dash;
@@ -11,13 +12,16 @@ use crate::views;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// List deliveries, oldest first
+    #[command(about = say(
+        "List deliveries, oldest first",
+        "Zustellungen auflisten, älteste zuerst"
+    ))]
     List {
-        /// Only those in this state
         #[arg(long, value_parser = one_of::<DeliveryState>())]
+        #[arg(help = say("Only those in this state", "Nur die mit diesem Status"))]
         state: Option<DeliveryState>,
-        /// List at most this many
         #[arg(long, value_name = "N")]
+        #[arg(help = say("List at most this many", "Höchstens so viele auflisten"))]
         limit: Option<usize>,
     },
     #[command(flatten)]

@@ -4,22 +4,32 @@ use std::time::Duration;
 
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::{paging, sections};
 use crate::model::{Event, EventId, Filter, Page, Subject};
 use crate::service::Service;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Such as: timer:42 to:error -actor:system
+    #[arg(help = say(
+        "Such as: timer:42 to:error -actor:system",
+        "Etwa: timer:42 to:error -actor:system"
+    ))]
     filter: Vec<String>,
-    /// Go on printing new events as they commit
     #[arg(long, short)]
+    #[arg(help = say(
+        "Go on printing new events as they commit",
+        "Neue Ereignisse laufend ausgeben, sobald sie gespeichert sind"
+    ))]
     pub follow: bool,
-    /// Start with only the latest N
     #[arg(long, value_name = "N")]
+    #[arg(help = say("Start with only the latest N", "Nur mit den letzten N beginnen"))]
     limit: Option<usize>,
-    /// Start after the event with this id
     #[arg(long, value_name = "ID", default_value_t = 0, hide_default_value = true)]
+    #[arg(help = say(
+        "Start after the event with this id",
+        "Nach dem Ereignis mit dieser ID beginnen"
+    ))]
     after: EventId,
 }
 

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::failure::Outcome;
+use super::help::say;
 
 use super::context::Context;
 use super::output::{write_file, write_json_line};
@@ -16,23 +17,32 @@ use crate::transfer::{CalendarExport, CsvExport, EVENT_COLUMNS, TIMER_COLUMNS};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Timers as CSV or JSON Lines; importing the file creates the waiting ones again
+    #[command(about = say(
+        "Timers as CSV or JSON Lines; importing the file creates the waiting ones again",
+        "Timer als CSV oder JSON Lines; ein Import der Datei legt die wartenden wieder an"
+    ))]
     Timers(TableArgs),
-    /// Events as CSV or JSON Lines
+    #[command(about = say("Events as CSV or JSON Lines", "Ereignisse als CSV oder JSON Lines"))]
     Events(TableArgs),
-    /// The firings of waiting timers as an .ics file
+    #[command(about = say(
+        "The firings of waiting timers as an .ics file",
+        "Die Termine wartender Timer als .ics-Datei"
+    ))]
     Calendar(Selection),
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Selection {
-    /// Only what matches
+    #[arg(help = say("Only what matches", "Nur was zum Filter passt"))]
     filter: Vec<String>,
-    /// Write to this file [default: stdout]
     #[arg(long, short, value_name = "FILE")]
+    #[arg(help = say(
+        "Write to this file [default: stdout]",
+        "In diese Datei schreiben [Standard: die Standardausgabe]"
+    ))]
     out: Option<PathBuf>,
-    /// Replace an existing file
     #[arg(long, requires = "out")]
+    #[arg(help = say("Replace an existing file", "Eine vorhandene Datei ersetzen"))]
     force: bool,
 }
 
@@ -40,14 +50,23 @@ pub struct Selection {
 pub struct TableArgs {
     #[command(flatten)]
     selection: Selection,
-    /// [default: jsonl with --json, else by the file's name, else csv]
     #[arg(long)]
+    #[arg(help = say(
+        "[default: jsonl with --json, else by the file's name, else csv]",
+        "[Standard: jsonl mit --json, sonst nach dem Dateinamen, sonst csv]"
+    ))]
     format: Option<Format>,
-    /// Between the cells of CSV; a German Excel expects the semicolon
     #[arg(long, default_value = ",")]
+    #[arg(help = say(
+        "Between the cells of CSV; a German Excel expects the semicolon",
+        "Zwischen den Zellen von CSV; ein deutsches Excel erwartet das Semikolon"
+    ))]
     delimiter: Delimiter,
-    /// Start CSV with a byte order mark, by which Excel knows UTF-8
     #[arg(long)]
+    #[arg(help = say(
+        "Start CSV with a byte order mark, by which Excel knows UTF-8",
+        "CSV mit einer Byte-Order-Mark beginnen, an der Excel UTF-8 erkennt"
+    ))]
     bom: bool,
 }
 

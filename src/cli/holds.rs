@@ -5,6 +5,7 @@ use std::io;
 use super::arguments::Reason;
 use super::context::Context;
 use super::failure::{Failure, Outcome};
+use super::help::say;
 use super::output::Output;
 use super::sections::shell_word;
 use crate::clock::Timestamp;
@@ -16,10 +17,16 @@ use crate::{Result, text, tr, views};
 #[derive(Debug, clap::Args)]
 #[group(required = true, multiple = false)]
 struct Scope {
-    /// The action's name in the config
+    #[arg(help = say(
+        "The action's name in the config",
+        "Der Name der Aktion in der Konfiguration"
+    ))]
     action: Option<String>,
-    /// All actions, also those that are added later
     #[arg(long)]
+    #[arg(help = say(
+        "All actions, also those that are added later",
+        "Alle Aktionen, auch später hinzugefügte"
+    ))]
     all: bool,
 }
 
@@ -41,14 +48,23 @@ pub struct HoldArgs {
 pub struct ReleaseArgs {
     #[command(flatten)]
     scope: Scope,
-    /// First skip the deliveries of runs that were cancelled meanwhile
     #[arg(long)]
+    #[arg(help = say(
+        "First skip the deliveries of runs that were cancelled meanwhile",
+        "Zuerst die Zustellungen inzwischen stornierter Läufe überspringen"
+    ))]
     drop_cancelled: bool,
-    /// First skip the alerts of SLA clocks that have ended meanwhile
     #[arg(long)]
+    #[arg(help = say(
+        "First skip the alerts of SLA clocks that have ended meanwhile",
+        "Zuerst die Warnungen inzwischen beendeter SLA-Uhren überspringen"
+    ))]
     drop_ended_alerts: bool,
-    /// Go ahead; without it, only the backlog is shown
     #[arg(long, short)]
+    #[arg(help = say(
+        "Go ahead; without it, only the backlog is shown",
+        "Ausführen; sonst wird nur der Rückstau gezeigt"
+    ))]
     yes: bool,
     #[command(flatten)]
     reason: Reason,

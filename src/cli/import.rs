@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::context::Context;
 use super::failure::{Failure, Outcome};
+use super::help::say;
 use super::import_file::{Reading, date_orders, dry_run_label, open, place_of_table, refuse};
 use super::options::TimerOptions;
 use super::output::Output;
@@ -18,22 +19,40 @@ use crate::{Result, text, tr};
 #[derive(Debug, clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
 pub struct Args {
-    /// CSV, a workbook (.xlsx, .ods, .xls), a JSON array or JSON Lines; `-` reads stdin
+    #[arg(help = say(
+        "CSV, a workbook (.xlsx, .ods, .xls), a JSON array or JSON Lines; `-` reads stdin",
+        "CSV, eine Arbeitsmappe (.xlsx, .ods, .xls), ein JSON-Array oder JSON Lines; `-` liest die Standardeingabe"
+    ))]
     file: PathBuf,
-    /// Check every row and store nothing
     #[arg(long)]
+    #[arg(help = say(
+        "Check every row and store nothing",
+        "Jede Zeile prüfen und nichts speichern"
+    ))]
     dry_run: bool,
-    /// A changed row with a known key moves its timer, and is no conflict
     #[arg(long)]
+    #[arg(help = say(
+        "A changed row with a known key moves its timer, and is no conflict",
+        "Eine geänderte Zeile mit bekanntem Schlüssel verschiebt ihren Timer und ist kein Konflikt"
+    ))]
     update: bool,
-    /// Import rows that are already due even though their actions go out at once
     #[arg(long, visible_alias = "yes")]
+    #[arg(help = say(
+        "Import rows that are already due even though their actions go out at once",
+        "Bereits fällige Zeilen importieren, obwohl ihre Aktionen sofort gesendet werden"
+    ))]
     fire_overdue: bool,
-    /// Leave out the rows whose due date or duration is empty
     #[arg(long)]
+    #[arg(help = say(
+        "Leave out the rows whose due date or duration is empty",
+        "Zeilen mit leerer Fälligkeit oder Dauer auslassen"
+    ))]
     skip_empty: bool,
-    /// OPTION=COLUMN, set.PATH=COLUMN for a record field, or skip=COLUMN (repeatable)
     #[arg(long, value_name = "TARGET=COLUMN")]
+    #[arg(help = say(
+        "OPTION=COLUMN, set.PATH=COLUMN for a record field, or skip=COLUMN (repeatable)",
+        "OPTION=SPALTE, set.PFAD=SPALTE für ein Feld des Datensatzes, oder skip=SPALTE (mehrfach möglich)"
+    ))]
     map: Vec<String>,
     #[command(flatten)]
     reading: Reading,

@@ -10,27 +10,42 @@ use serde_json::{Value, json};
 
 use super::context::Context;
 use super::failure::{Outcome, cannot_read};
+use super::help::say;
 use crate::text::{Language, excerpt};
 use crate::transfer::{self, BadRow, ColumnUnit, DateOrder, Format, ReadOptions, Source};
 use crate::{Error, Result, text, tr};
 
 #[derive(Debug, clap::Args)]
 pub struct Reading {
-    /// What a column's bare numbers are: ms, s, m, h, d, w, serial, unix, unix-ms, percent, fraction
-    /// or text (repeatable)
     #[arg(long, value_name = "COLUMN=UNIT")]
+    #[arg(help = say(
+        "What a column's bare numbers are: ms, s, m, h, d, w, serial, unix, unix-ms, percent, fraction or text (repeatable)",
+        "Was die bloßen Zahlen einer Spalte bedeuten: ms, s, m, h, d, w, serial, unix, unix-ms, percent, fraction oder text (mehrfach möglich)"
+    ))]
     unit: Vec<String>,
-    /// A workbook's sheet [default: the only one that holds a table]
     #[arg(long, value_name = "NAME")]
+    #[arg(help = say(
+        "A workbook's sheet [default: the only one that holds a table]",
+        "Das Blatt der Arbeitsmappe [Standard: das einzige mit einer Tabelle]"
+    ))]
     sheet: Option<String>,
-    /// [default: by the file's name, else by its content]
     #[arg(long)]
+    #[arg(help = say(
+        "[default: by the file's name, else by its content]",
+        "[Standard: nach dem Dateinamen, sonst nach dem Inhalt]"
+    ))]
     format: Option<FileType>,
-    /// Such as windows-1252 [default: UTF-8, or what a byte order mark says]
     #[arg(long, value_name = "NAME")]
+    #[arg(help = say(
+        "Such as windows-1252 [default: UTF-8, or what a byte order mark says]",
+        "Etwa windows-1252 [Standard: UTF-8, oder was eine Byte-Order-Mark angibt]"
+    ))]
     encoding: Option<String>,
-    /// Whether 03/04/2027 has the day or the month first [default: as its column proves]
     #[arg(long, value_name = "ORDER")]
+    #[arg(help = say(
+        "Whether 03/04/2027 has the day or the month first [default: as its column proves]",
+        "Ob in 03/04/2027 der Tag oder der Monat vorn steht [Standard: wie es die Spalte belegt]"
+    ))]
     date_order: Option<OrderName>,
 }
 

@@ -10,6 +10,7 @@ mod deliveries;
 mod events;
 mod export;
 mod failure;
+mod help;
 mod holds;
 mod housekeeping;
 mod import;
@@ -40,6 +41,7 @@ mod table;
 mod timers;
 mod typed_dates;
 mod undo;
+mod usage;
 mod workflows;
 
 use std::io;
@@ -52,7 +54,10 @@ use failure::{Failure, Outcome};
 use crate::service::{PlayedStory, Service, StoryRequest};
 
 pub fn main() -> ExitCode {
-    let Arguments { globals, command } = Arguments::from_process();
+    let Arguments { globals, command } = match usage::read_process_arguments() {
+        Ok(arguments) => arguments,
+        Err(status) => return status,
+    };
     let mut context = Context::new(globals);
     match run(command, &mut context) {
         Ok(()) => ExitCode::SUCCESS,

@@ -7,6 +7,7 @@ use strum::VariantArray;
 use super::arguments::{Reason, id, id_in_place_of_filter};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
+use super::help::{self, say};
 use super::options::naming_the_option;
 use super::{mending, operation_arguments, undo};
 use crate::model::{
@@ -46,32 +47,51 @@ fn destination(spec: &OperationSpec) -> Option<&'static Argument> {
 }
 
 fn target_arguments(spec: &OperationSpec) -> Vec<Arg> {
+    let language = help::language();
     let takes_filter = spec.kind().filter_subject().is_some() && !is_for_one_timer(spec);
     let parser = if takes_filter { id_in_place_of_filter } else { id };
-    let ids = Arg::new("ids").value_name("ID").value_parser(parser).help("As the lists show it");
+    let ids = Arg::new("ids").value_name("ID").value_parser(parser);
+    let ids = ids.help(say("As the lists show it", "Wie die Listen sie zeigen"));
     if is_for_one_timer(spec) {
         return vec![ids.required(true)];
     }
     let selection = if spec.kind().filter_subject().is_some() {
         let filter = Arg::new("filter").value_name("FILTER").allow_hyphen_values(true);
-        filter.long("filter").help("Everything that matches, in place of ids")
+        filter.long("filter").help(say(
+            "Everything that matches, in place of ids",
+            "Alles, was passt, anstelle von IDs",
+        ))
     } else {
         let failed = Arg::new("failed").long("failed").action(ArgAction::SetTrue);
-        failed.help("Every delivery whose attempts are used up, in place of ids")
+        failed.help(say(
+            "Every delivery whose attempts are used up, in place of ids",
+            "Jede Zustellung, deren Versuche aufgebraucht sind, anstelle von IDs",
+        ))
     };
     let yes = Arg::new("yes").long("yes").short('y').action(ArgAction::SetTrue);
-    let yes = yes.help(format!("Go ahead; without it, --{} only counts", selection.get_id()));
+    let yes = yes.help(tr!(
+        language,
+        "Go ahead; without it, --{} only counts",
+        "Ausführen; sonst zählt --{} nur",
+        selection.get_id()
+    ));
     if let Some(argument) = destination(spec) {
         // clap cannot tell the ids from the word after them while the ids may be missing.
         let words = Arg::new("words").value_name("[ID]... STEP").action(ArgAction::Append);
-        let help =
-            format!("The ids, as the lists show them. Then: {}", argument.help.to_lowercase());
+        let last = argument.help.get(language);
+        let help = language.pick(
+            format!("The ids, as the lists show them. Then: {}", last.to_lowercase()),
+            format!("Die IDs, wie die Listen sie zeigen. Dann: {last}"),
+        );
         return vec![words.help(help).required(true), selection, yes];
     }
     let ids = ids.action(ArgAction::Append).required_unless_present(selection.get_id());
     if spec.kind() == TargetKind::Delivery {
         let cause = Arg::new("cause").long("cause").value_name("ID");
-        let cause = cause.help("Those of a group of the stuck list, in place of ids");
+        let cause = cause.help(say(
+            "Those of a group of the stuck list, in place of ids",
+            "Die einer Gruppe aus der Liste von stuck, anstelle von IDs",
+        ));
         let ids = ids.required_unless_present("cause");
         let cause = cause.conflicts_with_all(["ids", "failed"]);
         return vec![ids, selection.conflicts_with("ids"), cause, yes];
@@ -86,15 +106,19 @@ fn declare(spec: &OperationSpec) -> clap::Command {
     }
     if destination(spec).is_some() {
         let usage = format!("waitdeck workflow {} [OPTIONS]", spec.verb.name);
+        let step = say("<STEP>", "<SCHRITT>");
         command = command.override_usage(format!(
-            "{usage} <ID>... <STEP>\n       {usage} --filter <FILTER> <STEP>"
+            "{usage} <ID>... {step}\n       {usage} --filter <FILTER> {step}"
         ));
     }
     if spec.has_preview() {
         let dry_run = Arg::new("dry-run").long("dry-run").action(ArgAction::SetTrue);
-        command = command.arg(dry_run.help("Say what would happen to each, and change nothing"));
+        command = command.arg(dry_run.help(say(
+            "Say what would happen to each, and change nothing",
+            "Für jeden sagen, was geschähe, und nichts ändern",
+        )));
     }
-    Reason::augment_args(command).about(spec.help)
+    Reason::augment_args(command).about(spec.help.get(help::language()))
 }
 
 impl<const KIND: usize> Subcommand for Command<KIND> {

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
 
+use super::help::{self, say};
 use super::options::{arguments, read_script};
-use crate::Result;
 use crate::calendar::Zone;
 use crate::model::{Argument, ArgumentKind, ArgumentValues, TimerOption, ValueKind};
+use crate::{Result, tr};
 
 /// The flag that takes an option of a timer away.
 const UNSET: &str = "unset";
@@ -15,16 +16,19 @@ const UNSET: &str = "unset";
 const DATE_AS_WORD: &str = "date-as-word";
 
 pub fn declare(command: Command, argument: &Argument) -> Command {
-    let option = Arg::new(argument.name).long(argument.name).help(argument.help);
+    let language = help::language();
+    let description = argument.help.get(language);
+    let option = Arg::new(argument.name).long(argument.name).help(description);
     let option = option.required(argument.is_required);
     match argument.kind {
         ArgumentKind::Text => command.arg(option.value_name("TEXT")),
         ArgumentKind::Date => {
-            let help = format!("The zone of --{}", argument.name);
+            let help = tr!(language, "The zone of --{}", "Die Zeitzone für --{}", argument.name);
             let zone = Arg::new("zone").long("zone").value_name("NAME").help(help);
             let option = option.value_name("DATE").required(false).allow_hyphen_values(true);
             let word = Arg::new(DATE_AS_WORD).value_name("DATE").allow_hyphen_values(true);
-            let word = word.help(format!("The same as --{}", argument.name));
+            let word =
+                word.help(tr!(language, "The same as --{}", "Dasselbe wie --{}", argument.name));
             let either = ArgGroup::new("date").args([argument.name, DATE_AS_WORD]);
             command.args([option, word, zone]).group(either.required(argument.is_required))
         }
@@ -32,7 +36,11 @@ pub fn declare(command: Command, argument: &Argument) -> Command {
         ArgumentKind::LiveStep => command.arg(option.value_name("STEP")),
         ArgumentKind::Outcome => command.arg(option.value_name("OUTCOME")),
         ArgumentKind::StepMap => {
-            let option = option.help(format!("{} (repeatable)", argument.help));
+            let option = option.help(tr!(
+                language,
+                "{description} (repeatable)",
+                "{description} (mehrfach möglich)"
+            ));
             command.arg(option.value_name("OLD=NEW").action(ArgAction::Append))
         }
         // It follows the ids, and is declared with them.
@@ -46,12 +54,19 @@ fn declare_timer_options(command: Command) -> Command {
     let keys: Vec<_> = TimerOption::editable().map(TimerOption::key).collect();
     let unset = Arg::new(UNSET).long(UNSET).value_name("OPTION").action(ArgAction::Append);
     let unset = unset.value_parser(keys).hide_possible_values(true);
-    flags.push(unset.help("Take an option away, such as schedule, percent or follow (repeatable)"));
+    flags.push(unset.help(say(
+        "Take an option away, such as schedule, percent or follow (repeatable)",
+        "Eine Option entfernen, etwa schedule, percent oder follow (mehrfach möglich)",
+    )));
     let changes = ArgGroup::new("changes").args(flags.iter().map(Arg::get_id));
-    let start = "Count from this date, in place of the timer's own start";
+    let start = say(
+        "Count from this date, in place of the timer's own start",
+        "Ab diesem Datum zählen, anstelle des eigenen Starts",
+    );
     let command = command.args(flags).group(changes.multiple(true).required(true));
     let command = command.mut_arg(TimerOption::Start.flag(), |flag| flag.help(start));
-    command.override_usage("waitdeck edit <ID>... <OPTIONS>")
+    command
+        .override_usage(say("waitdeck edit <ID>... <OPTIONS>", "waitdeck edit <ID>... <OPTIONEN>"))
 }
 
 pub fn read(matches: &ArgMatches, argument: &Argument, values: &mut ArgumentValues) -> Result<()> {

@@ -8,6 +8,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::failure::cannot_read;
+use super::help::{self, say};
 use crate::calendar::Zone;
 use crate::model::{
     OptionGroup, Section, TimerOption, TimerRequest, ValueKind, limits, parse_run_id,
@@ -86,7 +87,10 @@ pub fn arguments(option: TimerOption) -> Vec<Arg> {
     match option.file_flag() {
         Some(name) => {
             let file = argument(option, name).value_name("FILE");
-            vec![file.value_parser(value_parser!(PathBuf)), flag.help("The same as source text")]
+            vec![
+                file.value_parser(value_parser!(PathBuf)),
+                flag.help(say("The same as source text", "Dasselbe als Quelltext")),
+            ]
         }
         None => vec![flag],
     }
@@ -94,8 +98,8 @@ pub fn arguments(option: TimerOption) -> Vec<Arg> {
 
 fn argument(option: TimerOption, name: String) -> Arg {
     let row = option.row();
-    let argument =
-        Arg::new(name.clone()).long(name).help(row.flag_help).help_heading(heading(row.section));
+    let help = row.flag_help.get(help::language());
+    let argument = Arg::new(name.clone()).long(name).help(help).help_heading(heading(row.section));
     let Some(group) = option.group() else { return argument };
     if group == OptionGroup::Source {
         return argument.group(SOURCE);
@@ -140,13 +144,18 @@ fn with_value(argument: Arg, kind: ValueKind) -> Arg {
 fn heading(section: Section) -> Option<&'static str> {
     match section {
         Section::Identity => None,
-        Section::Source => Some("Based on"),
-        Section::Series => Some("Series (with --every or --cron)"),
-        Section::Wait => Some("Wait (with --at, --field or --relative)"),
-        Section::Hours => Some("Which hours count"),
-        Section::Record => Some("Record"),
-        Section::Start => Some("Start"),
-        Section::Firing => Some("On firing"),
+        Section::Source => Some(say("Based on", "Basierend auf")),
+        Section::Series => {
+            Some(say("Series (with --every or --cron)", "Serie (mit --every oder --cron)"))
+        }
+        Section::Wait => Some(say(
+            "Wait (with --at, --field or --relative)",
+            "Warten (mit --at, --field oder --relative)",
+        )),
+        Section::Hours => Some(say("Which hours count", "Welche Stunden zählen")),
+        Section::Record => Some(say("Record", "Datensatz")),
+        Section::Start => Some(say("Start", "Beginn")),
+        Section::Firing => Some(say("On firing", "Beim Auslösen")),
     }
 }
 

@@ -7,6 +7,7 @@ use strum::VariantArray;
 
 use super::context::{Context, no_engine};
 use super::failure::Outcome;
+use super::help::say;
 use crate::clock::Duration;
 use crate::model::{ClockCounts, EngineInfo, State, Summary};
 use crate::text::Language;
@@ -14,8 +15,8 @@ use crate::{tr, views, words};
 
 #[derive(Debug, clap::Args)]
 pub struct ForecastArgs {
-    /// How far to look ahead
     #[arg(value_enum, default_value_t = Span::Day)]
+    #[arg(help = say("How far to look ahead", "Wie weit der Blick vorausreicht"))]
     span: Span,
 }
 

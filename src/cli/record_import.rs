@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::import_file::{
     Detail, Reading, date_orders, dry_run_label, open, place_of_table, progress_bar, refuse,
 };
@@ -25,40 +26,76 @@ use crate::{Error, Result, text, tr, words};
 #[derive(Debug, clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of the command")]
 pub struct Args {
-    /// CSV, a workbook (.xlsx, .ods, .xls), a JSON array or JSON Lines; `-` reads stdin
+    #[arg(help = say(
+        "CSV, a workbook (.xlsx, .ods, .xls), a JSON array or JSON Lines; `-` reads stdin",
+        "CSV, eine Arbeitsmappe (.xlsx, .ods, .xls), ein JSON-Array oder JSON Lines; `-` liest die Standardeingabe"
+    ))]
     file: PathBuf,
-    /// The column with each record's key; every other column becomes a field
     #[arg(long, value_name = "COLUMN")]
+    #[arg(help = say(
+        "The column with each record's key; every other column becomes a field",
+        "Die Spalte mit dem Schlüssel jedes Datensatzes; jede andere Spalte wird ein Feld"
+    ))]
     key: String,
-    /// The column with each row's time; a key may then have many rows, its history
     #[arg(long, value_name = "COLUMN")]
+    #[arg(help = say(
+        "The column with each row's time; a key may then have many rows, its history",
+        "Die Spalte mit der Zeit jeder Zeile; ein Schlüssel darf dann viele Zeilen haben, seinen Verlauf"
+    ))]
     at: Option<String>,
-    /// The column that says who made each change of a history
     #[arg(long, value_name = "COLUMN", requires = "at")]
+    #[arg(help = say(
+        "The column that says who made each change of a history",
+        "Die Spalte, die im Verlauf den Urheber jeder Änderung nennt"
+    ))]
     actor: Option<String>,
-    /// The zone of the file's dates that have no offset [default: GMT, on a machine in UTC]
     #[arg(long)]
+    #[arg(help = say(
+        "The zone of the file's dates that have no offset [default: GMT, on a machine in UTC]",
+        "Die Zeitzone für Datumsangaben der Datei ohne Offset [Standard: GMT, auf einem Rechner in UTC]"
+    ))]
     zone: Option<String>,
-    /// Set this on the records of an earlier import that the file no longer has (repeatable)
     #[arg(long, value_name = "PATH=VALUE")]
+    #[arg(help = say(
+        "Set this on the records of an earlier import that the file no longer has (repeatable)",
+        "Dies in den Datensätzen eines früheren Imports setzen, die in der Datei nun fehlen (mehrfach möglich)"
+    ))]
     missing: Vec<String>,
-    /// Apply --missing even if the file has none of the earlier records
     #[arg(long, visible_alias = "yes")]
+    #[arg(help = say(
+        "Apply --missing even if the file has none of the earlier records",
+        "--missing auch anwenden, wenn die Datei keinen der früheren Datensätze enthält"
+    ))]
     allow_all_missing: bool,
-    /// A name for this export, so that it finds only its own records missing
     #[arg(long, value_name = "NAME")]
+    #[arg(help = say(
+        "A name for this export, so that it finds only its own records missing",
+        "Ein Name für diesen Export, damit nur seine eigenen Datensätze als fehlend gelten"
+    ))]
     source: Option<String>,
-    /// An empty cell leaves its field as it is, and does not empty it
     #[arg(long)]
+    #[arg(help = say(
+        "An empty cell leaves its field as it is, and does not empty it",
+        "Eine leere Zelle lässt ihr Feld, wie es ist, und leert es nicht"
+    ))]
     sparse: bool,
-    /// Do not send the SLA alerts whose time has passed already
     #[arg(long)]
+    #[arg(help = say(
+        "Do not send the SLA alerts whose time has passed already",
+        "SLA-Warnungen, deren Zeit schon vorbei ist, nicht senden"
+    ))]
     no_past_alerts: bool,
-    /// Say what is new, changed and gone, and store nothing
     #[arg(long)]
+    #[arg(help = say(
+        "Say what is new, changed and gone, and store nothing",
+        "Sagen, was neu, geändert und entfallen ist, und nichts speichern"
+    ))]
     dry_run: bool,
-    /// set.PATH=COLUMN names a column's field, and skip=COLUMN drops it (repeatable)
     #[arg(long, value_name = "TARGET=COLUMN")]
+    #[arg(help = say(
+        "set.PATH=COLUMN names a column's field, and skip=COLUMN drops it (repeatable)",
+        "set.PFAD=SPALTE benennt das Feld einer Spalte, skip=SPALTE lässt sie weg (mehrfach möglich)"
+    ))]
     map: Vec<String>,
     #[command(flatten)]
     reading: Reading,

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::arguments::Reason;
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::output::Output;
 use super::{paging, record_import, sections, typed_dates};
 use crate::calendar::{DateInput, Zone};
@@ -19,50 +20,79 @@ use crate::{Result, text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Create or change a record; its SLA clocks and timers follow
+    #[command(about = say(
+        "Create or change a record; its SLA clocks and timers follow",
+        "Einen Datensatz anlegen oder ändern; seine SLA-Uhren und Timer folgen"
+    ))]
     Set {
         key: String,
-        /// Such as ticket.resolve_by=2027-03-01T16:00:00Z
         #[arg(value_name = "PATH=VALUE", required_unless_present = "unset")]
+        #[arg(help = say(
+            "Such as ticket.resolve_by=2027-03-01T16:00:00Z",
+            "Etwa ticket.resolve_by=2027-03-01T16:00:00Z"
+        ))]
         values: Vec<String>,
-        /// Remove a field (repeatable)
         #[arg(long, value_name = "PATH")]
+        #[arg(help = say("Remove a field (repeatable)", "Ein Feld entfernen (mehrfach möglich)"))]
         unset: Vec<String>,
-        /// When the change happened, if that was earlier
         #[arg(long, value_name = "DATE")]
+        #[arg(help = say(
+            "When the change happened, if that was earlier",
+            "Wann die Änderung geschah, falls das früher war"
+        ))]
         at: Option<String>,
-        /// The zone of --at and of the dates that SLAs read, if they have no offset [default: GMT, on a machine in UTC]
         #[arg(long)]
+        #[arg(help = say(
+            "The zone of --at and of the dates that SLAs read, if they have no offset [default: GMT, on a machine in UTC]",
+            "Die Zeitzone für --at und für Datumsangaben, die SLAs lesen, wenn sie keinen Offset haben [Standard: GMT, auf einem Rechner in UTC]"
+        ))]
         zone: Option<String>,
-        /// Who made the change at that time [default: you]
         #[arg(long, value_name = "NAME", requires = "at")]
+        #[arg(help = say(
+            "Who made the change at that time [default: you]",
+            "Wer die Änderung damals vornahm [Standard: Sie]"
+        ))]
         actor: Option<String>,
     },
-    /// Create or update a record for each row of a file, such as a ticket export
+    #[command(about = say(
+        "Create or update a record for each row of a file, such as a ticket export",
+        "Für jede Zeile einer Datei, etwa eines Ticket-Exports, einen Datensatz anlegen oder aktualisieren"
+    ))]
     Import(Box<record_import::Args>),
-    /// Show a record's fields
+    #[command(about = say("Show a record's fields", "Die Felder eines Datensatzes zeigen"))]
     Show { key: String },
-    /// List a record's versions: when, who, and what changed
+    #[command(about = say(
+        "List a record's versions: when, who, and what changed",
+        "Die Versionen eines Datensatzes auflisten: wann, wer und was sich geändert hat"
+    ))]
     History {
         key: String,
-        /// List only the latest this many
         #[arg(long, value_name = "N")]
+        #[arg(help = say("List only the latest this many", "Nur die letzten N auflisten"))]
         limit: Option<usize>,
     },
-    /// Delete a record with its history and its SLA clocks, which past reports then lack
-    ///
-    /// It is refused while a live timer or run reads the record.
+    #[command(about = say(
+        "Delete a record with its history and its SLA clocks, which past reports then lack",
+        "Einen Datensatz samt Verlauf und SLA-Uhren löschen, die dann in früheren Berichten fehlen"
+    ))]
+    #[command(long_about = say(
+        "Delete a record with its history and its SLA clocks, which past reports then lack\n\nIt is refused while a live timer or run reads the record.",
+        "Einen Datensatz samt Verlauf und SLA-Uhren löschen, die dann in früheren Berichten fehlen\n\nDas wird abgelehnt, solange ein aktiver Timer oder Lauf den Datensatz liest."
+    ))]
     Delete {
         key: String,
         #[command(flatten)]
         why: Reason,
     },
-    /// List records
+    #[command(about = say("List records", "Datensätze auflisten"))]
     List {
-        /// Only those whose key contains this
+        #[arg(help = say(
+            "Only those whose key contains this",
+            "Nur die, deren Schlüssel dies enthält"
+        ))]
         containing: Option<String>,
-        /// List at most this many
         #[arg(long, value_name = "N")]
+        #[arg(help = say("List at most this many", "Höchstens so viele auflisten"))]
         limit: Option<usize>,
     },
 }

@@ -7,6 +7,7 @@ use chrono::{Datelike, NaiveTime};
 use super::context::Context;
 use super::export::Delimiter;
 use super::failure::{Failure, Outcome};
+use super::help::say;
 use super::options::naming_the_option;
 use super::output::headings;
 use crate::calendar::Zone;
@@ -17,32 +18,56 @@ use crate::{text, views};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The period's start: a date, or a duration such as 30d for that long ago [default: the beginning]
     #[arg(long, value_name = "DATE")]
+    #[arg(help = say(
+        "The period's start: a date, or a duration such as 30d for that long ago [default: the beginning]",
+        "Der Beginn des Zeitraums: ein Datum, oder eine Dauer wie 30d für so lange zurück [Standard: von Anfang an]"
+    ))]
     from: Option<String>,
-    /// The period's end, which is NOT included: March ends with --to 2027-04-01 [default: now]
     #[arg(long, value_name = "DATE")]
+    #[arg(help = say(
+        "The period's end, which is NOT included: March ends with --to 2027-04-01 [default: now]",
+        "Das Ende des Zeitraums, das NICHT dazugehört: Der März endet mit --to 2027-04-01 [Standard: jetzt]"
+    ))]
     to: Option<String>,
-    /// One whole month, such as 2027-03
     #[arg(long, value_name = "MONTH", conflicts_with_all = ["from", "to"])]
+    #[arg(help = say("One whole month, such as 2027-03", "Ein ganzer Monat, etwa 2027-03"))]
     month: Option<String>,
-    /// Group by these record fields, or the headings they were imported from; `month` groups by the month
     #[arg(long, value_name = "FIELD,...")]
+    #[arg(help = say(
+        "Group by these record fields, or the headings they were imported from; `month` groups by the month",
+        "Nach diesen Feldern gruppieren, oder nach den Überschriften, aus denen sie importiert wurden; `month` gruppiert nach Monat"
+    ))]
     by: Vec<String>,
-    /// Count only the clocks that match, such as 'sla:resolve .team:munich'
     #[arg(long, value_name = "FILTER", allow_hyphen_values = true)]
+    #[arg(help = say(
+        "Count only the clocks that match, such as 'sla:resolve .team:munich'",
+        "Nur die passenden Uhren zählen, etwa 'sla:resolve .team:munich'"
+    ))]
     filter: Option<String>,
-    /// The zone of dates and months [default: the config's console.zone, else the machine's]
     #[arg(long, value_name = "NAME")]
+    #[arg(help = say(
+        "The zone of dates and months [default: the config's console.zone, else the machine's]",
+        "Die Zeitzone der Datumsangaben und Monate [Standard: console.zone der Konfiguration, sonst die des Rechners]"
+    ))]
     zone: Option<String>,
-    /// [default: table, or one JSON object a line with --json]
     #[arg(long)]
+    #[arg(help = say(
+        "[default: table, or one JSON object a line with --json]",
+        "[Standard: table, mit --json ein JSON-Objekt je Zeile]"
+    ))]
     format: Option<Format>,
-    /// Between the cells of CSV; a German Excel expects the semicolon, which brings decimal commas [default: ,]
     #[arg(long)]
+    #[arg(help = say(
+        "Between the cells of CSV; a German Excel expects the semicolon, which brings decimal commas [default: ,]",
+        "Zwischen den Zellen von CSV; ein deutsches Excel erwartet das Semikolon, mit dem auch Dezimalkommas gelten [Standard: ,]"
+    ))]
     delimiter: Option<Delimiter>,
-    /// Start CSV with a byte order mark, by which Excel knows UTF-8
     #[arg(long)]
+    #[arg(help = say(
+        "Start CSV with a byte order mark, by which Excel knows UTF-8",
+        "CSV mit einer Byte-Order-Mark beginnen, an der Excel UTF-8 erkennt"
+    ))]
     bom: bool,
 }
 

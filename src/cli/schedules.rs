@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::options;
 use super::output::{labelled, or_dash};
 use super::style::Style;
@@ -16,31 +17,52 @@ use crate::{text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// List the schedules, and whether each is open now
+    #[command(about = say(
+        "List the schedules, and whether each is open now",
+        "Die Zeitpläne auflisten, und ob jeder gerade geöffnet ist"
+    ))]
     List,
-    /// Show a schedule's coming week, and its closed days with their source
+    #[command(about = say(
+        "Show a schedule's coming week, and its closed days with their source",
+        "Die kommende Woche eines Zeitplans zeigen, und seine geschlossenen Tage mit ihrer Quelle"
+    ))]
     Show {
         name: String,
-        /// List this year's closed days [default: those of the next twelve months]
         #[arg(long, value_parser = clap::value_parser!(i32).range(1900..2400))]
+        #[arg(help = say(
+            "List this year's closed days [default: those of the next twelve months]",
+            "Die geschlossenen Tage dieses Jahres auflisten [Standard: die der nächsten zwölf Monate]"
+        ))]
         year: Option<i32>,
-        /// The zone for a schedule that has none [default: GMT]
         #[arg(long, value_name = "NAME")]
+        #[arg(help = say(
+            "The zone for a schedule that has none [default: GMT]",
+            "Die Zeitzone für einen Zeitplan ohne eigene [Standard: GMT]"
+        ))]
         zone: Option<String>,
     },
-    /// Measure the working time between two dates; negative if TO is earlier
+    #[command(about = say(
+        "Measure the working time between two dates; negative if TO is earlier",
+        "Die Arbeitszeit zwischen zwei Zeitpunkten messen; negativ, wenn BIS früher liegt"
+    ))]
     Between {
         name: String,
         from: String,
         to: String,
-        /// The zone for dates without an offset, and for a schedule that has none
         #[arg(long, value_name = "NAME")]
+        #[arg(help = say(
+            "The zone for dates without an offset, and for a schedule that has none",
+            "Die Zeitzone für Datumsangaben ohne Offset und für einen Zeitplan ohne eigene"
+        ))]
         zone: Option<String>,
     },
-    /// List the timers that a changed schedule or zone rule would move
+    #[command(about = say(
+        "List the timers that a changed schedule or zone rule would move",
+        "Die Timer auflisten, die ein geänderter Zeitplan oder eine neue Zeitzonenregel verschieben würde"
+    ))]
     Changes {
-        /// List at most this many
         #[arg(long, value_name = "N", default_value_t = 10_000)]
+        #[arg(help = say("List at most this many", "Höchstens so viele auflisten"))]
         limit: usize,
     },
 }

@@ -12,6 +12,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::context::Context;
+use super::help::say;
 use crate::config::{Config, Watcher};
 use crate::http::{self, Server, Tokens};
 use crate::platform::{self, ServerSignal};
@@ -23,11 +24,17 @@ const CHECK_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Serve the HTTP API on this address, such as 127.0.0.1:8080
     #[arg(long, value_name = "ADDR")]
+    #[arg(help = say(
+        "Serve the HTTP API on this address, such as 127.0.0.1:8080",
+        "Die HTTP-API unter dieser Adresse anbieten, etwa 127.0.0.1:8080"
+    ))]
     listen: Option<String>,
-    /// What to log: error, warn, info, or debug for each request too
     #[arg(long, env = "WAITDECK_LOG", value_name = "LEVEL", default_value = "info")]
+    #[arg(help = say(
+        "What to log: error, warn, info, or debug for each request too",
+        "Was protokolliert wird: error, warn, info, oder debug für jede Anfrage dazu"
+    ))]
     log: LevelFilter,
 }
 

@@ -4,25 +4,38 @@ use std::path::PathBuf;
 
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::output::write_file;
 use crate::servicenow::{self, Conversion, Options};
 use crate::tr;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Convert exported workflows, SLA definitions, schedules and relative durations into a config file
+    #[command(about = say(
+        "Convert exported workflows, SLA definitions, schedules and relative durations into a config file",
+        "Exportierte Workflows, SLA-Definitionen, Zeitpläne und relative Dauern in eine Konfigurationsdatei umwandeln"
+    ))]
     Import {
-        /// XML exports, or folders of them
         #[arg(value_name = "PATH", required = true)]
+        #[arg(help = say(
+            "XML exports, or folders of them",
+            "XML-Exporte, oder Ordner mit solchen"
+        ))]
         paths: Vec<PathBuf>,
-        /// The config file to write
         #[arg(long, short, value_name = "FILE")]
+        #[arg(help = say(
+            "The config file to write",
+            "Die Konfigurationsdatei, die geschrieben wird"
+        ))]
         out: PathBuf,
-        /// An action of the config, to send notifications, events and SLA alerts to
         #[arg(long, value_name = "NAME")]
+        #[arg(help = say(
+            "An action of the config, to send notifications, events and SLA alerts to",
+            "Eine Aktion der Konfiguration, an die Benachrichtigungen, Ereignisse und SLA-Warnungen gehen"
+        ))]
         action: Option<String>,
-        /// Replace an existing file
         #[arg(long)]
+        #[arg(help = say("Replace an existing file", "Eine vorhandene Datei ersetzen"))]
         force: bool,
     },
 }

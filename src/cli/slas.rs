@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::arguments::id;
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::options::naming_the_option;
 use super::output::{Output, headings, or_dash};
 use super::style::Style;
@@ -25,9 +26,15 @@ use crate::{ErrorKind, Result, text, tr};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// List clocks: the stuck ones, then by due time, then the paused and the ended
+    #[command(about = say(
+        "List clocks: the stuck ones, then by due time, then the paused and the ended",
+        "Uhren auflisten: die festgefahrenen, dann nach Fälligkeit, dann die angehaltenen und die beendeten"
+    ))]
     List(ListArgs),
-    /// Explain one clock, or show a record's clocks and why it has no others
+    #[command(about = say(
+        "Explain one clock, or show a record's clocks and why it has no others",
+        "Eine Uhr erklären, oder die Uhren eines Datensatzes zeigen und warum er keine weiteren hat"
+    ))]
     Show(ShowArgs),
     #[command(flatten)]
     Operate(operate::Command<{ TargetKind::Clock as usize }>),
@@ -35,24 +42,39 @@ pub enum Command {
 
 #[derive(Debug, clap::Args)]
 pub struct ListArgs {
-    /// Such as: is:live sla:resolve .priority:P1,P2 'due:<2h' -is:paused
+    #[arg(help = say(
+        "Such as: is:live sla:resolve .priority:P1,P2 'due:<2h' -is:paused",
+        "Etwa: is:live sla:resolve .priority:P1,P2 'due:<2h' -is:paused"
+    ))]
     filter: Vec<String>,
-    /// Add a column for each of these record fields; an ended clock has the values of its end
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
+    #[arg(help = say(
+        "Add a column for each of these record fields; an ended clock has the values of its end",
+        "Für jedes dieser Felder eine Spalte ergänzen; eine beendete Uhr hat die Werte von ihrem Ende"
+    ))]
     show: Vec<String>,
-    /// List at most this many [default: 200 on a terminal, else all]
     #[arg(long, value_name = "N")]
+    #[arg(help = say(
+        "List at most this many [default: 200 on a terminal, else all]",
+        "Höchstens so viele auflisten [Standard: 200 im Terminal, sonst alle]"
+    ))]
     limit: Option<usize>,
 }
 
 #[derive(Debug, clap::Args)]
 #[group(required = true, multiple = false)]
 pub struct ShowArgs {
-    /// A clock's id, or a record's key
     #[arg(value_name = "ID|KEY")]
+    #[arg(help = say(
+        "A clock's id, or a record's key",
+        "Die ID einer Uhr, oder der Schlüssel eines Datensatzes"
+    ))]
     id_or_key: Option<String>,
-    /// A record's key, even if it is a number
     #[arg(long, value_name = "KEY")]
+    #[arg(help = say(
+        "A record's key, even if it is a number",
+        "Der Schlüssel eines Datensatzes, auch wenn er eine Zahl ist"
+    ))]
     record: Option<String>,
 }
 

@@ -4,6 +4,7 @@ use std::io;
 
 use super::context::Context;
 use super::failure::Outcome;
+use super::help::say;
 use super::output::{Output, or_dash};
 use super::sections;
 use crate::model::{Remedy, Stuck, StuckGroup};
@@ -14,17 +15,23 @@ use crate::{text, tr};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// List each thing by itself, as --json does
     #[arg(long, conflicts_with = "groups")]
+    #[arg(help = say(
+        "List each thing by itself, as --json does",
+        "Alles einzeln auflisten, wie es --json tut"
+    ))]
     each: bool,
-    /// List each member of this group
     #[arg(long, value_name = "ID", conflicts_with = "groups")]
+    #[arg(help = say("List each member of this group", "Jedes Mitglied dieser Gruppe auflisten"))]
     cause: Option<String>,
-    /// With --json, print the groups in place of their members
     #[arg(long)]
+    #[arg(help = say(
+        "With --json, print the groups in place of their members",
+        "Mit --json die Gruppen anstelle ihrer Mitglieder ausgeben"
+    ))]
     groups: bool,
-    /// List at most this many
     #[arg(long, value_name = "N", default_value_t = 10_000)]
+    #[arg(help = say("List at most this many", "Höchstens so viele auflisten"))]
     limit: usize,
 }
 

@@ -8,6 +8,7 @@ use clap::ArgGroup;
 use super::arguments::{id, one_of};
 use super::context::{Context, no_engine};
 use super::failure::Outcome;
+use super::help::say;
 use super::options::{SOURCE, TimerOptions, naming_the_option};
 use super::output::{Output, labelled, or_dash};
 use super::style::Style;
@@ -24,9 +25,12 @@ use crate::{Error, text, tr, words};
 #[derive(Debug, clap::Args)]
 #[command(group(ArgGroup::new(SOURCE).required(true)))]
 pub struct WhenArgs {
-    /// List this many occurrences of a series [default: 10]
     #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=i64::from(limits::OCCURRENCES)))]
+    #[arg(help = say(
+        "List this many occurrences of a series [default: 10]",
+        "So viele Termine einer Serie auflisten [Standard: 10]"
+    ))]
     count: Option<u16>,
     #[command(flatten)]
     options: TimerOptions,
@@ -35,10 +39,13 @@ pub struct WhenArgs {
 #[derive(Debug, clap::Args)]
 #[command(group(ArgGroup::new(SOURCE).required(true)))]
 pub struct AddArgs {
-    /// What the timer is called in lists
+    #[arg(help = say("What the timer is called in lists", "Wie der Timer in Listen heißt"))]
     name: String,
-    /// Makes the command repeatable: the same key returns the first timer
     #[arg(long)]
+    #[arg(help = say(
+        "Makes the command repeatable: the same key returns the first timer",
+        "Macht den Befehl wiederholbar: Derselbe Schlüssel liefert den ersten Timer"
+    ))]
     key: Option<String>,
     #[command(flatten)]
     options: TimerOptions,
@@ -46,17 +53,23 @@ pub struct AddArgs {
 
 #[derive(Debug, clap::Args)]
 pub struct ListArgs {
-    /// Such as: invoice state:waiting,error 'due:<2h' -schedule:office is:stuck
+    #[arg(help = say(
+        "Such as: invoice state:waiting,error 'due:<2h' -schedule:office is:stuck",
+        "Etwa: Rechnung state:waiting,error 'due:<2h' -schedule:office is:stuck"
+    ))]
     filter: Vec<String>,
-    /// List at most this many [default: 200 on a terminal, else all]
     #[arg(long, value_name = "N")]
+    #[arg(help = say(
+        "List at most this many [default: 200 on a terminal, else all]",
+        "Höchstens so viele auflisten [Standard: 200 im Terminal, sonst alle]"
+    ))]
     limit: Option<usize>,
-    /// `due` puts problems first
     #[arg(long, value_name = "KEY", default_value = "due")]
     #[arg(value_parser = one_of::<SortKey>())]
+    #[arg(help = say("`due` puts problems first", "`due` stellt Probleme nach vorn"))]
     sort: SortKey,
-    /// Turn the order round
     #[arg(long)]
+    #[arg(help = say("Turn the order round", "Die Reihenfolge umkehren"))]
     reverse: bool,
 }
 
@@ -64,8 +77,11 @@ pub struct ListArgs {
 pub struct WaitArgs {
     #[arg(value_parser = id)]
     id: TimerId,
-    /// Give up after this long, with exit status 1
     #[arg(long, value_name = "DURATION")]
+    #[arg(help = say(
+        "Give up after this long, with exit status 1",
+        "Nach dieser Zeit aufgeben, mit Exit-Status 1"
+    ))]
     timeout: Option<String>,
 }
 

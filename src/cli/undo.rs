@@ -5,6 +5,7 @@ use std::io;
 use super::arguments::{Reason, id};
 use super::context::Context;
 use super::failure::{Failure, Outcome};
+use super::help::say;
 use super::output::{Output, or_dash};
 use super::paging;
 use crate::model::{Act, ActId, Page};
@@ -18,11 +19,17 @@ const MOST_LISTED: usize = 20;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Its id, as `operations` lists it [default: your last]
     #[arg(value_parser = id)]
+    #[arg(help = say(
+        "Its id, as `operations` lists it [default: your last]",
+        "Seine ID, wie `operations` sie auflistet [Standard: Ihr letzter Vorgang]"
+    ))]
     operation: Option<ActId>,
-    /// Go ahead; without it, undo only says what it would do
     #[arg(long, short)]
+    #[arg(help = say(
+        "Go ahead; without it, undo only says what it would do",
+        "Ausführen; sonst sagt undo nur, was es täte"
+    ))]
     yes: bool,
     #[command(flatten)]
     why: Reason,

@@ -4,6 +4,7 @@ use std::io;
 
 use super::arguments::{Reason, id};
 use super::failure::Outcome;
+use super::help::say;
 
 use super::context::Context;
 use super::mending::run_headline;
@@ -21,64 +22,103 @@ use crate::{text, tr, words};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Start a run of a configured workflow
+    #[command(about = say(
+        "Start a run of a configured workflow",
+        "Einen Lauf eines konfigurierten Workflows starten"
+    ))]
     Start(StartArgs),
-    /// List runs, newest first
+    #[command(about = say("List runs, newest first", "Läufe auflisten, neueste zuerst"))]
     List {
-        /// Such as: workflow:incident state:running is:stuck
+        #[arg(help = say(
+            "Such as: workflow:incident state:running is:stuck",
+            "Etwa: workflow:incident state:running is:stuck"
+        ))]
         filter: Vec<String>,
-        /// List at most this many
         #[arg(long, value_name = "N")]
+        #[arg(help = say("List at most this many", "Höchstens so viele auflisten"))]
         limit: Option<usize>,
     },
-    /// Show a run's steps, what it will do next, and its timers, record and history
+    #[command(about = say(
+        "Show a run's steps, what it will do next, and its timers, record and history",
+        "Einen Lauf zeigen: Schritte, was als Nächstes geschieht, Timer, Datensatz und Verlauf"
+    ))]
     Show {
         #[arg(value_parser = id)]
         id: RunId,
-        /// With --json, add what the run will do if nothing changes; the text always has it
         #[arg(long)]
+        #[arg(help = say(
+            "With --json, add what the run will do if nothing changes; the text always has it",
+            "Mit --json ergänzen, was der Lauf tut, wenn sich nichts ändert; der Text enthält es immer"
+        ))]
         future: bool,
     },
     #[command(flatten)]
     Operate(operate::OnRuns),
-    /// End a manual step with one of its outcomes
+    #[command(about = say(
+        "End a manual step with one of its outcomes",
+        "Einen manuellen Schritt mit einem seiner Ergebnisse beenden"
+    ))]
     Choose {
         #[arg(value_parser = id)]
         id: RunId,
         outcome: String,
-        /// Needed only while the run waits at several manual steps
         #[arg(long, value_name = "NAME")]
+        #[arg(help = say(
+            "Needed only while the run waits at several manual steps",
+            "Nur nötig, solange der Lauf bei mehreren manuellen Schritten wartet"
+        ))]
         step: Option<String>,
         #[command(flatten)]
         why: Reason,
     },
-    /// List the configured workflows, or one's steps
+    #[command(about = say(
+        "List the configured workflows, or one's steps",
+        "Die konfigurierten Workflows auflisten, oder die Schritte eines davon"
+    ))]
     Definitions { name: Option<String> },
 }
 
 #[derive(Debug, clap::Args)]
 pub struct StartArgs {
     name: String,
-    /// The record that the run reads [default: a new one of its own]
     #[arg(long, value_name = "KEY")]
+    #[arg(help = say(
+        "The record that the run reads [default: a new one of its own]",
+        "Der Datensatz, den der Lauf liest [Standard: ein neuer, eigener]"
+    ))]
     record: Option<String>,
-    /// Write a value to the record (repeatable)
     #[arg(long, value_name = "PATH=VALUE")]
+    #[arg(help = say(
+        "Write a value to the record (repeatable)",
+        "Einen Wert in den Datensatz schreiben (mehrfach möglich)"
+    ))]
     set: Vec<String>,
-    /// A value for `workflow.inputs` (repeatable)
     #[arg(long, value_name = "PATH=VALUE")]
+    #[arg(help = say(
+        "A value for `workflow.inputs` (repeatable)",
+        "Ein Wert für `workflow.inputs` (mehrfach möglich)"
+    ))]
     input: Vec<String>,
-    /// In place of the workflow's schedule
     #[arg(long, value_name = "NAME")]
+    #[arg(help = say(
+        "In place of the workflow's schedule",
+        "Anstelle des Zeitplans des Workflows"
+    ))]
     schedule: Option<String>,
-    /// In place of the workflow's zone
     #[arg(long, value_name = "NAME")]
+    #[arg(help = say("In place of the workflow's zone", "Anstelle der Zeitzone des Workflows"))]
     zone: Option<String>,
-    /// Makes a repeat harmless: it gives the first run with this key
     #[arg(long, value_name = "KEY")]
+    #[arg(help = say(
+        "Makes a repeat harmless: it gives the first run with this key",
+        "Macht eine Wiederholung harmlos: Sie liefert den ersten Lauf mit diesem Schlüssel"
+    ))]
     key: Option<String>,
-    /// When the run starts, in the past or ahead [default: now]
     #[arg(long, value_name = "DATE")]
+    #[arg(help = say(
+        "When the run starts, in the past or ahead [default: now]",
+        "Wann der Lauf startet, in der Vergangenheit oder Zukunft [Standard: jetzt]"
+    ))]
     start: Option<String>,
 }
 

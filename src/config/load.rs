@@ -46,6 +46,15 @@ impl Config {
         from_path(path, &mut Sources::default())
     }
 
+    /// The `language` of the config at `path`. It reads no definition, so it is quick and works on
+    /// most configs that are broken.
+    pub(crate) fn language_in(path: &Path) -> Option<Language> {
+        let mut sources = Sources::default();
+        let main = sources.read(path).ok()?;
+        with_roots(&main, &mut sources, |roots, _| roots.single("language", settings::language))
+            .ok()?
+    }
+
     /// Reads a config that someone has sent, and touches no file. It may name `files`, by their
     /// paths from its own folder, and the feeds that `in_force` was loaded with.
     pub fn parse_sent(
@@ -80,6 +89,15 @@ fn location(path: &Path) -> PathBuf {
 }
 
 fn from_file(main: &File, sources: &mut Sources) -> Result<Config> {
+    with_roots(main, sources, |roots, sources| assemble(roots, main.folder(), sources))
+}
+
+/// Gives `read` the top tables of `main` and of the files that it includes.
+fn with_roots<T>(
+    main: &File,
+    sources: &mut Sources,
+    read: impl FnOnce(&Roots, &mut Sources) -> Result<T>,
+) -> Result<T> {
     let main_document = document(main)?;
     let main_root = Node::root(main, &main_document).table(KEYS)?;
     let chain = vec![sources.identity(&main.path)];
@@ -93,7 +111,7 @@ fn from_file(main: &File, sources: &mut Sources) -> Result<Config> {
     for ((_, file), document) in files.iter().zip(&documents) {
         roots.push(Node::root(file, document).table(KEYS)?);
     }
-    assemble(&Roots(roots), main.folder(), sources)
+    read(&Roots(roots), sources)
 }
 
 /// `folder` is that of the main file.

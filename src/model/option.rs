@@ -111,7 +111,10 @@ impl TimerOption {
                 export_column: Some("name"),
                 may_be_data: false,
                 example: "Call back",
-                flag_help: "What the timer is called in lists",
+                flag_help: Wording(
+                    "What the timer is called in lists",
+                    "Wie der Timer in Listen heißt",
+                ),
                 label: Wording("Name", "Name"),
                 help: Wording(
                     "what lists and the history call it.",
@@ -129,7 +132,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "2h",
-                flag_help: "A length of time: 90s, 1.5h, \"1d 4h\", PT2H or 02:30:00. A day is 24 hours, and 3wd are working days",
+                flag_help: Wording(
+                    "A length of time: 90s, 1.5h, \"1d 4h\", PT2H or 02:30:00. A day is 24 hours, and 3wd are working days",
+                    "Eine Dauer: 90s, 1.5h, \"1d 4h\", PT2H oder 02:30:00. Ein Tag hat 24 Stunden, 3wd sind Arbeitstage",
+                ),
                 label: Wording("Duration", "Dauer"),
                 help: Wording(
                     "such as 90s, 1.5h or 3wd (working days). 1d is 24 counted hours.",
@@ -144,7 +150,10 @@ impl TimerOption {
                 export_column: Some("due"),
                 may_be_data: false,
                 example: "2097-03-30T11:00:00Z",
-                flag_help: "A date: 2027-03-01T16:00:00Z, \"01.03.2027 16:00\", \"tomorrow 9:00\" or \"Tue 9:00\"",
+                flag_help: Wording(
+                    "A date: 2027-03-01T16:00:00Z, \"01.03.2027 16:00\", \"tomorrow 9:00\" or \"Tue 9:00\"",
+                    "Ein Datum: 2027-03-01T16:00:00Z, \"01.03.2027 16:00\", \"morgen 9:00\" oder \"Di 9:00\"",
+                ),
                 label: Wording("Date", "Datum"),
                 help: Wording(
                     "such as 2027-03-30 11:00 or tomorrow 9:00, in the timer's zone.",
@@ -162,7 +171,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "End of next business day",
-                flag_help: "A relative duration, such as \"End of next business day\"",
+                flag_help: Wording(
+                    "A relative duration, such as \"End of next business day\"",
+                    "Eine relative Dauer, etwa \"End of next business day\"",
+                ),
                 label: Wording("Relative", "Relative Dauer"),
                 help: Wording(
                     "a time of day on a working day.",
@@ -183,7 +195,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "resolve_by",
-                flag_help: "A record field that holds a date or a duration",
+                flag_help: Wording(
+                    "A record field that holds a date or a duration",
+                    "Ein Feld des Datensatzes mit Datum oder Dauer",
+                ),
                 label: Wording("Field", "Feld"),
                 help: Wording(
                     "the record field that holds a date or a duration.",
@@ -198,7 +213,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "answer = 60;",
-                flag_help: "A JavaScript file that sets `answer` to a number of seconds",
+                flag_help: Wording(
+                    "A JavaScript file that sets `answer` to a number of seconds",
+                    "Eine JavaScript-Datei, die `answer` auf eine Anzahl Sekunden setzt",
+                ),
                 label: Wording("Script", "Skript"),
                 help: Wording(
                     "JavaScript that sets answer to the seconds to wait.",
@@ -216,7 +234,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "quarter",
-                flag_help: "Repeat: each time that 2h or 3wd have been counted, or each day, week, month, quarter or year",
+                flag_help: Wording(
+                    "Repeat: each time that 2h or 3wd have been counted, or each day, week, month, quarter or year",
+                    "Wiederholen: immer wenn 2h oder 3wd gezählt sind, oder je Tag, Woche, Monat, Quartal oder Jahr (day, week, month, quarter, year)",
+                ),
                 label: Wording("Every", "Alle"),
                 help: Wording(
                     "a duration such as 2h or 3wd, or day, week, month, quarter or year.",
@@ -234,7 +255,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "0 9 15 * *",
-                flag_help: "Repeat by a cron expression, such as \"0 9 15 * *\"",
+                flag_help: Wording(
+                    "Repeat by a cron expression, such as \"0 9 15 * *\"",
+                    "Nach einem Cron-Ausdruck wiederholen, etwa \"0 9 15 * *\"",
+                ),
                 label: Wording("Cron", "Cron"),
                 help: Wording(
                     "minute, hour, day, month and weekday, such as 0 9 15 * *.",
@@ -249,7 +273,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "-1",
-                flag_help: "Which working day of the week, month, quarter or year; -1 is the last [default: 1]",
+                flag_help: Wording(
+                    "Which working day of the week, month, quarter or year; -1 is the last [default: 1]",
+                    "Der wievielte Arbeitstag in Woche, Monat, Quartal oder Jahr; -1 ist der letzte [Standard: 1]",
+                ),
                 label: Wording("Working day", "Arbeitstag"),
                 help: Wording(
                     "1 is the first, and -1 the last. Empty is the first.",
@@ -264,7 +291,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "16:30",
-                flag_help: "The time of day: 16:30, open or close [default: open; with 3wd, the start's]",
+                flag_help: Wording(
+                    "The time of day: 16:30, open or close [default: open; with 3wd, the start's]",
+                    "Die Uhrzeit: 16:30, open (Beginn) oder close (Ende) [Standard: open; bei 3wd die des Starts]",
+                ),
                 label: Wording("Time of day", "Uhrzeit"),
                 help: Wording("such as 16:30, open or close.", "etwa 16:30, Beginn oder Ende."),
             },
@@ -276,7 +306,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "next",
-                flag_help: "With --cron: skip a closed day, or take the next or previous working day [default: skip]",
+                flag_help: Wording(
+                    "With --cron: skip a closed day, or take the next or previous working day [default: skip]",
+                    "Mit --cron: einen geschlossenen Tag auslassen, oder den Arbeitstag danach oder davor nehmen [Standard: skip]",
+                ),
                 label: Wording("On a closed day", "Wenn geschlossen"),
                 help: Wording(
                     "skip it, or take the next or previous working day. Empty is skip.",
@@ -291,7 +324,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "all",
-                flag_help: "After downtime: fire once, fire all, or skip those over a minute late [default: once]",
+                flag_help: Wording(
+                    "After downtime: fire once, fire all, or skip those over a minute late [default: once]",
+                    "Nach einem Ausfall: einmal auslösen, alle auslösen, oder die über eine Minute verspäteten auslassen [Standard: once]",
+                ),
                 label: Wording("If missed", "Wenn verpasst"),
                 help: Wording(
                     "after downtime, fire once, fire all, or skip them. Empty is once.",
@@ -306,7 +342,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "2098-12-31T12:00:00Z",
-                flag_help: "End the series after this date; a day without a time counts whole",
+                flag_help: Wording(
+                    "End the series after this date; a day without a time counts whole",
+                    "Die Serie nach diesem Datum beenden; ein Tag ohne Uhrzeit zählt ganz",
+                ),
                 label: Wording("Until", "Bis"),
                 help: Wording(
                     "the last day of the series. Empty is no end.",
@@ -321,7 +360,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "5",
-                flag_help: "End the series after this many occurrences",
+                flag_help: Wording(
+                    "End the series after this many occurrences",
+                    "Die Serie nach so vielen Terminen beenden",
+                ),
                 label: Wording("Times", "Anzahl"),
                 help: Wording(
                     "it ends after this many occurrences.",
@@ -336,7 +378,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "closing",
-                flag_help: "Start this workflow at each firing, unless the run before is still live",
+                flag_help: Wording(
+                    "Start this workflow at each firing, unless the run before is still live",
+                    "Bei jedem Auslösen diesen Workflow starten, außer der vorige Lauf ist noch aktiv",
+                ),
                 label: Wording("Starts workflow", "Startet Workflow"),
                 help: Wording(
                     "each firing starts a run, unless the one before is still live.",
@@ -351,7 +396,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "75",
-                flag_help: "Wait this share of the duration; above 100 is allowed",
+                flag_help: Wording(
+                    "Wait this share of the duration; above 100 is allowed",
+                    "Diesen Prozentsatz der Dauer warten; über 100 ist erlaubt",
+                ),
                 label: Wording("Percentage", "Prozentsatz"),
                 help: Wording(
                     "the share of the duration to wait. 50 is halfway; 150 is half as long again.",
@@ -366,7 +414,7 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "30m",
-                flag_help: "Fire this much earlier",
+                flag_help: Wording("Fire this much earlier", "Um so viel früher auslösen"),
                 label: Wording("Time before", "Zeit davor"),
                 help: Wording(
                     "how much counted time earlier it fires, such as 2h.",
@@ -381,7 +429,7 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "45m",
-                flag_help: "Fire this much later",
+                flag_help: Wording("Fire this much later", "Um so viel später auslösen"),
                 label: Wording("Time after", "Zeit danach"),
                 help: Wording(
                     "how much counted time later it fires, such as 2h.",
@@ -399,7 +447,10 @@ impl TimerOption {
                 export_column: Some("schedule"),
                 may_be_data: false,
                 example: "24x7",
-                flag_help: "Count only this schedule's working time; `workflow` is the run's",
+                flag_help: Wording(
+                    "Count only this schedule's working time; `workflow` is the run's",
+                    "Nur die Arbeitszeit dieses Zeitplans zählen; `workflow` ist der des Laufs",
+                ),
                 label: Wording("Schedule", "Zeitplan"),
                 help: Wording(
                     "one of the schedules, built in or from the config.",
@@ -417,7 +468,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "team.hours",
-                flag_help: "A record field that names the schedule",
+                flag_help: Wording(
+                    "A record field that names the schedule",
+                    "Ein Feld des Datensatzes, das den Zeitplan nennt",
+                ),
                 label: Wording("Schedule field", "Zeitplanfeld"),
                 help: Wording(
                     "the record field that holds a schedule's name.",
@@ -435,7 +489,10 @@ impl TimerOption {
                 export_column: Some("zone"),
                 may_be_data: false,
                 example: "Asia/Tokyo",
-                flag_help: "Such as Europe/Berlin; `workflow` is the run's [default: the schedule's, else GMT]",
+                flag_help: Wording(
+                    "Such as Europe/Berlin; `workflow` is the run's [default: the schedule's, else GMT]",
+                    "Etwa Europe/Berlin; `workflow` ist die des Laufs [Standard: die des Zeitplans, sonst GMT]",
+                ),
                 label: Wording("Time zone", "Zeitzone"),
                 help: Wording(
                     "such as Europe/Berlin. It follows the schedule until you set it.",
@@ -453,7 +510,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "team.zone",
-                flag_help: "A record field that names the zone",
+                flag_help: Wording(
+                    "A record field that names the zone",
+                    "Ein Feld des Datensatzes, das die Zeitzone nennt",
+                ),
                 label: Wording("Zone field", "Zeitzonenfeld"),
                 help: Wording(
                     "the record field that holds a zone's name.",
@@ -468,7 +528,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: false,
                 example: "INC-1",
-                flag_help: "The record that the timer reads",
+                flag_help: Wording(
+                    "The record that the timer reads",
+                    "Der Datensatz, den der Timer liest",
+                ),
                 label: Wording("Record", "Datensatz"),
                 help: Wording(
                     "the data that it reads. Pick a record, or type a new key.",
@@ -483,7 +546,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "team.name=Sales",
-                flag_help: "Write a value to the record (repeatable)",
+                flag_help: Wording(
+                    "Write a value to the record (repeatable)",
+                    "Einen Wert in den Datensatz schreiben (mehrfach möglich)",
+                ),
                 label: Wording("Values", "Werte"),
                 help: Wording(
                     "one field a line, as in resolve_by = 2027-03-30 11:00.",
@@ -502,7 +568,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "false",
-                flag_help: "Keep the due time when the record changes",
+                flag_help: Wording(
+                    "Keep the due time when the record changes",
+                    "Die Fälligkeit behalten, wenn sich der Datensatz ändert",
+                ),
                 label: Wording("If it changes", "Bei Änderung"),
                 help: Wording(
                     "whether a change to the record moves the timer.",
@@ -517,7 +586,10 @@ impl TimerOption {
                 export_column: Some("started"),
                 may_be_data: true,
                 example: "2097-03-25T16:00:00Z",
-                flag_help: "Count from this date [default: now]",
+                flag_help: Wording(
+                    "Count from this date [default: now]",
+                    "Ab diesem Datum zählen [Standard: jetzt]",
+                ),
                 label: Wording("Start", "Start"),
                 help: Wording(
                     "a date such as 2027-03-25 16:00; empty is now.",
@@ -532,7 +604,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "7",
-                flag_help: "Attach the timer to a workflow run, as a branch of its own",
+                flag_help: Wording(
+                    "Attach the timer to a workflow run, as a branch of its own",
+                    "Den Timer als eigenen Zweig an einen Lauf hängen",
+                ),
                 label: Wording("Workflow run", "Workflow-Lauf"),
                 help: Wording(
                     "attaches the timer to a run, which offers its schedule and zone.",
@@ -550,7 +625,10 @@ impl TimerOption {
                 export_column: None,
                 may_be_data: true,
                 example: "run",
-                flag_help: "`run` counts from the start of that run",
+                flag_help: Wording(
+                    "`run` counts from the start of that run",
+                    "`run` zählt ab dem Beginn dieses Laufs",
+                ),
                 label: Wording("Counts from", "Zählt ab"),
                 help: Wording("when its clock starts.", "wann seine Uhr zu laufen beginnt."),
             },
@@ -562,7 +640,10 @@ impl TimerOption {
                 export_column: Some("action"),
                 may_be_data: true,
                 example: "notify",
-                flag_help: "The configured action to deliver when the timer fires",
+                flag_help: Wording(
+                    "The configured action to deliver when the timer fires",
+                    "Die konfigurierte Aktion, die beim Auslösen zugestellt wird",
+                ),
                 label: Wording("Action", "Aktion"),
                 help: Wording(
                     "a command or webhook from the config.",
@@ -577,7 +658,10 @@ impl TimerOption {
                 export_column: Some("key"),
                 may_be_data: false,
                 example: "invoice-17",
-                flag_help: "Makes the command repeatable: the same key returns the first timer",
+                flag_help: Wording(
+                    "Makes the command repeatable: the same key returns the first timer",
+                    "Macht den Befehl wiederholbar: Derselbe Schlüssel liefert den ersten Timer",
+                ),
                 label: Wording("Key", "Schlüssel"),
                 help: Wording(
                     "a second start with the same key finds the first run, and starts no other.",

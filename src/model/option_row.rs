@@ -20,8 +20,8 @@ pub struct OptionRow {
     pub may_be_data: bool,
     /// A valid value that is not the default. The tests send it through every interface.
     pub example: &'static str,
-    /// Its line in `--help`, which is in English only.
-    pub flag_help: &'static str,
+    /// Its line in `--help`.
+    pub flag_help: Wording,
     /// Its name in the console. The German ones are those of ServiceNow's Timer activity.
     pub label: Wording,
     /// What the form says after the label while the field has the focus.

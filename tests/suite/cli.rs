@@ -1,5 +1,7 @@
 //! The commands and their conventions, on the real binary.
 
+mod german;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Output, Stdio};
 
@@ -252,7 +254,7 @@ fn every_operation_is_a_documented_subcommand() {
         let command = format!("{group}{}", spec.verb.name);
         assert!(page.contains(&format!("`{command}")), "docs/cli.md lacks {command}");
         let help = stdout(&sandbox.run(&words(&format!("{command} --help"))));
-        assert!(help.starts_with(spec.help) && help.contains("--reason"), "{help}");
+        assert!(help.starts_with(spec.help.0) && help.contains("--reason"), "{help}");
         let mut line = format!("{command} 7");
         for argument in spec.arguments {
             line = match argument.kind {

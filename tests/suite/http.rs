@@ -321,7 +321,7 @@ fn every_described_route_exists_and_guards_itself() {
         let things = spec.kind().noun(2, Language::English);
         let verb = spec.verb.name;
         for path in [format!("/v1/{things}/{{id}}/{verb}"), format!("/v1/bulk/{things}/{verb}")] {
-            assert_eq!(description["paths"][&path]["post"]["summary"], spec.help);
+            assert_eq!(description["paths"][&path]["post"]["summary"], spec.help.0);
         }
         let row =
             page.lines().find(|line| line.contains(&format!("/v1/{things}/{{id}}/OPERATION")));

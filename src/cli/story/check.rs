@@ -6,17 +6,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use clap::ArgMatches;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{ArgMatches, CommandFactory};
 
 use super::lines::{Line, place};
 use crate::cli::arguments::Globals;
 use crate::cli::commands::{Arguments, Command};
-use crate::cli::config;
 use crate::cli::failure::cannot_read;
+use crate::cli::{config, usage};
 use crate::config::Config;
-use crate::text::Text;
+use crate::text::{Language, Text};
 use crate::{Error, Result, text};
 
 /// The name that every command gives to the argument for a file that it writes.
@@ -34,7 +34,7 @@ pub struct Checked {
 /// `folder` is the absolute path that the story's files are relative to. Without it, the story may
 /// name no file.
 pub fn check(lines: Vec<Line>, folder: Option<&Path>) -> Result<Vec<Checked>> {
-    let mut parser = for_story(Arguments::command(), folder.unwrap_or(Path::new("")));
+    let mut parser = for_story(usage::parser(Language::English), folder.unwrap_or(Path::new("")));
     let check = |line: Line| {
         let number = line.number;
         check_line(line, &mut parser, folder).map_err(|error| error.within(place(number)))
@@ -60,10 +60,8 @@ fn is_stream(path: &Path) -> bool {
 }
 
 fn check_line(line: Line, parser: &mut clap::Command, folder: Option<&Path>) -> Result<Checked> {
-    let words = std::iter::once("waitdeck").chain(line.words.iter().map(String::as_str));
     let (Arguments { command, mut globals }, matches) =
-        Arguments::read_with(parser, words.map(OsString::from).collect())
-            .map_err(|error| bad_usage(&error, &line))?;
+        read(&line, parser).map_err(|error| bad_usage(&error, &line))?;
     let Some(command) = command else {
         return Err(Error::invalid(text!(
             "The line has no command, and the console cannot be opened in a story.",
@@ -89,6 +87,11 @@ fn check_line(line: Line, parser: &mut clap::Command, folder: Option<&Path>) -> 
     Ok(Checked { line, command, globals, config: config.transpose()? })
 }
 
+fn read(line: &Line, parser: &mut clap::Command) -> Result<(Arguments, ArgMatches), clap::Error> {
+    let words = std::iter::once("waitdeck").chain(line.words.iter().map(String::as_str));
+    Arguments::read_with(parser, words.map(OsString::from).collect())
+}
+
 fn bad_usage(error: &clap::Error, line: &Line) -> Error {
     let message = match error.kind() {
         ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => text!(
@@ -103,12 +106,11 @@ fn bad_usage(error: &clap::Error, line: &Line) -> Error {
             "`config apply` takes --config FILE and --reason TEXT, and nothing else.",
             "`config apply` nimmt --config DATEI und --reason TEXT, und sonst nichts."
         ),
-        _ => {
-            let rendered = error.to_string();
-            let lines = rendered.trim_start_matches("error: ").lines().map(str::trim);
-            let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("For more"));
-            Text::verbatim(lines.collect::<Vec<_>>().join("\n  "))
-        }
+        _ => Text::each(|language| {
+            // An error names values as its parser does, so each language reads the line itself.
+            let again = read(line, &mut for_story(usage::parser(language), Path::new("")));
+            usage::cause(again.as_ref().err().unwrap_or(error), language)
+        }),
     };
     Error::invalid(message)
 }

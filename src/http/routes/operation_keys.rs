@@ -9,6 +9,7 @@ use utoipa::openapi::{ObjectBuilder, Schema, Type};
 use crate::http::input::Entries;
 use crate::http::problem::{Problem, Reply};
 use crate::model::{Argument, ArgumentKind, ArgumentValues, TimerOption, ValueKind};
+use crate::text::Language;
 
 /// A key that a route's body takes. The same list checks requests and describes them.
 pub struct Key {
@@ -31,14 +32,15 @@ impl Key {
 }
 
 pub fn of(argument: &Argument) -> Vec<Key> {
+    let help = argument.help.get(Language::English);
     let text = || ObjectBuilder::new().schema_type(Type::String);
     let schema = match argument.kind {
         ArgumentKind::TimerOptions => return TimerOption::editable().map(of_option).collect(),
-        ArgumentKind::Switch => return vec![Key::switch(argument.name, argument.help)],
+        ArgumentKind::Switch => return vec![Key::switch(argument.name, help)],
         ArgumentKind::StepMap => ObjectBuilder::new().additional_properties(Some(text())),
         _ => text().examples([argument.example]),
     };
-    let schema = schema.description(Some(argument.help)).into();
+    let schema = schema.description(Some(help)).into();
     vec![Key { name: argument.name, is_required: argument.is_required, schema }]
 }
 

@@ -96,7 +96,7 @@ impl Route {
         let reply = Content::new(Some(schema));
         let reply = ResponseBuilder::new().description(meaning).content("application/json", reply);
         let operation = OperationBuilder::new()
-            .summary(Some(self.spec.help))
+            .summary(Some(self.spec.help.get(Language::English)))
             .request_body(Some(self.describe_body().build()))
             .response("200", reply);
         let (path, operation, handler) = if self.is_bulk {

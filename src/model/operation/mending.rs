@@ -58,7 +58,10 @@ impl Argument {
         kind: ArgumentKind::StepMap,
         is_required: false,
         label: Wording("In place of", "Anstelle von"),
-        help: "The new name of a step that was renamed",
+        help: Wording(
+            "The new name of a step that was renamed",
+            "Der neue Name eines umbenannten Schritts",
+        ),
         example: "remind=chase",
     };
     pub const STEP_TO_SKIP: Self = Self {
@@ -66,7 +69,10 @@ impl Argument {
         kind: ArgumentKind::LiveStep,
         is_required: false,
         label: Wording("Step", "Schritt"),
-        help: "The step to skip. It is needed only while a run is at several, and not just one has failed",
+        help: Wording(
+            "The step to skip. It is needed only while a run is at several, and not just one has failed",
+            "Der Schritt, der übersprungen wird. Nur nötig, wenn ein Lauf bei mehreren steht und nicht genau einer fehlgeschlagen ist",
+        ),
         example: "remind",
     };
     pub const OUTCOME: Self = Self {
@@ -74,7 +80,10 @@ impl Argument {
         kind: ArgumentKind::Outcome,
         is_required: false,
         label: Wording("Outcome", "Ergebnis"),
-        help: "The outcome to leave by. It is completed by default, and needed for an if or a manual step",
+        help: Wording(
+            "The outcome to leave by. It is completed by default, and needed for an if or a manual step",
+            "Das Ergebnis, mit dem er verlassen wird. Standard ist completed; bei if und manuellen Schritten ist es nötig",
+        ),
         example: "completed",
     };
     pub const DESTINATION: Self = Self {
@@ -82,7 +91,7 @@ impl Argument {
         kind: ArgumentKind::Destination,
         is_required: true,
         label: Wording("Go to", "Weiter bei"),
-        help: "The step to enter",
+        help: Wording("The step to enter", "Der Schritt, bei dem es weitergeht"),
         example: "remind",
     };
     pub const STEP_TO_LEAVE: Self = Self {
@@ -90,7 +99,10 @@ impl Argument {
         kind: ArgumentKind::LiveStep,
         is_required: false,
         label: Wording("From", "Von"),
-        help: "The step to leave. It is needed only while a run is at several, and not just one has failed",
+        help: Wording(
+            "The step to leave. It is needed only while a run is at several, and not just one has failed",
+            "Der Schritt, der verlassen wird. Nur nötig, wenn ein Lauf bei mehreren steht und nicht genau einer fehlgeschlagen ist",
+        ),
         example: "route",
     };
     pub const FORCE: Self = Self {
@@ -98,7 +110,10 @@ impl Argument {
         kind: ArgumentKind::Switch,
         is_required: false,
         label: Wording("Force", "Erzwingen"),
-        help: "Go ahead even if a join could then no longer complete, or steps would be done twice",
+        help: Wording(
+            "Go ahead even if a join could then no longer complete, or steps would be done twice",
+            "Auch ausführen, wenn ein Join dann nicht mehr fertig werden kann oder Schritte doppelt liefen",
+        ),
         example: "true",
     };
     pub const TIMER_OPTIONS: Self = Self {
@@ -106,7 +121,10 @@ impl Argument {
         kind: ArgumentKind::TimerOptions,
         is_required: false,
         label: Wording("Options", "Optionen"),
-        help: "The options to change. An empty value takes one away",
+        help: Wording(
+            "The options to change. An empty value takes one away",
+            "Die Optionen, die sich ändern. Ein leerer Wert entfernt eine",
+        ),
         example: "",
     };
 }

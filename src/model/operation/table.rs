@@ -78,8 +78,8 @@ pub enum AnyOperation {
 pub struct OperationSpec {
     pub verb: &'static Verb,
     pub scope: Scope,
-    /// Its description in `--help` and in `/openapi.json`, which are in English only.
-    pub help: &'static str,
+    /// Its description in `--help`, and in English in `/openapi.json`.
+    pub help: Wording,
     /// What a confirmation tells the operator about it.
     pub effect: Option<Wording>,
     /// Whether it ends something, so that the console always asks first.
@@ -169,7 +169,10 @@ const NEW_DUE_TIME: Argument = Argument {
     kind: ArgumentKind::Date,
     is_required: true,
     label: Wording("New time", "Neue Zeit"),
-    help: "The new due time, or +2h, -30m or +1wd from the present one, in the timer's working time. A date without an offset or a zone is in the timer's zone",
+    help: Wording(
+        "The new due time, or +2h, -30m or +1wd from the present one, in the timer's working time. A date without an offset or a zone is in the timer's zone",
+        "Die neue Fälligkeit, oder +2h, -30m oder +1wd ab der jetzigen, in der Arbeitszeit des Timers. Ein Datum ohne Offset und Zeitzone gilt in der Zeitzone des Timers",
+    ),
     example: "2027-03-01T16:00:00Z",
 };
 
@@ -178,7 +181,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::CANCEL,
         scope: Scope::Timers(State::LIVE),
-        help: "Cancel timers",
+        help: Wording("Cancel timers", "Timer stornieren"),
         effect: Some(Wording(
             "A cancelled timer does not fire.",
             "Ein stornierter Timer löst nicht aus.",
@@ -190,7 +193,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::PAUSE,
         scope: Scope::Timers(&[State::Waiting]),
-        help: "Pause waiting timers, keeping their time left",
+        help: Wording(
+            "Pause waiting timers, keeping their time left",
+            "Wartende Timer anhalten; ihre Restzeit bleibt erhalten",
+        ),
         effect: Some(Wording(
             "The time left is kept until you resume.",
             "Die Restzeit bleibt bis zum Fortsetzen erhalten.",
@@ -202,7 +208,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::RESUME,
         scope: Scope::Timers(&[State::Paused]),
-        help: "Resume paused timers",
+        help: Wording("Resume paused timers", "Angehaltene Timer fortsetzen"),
         effect: None,
         is_destructive: false,
         arguments: &[],
@@ -211,7 +217,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::FIRE,
         scope: Scope::Timers(State::LIVE),
-        help: "Fire timers now",
+        help: Wording("Fire timers now", "Timer jetzt auslösen"),
         effect: Some(Wording(
             "What was to follow the wait happens now.",
             "Was auf das Warten folgt, geschieht jetzt.",
@@ -223,7 +229,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::RETRY,
         scope: Scope::Timers(&[State::Error]),
-        help: "Compute timers in error again",
+        help: Wording("Compute timers in error again", "Timer mit Fehler erneut berechnen"),
         effect: None,
         is_destructive: false,
         arguments: &[],
@@ -232,7 +238,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::RECALCULATE,
         scope: Scope::Timers(&[State::Waiting, State::Paused]),
-        help: "Compute due times again with today's schedules and zone rules",
+        help: Wording(
+            "Compute due times again with today's schedules and zone rules",
+            "Fälligkeiten mit den heutigen Zeitplänen und Zeitzonenregeln neu berechnen",
+        ),
         effect: Some(Wording(
             "A due time that has then passed fires at once.",
             "Was dann überfällig ist, wird sofort ausgelöst.",
@@ -244,7 +253,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::RESCHEDULE,
         scope: Scope::Timers(&[State::Error, State::Waiting, State::Paused]),
-        help: "Move a timer to a date",
+        help: Wording("Move a timer to a date", "Einen Timer auf ein Datum verschieben"),
         effect: Some(Wording(
             "Give a date, a duration from now, or +2h from its due time. It then no longer follows its record.",
             "Geben Sie ein Datum an, eine Dauer ab jetzt oder +2h ab der Fälligkeit. Er folgt dann nicht mehr seinem Datensatz.",
@@ -256,7 +265,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::SKIP,
         scope: Scope::Timers(&[State::Waiting, State::Paused]),
-        help: "Pass over one occurrence of a series",
+        help: Wording(
+            "Pass over one occurrence of a series",
+            "Einen Termin einer Serie überspringen",
+        ),
         effect: Some(Wording(
             "This occurrence does not fire, and the series goes on.",
             "Dieser Termin löst nicht aus, und die Serie geht weiter.",
@@ -268,7 +280,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::EDIT,
         scope: Scope::Timers(State::LIVE),
-        help: "Change the script or options of timers, and compute them again from their start",
+        help: Wording(
+            "Change the script or options of timers, and compute them again from their start",
+            "Skript oder Optionen von Timern ändern und sie ab ihrem Start neu berechnen",
+        ),
         effect: None,
         is_destructive: false,
         arguments: &[Argument::TIMER_OPTIONS],
@@ -277,7 +292,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::CANCEL,
         scope: Scope::Runs(|_, _| None),
-        help: "Cancel runs and their timers",
+        help: Wording("Cancel runs and their timers", "Läufe und ihre Timer stornieren"),
         effect: Some(Wording("No further step runs.", "Kein weiterer Schritt läuft.")),
         is_destructive: true,
         arguments: &[],
@@ -286,7 +301,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::PAUSE,
         scope: Scope::Runs(refuse_pause),
-        help: "Pause runs and their timers",
+        help: Wording("Pause runs and their timers", "Läufe und ihre Timer anhalten"),
         effect: Some(Wording(
             "The time left is kept until you resume.",
             "Die Restzeit bleibt bis zum Fortsetzen erhalten.",
@@ -298,7 +313,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::RESUME,
         scope: Scope::Runs(refuse_resume),
-        help: "Resume paused runs",
+        help: Wording("Resume paused runs", "Angehaltene Läufe fortsetzen"),
         effect: None,
         is_destructive: false,
         arguments: &[],
@@ -307,7 +322,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::RETRY,
         scope: Scope::Runs(refuse_retry),
-        help: "Try the failed steps and timers of runs again",
+        help: Wording(
+            "Try the failed steps and timers of runs again",
+            "Die fehlgeschlagenen Schritte und Timer von Läufen wiederholen",
+        ),
         effect: None,
         is_destructive: false,
         arguments: &[],
@@ -316,7 +334,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::MIGRATE,
         scope: Scope::Runs(|_, _| None),
-        help: "Move runs to today's definition, and try their failed steps again",
+        help: Wording(
+            "Move runs to today's definition, and try their failed steps again",
+            "Läufe auf die heutige Definition umstellen und ihre fehlgeschlagenen Schritte wiederholen",
+        ),
         effect: None,
         is_destructive: true,
         arguments: &[Argument::MAP],
@@ -325,7 +346,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::SKIP,
         scope: Scope::Runs(refuse_without_step),
-        help: "Have runs leave a step by an outcome, without doing it",
+        help: Wording(
+            "Have runs leave a step by an outcome, without doing it",
+            "Läufe einen Schritt mit einem Ergebnis verlassen lassen, ohne ihn auszuführen",
+        ),
         effect: None,
         is_destructive: true,
         arguments: &[Argument::STEP_TO_SKIP, Argument::OUTCOME, Argument::FORCE],
@@ -334,7 +358,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::GOTO,
         scope: Scope::Runs(refuse_without_step),
-        help: "Have runs end their step and enter another",
+        help: Wording(
+            "Have runs end their step and enter another",
+            "Läufe ihren Schritt beenden und bei einem anderen weitermachen lassen",
+        ),
         effect: None,
         is_destructive: true,
         arguments: &[Argument::STEP_TO_LEAVE, Argument::DESTINATION, Argument::FORCE],
@@ -347,7 +374,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
             DeliveryState::Failed,
             DeliveryState::Skipped,
         ]),
-        help: "Try deliveries again now",
+        help: Wording("Try deliveries again now", "Zustellungen jetzt wiederholen"),
         effect: None,
         is_destructive: false,
         arguments: &[],
@@ -356,7 +383,7 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::SKIP,
         scope: Scope::Deliveries(&[DeliveryState::Pending, DeliveryState::Failed]),
-        help: "Give deliveries up",
+        help: Wording("Give deliveries up", "Zustellungen aufgeben"),
         effect: Some(Wording(
             "A skipped delivery is never sent.",
             "Eine übersprungene Zustellung wird nie gesendet.",
@@ -368,7 +395,10 @@ pub static OPERATIONS: &[OperationSpec] = &[
     OperationSpec {
         verb: &Verb::MIGRATE,
         scope: Scope::Clocks,
-        help: "Work clocks out again from their records' history, with today's definition",
+        help: Wording(
+            "Work clocks out again from their records' history, with today's definition",
+            "Uhren mit der heutigen Definition aus dem Verlauf ihrer Datensätze neu berechnen",
+        ),
         effect: Some(Wording(
             "Its figures may change, also in past reports. An alert that has then passed is sent.",
             "Ihre Zahlen können sich ändern, auch in früheren Berichten. Eine dann überfällige Warnung wird gesendet.",
@@ -474,7 +504,7 @@ mod tests {
             for argument in spec.arguments {
                 values.set(argument, argument.example);
             }
-            assert!(std::ptr::eq(spec.build(&values).unwrap().spec(), spec), "{}", spec.help);
+            assert!(std::ptr::eq(spec.build(&values).unwrap().spec(), spec), "{:?}", spec.help);
         }
     }
 }

@@ -80,8 +80,8 @@ pub struct Argument {
     pub is_required: bool,
     /// Its label in the console's dialog.
     pub label: Wording,
-    /// Its description in `--help` and in `/openapi.json`, which are in English only.
-    pub help: &'static str,
+    /// Its description in `--help`, and in English in `/openapi.json`.
+    pub help: Wording,
     pub example: &'static str,
 }
 

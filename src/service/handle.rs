@@ -126,7 +126,7 @@ impl Service {
         self.core.configs.for_reading()
     }
 
-    pub(super) fn actor_name(&self) -> &str {
+    pub(crate) fn actor_name(&self) -> &str {
         &self.actor
     }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::keys::Keymap;
+use super::last_schedule;
 use super::list::ListKind;
 use super::theme::Theme;
 use crate::Result;
@@ -27,6 +28,11 @@ impl Launch {
     /// A store that only a service desk uses opens on its clocks, and not on their alerts.
     pub(super) fn first_tab(&self) -> ListKind {
         if self.service.has_only_clocks() == Ok(true) { ListKind::Clocks } else { ListKind::Timers }
+    }
+
+    /// A store that cannot be read offers none. The console's first queries then tell of the failure.
+    pub(super) fn last_schedule(&self) -> Option<String> {
+        last_schedule::find(&self.service).unwrap_or_default()
     }
 }
 

@@ -1,6 +1,6 @@
 //! An SLA clock in a few words, for lists and headlines.
 
-use super::timers::{from_now, time_span};
+use super::timers::from_now;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
 use crate::model::{ClockState, ClockStatus, Origin, SlaClock, SlaTarget, Source, Wait};
@@ -68,13 +68,13 @@ pub fn clock_share(clock: &SlaClock, now: Timestamp) -> Option<String> {
 pub fn clock_due_in(clock: &SlaClock, now: Timestamp) -> Option<String> {
     let due = clock.figures.due.filter(|_| clock.ended().is_none())?;
     let sign = if due < now { "-" } else { "" };
-    Some(format!("{sign}{}", time_span((due - now).abs())))
+    Some(format!("{sign}{}", words::countdown((due - now).abs())))
 }
 
 /// Such as `6h 50m of 8h used`. A stuck clock has none.
 pub fn clock_usage(clock: &SlaClock, now: Timestamp, language: Language) -> Option<String> {
     let allowed = words::in_hours(clock.allowed().filter(|_| clock.fault.is_none())?);
-    let used = words::in_hours(clock.used(now));
+    let used = words::working_time(clock.used(now));
     Some(tr!(language, "{used} of {allowed} used", "{used} von {allowed} verbraucht"))
 }
 

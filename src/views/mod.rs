@@ -62,7 +62,8 @@ pub use schedules::{day_hours, open_or_closed, open_spans, opening};
 pub use series::{OCCURRENCES_SHOWN, live_timer, next_firings, past_firings, series_goes_on};
 pub use stuck::{StuckGroupJson, advised_command, group_command, group_noun, group_place};
 pub use timers::{
-    Chart, from_now, round_down, time_span, timer_account, timer_definition, timer_headline,
+    Chart, from_now, round_down, time_span, timer_account, timer_account_in, timer_definition,
+    timer_headline,
 };
 pub use undo::{
     Operated, UndoJson, act_headline, undo_examples, undo_refusals, undo_refused, undo_summary,

@@ -31,10 +31,16 @@ pub fn timer_headline(timer: &Timer, now: Timestamp, zone: Zone, language: Langu
     format!("#{} {}: {}{detail}", timer.id, timer.name, words::state(timer.state, language))
 }
 
-/// Such as `29m 58s` or `2h 40m`. On a line that stands still, `29:58` could be hours.
+/// Such as `29m 58s` or `2h 04m`, for the command line. Its tables were released with both units
+/// and the leading zero, and scripts may cut them up.
 pub fn time_span(time: Duration) -> String {
     let rounded = Duration::from_seconds(time.as_seconds().ceil());
-    if rounded < Duration::hours(1) { format_duration(rounded) } else { words::countdown(time) }
+    let minutes = rounded.as_millis() / 60_000;
+    match minutes / 60 {
+        ..1 => format_duration(rounded),
+        hours @ 1..24 => format!("{hours}h {:02}m", minutes % 60),
+        hours => format!("{}d {}h", hours / 24, hours % 24),
+    }
 }
 
 /// Such as `in 2h 40m` or `2h 40m ago`.
@@ -70,7 +76,17 @@ pub fn timer_definition(timer: &Timer, language: Language) -> Vec<Row> {
 
 /// Why a timer of `run` is due when it is. A timer without a due time has no account.
 pub fn timer_account(timer: &Timer, run: Option<&Run>, language: Language) -> Option<Account> {
-    let mut account = words::account(&timer.explanation()?, language);
+    timer_account_in(timer, run, timer.setup.zone, language)
+}
+
+/// The same, with its times in `zone`.
+pub fn timer_account_in(
+    timer: &Timer,
+    run: Option<&Run>,
+    zone: Zone,
+    language: Language,
+) -> Option<Account> {
+    let mut account = words::account_in(&timer.explanation()?, zone, language);
     // This timer waits for no time from a start that lies ahead, so it does not complete at once.
     if run.is_some_and(|run| is_start_timer(timer, run)) && timer.details.rescheduled.is_none() {
         account.summary = tr!(
@@ -80,7 +96,7 @@ pub fn timer_account(timer: &Timer, run: Option<&Run>, language: Language) -> Op
         );
         account.steps = vec![AccountStep {
             label: "Start".to_owned(),
-            text: words::instant(timer.started, timer.setup.zone, language),
+            text: words::instant(timer.started, zone, language),
         }];
         account.warnings.clear();
     }

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::days::{AccountDay, day_by_day, day_warning};
 use super::series;
 use super::terms::wait;
-use super::time::{day, in_hours, in_working_days, instant, to_the_second};
-use crate::calendar::format_duration;
+use super::time::{day, in_days, in_hours, in_working_days, instant};
+use crate::calendar::{Zone, format_duration};
 use crate::clock::{Duration, Timestamp};
 use crate::model::{Carried, Explanation, Origin, Pause, Reading, Source, TimerRequest, Wait};
 use crate::text::Language;
@@ -56,11 +56,16 @@ pub struct AccountStep {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn account(explanation: &Explanation, language: Language) -> Account {
-    let explainer = Explainer { explanation, language };
+    account_in(explanation, explanation.setup.zone, language)
+}
+
+/// Does what [`account`] does, with the steps' times in `zone` and not in the zone in force.
+pub(crate) fn account_in(explanation: &Explanation, zone: Zone, language: Language) -> Account {
+    let explainer = Explainer { explanation, zone, language };
     let setup = &explanation.setup;
     Account {
         due: explanation.due,
-        zone: setup.zone.name().to_owned(),
+        zone: zone.name().to_owned(),
         summary: explainer.summary(),
         steps: explainer.steps(),
         days: day_by_day(explanation, language),
@@ -76,7 +81,16 @@ pub fn account_of_request(
     request: &TimerRequest,
     language: Language,
 ) -> Account {
-    let mut account = account(explanation, language);
+    account_of_request_in(explanation, request, explanation.setup.zone, language)
+}
+
+pub(crate) fn account_of_request_in(
+    explanation: &Explanation,
+    request: &TimerRequest,
+    zone: Zone,
+    language: Language,
+) -> Account {
+    let mut account = account_in(explanation, zone, language);
     if let Some(warning) = day_warning(explanation, request, language) {
         account.warnings.insert(0, warning);
     }
@@ -86,23 +100,20 @@ pub fn account_of_request(
 /// Writes the parts of an account.
 struct Explainer<'a> {
     explanation: &'a Explanation,
+    /// Times are written in this zone.
+    zone: Zone,
     language: Language,
 }
 
 impl Explainer<'_> {
     fn instant(&self, at: Timestamp) -> String {
-        instant(at, self.explanation.setup.zone, self.language)
+        instant(at, self.zone, self.language)
     }
 
     /// Writes a length of time. Working time is in hours, because its days would be mistaken for
     /// working days.
     fn amount(&self, amount: Duration) -> String {
-        let amount = to_the_second(amount);
-        if self.explanation.setup.schedule.is_some() {
-            in_hours(amount)
-        } else {
-            format_duration(amount)
-        }
+        if self.explanation.setup.schedule.is_some() { in_hours(amount) } else { in_days(amount) }
     }
 
     /// Writes a length of time, and says so if it is working time.
@@ -114,7 +125,7 @@ impl Explainer<'_> {
     }
 
     fn summary(&self) -> String {
-        let Self { explanation, language } = *self;
+        let Self { explanation, language, .. } = *self;
         if let Some(at) = explanation.rescheduled {
             return tr!(
                 language,
@@ -177,7 +188,7 @@ impl Explainer<'_> {
     }
 
     fn steps(&self) -> Vec<AccountStep> {
-        let Self { explanation, language } = *self;
+        let Self { explanation, language, .. } = *self;
         let mut steps = Vec::new();
         let mut step = |english: &str, german: &str, text: String| {
             steps.push(AccountStep { label: language.pick(english, german).to_owned(), text });
@@ -198,8 +209,8 @@ impl Explainer<'_> {
             Reading::Duration(_) if let Some(days) = explanation.calculation.working_days => {
                 format!("{} = {whole}", in_working_days(days, language))
             }
-            Reading::Duration(duration) if self.amount(duration) != format_duration(duration) => {
-                format!("{} = {whole}", format_duration(duration))
+            Reading::Duration(duration) if self.amount(duration) != in_days(duration) => {
+                format!("{} = {whole}", in_days(duration))
             }
             Reading::Duration(_) => whole,
         };
@@ -267,9 +278,9 @@ impl Explainer<'_> {
         let Some(schedule) = &setup.schedule else {
             return tr!(language, "none, so all time counts", "keiner, also zählt jede Stunde");
         };
-        let own_zone = match schedule.zone() {
-            Some(zone) if zone != setup.zone => format!(" {zone}"),
-            _ => String::new(),
+        let own_zone = match setup.calendar.zone() {
+            zone if zone == self.zone => String::new(),
+            zone => format!(" {zone}"),
         };
         let origin_note = self.origin_note(&self.explanation.spec.schedule);
         format!("{} ({}{own_zone}){origin_note}", schedule.name(), schedule.summary(language))
@@ -318,7 +329,7 @@ impl Explainer<'_> {
     }
 
     fn pauses(&self) -> Option<String> {
-        let Self { explanation, language } = *self;
+        let Self { explanation, language, .. } = *self;
         let calendar = &explanation.setup.calendar;
         let ended = explanation
             .pauses
@@ -341,7 +352,7 @@ impl Explainer<'_> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let Self { explanation, language } = *self;
+        let Self { explanation, language, .. } = *self;
         let zone = explanation.setup.calendar.zone();
         let calculated = explanation.calculation.due;
         let mut warnings = Vec::from_iter(series::warning(explanation, language));

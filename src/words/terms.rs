@@ -6,7 +6,7 @@ use crate::calendar::{Zone, format_duration};
 use crate::clock::Duration;
 use crate::model::{
     Event, EventKind, FieldChange, Origin, Remedy, RunState, Source, State, Step, StepKind,
-    TimerSpec, Wait, value_text,
+    TimerSpec, UNNAMED, Wait, value_text,
 };
 use crate::text::{Language, excerpt};
 use crate::tr;
@@ -266,4 +266,24 @@ pub fn changes(changes: &[FieldChange]) -> String {
         format!("{} {} → {}", excerpt(&change.path), shown(&change.old), shown(&change.new))
     };
     changes.iter().map(describe).collect::<Vec<_>>().join(", ")
+}
+
+/// Words a record's key. The record that was made for one run or timer goes by that: `@run1` is
+/// `run 1`, and `@7` is `timer #7`.
+pub fn record_label(key: &str, language: Language) -> String {
+    let Some(owner) = key.strip_prefix(UNNAMED) else { return key.to_owned() };
+    match owner.strip_prefix("run") {
+        Some(run) => tr!(language, "run {run}", "Lauf {run}"),
+        None => tr!(language, "timer #{owner}", "Timer #{owner}"),
+    }
+}
+
+/// Heads a record's fields, as in `Record INC-1` or `Record of run 1`.
+pub fn record_title(key: &str, language: Language) -> String {
+    let label = record_label(key, language);
+    if key.starts_with(UNNAMED) {
+        tr!(language, "Record of {label}", "Datensatz von {label}")
+    } else {
+        tr!(language, "Record {label}", "Datensatz {label}")
+    }
 }

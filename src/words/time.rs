@@ -7,6 +7,11 @@ use crate::clock::{Duration, Timestamp};
 use crate::text::Language;
 use crate::tr;
 
+const SECOND: i64 = 1000;
+const MINUTE: i64 = 60 * SECOND;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+
 /// Writes a date's weekday, as in `Thu` or `Do`.
 pub fn weekday(date: NaiveDate, language: Language) -> &'static str {
     let names = language.pick(
@@ -68,24 +73,22 @@ pub fn instant_near(at: Timestamp, now: Timestamp, zone: Zone, language: Languag
     }
 }
 
-/// Writes the time left as in `0:42`, `40:00`, `2h 40m` or `4d 15h`. Seconds round up, so `0:00`
-/// means that the time has come.
+/// Writes the time left in its two largest units: `42s`, `29m 58s`, `1h 4m` or `4d 15h`. Seconds
+/// round up, so `0s` means that the time has come.
 pub fn countdown(left: Duration) -> String {
-    let sign = if left.as_millis() <= -1000 { "-" } else { "" };
-    let seconds = (left + Duration::millis(999)).as_millis().div_euclid(1000).unsigned_abs();
-    let minutes = seconds / 60;
-    let hours = seconds / 3600;
-    match hours {
-        0 => format!("{sign}{minutes}:{:02}", seconds % 60),
-        1..24 => format!("{sign}{hours}h {:02}m", minutes % 60),
-        _ => format!("{sign}{}d {}h", hours / 24, hours % 24),
-    }
+    let left = Duration::from_seconds(left.as_seconds().ceil());
+    let unit = match left.as_millis().abs() {
+        DAY.. => HOUR,
+        HOUR.. => MINUTE,
+        _ => SECOND,
+    };
+    in_days(Duration::millis(left.as_millis() / unit * unit))
 }
 
 /// Writes working time in hours and never in days, as in `27h 40m`. Seconds show only below a
 /// minute.
 pub fn working_time(amount: Duration) -> String {
-    let unit = if amount.abs() < Duration::minutes(1) { 1000 } else { 60_000 };
+    let unit = if amount.abs() < Duration::minutes(1) { SECOND } else { MINUTE };
     in_hours(Duration::millis(amount.as_millis() / unit * unit))
 }
 
@@ -99,7 +102,7 @@ pub fn in_working_days(days: u32, language: Language) -> String {
 
 /// Rounds a minute or more to the second. Its milliseconds only tell when a timer happened to
 /// start.
-pub(super) fn to_the_second(amount: Duration) -> Duration {
+fn to_the_second(amount: Duration) -> Duration {
     if amount.abs() < Duration::minutes(1) {
         amount
     } else {
@@ -109,21 +112,29 @@ pub(super) fn to_the_second(amount: Duration) -> Duration {
 
 /// Writes a length in hours, minutes and seconds, so that an explanation adds up.
 pub fn in_hours(amount: Duration) -> String {
-    let millis = to_the_second(amount).as_millis().unsigned_abs();
-    let hours = millis / 3_600_000;
-    let minutes = millis / 60_000 % 60;
-    let rest = millis % 60_000;
+    in_units(amount, &[(HOUR, "h"), (MINUTE, "m")])
+}
+
+/// Writes a length of elapsed time to the second, as in `1d 4h 30m`.
+pub(super) fn in_days(amount: Duration) -> String {
+    in_units(amount, &[(DAY, "d"), (HOUR, "h"), (MINUTE, "m")])
+}
+
+/// The one format of a length: `units` and then seconds, with no leading zeros. No unit is left out
+/// between two others, because `11h 27s` would be taken for `11h 27m`.
+fn in_units(amount: Duration, units: &[(i64, &str)]) -> String {
+    let mut left = to_the_second(amount).abs().as_millis();
     let mut parts = Vec::new();
-    if hours > 0 {
-        parts.push(format!("{hours}h"));
+    for (unit, name) in units {
+        if left >= *unit || (left > 0 && !parts.is_empty()) {
+            parts.push(format!("{}{name}", left / unit));
+            left %= unit;
+        }
     }
-    if minutes > 0 {
-        parts.push(format!("{minutes}m"));
+    if left > 0 || parts.is_empty() {
+        parts.push(format!("{}s", Duration::millis(left).as_seconds()));
     }
-    if rest > 0 || millis == 0 {
-        parts.push(format!("{}s", rest as f64 / 1000.0));
-    }
-    let sign = if amount.as_millis() < 0 { "-" } else { "" };
+    let sign = if amount < Duration::ZERO { "-" } else { "" };
     format!("{sign}{}", parts.join(" "))
 }
 
@@ -135,7 +146,17 @@ mod tests {
     fn a_countdown_reaches_zero_only_when_the_time_has_come() {
         let shown = [1, 0, -999, -1000, 42_000, 2_400_000, 9_600_000, 399_600_000]
             .map(|ms| countdown(Duration::millis(ms)));
-        assert_eq!(shown, ["0:01", "0:00", "0:00", "-0:01", "0:42", "40:00", "2h 40m", "4d 15h"]);
+        assert_eq!(shown, ["1s", "0s", "0s", "-1s", "42s", "40m", "2h 40m", "4d 15h"]);
+    }
+
+    #[test]
+    fn every_length_names_its_units_and_skips_none() {
+        let shown = |write: fn(Duration) -> String| {
+            [1798, 3840, 7199, 39_627, 88_200].map(|seconds| write(Duration::seconds(seconds)))
+        };
+        assert_eq!(shown(countdown), ["29m 58s", "1h 4m", "1h 59m", "11h", "1d"]);
+        assert_eq!(shown(working_time), ["29m", "1h 4m", "1h 59m", "11h", "24h 30m"]);
+        assert_eq!(shown(in_days), ["29m 58s", "1h 4m", "1h 59m 59s", "11h 0m 27s", "1d 0h 30m"]);
     }
 
     #[test]
@@ -146,7 +167,7 @@ mod tests {
         );
         assert_eq!(
             [-3_601_400, 539_898, 1500].map(|ms| in_hours(Duration::millis(ms))),
-            ["-1h 1s", "9m", "1.5s"]
+            ["-1h 0m 1s", "9m", "1.5s"]
         );
     }
 

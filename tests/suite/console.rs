@@ -124,7 +124,7 @@ fn timer(sandbox: &Sandbox, id: &str) -> Value {
 fn from_the_form_to_a_firing_to_a_cancellation() {
     let sandbox = Sandbox::new("");
     let mut console = Console::open(&sandbox, &[]);
-    console.expect("No timers yet.").expect("engine: here");
+    console.expect("No timers yet.").expect("engine running");
     console.press(&format!("nSoon{TO_SOURCE}\t1s")).expect("--duration 1s").press(SUBMIT);
     console
         .expect("#1 Soon fired")
@@ -158,17 +158,17 @@ fn one_long_burst_loses_no_key_and_quitting_warns() {
 fn it_follows_other_processes_and_takes_over_their_engine() {
     let sandbox = Sandbox::new("");
     let mut first = Console::open(&sandbox, &[]);
-    first.expect("engine: here");
+    first.expect("engine running");
     let mut second = Console::open(&sandbox, &[]);
-    second.expect(&format!("engine: console {}", first.child.process_id().unwrap()));
+    second.expect(&format!("engine in console {}", first.child.process_id().unwrap()));
     sandbox.json(&["add", "From outside", "--duration", "1h"]);
     second.expect("From outside");
     let pid = Pid::from_raw(first.child.process_id().unwrap().cast_signed()).unwrap();
     kill_process(pid, Signal::TERM).unwrap();
     first.ends();
-    second.expect("engine: here").terminal.resize(size(40, 10)).unwrap();
+    second.expect("engine running").terminal.resize(size(40, 10)).unwrap();
     second.parser.lock().set_size(NonZero::new(10).unwrap(), NonZero::new(40).unwrap());
-    second.expect("● here");
+    second.expect("● engine on");
 }
 
 #[test]
@@ -239,7 +239,7 @@ fn without_a_config_it_edits_the_servers_file_and_follows_it() {
     sandbox.write("editor.sh", "cp edited.toml \"$1\"");
     let _server = Running(sandbox.command(&["serve"]).stderr(Stdio::null()).spawn().unwrap());
     let mut console = Console::open(&sandbox, &["--config", "none.toml"]);
-    console.expect("engine: serve").press("3/shop\r").expect("Sat 09:00-13:00");
+    console.expect("in serve").press("3/shop\r").expect("Sat 09:00-13:00");
     console.press("e").expect("Sun 10:00-12:00");
     assert!(!sandbox.path("none.toml").exists());
 }
@@ -291,7 +291,7 @@ fn it_ends_when_its_terminal_closes() {
             spawn(&sandbox, &[], |command| command.set_controlling_tty(gets_hangup));
         let mut output = terminal.try_clone_reader().unwrap();
         let mut parser = vt100::Parser::new(ROWS, COLUMNS, 0);
-        while !parser.screen().contents().contains("engine: here") {
+        while !parser.screen().contents().contains("engine running") {
             let mut bytes = [0; 8192];
             let count = output.read(&mut bytes).unwrap();
             assert!(count > 0);

@@ -18,6 +18,7 @@ pub use future::{FutureBasis, FutureOfRun};
 use super::confirm::{Batch, Change};
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
 use super::picker::Offer;
+use super::run_counts::RunCounts;
 use super::trial::{TrialAnswer, TrialRequest};
 use crate::Result;
 use crate::calendar::Zone;
@@ -81,6 +82,7 @@ pub enum Query {
     Clock(ClockId),
     /// Finds why a record lacks the clocks that it does.
     RecordClocks(String),
+    RunCounts,
     ClockCounts,
     /// Counts what was met and breached in the request's period, for the header.
     Attainment(Box<ReportRequest>),
@@ -157,7 +159,11 @@ impl Query {
             }
             _ => matches!(
                 self,
-                Self::Summary | Self::Preview(_) | Self::ClockCounts | Self::Report(_)
+                Self::Summary
+                    | Self::Preview(_)
+                    | Self::RunCounts
+                    | Self::ClockCounts
+                    | Self::Report(_)
             ),
         }
     }
@@ -170,6 +176,7 @@ impl Query {
         matches!(
             self,
             Self::Count(_)
+                | Self::RunCounts
                 | Self::ClockCounts
                 | Self::Outdated
                 | Self::HoldBacklog(_)
@@ -194,6 +201,7 @@ pub enum Answer {
     Future(Box<FutureOfRun>),
     Clock(Box<ClockDetails>),
     RecordClocks(Option<Box<RecordClocks>>),
+    RunCounts(RunCounts),
     ClockCounts {
         counts: ClockCounts,
         has_any: bool,

@@ -11,6 +11,7 @@ use crate::tui::forecast::{CHARTS, RECENT_MINUTES};
 use crate::tui::form::Field;
 use crate::tui::list::{ListKind, Source};
 use crate::tui::picker::{Offer, Pick};
+use crate::tui::run_counts::RunCounts;
 use crate::views::Chart;
 use crate::{ErrorKind, Result};
 
@@ -33,6 +34,7 @@ impl Query {
             Self::RecordClocks(key) => {
                 Answer::RecordClocks(if_found(service.record_clocks(key))?.map(Box::new))
             }
+            Self::RunCounts => Answer::RunCounts(RunCounts::read(service)?),
             Self::ClockCounts => Answer::ClockCounts {
                 counts: clocks::counts(service)?,
                 has_any: !service.sla_clocks(&Filter::default(), &Page::First, 1)?.is_empty(),

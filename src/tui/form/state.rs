@@ -13,7 +13,7 @@ use crate::model::{OptionGroup, Record, Section, TimerOption, TimerRequest, Valu
 use crate::service::Preview;
 use crate::text::Language;
 use crate::tui::entry::Entry;
-use crate::{Error, tr};
+use crate::{Error, tr, words};
 
 /// What happens once the submitted form is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,10 +77,10 @@ impl Form {
             Purpose::NewRecord => language.pick("New record", "Neuer Datensatz"),
             Purpose::EditRecord(record) => {
                 if let Some(at) = self.dated {
-                    let key = &record.key;
+                    let key = words::record_label(&record.key, language);
                     return tr!(language, "Correct {key} as of {at}", "{key} zum {at} korrigieren");
                 }
-                return format!("{} {}", Field::Record.label(language), record.key);
+                return words::record_title(&record.key, language);
             }
         };
         title.to_owned()

@@ -20,6 +20,7 @@ use super::form::Form;
 use super::keys::Keymap;
 use super::launch::Launch;
 use super::list::{Item, List, ListKind, NamedEvent, Source, Zoom};
+use super::run_counts::RunCounts;
 use super::screen::Screen;
 use super::theme::{Role, Theme};
 use super::trial::Trial;
@@ -47,6 +48,8 @@ pub struct Model {
     pub dialog: Option<Dialog>,
     /// The Schedules tab shows the week that is this many weeks from now.
     pub week: i64,
+    /// The form for a new timer starts with this schedule.
+    pub last_schedule: Option<String>,
     pub data: Data,
     pub health: Health,
     /// A notice tells the result of what the operator did.
@@ -98,6 +101,7 @@ pub struct Data {
     pub run: Option<Box<RunInspection>>,
     pub future: Option<Box<FutureOfRun>>,
     pub clocks: ClockData,
+    pub run_counts: Option<RunCounts>,
     pub outdated: u64,
     pub runs_by_step: Option<RunsByStep>,
     pub coverage: Vec<Text>,
@@ -207,6 +211,7 @@ impl Model {
             pages: Vec::new(),
             dialog: None,
             week: 0,
+            last_schedule: launch.last_schedule(),
             data: Data { catalog: launch.config.catalog.clone(), ..Data::default() },
             health: Health::default(),
             notice: None,

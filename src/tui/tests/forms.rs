@@ -269,7 +269,7 @@ fn a_preview_from_another_start_says_so_wherever_the_focus_is() {
 fn a_short_wait_is_previewed_with_its_unit() {
     let mut console = Console::empty();
     console.press("n").go_to(Field::Duration).press("35m").shows("after 35m");
-    console.press("<ctrl-u>0s").shows("UTC · at once");
+    console.press("<ctrl-u>0s").shows("│ at once");
 }
 
 #[test]

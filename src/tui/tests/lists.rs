@@ -174,8 +174,8 @@ fn a_failing_store_never_looks_healthy() {
     ];
     for failure in failures {
         let mut console = Console::numbered(1);
-        console.shows("engine: here").send(failure);
-        console.shows("STORE FAILING").shows("The disk is full.").hides("engine: here");
+        console.shows("engine running").send(failure);
+        console.shows("STORE FAILING").shows("The disk is full.").hides("engine running");
         console.model.size = (40, 10).into();
         console.shows("STORE FAILING").resize(100, 30);
         console.send(Message::Engine(Some(EngineStatus::Running)));

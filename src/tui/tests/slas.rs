@@ -175,7 +175,7 @@ fn the_timeline_suits_an_hour_three_months_and_a_clock_without_a_schedule() {
 fn a_clock_turns_to_at_risk_and_then_to_breached_as_time_passes() {
     let mut console = Console::without_tickets();
     console.set("A", json!({ "state": "open", "priority": "P1" }));
-    console.press("5").shows("▸ running").shows("4h 00m").shows("Running 1   At risk 0");
+    console.press("5").shows("▸ running").shows("4h").shows("Running 1   At risk 0");
     console.pass(Duration::minutes(200));
     console.shows("! at risk").shows("40m").shows("At risk 1");
     console.pass(Duration::minutes(82));

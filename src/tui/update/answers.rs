@@ -90,6 +90,7 @@ fn take(model: &mut Model, answer: Answer) {
             model.data.clocks.details = Some(details);
         }
         Answer::RecordClocks(found) => model.data.clocks.of_record = found,
+        Answer::RunCounts(counts) => model.data.run_counts = Some(counts),
         Answer::ClockCounts { counts, has_any } => {
             model.data.clocks.counts = Some(counts);
             model.data.clocks.has_any = has_any;

@@ -84,6 +84,9 @@ fn wanted(model: &Model) -> Vec<Query> {
             let month = Period::THIS_MONTH.request(model.now, model.zone());
             wanted.extend([Query::ClockCounts, Query::Attainment(Box::new(month))]);
         }
+        if kind == ListKind::Runs {
+            wanted.push(Query::RunCounts);
+        }
         if kind.is_paged() {
             // One order stands for all, so that sorting does not count again.
             let sort = Sort { descending: true, ..Sort::by(SortKey::Id) };

@@ -12,6 +12,7 @@ use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::list::ListKind;
 use crate::tui::model::{Model, Target};
+use crate::tui::run_counts::RunCounts;
 use crate::tui::theme::Role;
 
 const SHOW_STUCK: Command = Command::Show(ListKind::Stuck);
@@ -27,6 +28,8 @@ pub fn draw(canvas: &mut Canvas, model: &Model, body: &mut Rect) {
     if model.pages.is_empty() && rows(*body) >= 12 {
         let counts = if model.shows(ListKind::Clocks) {
             Some(clocks::counts(model, room))
+        } else if model.shows(ListKind::Runs) {
+            model.data.run_counts.map(|counts| run_counts(model, counts))
         } else {
             model.data.summary.as_ref().map(|summary| counts(model, summary, room))
         };
@@ -56,12 +59,24 @@ pub fn draw(canvas: &mut Canvas, model: &Model, body: &mut Rect) {
     }
 }
 
+fn labelled_count(model: &Model, label: &str, count: u64, role: Role) -> Line {
+    let role = if count == 0 { Role::Muted } else { role };
+    line(role, format!("{label} {}", number(count, model.language())))
+}
+
+fn run_counts(model: &Model, counts: RunCounts) -> Line {
+    let language = model.language();
+    let parts = [
+        labelled_count(model, language.pick("Live runs", "Aktive Läufe"), counts.live, Role::Good),
+        labelled_count(model, language.pick("Paused", "Angehalten"), counts.paused, Role::Paused),
+        labelled_count(model, language.pick("Stuck", "Blockiert"), counts.stuck, Role::Error),
+    ];
+    Line::join(parts, "   ")
+}
+
 fn counts(model: &Model, summary: &Summary, room: usize) -> Line {
     let language = model.language();
-    let count = |label: &str, count: u64, role| match count {
-        0 => muted(format!("{label} 0")),
-        _ => line(role, format!("{label} {}", number(count, language))),
-    };
+    let count = |label, count, role| labelled_count(model, label, count, role);
     let waiting = count(language.pick("Waiting", "Warten"), summary.timers.waiting, Role::Good);
     let off_hours = match summary.off_hours {
         0 => Line::default(),

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, rows, take_bottom, take_left};
 use super::line::{Line, line, muted, strong, width, wrap};
-use super::parts::{command_hint, key_hint, key_of, short_time_in_zone};
+use super::parts::{command_hint, key_hint, short_time_in_zone};
 use super::{popup, trial};
 use crate::model::{ArgumentKind, NewTime, Operation, Verb, outcome};
 use crate::tui::command::Command;
@@ -75,7 +75,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, confirm: &Confirm, body: Rect) {
     let yes = if confirm.focus == Focus::Answer {
         command_hint(model, Command::Confirm, language.pick("yes", "ja"))
     } else {
-        key_hint("enter", &tr!(language, "then {}", "dann {}", key_of(model, Command::Confirm)))
+        key_hint("enter", language.pick("continue", "weiter"))
     };
     let mut hints = vec![yes, key_hint("esc", language.pick("no", "nein"))];
     if let Some(trial) = confirm.trial.as_ref().filter(|trial| trial.shown.is_some()) {

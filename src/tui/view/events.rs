@@ -4,7 +4,7 @@ use super::line::{Line, blank, line, muted, plain};
 use super::parts::{StateStyle, in_zone, time_of_day, without_this_year};
 use super::table::{Column, aligned};
 use crate::calendar::Zone;
-use crate::model::{Event, EventKind};
+use crate::model::{Event, EventKind, UNNAMED};
 use crate::tui::list::{ClockEvent, NamedEvent};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
@@ -73,7 +73,10 @@ pub fn in_full(model: &Model, event: &Event, zone: Zone, room: usize) -> Vec<Lin
 
 fn parts_of(model: &Model, event: &Event, zone: Zone) -> [Line; 4] {
     let EventRow { subject, what, detail } = views::event_row(event, zone, model.language());
-    let detail = without_this_year(model, &detail, event.due.as_slice(), zone);
+    // The event of a run's start names its record, which says nothing if that is the run's own.
+    let own_record = format!(" ({UNNAMED}run{})", event.run.unwrap_or_default());
+    let detail = detail.strip_suffix(&own_record).unwrap_or(&detail);
+    let detail = without_this_year(model, detail, event.due.as_slice(), zone);
     let role = match (event.kind, event.to) {
         (
             EventKind::StepFailed

@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::canvas::{Canvas, columns, padded};
 use super::line::{Line, line, muted, plain, strong};
-use crate::model::HoldScope;
+use crate::model::{EngineInfo, HoldScope};
 use crate::service::EngineStatus;
 use crate::tui::command::Command;
 use crate::tui::model::{Model, Target};
@@ -13,14 +13,16 @@ use crate::tui::theme::Role;
 use crate::{tr, words};
 
 /// The last thing that is left out so that the line fits. Those before it are left out as well,
-/// but the time is whole again once the tabs have lost their names.
+/// but the time and the engine are back once the tabs have lost their names.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
 enum Omitted {
     Nothing,
+    EngineSentence,
     Date,
     Name,
     Words,
     Seconds,
+    EngineState,
     Zone,
     TabNames,
     OtherTabs,
@@ -66,12 +68,14 @@ fn status(model: &Model, omitted: Omitted) -> Line {
     let badge = |is_on: bool, words: &str| line(Role::Warning, if is_on { words } else { "" });
     let local = zone.local(model.now);
     let time = match omitted {
-        Omitted::Seconds => format!("{} {}", local.format("%H:%M"), zone.abbreviation(model.now)),
+        Omitted::Seconds | Omitted::EngineState => {
+            format!("{} {}", local.format("%H:%M"), zone.abbreviation(model.now))
+        }
         Omitted::Zone => local.format("%H:%M").to_string(),
         _ => format!("{} {}", local.format("%H:%M:%S"), zone.abbreviation(model.now)),
     };
     let clock = match omitted {
-        Omitted::Nothing => {
+        Omitted::Nothing | Omitted::EngineSentence => {
             muted(words::day(local.date(), language)).and(Role::Plain, format!(" {time}"))
         }
         Omitted::Clock => Line::default(),
@@ -103,19 +107,32 @@ fn engine(model: &Model, omitted: Omitted) -> Line {
         return line(Role::Error, language.pick("× STORE FAILING", "× SPEICHERFEHLER"));
     }
     let summary = model.data.summary.as_ref();
-    let holder = match (&model.health.engine, summary.map(|summary| &summary.engine)) {
-        (Some(EngineStatus::Running), _) => language.pick("here", "hier").to_owned(),
-        (_, Some(Some(other))) if omitted >= Omitted::Words => other.role.clone(),
-        (_, Some(Some(other))) => format!("{} {}", other.role, other.pid),
-        (_, Some(None)) => {
-            return line(Role::Warning, language.pick("○ no engine", "○ keine Engine"));
-        }
-        (_, None) => return muted("○ …"),
-    };
-    let words = if omitted >= Omitted::Words {
-        holder
-    } else {
-        tr!(language, "engine: {holder}", "Engine: {holder}")
+    let [sentence, words, short] =
+        match (&model.health.engine, summary.map(|summary| &summary.engine)) {
+            (Some(EngineStatus::Running), _) => [
+                tr!(language, "engine runs in this console", "Engine läuft in dieser Konsole"),
+                tr!(language, "engine running", "Engine läuft"),
+                tr!(language, "engine on", "Engine an"),
+            ],
+            (_, Some(Some(EngineInfo { role, pid, .. }))) => [
+                tr!(
+                    language,
+                    "engine runs in {role} (pid {pid})",
+                    "Engine läuft in {role} (PID {pid})"
+                ),
+                tr!(language, "engine in {role} {pid}", "Engine in {role} {pid}"),
+                tr!(language, "via {role}", "über {role}"),
+            ],
+            (_, Some(None)) => {
+                return line(Role::Warning, language.pick("○ no engine", "○ keine Engine"));
+            }
+            (_, None) => return muted("○ …"),
+        };
+    let words = match omitted {
+        Omitted::Nothing => sentence,
+        Omitted::EngineState | Omitted::Zone => tr!(language, "engine", "Engine"),
+        _ if omitted < Omitted::Words => words,
+        _ => short,
     };
     line(Role::Good, "● ").and(Role::Plain, words)
 }

@@ -4,12 +4,11 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_top};
 use super::line::{Line, first_fitting, flagged, line, muted, paragraphs, plain, strong, wrap};
-use super::parts::{StateStyle, countdown, number, progress_bar, short_time_in_zone};
+use super::parts::{StateStyle, countdown, number, own_time, progress_bar, short_time_in_zone};
 use super::{detail, events, future, sections, steps, why};
 use crate::calendar::Zone;
 use crate::model::{Record, Remedy, Run, State, Stuck, Timer};
 use crate::text::Language;
-use crate::tui::form::Field;
 use crate::tui::model::{Inspected, Inspector, Model, Related, Section, Target};
 use crate::tui::theme::Role;
 use crate::{tr, views, words};
@@ -107,12 +106,11 @@ fn timer_head(model: &Model, timer: &Timer, zone: Zone, room: usize) -> Vec<Line
         _ => (language.pick("since ", "seit "), timer.since, Line::default()),
     };
     let exact = plain(verb).then(strong(words::instant(at, zone, language)));
-    let utc = muted(if zone.is_utc() {
-        String::new()
-    } else {
-        format!(" ({} UTC)", at.to_utc().format("%H:%M"))
-    });
-    let wordings = [exact.clone().then(utc), exact, strong(short_time_in_zone(model, at, zone))];
+    let own = match own_time(model, at, &timer.spec, &timer.setup) {
+        own if own.is_empty() => Line::default(),
+        own => muted(format!(" ({own})")),
+    };
+    let wordings = [exact.clone().then(own), exact, strong(short_time_in_zone(model, at, zone))];
     let when =
         first_fitting(room.saturating_sub(state(style).width() + left.width() + 5), wordings);
     let first = Line::join([state(style), when], "   ").beside(left, room);
@@ -245,11 +243,12 @@ fn overview(
 }
 
 fn record_title(record: Option<&Record>, language: Language) -> Line {
-    strong(format!("{} {}", Field::Record.label(language), record.map_or("", |record| &record.key)))
+    strong(words::record_title(record.map_or("", |record| &record.key), language))
 }
 
 fn explanation_lines(model: &Model, timer: &Timer, room: usize, height: usize) -> Vec<Line> {
-    let account = views::timer_account(timer, model.run_of_timer(), model.language());
+    let zone = model.zone_for(timer.setup.zone);
+    let account = views::timer_account_in(timer, model.run_of_timer(), zone, model.language());
     let (Some(explanation), Some(account)) = (timer.explanation(), account) else {
         return sections::fault(model, timer, room);
     };
@@ -261,9 +260,9 @@ fn explanation_lines(model: &Model, timer: &Timer, room: usize, height: usize) -
     let days = match views::Timeline::of(timer, model.now) {
         Some(_) if timer.series().is_some() => Vec::new(),
         Some(timeline) if room >= 44 && timer.setup.schedule.is_some() => {
-            why::grid(model, &timer.setup.calendar, timeline, most, room)
+            why::grid(model, &timer.setup, timeline, most, room)
         }
-        _ => why::days(&account, room),
+        _ => why::days(model, &explanation.setup, &account, room),
     };
     paragraphs([drift.unwrap_or_default(), steps, days, why::warnings(&account, room)])
 }

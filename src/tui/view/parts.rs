@@ -5,7 +5,10 @@ use chrono::Datelike;
 use super::line::{Line, line, muted};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
-use crate::model::{ClockStatus, Delivery, DeliveryState, Run, RunState, SlaClock, State, Timer};
+use crate::model::{
+    ClockStatus, Delivery, DeliveryState, Origin, Run, RunState, Setup, Sla, SlaClock, State,
+    Timer, TimerSpec,
+};
 use crate::text::Language;
 use crate::tui::command::Command;
 use crate::tui::model::Model;
@@ -101,7 +104,18 @@ impl StateStyle {
     }
 }
 
+/// Draws how much of some time is used. Near its end, a bar that would be green warns.
 pub fn progress_bar(fraction: f64, cells: usize, role: Role) -> Line {
+    let is_nearly_used = fraction * 100.0 >= Sla::AT_RISK;
+    share_bar(
+        fraction,
+        cells,
+        if role == Role::Good && is_nearly_used { Role::Warning } else { role },
+    )
+}
+
+/// Draws a share of which more is not worse.
+pub fn share_bar(fraction: f64, cells: usize, role: Role) -> Line {
     let full = share_of(cells, fraction);
     line(role, "■".repeat(full)).and(Role::Border, "·".repeat(cells - full))
 }
@@ -167,6 +181,22 @@ pub fn time_of_day(model: &Model, at: Timestamp, zone: Zone, format: &str) -> Li
         parts.push(zone.abbreviation(at));
     }
     muted(parts.join(" "))
+}
+
+/// Words a record's key for people, as in `run 1` for a run's own record.
+pub fn record_label(model: &Model, key: &str) -> String {
+    words::record_label(key, model.language())
+}
+
+/// Gives the time of day in the timer's own zone, as in `09:00 in Asia/Tokyo`. It is empty if the
+/// screen shows the same, or if that zone has no bearing on the timer.
+pub fn own_time(model: &Model, at: Timestamp, spec: &TimerSpec, setup: &Setup) -> String {
+    let own = setup.zone;
+    let has_bearing = setup.schedule.is_some() || spec.zone != Origin::None;
+    if !has_bearing || own.offset(at) == model.zone_for(own).offset(at) {
+        return String::new();
+    }
+    format!("{} in {own}", own.local(at).format("%H:%M"))
 }
 
 /// Adds the zone of a column's times to its title.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::line::{
     Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
 };
-use super::parts::{short_time_in_zone, without_this_year};
+use super::parts::{own_time, short_time_in_zone, without_this_year};
 use super::table::{Column, aligned};
 use super::{sections, why};
 use crate::calendar::DateInput;
@@ -79,16 +79,13 @@ fn due_time(
     let language = model.language();
     let due = explanation.due;
     let request = form.preview_request().unwrap_or_default();
-    let account = words::account_of_request(explanation, &request, language);
     let zone = model.zone_for(explanation.setup.zone);
+    let account = words::account_of_request_in(explanation, &request, zone, language);
     let wait = due - explanation.start;
-    let elapsed = match wait {
-        _ if wait <= Duration::ZERO => language.pick("at once", "sofort").to_owned(),
-        // As a countdown, 35:34 could be hours or minutes.
-        _ if wait < Duration::hours(1) => {
-            tr!(language, "after {}", "nach {}", words::working_time(wait))
-        }
-        _ => tr!(language, "after {}", "nach {}", words::countdown(wait)),
+    let elapsed = if wait <= Duration::ZERO {
+        language.pick("at once", "sofort").to_owned()
+    } else {
+        tr!(language, "after {}", "nach {}", words::countdown(wait))
     };
     let mut notes = vec![muted(elapsed)];
     if explanation.setup.schedule.is_some() && wait > Duration::ZERO {
@@ -96,8 +93,7 @@ fn due_time(
         notes.push(muted(tr!(language, "{work} of work", "{work} Arbeitszeit")));
     }
     let notes = Line::join(notes, " · ");
-    let utc =
-        if zone.is_utc() { String::new() } else { format!("{} UTC", due.to_utc().format("%H:%M")) };
+    let own = own_time(model, due, &explanation.spec, &explanation.setup);
     let whole = words::instant(due, zone, language);
     let fires = |time| strong(language.pick("Fires ", "Fällig ")).and(Role::Good, time);
     let head = vec![
@@ -105,10 +101,13 @@ fn due_time(
             room,
             [fires(whole.clone()), fires(without_this_year(model, &whole, &[due], zone))],
         ),
-        first_fitting(room, [Line::join([muted(utc), notes.clone()], " · "), notes]),
+        first_fitting(room, [Line::join([muted(own), notes.clone()], " · "), notes]),
     ];
-    let steps =
-        [why::steps(model, explanation, &account, room), why::days(&account, room)].concat();
+    let steps = [
+        why::steps(model, explanation, &account, room),
+        why::days(model, &explanation.setup, &account, room),
+    ]
+    .concat();
     let head = paragraphs([head, why::next_firings(model, explanation, room)]);
     let mut parts =
         [head, steps, why::warnings(&account, room), sections::log(model, log, zone, room)];

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_bottom, take_top, to_cells};
 use super::line::{Line, blank, first_fitting, flagged, line, muted, plain, strong, wrap};
-use super::parts::{number, progress_bar};
+use super::parts::{number, share_bar};
 use super::table::{Column, Table};
 use crate::clock::Duration;
 use crate::model::{ReportFigure, ReportRequest, ReportRow};
@@ -156,7 +156,7 @@ fn attainment_bar(model: &Model, row: &ReportRow) -> Line {
         0.8.. => Role::Warning,
         _ => Role::Error,
     };
-    progress_bar(share, cells, role).and(Role::Strong, format!(" {percent:>5}"))
+    share_bar(share, cells, role).and(Role::Strong, format!(" {percent:>5}"))
 }
 
 fn total(rows: &[ReportRow], language: Language) -> Line {

@@ -94,7 +94,7 @@ pub fn log(model: &Model, log: &[LogLine], zone: Zone, room: usize) -> Vec<Line>
 
 pub fn delivery(model: &Model, delivery: &Delivery, room: usize) -> Vec<Line> {
     let language = model.language();
-    let zone = model.zone();
+    let zone = model.timer().map_or(model.zone(), |timer| model.zone_for(timer.setup.zone));
     let show_time = |at| short_time_in_zone(model, at, zone);
     let next = views::delivery_next_attempt(delivery, show_time, language);
     let heading = [

@@ -6,7 +6,7 @@ use super::line::{Line, blank, first_fitting, line, muted, plain, width};
 use super::parts::{StateStyle, progress_bar, short_time_in_zone};
 use crate::calendar::{Calendar, Day, format_duration};
 use crate::clock::{Duration, Timestamp};
-use crate::model::{State, Timer};
+use crate::model::Timer;
 use crate::text::Language;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
@@ -125,15 +125,17 @@ fn legend(language: Language, marks_now: bool) -> Line {
     Line::join(entries, "  ")
 }
 
-/// Draws a timer's days side by side, or a plain bar if every hour counts.
+/// Draws a timer's days side by side, or one line with a bar if every hour counts.
 /// `aside` ends the last line.
 pub fn across(model: &Model, timer: &Timer, aside: Line, room: usize) -> Vec<Line> {
     const GAP: usize = 3;
     let language = model.language();
     let calendar = &timer.setup.calendar;
     let Some(timeline) = Timeline::of(timer, model.now) else { return Vec::new() };
-    if timer.setup.schedule.is_none() {
-        return bar(model, timer, timeline, aside, room);
+    // With no closed hour anywhere near, each day would be one plain block.
+    let (from, to) = (timeline.start - Duration::days(1), timeline.due + Duration::days(1));
+    if calendar.between(from, to) == to - from {
+        return Vec::from_iter(bar(model, timer, aside, room));
     }
     let days = timeline.days(calendar, room / 12);
     let gaps = GAP * days.iter().filter(|day| day.is_none()).count();
@@ -167,7 +169,14 @@ pub fn across(model: &Model, timer: &Timer, aside: Line, room: usize) -> Vec<Lin
         strip = strip.overwrite(offset, line(NOW.0, NOW.1));
     }
     let legend = legend(language, now.is_some());
-    let legends = [Line::join([legend.clone(), muted(calendar.zone().name())], "   "), legend];
+    let zone = calendar.zone();
+    let in_zone = muted(tr!(language, "days in {zone}", "Tage in {zone}"));
+    // Days in another zone than the screen's must say so, before the legend.
+    let legends = if zone == model.zone_for(timer.setup.zone) {
+        [legend, Line::default()]
+    } else {
+        [Line::join([legend, in_zone.clone()], "   "), in_zone]
+    };
     let legend = first_fitting(room.saturating_sub(aside.width() + 2), legends);
     vec![labels, strip, notes, legend.beside(aside, room)]
 }
@@ -202,20 +211,15 @@ fn point_at(
     (result, crowded_out)
 }
 
-fn bar(model: &Model, timer: &Timer, timeline: Timeline, aside: Line, room: usize) -> Vec<Line> {
+/// Says how much is counted, and since when. The list has the due time.
+fn bar(model: &Model, timer: &Timer, aside: Line, room: usize) -> Option<Line> {
     let language = model.language();
-    let zone = model.zone_for(timer.setup.zone);
-    let Some(progress) = timer.progress(model.now) else { return Vec::new() };
-    let time = |label: &str, at| {
-        muted(format!("{label} ")).and(Role::Plain, short_time_in_zone(model, at, zone))
-    };
-    let end = match timer.state {
-        State::Waiting => time(language.pick("fires", "fällig"), timeline.due),
-        state => time(words::state(state, language), timer.since),
-    };
-    vec![
-        time(language.pick("started", "gestartet"), timeline.start).beside(end, room),
-        progress_bar(progress.fraction(), room, StateStyle::of_timer(model, timer).role),
-        muted(counted(progress, language)).beside(aside, room),
-    ]
+    let progress = timer.progress(model.now)?;
+    let role = StateStyle::of_timer(model, timer).role;
+    let bar = progress_bar(progress.fraction(), (room / 6).min(24), role);
+    let short = Line::join([bar, plain(counted(progress, language))], "  ");
+    let start = short_time_in_zone(model, timer.started, model.zone_for(timer.setup.zone));
+    let whole = short.clone().and(Role::Muted, tr!(language, " since {start}", " seit {start}"));
+    let text = first_fitting(room.saturating_sub(aside.width() + 2), [whole, short]);
+    Some(text.beside(aside, room))
 }

@@ -6,9 +6,10 @@ use super::line::{Line, blank, flagged, labelled_rows, line, muted, plain, stron
 use super::parts::without_this_year;
 use super::strip;
 use super::table::{Column, wrapped};
-use crate::calendar::{Calendar, Zone};
+use crate::calendar::Zone;
 use crate::clock::Duration;
-use crate::model::{Explanation, Reading};
+use crate::model::{Explanation, Reading, Setup};
+use crate::tr;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::views::{self, Timeline};
@@ -28,13 +29,17 @@ pub fn steps(
     if let Reading::Date(date) = explanation.calculation.reading {
         instants.push(date);
     }
-    let brief = |text: &str| without_this_year(model, text, &instants, explanation.setup.zone);
+    let zone = model.zone_for(explanation.setup.zone);
+    let brief = |text: &str| without_this_year(model, text, &instants, zone);
     let rows = account.steps.iter().enumerate();
     labelled_rows(rows.map(|(index, step)| (numbered(index, &step.label), brief(&step.text))), room)
 }
 
 /// Explains the count day by day, in words.
-pub fn days(account: &Account, room: usize) -> Vec<Line> {
+pub fn days(model: &Model, setup: &Setup, account: &Account, room: usize) -> Vec<Line> {
+    if account.days.is_empty() {
+        return Vec::new();
+    }
     let rows = account.days.iter().map(|day| {
         vec![(Role::Plain, &*day.days), (Role::Plain, &*day.hours), (Role::Muted, &*day.counted)]
     });
@@ -45,7 +50,15 @@ pub fn days(account: &Account, room: usize) -> Vec<Line> {
     ];
     let indent = if room >= 46 { 2 } else { 0 };
     let lines = wrapped(columns, &rows.collect::<Vec<_>>(), (room - indent).min(60));
-    lines.into_iter().map(|line| blank(indent).then(line)).collect()
+    let lines = zone_of_days(model, setup).into_iter().chain(lines);
+    lines.map(|line| blank(indent).then(line)).collect()
+}
+
+/// A schedule's days keep its own zone. This names that zone, if the screen's is another.
+fn zone_of_days(model: &Model, setup: &Setup) -> Option<Line> {
+    let zone = setup.calendar.zone();
+    let label = || muted(tr!(model.language(), "Days in {zone}:", "Tage in {zone}:"));
+    (zone != model.zone_for(setup.zone)).then(label)
 }
 
 /// Lists the coming occurrences of a series. It is empty for any other timer.
@@ -76,16 +89,18 @@ pub fn warnings(account: &Account, room: usize) -> Vec<Line> {
 /// Explains the count day by day, as a picture of at most `most` days.
 pub fn grid(
     model: &Model,
-    calendar: &Calendar,
+    setup: &Setup,
     timeline: Timeline,
     most: usize,
     room: usize,
 ) -> Vec<Line> {
     const LABEL: usize = 8;
     let language = model.language();
+    let calendar = &setup.calendar;
     let count = if room >= 80 { 48 } else { 24 };
     let scale = strip::hour_scale(count).and(Role::Muted, language.pick("  counts", "  zählt"));
-    let mut lines = vec![blank(LABEL).then(scale)];
+    let mut lines = Vec::from_iter(zone_of_days(model, setup));
+    lines.push(blank(LABEL).then(scale));
     for day in timeline.days(calendar, most) {
         let Some(day) = day else {
             lines.push(muted("…"));

@@ -162,6 +162,18 @@ impl Subject {
 impl Filter {
     /// Dates without an offset are read in `zone`. `docs/filters.md` has the grammar.
     pub fn parse(text: &str, subject: Subject, zone: Zone) -> Result<Self> {
+        Self::parse_terms(text, |word| parse_word(word, subject, zone))
+    }
+
+    /// Reads a filter on records, which has only words and field terms.
+    pub fn parse_for_records(text: &str) -> Result<Self> {
+        Self::parse_terms(text, |word| match split_field_term(word) {
+            Some((path, values)) => parse_field_test(path, values),
+            None => Ok(Test::Word(unquote(word))),
+        })
+    }
+
+    fn parse_terms(text: &str, parse: impl Fn(&str) -> Result<Test>) -> Result<Self> {
         limits::check("filter", text.len(), limits::FILTER)?;
         let words = split_outside_quotes(text, char::is_whitespace);
         if words.len() > limits::FILTER_TERMS {
@@ -172,7 +184,10 @@ impl Filter {
             );
             return Err(Error::too_large(message).at("filter"));
         }
-        let terms = words.into_iter().map(|word| parse_term(word, subject, zone));
+        let terms = words.into_iter().map(|word| match word.strip_prefix('-') {
+            Some(rest) if !rest.is_empty() => Ok(Term { negated: true, test: parse(rest)? }),
+            _ => Ok(Term { negated: false, test: parse(word)? }),
+        });
         Ok(Self { terms: terms.collect::<Result<_>>().map_err(|error| error.at("filter"))? })
     }
 
@@ -222,6 +237,12 @@ impl Filter {
         let is_plain =
             !value.is_empty() && !value.contains(|c: char| c.is_whitespace() || ",:\"".contains(c));
         if is_plain { value.to_owned() } else { format!("\"{}\"", value.replace('"', "\"\"")) }
+    }
+
+    /// The term that selects the rows whose field has this value. An empty value selects those
+    /// that have none.
+    pub fn field_term(path: &str, value: &str) -> String {
+        format!(".{}:{}", Self::quote(path), Self::quote(value))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -291,13 +312,42 @@ impl Test {
     }
 }
 
-fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
+/// A field term that is being typed. `kept` is the text before the part to complete.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum TypedField<'a> {
+    Path { kept: &'a str, prefix: String },
+    Value { kept: &'a str, path: String, prefix: String },
+}
+
+impl<'a> TypedField<'a> {
+    pub fn at_end_of(text: &'a str) -> Option<Self> {
+        let before = |end: &str| &text[..text.len() - end.len()];
+        let term = last_part(text, char::is_whitespace);
+        let term = term.strip_prefix('-').unwrap_or(term);
+        let Some((path, values)) = split_field_term(term) else {
+            let prefix = unquote(term.strip_prefix('.')?);
+            return Some(Self::Path { kept: before(term), prefix });
+        };
+        let value = last_part(values, |c| c == ',');
+        Some(Self::Value { kept: before(value), path: unquote(path), prefix: unquote(value) })
+    }
+}
+
+/// Splits at the separators that stand outside quotes. Parts may be empty.
+fn parts(text: &str, is_separator: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
     let mut quoted = false;
-    let parts = text.split(|c| {
+    text.split(move |c| {
         quoted ^= c == '"';
         !quoted && is_separator(c)
-    });
-    parts.filter(|part| !part.is_empty()).collect()
+    })
+}
+
+fn last_part(text: &str, is_separator: impl Fn(char) -> bool) -> &str {
+    parts(text, is_separator).last().unwrap_or_default()
+}
+
+fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
+    parts(text, is_separator).filter(|part| !part.is_empty()).collect()
 }
 
 fn split_at_colon(word: &str) -> Option<(&str, &str)> {
@@ -323,21 +373,21 @@ fn unquote(text: &str) -> String {
     plain
 }
 
-fn parse_term(word: &str, subject: Subject, zone: Zone) -> Result<Term> {
-    let (negated, word) = match word.strip_prefix('-') {
-        Some(rest) if !rest.is_empty() => (true, rest),
-        _ => (false, word),
-    };
+/// Splits `.path:values`.
+fn split_field_term(word: &str) -> Option<(&str, &str)> {
+    split_at_colon(word.strip_prefix('.')?)
+}
+
+fn parse_word(word: &str, subject: Subject, zone: Zone) -> Result<Test> {
+    if let Some((path, values)) = split_field_term(word).filter(|_| subject != Subject::Events) {
+        return parse_field_test(path, values);
+    }
     let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic());
-    let test = match (split_at_colon(word), word.strip_prefix('#').map(str::parse)) {
-        (Some((key, value)), _) if is_key(key) => parse_test(key, value, subject, zone)?,
-        (Some((path, values)), _) if subject == Subject::Clocks && path.starts_with('.') => {
-            parse_field_test(&path[1..], values)?
-        }
-        (_, Some(Ok(id))) => Test::Number(FilterKey::Id, vec![id]),
-        _ => Test::Word(unquote(word)),
-    };
-    Ok(Term { negated, test })
+    match (split_at_colon(word), word.strip_prefix('#').map(str::parse)) {
+        (Some((key, value)), _) if is_key(key) => parse_test(key, value, subject, zone),
+        (_, Some(Ok(id))) => Ok(Test::Number(FilterKey::Id, vec![id])),
+        _ => Ok(Test::Word(unquote(word))),
+    }
 }
 
 /// `.team:""` finds the records whose field is empty or missing.

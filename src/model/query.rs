@@ -42,7 +42,7 @@ impl Sort {
     }
 }
 
-/// A place in a sorted list of timers. It stays valid when the timer changes or goes, and cursors
+/// A place in a sorted list. It stays valid when its row changes or goes, and cursors
 /// compare as the ascending list runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Cursor {
@@ -53,6 +53,14 @@ pub struct Cursor {
 }
 
 impl Cursor {
+    pub(crate) fn at(major: i64, minor: i64, id: i64) -> Self {
+        Self { text: String::new(), major, minor, id }
+    }
+
+    pub(crate) fn at_text(text: &str, id: i64) -> Self {
+        Self { text: fold_case(text), major: 0, minor: 0, id }
+    }
+
     pub fn of(timer: &Timer, sort: Sort) -> Self {
         let mut cursor = Self { id: timer.id, ..Self::default() };
         let progress = || timer.progress(sort.as_of);
@@ -92,13 +100,13 @@ impl Cursor {
     }
 }
 
-#[expect(clippy::cast_possible_truncation, reason = "the fraction is at most 1")]
-fn billionths(fraction: f64) -> i64 {
+#[expect(clippy::cast_possible_truncation, reason = "a share too large for it sorts last")]
+pub(super) fn billionths(fraction: f64) -> i64 {
     (fraction * 1e9) as i64
 }
 
 /// Which part of a list to read. Rows always come in the list's order. `K` is a [`Cursor`] for
-/// timers, and an id for runs, events and deliveries.
+/// a list that has an order to choose, and else an id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Page<K> {
     First,

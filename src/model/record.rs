@@ -61,6 +61,15 @@ impl Fields {
         self.get(path).map(value_text).filter(|text| !text.trim().is_empty())
     }
 
+    /// Returns a field as filters, orders and groups see it. It is empty if the field is missing,
+    /// and a path does not reach into a list.
+    pub fn listed_text(&self, path: &str) -> String {
+        let mut names = path.split('.');
+        let top = names.next().and_then(|name| self.0.get(name));
+        let value = top.and_then(|top| names.try_fold(top, |value, name| value.get(name)));
+        value.map(value_text).unwrap_or_default()
+    }
+
     /// Reads `PATH=VALUE` pairs as changes for [`Fields::apply`].
     pub fn from_assignments<S: AsRef<str>>(pairs: impl IntoIterator<Item = S>) -> Result<Self> {
         let mut changes = Self::default();
@@ -257,6 +266,13 @@ pub fn value_text(value: &Value) -> String {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     }
+}
+
+/// Reads a field path, with or without the dot that it has in a filter.
+pub fn field_path(text: &str) -> Result<String> {
+    let path = text.strip_prefix('.').unwrap_or(text);
+    check_path(path)?;
+    Ok(path.to_owned())
 }
 
 pub fn check_path(path: &str) -> Result<()> {

@@ -14,6 +14,7 @@ mod future;
 mod handle;
 mod health;
 mod holds;
+mod listing;
 mod obstacles;
 mod operations;
 mod overview;

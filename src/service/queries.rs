@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::Service;
+use super::listing::Listing;
 use super::stuck_entries::Examiner;
 use crate::model::{
-    Cursor, Delivery, DeliveryId, DeliveryState, Drift, Event, EventId, Filter, FilterKey, Flag,
-    Operation, Page, Record, Run, RunId, Sort, Stuck, Test, Timer, TimerId, Version, limits,
-    outcome,
+    Cursor, Delivery, DeliveryId, DeliveryState, Drift, Event, EventId, Filter, FilterKey,
+    Operation, Order, Page, Record, Run, RunId, Stuck, Subject, Test, Timer, TimerId, Version,
+    limits, outcome,
 };
 use crate::store::{FilterContext, View};
 use crate::{Error, ErrorKind, Result};
@@ -18,8 +19,6 @@ use crate::{Error, ErrorKind, Result};
 const LIST_LENGTH: usize = 1000;
 /// The live timer of a series, and ten before it.
 const SERIES_LENGTH: usize = 11;
-/// The number of timers that are read at a time for a caller who visits them all.
-const BATCH: usize = 1000;
 
 /// One timer with everything around it. Lists hold the latest 1,000 entries, oldest first.
 #[derive(Clone, Debug)]
@@ -59,20 +58,6 @@ pub struct Consequences {
 }
 
 impl Service {
-    /// Gathers what `filter` needs to know beyond the store's rows.
-    pub(super) fn context_for(&self, filter: &Filter) -> Result<FilterContext> {
-        let engine = if filter.mentions(Flag::Stuck) { self.engine() } else { None };
-        let mut context = self.context(engine.as_ref());
-        context.causes = self.members_of_causes(filter)?.into();
-        if filter.mentions(Flag::Outdated) {
-            self.each_drift(|drift| context.outdated.push(drift.timer))?;
-            context.outdated.sort_unstable();
-            context.outdated_slas = self.outdated_slas()?;
-            context.outdated_runs = self.outdated_runs()?;
-        }
-        Ok(context)
-    }
-
     fn select<T>(
         &self,
         filter: &Filter,
@@ -118,7 +103,7 @@ impl Service {
         })
     }
 
-    /// Gives one page of the timers that match `filter`, in the order of `sort`.
+    /// Gives one page of the timers that match `filter`, in the order of a `Sort` or an [`Order`].
     ///
     /// ```
     /// use waitdeck::calendar::Zone;
@@ -140,11 +125,11 @@ impl Service {
     pub fn timers(
         &self,
         filter: &Filter,
-        sort: Sort,
+        order: impl Into<Order>,
         page: &Page<Cursor>,
         limit: usize,
     ) -> Result<Vec<Timer>> {
-        self.select(filter, |view, context| view.timers(filter, context, sort, page, limit))
+        self.page_of(&bare_timers(filter, &order.into()), page, limit)
     }
 
     /// Visits every match until `visit` returns false. No read stays open meanwhile, so a slow
@@ -152,24 +137,10 @@ impl Service {
     pub fn each_timer(
         &self,
         filter: &Filter,
-        sort: Sort,
-        mut visit: impl FnMut(Timer) -> bool,
+        order: impl Into<Order>,
+        visit: impl FnMut(Timer) -> bool,
     ) -> Result<()> {
-        let context = self.context_for(filter)?;
-        let ids =
-            self.read(|view| view.sorted_timer_ids(filter, &context, sort, None, usize::MAX))?;
-        for ids in ids.chunks(BATCH) {
-            let timers = self.read(|view| {
-                let matching = view.timer_ids(filter, &context, false, Some(ids))?;
-                let mut ids = ids.to_vec();
-                ids.retain(|id| matching.binary_search(id).is_ok());
-                view.timers_by_id(&ids)
-            })?;
-            if !timers.into_iter().all(&mut visit) {
-                break;
-            }
-        }
-        Ok(())
+        self.each_of(&bare_timers(filter, &order.into()), visit)
     }
 
     /// Counts the timers that match. A filter on states alone is answered from totals, and others
@@ -355,6 +326,16 @@ impl Service {
     /// Counts the deliveries in one state.
     pub fn count_deliveries(&self, state: DeliveryState) -> Result<u64> {
         self.read(|view| view.count_deliveries(state))
+    }
+}
+
+/// Lists timers without reading their records.
+fn bare_timers<'a>(filter: &'a Filter, order: &'a Order) -> Listing<'a, Timer> {
+    Listing {
+        subject: Subject::Timers,
+        filter,
+        order,
+        read: |view, ids, _, _| view.timers_by_id(ids),
     }
 }
 

@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use super::Service;
 use super::clock_advice::advice_on_clock;
+use super::listing::Listing;
 use super::stuck::clock_stuck_since;
 use crate::clock::Timestamp;
 use crate::engine::condition_call;
 use crate::model::{
-    Advice, ClockCounts, ClockId, Cursor, Fields, Filter, Flag, Page, Record, ReportRequest, Sla,
-    SlaClock, SlaReport, Sort, SortKey, Test, Timer, UNNAMED, UnknownField, Version, check_path,
-    limits,
+    Advice, ClockCounts, ClockId, Cursor, Fields, Filter, Flag, Order, Page, Record, ReportRequest,
+    Sla, SlaClock, SlaReport, Sort, SortKey, Subject, Test, Timer, UNNAMED, UnknownField, Version,
+    check_path, limits,
 };
 use crate::sla::{self, RecordAt, ReportBuilder};
 use crate::store::View;
 use crate::text::{Text, fold_case, nearest};
-use crate::{Error, ErrorKind, Result, text, tr};
+use crate::{Error, Result, text, tr};
 
 /// An inspection holds the record's latest versions, up to this many.
 const VERSIONS: usize = 1000;
@@ -79,8 +80,11 @@ impl Service {
         page: &Page<Cursor>,
         limit: usize,
     ) -> Result<Vec<SlaClock>> {
-        let context = self.context_for(filter)?;
-        self.read(|view| view.clocks(filter, &context, page, limit))
+        let subject = Subject::Clocks;
+        let order = &Order::usual(subject);
+        let listing =
+            Listing { subject, filter, order, read: |view, ids, _, _| view.clocks_by_id(ids) };
+        self.page_of(&listing, page, limit)
     }
 
     /// Gives the record's values that filters and reports go by: for an ended clock those of its
@@ -254,14 +258,9 @@ impl Service {
 }
 
 fn fields_of(view: View, clock: &SlaClock) -> Result<Fields> {
-    if let Some(fields) = &clock.fields_at_end {
-        return Ok(fields.clone());
-    }
-    match view.record(&clock.record) {
-        Ok(record) => Ok(record.map(|record| record.fields).unwrap_or_default()),
-        Err(error) if error.kind == ErrorKind::Unavailable => Err(error),
-        // One damaged record must not end a list.
-        Err(_) => Ok(Fields::default()),
+    match &clock.fields_at_end {
+        Some(fields) => Ok(fields.clone()),
+        None => view.readable_fields(&clock.record),
     }
 }
 

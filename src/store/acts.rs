@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::codes::Code;
 use super::columns::{columns, sql_count};
-use super::filters::Where;
+use super::condition::Where;
 use super::{Tx, View, failure};
 use crate::clock::Timestamp;
 use crate::model::{Act, ActId, DeliverySince, DeliveryState, Page, TargetKind};

@@ -2,44 +2,25 @@
 
 use const_format::formatcp;
 use rusqlite::Row;
-use serde_json::Value;
 
 use super::View;
 use super::clocks::column;
 use super::codes::{CLOCK_CANCELLED, CLOCK_PAUSED, CLOCK_RUNNING, CLOCK_STOPPED};
 use super::columns::sql_count;
-use super::filters::{FilterContext, Where, any, codes, numbers, within};
+use super::condition::{Where, any};
+use super::fields::{FIELDS_OF_CLOCK, Table};
+use super::filters::{FilterContext, codes, numbers, within};
+use super::ranking::{Walk, direction};
 use super::tx::{array, from_json};
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::model::{
-    ClockCounts, ClockId, CountedClock, Cursor, Fields, Filter, FilterKey, Flag, Page,
-    ReportFigure, ReportRequest, SlaClock, Test,
+    ClockCounts, ClockId, CountedClock, Fields, Filter, FilterKey, Flag, OrderKey, ReportFigure,
+    ReportRequest, SlaClock, Test,
 };
 
 const STUCK: i64 = SlaClock::RANK_OF_STUCK;
 const ENDED: i64 = SlaClock::RANK_OF_ENDED;
-
-/// An ended clock goes by the values that its record had then, and a live one by today's.
-const FIELDS: &str =
-    "ifnull(clocks.fields, (SELECT fields FROM records WHERE key = clocks.record))";
-
-/// Gives an expression for a record field as JSON text. It is NULL if the field is not there.
-fn field(condition: &mut Where, path: &str) -> String {
-    let names = path.split('.').map(|name| format!(".{}", Value::from(name)));
-    let path = condition.bind(format!("${}", names.collect::<String>()));
-    // One damaged record must not fail the whole query.
-    format!("(SELECT iif(json_valid(json), json -> {path}, NULL) FROM (SELECT {FIELDS} AS json))")
-}
-
-/// Gives a clause that holds if one of the record's values contains `word`, at any depth.
-fn has_value_with(condition: &mut Where, word: &str) -> String {
-    // SQLite would give `true` as 1.
-    let found = condition.contains(&["iif(type IN ('true', 'false'), type, atom)"], word);
-    let fields =
-        format!("(SELECT iif(json_valid(json), json, NULL) FROM (SELECT {FIELDS} AS json))");
-    format!("EXISTS (SELECT 1 FROM json_tree({fields}) WHERE {found})")
-}
 
 fn is_breached(now: Timestamp) -> String {
     format!("(breached OR (state = {CLOCK_RUNNING} AND due < {}) IS TRUE)", now.as_millis())
@@ -65,14 +46,11 @@ fn has_flag(flag: Flag, context: &FilterContext, condition: &mut Where) -> Strin
     }
 }
 
-fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
+pub fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
     let mut condition = Where::default();
     for term in &filter.terms {
         let clause = match &term.test {
-            Test::Word(word) => {
-                let in_names = condition.word(&["sla", "record"], word);
-                any([in_names, has_value_with(&mut condition, word)])
-            }
+            Test::Word(word) => condition.word(Table::Clocks, &["sla", "record"], word),
             Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
             Test::Name(FilterKey::Cause, ids) => condition.has_cause(ids, context, |it| it.clock),
             Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
@@ -82,14 +60,7 @@ fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
             Test::Is(flags) => {
                 any(flags.iter().map(|flag| has_flag(*flag, context, &mut condition)))
             }
-            Test::Field(path, values) => {
-                let json = field(&mut condition, path);
-                // Text loses its quotes, and `true` stays a word.
-                let text = format!(
-                    "(SELECT ifnull(iif(value GLOB '\"*', value ->> '$', value), '') FROM (SELECT {json} AS value))"
-                );
-                condition.one_of(&format!("{text} COLLATE folded"), values)
-            }
+            Test::Field(path, values) => condition.has_field(Table::Clocks, path, values),
             Test::State(..) | Test::RunState(_) | Test::Kind(_) => "0".to_owned(),
         };
         condition.add_term(term.negated, clause);
@@ -98,31 +69,37 @@ fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
 }
 
 impl View<'_> {
-    /// Reads one page of clocks, in the order of [`SlaClock::position`].
-    pub fn clocks(
+    pub(super) fn sorted_clock_ids(
         &self,
         filter: &Filter,
         context: &FilterContext,
-        page: &Page<Cursor>,
-        limit: usize,
-    ) -> Result<Vec<SlaClock>> {
-        let mut condition = for_clocks(filter, context);
-        let (beyond, order) = if page.is_backwards() { ("<", "DESC") } else { (">", "ASC") };
-        if let Some(Cursor { major, minor, id, .. }) = page.bound() {
-            let bound = [major, minor, id].map(|value| condition.bind(*value)).join(", ");
+        walk: Walk,
+    ) -> Result<Vec<ClockId>> {
+        let condition = for_clocks(filter, context);
+        match walk.order.key {
+            OrderKey::Due => self.clock_ids_by_position(condition, walk),
+            OrderKey::Progress => {
+                self.ranked(Table::Clocks, column::LIST, &condition, walk, |row| {
+                    Ok(walk.order.clock_cursor(&self.read_clock(row)?, &Fields::default()))
+                })
+            }
+            _ => self.sorted_by_column(Table::Clocks, condition, walk),
+        }
+    }
+
+    /// Reads the order of [`SlaClock::position`] from its index.
+    fn clock_ids_by_position(&self, mut condition: Where, walk: Walk) -> Result<Vec<ClockId>> {
+        let (beyond, order) = direction(walk.descending);
+        if let Some(at) = walk.bound {
+            let bound = [at.major, at.minor, at.id].map(|value| condition.bind(value)).join(", ");
             condition.and(format!("(rank, position, id) {beyond} ({bound})"));
         }
-        let limit = condition.bind(sql_count(limit));
+        let limit = condition.bind(sql_count(walk.limit));
         let sql = format!(
-            "SELECT {} FROM clocks WHERE {condition}
-             ORDER BY rank {order}, position {order}, id {order} LIMIT {limit}",
-            column::LIST
+            "SELECT id FROM clocks WHERE {condition}
+             ORDER BY rank {order}, position {order}, id {order} LIMIT {limit}"
         );
-        let mut clocks = self.all(&sql, condition.params(), |row| self.read_clock(row))?;
-        if page.is_backwards() {
-            clocks.reverse();
-        }
-        Ok(clocks)
+        self.column(&sql, condition.params())
     }
 
     pub fn count_clocks(&self, filter: &Filter, context: &FilterContext) -> Result<u64> {
@@ -139,8 +116,7 @@ impl View<'_> {
     ) -> Result<Vec<ClockId>> {
         let mut condition = for_clocks(filter, context);
         if let Some(ids) = among {
-            let ids = condition.bind(array(ids.iter().copied()));
-            condition.and(format!("id IN rarray({ids})"));
+            condition.among(ids.iter().copied());
         }
         self.column(
             &format!("SELECT id FROM clocks WHERE {condition} ORDER BY id"),
@@ -151,7 +127,7 @@ impl View<'_> {
     /// Whether a filter would find the record field at `path` on any clock.
     pub fn any_clock_has_field(&self, path: &str) -> Result<bool> {
         let mut condition = Where::default();
-        let json = field(&mut condition, path);
+        let json = condition.field_json(Table::Clocks, path);
         let sql =
             format!("SELECT count(*) FROM (SELECT 1 FROM clocks WHERE {json} NOT NULL LIMIT 1)");
         Ok(self.count(&sql, condition.params())? > 0)
@@ -159,7 +135,8 @@ impl View<'_> {
 
     /// Lists the record fields that each of the `limit` newest clocks goes by.
     pub fn fields_of_newest_clocks(&self, limit: usize) -> Result<Vec<Fields>> {
-        const SQL: &str = formatcp!("SELECT {FIELDS} FROM clocks ORDER BY id DESC LIMIT ?");
+        const SQL: &str =
+            formatcp!("SELECT {FIELDS_OF_CLOCK} FROM clocks ORDER BY id DESC LIMIT ?");
         self.all(SQL, [sql_count(limit)], |row| Ok(from_json(row, 0).unwrap_or_default()))
     }
 
@@ -210,7 +187,7 @@ impl View<'_> {
             "sla, state, stuck, breached, used, paused, started, ended, due".to_owned();
         let paths: Vec<_> = request.by.iter().filter_map(|by| ReportRequest::field(by)).collect();
         for path in &paths {
-            selected = format!("{selected}, {}", field(&mut condition, path));
+            selected = format!("{selected}, {}", condition.field_json(Table::Clocks, path));
         }
         let from = request.from.unwrap_or(Timestamp::MIN).as_millis();
         let to = request.to.unwrap_or(Timestamp::MAX).as_millis();

@@ -127,6 +127,11 @@ impl View<'_> {
         })
     }
 
+    /// Reads those of the clocks that still exist, in the order of `ids`.
+    pub fn clocks_by_id(&self, ids: &[ClockId]) -> Result<Vec<SlaClock>> {
+        ids.iter().filter_map(|id| self.find_clock(*id).transpose()).collect()
+    }
+
     /// Lists a record's clocks, oldest first. Unless `all` are wanted, it lists only those that a new
     /// version can change: the latest of each SLA, and the stuck ones.
     pub fn clocks_on(&self, record: &str, all: bool) -> Result<Vec<SlaClock>> {

@@ -5,7 +5,7 @@ use rusqlite::{Row, params};
 
 use super::codes::{Code, FAILED, PENDING};
 use super::columns::{columns, sql_count};
-use super::filters::Where;
+use super::condition::Where;
 use super::tx::{array, from_json, to_json};
 use super::{Tx, View};
 use crate::clock::Timestamp;

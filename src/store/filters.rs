@@ -1,12 +1,11 @@
-//! Filters as SQL. Users' text is always a parameter.
+//! Filters on timers and runs as SQL.
 
-use std::fmt;
 use std::sync::Arc;
-
-use rusqlite::{Params, ToSql, params_from_iter};
 
 use super::View;
 use super::codes::{Code, ERROR, EXECUTING, FAILED, FINISHED, PAUSED, RUNNING, WAITING};
+use super::condition::{Where, any};
+use super::fields::Table;
 use super::tx::array;
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
@@ -73,29 +72,22 @@ impl FilterContext {
         )
     }
 
+    /// Gives a clause that holds for a run that is stuck, by itself or by a timer or delivery.
+    pub(super) fn is_stuck_run(&self) -> String {
+        format!(
+            "+state = {RUNNING} AND id IN ({} UNION ALL SELECT run FROM ({}) WHERE run IS NOT NULL
+                                   UNION ALL SELECT run FROM deliveries WHERE state = {FAILED} AND +run IS NOT NULL)",
+            self.stuck_runs(),
+            self.stuck_timers()
+        )
+    }
+
     /// Gives a query for the ids of the runs that are stuck by themselves.
     pub(super) fn stuck_runs(&self) -> String {
         format!(
             "SELECT id FROM runs WHERE failed UNION ALL SELECT id FROM runs WHERE idle_since < {} AND NOT failed",
             self.idle_before.as_millis()
         )
-    }
-}
-
-/// Clauses that must all hold, with their parameters. It displays as SQL.
-#[derive(Default)]
-pub struct Where {
-    clauses: Vec<String>,
-    params: Vec<Box<dyn ToSql>>,
-}
-
-impl fmt::Display for Where {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.clauses.is_empty() {
-            f.write_str("1")
-        } else {
-            write!(f, "({})", self.clauses.join(") AND ("))
-        }
     }
 }
 
@@ -111,76 +103,11 @@ pub fn within(column: &str, from: Option<Moment>, to: Option<Moment>, now: Times
     format!("{column} >= {} AND {column} < {to}", from.as_millis())
 }
 
-pub fn any(clauses: impl IntoIterator<Item = String>) -> String {
-    format!("({})", clauses.into_iter().collect::<Vec<_>>().join(") OR ("))
-}
-
-/// Gives a GLOB pattern for this character in either case. The brackets also make `*` and `?` plain.
-fn glob_for_any_case(letter: char) -> String {
-    // First in brackets it would negate them, and outside them it means nothing.
-    if letter == '^' {
-        return letter.to_string();
-    }
-    let mut pattern = format!("[{letter}");
-    for other in [letter.to_lowercase().to_string(), letter.to_uppercase().to_string()] {
-        if other.chars().count() == 1 && !other.contains(letter) {
-            pattern.push_str(&other);
-        }
-    }
-    pattern + "]"
-}
-
 pub fn codes<T: Code>(states: &[T]) -> String {
     numbers(states.iter().map(|state| state.code()))
 }
 
 impl Where {
-    pub fn of(clause: Option<String>) -> Self {
-        Self { clauses: clause.into_iter().collect(), params: Vec::new() }
-    }
-
-    pub fn equal(column: &str, value: i64) -> Self {
-        Self { clauses: vec![format!("{column} = ?1")], params: vec![Box::new(value)] }
-    }
-
-    pub fn and(&mut self, clause: String) {
-        self.clauses.push(clause);
-    }
-
-    /// Adds a parameter, and returns its placeholder.
-    pub fn bind(&mut self, value: impl ToSql + 'static) -> String {
-        self.params.push(Box::new(value));
-        format!("?{}", self.params.len())
-    }
-
-    pub fn params(&self) -> impl Params {
-        params_from_iter(&self.params)
-    }
-
-    /// Gives a clause that holds if any of `columns` contains `word`, in any letter case.
-    pub fn contains(&mut self, columns: &[&str], word: &str) -> String {
-        // LIKE is the faster, but knows the cases of ASCII letters only.
-        let test = if word.is_ascii() {
-            let escaped = word.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
-            format!("LIKE {} ESCAPE '\\'", self.bind(format!("%{escaped}%")))
-        } else {
-            let pattern: String = word.chars().map(glob_for_any_case).collect();
-            format!("GLOB {}", self.bind(format!("*{pattern}*")))
-        };
-        format!("({})", any(columns.iter().map(|column| format!("{column} {test}"))))
-    }
-
-    /// Gives the clause for a bare word of a filter: one of `columns` contains it, or it is the id.
-    pub fn word(&mut self, columns: &[&str], word: &str) -> String {
-        let id = word.parse::<i64>().map(|id| format!(" OR +id = {id}")).unwrap_or_default();
-        self.contains(columns, word) + &id
-    }
-
-    pub fn one_of(&mut self, column: &str, names: &[String]) -> String {
-        let placeholders: Vec<String> = names.iter().map(|name| self.bind(name.clone())).collect();
-        format!("{column} IN ({})", placeholders.join(", "))
-    }
-
     /// Gives the clause for `cause:`. `id` picks the timer, run or clock of a member.
     pub fn has_cause(
         &mut self,
@@ -192,16 +119,12 @@ impl Where {
         format!("id IN rarray({})", self.bind(array(members.filter_map(id))))
     }
 
-    pub fn add_term(&mut self, negated: bool, clause: String) {
-        // A comparison with a missing value fails, so its negation holds.
-        self.and(if negated { format!("({clause}) IS NOT TRUE") } else { clause });
-    }
-
     pub fn for_runs(filter: &Filter, context: &FilterContext) -> Self {
         let mut condition = Self::default();
         for term in &filter.terms {
             let clause = match &term.test {
-                Test::Word(word) => condition.word(&["name", "record"], word),
+                Test::Word(word) => condition.word(Table::Runs, &["name", "record"], word),
+                Test::Field(path, values) => condition.has_field(Table::Runs, path, values),
                 Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
                 Test::Name(FilterKey::Cause, ids) => condition.has_cause(ids, context, |it| it.run),
                 Test::Name(FilterKey::Record, keys) => condition.one_of("record", keys),
@@ -211,12 +134,7 @@ impl Where {
                 Test::Time(FilterKey::Ended, from, to) => within("ended", *from, *to, context.now),
                 Test::Time(_, from, to) => within("started", *from, *to, context.now),
                 Test::Is(flags) => any(flags.iter().map(|flag| match flag {
-                    Flag::Stuck => format!(
-                        "+state = {RUNNING} AND id IN ({} UNION ALL SELECT run FROM ({}) WHERE run IS NOT NULL
-                                               UNION ALL SELECT run FROM deliveries WHERE state = {FAILED} AND +run IS NOT NULL)",
-                        context.stuck_runs(),
-                        context.stuck_timers()
-                    ),
+                    Flag::Stuck => context.is_stuck_run(),
                     Flag::Paused => format!("state = {RUNNING} AND paused"),
                     Flag::Live => format!("state = {RUNNING}"),
                     Flag::Ended => format!("state > {RUNNING}"),
@@ -224,9 +142,11 @@ impl Where {
                         "state = {RUNNING} AND {DEFINITIONS_OF_RUN} IN rarray({})",
                         condition.bind(array(context.outdated_runs.iter().cloned()))
                     ),
-                    Flag::Overdue | Flag::OffHours | Flag::Breached | Flag::AtRisk | Flag::Met => "0".to_owned(),
+                    Flag::Overdue | Flag::OffHours | Flag::Breached | Flag::AtRisk | Flag::Met => {
+                        "0".to_owned()
+                    }
                 })),
-                Test::State(..) | Test::ClockState(_) | Test::Field(..) | Test::Kind(_) => "0".to_owned(),
+                Test::State(..) | Test::ClockState(_) | Test::Kind(_) => "0".to_owned(),
             };
             condition.add_term(term.negated, clause);
         }
@@ -247,7 +167,8 @@ impl View<'_> {
         let mut condition = Where::default();
         for term in &filter.terms {
             let clause = match &term.test {
-                Test::Word(word) => condition.word(&["name", "key", "record"], word),
+                Test::Word(word) => condition.word(Table::Timers, &["name", "key", "record"], word),
+                Test::Field(path, values) => condition.has_field(Table::Timers, path, values),
                 Test::Number(FilterKey::Series, ids) => {
                     let ids = numbers(ids.iter().copied());
                     format!("series IN ({ids}) OR id IN ({ids})")
@@ -285,9 +206,9 @@ impl View<'_> {
                     Flag::Paused => format!("+state = {PAUSED}"),
                     Flag::Live => format!("+state < {FINISHED}"),
                     Flag::Ended => format!("+state >= {FINISHED}"),
-Flag::Breached | Flag::AtRisk | Flag::Met => "0".to_owned(),
+                    Flag::Breached | Flag::AtRisk | Flag::Met => "0".to_owned(),
                 })),
-                Test::RunState(_) | Test::ClockState(_) | Test::Field(..) | Test::Kind(_) => "0".to_owned(),
+                Test::RunState(_) | Test::ClockState(_) | Test::Kind(_) => "0".to_owned(),
             };
             condition.add_term(term.negated, clause);
         }

@@ -1,18 +1,18 @@
-//! Sorted lists, paged by cursor.
-
-use std::collections::BTreeSet;
+//! Sorted lists of timers, paged by cursor.
 
 use rusqlite::Row;
-use rusqlite::types::Value;
 
 use super::codes::Code;
 use super::columns::sql_count;
-use super::filters::{FilterContext, Where};
+use super::condition::Where;
+use super::fields::Table;
+use super::filters::FilterContext;
+use super::ranking::{Walk, direction};
 use super::search::{Access, access, is_indexed, possible_states};
-use super::tx::array;
+use super::timers::COLUMNS;
 use super::{StoredTimer, View};
 use crate::Result;
-use crate::model::{Cursor, Filter, Page, Sort, SortKey, Timer, TimerId};
+use crate::model::{Cursor, Fields, Filter, OrderKey, Page, Timer, TimerId};
 
 /// How many timers are tried before a filter falls back on a scan.
 const NEARBY: usize = 2000;
@@ -29,39 +29,7 @@ enum Stretch<'a> {
     All,
 }
 
-fn visit_all(ids: impl IntoIterator<Item = TimerId>, visit: Visit) -> Result<()> {
-    for id in ids {
-        if !visit(id)? {
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// Gives the SQL operator for "comes after", and the keyword for the order.
-fn direction(descending: bool) -> (&'static str, &'static str) {
-    if descending { ("<", "DESC") } else { (">", "ASC") }
-}
-
 impl View<'_> {
-    /// Gives one page of the timers that match.
-    pub fn timers(
-        &self,
-        filter: &Filter,
-        context: &FilterContext,
-        sort: Sort,
-        page: &Page<Cursor>,
-        limit: usize,
-    ) -> Result<Vec<Timer>> {
-        let sort = Sort { descending: sort.descending != page.is_backwards(), ..sort };
-        let ids = self.sorted_timer_ids(filter, context, sort, page.bound(), limit)?;
-        let mut timers = self.timers_by_id(&ids)?;
-        if page.is_backwards() {
-            timers.reverse();
-        }
-        Ok(timers)
-    }
-
     /// Reads those of the timers that still exist, in the order of `ids`.
     pub fn timers_by_id(&self, ids: &[TimerId]) -> Result<Vec<Timer>> {
         let mut timers = Vec::with_capacity(ids.len());
@@ -71,103 +39,67 @@ impl View<'_> {
         Ok(timers)
     }
 
-    /// Gives the ids of up to `limit` timers that come after `bound`.
-    pub fn sorted_timer_ids(
+    pub(super) fn sorted_timer_ids(
         &self,
         filter: &Filter,
         context: &FilterContext,
-        sort: Sort,
-        bound: Option<&Cursor>,
-        limit: usize,
+        walk: Walk,
     ) -> Result<Vec<TimerId>> {
-        let mut ids = Vec::new();
-        let mut visit = |id| {
-            ids.push(id);
-            Ok(ids.len() < limit)
-        };
-        match (sort.key, access(filter)) {
-            _ if limit == 0 => {}
-            (SortKey::Due, Access::Indexed) => {
-                self.walk_index(filter, context, sort, bound, &mut visit)?;
-            }
-            (SortKey::Left | SortKey::Progress, _) => {
-                self.rank(filter, context, sort, bound, limit, &mut visit)?;
-            }
-            (key, access) => {
-                if key == SortKey::Due && access == Access::Scan && limit < NEARBY {
-                    let page = self.nearby(filter, context, sort, bound, limit)?;
-                    if page.len() == limit {
-                        return Ok(page);
-                    }
+        match (&walk.order.key, access(filter)) {
+            (OrderKey::Due, Access::Indexed) => return self.next_ids(filter, context, walk),
+            (OrderKey::Due, Access::Scan) if walk.limit < NEARBY => {
+                let page = self.nearby(filter, context, walk)?;
+                if page.len() == walk.limit {
+                    return Ok(page);
                 }
-                let needs_rows = matches!(key, SortKey::Name | SortKey::Started);
-                let condition = self.narrowed(filter, context, needs_rows)?;
-                self.sorted(condition, sort, bound, limit, &mut visit)?;
             }
+            _ => {}
         }
-        Ok(ids)
+        let needs_rows = !matches!(walk.order.key, OrderKey::Due | OrderKey::Id | OrderKey::State);
+        self.sorted(self.narrowed(filter, context, needs_rows)?, walk)
     }
 
     /// Gives the matches among the next few timers. For a filter that many pass they fill the page,
     /// which spares the scan.
-    fn nearby(
-        &self,
-        filter: &Filter,
-        context: &FilterContext,
-        sort: Sort,
-        bound: Option<&Cursor>,
-        limit: usize,
-    ) -> Result<Vec<TimerId>> {
-        let mut next = Vec::new();
+    fn nearby(&self, filter: &Filter, context: &FilterContext, walk: Walk) -> Result<Vec<TimerId>> {
         let by_index = Filter {
             terms: filter.terms.iter().filter(|term| is_indexed(term)).cloned().collect(),
         };
-        self.walk_index(&by_index, context, sort, bound, &mut |id| {
-            next.push(id);
-            Ok(next.len() < NEARBY)
-        })?;
         let mut condition = self.timer_condition(filter, context)?;
-        let next = condition.bind(array(next));
-        condition.and(format!("id IN rarray({next})"));
-        let mut page = Vec::new();
-        self.sorted(condition, sort, None, limit, &mut |id| {
-            page.push(id);
-            Ok(true)
-        })?;
-        Ok(page)
+        condition.among(self.next_ids(&by_index, context, Walk { limit: NEARBY, ..walk })?);
+        self.sorted(condition, walk)
     }
 
-    /// Has SQLite sort the timers that meet `condition`.
-    fn sorted(
-        &self,
-        mut condition: Where,
-        sort: Sort,
-        bound: Option<&Cursor>,
-        limit: usize,
-        visit: Visit,
-    ) -> Result<()> {
-        // Each key with the cursor's value for it. The id follows, to break ties.
-        let at = bound.cloned().unwrap_or_default();
-        let mut keys: Vec<(&str, Value)> = match sort.key {
-            SortKey::Due => vec![("+state", at.major.into()), ("+due", at.minor.into())],
-            SortKey::State => vec![("+state", at.major.into())],
-            SortKey::Name => vec![("name COLLATE folded", at.text.into())],
-            SortKey::Started => vec![("started", at.major.into())],
-            SortKey::Id | SortKey::Left | SortKey::Progress => vec![],
-        };
-        keys.push(("id", at.id.into()));
-        let (keys, values): (Vec<_>, Vec<_>) = keys.into_iter().unzip();
-        let (beyond, order) = direction(sort.descending);
-        if bound.is_some() {
-            let values: Vec<String> =
-                values.into_iter().map(|value| condition.bind(value)).collect();
-            condition.and(format!("({}) {beyond} ({})", keys.join(", "), values.join(", ")));
+    /// Sorts the timers that meet `condition`.
+    fn sorted(&self, condition: Where, walk: Walk) -> Result<Vec<TimerId>> {
+        match walk.order.key {
+            OrderKey::Due => {
+                self.ranked(Table::Timers, "id, state, due", &condition, walk, |row| {
+                    Ok(Cursor::at(row.get(1)?, row.get(2)?, row.get(0)?))
+                })
+            }
+            OrderKey::Left | OrderKey::Progress => {
+                self.ranked(Table::Timers, COLUMNS, &condition, walk, |row| {
+                    Ok(walk.order.timer_cursor(&self.read_timer(row)?.timer, &Fields::default()))
+                })
+            }
+            _ => self.sorted_by_column(Table::Timers, condition, walk),
         }
-        let order = keys.iter().map(|key| format!("{key} {order}")).collect::<Vec<_>>().join(", ");
-        let limit = condition.bind(sql_count(limit));
-        // Only ids pass through the sorter, which keeps it small.
-        let sql = format!("SELECT id FROM timers WHERE {condition} ORDER BY {order} LIMIT {limit}");
-        self.each(&sql, condition.params(), |row| visit(row.get(0)?)).map(drop)
+    }
+
+    /// Gives the ids of a walk in the default order, for a filter that the index answers.
+    fn next_ids(
+        &self,
+        filter: &Filter,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Vec<TimerId>> {
+        let mut ids = Vec::new();
+        self.walk_index(filter, context, walk, &mut |id| {
+            ids.push(id);
+            Ok(ids.len() < walk.limit)
+        })?;
+        Ok(ids)
     }
 
     /// Reads the default order straight from its index, one search for each state.
@@ -175,13 +107,12 @@ impl View<'_> {
         &self,
         filter: &Filter,
         context: &FilterContext,
-        sort: Sort,
-        bound: Option<&Cursor>,
+        Walk { descending, bound, .. }: Walk,
         visit: Visit,
     ) -> Result<()> {
-        let (beyond, order) = direction(sort.descending);
+        let (beyond, order) = direction(descending);
         let mut states: Vec<i64> = possible_states(filter).into_iter().map(Code::code).collect();
-        if sort.descending {
+        if descending {
             states.reverse();
         }
         for state in states {
@@ -191,7 +122,7 @@ impl View<'_> {
                     vec![Stretch::AtCursor(bound), Stretch::AfterCursor(bound)]
                 }
                 // This state's timers all come before the cursor.
-                Some(bound) if (state < bound.major) != sort.descending => continue,
+                Some(bound) if (state < bound.major) != descending => continue,
                 _ => vec![Stretch::All],
             };
             for stretch in stretches {
@@ -218,35 +149,6 @@ impl View<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Sorts by what only the calendar can tell, keeping no more than `limit` cursors.
-    fn rank(
-        &self,
-        filter: &Filter,
-        context: &FilterContext,
-        sort: Sort,
-        bound: Option<&Cursor>,
-        limit: usize,
-        visit: Visit,
-    ) -> Result<()> {
-        let sign = if sort.descending { -1 } else { 1 };
-        let rank =
-            |cursor: &Cursor| (cursor.major.saturating_mul(sign), cursor.id.saturating_mul(sign));
-        let bound = bound.map(rank);
-        let mut best = BTreeSet::new();
-        self.scan(&self.narrowed(filter, context, true)?, |timer| {
-            let rank = rank(&Cursor::of(&timer, sort));
-            let is_after_bound = bound.is_none_or(|bound| rank > bound);
-            let is_among_best = best.len() < limit || best.last().is_some_and(|last| rank < *last);
-            if is_after_bound && is_among_best {
-                best.insert(rank);
-                if best.len() > limit {
-                    best.pop_last();
-                }
-            }
-        })?;
-        visit_all(best.into_iter().map(|(_, id)| id * sign), visit)
     }
 
     /// Gives one page of `SELECT source`, as a list in the order of its ids.

@@ -6,11 +6,12 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Row, params};
 
 use super::columns::sql_count;
-use super::filters::Where;
+use super::condition::{Where, any};
+use super::fields::Table;
 use super::tx::{from_json, to_json};
 use super::{Task, Tx, View};
 use crate::clock::Timestamp;
-use crate::model::{DatedChange, FieldSet, Fields, Record, RunId, UNNAMED, Unseen};
+use crate::model::{DatedChange, FieldSet, Fields, Filter, Record, RunId, Test, UNNAMED, Unseen};
 use crate::text::excerpt;
 use crate::{Error, Result, text};
 
@@ -272,10 +273,37 @@ impl View<'_> {
     pub fn records(&self, containing: &str, after: &str, limit: usize) -> Result<Vec<Record>> {
         let mut condition = Where::default();
         let found = condition.contains(&["key"], containing);
+        condition.and(found);
+        self.records_where(condition, after, limit)
+    }
+
+    /// Lists the records after the key `after` that match a filter's words and field terms.
+    pub fn find_records(&self, filter: &Filter, after: &str, limit: usize) -> Result<Vec<Record>> {
+        let mut condition = Where::default();
+        for term in &filter.terms {
+            let clause = match &term.test {
+                Test::Word(word) => any([
+                    condition.contains(&["key"], word),
+                    condition.has_value_with(Table::Records, word),
+                ]),
+                Test::Field(path, values) => condition.has_field(Table::Records, path, values),
+                _ => "0".to_owned(),
+            };
+            condition.add_term(term.negated, clause);
+        }
+        self.records_where(condition, after, limit)
+    }
+
+    fn records_where(
+        &self,
+        mut condition: Where,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<Record>> {
         let after = condition.bind(after.to_owned());
         let limit = condition.bind(sql_count(limit));
         let sql = format!(
-            "SELECT key, updated, fields FROM records WHERE key > {after} AND {found} ORDER BY key LIMIT {limit}"
+            "SELECT key, updated, fields FROM records WHERE key > {after} AND {condition} ORDER BY key LIMIT {limit}"
         );
         self.all(&sql, condition.params(), |row| {
             let fields = from_json(row, 2).unwrap_or_default();

@@ -7,8 +7,9 @@ use rusqlite::{Row, params};
 
 use super::codes::{CHECK, Code, NO_MOVE, RUN_FINISHED, RUNNING};
 use super::columns::{columns, sql_count};
-use super::filters::{DEFINITIONS_OF_RUN, FilterContext, Where};
-use super::tx::{array, from_json, to_json};
+use super::condition::Where;
+use super::filters::{DEFINITIONS_OF_RUN, FilterContext};
+use super::tx::{from_json, to_json};
 use super::{Task, Tx, View};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
@@ -178,8 +179,7 @@ impl View<'_> {
     ) -> Result<Vec<RunId>> {
         let mut condition = Where::for_runs(filter, context);
         if let Some(ids) = among {
-            let ids = condition.bind(array(ids.iter().copied()));
-            condition.and(format!("id IN rarray({ids})"));
+            condition.among(ids.iter().copied());
         }
         let sql = format!("SELECT id FROM runs WHERE {condition} ORDER BY id");
         self.column(&sql, condition.params())

@@ -6,7 +6,8 @@ use strum::VariantArray;
 use super::View;
 use super::codes::{Code, FINISHED};
 use super::columns::sql_count;
-use super::filters::{FilterContext, Where, numbers, within};
+use super::condition::Where;
+use super::filters::{FilterContext, numbers, within};
 use super::timers::COLUMNS;
 use super::tx::array;
 use crate::Result;
@@ -165,8 +166,7 @@ impl View<'_> {
             None => self.narrowed(filter, context, without_rescheduled)?,
             Some(ids) => {
                 let mut condition = self.timer_condition(filter, &context.among(ids))?;
-                let ids = condition.bind(array(ids.iter().copied()));
-                condition.and(format!("id IN rarray({ids})"));
+                condition.among(ids.iter().copied());
                 condition
             }
         };

@@ -15,6 +15,7 @@ mod examples;
 mod explanations;
 #[cfg(target_os = "linux")]
 mod faults;
+mod fields;
 mod format;
 mod history;
 mod holds;

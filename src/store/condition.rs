@@ -1,0 +1,96 @@
+//! Builds the WHERE of a query. Users' text is always a parameter.
+
+use std::fmt;
+
+use rusqlite::{Params, ToSql, params_from_iter};
+
+use super::tx::array;
+
+/// Clauses that must all hold, with their parameters. It displays as SQL.
+#[derive(Default)]
+pub struct Where {
+    clauses: Vec<String>,
+    params: Vec<Box<dyn ToSql>>,
+}
+
+impl fmt::Display for Where {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.clauses.is_empty() {
+            f.write_str("1")
+        } else {
+            write!(f, "({})", self.clauses.join(") AND ("))
+        }
+    }
+}
+
+pub fn any(clauses: impl IntoIterator<Item = String>) -> String {
+    format!("({})", clauses.into_iter().collect::<Vec<_>>().join(") OR ("))
+}
+
+/// Gives a GLOB pattern for this character in either case. The brackets also make `*` and `?` plain.
+fn glob_for_any_case(letter: char) -> String {
+    // First in brackets it would negate them, and outside them it means nothing.
+    if letter == '^' {
+        return letter.to_string();
+    }
+    let mut pattern = format!("[{letter}");
+    for other in [letter.to_lowercase().to_string(), letter.to_uppercase().to_string()] {
+        if other.chars().count() == 1 && !other.contains(letter) {
+            pattern.push_str(&other);
+        }
+    }
+    pattern + "]"
+}
+
+impl Where {
+    pub fn of(clause: Option<String>) -> Self {
+        Self { clauses: clause.into_iter().collect(), params: Vec::new() }
+    }
+
+    pub fn equal(column: &str, value: i64) -> Self {
+        Self { clauses: vec![format!("{column} = ?1")], params: vec![Box::new(value)] }
+    }
+
+    pub fn and(&mut self, clause: String) {
+        self.clauses.push(clause);
+    }
+
+    /// Adds a parameter, and returns its placeholder.
+    pub fn bind(&mut self, value: impl ToSql + 'static) -> String {
+        self.params.push(Box::new(value));
+        format!("?{}", self.params.len())
+    }
+
+    pub fn params(&self) -> impl Params {
+        params_from_iter(&self.params)
+    }
+
+    /// Gives a clause that holds if any of `columns` contains `word`, in any letter case.
+    pub fn contains(&mut self, columns: &[&str], word: &str) -> String {
+        // LIKE is the faster, but knows the cases of ASCII letters only.
+        let test = if word.is_ascii() {
+            let escaped = word.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
+            format!("LIKE {} ESCAPE '\\'", self.bind(format!("%{escaped}%")))
+        } else {
+            let pattern: String = word.chars().map(glob_for_any_case).collect();
+            format!("GLOB {}", self.bind(format!("*{pattern}*")))
+        };
+        format!("({})", any(columns.iter().map(|column| format!("{column} {test}"))))
+    }
+
+    pub fn one_of(&mut self, column: &str, names: &[String]) -> String {
+        let placeholders: Vec<String> = names.iter().map(|name| self.bind(name.clone())).collect();
+        format!("{column} IN ({})", placeholders.join(", "))
+    }
+
+    pub fn add_term(&mut self, negated: bool, clause: String) {
+        // A comparison with a missing value fails, so its negation holds.
+        self.and(if negated { format!("({clause}) IS NOT TRUE") } else { clause });
+    }
+
+    /// Leaves only the rows that have one of `ids`.
+    pub fn among(&mut self, ids: impl IntoIterator<Item = i64>) {
+        let ids = self.bind(array(ids));
+        self.and(format!("id IN rarray({ids})"));
+    }
+}

@@ -1,0 +1,67 @@
+//! Picks one page of a list from rows that come in any order.
+
+use std::cmp::Ordering;
+
+use crate::model::{Cursor, Order, Page};
+
+/// A page's worth of a list, in the direction in which it is read.
+#[derive(Clone, Copy)]
+pub struct Walk<'a> {
+    pub order: &'a Order,
+    /// It differs from the order's for a page that is read backwards.
+    pub descending: bool,
+    /// The rows come after this one.
+    pub bound: Option<&'a Cursor>,
+    pub limit: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(order: &'a Order, page: &'a Page<Cursor>, limit: usize) -> Self {
+        let descending = order.descending != page.is_backwards();
+        Self { order, descending, bound: page.bound(), limit }
+    }
+
+    fn compare(&self, one: &Cursor, other: &Cursor) -> Ordering {
+        if self.descending { other.cmp(one) } else { one.cmp(other) }
+    }
+}
+
+/// Gives the SQL operator for "comes after", and the keyword for the order.
+pub fn direction(descending: bool) -> (&'static str, &'static str) {
+    if descending { ("<", "DESC") } else { (">", "ASC") }
+}
+
+/// Keeps the first rows of a walk. Each offer takes constant time on average, in whatever order
+/// they come, and memory grows with the page.
+pub struct Ranking<'a> {
+    walk: Walk<'a>,
+    kept: Vec<Cursor>,
+    /// The page is known to end before this row.
+    cutoff: Option<Cursor>,
+}
+
+impl<'a> Ranking<'a> {
+    pub fn new(walk: Walk<'a>) -> Self {
+        Self { walk, kept: Vec::new(), cutoff: None }
+    }
+
+    pub fn offer(&mut self, cursor: Cursor) {
+        let walk = self.walk;
+        if self.cutoff.as_ref().is_some_and(|cutoff| walk.compare(&cursor, cutoff).is_ge())
+            || walk.bound.is_some_and(|bound| walk.compare(&cursor, bound).is_le())
+        {
+            return;
+        }
+        self.kept.push(cursor);
+        if self.kept.len() > walk.limit.saturating_mul(2) {
+            self.kept.select_nth_unstable_by(walk.limit, |a, b| walk.compare(a, b));
+            self.kept.truncate(walk.limit + 1);
+            self.cutoff = self.kept.pop();
+        }
+    }
+
+    pub fn into_ids(mut self) -> Vec<i64> {
+        self.kept.sort_unstable_by(|a, b| self.walk.compare(a, b));
+        self.kept.iter().take(self.walk.limit).map(|cursor| cursor.id).collect()
+    }
+}

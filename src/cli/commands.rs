@@ -250,7 +250,7 @@ impl Command {
                 | Self::Export(_)
                 | Self::Events(_)
                 | Self::Sla(slas::Command::List(_))
-                | Self::Workflow(workflows::Command::List { .. })
+                | Self::Workflow(workflows::Command::List(_))
         )
     }
 }

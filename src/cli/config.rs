@@ -38,7 +38,7 @@ pub enum Command {
     },
     #[command(about = say(
         "Say what FILE would change: definitions, timers, runs and SLA attainment. Nothing is changed",
-        "Sagen, was DATEI ändern würde: Definitionen, Timer, Läufe und SLA-Erfüllung. Nichts wird geändert"
+        "Sagen, was DATEI ändern würde: Definitionen, Timer, Läufe und die Quote der SLAs. Nichts wird geändert"
     ))]
     Plan(config_plan::Args),
     #[command(about = say(

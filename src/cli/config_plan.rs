@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long, value_name = "DATE")]
     #[arg(help = say(
         "The start of the period for the SLAs' attainment: a date, or a duration such as 30d for that long ago [default: the last whole quarter]",
-        "Der Beginn des Zeitraums für die SLA-Erfüllung: ein Datum, oder eine Dauer wie 30d für so lange zurück [Standard: das letzte volle Quartal]"
+        "Der Beginn des Zeitraums für die Quote der SLAs: ein Datum, oder eine Dauer wie 30d für so lange zurück [Standard: das letzte volle Quartal]"
     ))]
     from: Option<String>,
     #[arg(long, value_name = "DATE")]

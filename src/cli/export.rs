@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::failure::Outcome;
 use super::help::say;
+use super::table_format::Delimiter;
 
 use super::context::Context;
 use super::output::{write_file, write_json_line};
@@ -78,16 +79,6 @@ enum Format {
     Jsonl,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-#[repr(u8)]
-pub enum Delimiter {
-    #[value(name = ",")]
-    Comma = b',',
-    #[value(name = ";")]
-    Semicolon = b';',
-    Tab = b'\t',
-}
-
 pub fn run(command: Command, context: &Context) -> Outcome {
     let service = context.existing_service()?;
     match command {
@@ -95,7 +86,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
             let filter = context.filter(&args.selection.filter, Subject::Timers)?;
 
             write_table(&args, TIMER_COLUMNS, context, |write| {
-                paging::each_timer(&service, &filter, Sort::by(SortKey::Id), None, write)
+                paging::each_timer(&service, &filter, Sort::by(SortKey::Id), write)
             })
         }
         Command::Events(args) => {
@@ -110,9 +101,7 @@ pub fn run(command: Command, context: &Context) -> Outcome {
             selection.write(context, |out| {
                 let mut calendar = CalendarExport::new(out, service.now())?;
                 let sort = Sort::by(SortKey::Due);
-                paging::each_timer(&service, &filter, sort, None, |timer| {
-                    Ok(calendar.write(timer)?)
-                })?;
+                paging::each_timer(&service, &filter, sort, |timer| Ok(calendar.write(timer)?))?;
                 Ok(calendar.finish()?)
             })
         }

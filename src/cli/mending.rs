@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::failure::{Failure, Outcome};
 use super::style::Style;
-use crate::model::{OperationSpec, Run};
+use crate::model::{OperationSpec, Run, UNNAMED};
 use crate::service::{DryRunGroup, Report};
 use crate::text::Text;
 use crate::views::{self, DryRunJson};
@@ -85,9 +85,14 @@ pub fn run_headline(run: &Run, style: Style) -> String {
         }
         None => String::new(),
     };
+    let on_record = if record.starts_with(UNNAMED) {
+        String::new()
+    } else {
+        tr!(style.language, " on record {record}", " mit Datensatz {record}")
+    };
     tr!(
         style.language,
-        "Run {id} of {name} on record {record}: {state}{position}",
-        "Lauf {id} von {name} mit Datensatz {record}: {state}{position}"
+        "Run {id} of {name}{on_record}: {state}{position}",
+        "Lauf {id} von {name}{on_record}: {state}{position}"
     )
 }

@@ -47,23 +47,17 @@ pub fn each<T, K>(
     Ok(())
 }
 
-/// Visits up to `limit` matches, in the order that they had when the walk began.
+/// Visits all matches, in the order that they had when the walk began.
 pub fn each_timer(
     service: &Service,
     filter: &Filter,
     sort: Sort,
-    limit: Option<usize>,
     mut visit: impl FnMut(&Timer) -> Outcome,
 ) -> Outcome {
-    if let Some(limit @ ..=PAGE) = limit {
-        return service.timers(filter, sort, &Page::First, limit)?.iter().try_for_each(visit);
-    }
-    let mut left = limit.unwrap_or(usize::MAX);
     let mut outcome = Ok(());
     service.each_timer(filter, sort, |timer| {
         outcome = visit(&timer);
-        left -= 1;
-        outcome.is_ok() && left > 0
+        outcome.is_ok()
     })?;
     outcome
 }

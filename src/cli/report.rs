@@ -5,11 +5,11 @@ use std::io::Write;
 use chrono::{Datelike, NaiveTime};
 
 use super::context::Context;
-use super::export::Delimiter;
-use super::failure::{Failure, Outcome};
+use super::failure::Outcome;
 use super::help::say;
 use super::options::naming_the_option;
 use super::output::headings;
+use super::table_format::TableFormat;
 use crate::calendar::Zone;
 use crate::model::{ReportQuery, ReportRequest, SlaReport};
 use crate::text::Text;
@@ -17,6 +17,10 @@ use crate::transfer::{records, report_csv};
 use crate::{text, views};
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("delimiter", |flag| flag.help(say(
+    "Between the cells of CSV; a German Excel expects the semicolon, which brings decimal commas [default: ,]",
+    "Zwischen den Zellen von CSV; ein deutsches Excel erwartet das Semikolon, mit dem auch Dezimalkommas gelten [Standard: ,]"
+))))]
 pub struct Args {
     #[arg(long, value_name = "DATE")]
     #[arg(help = say(
@@ -51,34 +55,12 @@ pub struct Args {
         "Die Zeitzone der Datumsangaben und Monate [Standard: console.zone der Konfiguration, sonst die des Rechners]"
     ))]
     zone: Option<String>,
-    #[arg(long)]
-    #[arg(help = say(
-        "[default: table, or one JSON object a line with --json]",
-        "[Standard: table, mit --json ein JSON-Objekt je Zeile]"
-    ))]
-    format: Option<Format>,
-    #[arg(long)]
-    #[arg(help = say(
-        "Between the cells of CSV; a German Excel expects the semicolon, which brings decimal commas [default: ,]",
-        "Zwischen den Zellen von CSV; ein deutsches Excel erwartet das Semikolon, mit dem auch Dezimalkommas gelten [Standard: ,]"
-    ))]
-    delimiter: Option<Delimiter>,
-    #[arg(long)]
-    #[arg(help = say(
-        "Start CSV with a byte order mark, by which Excel knows UTF-8",
-        "CSV mit einer Byte-Order-Mark beginnen, an der Excel UTF-8 erkennt"
-    ))]
-    bom: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Table,
-    Csv,
+    #[command(flatten)]
+    format: TableFormat,
 }
 
 pub fn run(args: &Args, context: &Context) -> Outcome {
-    check_format(args, context)?;
+    args.format.check(context.globals.json)?;
     let zone = args.zone.as_deref().map_or(Ok(context.viewer_zone()), Zone::parse);
     let by = args.by.join(",");
     let query = ReportQuery {
@@ -101,7 +83,7 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         let has_slas = !service.catalog().slas.is_empty();
         notes.insert(0, views::report_is_empty(has_slas, &request, language));
     }
-    if args.format != Some(Format::Csv) && !context.globals.json {
+    if !args.format.is_csv() && !context.globals.json {
         return print_table(&report, &request, &notes, context);
     }
     if request.from.is_some() || request.to.is_some() {
@@ -115,28 +97,9 @@ pub fn run(args: &Args, context: &Context) -> Outcome {
         return print_rows(&report, &request, context);
     }
     let mut out = context.output();
-    if args.bom {
-        out.write_all("\u{feff}".as_bytes())?;
-    }
-    let delimiter = args.delimiter.unwrap_or(Delimiter::Comma);
-    out.write_all(&report_csv(&report, &request, delimiter as u8)?)?;
+    args.format.start_csv(&mut out)?;
+    out.write_all(&report_csv(&report, &request, args.format.delimiter())?)?;
     Ok(out.flush()?)
-}
-
-fn check_format(args: &Args, context: &Context) -> Outcome {
-    if args.format.is_some() && context.globals.json {
-        return Err(Failure::Usage(text!(
-            "Give either --format or --json.",
-            "Geben Sie entweder --format oder --json an."
-        )));
-    }
-    if args.format != Some(Format::Csv) && (args.bom || args.delimiter.is_some()) {
-        return Err(Failure::Usage(text!(
-            "--delimiter and --bom need --format csv.",
-            "--delimiter und --bom brauchen --format csv."
-        )));
-    }
-    Ok(())
 }
 
 /// Whoever ends a period with a month's last day most likely means that day too.

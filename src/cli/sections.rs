@@ -7,6 +7,7 @@ use super::style::Style;
 
 use crate::model::{
     Correction, Delivery, Event, Explanation, Fields, LogLine, Record, Remedy, SlaClock, Stuck,
+    UNNAMED,
 };
 use crate::text::{Language, steers};
 use crate::tr;
@@ -157,5 +158,11 @@ pub fn shell_word(text: &str) -> String {
 
 pub fn record(out: &mut Output, record: Option<&Record>) -> io::Result<()> {
     let Some(Record { key, fields, .. }) = record else { return Ok(()) };
-    out.section(&tr!(out.style.language, "Record {key}", "Datensatz {key}"), field_cells(fields))
+    let language = out.style.language;
+    let title = if key.starts_with(UNNAMED) {
+        tr!(language, "Its own record", "Sein eigener Datensatz")
+    } else {
+        tr!(language, "Record {key}", "Datensatz {key}")
+    };
+    out.section(&title, field_cells(fields))
 }

@@ -105,7 +105,15 @@ impl Process {
         let engine = Arc::new(service.start_server("serve")?);
         info!(version = env!("CARGO_PKG_VERSION"), store = %service.path().display(), "started");
         let server = api.map(|(listener, tokens)| {
-            Server::start(listener, service.clone(), engine.clone(), tokens, last_event, play_story)
+            Server::start(
+                listener,
+                service.clone(),
+                engine.clone(),
+                tokens,
+                config.clone(),
+                last_event,
+                play_story,
+            )
         });
         let watcher = Watcher::new(&config_path, &config);
         let process =
@@ -153,6 +161,9 @@ impl Process {
         match loaded.and_then(|config| self.load_tokens(&config).map(|()| config)) {
             Ok(config) => {
                 self.service.set_catalog(config.catalog.clone());
+                if let Some(server) = &self.server {
+                    server.set_config(config.clone());
+                }
                 self.config = config;
                 info!(config = %self.config_path.display(), "reloaded the config");
                 self.log_warnings();

@@ -1,28 +1,21 @@
 //! `sla`.
 
-use std::collections::BTreeMap;
 use std::io;
-
-use serde::Serialize;
-use serde_json::Value;
 
 use super::arguments::id;
 use super::context::Context;
 use super::failure::Outcome;
 use super::help::say;
 use super::options::naming_the_option;
-use super::output::{Output, headings, or_dash};
+use super::output::Output;
 use super::style::Style;
-use super::{operate, paging, sections};
+use super::{listing, operate, sections};
 use crate::clock::Timestamp;
-use crate::model::{
-    ClockId, ClockJson, Page, Remedy, SlaClock, Subject, TargetKind, check_path, value_text,
-};
+use crate::model::{ClockId, Remedy, SlaClock, Subject, TargetKind, ViewedList, check_path};
 use crate::service::{ClockInspection, RecordClocks, Service};
-use crate::text::Language;
 use crate::transfer::records::clock_field;
 use crate::views::{self, ClockDetails, RecordClocksJson, StretchRow};
-use crate::{ErrorKind, Result, text, tr};
+use crate::{ErrorKind, text, tr};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -41,24 +34,16 @@ pub enum Command {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(mut_args = |argument| listing::describe(argument, ViewedList::Slas))]
 pub struct ListArgs {
-    #[arg(help = say(
-        "Such as: is:live sla:resolve .priority:P1,P2 'due:<2h' -is:paused",
-        "Etwa: is:live sla:resolve .priority:P1,P2 'due:<2h' -is:paused"
-    ))]
-    filter: Vec<String>,
-    #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
+    #[command(flatten)]
+    listing: listing::Args,
+    #[arg(long, value_name = "FIELD,...", value_delimiter = ',', conflicts_with = "group_by")]
     #[arg(help = say(
         "Add a column for each of these record fields; an ended clock has the values of its end",
         "Für jedes dieser Felder eine Spalte ergänzen; eine beendete Uhr hat die Werte von ihrem Ende"
     ))]
     show: Vec<String>,
-    #[arg(long, value_name = "N")]
-    #[arg(help = say(
-        "List at most this many [default: 200 on a terminal, else all]",
-        "Höchstens so viele auflisten [Standard: 200 im Terminal, sonst alle]"
-    ))]
-    limit: Option<usize>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -76,15 +61,6 @@ pub struct ShowArgs {
         "Der Schlüssel eines Datensatzes, auch wenn er eine Zahl ist"
     ))]
     record: Option<String>,
-}
-
-#[derive(Serialize)]
-struct ListedClock<'a> {
-    #[serde(flatten)]
-    clock: ClockJson<'a>,
-    /// What `--show` asks for.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    fields: BTreeMap<&'a str, &'a Value>,
 }
 
 pub fn run(command: Command, context: &Context) -> Outcome {
@@ -115,86 +91,13 @@ fn note_stuck_clocks(context: &Context) -> Outcome {
 }
 
 fn list(args: &ListArgs, context: &Context) -> Outcome {
-    let filter = context.filter(&args.filter, Subject::Clocks)?;
     let service = context.existing_service()?;
     let mut shown = Vec::new();
     for typed in args.show.iter().map(|path| path.trim().trim_start_matches('.')) {
         check_path(typed).map_err(|error| naming_the_option(error.at("show")))?;
         shown.push(clock_field(&service, typed)?);
     }
-    let paths: Vec<_> = shown.iter().map(String::as_str).collect();
-    let style = context.style();
-    let language = style.language;
-    let now = service.now();
-    let limit = paging::limit_or_screenful(args.limit, context);
-    let mut list = context.output().list(&headings(&list_headings(&paths, language)));
-    let fetch = |page: &_, count| service.sla_clocks(&filter, page, count);
-    paging::each(Page::First, limit, fetch, SlaClock::position, |clock| {
-        let values = field_values(clock, &paths, &service)?;
-        let fields = paths.iter().copied().zip(&values).collect();
-        let listed = ListedClock { clock: clock.json(now), fields };
-        Ok(list.push(&listed, || cells(clock, &values, now, style))?)
-    })?;
-    let is_cut = args.limit.is_none() && Some(list.count) == limit;
-    let if_empty = if service.catalog().slas.is_empty() {
-        views::no_slas(language)
-    } else if filter.is_empty() {
-        language.pick(
-            "No record has a clock yet. `waitdeck sla show KEY` says why one has none.",
-            "Noch hat kein Datensatz eine Uhr. `waitdeck sla show SCHLÜSSEL` nennt den Grund.",
-        )
-    } else {
-        language.pick("No clock matches.", "Keine Uhr passt.")
-    };
-    list.finish_up_to(limit, if_empty)?;
-    for field in service.unknown_clock_fields(filter.field_paths().chain(paths.iter().copied()))? {
-        context.note(&views::unknown_field(&field));
-    }
-    if is_cut {
-        paging::note_the_rest(service.count_sla_clocks(&filter)?, context);
-    }
-    Ok(())
-}
-
-fn field_values(clock: &SlaClock, paths: &[&str], service: &Service) -> Result<Vec<Value>> {
-    if paths.is_empty() {
-        return Ok(Vec::new());
-    }
-    let fields = service.sla_clock_fields(clock)?;
-    Ok(paths.iter().map(|path| fields.get(path).cloned().unwrap_or_default()).collect())
-}
-
-fn list_headings(paths: &[&str], language: Language) -> Vec<String> {
-    let fixed = language.pick(
-        ["ID", "RECORD", "SLA", "STATUS", "DUE IN", "DUE AT", "USED"],
-        ["ID", "DATENSATZ", "SLA", "STATUS", "FÄLLIG IN", "FÄLLIG AM", "VERBRAUCHT"],
-    );
-    let mut headings = fixed.map(str::to_owned).to_vec();
-    headings.extend(paths.iter().map(|path| path.to_uppercase()));
-    headings.push(tr!(language, "NOTE", "HINWEIS"));
-    headings
-}
-
-fn cells(clock: &SlaClock, values: &[Value], now: Timestamp, style: Style) -> Vec<String> {
-    let language = style.language;
-    let mut cells = vec![
-        clock.id.to_string(),
-        clock.record.clone(),
-        clock.sla.clone(),
-        views::clock_status_and_state(clock, now, language),
-        or_dash(views::clock_due_in(clock, now)),
-        or_dash(clock.figures.due.map(|due| style.stamp(due))),
-        or_dash(views::clock_share(clock, now)),
-    ];
-    for value in values {
-        cells.push(or_dash(Some(value_text(value)).filter(|text| !text.is_empty())));
-    }
-    cells.push(match (&clock.fault, clock.ended()) {
-        (Some(fault), _) => fault.message.get(language).to_owned(),
-        (None, Some(ended)) => tr!(language, "ended {}", "beendet {}", style.stamp(ended)),
-        (None, None) => String::new(),
-    });
-    cells
+    listing::print::<SlaClock>(&args.listing, shown, &service, context)
 }
 
 fn show(args: ShowArgs, context: &Context) -> Outcome {

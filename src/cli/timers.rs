@@ -5,17 +5,17 @@ use std::time::Instant;
 
 use clap::ArgGroup;
 
-use super::arguments::{id, one_of};
+use super::arguments::id;
 use super::context::{Context, no_engine};
 use super::failure::Outcome;
 use super::help::say;
 use super::options::{SOURCE, TimerOptions, naming_the_option};
-use super::output::{Output, labelled, or_dash};
+use super::output::{Output, labelled};
 use super::style::Style;
-use super::{paging, sections};
+use super::{listing, sections};
 use crate::calendar::parse_duration;
 use crate::clock::Timestamp;
-use crate::model::{Drift, Sort, SortKey, State, Subject, Timer, TimerId, TimerRequest, limits};
+use crate::model::{State, Timer, TimerId, TimerRequest, ViewedList, limits};
 use crate::service::{Created, Inspection};
 use crate::text::Text;
 use crate::views::{self, PreviewJson, Row, TimerDetails};
@@ -52,25 +52,10 @@ pub struct AddArgs {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(mut_args = |argument| listing::describe(argument, ViewedList::Timers))]
 pub struct ListArgs {
-    #[arg(help = say(
-        "Such as: invoice state:waiting,error 'due:<2h' -schedule:office is:stuck",
-        "Etwa: Rechnung state:waiting,error 'due:<2h' -schedule:office is:stuck"
-    ))]
-    filter: Vec<String>,
-    #[arg(long, value_name = "N")]
-    #[arg(help = say(
-        "List at most this many [default: 200 on a terminal, else all]",
-        "Höchstens so viele auflisten [Standard: 200 im Terminal, sonst alle]"
-    ))]
-    limit: Option<usize>,
-    #[arg(long, value_name = "KEY", default_value = "due")]
-    #[arg(value_parser = one_of::<SortKey>())]
-    #[arg(help = say("`due` puts problems first", "`due` stellt Probleme nach vorn"))]
-    sort: SortKey,
-    #[arg(long)]
-    #[arg(help = say("Turn the order round", "Die Reihenfolge umkehren"))]
-    reverse: bool,
+    #[command(flatten)]
+    listing: listing::Args,
 }
 
 #[derive(Debug, clap::Args)]
@@ -159,55 +144,7 @@ fn refuse_error_state(timer: &Timer) -> crate::Result<()> {
 }
 
 pub fn list(args: &ListArgs, context: &Context) -> Outcome {
-    let filter = context.filter(&args.filter, Subject::Timers)?;
-    let service = context.existing_service()?;
-    let style = context.style();
-    let now = service.now();
-    let sort = Sort { key: args.sort, descending: args.reverse, as_of: now };
-    let limit = paging::limit_or_screenful(args.limit, context);
-    let mut list = context.output().list(style.language.pick(
-        "ID|TIMER|STATE|FIRES IN|FIRES AT|SCHEDULE|NOTE",
-        "ID|TIMER|STATUS|LÖST AUS IN|LÖST AUS AM|ZEITPLAN|HINWEIS",
-    ));
-    paging::each_timer(&service, &filter, sort, limit, |timer| {
-        Ok(list.push(timer, || cells(timer, service.drift_of(timer), now, style))?)
-    })?;
-    let is_cut = args.limit.is_none() && Some(list.count) == limit;
-    list.finish_up_to(limit, style.language.pick("No timer matches.", "Kein Timer passt."))?;
-    if is_cut {
-        paging::note_the_rest(service.count_timers(&filter)?, context);
-    }
-    Ok(())
-}
-
-fn cells(timer: &Timer, drift: Option<Drift>, now: Timestamp, style: Style) -> [String; 7] {
-    let language = style.language;
-    let (left, fires_at) = match (timer.state, timer.due) {
-        (State::Waiting, Some(due)) if due >= now => (views::time_span(due - now), Some(due)),
-        (State::Waiting, Some(due)) => (tr!(language, "overdue", "überfällig"), Some(due)),
-        (State::Finished, _) => ("-".to_owned(), timer.ended()),
-        _ => ("-".to_owned(), None),
-    };
-    let note = match (timer.state, &timer.details.fault, drift) {
-        (State::Error, Some(fault), _) => fault.message.get(language).to_owned(),
-        (_, _, Some(drift)) => {
-            let new = style.stamp(drift.new);
-            tr!(language, "outdated: would move to {new}", "veraltet: neu wäre {new}")
-        }
-        _ => match words::repeat(&timer.spec, language) {
-            Some(rule) => tr!(language, "repeats: {rule}", "wiederholt: {rule}"),
-            None => String::new(),
-        },
-    };
-    [
-        timer.id.to_string(),
-        timer.name.clone(),
-        words::state(timer.state, language).to_owned(),
-        left,
-        or_dash(fires_at.map(|at| style.stamp(at))),
-        or_dash(timer.setup.schedule_name()),
-        note,
-    ]
+    listing::print::<Timer>(&args.listing, Vec::new(), &context.existing_service()?, context)
 }
 
 pub fn show(id: TimerId, context: &Context) -> Outcome {

@@ -11,12 +11,14 @@ use super::mending::run_headline;
 use super::options::naming_the_option;
 use super::output::{Output, labelled, or_dash};
 use super::run_future::{self, WithFuture};
-use super::{operate, paging, sections};
+use super::{listing, operate, sections};
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::model::{Fields, Page, Run, RunFuture, RunId, RunRequest, StepKind, Subject};
+use crate::model::{
+    Fields, NextRun, Run, RunFuture, RunId, RunRequest, StepKind, UNNAMED, ViewedList,
+};
 use crate::service::{RunInspection, Started};
-
+use crate::text::Language;
 use crate::views::{self, Row, RunDetails, StepProgress, StepRow, WorkflowJson};
 use crate::{text, tr, words};
 
@@ -28,16 +30,8 @@ pub enum Command {
     ))]
     Start(StartArgs),
     #[command(about = say("List runs, newest first", "Läufe auflisten, neueste zuerst"))]
-    List {
-        #[arg(help = say(
-            "Such as: workflow:incident state:running is:stuck",
-            "Etwa: workflow:incident state:running is:stuck"
-        ))]
-        filter: Vec<String>,
-        #[arg(long, value_name = "N")]
-        #[arg(help = say("List at most this many", "Höchstens so viele auflisten"))]
-        limit: Option<usize>,
-    },
+    #[command(mut_args = |argument| listing::describe(argument, ViewedList::Workflows))]
+    List(listing::Args),
     #[command(about = say(
         "Show a run's steps, what it will do next, and its timers, record and history",
         "Einen Lauf zeigen: Schritte, was als Nächstes geschieht, Timer, Datensatz und Verlauf"
@@ -125,7 +119,9 @@ pub struct StartArgs {
 pub fn run(command: Command, context: &Context) -> Outcome {
     match command {
         Command::Start(args) => start(args, context),
-        Command::List { filter, limit } => list(&filter, limit, context),
+        Command::List(args) => {
+            listing::print::<NextRun>(&args, Vec::new(), &context.existing_service()?, context)
+        }
         Command::Show { id, future } => show(id, future, context),
         Command::Operate(command) => command.run(context),
         Command::Choose { id, outcome, step, why } => {
@@ -170,33 +166,6 @@ fn start(args: StartArgs, context: &Context) -> Outcome {
     }
     context.note_missing_engine(&service);
     printed
-}
-
-fn list(terms: &[String], limit: Option<usize>, context: &Context) -> Outcome {
-    let filter = context.filter(terms, Subject::Runs)?;
-    let service = context.existing_service()?;
-    let style = context.style();
-    let language = style.language;
-    let mut list = context.output().list(language.pick(
-        "ID|WORKFLOW|STATE|RECORD|STARTED|AT|NOTE",
-        "ID|WORKFLOW|STATUS|DATENSATZ|GESTARTET|BEI|HINWEIS",
-    ));
-    let fetch = |page: &Page<RunId>, count| service.runs(&filter, page, count);
-    let visit = |run: &Run| {
-        Ok(list.push(run, || {
-            [
-                run.id.to_string(),
-                run.name().to_owned(),
-                views::run_state(run, language).to_owned(),
-                run.record.clone(),
-                style.stamp(run.started),
-                or_dash(views::current_steps(run)),
-                run.fault().map_or("", |fault| fault.message.get(language)).to_owned(),
-            ]
-        })?)
-    };
-    paging::each(Page::First, limit, fetch, |run| run.id, visit)?;
-    list.finish_up_to(limit, language.pick("No run matches.", "Kein Lauf passt."))
 }
 
 fn show(id: RunId, wants_future: bool, context: &Context) -> Outcome {
@@ -249,13 +218,31 @@ fn print_page(
     let timers =
         found.timers.iter().map(|timer| [views::timer_headline(timer, now, style.zone, language)]);
     out.section(language.pick("Timers", "Timer"), timers)?;
-    out.section("Definition", labelled(views::run_definition(run, language)))?;
+    out.section("Definition", labelled(definition_rows(run, language)))?;
     sections::record(out, found.record.as_ref())?;
     out.section(language.pick("Inputs", "Eingaben"), sections::field_cells(&run.progress.inputs))?;
     out.section("Scratchpad", sections::field_cells(&run.progress.scratchpad))?;
     sections::history(out, &found.history)?;
     sections::deliveries(out, &found.deliveries)?;
     sections::log(out, &run.progress.log)
+}
+
+/// A record that was made for the run has a key that means nothing but in the command that changes it.
+fn definition_rows(run: &Run, language: Language) -> Vec<Row> {
+    let mut rows = views::run_definition(run, language);
+    let key = &run.record;
+    if key.starts_with(UNNAMED) {
+        rows.retain(|row| row.value != *key);
+        if run.is_live() {
+            let command = tr!(
+                language,
+                "waitdeck record set {key} PATH=VALUE",
+                "waitdeck record set {key} PFAD=WERT"
+            );
+            rows.push(Row::new(language.pick("To set a field", "Ein Feld setzen"), command));
+        }
+    }
+    rows
 }
 
 fn definitions(context: &Context) -> Outcome {

@@ -6,6 +6,7 @@ use tokio::sync::{Semaphore, watch};
 
 use super::metrics::Metrics;
 use super::tokens::Tokens;
+use crate::config::Config;
 use crate::service::{Engine, Service, StoryPlayer};
 
 pub type App = Arc<AppState>;
@@ -17,6 +18,8 @@ pub struct AppState {
     pub engine: Arc<Engine>,
     pub metrics: Metrics,
     pub tokens: watch::Sender<Tokens>,
+    /// The last config that loaded, for its views.
+    pub config: watch::Sender<Config>,
     pub is_stopping: watch::Sender<bool>,
     /// A story's lines are commands, so the command line hands in its player.
     pub play_story: StoryPlayer,

@@ -3,6 +3,7 @@
 mod app;
 mod input;
 mod limits;
+mod lists;
 mod metrics;
 mod openapi;
 mod paging;

@@ -7,10 +7,10 @@ use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 
 use super::problem::{PROBLEM_TYPE, Problem};
 use super::tokens::needs_token;
-use crate::model::{DeliveryState, Event, SortKey};
+use crate::model::{DeliveryState, Event};
 
 #[derive(utoipa::OpenApi)]
-#[openapi(info(title = "waitdeck"), components(schemas(Problem, Event, SortKey, DeliveryState)))]
+#[openapi(info(title = "waitdeck"), components(schemas(Problem, Event, DeliveryState)))]
 struct Base;
 
 /// The title, the security scheme, and the schemas that only parameters and refusals use.

@@ -24,6 +24,7 @@ use super::metrics::Metrics;
 use super::problem::{PROBLEM_TYPE, Problem};
 use super::tokens::{Tokens, needs_token, token_file};
 use super::{limits, routes};
+use crate::config::Config;
 use crate::model::EventId;
 use crate::service::{Engine, Service, StoryPlayer};
 use crate::text::excerpt;
@@ -65,6 +66,7 @@ impl Server {
         service: Service,
         engine: Arc<Engine>,
         tokens: Tokens,
+        config: Config,
         since: EventId,
         play_story: StoryPlayer,
     ) -> Arc<Self> {
@@ -80,6 +82,7 @@ impl Server {
             engine,
             metrics: Metrics::new(since),
             tokens: watch::Sender::new(tokens),
+            config: watch::Sender::new(config),
             is_stopping: watch::Sender::new(false),
             play_story,
             story_turns: Semaphore::new(limits::SIMULATIONS),
@@ -97,6 +100,11 @@ impl Server {
     /// Replaces the tokens, which ends the streams of those that are no longer valid.
     pub fn set_tokens(&self, tokens: Tokens) {
         self.app.tokens.send_replace(tokens);
+    }
+
+    /// Replaces the config whose views the lists offer.
+    pub fn set_config(&self, config: Config) {
+        self.app.config.send_replace(config);
     }
 
     /// Ends the streams, and gives requests under way a few seconds.

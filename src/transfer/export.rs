@@ -1,5 +1,6 @@
 //! Timers and events as CSV, with the keys of their JSON as columns.
 
+use std::borrow::Borrow;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -35,32 +36,46 @@ pub const EVENT_COLUMNS: &[&str] =
 
 pub struct CsvExport<W: Write> {
     writer: csv::Writer<W>,
-    columns: &'static [&'static str],
+    columns: Vec<String>,
 }
 
 impl<W: Write> CsvExport<W> {
-    pub fn new(out: W, columns: &'static [&'static str], delimiter: u8) -> io::Result<Self> {
+    pub fn new(out: W, columns: &[impl AsRef<str>], delimiter: u8) -> io::Result<Self> {
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
-        writer.write_record(columns).map_err(io_error)?;
+        let columns: Vec<_> = columns.iter().map(|name| name.as_ref().to_owned()).collect();
+        writer.write_record(&columns).map_err(io_error)?;
         Ok(Self { writer, columns })
     }
 
+    /// Writes the keys of the item's JSON that are columns.
     pub fn write(&mut self, item: &impl Serialize) -> io::Result<()> {
         let item = serde_json::to_value(item)?;
-        for column in self.columns {
-            let written = match &item[column] {
-                Value::Null => self.writer.write_field(""),
-                Value::String(text) => self.writer.write_field(&*as_inert(text)),
-                other => self.writer.write_field(other.to_string()),
-            };
-            written.map_err(io_error)?;
-        }
-        self.writer.write_record(None::<&[u8]>).map_err(io_error)
+        write_row(&mut self.writer, self.columns.iter().map(|column| &item[column]))
+    }
+
+    /// Writes a row that has a value for each column.
+    pub fn write_values(&mut self, values: impl Iterator<Item = Value>) -> io::Result<()> {
+        write_row(&mut self.writer, values)
     }
 
     pub fn finish(mut self) -> io::Result<()> {
         self.writer.flush()
     }
+}
+
+fn write_row(
+    writer: &mut csv::Writer<impl Write>,
+    values: impl Iterator<Item = impl Borrow<Value>>,
+) -> io::Result<()> {
+    for value in values {
+        let written = match value.borrow() {
+            Value::Null => writer.write_field(""),
+            Value::String(text) => writer.write_field(&*as_inert(text)),
+            other => writer.write_field(other.to_string()),
+        };
+        written.map_err(io_error)?;
+    }
+    writer.write_record(None::<&[u8]>).map_err(io_error)
 }
 
 /// Keeps the kind of an I/O error, by which a closed pipe is known.

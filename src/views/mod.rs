@@ -13,6 +13,8 @@ mod config_plan;
 mod future;
 mod holds;
 mod json;
+mod list_query;
+mod listed;
 mod mending;
 mod plan_slas;
 mod plan_terms;
@@ -41,6 +43,8 @@ pub use json::{
     DayJson, PreviewJson, RefusalJson, RunDetails, ScheduleJson, TimerDetails, WorkflowJson,
     schedule_status,
 };
+pub use list_query::{ListQuery, ListRequest, typed_field};
+pub use listed::{ChosenFields, ListedClock, ListedRun, ListedTimer};
 pub use mending::{
     DryRunJson, FailuresJson, Weight, aftermath, dry_run_course, dry_run_notes, dry_run_targets,
     dry_run_total, obstacle, refusals_by_obstacle, relapse, relapses_by_cause, relapses_in_short,

@@ -1,6 +1,7 @@
 //! The commands and their conventions, on the real binary.
 
 mod german;
+pub mod lists;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Output, Stdio};

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 pub mod client;
+mod lists;
 mod refusals;
 mod serving;
 

@@ -42,7 +42,10 @@ pub fn run(args: &Args, context: &Context, runner: Runner) -> Outcome {
         if has_config { context.scratch_service() } else { context.definitions_service() }?;
     let settings = Settings {
         origin: &origin,
-        config: first_config(Catalog::clone(&origin.catalog())),
+        config: Config {
+            views: context.config.views.clone(),
+            ..first_config(Catalog::clone(&origin.catalog()))
+        },
         folder: Some(&folder),
         horizon,
         limits: SimulationLimits { events: args.max_events, time: timeout.to_std() },

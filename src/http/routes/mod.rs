@@ -3,6 +3,7 @@
 mod config_plan;
 mod definitions;
 mod events;
+mod fields;
 mod health;
 mod holds;
 mod operation_keys;
@@ -34,6 +35,7 @@ pub fn router() -> Router<App> {
         .merge(runs::routes())
         .merge(records::routes())
         .merge(slas::routes())
+        .merge(fields::routes())
         .merge(events::routes())
         .merge(definitions::routes())
         .merge(config_plan::routes())

@@ -1,20 +1,20 @@
 //! Workflow runs, and the deliveries of actions.
 
+use axum::extract::State;
 use axum::http::StatusCode;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use crate::http::app::Routes;
+use crate::http::app::{App, Routes};
 use crate::http::input::{Body, Path, Query};
-use crate::http::paging::{
-    Count, CountQuery, FilteredList, list_page, list_query, read_page_by_id,
-};
+use crate::http::lists::RowQuery;
+use crate::http::paging::{Count, CountQuery, list_page, list_query, read_page_by_id};
 use crate::http::problem::{Reply, created, json};
 use crate::http::tokens::Caller;
-use crate::model::{Delivery, DeliveryState, Run, RunId, RunRequest, Subject};
+use crate::model::{Delivery, DeliveryState, Run, RunId, RunRequest, Subject, ViewedList};
 use crate::service::{Started, Write};
-use crate::views::{Operated, RunDetails};
+use crate::views::{ListedRun, Operated, RunDetails};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -41,17 +41,25 @@ async fn start_run(caller: Caller, Body(request): Body<RunRequest>) -> Reply {
     Ok(created(format!("/v1/runs/{}", run.id), &run))
 }
 
-list_page!(RunPage of Run);
+#[derive(Serialize, ToSchema)]
+struct RunPage<'a> {
+    items: Vec<ListedRun<'a>>,
+    /// The `cursor` of the next page; null on the last.
+    next: Option<&'a str>,
+}
 
 /// List workflow runs, newest first
-#[utoipa::path(get, path = "/v1/runs", params(FilteredList),
+///
+/// The keys for `sort` are `next`, `id`, `workflow`, `state`, `started` and `record`.
+#[utoipa::path(get, path = "/v1/runs", params(RowQuery),
     responses((status = 200, body = RunPage, description = "One page.")))]
-async fn list_runs(caller: Caller, Query(query): Query<FilteredList>) -> Reply {
-    caller.reply(|service| {
-        let filter = query.filter(Subject::Runs)?;
-        let read = |page: &_, size| service.runs(&filter, page, size);
-        read_page_by_id(query.cursor.as_deref(), query.limit, query.reverse, read, |run| run.id)
-            .map(RunPage::from)
+async fn list_runs(State(app): State<App>, caller: Caller, Query(query): Query<RowQuery>) -> Reply {
+    caller.call(|service| {
+        let rows = query.read(ViewedList::Workflows, &app, |filter, order, page, size| {
+            service.list_runs(filter, order, page, size)
+        })?;
+        let items = rows.items(ListedRun::new);
+        Ok(json(StatusCode::OK, &RunPage { items, next: rows.next.as_deref() }))
     })
 }
 

@@ -1,5 +1,6 @@
 //! SLAs, their clocks, and the report.
 
+use axum::extract::State;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
@@ -9,17 +10,18 @@ use utoipa_axum::routes;
 use crate::Error;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
-use crate::http::app::Routes;
+use crate::http::app::{App, Routes};
 use crate::http::input::{self, Path, Query};
-use crate::http::paging::{Count, CountQuery, FilteredList, foreign_cursor, read_page};
+use crate::http::lists::RowQuery;
+use crate::http::paging::{Count, CountQuery};
 use crate::http::problem::{Reply, json};
 use crate::http::tokens::Caller;
 use crate::model::{
-    ClockId, ClockJson, Cursor, Page, ReportQuery, ReportRequest, ReportRow, SlaReport, Subject,
+    ClockId, ReportQuery, ReportRequest, ReportRow, SlaReport, Subject, ViewedList,
 };
 use crate::text::Language;
 use crate::transfer::{records, report_csv};
-use crate::views::{self, ClockDetails, RecordClocksJson, SlaJson};
+use crate::views::{self, ClockDetails, ListedClock, RecordClocksJson, SlaJson};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -53,37 +55,29 @@ async fn list_slas(caller: Caller) -> Reply {
 
 #[derive(Serialize, ToSchema)]
 struct ClockPage<'a> {
-    items: Vec<ClockJson<'a>>,
+    items: Vec<ListedClock<'a>>,
     /// The `cursor` of the next page; null on the last.
-    next: Option<String>,
+    next: Option<&'a str>,
 }
 
 /// List SLA clocks
 ///
 /// The stuck come first, then the live by due time, then the paused, and then the ended from the
-/// latest.
-#[utoipa::path(get, path = "/v1/clocks", params(FilteredList),
+/// latest. The keys for `sort` are `due`, `id`, `sla`, `state`, `started`, `used` and `record`.
+#[utoipa::path(get, path = "/v1/clocks", params(RowQuery),
     responses((status = 200, body = ClockPage, description = "One page.")))]
-async fn list_clocks(caller: Caller, Query(query): Query<FilteredList>) -> Reply {
+async fn list_clocks(
+    State(app): State<App>,
+    caller: Caller,
+    Query(query): Query<RowQuery>,
+) -> Reply {
     caller.call(|service| {
-        let filter = query.filter(Subject::Clocks)?;
-        let cursor = query.cursor.as_deref().map(Cursor::decode).transpose();
-        let cursor = cursor.map_err(|_| foreign_cursor())?;
-        let page = match query.reverse {
-            Some(true) => cursor.map_or(Page::Last, Page::Before),
-            _ => cursor.map_or(Page::First, Page::After),
-        };
-        let read = |size| {
-            let mut clocks = service.sla_clocks(&filter, &page, size)?;
-            if page.is_backwards() {
-                clocks.reverse();
-            }
-            Ok(clocks)
-        };
-        let (clocks, next) = read_page(query.limit, read, |last| last.position().encode())?;
+        let rows = query.read(ViewedList::Slas, &app, |filter, order, page, size| {
+            service.list_clocks(filter, order, page, size)
+        })?;
         let now = service.now();
-        let items = clocks.iter().map(|clock| clock.json(now)).collect();
-        Ok(json(StatusCode::OK, &ClockPage { items, next }))
+        let items = rows.items(|clock, fields| ListedClock::new(clock, now, fields));
+        Ok(json(StatusCode::OK, &ClockPage { items, next: rows.next.as_deref() }))
     })
 }
 

@@ -1,25 +1,25 @@
 //! Creating and reading timers.
 
+use axum::extract::State;
 use axum::http::StatusCode;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use crate::clock::Timestamp;
-use crate::http::app::Routes;
-use crate::http::input::{self, Body, BulkBody, Path, Query, parse_json};
+use crate::http::app::{App, Routes};
+use crate::http::input::{Body, BulkBody, Path, Query, parse_json};
 use crate::http::limits;
-use crate::http::paging::{Count, CountQuery, foreign_cursor, list_page, list_query, read_page};
+use crate::http::lists::RowQuery;
+use crate::http::paging::{Count, CountQuery};
 use crate::http::problem::{Problem, Reply, created, json};
 use crate::http::tokens::Caller;
 use crate::model::{
-    Cursor, Page, Sort, SortKey, Subject, Timer, TimerId, TimerRequest,
-    limits::OCCURRENCES as MOST_OCCURRENCES,
+    Subject, Timer, TimerId, TimerRequest, ViewedList, limits::OCCURRENCES as MOST_OCCURRENCES,
 };
 use crate::service::{ImportOptions, Imported, Write};
 
-use crate::views::{PreviewJson, TimerDetails};
+use crate::views::{ListedTimer, PreviewJson, TimerDetails};
 use crate::{Error, text};
 
 pub fn routes() -> Routes {
@@ -162,51 +162,31 @@ async fn preview_timer(
     })
 }
 
-list_query!(TimerQuery {
-    /// Terms that must all hold, such as `invoice state:waiting due:<2h`.
-    filter: String,
-    /// For dates in the filter that have no offset. GMT by default.
-    zone: String,
-    /// `due` by default: problems first, and then by due time.
-    sort: SortKey,
-    /// Lists from the other end.
-    reverse: bool,
-});
-list_page!(TimerPage of Timer);
+#[derive(Serialize, ToSchema)]
+struct TimerPage<'a> {
+    items: Vec<ListedTimer<'a>>,
+    /// The `cursor` of the next page; null on the last.
+    next: Option<&'a str>,
+}
 
 /// List timers
-#[utoipa::path(get, path = "/v1/timers", params(TimerQuery),
+///
+/// Problems come first, and then the rest by due time. The keys for `sort` are `due`, `id`, `name`,
+/// `state`, `started`, `left`, `progress` and `record`.
+#[utoipa::path(get, path = "/v1/timers", params(RowQuery),
     responses((status = 200, body = TimerPage, description = "One page.")))]
-async fn list_timers(caller: Caller, Query(query): Query<TimerQuery>) -> Reply {
-    caller.reply(|service| {
-        let filter =
-            input::filter(query.filter.as_deref(), Subject::Timers, query.zone.as_deref())?;
-        let key = query.sort.unwrap_or(SortKey::Due);
-        let (as_of, page) = match &query.cursor {
-            Some(cursor) => decode_cursor(cursor, key).ok_or_else(foreign_cursor)?,
-            None => (service.now(), Page::First),
-        };
-        let sort = Sort { key, descending: query.reverse.unwrap_or_default(), as_of };
-        let read = |size| service.timers(&filter, sort, &page, size);
-        read_page(query.limit, read, |last| encode_cursor(last, sort)).map(TimerPage::from)
+async fn list_timers(
+    State(app): State<App>,
+    caller: Caller,
+    Query(query): Query<RowQuery>,
+) -> Reply {
+    caller.call(|service| {
+        let rows = query.read(ViewedList::Timers, &app, |filter, order, page, size| {
+            service.list_timers(filter, order, page, size)
+        })?;
+        let items = rows.items(|timer, fields| ListedTimer { timer, fields });
+        Ok(json(StatusCode::OK, &TimerPage { items, next: rows.next.as_deref() }))
     })
-}
-
-/// A cursor carries the instant that the order is measured at, which must hold for all pages.
-fn encode_cursor(last: &Timer, sort: Sort) -> String {
-    format!(
-        "{}.{}.{}",
-        sort.key.into_str(),
-        sort.as_of.as_millis(),
-        Cursor::of(last, sort).encode()
-    )
-}
-
-fn decode_cursor(text: &str, key: SortKey) -> Option<(Timestamp, Page<Cursor>)> {
-    let (as_of, position) =
-        text.strip_prefix(key.into_str())?.strip_prefix('.')?.split_once('.')?;
-    let as_of = Timestamp::from_millis(as_of.parse().ok()?).clamp(Timestamp::MIN, Timestamp::MAX);
-    Some((as_of, Page::After(Cursor::decode(position).ok()?)))
 }
 
 /// Count timers

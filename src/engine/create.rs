@@ -185,7 +185,6 @@ fn insert(
     actor: &Actor,
 ) -> Result<Vec<Timer>> {
     let now = work.tx.now;
-    // All creations are logged before all their outcomes, so that each kind shares its rows.
     let created = actor.transition(None, State::Executing);
     for Draft { timer, changes, .. } in &mut drafts {
         if let Some(record) = timer.record.as_ref().and_then(|key| shared.get_mut(key)) {
@@ -200,12 +199,9 @@ fn insert(
         timer.since = now;
         work.tx.log(&created, timer)?;
     }
-    let mut stored = Vec::with_capacity(drafts.len());
-    for Draft { mut timer, fingerprint, .. } in drafts {
-        work.tx.log(&timers::first_outcome(&timer), &mut timer)?;
-        stored.push(StoredTimer::new(timer, fingerprint));
-    }
-    work.tx.insert_timers(&mut stored)?;
+    let mut stored: Vec<_> =
+        drafts.into_iter().map(|draft| StoredTimer::new(draft.timer, draft.fingerprint)).collect();
+    timers::insert_all(work.tx, &mut stored)?;
     // Every attached timer has its branch before any of them can end the run.
     for timer in &mut stored {
         attach(work, timer)?;

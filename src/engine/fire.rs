@@ -63,7 +63,6 @@ impl Core {
 
 fn fire_batch(work: &mut Work, mut position: QueuePosition) -> Result<Firing> {
     let now = work.tx.now;
-    let event = timers::firing();
     let mut count = FEWEST_READ;
     loop {
         let due = work.tx.due_timers(position, now, count)?;
@@ -84,34 +83,41 @@ fn fire_batch(work: &mut Work, mut position: QueuePosition) -> Result<Firing> {
             if plain == 0 {
                 visited.extend(&first.record);
             }
-            let count = if plain > 0 { plain } else { count_together(work, rest) };
-            let (taken, later) = rest.split_at(count);
+            position = rest[plain.saturating_sub(1)].position();
             let fired = work.part(|work| match (plain, &first.record) {
                 (0, Some(key)) => fire_on_record(work, key, first),
-                (0, None) => series::fire_together(work, taken),
-                _ => work.tx.fire_plain(taken, &event),
+                (0, None) => fire_with_others(work, first, &mut position),
+                _ => work.tx.fire_plain(&rest[..plain], &timers::FIRING),
             })?;
             if let Err(error) = fired {
                 tracing::error!(timer = first.id, %error, "a timer cannot be fired");
             }
-            position = taken.last().map_or(position, DueTimer::position);
             if work.is_out_of_time() {
                 return Ok(Firing::At(position));
             }
             horizon = work.tx.take_earliest_new_due().map_or(horizon, |due| due.min(horizon));
-            rest = later;
+            let passed = rest.iter().take_while(|timer| timer.position() <= position).count();
+            rest = &rest[passed..];
         }
-        count = if rest.is_empty() { (count * 4).min(MOST_READ) } else { FEWEST_READ };
+        count = match due.last() {
+            // Timers that fire together are read whole, so only the first of them is needed here.
+            Some(last) if last.position() < position => 1,
+            _ if rest.is_empty() => (count * 4).min(MOST_READ),
+            _ => FEWEST_READ,
+        };
     }
 }
 
-/// How many timers fire together with the first, which is not plain.
-fn count_together(work: &Work, due: &[DueTimer]) -> usize {
+/// Fires a timer that is not plain and has no record, and those like it that follow. `position`
+/// moves past them even if they fail.
+fn fire_with_others(work: &mut Work, first: &DueTimer, position: &mut QueuePosition) -> Result<()> {
     // After a failure, each timer must succeed or fail by itself.
     let most = if work.has_savepoints() { 1 } else { MOST_TOGETHER };
-    let is_alike =
-        |timer: &&DueTimer| timer.due == due[0].due && timer.record.is_none() && !timer.is_plain();
-    due.iter().take(most).take_while(is_alike).count().max(1)
+    let timers = work.tx.timers_due_with(first, most)?;
+    if let Some(last) = timers.last() {
+        *position = QueuePosition(first.due, last.id);
+    }
+    series::fire_together(work, timers)
 }
 
 /// A timer with a record fires as part of that record's history.

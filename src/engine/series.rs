@@ -3,15 +3,17 @@
 
 use std::sync::Arc;
 
+use chrono::NaiveDate;
+
 use super::series_run::{self, NewRun};
 use super::{Actor, Work, timers};
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
-use crate::due::{self, Following};
+use crate::due::{self, Following, Resolution};
 use crate::model::{
     Catalog, EventKind, Fields, IfMissed, PauseReason, Series, SeriesPlace, State, Timer,
 };
-use crate::store::{DueTimer, StoredRecord, StoredTimer, View};
+use crate::store::{StoredRecord, StoredTimer, View};
 use crate::{Error, text, words};
 
 /// With `missed = skip`, an occurrence that is later than this does not fire.
@@ -22,8 +24,59 @@ const MOST_CAUGHT_UP: u32 = 1000;
 /// What is left to do once a timer has fired.
 #[derive(Default)]
 struct Sequel {
-    next: Option<StoredTimer>,
+    next: Option<Next>,
     run: Option<Box<NewRun>>,
+}
+
+/// What a series' next timer does not inherit from the one that has fired.
+struct Next {
+    resolution: Resolution,
+    /// How many occurrences lie between the two.
+    passed: u64,
+    served: Option<NaiveDate>,
+    key: Option<String>,
+    fingerprint: Option<i64>,
+}
+
+impl Next {
+    /// Gives None if the series ends.
+    fn after(
+        work: &mut Work,
+        fired: &mut StoredTimer,
+        following: Following,
+    ) -> Result<Option<Self>> {
+        let Following { passed, served, next } = following;
+        let Some(resolution) = next else { return Ok(None) };
+        // The key goes along, so that it always finds the series' latest timer.
+        let fingerprint = fired.fingerprint;
+        let key = work.tx.take_key(fired)?;
+        Ok(Some(Self { resolution, passed, served, key, fingerprint }))
+    }
+
+    /// It uses up the fired timer, which spares copying its name and definition.
+    fn into_timer(self, fired: Timer, now: Timestamp) -> StoredTimer {
+        let Self { resolution, passed, served, key, fingerprint } = self;
+        let first = fired.series();
+        let at = fired.due.map_or(now, |due| due.min(now));
+        let mut next = timers::executing(fired.name, fired.spec, &resolution, at);
+        if fired.details.pauses.is_paused() {
+            next.details.pauses.add(PauseReason::Operator, now);
+        }
+        next.state = timers::apply_resolution(&mut next, resolution, now);
+        let place = fired.details.series;
+        let is_overdue = next.due.is_some_and(|due| due <= now);
+        next.details.series = SeriesPlace {
+            first,
+            earlier: place.earlier + 1 + passed,
+            caught_up: if is_overdue { place.caught_up + 1 } else { 0 },
+            served,
+            run: place.run,
+            ..SeriesPlace::default()
+        };
+        next.record = fired.record;
+        next.key = key;
+        StoredTimer::new(next, fingerprint)
+    }
 }
 
 /// Remembers what followed the last timer, because series that are due together are mostly alike.
@@ -71,17 +124,18 @@ pub fn fire(
         return Ok(());
     };
     work.tx.save_timer(timer)?;
-    insert(work, sequel.next.into_iter().collect())?;
+    let next = sequel.next.map(|next| next.into_timer(Timer::clone(timer), work.tx.now));
+    insert(work, next.into_iter().collect())?;
     sequel.run.map_or(Ok(()), |run| series_run::start(work, *run, record))
 }
 
 /// Fires due timers that have no record. One that cannot fire goes to `error`.
-pub fn fire_together(work: &mut Work, due: &[DueTimer]) -> Result<()> {
+pub fn fire_together(work: &mut Work, due: Vec<StoredTimer>) -> Result<()> {
     let mut unchanged = Vec::with_capacity(due.len());
     let mut next = Vec::with_capacity(due.len());
     let mut runs = Vec::new();
     let last = &mut LastFollowing::default();
-    for mut timer in work.tx.waiting_timers(due)? {
+    for mut timer in due {
         let place = timer.details.series;
         let fired = work.part(|work| {
             timer.check_readable()?;
@@ -96,13 +150,13 @@ pub fn fire_together(work: &mut Work, due: &[DueTimer]) -> Result<()> {
                 continue;
             }
         };
-        next.extend(sequel.next);
-        runs.extend(sequel.run);
         if timer.details.series == place {
-            unchanged.push(timer);
+            unchanged.push(timer.as_fired());
         } else {
             work.tx.save_timer(&mut timer)?;
         }
+        next.extend(sequel.next.map(|next| next.into_timer(timer.into_timer(), work.tx.now)));
+        runs.extend(sequel.run);
     }
     work.tx.save_fired(&unchanged)?;
     insert(work, next)?;
@@ -148,7 +202,7 @@ fn finish(
         log_skip(work, timer, following.passed, &Actor::system().because(why))?;
     }
     timers::finish_unsaved(work.tx, timer, record, None, operator)?;
-    Ok(Some(Sequel { next: next_timer(work, timer, following)?, run }))
+    Ok(Some(Sequel { next: Next::after(work, timer, following)?, run }))
 }
 
 /// When the timer was to fire. One that an operator has moved into the past counts from then, and
@@ -158,49 +212,14 @@ fn expected_at(timer: &Timer) -> Option<Timestamp> {
     timer.due.map(|due| if is_moved { due.max(timer.since) } else { due })
 }
 
-fn next_timer(
-    work: &mut Work,
-    timer: &mut StoredTimer,
-    following: Following,
-) -> Result<Option<StoredTimer>> {
-    let Following { passed, served, next } = following;
-    let Some(resolution) = next else { return Ok(None) };
-    let now = work.tx.now;
-    let at = timer.due.map_or(now, |due| due.min(now));
-    let mut next = timers::executing(timer.name.clone(), timer.spec.clone(), &resolution, at);
-    if timer.details.pauses.is_paused() {
-        next.details.pauses.add(PauseReason::Operator, now);
-    }
-    next.state = timers::apply_resolution(&mut next, resolution, now);
-    let place = timer.details.series;
-    let is_overdue = next.due.is_some_and(|due| due <= now);
-    next.details.series = SeriesPlace {
-        first: timer.series(),
-        earlier: place.earlier + 1 + passed,
-        caught_up: if is_overdue { place.caught_up + 1 } else { 0 },
-        served,
-        run: place.run,
-        ..SeriesPlace::default()
-    };
-    next.record.clone_from(&timer.record);
-    // The key goes along, so that it always finds the series' latest timer.
-    let fingerprint = timer.fingerprint;
-    next.key = work.tx.take_key(timer)?;
-    Ok(Some(StoredTimer::new(next, fingerprint)))
-}
-
 /// Stores the next timers of series.
 fn insert(work: &mut Work, mut next: Vec<StoredTimer>) -> Result<()> {
-    // All creations are logged before all their outcomes, so that each kind shares its rows.
     let created = Actor::system().transition(None, State::Executing);
     for timer in &mut next {
         timer.id = work.tx.new_timer_id()?;
         work.tx.log(&created, timer)?;
     }
-    for timer in &mut next {
-        work.tx.log(&timers::first_outcome(timer), timer)?;
-    }
-    work.tx.insert_timers(&mut next)
+    timers::insert_all(work.tx, &mut next)
 }
 
 fn following(

@@ -3,7 +3,7 @@
 //! `at` is always the instant in the timer's own history at which something happens. After
 //! downtime it lies before the transaction's time, which is what the event records.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::outbox::About;
 use super::{Actor, outbox};
@@ -17,9 +17,10 @@ use crate::store::{NewEvent, StoredRecord, StoredTimer, Tx};
 use crate::text::Text;
 
 /// The event of a timer whose time has come.
-pub fn firing() -> NewEvent {
-    NewEvent { fired: true, ..Actor::system().transition(Some(State::Waiting), State::Finished) }
-}
+pub static FIRING: LazyLock<NewEvent> = LazyLock::new(|| NewEvent {
+    fired: true,
+    ..Actor::system().transition(Some(State::Waiting), State::Finished)
+});
 
 /// Makes a timer that has no id, history or due time yet.
 pub fn executing(
@@ -50,6 +51,21 @@ pub fn executing(
 pub fn first_outcome(timer: &Timer) -> NewEvent {
     let event = Actor::system().transition(Some(State::Executing), timer.state);
     NewEvent { reason: fault_reason(timer), ..event }
+}
+
+/// Stores new timers with the event of their first outcome. The caller has logged all their
+/// creations before, so that each kind of event shares its rows.
+pub fn insert_all(tx: &mut Tx, timers: &mut [StoredTimer]) -> Result<()> {
+    let has_same_outcome = |one: &StoredTimer, next: &StoredTimer| {
+        one.state == next.state && one.details.fault == next.details.fault
+    };
+    for alike in timers.chunk_by_mut(has_same_outcome) {
+        let outcome = first_outcome(&alike[0]);
+        for timer in alike {
+            tx.log(&outcome, timer)?;
+        }
+    }
+    tx.insert_timers(timers)
 }
 
 fn fault_reason(timer: &Timer) -> Option<Arc<Text>> {
@@ -193,13 +209,13 @@ pub fn mark_finished(tx: &mut Tx, timer: &mut StoredTimer, operator: Option<&Act
 }
 
 fn log_finish(tx: &mut Tx, timer: &mut Timer, operator: Option<&Actor>) -> Result<()> {
-    let event = match operator {
-        Some(operator) => operator.transition(Some(timer.state), State::Finished),
-        None => firing(),
-    };
+    let from = timer.state;
     timer.state = State::Finished;
     timer.since = tx.now;
-    tx.log(&event, timer)
+    match operator {
+        Some(operator) => tx.log(&operator.transition(Some(from), State::Finished), timer),
+        None => tx.log(&FIRING, timer),
+    }
 }
 
 /// A timer in error or executing keeps track of pauses too, and counts them once it has a due time.

@@ -38,8 +38,8 @@ pub enum IfMissed {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SeriesPlace {
-    /// The first timer of the series, whose id is the series' id too.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The first timer of the series, whose id is the series' id too. It is stored in a column.
+    #[serde(skip)]
     pub first: Option<TimerId>,
     /// How many occurrences came before this one, fired or skipped.
     #[serde(skip_serializing_if = "is_default")]

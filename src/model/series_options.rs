@@ -1,5 +1,7 @@
 //! Between a series and the options that give it.
 
+use std::str::FromStr;
+
 use chrono::NaiveTime;
 
 use super::limits;
@@ -203,12 +205,23 @@ fn parse_interval(text: &str) -> Result<Duration> {
     Ok(interval)
 }
 
+/// Also reads `12.0`, which programs write in a column that has empty cells, and a typeset minus.
+/// `1.000` may be a thousand, so it is refused.
+fn parse_whole_number<T: FromStr>(text: &str) -> Option<T> {
+    let text = text.trim();
+    let whole = match text.split_once(['.', ',']) {
+        Some((whole, "0" | "00")) => whole,
+        _ => text,
+    };
+    whole.replace('\u{2212}', "-").parse().ok()
+}
+
 fn parse_day_number(text: &str, cycle: Cycle) -> Result<i32> {
     let most = cycle.most_days();
     let number = match text.trim().to_lowercase().as_str() {
         "first" | "erster" => Some(1),
         "last" | "letzter" => Some(-1),
-        number => number.parse::<i32>().ok(),
+        number => parse_whole_number(number),
     };
     number.filter(|day| (1..=most).contains(&day.unsigned_abs())).ok_or_else(|| {
         Error::invalid(text!(
@@ -241,7 +254,7 @@ fn parse_until(text: &str) -> Result<DateInput> {
 
 fn parse_times(text: &str) -> Result<u32> {
     let most = limits::TIMES;
-    let times = text.trim().parse::<u32>().ok();
+    let times = parse_whole_number::<u32>(text);
     times.filter(|times| (1..=most).contains(times)).ok_or_else(|| {
         Error::invalid(text!(
             "\"{}\" is not a whole number from 1 to {most}.",

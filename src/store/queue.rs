@@ -11,7 +11,7 @@ use super::tx::array;
 use super::{NewEvent, StoredTimer, Tx, View};
 use crate::Result;
 use crate::clock::Timestamp;
-use crate::model::{EventId, State, TimerId};
+use crate::model::{EventId, State, TimerId, TimerSpec};
 
 /// Selects waiting timers, but for those of a record that is behind: whoever brings that record up
 /// to date fires them.
@@ -55,6 +55,27 @@ impl DueTimer {
 
     pub fn position(&self) -> QueuePosition {
         QueuePosition(self.due, self.id)
+    }
+}
+
+/// Whether nothing follows from the firing of a timer with this definition.
+fn has_no_effect(spec: &TimerSpec) -> bool {
+    spec.action.is_none() && spec.series().is_none()
+}
+
+/// Just enough of a timer to save that it has fired.
+#[derive(Clone, Copy, Debug)]
+pub struct FiredTimer {
+    id: TimerId,
+    /// The row that holds the event of its firing.
+    event: EventId,
+    setup: i64,
+}
+
+impl StoredTimer {
+    /// It stands for a timer that was waiting, and in which nothing has changed but that it has fired.
+    pub fn as_fired(&self) -> FiredTimer {
+        FiredTimer { id: self.id, event: self.last_event, setup: self.saved.setup }
     }
 }
 
@@ -103,12 +124,25 @@ impl View<'_> {
         self.all(LATER, params![due, now, sql_count(limit)], read)
     }
 
-    /// Reads those of the timers that are waiting, in the order of their ids.
-    pub fn waiting_timers(&self, due: &[DueTimer]) -> Result<Vec<StoredTimer>> {
+    /// Reads `first` and the timers that follow it at the same instant, up to `limit` in all. It
+    /// stops at one that is plain or has a record.
+    pub fn timers_due_with(&self, first: &DueTimer, limit: usize) -> Result<Vec<StoredTimer>> {
         const SQL: &str = formatcp!(
-            "SELECT {COLUMNS} FROM timers WHERE id IN rarray(?) AND +state = {WAITING} ORDER BY id"
+            "SELECT {COLUMNS} FROM timers INDEXED BY timers_by_state
+             WHERE state = {WAITING} AND due = ? AND id >= ? ORDER BY id LIMIT ?"
         );
-        self.all(SQL, [array(due.iter().map(|timer| timer.id))], |row| self.read_timer(row))
+        let mut timers = Vec::new();
+        self.each(SQL, params![first.due, first.id, sql_count(limit)], |row| {
+            let timer = self.read_timer(row)?;
+            // A damaged timer looks plain, so it is taken only as the first.
+            let belongs =
+                timer.id == first.id || (timer.record.is_none() && !has_no_effect(&timer.spec));
+            if belongs {
+                timers.push(timer);
+            }
+            Ok(belongs)
+        })?;
+        Ok(timers)
     }
 
     fn read_due_timer(&self, row: &Row) -> Result<DueTimer> {
@@ -119,8 +153,7 @@ impl View<'_> {
         let mut plain_setup = None;
         if !has_runs
             && let Ok(plan) = self.plan(plan)
-            && plan.shape.action.is_none()
-            && plan.shape.series().is_none()
+            && has_no_effect(&plan.shape)
         {
             plain_setup = Some(plan.setup_id);
         }
@@ -175,7 +208,7 @@ fn read_record_timer(row: &Row) -> Result<RecordTimer> {
 impl Tx<'_> {
     /// Finishes plain timers that this transaction read as due, a row of events at a time.
     pub fn fire_plain(&mut self, timers: &[DueTimer], event: &NewEvent) -> Result<()> {
-        let mut rows = Vec::with_capacity(timers.len());
+        let mut fired = Vec::with_capacity(timers.len());
         for timer in timers {
             let Some(setup) = timer.plain_setup else { continue };
             let member = Member {
@@ -184,33 +217,25 @@ impl Tx<'_> {
                 previous: timer.last_event,
                 due: Some(timer.due),
             };
-            rows.push((self.append(event, None, member)?, timer.id));
-            self.tally.count((setup, State::Waiting), -1);
-            self.tally.count((setup, State::Finished), 1);
+            let event = self.append(event, None, member)?;
+            fired.push(FiredTimer { id: timer.id, event, setup });
         }
-        self.set_finished(&rows)
+        self.save_fired(&fired)
     }
 
-    /// Saves waiting timers in which nothing has changed but that they have fired.
-    pub fn save_fired(&mut self, timers: &[StoredTimer]) -> Result<()> {
-        for timer in timers {
-            self.tally.count((timer.saved.setup, State::Waiting), -1);
-            self.tally.count((timer.saved.setup, State::Finished), 1);
-        }
-        let rows: Vec<_> = timers.iter().map(|timer| (timer.last_event, timer.id)).collect();
-        self.set_finished(&rows)
-    }
-
-    /// Each timer comes with the row of its last event.
-    fn set_finished(&mut self, rows: &[(EventId, TimerId)]) -> Result<()> {
+    pub fn save_fired(&mut self, timers: &[FiredTimer]) -> Result<()> {
         const SQL: &str = formatcp!(
             "UPDATE timers SET state = {FINISHED}, since = ?, event = ?
              WHERE id IN rarray(?) AND +state = {WAITING}"
         );
-        for same_row in rows.chunk_by(|(one, _), (next, _)| one == next) {
-            let (event_row, _) = same_row[0];
-            let ids = array(same_row.iter().map(|(_, id)| *id));
-            self.update(same_row.len(), SQL, params![self.now, event_row, ids])?;
+        for same_row in timers.chunk_by(|one, next| one.event == next.event) {
+            let ids = array(same_row.iter().map(|timer| timer.id));
+            self.update(same_row.len(), SQL, params![self.now, same_row[0].event, ids])?;
+        }
+        for same_setup in timers.chunk_by(|one, next| one.setup == next.setup) {
+            let (setup, count) = (same_setup[0].setup, sql_count(same_setup.len()));
+            self.tally.count((setup, State::Waiting), -count);
+            self.tally.count((setup, State::Finished), count);
         }
         Ok(())
     }

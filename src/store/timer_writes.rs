@@ -1,17 +1,19 @@
 //! Writes timers to their rows, and keeps the totals in step.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Statement, params};
 
 use super::caches::PlanIds;
 use super::codes::Code;
 use super::figures::{Figures, with_given};
-use super::timers::{Saved, StoredTimer, TimerRow, details_json};
+use super::timers::{Saved, StoredTimer, TimerRow};
+use super::tx::to_json;
 use super::{NewEvent, Task, Tx, failure};
 use crate::Result;
 use crate::clock::Duration;
-use crate::model::{NO_DUE, State, Timer, TimerId};
+use crate::model::{Details, NO_DUE, State, Timer, TimerId};
 
 /// The engine looks for new work this often by itself; a timer due sooner must wake it.
 const SOON: Duration = Duration::millis(100);
@@ -19,7 +21,7 @@ const SOON: Duration = Duration::millis(100);
 /// The columns of a row.
 const WIDTH: usize = 19;
 /// A statement opens every index anew, so new timers share one. This many do.
-const ROWS_AT_ONCE: usize = 32;
+const ROWS_AT_ONCE: usize = 64;
 
 /// `OR FAIL` spares a journal for the statement. Whoever fails is rolled back anyway.
 fn insert_sql(rows: usize) -> String {
@@ -29,6 +31,67 @@ fn insert_sql(rows: usize) -> String {
 
 static INSERT_ONE: LazyLock<String> = LazyLock::new(|| insert_sql(1));
 static INSERT_MANY: LazyLock<String> = LazyLock::new(|| insert_sql(ROWS_AT_ONCE));
+
+/// Writes details as JSON. It remembers the last, because timers that are stored together mostly
+/// have the same.
+#[derive(Default)]
+struct DetailsWriter {
+    details: Details,
+    json: Option<String>,
+}
+
+impl DetailsWriter {
+    /// Gives None for details that are empty.
+    fn json_of(&mut self, timer: &Timer) -> Result<Option<&str>> {
+        let mut details = timer.details.clone();
+        details.series.first = None;
+        if details != self.details {
+            self.json = if details == Details::default() { None } else { Some(to_json(&details)?) };
+            self.details = details;
+        }
+        Ok(self.json.as_deref())
+    }
+}
+
+/// Binds the timer's columns to the parameters that follow the first `skipped`. A statement comes
+/// from the cache with every parameter NULL, so those are left out.
+fn bind(
+    statement: &mut Statement,
+    skipped: usize,
+    timer: &StoredTimer,
+    plan: i64,
+    details: Option<&str>,
+) -> Result<()> {
+    let number = |number: Option<i64>| number.map_or(ValueRef::Null, ValueRef::Integer);
+    let Figures { given, date, whole, amount, calculated } = Figures::of(timer);
+    let columns: [ValueRef; WIDTH] = [
+        ValueRef::Integer(timer.id),
+        ValueRef::Integer(timer.state.code()),
+        ValueRef::Integer(timer.due.unwrap_or(NO_DUE).as_millis()),
+        ValueRef::Integer(timer.since.as_millis()),
+        ValueRef::Integer(timer.last_event),
+        ValueRef::Integer(plan),
+        number(timer.run),
+        timer.name.as_str().into(),
+        ValueRef::Integer(timer.started.as_millis()),
+        number(given),
+        number(date),
+        number(whole),
+        number(amount),
+        number(calculated),
+        timer.key.as_deref().into(),
+        number(timer.fingerprint),
+        timer.record.as_deref().into(),
+        details.into(),
+        number(timer.details.series.first),
+    ];
+    for (index, value) in columns.into_iter().enumerate() {
+        if value != ValueRef::Null {
+            statement.raw_bind_parameter(skipped + index + 1, ToSqlOutput::Borrowed(value))?;
+        }
+    }
+    Ok(())
+}
 
 impl Tx<'_> {
     pub fn new_timer_id(&mut self) -> Result<TimerId> {
@@ -52,18 +115,29 @@ impl Tx<'_> {
 
     /// Stores timers that [`StoredTimer::new`] has made.
     pub fn insert_timers(&mut self, timers: &mut [StoredTimer]) -> Result<()> {
-        let (many, rest) = timers.split_at_mut(timers.len() / ROWS_AT_ONCE * ROWS_AT_ONCE);
-        let many = many.chunks_mut(ROWS_AT_ONCE).map(|rows| (&*INSERT_MANY, rows));
-        for (sql, rows) in many.chain(rest.chunks_mut(1).map(|row| (&*INSERT_ONE, row))) {
-            let mut statement = self.db.prepare_cached(sql)?;
-            for (index, timer) in rows.iter_mut().enumerate() {
-                let ids = self.bind(&mut statement, index * WIDTH, timer)?;
+        let has_same_plan = |one: &StoredTimer, next: &StoredTimer| {
+            Arc::ptr_eq(&one.setup, &next.setup) && one.spec == next.spec
+        };
+        let mut rows = Vec::with_capacity(timers.len());
+        for alike in timers.chunk_by_mut(has_same_plan) {
+            let ids = self.pin_plan_of(&alike[0])?;
+            for timer in alike {
                 timer.saved = Saved::of(timer, ids.setup);
+                rows.push((&*timer, ids.plan));
+            }
+        }
+        let mut details = DetailsWriter::default();
+        let many = rows.chunks_exact(ROWS_AT_ONCE);
+        let single = many.remainder().chunks(1).map(|row| (&INSERT_ONE, row));
+        for (sql, rows) in many.map(|rows| (&INSERT_MANY, rows)).chain(single) {
+            let mut statement = self.db.prepare_cached(sql)?;
+            for (index, (timer, plan)) in rows.iter().enumerate() {
+                bind(&mut statement, index * WIDTH, timer, *plan, details.json_of(timer)?)?;
             }
             statement.raw_execute()?;
-            for timer in rows {
-                self.count_saved(timer);
-            }
+        }
+        for timer in timers {
+            self.count_saved(timer);
         }
         Ok(())
     }
@@ -80,7 +154,8 @@ impl Tx<'_> {
                            given = ?10, date = ?11, whole = ?12, amount = ?13, calculated = ?14, fingerprint = ?16, details = ?18
                        WHERE id = ?1 AND +state = ?20 AND event = ?21";
             let mut statement = self.db.prepare_cached(sql)?;
-            let ids = self.bind(&mut statement, 0, timer)?;
+            let ids = self.pin_plan_of(timer)?;
+            bind(&mut statement, 0, timer, ids.plan, DetailsWriter::default().json_of(timer)?)?;
             statement.raw_bind_parameter(WIDTH + 1, saved.state.code())?;
             statement.raw_bind_parameter(WIDTH + 2, saved.last_event)?;
             failure::check_changed(statement.raw_execute()?, 1)?;
@@ -139,11 +214,12 @@ impl Tx<'_> {
             due: timer.due.unwrap_or(NO_DUE).as_millis(),
             since: timer.since.as_millis(),
             event: timer.last_event,
-            plan: self.pin_plan(with_given(&timer.spec, 0), &timer.setup)?.plan,
+            plan: self.pin_plan_of(&timer)?.plan,
             run: timer.run,
             started: timer.started.as_millis(),
             figures: Figures::of(&timer),
-            details: details_json(&timer)?,
+            details: DetailsWriter::default().json_of(&timer)?.map(str::to_owned),
+            series: timer.details.series.first,
             fingerprint,
             name: timer.name,
             key: timer.key,
@@ -151,40 +227,8 @@ impl Tx<'_> {
         })
     }
 
-    /// Pins the timer's plan, and binds its columns to the parameters that follow the first `skipped`.
-    fn bind(
-        &mut self,
-        statement: &mut Statement,
-        skipped: usize,
-        timer: &StoredTimer,
-    ) -> Result<PlanIds> {
-        let ids = self.pin_plan(with_given(&timer.spec, 0), &timer.setup)?;
-        let Figures { given, date, whole, amount, calculated } = Figures::of(timer);
-        let columns = params![
-            timer.id,
-            timer.state.code(),
-            timer.due.unwrap_or(NO_DUE),
-            timer.since,
-            timer.last_event,
-            ids.plan,
-            timer.run,
-            timer.name,
-            timer.started,
-            given,
-            date,
-            whole,
-            amount,
-            calculated,
-            timer.key,
-            timer.fingerprint,
-            timer.record,
-            details_json(timer)?,
-            timer.details.series.first
-        ];
-        for (index, value) in columns.iter().enumerate() {
-            statement.raw_bind_parameter(skipped + index + 1, value)?;
-        }
-        Ok(ids)
+    fn pin_plan_of(&mut self, timer: &Timer) -> Result<PlanIds> {
+        self.pin_plan(with_given(&timer.spec, 0), &timer.setup)
     }
 
     /// Counts a timer that has just been written, and notes the work that it brings.

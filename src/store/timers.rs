@@ -11,7 +11,7 @@ use super::codes::{Code, FINISHED};
 use super::columns::{columns, sql_count};
 use super::definitions::Plan;
 use super::figures::{Figures, with_given};
-use super::tx::{array, to_json};
+use super::tx::array;
 use super::{View, failure};
 use crate::calendar::Zone;
 use crate::clock::{Duration, Timestamp};
@@ -38,7 +38,8 @@ columns!(
     KEY,
     FINGERPRINT,
     RECORD,
-    DETAILS
+    DETAILS,
+    SERIES
 );
 pub(super) const COLUMNS: &str = column::LIST;
 
@@ -116,13 +117,9 @@ pub(super) struct TimerRow {
     pub fingerprint: Option<i64>,
     pub record: Option<String>,
     pub details: Option<String>,
-}
-
-pub(super) fn details_json(timer: &Timer) -> Result<Option<String>> {
-    if timer.details == Details::default() {
-        return Ok(None);
-    }
-    to_json(&timer.details).map(Some)
+    /// What is staged is never a later timer of a series.
+    #[serde(skip)]
+    pub series: Option<TimerId>,
 }
 
 fn read_row(row: &Row) -> Result<TimerRow> {
@@ -158,6 +155,7 @@ fn read_row(row: &Row) -> Result<TimerRow> {
         fingerprint: row.get(column::FINGERPRINT)?,
         record,
         details: unreadable.or(details),
+        series: row.get(column::SERIES)?,
     })
 }
 
@@ -178,7 +176,7 @@ impl View<'_> {
             let details = row.details.as_deref().map(serde_json::from_str).transpose();
             Ok((plan, details.map_err(failure::bad_row)?.unwrap_or_default()))
         });
-        let (plan, details, damage) = match readable {
+        let (plan, mut details, damage) = match readable {
             Ok((plan, details)) => (plan, details, None),
             Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
             Err(error) => {
@@ -192,6 +190,7 @@ impl View<'_> {
                 (Arc::new(blank), details, Some(error))
             }
         };
+        details.series.first = row.series;
         let calculation = row.figures.calculation(&plan.shape, row.due);
         let due = Timestamp::from_millis(row.due);
         let timer = Box::new(Timer {

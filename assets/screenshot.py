@@ -28,7 +28,8 @@ PALETTES = {
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 12, 26, 16
 # Each arm of a box character, from the middle of its cell.
 ARMS = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu",
-        "├": "udr", "┤": "udl", "┬": "lrd", "┴": "lru"}
+        "├": "udr", "┤": "udl", "┬": "lrd", "┴": "lru", "┼": "lrud",
+        "╮": "ld", "╰": "ru", "╯": "lu"}
 SHADES = {"▓": 0.75, "░": 0.35}
 BARS = "▁▂▃▄▅▆▇█"
 

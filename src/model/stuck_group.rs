@@ -1,10 +1,11 @@
 //! What is stuck for the same cause, taken together.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use super::{Remedy, Stuck, TargetKind};
+use super::{Remedy, Stuck, TargetKind, Workflow};
 use crate::clock::Timestamp;
 use crate::text::{Language, Text};
 
@@ -178,9 +179,11 @@ fn without_key(message: &str, key: &str) -> String {
 }
 
 /// Where the live runs of one workflow stand.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RunsByStep {
     pub workflow: String,
+    /// Its definition, unless the config no longer has one.
+    pub today: Option<Arc<Workflow>>,
     pub runs: u64,
     /// Today's steps in their order, and then those that only earlier definitions have.
     pub steps: Vec<RunsAtStep>,
@@ -194,6 +197,8 @@ pub struct RunsAtStep {
     /// A run with parallel branches counts at each of their steps.
     pub runs: u64,
     pub stuck: u64,
+    /// When the first of their waiting timers or timeouts at this step is due.
+    pub next_due: Option<Timestamp>,
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! The store as a whole: totals, past and coming firings, and timers that would move.
 
+mod record;
+
 use std::collections::BTreeMap;
 
 use super::Service;

@@ -1,5 +1,6 @@
 //! The stuck list by cause, and where the runs of a workflow stand.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use super::Service;
@@ -74,21 +75,23 @@ impl Service {
             kind: step.kind.name(),
             runs: 0,
             stuck: 0,
+            next_due: None,
         };
-        let catalog = self.catalog();
-        let today = catalog.workflows.get(workflow).map_or(&[][..], |today| &today.steps);
-        let mut steps: Vec<_> = today.iter().map(empty).collect();
+        let today = self.catalog().workflows.get(workflow).cloned();
+        let mut steps: Vec<_> = today.iter().flat_map(|today| &today.steps).map(empty).collect();
+        let mut indexes: HashMap<_, _> =
+            steps.iter().map(|known| fold_case(&known.step)).zip(0..).collect();
         for count in counts {
             let Some(step) = count.workflow.steps.get(count.step) else { continue };
-            let name = fold_case(&step.name);
-            let known = steps.iter().position(|known| fold_case(&known.step) == name);
-            let index = known.unwrap_or(steps.len());
-            if known.is_none() {
+            let index = *indexes.entry(fold_case(&step.name)).or_insert(steps.len());
+            if index == steps.len() {
                 steps.push(empty(step));
             }
-            steps[index].runs += count.runs;
-            steps[index].stuck += count.stuck;
+            let at = &mut steps[index];
+            at.runs += count.runs;
+            at.stuck += count.stuck;
+            at.next_due = at.next_due.into_iter().chain(count.next_due).min();
         }
-        Ok(RunsByStep { workflow: workflow.to_owned(), runs, steps })
+        Ok(RunsByStep { workflow: workflow.to_owned(), today, runs, steps })
     }
 }

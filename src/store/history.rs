@@ -1,5 +1,7 @@
 //! The events of one timer or run, found without reading the whole log.
 
+mod record;
+
 use super::View;
 use super::columns::sql_count;
 use super::event_row::{COLUMNS, EventRow};

@@ -3,6 +3,7 @@
 mod clocks;
 mod config_file;
 mod future;
+mod history;
 mod jobs;
 mod queries;
 mod rows;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 pub use config_file::ConfigFile;
 pub use future::{FutureBasis, FutureOfRun};
+pub use history::History;
 
 use super::confirm::{Batch, Change};
 use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
@@ -27,7 +29,7 @@ use crate::model::{
     ActId, Activity, ArgumentValues, Catalog, ClockCounts, ClockId, ConfigPlan, Cursor, Fields,
     Filter, Held, HoldBacklog, HoldScope, OperationSpec, Record, ReleaseOptions, Released,
     ReportRequest, RunId, RunRequest, RunsByStep, SlaClock, SlaReport, Summary, Timer, TimerEdit,
-    TimerId, TimerRequest, Version,
+    TimerId, TimerRequest,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordChange, RecordClocks, Report,
@@ -89,7 +91,7 @@ pub enum Query {
     Report(Box<ReportRequest>),
     /// Finds the fields that a report can be grouped by.
     ClockFields,
-    /// Reads the latest `limit` versions of a record.
+    /// Reads a record's latest `limit` versions, and as many of its timers, runs and deliveries.
     History {
         key: String,
         limit: usize,
@@ -212,7 +214,7 @@ pub enum Answer {
     },
     Report(Box<ReportRequest>, SlaReport),
     ClockFields(Vec<String>),
-    History(History),
+    History(Box<History>),
     Summary {
         summary: Box<Summary>,
         has_pending_deliveries: bool,
@@ -245,14 +247,6 @@ pub struct ClockDetails {
     pub found: ClockInspection,
     /// These are its record's clocks, itself included, in the order of their starts.
     pub of_record: Vec<SlaClock>,
-}
-
-#[derive(Clone, Debug)]
-pub struct History {
-    pub key: String,
-    /// These are the record's latest versions, newest first.
-    pub versions: Vec<Version>,
-    pub has_earlier: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

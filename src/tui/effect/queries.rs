@@ -46,11 +46,7 @@ impl Query {
             Self::Report(request) => Answer::Report(request.clone(), service.report(request)?),
             Self::ClockFields => Answer::ClockFields(clocks::fields(service)?),
             Self::History { key, limit } => {
-                let mut versions = service.record_history(key, None, limit + 1)?;
-                versions.reverse();
-                let has_earlier = versions.len() > *limit;
-                versions.truncate(*limit);
-                Answer::History(History { key: key.clone(), versions, has_earlier })
+                Answer::History(Box::new(History::read(service, key, *limit)?))
             }
             Self::Summary => {
                 let summary = Box::new(service.summary()?);

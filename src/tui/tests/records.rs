@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::Console;
 use crate::ErrorKind;
 use crate::clock::Duration;
-use crate::model::{Filter, Page};
+use crate::model::{Filter, HoldScope, Operation, Page};
+use crate::text::Language;
+use crate::tui::effect::History;
 
 fn set(console: &Console, key: &str, changes: Value) {
     let service = console.service.acting_as("desk (http)");
@@ -21,7 +23,7 @@ fn the_history_follows_the_cursor_and_the_store() {
     console.clock.advance(Duration::minutes(5));
     set(&console, "B", json!({ "team": "network" }));
     console.refresh();
-    console.shows("16:05:00  desk (http)  team desk → network");
+    console.shows("16:05:00 ● Version 2  team desk → network").shows("desk (http)");
 }
 
 #[test]
@@ -64,4 +66,74 @@ fn a_record_in_use_is_not_deleted() {
     let mut console = Console::busy();
     console.press("Rxy").shows("\"INC-2207\" is in use (live runs: 1");
     assert!(console.service.record("INC-2207").is_ok());
+}
+
+/// An invoice that was disputed for a day, and whose first reminder has gone out since.
+fn with_an_invoice() -> Console {
+    let mut console = Console::with_examples();
+    console.start("dunning", "INV-1", &json!({ "status": "open", "due_date": "2027-03-24" }));
+    console.pass(Duration::hours(2));
+    set(&console, "INV-1", json!({ "status": "disputed" }));
+    console.pass(Duration::days(1));
+    set(&console, "INV-1", json!({ "status": "open" }));
+    console.service.hold(&HoldScope::All, None).unwrap();
+    console.pass(Duration::hours(40));
+    console.pass(Duration::hours(3));
+    console
+}
+
+#[test]
+fn the_timeline_has_timers_pauses_changes_and_deliveries_and_what_comes_next() {
+    let mut console = with_an_invoice();
+    let pane = console.press("R").shows("14 days overdue").screen();
+    console.resize(120, 35);
+    console.press("H").shows("fires in").shows("paused").shows("→ send-letter");
+    let page = console.screen();
+    console.model.settings.language = Language::German;
+    console.resize(80, 24);
+    let german = console.screen();
+    console.resize(40, 10);
+    insta::assert_snapshot!("timeline", [pane, page, german, console.screen()].join("\n\n"));
+}
+
+#[test]
+fn a_timer_that_an_operator_paused_and_cancelled_says_who_and_why() {
+    let mut console = Console::empty();
+    let id = console
+        .add(json!({ "name": "Callback", "duration": "3h", "record": "A", "set": { "n": 1 } }));
+    for (operation, reason) in [(Operation::Pause, None), (Operation::Cancel, Some("she replied"))]
+    {
+        console.clock.advance(Duration::minutes(10));
+        console.service.operate(operation, &[id], reason).unwrap();
+    }
+    let screen = console.press("RH").hides("fires in").screen();
+    let entries: Vec<_> = screen.lines().filter(|line| line.contains("#1 Callback")).collect();
+    let expected = ["16:20:00 – #1 Callback  cancelled · she replied", "paused", "due today 19:00"];
+    assert_eq!(entries.len(), expected.len(), "{screen}");
+    for (entry, expected) in entries.iter().zip(expected) {
+        assert!(entry.contains(expected) && entry.contains("ops1"), "{screen}");
+    }
+}
+
+#[test]
+fn a_record_with_many_timers_is_read_in_part_and_shows_no_older_changes() {
+    let mut console = Console::empty();
+    set(&console, "A", json!({ "state": "open" }));
+    let request =
+        |minutes| json!({ "name": "poll", "duration": format!("{minutes}m"), "record": "A" });
+    let requests: Vec<_> =
+        (1..=600).map(|minutes| serde_json::from_value(request(minutes)).unwrap()).collect();
+    console.service.create_all(&requests).unwrap();
+    for _ in 0..30 {
+        console.clock.advance(Duration::minutes(10));
+        console.service.tick().unwrap();
+    }
+    let history = History::read(&console.service, "A", 20).unwrap();
+    let mut ids: Vec<_> = history.timers.iter().map(|(timer, _)| timer.id).collect();
+    ids.sort_unstable();
+    assert_eq!(ids, Vec::from_iter(281..=320));
+    assert!(history.has_earlier && !history.covers(history.versions[0].at));
+
+    console.press("RH").shows("#301 poll").shows("More follows later").shows("#300 poll");
+    console.press("G").hides("state  - → open").press("GG").shows("state  - → open");
 }

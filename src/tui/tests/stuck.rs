@@ -94,3 +94,14 @@ fn a_group_whose_step_is_renamed_opens_the_migration_with_its_picker() {
 fn a_timer_of_its_own_is_mended_in_its_form() {
     Console::with_typo().press("!j").shows("m edit the timer").press("m").shows("answer = eod");
 }
+
+#[test]
+fn the_workflow_shows_its_next_timeout_and_the_steps_that_the_config_has_lost() {
+    let mut console = Console::with_typo();
+    console.resize(120, 35);
+    console.press("!").shows("12 stuck").shows("next in 27d 11h");
+    console.reload(&format!("{CONFIG}{}", TYPO.replace("await decision", "wait")));
+    let screen = console.press("!").screen();
+    let lost = screen.lines().find(|line| line.contains("● await decision"));
+    assert!(lost.is_some_and(|line| line.contains("no longer in the config")), "{screen}");
+}

@@ -263,7 +263,7 @@ fn the_dialog_asks_for_each_argument_of_an_operation() {
         kind: ArgumentKind::Text,
         is_required: true,
         label: Wording("New owner", "Neuer Besitzer"),
-        help: "",
+        help: crate::text::Wording("", ""),
         example: "",
     };
     let mut console = Console::numbered(1);

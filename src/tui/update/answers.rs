@@ -106,7 +106,7 @@ fn take(model: &mut Model, answer: Answer) {
                 page.fields = fields;
             }
         }
-        Answer::History(history) => model.data.history = Some(history),
+        Answer::History(history) => model.data.history = Some(*history),
         Answer::Summary { summary, has_pending_deliveries, catalog, config_version } => {
             model.data.catalog = catalog;
             model.data.config_version = config_version;

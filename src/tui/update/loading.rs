@@ -79,6 +79,9 @@ fn wanted(model: &Model) -> Vec<Query> {
             Query::Coverage { midnight, config_version: model.data.config_version },
         ]);
         wanted.extend(future_of_run(model));
+        if let Some(Item::Run(run, _)) = model.selected_in_view() {
+            wanted.push(Query::RunsByStep(run.name().to_owned()));
+        }
         // These stay wanted under other pages, so that coming back does not count again.
         if model.tabs[model.tab].source.kind == ListKind::Clocks || kind == ListKind::Clocks {
             let month = Period::THIS_MONTH.request(model.now, model.zone());

@@ -29,7 +29,7 @@ pub fn vertically(model: &mut Model, by: isize) {
         Some(Page::History { limit, scroll, .. }) => {
             *scroll = scrolled(*scroll);
             let loaded = model.data.history.as_ref().filter(|history| history.has_earlier);
-            if *scroll == most && loaded.is_some_and(|history| history.versions.len() == *limit) {
+            if *scroll == most && loaded.is_some_and(|history| history.limit == *limit) {
                 *limit += VERSIONS_AT_A_TIME;
             }
         }

@@ -3,12 +3,13 @@
 
 use chrono::{Datelike, NaiveDate, NaiveTime, Weekday};
 
-use super::line::{Line, line, muted, plain};
+use super::line::{Line, line, muted, plain, width};
 use super::markers::Markers;
 use super::strip::day_label;
 use crate::calendar::{Interval, Zone};
 use crate::clock::{Duration, Timestamp};
 use crate::text::Language;
+use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::views::round_down;
 use crate::words;
@@ -73,6 +74,49 @@ impl Axis {
         Self { whole, segments, weight, cells: cells.max(1) }
     }
 
+    /// Makes an axis through `moments`, which are in order. A long wait between two takes only a
+    /// little more room than a short one, so that minutes and weeks fit into one picture.
+    pub fn between(moments: &[Timestamp], cells: usize) -> Self {
+        let start = moments.first().copied().unwrap_or_default();
+        let end = moments.last().copied().filter(|end| *end > start);
+        let whole = Interval { start, end: end.unwrap_or(start + Duration::minutes(1)) };
+        let segment = |time: Interval| {
+            let fourth_root = (time.length().as_millis().isqrt() * 1_000_000).isqrt();
+            Segment { time, is_open: true, weight: fourth_root }
+        };
+        let times = moments.windows(2).map(|pair| Interval { start: pair[0], end: pair[1] });
+        let mut segments: Vec<_> = times.map(segment).collect();
+        segments.extend(end.is_none().then(|| segment(whole)));
+        let weight = segments.iter().map(|it| it.weight).sum();
+        Self { whole, segments, weight, cells: cells.max(1) }
+    }
+
+    /// Labels the present, both ends, and as many of the other `moments` as there is room for.
+    pub fn scale_of_moments(&self, model: &Model, moments: &[Timestamp]) -> Line {
+        let mut markers = Markers::new(self.cells);
+        self.label_now(&mut markers, model.now, model.language());
+        let zone = model.zone();
+        let mut labelled = Vec::new();
+        let ends = moments.last().into_iter().chain(moments.first());
+        for &at in ends.chain(moments).filter(|at| **at != model.now) {
+            let local = zone.local(at);
+            let time = local.format("%H:%M").to_string();
+            let text = match (local.date() - zone.local(model.now).date()).num_days().abs() {
+                0 => time,
+                1..=6 => format!("{} {time}", words::weekday(local.date(), model.language())),
+                _ => words::day(local.date(), model.language()),
+            };
+            let last_start = self.cells.saturating_sub(width(&text));
+            let is_last = at == self.whole.end;
+            let cell = self.cell_of(at).map(|cell| if is_last { last_start } else { cell });
+            if !labelled.contains(&text) && cell.is_some_and(|cell| markers.put(cell, muted(&text)))
+            {
+                labelled.push(text);
+            }
+        }
+        markers.into_line()
+    }
+
     /// Returns the cell that holds `at`, if the axis reaches that far.
     pub fn cell_of(&self, at: Timestamp) -> Option<usize> {
         if at < self.whole.start || at > self.whole.end {
@@ -112,16 +156,19 @@ impl Axis {
     pub fn scale(&self, now: Timestamp, zone: Zone, language: Language) -> Line {
         let mut markers = Markers::new(self.cells);
         self.label_days(&mut markers, zone, language);
-        if let Some(cell) = self.cell_of(now) {
-            let word = language.pick("now", "jetzt");
-            if !markers.put(cell, line(Role::Title, format!("↓{word}")))
-                && let Some(start) = cell.checked_sub(word.len())
-            {
-                markers.put(start, line(Role::Title, format!("{word}↓")));
-            }
-        }
+        self.label_now(&mut markers, now, language);
         self.label_hours(&mut markers, zone);
         markers.into_line()
+    }
+
+    fn label_now(&self, markers: &mut Markers, now: Timestamp, language: Language) {
+        let Some(cell) = self.cell_of(now) else { return };
+        let word = language.pick("now", "jetzt");
+        if !markers.put(cell, line(Role::Title, format!("↓{word}")))
+            && let Some(start) = cell.checked_sub(word.len())
+        {
+            markers.put(start, line(Role::Title, format!("{word}↓")));
+        }
     }
 
     fn label(&self, markers: &mut Markers, at: Timestamp, text: Line) {

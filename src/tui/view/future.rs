@@ -1,5 +1,6 @@
 //! What a run will do if nothing changes.
 
+use super::diagram::is_zoomed;
 use super::line::{Line, line, muted, strong, widest, wrap};
 use super::panes::{Pane, Space};
 use super::parts::short_time;
@@ -62,10 +63,12 @@ pub fn paragraph(model: &Model, run: &Run, room: usize) -> Vec<Line> {
     std::iter::once(title(model, run)).chain(entries(model, run, room).concat()).collect()
 }
 
-/// A run that has ended has no future.
+/// Takes at most `space`. A run that has ended has no future.
 pub fn pane(model: &Model, run: &Run, space: Space) -> Option<Pane> {
-    let lines = || shortened(model, entries(model, run, space.width), space.rows / 2);
-    run.is_live().then(|| Pane::new(title(model, run), lines()))
+    let height = if is_zoomed(model) { usize::MAX } else { space.rows.max(1) };
+    let lines =
+        run.is_live().then(|| shortened(model, entries(model, run, space.width), height))?;
+    Some(Pane { least: lines.len(), ..Pane::new(title(model, run), lines) })
 }
 
 /// Keeps the first steps and the end, which matter most.

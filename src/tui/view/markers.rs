@@ -86,7 +86,8 @@ impl Markers {
         free.map_or(cell, |free| free.saturating_sub(1))
     }
 
-    fn write(&mut self, cell: usize, text: Line) {
+    /// Writes `text` from `cell` on, whatever stands there.
+    pub fn write(&mut self, cell: usize, text: Line) {
         self.taken.iter_mut().skip(cell).take(text.width()).for_each(|taken| *taken = true);
         self.line = std::mem::take(&mut self.line).overwrite(cell, text);
     }

@@ -1,40 +1,69 @@
 //! A run's steps, the routes between them, and where it stands.
 
-use super::future;
+use std::collections::{HashMap, HashSet};
+
+use super::diagram::{Diagram, Mark, about, is_zoomed};
 use super::line::{Line, line, muted, plain, strong};
 use super::panes::{Pane, Space};
-use super::parts::{StateStyle, countdown, short_time_in_zone};
-use super::table::{Column, aligned};
-use crate::model::{Branch, BranchStatus, Run, State, Step, Timer, outcome};
-use crate::text::Language;
+use super::parts::{StateStyle, countdown, number, short_time, short_time_in_zone};
+use super::stuck::gist;
+use super::{future, workflow};
+use crate::model::{Branch, BranchStatus, Run, RunsByStep, State, Timer, Visit, outcome};
+use crate::text::{Language, fold_case};
 use crate::tr;
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
 use crate::views::{self, StepProgress, StepRow};
 
-pub struct Diagram {
-    pub lines: Vec<Line>,
-    /// This is the line of the first step at which the run stands.
-    current: usize,
-}
-
-impl Diagram {
-    pub fn around_current(self, height: usize) -> Vec<Line> {
-        let first =
-            self.current.saturating_sub(height / 2).min(self.lines.len().saturating_sub(height));
-        self.lines.into_iter().skip(first).take(height).collect()
-    }
-}
+/// A long tree leaves the run's future a third of the rows, once there are this many.
+const ROWS_FOR_FUTURE: usize = 9;
 
 pub fn title(run: &Run, language: Language) -> String {
     tr!(language, "Run {} {}", "Lauf {} {}", run.id, run.name())
 }
 
-/// Gives the run's steps, and its future.
+/// Shows the run's tree and its future. The workflow's live runs get a pane where there is room, and
+/// else a column in the run's tree.
 pub fn panes(model: &Model, run: &Run, space: Space) -> Vec<Pane> {
-    let Diagram { lines, current } = diagram(model, run, model.timers_of_run(), None, space.width);
-    let steps = Pane::new(strong(title(run, model.language())), lines).with_focus(current);
-    [Some(steps), future::pane(model, run, space)].into_iter().flatten().collect()
+    let language = model.language();
+    let steps = run.workflow.steps.len();
+    let counts = workflow::counts(model, run.name());
+    // The count of one run would only repeat its own tree.
+    let counts = counts.filter(|counts| counts.runs > u64::from(run.is_live()));
+    let has_pane = is_zoomed(model) || space.rows >= 2 * steps + ROWS_FOR_FUTURE;
+    let in_column = counts.filter(|_| !has_pane);
+
+    let mut marks = marks(model, run, model.timers_of_run());
+    let mut aside = Line::default();
+    if let Some(counts) = in_column {
+        add_tallies(model, run, counts, &mut marks);
+        let runs = number(counts.runs, language);
+        aside = muted(tr!(language, "live runs: {runs}", "aktive Läufe: {runs}"));
+    }
+    let has_future = run.is_live() && space.rows >= ROWS_FOR_FUTURE;
+    let most = if has_future && steps > space.rows { space.rows * 2 / 3 } else { space.rows };
+    let lines = tree(model, run, marks, space.width).for_pane(model, most);
+    let mut left = space.rows.saturating_sub(lines.len() + 1);
+    let least = lines.len();
+    let own = Pane::new(strong(title(run, language)), lines).with_aside(aside).with_least(least);
+
+    let of_workflow = counts.filter(|_| has_pane).map(|counts| {
+        let pane = workflow::pane(model, counts, Space { rows: steps.max(left / 2), ..space });
+        left = left.saturating_sub(pane.lines.len() + 1);
+        pane
+    });
+    let future = future::pane(model, run, Space { rows: left, ..space });
+    [Some(own), future, of_workflow].into_iter().flatten().collect()
+}
+
+fn add_tallies(model: &Model, run: &Run, counts: &RunsByStep, marks: &mut [Mark]) {
+    let occupied = counts.steps.iter().filter(|at| at.runs > 0);
+    let by_name: HashMap<_, _> = occupied.map(|at| (fold_case(&at.step), at)).collect();
+    for (step, mark) in run.workflow.steps.iter().zip(marks) {
+        if let Some(at) = by_name.get(&fold_case(&step.name)) {
+            mark.aside = workflow::tally(model, at);
+        }
+    }
 }
 
 /// Names the steps at which the run stands.
@@ -62,78 +91,110 @@ pub fn diagram(
     focus: Option<&Timer>,
     room: usize,
 ) -> Diagram {
-    let language = model.language();
+    let mut marks = marks(model, run, timers);
+    if let Some(mark) = focus.and_then(|timer| marks.get_mut(run.step_of_timer(timer)?)) {
+        mark.status = line(Role::Title, model.language().pick("this timer", "dieser Timer"));
+        mark.weight = u64::MAX;
+    }
+    tree(model, run, marks, room)
+}
+
+fn tree(model: &Model, run: &Run, marks: Vec<Mark>, room: usize) -> Diagram {
     let steps = &run.workflow.steps;
-    let focused = focus.and_then(|timer| run.step_of_timer(timer));
-    let mut rows = Vec::new();
+    let visits = &run.progress.visits;
+    let current: HashSet<_> = run.progress.branches.iter().filter_map(|it| it.step).collect();
+    let is_taken = |from: usize, to: usize| {
+        let is_reached = visits.contains_key(&to) || current.contains(&to);
+        visits.get(&from).is_some_and(|visit| {
+            let step = &steps[from];
+            let route = step.route(&visit.outcome).or(step.route(outcome::COMPLETED));
+            // Only the latest outcome is known, and a loop may have taken others before.
+            is_reached && (visit.count > 1 || route.is_some_and(|route| route.contains(&to)))
+        })
+    };
+    Diagram::new(model, steps, marks, is_taken, room)
+}
+
+/// Gives a mark for each step, and then one for each timer that was attached to the run.
+fn marks(model: &Model, run: &Run, timers: &[Timer]) -> Vec<Mark> {
+    let language = model.language();
+    let at_branch = |branch: &Branch, name: &str| {
+        let (style, status) = branch_status(model, run, branch, timers);
+        let weight = if style.role == Role::Error { 3 } else { 2 };
+        let glyph = line(style.role, style.glyph);
+        Mark { glyph, name: strong(name), status, weight, ..Mark::default() }
+    };
+    let mut marks = Vec::new();
     for (index, row) in views::step_rows(run, language).into_iter().enumerate() {
         let StepRow { step, summary, progress } = row;
-        let (glyph, role, mut status) = match progress {
+        let mark = match progress {
             StepProgress::Current(branch) => {
-                let (style, status) = branch_status(model, branch, timers);
-                (line(style.role, style.glyph), Role::Strong, status)
+                let mark = at_branch(branch, &step.name);
+                let round = run.progress.visits.get(&index).map(|it| u64::from(it.count) + 1);
+                let round = round.map(|round| tr!(language, "round {round}", "Runde {round}"));
+                let status = Line::join([mark.status, muted(round.unwrap_or_default())], ", ");
+                Mark { status, ..mark }
             }
             StepProgress::Ended(visit) => {
-                let state = match visit.outcome.as_str() {
-                    outcome::CANCELLED => State::Cancelled,
-                    outcome::ERROR => State::Error,
-                    _ => State::Finished,
-                };
-                let style = StateStyle::of_state(state, language);
-                let mut parts = Vec::new();
-                if visit.outcome != outcome::COMPLETED {
-                    parts.push(plain(&visit.outcome));
-                }
-                parts.push(muted(short_time_in_zone(
-                    model,
-                    visit.at,
-                    model.zone_for(run.zone_in_force()),
-                )));
-                if visit.count > 1 {
-                    parts.push(muted(format!("{}×", visit.count)));
-                }
-                (line(style.role, style.glyph), Role::Plain, Line::join(parts, " "))
+                Mark { name: plain(&step.name), ..ended(model, run, visit) }
             }
-            StepProgress::NotReached => (muted("○"), Role::Muted, Line::default()),
+            StepProgress::NotReached => {
+                Mark { glyph: muted("○"), name: muted(&step.name), ..Mark::default() }
+            }
         };
-        if focused == Some(index) {
-            status = line(Role::Title, language.pick("this timer", "dieser Timer"));
-        }
-        let number =
-            glyph.and(Role::Muted, format!(" {:>1$}", index + 1, steps.len().to_string().len()));
-        let routes = routes(step, index, steps.len(), language);
-        let what = Line::join([routes, muted(summary)], "  ");
-        rows.push(vec![number, muted(step.kind.name()), line(role, &step.name), status, what]);
+        marks.push(Mark { about: about(&step.kind, &summary), ..mark });
+    }
+    // A run that has ended has its place where it got to.
+    let last = run.progress.visits.iter().max_by_key(|(_, visit)| visit.at);
+    if let Some(mark) = last.filter(|_| !run.is_live()).and_then(|(step, _)| marks.get_mut(*step)) {
+        mark.weight = 1;
     }
     for branch in run.progress.branches.iter().filter(|branch| branch.step.is_none()) {
-        let (style, status) = branch_status(model, branch, timers);
-        let name = strong(timer_of(branch, timers).map_or("", |timer| &timer.name));
-        let attached = muted(language.pick("attached", "angehängt"));
-        rows.push(vec![line(style.role, style.glyph), muted("timer"), name, status, attached]);
+        let name = timer_of(branch, timers).map_or("", |timer| &timer.name);
+        let about = muted(language.pick("attached timer", "angehängter Timer"));
+        marks.push(Mark { about, ..at_branch(branch, name) });
     }
-    let columns = vec![
-        Column::new("", 3, 0),
-        Column::new("", 4, 1),
-        Column::new("", 12, 0).stretching(),
-        Column::new("", 10, 0),
-        Column::new("", 20, 2).stretching(),
+    marks
+}
+
+/// Says when and how a step last ended.
+fn ended(model: &Model, run: &Run, visit: &Visit) -> Mark {
+    let state = match visit.outcome.as_str() {
+        outcome::CANCELLED => State::Cancelled,
+        outcome::ERROR => State::Error,
+        _ => State::Finished,
+    };
+    let style = StateStyle::of_state(state, model.language());
+    let time = match model.zone_for(run.zone_in_force()) {
+        zone if zone == model.zone() => short_time(model, visit.at, zone),
+        zone => short_time_in_zone(model, visit.at, zone),
+    };
+    let parts = [
+        plain(if visit.outcome == outcome::COMPLETED { "" } else { &visit.outcome }),
+        muted(time),
+        muted(if visit.count > 1 { format!("{}×", visit.count) } else { String::new() }),
     ];
-    let current = focused.or(run.progress.branches.iter().filter_map(|branch| branch.step).min());
-    Diagram { lines: aligned(columns, rows, room), current: current.unwrap_or(0) }
+    let glyph = line(style.role, style.glyph);
+    Mark { glyph, status: Line::join(parts, " "), ..Mark::default() }
 }
 
 fn timer_of<'a>(branch: &Branch, timers: &'a [Timer]) -> Option<&'a Timer> {
     timers.iter().find(|timer| Some(timer.id) == branch.timer())
 }
 
-fn branch_status(model: &Model, branch: &Branch, timers: &[Timer]) -> (StateStyle, Line) {
+fn branch_status(
+    model: &Model,
+    run: &Run,
+    branch: &Branch,
+    timers: &[Timer],
+) -> (StateStyle, Line) {
     let language = model.language();
     let live = StateStyle::of_state(State::Waiting, language);
     let waits = |english, german| (live, line(Role::Good, language.pick(english, german)));
     match (&branch.status, timer_of(branch, timers)) {
         (BranchStatus::Failed { fault, .. }, _) => (
             StateStyle::of_state(State::Error, language),
-            line(Role::Error, fault.message.get(language)),
+            line(Role::Error, gist(fault.message.get(language))),
         ),
         (BranchStatus::Manual, _) => (
             StateStyle { role: Role::Warning, glyph: "?", ..live },
@@ -153,39 +214,27 @@ fn branch_status(model: &Model, branch: &Branch, timers: &[Timer]) -> (StateStyl
         }
         (_, Some(timer)) => {
             let style = StateStyle::of_state(timer.state, language);
-            let status = match (timer.state, timer.due) {
-                (State::Waiting, Some(due)) => muted("in ").then(countdown(due - model.now)),
+            let label = match branch.status {
+                BranchStatus::Condition { .. } => tr!(language, "timeout ", "Zeitlimit "),
+                _ => format!("#{} ", timer.id),
+            };
+            let status = match (timer.state, timer.due, &timer.details.fault) {
+                (State::Waiting, Some(due), _) => muted("in ").then(countdown(due - model.now)),
+                (State::Error, _, Some(fault)) => {
+                    line(style.role, gist(fault.message.get(language)))
+                }
                 _ => line(style.role, style.word),
             };
-            (style, muted(format!("#{} ", timer.id)).then(status))
+            (style, muted(label).then(status))
         }
+        (_, None) if run.is_paused() => {
+            let style = StateStyle::of_state(State::Paused, language);
+            (style, line(style.role, style.word))
+        }
+        (BranchStatus::Join, None) => waits("awaits the others", "wartet auf die anderen"),
         (BranchStatus::Queued | BranchStatus::Ready | BranchStatus::Script, None) => {
             waits("running", "läuft")
         }
         (_, None) => waits("waiting", "wartet"),
     }
-}
-
-/// Shows the routes that do not simply lead to the next step.
-fn routes(step: &Step, index: usize, count: usize, language: Language) -> Line {
-    let next: &[usize] = if index + 1 < count { &[index + 1] } else { &[] };
-    let routes = step.routes.iter().filter_map(|route| {
-        let is_usual = route.outcome == outcome::COMPLETED;
-        if (is_usual && route.to == next)
-            || (route.outcome == outcome::CANCELLED && route.to.is_empty())
-        {
-            return None;
-        }
-        let label = if is_usual { String::new() } else { format!("{} ", route.outcome) };
-        let arrow = if route.to.iter().any(|to| *to <= index) { "↑" } else { "→" };
-        let numbers: Vec<_> = route.to.iter().map(|to| (to + 1).to_string()).collect();
-        let targets = if numbers.is_empty() {
-            language.pick("end", "Ende").to_owned()
-        } else {
-            numbers.join("+")
-        };
-        let role = if route.outcome == outcome::ERROR { Role::Warning } else { Role::Accent };
-        Some(line(role, format!("{label}{arrow} {targets}")))
-    });
-    Line::join(routes, ", ")
 }

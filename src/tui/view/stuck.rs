@@ -3,10 +3,9 @@
 use super::line::{Line, line, muted, plain, strong, wrap};
 use super::panes::{Pane, Space};
 use super::parts::{command_hint, number};
-use super::sections;
-use super::table::{Column, aligned};
+use super::{sections, workflow};
 use crate::clock::Timestamp;
-use crate::model::{Remedy, RunsAtStep, RunsByStep, Stuck, StuckGroup, Verb};
+use crate::model::{Remedy, Stuck, StuckGroup, Verb};
 use crate::text::Text;
 use crate::tui::command::Command;
 use crate::tui::list::{Item, List};
@@ -66,20 +65,16 @@ impl<'a> Shown<'a> {
         let age = muted(tr!(language, "for {age}", "seit {age}"));
         let least = lines.len();
         let mut panes = vec![Pane::new(self.name, lines).with_aside(age).with_least(least)];
-        let workflow = self.stuck.workflow.as_ref();
-        if let Some(counts) = model.data.runs_by_step.as_ref()
-            && Some(&counts.workflow) == workflow
-            && left >= 2
-        {
-            panes
-                .push(Pane::new(steps_title(model, counts), step_lines(model, counts, left, room)));
-        }
+        let counts = self.stuck.workflow.as_ref().and_then(|name| workflow::counts(model, name));
+        let space = Space { rows: left, ..space };
+        panes
+            .extend(counts.filter(|_| left > 0).map(|counts| workflow::pane(model, counts, space)));
         panes
     }
 }
 
 /// Leaves out the step and the line before a script's error, which a narrow column would cut off.
-fn gist(cause: &str) -> &str {
+pub fn gist(cause: &str) -> &str {
     let Some(error) = cause.find("Error: ") else { return cause };
     cause[..error].rfind(": ").map_or(cause, |colon| &cause[colon + 2..])
 }
@@ -119,61 +114,6 @@ fn keys(model: &Model, stuck: &Stuck) -> Line {
     let remedy = remedy_label(model).filter(|_| !model.settings.read_only);
     let remedy = remedy.map(|label| command_hint(model, Command::Mend, label));
     Line::join(remedy.into_iter().chain(others.into_iter().map(hint)), "  ")
-}
-
-fn steps_title(model: &Model, counts: &RunsByStep) -> Line {
-    let language = model.language();
-    let name = &counts.workflow;
-    let runs = number(counts.runs, language);
-    strong(match counts.runs {
-        1 => tr!(language, "{name}: where its live run is", "{name}: wo sein aktiver Lauf steht"),
-        _ => tr!(
-            language,
-            "{name}: where its {runs} live runs are",
-            "{name}: wo seine {runs} aktiven Läufe stehen"
-        ),
-    })
-}
-
-/// Gives a line for each step. Where `height` is short, steps without a run go first, and then
-/// those without a stuck one.
-fn step_lines(model: &Model, counts: &RunsByStep, height: usize, room: usize) -> Vec<Line> {
-    let language = model.language();
-    let mut steps: Vec<(usize, &RunsAtStep)> = counts.steps.iter().enumerate().collect();
-    let is_cut = steps.len() > height;
-    if is_cut {
-        steps.sort_by_key(|(_, step)| (step.stuck == 0, step.runs == 0));
-        steps.truncate(height - 1);
-        steps.sort_by_key(|(index, _)| *index);
-    }
-    let cells = steps.iter().map(|(_, step)| {
-        let (glyph, role) = match (step.stuck, step.runs) {
-            (0, 0) => ("○", Role::Muted),
-            (0, _) => ("●", Role::Good),
-            _ => ("×", Role::Error),
-        };
-        let stuck = match number(step.stuck, language) {
-            _ if step.stuck == 0 => String::new(),
-            count => tr!(language, "{count} stuck", "{count} blockiert"),
-        };
-        vec![
-            line(role, glyph).and(Role::Plain, format!(" {}", step.step)),
-            muted(step.kind),
-            line(
-                if step.runs == 0 { Role::Muted } else { Role::Strong },
-                number(step.runs, language),
-            ),
-            line(Role::Error, stuck),
-        ]
-    });
-    let column = |drop_order| Column::new("", 3, drop_order);
-    let mut lines =
-        aligned(vec![column(0), column(1), column(0).right(), column(0)], cells.collect(), room);
-    if is_cut {
-        let more = counts.steps.len() - steps.len();
-        lines.push(muted(tr!(language, "and {more} more steps", "und {more} weitere Schritte")));
-    }
-    lines
 }
 
 /// Such as `3 causes, 122 items`. It is None unless a row is a group.

@@ -18,11 +18,11 @@ use crate::tui::theme::Role;
 pub const OTHER_LINES: usize = 4;
 
 /// The blocks are less than full height, so that the lines of two clocks stay apart.
-const COUNTED: &str = "▆";
-const PAUSED: &str = "‖";
-const TO_COUNT: &str = "▃";
-const CLOSED: &str = "·";
-const DUE: &str = "◆";
+pub const COUNTED: &str = "▆";
+pub const PAUSED: &str = "‖";
+pub const TO_COUNT: &str = "▃";
+pub const CLOSED: &str = "·";
+pub const DUE: &str = "◆";
 const BREACHED: &str = "×";
 const STOPPED_LATE: &str = "]";
 
@@ -100,6 +100,11 @@ fn pieces(clock: &SlaClock, now: Timestamp) -> Vec<Piece> {
         }
     }
     pieces
+}
+
+/// Draws one clock on an axis that others share.
+pub fn clock_strip(model: &Model, clock: &SlaClock, axis: &Axis) -> Line {
+    strip(model, clock, &pieces(clock, model.now), axis)
 }
 
 /// Each cell shows what the clock did for most of the cell's working time.
@@ -203,14 +208,19 @@ fn change_in_brief(found: &ClockInspection, version: &Version, language: Languag
         if decides_target(change) {
             parts.push(format!("{} → {}", shown(&change.old), shown(&change.new)));
         } else if conditions.iter().any(|(_, source)| source.contains(&change.path)) {
-            let is_word = change.new.as_str().is_some_and(|it| it.starts_with(char::is_alphabetic));
-            parts.push(if is_word { shown(&change.new) } else { excerpt(&change.path) });
+            parts.push(change_in_a_word(change));
         }
     }
     if parts.is_empty() {
         parts.extend(version.changes.first().map(|change| excerpt(&change.path)));
     }
     parts.join(", ")
+}
+
+/// Gives the new value if that is a word, such as `waiting`, and else the field.
+pub fn change_in_a_word(change: &FieldChange) -> String {
+    let word = change.new.as_str().filter(|it| it.starts_with(char::is_alphabetic));
+    excerpt(word.unwrap_or(&change.path))
 }
 
 fn alerts(found: &ClockInspection, axis: &Axis, language: Language) -> Line {

@@ -238,10 +238,10 @@ impl TimerOption {
                     "Repeat: each time that 2h or 3wd have been counted, or each day, week, month, quarter or year",
                     "Wiederholen: immer wenn 2h oder 3wd gezählt sind, oder je Tag, Woche, Monat, Quartal oder Jahr (day, week, month, quarter, year)",
                 ),
-                label: Wording("Every", "Alle"),
+                label: Wording("Every", "Rhythmus"),
                 help: Wording(
                     "a duration such as 2h or 3wd, or day, week, month, quarter or year.",
-                    "eine Dauer wie 2h oder 3wd, oder Tag, Woche, Monat, Quartal oder Jahr.",
+                    "eine Dauer wie 2h oder 3wd, oder täglich, wöchentlich, monatlich, Quartal oder jährlich.",
                 ),
             },
             Self::Cron => &OptionRow {
@@ -296,7 +296,10 @@ impl TimerOption {
                     "Die Uhrzeit: 16:30, open (Beginn) oder close (Ende) [Standard: open; bei 3wd die des Starts]",
                 ),
                 label: Wording("Time of day", "Uhrzeit"),
-                help: Wording("such as 16:30, open or close.", "etwa 16:30, Beginn oder Ende."),
+                help: Wording(
+                    "such as 16:30, or open or close of the working day.",
+                    "etwa 16:30, oder Beginn oder Ende des Arbeitstags.",
+                ),
             },
             Self::Closed => &OptionRow {
                 kind: ValueKind::Word(&Self::IF_CLOSED),
@@ -312,8 +315,8 @@ impl TimerOption {
                 ),
                 label: Wording("On a closed day", "Wenn geschlossen"),
                 help: Wording(
-                    "skip it, or take the next or previous working day. Empty is skip.",
-                    "auslassen (skip, oder leer), oder der Arbeitstag danach (next) oder davor (previous).",
+                    "what becomes of an occurrence on a day without working hours.",
+                    "was aus einem Termin an einem Tag ohne Arbeitszeit wird.",
                 ),
             },
             Self::Missed => &OptionRow {
@@ -330,8 +333,8 @@ impl TimerOption {
                 ),
                 label: Wording("If missed", "Wenn verpasst"),
                 help: Wording(
-                    "after downtime, fire once, fire all, or skip them. Empty is once.",
-                    "nach einem Ausfall einmal auslösen (once, oder leer), alle (all) oder keinen (skip).",
+                    "what becomes of the occurrences that passed while no engine ran.",
+                    "was aus Terminen wird, die ohne laufende Engine verstrichen sind.",
                 ),
             },
             Self::Until => &OptionRow {
@@ -453,8 +456,8 @@ impl TimerOption {
                 ),
                 label: Wording("Schedule", "Zeitplan"),
                 help: Wording(
-                    "one of the schedules, built in or from the config.",
-                    "ein eingebauter Zeitplan oder einer aus der Konfiguration.",
+                    "only its working hours count. Enter lists the schedules.",
+                    "nur seine Arbeitsstunden zählen. Enter zeigt die Zeitpläne.",
                 ),
             },
             Self::ScheduleField => &OptionRow {
@@ -550,7 +553,7 @@ impl TimerOption {
                     "Write a value to the record (repeatable)",
                     "Einen Wert in den Datensatz schreiben (mehrfach möglich)",
                 ),
-                label: Wording("Values", "Werte"),
+                label: Wording("Record fields", "Datensatzfelder"),
                 help: Wording(
                     "one field a line, as in resolve_by = 2027-03-30 11:00.",
                     "ein Feld je Zeile, etwa resolve_by = 2027-03-30 11:00.",

@@ -33,7 +33,7 @@ pub fn find(service: &Service) -> Result<Option<String>> {
 }
 
 /// Nobody chose the schedule of a workflow's timer, an SLA's alert or a series' later occurrence.
-fn tells_of_a_choice(timer: &Timer) -> bool {
+pub fn tells_of_a_choice(timer: &Timer) -> bool {
     timer.run.is_none()
         && timer.details.clock.is_none()
         && timer.details.series.first.is_none()

@@ -6,12 +6,13 @@ use super::state::Form;
 use crate::Result;
 use crate::calendar::Zone;
 use crate::model::{Timer, TimerEdit, TimerRequest};
+use crate::text::Language;
 
 impl Form {
     /// The timer's form, filled in, with the focus on what gives its length.
-    pub fn of_timer(timer: &Timer, viewer_zone: Zone) -> Self {
+    pub fn of_timer(timer: &Timer, viewer_zone: Zone, language: Language) -> Self {
         let options = TimerRequest { run: timer.run, ..timer.options() };
-        let mut form = Self::of_request(&options, viewer_zone);
+        let mut form = Self::of_request(&options, viewer_zone, language);
         form.purpose = Purpose::EditTimer(timer.id, Box::default());
         // A form may spell a value otherwise than the timer does, and that is no edit.
         let opened_with = form.timer_request().unwrap_or(options);

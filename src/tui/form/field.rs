@@ -1,5 +1,6 @@
 //! The fields that forms are made of. Those of a timer's options come from the table of options.
 
+use super::series;
 use crate::model::{FROM_RUN, NameOf, OptionGroup, TimerOption, ValueKind, WORKFLOW};
 use crate::text::{Language, Wording};
 
@@ -22,6 +23,8 @@ pub enum Choice {
     Workflow,
     /// A switch is turned away from its default.
     Opposite,
+    /// The option is given as this word.
+    Word(&'static str),
     /// This field appears, and gives the value.
     From(Field),
 }
@@ -32,6 +35,10 @@ pub enum Field {
     Option(TimerOption),
     /// The choice among options that exclude each other.
     Chooser(OptionGroup),
+    /// Takes a duration or a date.
+    When,
+    /// Shows or hides all but the first four fields of a timer.
+    More,
     Workflow,
     Inputs,
     PreviewStart,
@@ -45,8 +52,6 @@ pub enum Field {
 #[expect(non_upper_case_globals, reason = "they stand beside the variants, in patterns too")]
 impl Field {
     pub const Name: Self = Self::Option(TimerOption::Name);
-    pub const Duration: Self = Self::Option(TimerOption::Duration);
-    pub const At: Self = Self::Option(TimerOption::At);
     pub const Relative: Self = Self::Option(TimerOption::Relative);
     pub const Source: Self = Self::Option(TimerOption::Field);
     pub const Script: Self = Self::Option(TimerOption::Script);
@@ -69,14 +74,23 @@ impl Field {
 }
 
 impl Field {
+    /// The field that gives an option.
+    pub(super) fn of(option: TimerOption) -> Self {
+        match option {
+            TimerOption::Duration | TimerOption::At => Self::When,
+            _ => Self::Option(option),
+        }
+    }
+
     /// What it holds. Choosers and buttons hold no value.
     pub fn kind(self) -> Option<ValueKind> {
         match self {
             Self::Option(option) => Some(option.kind()),
+            Self::When => Some(ValueKind::Text),
             Self::Workflow => Some(ValueKind::Name(NameOf::Workflow)),
             Self::Inputs => Some(ValueKind::Values),
             Self::PreviewStart => Some(ValueKind::Date),
-            Self::Chooser(_) | Self::Submit | Self::SubmitAndAdd => None,
+            Self::Chooser(_) | Self::More | Self::Submit | Self::SubmitAndAdd => None,
         }
     }
 
@@ -86,11 +100,9 @@ impl Field {
             Some(
                 Kind::Text | Kind::Key | Kind::Duration | Kind::Date | Kind::Percent | Kind::Number,
             ) => Control::Text,
-            Some(Kind::Record | Kind::Run | Kind::FieldPath | Kind::Name(_) | Kind::Word(_)) => {
-                Control::Lookup
-            }
+            Some(Kind::Record | Kind::Run | Kind::FieldPath | Kind::Name(_)) => Control::Lookup,
             Some(Kind::Script | Kind::Values) => Control::Area,
-            Some(Kind::Switch { .. }) => Control::Choice,
+            Some(Kind::Switch { .. } | Kind::Word(_)) => Control::Choice,
             None if matches!(self, Self::Chooser(_)) => Control::Choice,
             None => Control::Button,
         }
@@ -100,10 +112,11 @@ impl Field {
     pub fn key(self) -> &'static str {
         match self {
             Self::Option(option) => option.key(),
+            Self::When => "when",
             Self::Workflow => "workflow",
             Self::Inputs => "inputs",
             Self::PreviewStart => TimerOption::Start.key(),
-            Self::Chooser(_) | Self::Submit | Self::SubmitAndAdd => "",
+            Self::Chooser(_) | Self::More | Self::Submit | Self::SubmitAndAdd => "",
         }
     }
 
@@ -111,8 +124,10 @@ impl Field {
         let label = match self {
             Self::Option(option) => option.row().label,
             Self::Chooser(group) => Chooser::of(group).label,
+            Self::When => Wording("When", "Wann"),
+            Self::More => Wording("More options", "Weitere Optionen"),
             Self::Workflow => Wording("Workflow", "Workflow"),
-            Self::Inputs => Wording("Inputs", "Eingaben"),
+            Self::Inputs => Wording("Script inputs", "Skript-Eingaben"),
             Self::PreviewStart => Wording("Preview from", "Vorschau ab"),
             Self::Submit => Wording("Create", "Anlegen"),
             Self::SubmitAndAdd => Wording("Create and add another", "Anlegen und weiter"),
@@ -124,6 +139,14 @@ impl Field {
         let help = match self {
             Self::Option(option) => option.row().help,
             Self::Chooser(group) => Chooser::of(group).help,
+            Self::When => Wording(
+                "a duration such as 2h or 3wd, or a date such as tomorrow 9:00.",
+                "eine Dauer wie 2h oder 3wd, oder ein Datum wie morgen 9:00.",
+            ),
+            Self::More => Wording(
+                "enter shows or hides all other options.",
+                "Enter zeigt oder verbirgt alle übrigen Optionen.",
+            ),
             Self::Workflow => Wording(
                 "one of the workflows in the config.",
                 "einer der Workflows aus der Konfiguration.",
@@ -152,6 +175,7 @@ impl Field {
         match (self, self.kind()) {
             (Self::Chooser(group), _) => choices_in(group),
             (_, Some(ValueKind::Switch { .. })) => vec![Choice::Default, Choice::Opposite],
+            (_, Some(ValueKind::Word(words))) => words.iter().copied().map(Choice::Word).collect(),
             _ => Vec::new(),
         }
     }
@@ -159,6 +183,12 @@ impl Field {
     /// The words for one of this field's choices.
     pub fn choice_label(self, choice: Choice, language: Language) -> &'static str {
         let label = match (self, self.kind(), choice) {
+            (Self::Option(option), _, Choice::Word(word)) => {
+                return series::label(option, word, language);
+            }
+            (_, _, Choice::From(Self::When)) => {
+                Some(Wording("A duration or a date", "Benutzerdefinierte Dauer oder Datum"))
+            }
             (_, _, Choice::From(Self::Option(option))) => label_in_group(option),
             (Self::Chooser(group), _, Choice::Workflow) => {
                 Chooser::of(group).from_run.and_then(|from_run| from_run.label)
@@ -216,7 +246,8 @@ impl Chooser {
                     "with a schedule, only its working hours count.",
                     "mit einem Zeitplan zählen nur dessen Arbeitsstunden.",
                 ),
-                none: Some(Wording("No schedule", "Kein Zeitplan")),
+                // No schedule is an empty field.
+                none: None,
                 from_run: Some(FromRun {
                     option: TimerOption::Schedule,
                     value: WORKFLOW,
@@ -261,15 +292,12 @@ fn choices_in(group: OptionGroup) -> Vec<Choice> {
         choices.push(Choice::Default);
     }
     for option in TimerOption::in_group(group) {
-        if chooser.from_run.is_some_and(|from_run| from_run.option == option) {
-            choices.push(Choice::Workflow);
-        }
+        let choice = Choice::From(Field::of(option));
         // The only value of `from` that does anything is the run's, so it needs no field.
-        if option != TimerOption::From {
-            choices.push(Choice::From(Field::Option(option)));
+        if option != TimerOption::From && !choices.contains(&choice) {
+            choices.push(choice);
         }
     }
-    // The Timer activity's own sources come first, and a date is not among them.
-    choices.sort_by_key(|choice| *choice == Choice::From(Field::At));
+    choices.extend(chooser.from_run.map(|_| Choice::Workflow));
     choices
 }

@@ -22,11 +22,15 @@ pub enum Purpose {
 pub enum Part {
     Heading(Wording),
     Field(Field),
+    /// A field of the short form does not apply, because of what is chosen in the field `by`.
+    Replaced {
+        field: Field,
+        by: Field,
+    },
 }
 
-/// These say what the timer is about, and stand above the first heading.
-const AT_THE_TOP: [TimerOption; 4] =
-    [TimerOption::Name, TimerOption::Record, TimerOption::Set, TimerOption::Run];
+/// Most timers need no more than these, which stand above "More options".
+const SHORT_FORM: [Field; 4] = [Field::Name, Field::When, Field::Schedule, Field::Action];
 
 impl Purpose {
     /// The form's headings and fields, without those that a choice reveals.
@@ -62,29 +66,43 @@ impl Purpose {
     }
 }
 
-/// The headings of the timer's form, each with the sections of the table that stand under it.
+/// The headings under "More options", each with the sections of the table that stand under it.
 const HEADINGS: [(Wording, &[Section]); 3] = [
     (
-        Wording("HOW LONG", "WIE LANGE"),
-        &[Section::Source, Section::Series, Section::Wait, Section::Record, Section::Start],
+        Wording("WHEN IT FIRES", "WANN ER AUSLÖST"),
+        &[Section::Source, Section::Series, Section::Wait, Section::Firing],
     ),
+    (Wording("RECORD AND START", "DATENSATZ UND START"), &[Section::Record, Section::Start]),
     (Wording("WHICH HOURS COUNT", "WELCHE STUNDEN ZÄHLEN"), &[Section::Hours]),
-    (Wording("WHEN IT FIRES", "BEIM AUSLÖSEN"), &[Section::Firing]),
 ];
 
 fn timer_parts() -> Vec<Part> {
-    let mut parts = AT_THE_TOP.map(|option| Part::Field(Field::Option(option))).to_vec();
+    let mut parts = SHORT_FORM.map(Part::Field).to_vec();
+    parts.push(Part::Field(Field::More));
     for (heading, sections) in HEADINGS {
         parts.push(Part::Heading(heading));
         for option in TimerOption::all().filter(|option| sections.contains(&option.row().section)) {
-            // The options of a group share one chooser.
-            let part = Part::Field(option.group().map_or(Field::Option(option), Field::Chooser));
-            if !parts.contains(&part) {
-                parts.push(part);
+            let field = match option.group() {
+                // The options of a group share one chooser, which stands in the place of the last.
+                Some(group) if TimerOption::in_group(group).last() != Some(option) => continue,
+                Some(group) => Field::Chooser(group),
+                None => Field::Option(option),
+            };
+            if !SHORT_FORM.contains(&field) {
+                parts.push(Part::Field(field));
             }
         }
     }
-    parts.extend([Field::Submit, Field::SubmitAndAdd, Field::PreviewStart].map(Part::Field));
+    parts.extend([Field::PreviewStart, Field::Submit, Field::SubmitAndAdd].map(Part::Field));
+    parts
+}
+
+/// Leaves out what stands between "More options" and the buttons.
+pub(super) fn without_more(mut parts: Vec<Part>) -> Vec<Part> {
+    let place = |field| parts.iter().position(|part| *part == Part::Field(field));
+    if let (Some(more), Some(submit)) = (place(Field::More), place(Field::Submit)) {
+        parts.drain(more + 1..submit);
+    }
     parts
 }
 

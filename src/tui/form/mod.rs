@@ -3,9 +3,13 @@
 mod edit;
 mod field;
 mod layout;
+mod more;
 mod offers;
+mod problem;
 mod request;
+mod series;
 mod state;
+mod when;
 mod zone;
 
 pub use field::{Choice, Control, Field};

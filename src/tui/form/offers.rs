@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::field::{Control, Field};
+use super::layout::Purpose;
 use super::state::Form;
 use crate::calendar::{TimeValue, Zone};
 use crate::clock::Timestamp;
@@ -17,18 +18,15 @@ impl Form {
         let text_offer =
             |name: &str, note: String| Offer::new(name, note, Pick::Text(field, name.to_owned()));
         let mut offers = Vec::new();
-        if field == Field::Action {
-            let none = language.pick("none", "keine");
+        if field == Field::Action || (field == Field::Schedule && self.purpose != Purpose::Run) {
+            let none = language.pick("none", "ohne");
             offers.push(Offer::new(none, "", Pick::Text(field, String::new())));
         }
         match field.kind() {
             Some(ValueKind::Name(kind)) => {
-                for (name, note) in names_with_notes(kind, catalog, now, language) {
+                for (name, note) in Self::names_with_notes(kind, catalog, now, language) {
                     offers.push(text_offer(name, note));
                 }
-            }
-            Some(ValueKind::Word(words)) => {
-                offers.extend(words.iter().map(|word| text_offer(word, String::new())));
             }
             Some(ValueKind::FieldPath) => {
                 offer_fields(&self.record_fields().0, "", 0, field, catalog, &mut offers);
@@ -43,31 +41,34 @@ impl Form {
         };
         Picker { field: Some(field), ..Picker::new(field.label(language), offers, Some(&current)) }
     }
-}
 
-fn names_with_notes(
-    kind: NameOf,
-    catalog: &Catalog,
-    now: Timestamp,
-    language: Language,
-) -> Vec<(&str, String)> {
-    match kind {
-        NameOf::Relative => catalog.relatives.names().map(|name| (name, String::new())).collect(),
-        NameOf::Schedule => catalog
-            .schedules
-            .iter()
-            .map(|(name, schedule)| (name, schedule.summary(language)))
-            .collect(),
-        NameOf::Zone => Zone::names().map(|name| (name, time_in_zone(name, now))).collect(),
-        NameOf::Workflow => catalog
-            .workflows
-            .iter()
-            .map(|(name, workflow)| (name, workflow.description.clone().unwrap_or_default()))
-            .collect(),
-        NameOf::Action => catalog
-            .action_names()
-            .map(|name| (name, action_kind(name, catalog, language).to_owned()))
-            .collect(),
+    /// The definitions of one kind, each with a few words on it.
+    pub fn names_with_notes(
+        kind: NameOf,
+        catalog: &Catalog,
+        now: Timestamp,
+        language: Language,
+    ) -> Vec<(&str, String)> {
+        match kind {
+            NameOf::Relative => {
+                catalog.relatives.names().map(|name| (name, String::new())).collect()
+            }
+            NameOf::Schedule => catalog
+                .schedules
+                .iter()
+                .map(|(name, schedule)| (name, schedule.summary(language)))
+                .collect(),
+            NameOf::Zone => Zone::names().map(|name| (name, time_in_zone(name, now))).collect(),
+            NameOf::Workflow => catalog
+                .workflows
+                .iter()
+                .map(|(name, workflow)| (name, workflow.description.clone().unwrap_or_default()))
+                .collect(),
+            NameOf::Action => catalog
+                .action_names()
+                .map(|name| (name, action_kind(name, catalog, language).to_owned()))
+                .collect(),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::field::{Choice, Chooser, Field};
 use super::layout::Purpose;
 use super::state::Form;
+use super::{series, when};
 use crate::calendar::{TimeValue, Zone};
 use crate::model::{
     Fields, OptionValue, Record, RunId, RunRequest, TimerOption, TimerRequest, ValueKind,
@@ -17,17 +18,17 @@ use crate::{Error, Result, text, tr};
 
 impl Form {
     /// A timer's form that is filled in so that it gives `request`.
-    pub fn of_request(request: &TimerRequest, viewer_zone: Zone) -> Self {
-        let mut form = Self::timer(Purpose::Timer, viewer_zone);
+    pub fn of_request(request: &TimerRequest, viewer_zone: Zone, language: Language) -> Self {
+        let mut form = Self::timer(Purpose::Timer, viewer_zone, language);
         form.choose(Field::ZoneFrom, Choice::Default);
         for (option, value) in request.given() {
-            form.show(option, value);
+            form.show(option, value, language);
         }
         form
     }
 
-    fn show(&mut self, option: TimerOption, value: OptionValue) {
-        let field = Field::Option(option);
+    fn show(&mut self, option: TimerOption, value: OptionValue, language: Language) {
+        let field = Field::of(option);
         if let Some(group) = option.group() {
             let is_from_run = Chooser::of(group).from_run.is_some_and(|from_run| {
                 from_run.option == option && value == OptionValue::Text(from_run.value)
@@ -38,7 +39,11 @@ impl Form {
             self.choose(Field::Chooser(group), Choice::From(field));
         }
         match value {
-            OptionValue::Text(text) => self.set(field, text),
+            OptionValue::Text(text) if let ValueKind::Word(words) = option.kind() => {
+                let word = words.iter().find(|word| word.eq_ignore_ascii_case(text));
+                self.choose(field, word.map_or(Choice::Default, |word| Choice::Word(word)));
+            }
+            OptionValue::Text(text) => self.set(field, series::as_typed(option, text, language)),
             OptionValue::Run(id) => self.set(field, &id.to_string()),
             OptionValue::Values(fields) => self.set(field, &lines_of(fields).join("\n")),
             OptionValue::Switch(is_on) => {
@@ -109,8 +114,14 @@ impl Form {
 
     pub fn timer_request(&self) -> Result<TimerRequest> {
         let mut request = TimerRequest::default();
-        for field in self.fields() {
+        for field in self.applying_fields() {
             match field {
+                Field::When => {
+                    let typed = self.required(field)?;
+                    let (option, value) =
+                        when::read(&typed).map_err(|error| error.at(field.key()))?;
+                    request.put(option, value)?;
+                }
                 Field::Option(option) => self.read(option, &mut request)?,
                 Field::Chooser(group) if self.choice(field) == Choice::Workflow => {
                     if let Some(from_run) = Chooser::of(group).from_run {
@@ -134,8 +145,16 @@ impl Form {
                     request.put(option, &(!default).to_string())?;
                 }
             }
-            // What was chosen from a group must be filled in. Only an empty start has a meaning.
-            _ if option.group().is_some() && option != TimerOption::Start => {
+            // The first word is the default, which needs no option.
+            ValueKind::Word(words) => {
+                if let Choice::Word(word) = self.choice(field)
+                    && words.first() != Some(&word)
+                {
+                    request.put(option, word)?;
+                }
+            }
+            // What was chosen from a group must be filled in, unless being empty has a meaning.
+            _ if option.group().is_some() && !matches!(field, Field::Start | Field::Schedule) => {
                 request.put(option, &self.required(field)?)?;
             }
             _ => {

@@ -6,7 +6,8 @@ use ratatui::style::Style;
 use ratatui_textarea::{CursorMove, TextArea};
 
 use super::field::{Choice, Control, Field};
-use super::layout::{Part, Purpose};
+use super::layout::{Part, Purpose, without_more};
+use super::{series, when};
 use crate::calendar::{BusinessDays, Zone};
 use crate::clock::Timestamp;
 use crate::model::{OptionGroup, Record, Section, TimerOption, TimerRequest, ValueKind};
@@ -22,11 +23,13 @@ pub enum Then {
     AddAnother,
 }
 
-/// The values of hidden fields are kept, but not submitted.
+/// The values of fields that do not apply are kept, but not submitted.
 #[derive(Default)]
 pub struct Form {
     pub purpose: Purpose,
     pub focus: Field,
+    /// "More options" is open.
+    pub shows_more: bool,
     pub entries: BTreeMap<Field, Entry>,
     pub areas: BTreeMap<Field, TextArea<'static>>,
     choices: BTreeMap<Field, Choice>,
@@ -55,12 +58,13 @@ impl Form {
     }
 
     /// A form that is filled in for a timer of one hour in `zone`.
-    pub fn timer(purpose: Purpose, zone: Zone) -> Self {
+    pub fn timer(purpose: Purpose, zone: Zone, language: Language) -> Self {
         let mut form = Self::new(purpose);
-        form.set(Field::Duration, "1h");
+        form.set(Field::When, "1h");
         form.set(Field::Relative, BusinessDays::built_in().first().map_or("", |(name, _)| name));
         form.set(Field::Percent, "50");
-        form.set(Field::Option(TimerOption::Every), "day");
+        let every = TimerOption::Every;
+        form.set(Field::Option(every), series::as_typed(every, "day", language));
         form.follow_zone(zone);
         form.choose(Field::ZoneFrom, Choice::From(Field::Zone));
         form
@@ -95,20 +99,44 @@ impl Form {
         }
     }
 
-    /// The headings and fields that apply now, in order.
+    pub fn label(&self, field: Field, language: Language) -> &'static str {
+        if field == Field::Submit { self.submit_label(language) } else { field.label(language) }
+    }
+
+    /// The headings and fields that are shown now, in order.
     pub fn parts(&self) -> Vec<Part> {
+        let parts = self.applying_parts();
+        if self.shows_more { parts } else { without_more(parts) }
+    }
+
+    fn applying_parts(&self) -> Vec<Part> {
+        let fixed = self.purpose.parts();
         let mut parts = Vec::new();
-        for part in self.purpose.parts() {
+        for &part in &fixed {
             match part {
-                Part::Heading(_) => parts.push(part),
-                Part::Field(field) if self.applies(field) => {
-                    parts.push(part);
-                    parts.extend(self.revealed(field).map(Part::Field));
+                Part::Field(field) if let Some(by) = self.replacing(field) => {
+                    parts.push(Part::Replaced { field, by });
                 }
-                Part::Field(_) => {}
+                Part::Field(field) if !self.applies(field) => {}
+                Part::Field(field) => {
+                    parts.push(part);
+                    let revealed = self.revealed(field).map(Part::Field);
+                    parts.extend(revealed.filter(|revealed| !fixed.contains(revealed)));
+                }
+                Part::Heading(_) | Part::Replaced { .. } => parts.push(part),
             }
         }
         parts
+    }
+
+    /// The chooser that has put something else in the place of a field of the short form.
+    fn replacing(&self, field: Field) -> Option<Field> {
+        let chooser = match field {
+            Field::When => Field::BasedOn,
+            Field::Schedule => Field::ScheduleFrom,
+            _ => return None,
+        };
+        (self.revealed(chooser) != Some(field)).then_some(chooser)
     }
 
     /// Whether a field makes sense beside the values of the others.
@@ -116,6 +144,9 @@ impl Form {
         match field {
             // A timer that is attached to a run reads the run's record.
             Field::Record => !self.is_attached(),
+            Field::Wait if self.revealed(Field::BasedOn) == Some(Field::When) => {
+                self.is_at_a_date()
+            }
             Field::Wait => !TimerOption::UNADJUSTABLE
                 .iter()
                 .any(|source| self.revealed(Field::BasedOn) == Some(Field::Option(*source))),
@@ -142,12 +173,18 @@ impl Form {
         })
     }
 
+    pub(super) fn is_at_a_date(&self) -> bool {
+        matches!(when::read(&self.text(Field::When)), Ok((TimerOption::At, _)))
+    }
+
+    /// The fields that are shown now.
     pub fn fields(&self) -> Vec<Field> {
-        let fields = self.parts().into_iter().filter_map(|part| match part {
-            Part::Field(field) => Some(field),
-            Part::Heading(_) => None,
-        });
-        fields.collect()
+        fields_among(self.parts())
+    }
+
+    /// The fields that are submitted, whether "More options" shows them or not.
+    pub fn applying_fields(&self) -> Vec<Field> {
+        fields_among(self.applying_parts())
     }
 
     /// What a field offers now. The first is its default.
@@ -188,8 +225,17 @@ impl Form {
         }
     }
 
-    pub fn focus_on(&mut self, field: Field) {
+    /// Moves the focus to a field, and opens "More options" if that hides it.
+    pub fn point_at(&mut self, field: Field) {
         self.focus = field;
+        if !self.fields().contains(&field) {
+            self.shows_more = true;
+        }
+    }
+
+    /// Also selects the field's text, so that typing replaces it.
+    pub fn focus_on(&mut self, field: Field) {
+        self.point_at(field);
         if let Some(entry) = self.entries.get_mut(&field) {
             entry.is_selected = true;
         }
@@ -256,34 +302,14 @@ impl Form {
     }
 
     pub fn values(&self) -> Vec<(Field, String, Choice)> {
-        self.fields()
+        self.applying_fields()
             .into_iter()
             .map(|field| (field, self.text(field), self.choice(field)))
             .collect()
     }
 
-    /// The field that an error is about.
-    pub fn field_of(&self, error: &Error) -> Option<Field> {
-        let key = error.field.as_deref()?;
-        let fields = self.fields();
-        let is_of_preview = !self.text(Field::PreviewStart).is_empty() && self.refusal.is_none();
-        if is_of_preview
-            && key == Field::PreviewStart.key()
-            && fields.contains(&Field::PreviewStart)
-        {
-            return Some(Field::PreviewStart);
-        }
-        if let Some(field) = fields.iter().find(|field| field.key() == key) {
-            return Some(*field);
-        }
-        // The option has no field in view, so the error goes to what was chosen in its place.
-        let chooser = Field::Chooser(TimerOption::from_key(key)?.group()?);
-        let chosen = self.revealed(chooser).unwrap_or(chooser);
-        fields.contains(&chosen).then_some(chosen)
-    }
-
     /// The field that appears because of what is chosen in `field`.
-    fn revealed(&self, field: Field) -> Option<Field> {
+    pub(super) fn revealed(&self, field: Field) -> Option<Field> {
         match self.choice(field) {
             Choice::From(revealed) => Some(revealed),
             _ => None,
@@ -293,6 +319,14 @@ impl Form {
     fn is_attached(&self) -> bool {
         !self.text(Field::Run).is_empty()
     }
+}
+
+fn fields_among(parts: Vec<Part>) -> Vec<Field> {
+    let fields = parts.into_iter().filter_map(|part| match part {
+        Part::Field(field) => Some(field),
+        Part::Heading(_) | Part::Replaced { .. } => None,
+    });
+    fields.collect()
 }
 
 /// The item `by` places from `current`, going round.

@@ -18,12 +18,12 @@ impl Form {
         }
     }
 
-    fn schedule_zone(&self, catalog: &Catalog) -> Option<Zone> {
+    pub(super) fn schedule_zone(&self, catalog: &Catalog) -> Option<Zone> {
         let name = match self.choice(Field::ScheduleFrom) {
             Choice::From(Field::Schedule) => self.text(Field::Schedule),
             Choice::From(path) => self.record_fields().text(&self.text(path))?,
             Choice::Workflow => return self.run_schedule_zone,
-            Choice::Default | Choice::Opposite => return None,
+            Choice::Default | Choice::Opposite | Choice::Word(_) => return None,
         };
         catalog.schedule(&name).ok()?.zone()
     }

@@ -8,7 +8,7 @@ use crate::service::Undo;
 use crate::tui::command::Command;
 use crate::tui::confirm::Confirm;
 use crate::tui::entry::Entry;
-use crate::tui::form::{Field, Form};
+use crate::tui::form::{Choice, Field, Form};
 use crate::tui::hold::HoldDialog;
 use crate::tui::list::{List, Source};
 use crate::tui::picker::Picker;
@@ -128,6 +128,7 @@ pub enum Target {
     Sort(SortKey),
     Section(Section),
     Field(Field),
+    Choice(Field, Choice),
     Offer(usize),
     Bar { chart: usize, bar: usize },
     Figure { row: usize, figure: usize },

@@ -222,6 +222,7 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             return;
         }
         Ok(Outcome::Created(timer)) => {
+            forms::remember_schedule(model, &timer);
             let name = excerpt(&timer.name);
             let text = tr!(language, "Created #{} {name}.", "#{} {name} angelegt.", timer.id);
             model.tell(Role::Good, text);

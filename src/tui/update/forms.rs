@@ -4,20 +4,23 @@ use crossterm::event::{KeyCode, KeyEvent};
 
 use super::tools;
 use crate::calendar::{DateInput, Zone};
-use crate::model::{Catalog, Remedy, Run, Verb, command_line};
+use crate::model::{Catalog, Remedy, Run, Timer, Verb, command_line};
 use crate::service::pin_dates;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Choice, Control, Field, Form, Purpose, Then};
 use crate::tui::keys::Key;
+use crate::tui::last_schedule;
 use crate::tui::list::{Item, ListKind, field_to_edit};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::screen::Screen;
 use crate::tui::targets::editable_timer;
-use crate::{Error, Result};
+use crate::tui::theme::Role;
+use crate::{Error, Result, tr};
 
 pub fn open(model: &mut Model, command: Command) {
     let zone = model.settings.viewer_zone;
+    let language = model.language();
     let place = model.screen();
     let selected = model.selected_in_view();
     let correction = model.clock_details().and_then(|details| Form::of_correction(&details.found));
@@ -39,10 +42,10 @@ pub fn open(model: &mut Model, command: Command) {
             model.record().map(|record| Form::of_record(record, path.or(of_clock.as_deref())))
         }
         (Command::Operate(&Verb::EDIT), _) => {
-            editable_timer(model).map(|timer| Form::of_timer(timer, zone))
+            editable_timer(model).map(|timer| Form::of_timer(timer, zone, language))
         }
         (Command::Duplicate, _) => {
-            model.timer().map(|timer| Form::of_request(&timer.duplicate_request(), zone))
+            model.timer().map(|timer| Form::of_request(&timer.duplicate_request(), zone, language))
         }
         (Command::New, _)
             if matches!(place, Screen::List(ListKind::Records | ListKind::Clocks)) =>
@@ -53,11 +56,13 @@ pub fn open(model: &mut Model, command: Command) {
         (Command::New, _) if place == Screen::List(ListKind::Runs) => Some(run_form(model)),
         _ => {
             let purpose = if command == Command::WhatIf { Purpose::WhatIf } else { Purpose::Timer };
-            let mut form = Form::timer(purpose, zone);
-            if let Some(Item::Schedule(schedule, _)) = selected {
-                form.set(Field::Schedule, schedule.name());
-                form.choose(Field::ScheduleFrom, Choice::From(Field::Schedule));
-            }
+            let mut form = Form::timer(purpose, zone, language);
+            let schedule = match (selected, &model.last_schedule) {
+                (Some(Item::Schedule(schedule, _)), _) => Some(schedule),
+                (_, Some(name)) => model.data.catalog.schedule(name).ok(),
+                _ => None,
+            };
+            form.set(Field::Schedule, schedule.map_or("", |schedule| schedule.name()));
             if place == Screen::Run
                 && let Some(run) = model.run()
                 && run.ended.is_none()
@@ -65,7 +70,7 @@ pub fn open(model: &mut Model, command: Command) {
                 form.set(Field::Run, &run.id.to_string());
             }
             if command == Command::WhatIf {
-                form.focus_on(Field::Duration);
+                form.focus_on(Field::When);
             }
             Some(form)
         }
@@ -76,9 +81,18 @@ pub fn open(model: &mut Model, command: Command) {
     model.pages.push(Page::Form(Box::new(form)));
 }
 
-pub fn follow_schedule(model: &mut Model) {
+/// Brings the form's zone and its "More options" up to date with its values.
+pub fn settle(model: &mut Model) {
     if let Some(Page::Form(form)) = model.pages.last_mut() {
         form.follow_schedule(&model.data.catalog, model.settings.viewer_zone);
+        form.show_what_matters(&model.data.catalog, model.settings.viewer_zone);
+    }
+}
+
+/// Keeps the schedule of a timer that the form has created, for the next form.
+pub fn remember_schedule(model: &mut Model, timer: &Timer) {
+    if last_schedule::tells_of_a_choice(timer) {
+        model.last_schedule = timer.setup.schedule_name().map(str::to_owned);
     }
 }
 
@@ -111,7 +125,8 @@ pub fn press(model: &mut Model, key: Key) {
         (KeyCode::Up, _) if is_on_first_line => form.move_focus(-1),
         (KeyCode::Right | KeyCode::Char(' '), Control::Choice) => form.cycle(1),
         (KeyCode::Left, Control::Choice) => form.cycle(-1),
-        (KeyCode::Enter, Control::Choice | Control::Lookup | Control::Button) => {
+        (KeyCode::Enter, Control::Choice | Control::Lookup | Control::Button)
+        | (KeyCode::Char(' '), Control::Button) => {
             return activate(model);
         }
         _ => {
@@ -136,17 +151,39 @@ pub fn click(model: &mut Model, field: Field) {
     }
 }
 
+pub fn click_choice(model: &mut Model, field: Field, choice: Choice) {
+    let Some(form) = model.form_mut() else { return };
+    form.focus_on(field);
+    form.choose(field, choice);
+    form.refusal = None;
+}
+
 /// Presses the button in focus, or opens the picker of the field in focus.
 fn activate(model: &mut Model) {
     let Some(form) = model.form() else { return };
     match (form.focus, form.focus.control()) {
         (Field::Submit, _) => submit(model, Then::Close),
         (Field::SubmitAndAdd, _) => submit(model, Then::AddAnother),
+        (Field::More, _) => toggle_more(model),
         (_, Control::Choice | Control::Lookup) => {
             let picker = form.picker(&model.data.catalog, model.now, model.language());
             model.dialog = Some(Dialog::Picker(picker));
         }
         _ => {}
+    }
+}
+
+fn toggle_more(model: &mut Model) {
+    let language = model.language();
+    let Some(Page::Form(form)) = model.pages.last_mut() else { return };
+    if let Some(field) = form.toggle_more(&model.data.catalog, model.settings.viewer_zone) {
+        let label = field.label(language);
+        let text = tr!(
+            language,
+            "The options stay in view while \"{label}\" is set.",
+            "Die Optionen bleiben sichtbar, solange „{label}“ gesetzt ist."
+        );
+        model.tell(Role::Warning, text);
     }
 }
 
@@ -209,14 +246,11 @@ fn job_of(form: &Form, catalog: &Catalog, zone: Zone) -> Result<Option<Job>> {
     }))
 }
 
-/// Shows why the form cannot be submitted, at the field if one is at fault.
+/// Shows why the form cannot be submitted, at the field that is at fault or else at the button.
 pub fn refuse(model: &mut Model, error: Error) {
     let Some(form) = model.form_mut() else { return };
     let error = form.refusal.insert(error).clone();
-    match form.field_of(&error) {
-        Some(field) => form.focus = field,
-        None => model.complain(&error),
-    }
+    form.point_at(form.field_of(&error).unwrap_or(Field::Submit));
 }
 
 pub fn copy_command(model: &mut Model) {
@@ -234,8 +268,8 @@ pub fn open_editor(model: &mut Model) {
     }
     if form.focus.control() != Control::Area {
         return model.warn(
-            "Move to a script or to values first.",
-            "Wechseln Sie zuerst zu Skript oder Werten.",
+            "Move to a script or to the record's fields first.",
+            "Wechseln Sie zuerst zu Skript oder Datensatzfeldern.",
         );
     }
     let suffix = if form.focus == Field::Script { ".js" } else { ".txt" };

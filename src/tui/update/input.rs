@@ -13,7 +13,6 @@ use crate::tui::confirm::Focus;
 use crate::tui::effect::Query;
 use crate::tui::form::Control;
 use crate::tui::keys::Key;
-use crate::tui::list::ListKind;
 use crate::tui::model::{Dialog, Model, Page, Target};
 use crate::tui::screen::Screen;
 
@@ -184,8 +183,8 @@ fn must_wait(model: &Model, event: &Event) -> bool {
         (Some(C::Hold), _) => {
             model.in_flight.jobs > 0 || awaits(|query| matches!(query, Query::Summary))
         }
-        (Some(C::StartRun), _) => lacks_definitions,
-        (Some(C::New), _) if model.shows(ListKind::Runs) => lacks_definitions,
+        // The form starts with a workflow or a schedule from the store's config.
+        (Some(C::StartRun | C::New), _) => lacks_definitions,
         (None, None) => {
             let control = model.form().map(|form| form.focus.control());
             let picks_or_submits = matches!(control, Some(Control::Lookup | Control::Button));
@@ -274,6 +273,7 @@ fn click(model: &mut Model, target: Target) {
         (Target::Command(command), _) => commands::run(model, command),
         (Target::Sort(key), _) => navigate::sort(model, key),
         (Target::Field(field), _) => forms::click(model, field),
+        (Target::Choice(field, choice), _) => forms::click_choice(model, field, choice),
         (Target::Offer(index), _) => picks::choose(model, Some(index)),
         (Target::Section(section), Some(Page::Inspector(inspector))) => {
             inspector.section = section;

@@ -71,7 +71,7 @@ pub fn update(model: &mut Model, now: Timestamp, message: Message) -> Vec<Effect
         }
     }
     loop {
-        forms::follow_schedule(model);
+        forms::settle(model);
         loading::ask(model);
         if !input::release(model) {
             break;

@@ -10,27 +10,38 @@ use super::table::{Column, aligned};
 use super::{sections, why};
 use crate::calendar::DateInput;
 use crate::clock::Duration;
-use crate::model::{TimerSpec, value_text};
+use crate::model::{Explanation, TimerSpec, value_text};
 use crate::service::Preview;
 use crate::service::pin_dates;
 use crate::text::Language;
 use crate::tui::form::{Field, Form, Purpose};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
+use crate::views::Timeline;
 use crate::{Error, tr, words};
 
-/// Returns what stands between the form and its submission, as far as is known.
-pub fn problem(form: &Form) -> Option<Error> {
-    match form.purpose {
-        Purpose::Timer | Purpose::WhatIf => {
-            form.preview_request().err().or_else(|| form.preview.as_ref()?.as_ref().err().cloned())
+/// Says why there is no preview. An error that stands under its field is not told again.
+fn obstacle(model: &Model, form: &Form) -> Option<(Role, String)> {
+    let language = model.language();
+    let problem = form.problem(&model.data.catalog)?;
+    let is_told = |(field, error): &(Field, Error)| {
+        error.message == problem.message || form.field_of(&problem) == Some(*field)
+    };
+    Some(match form.complaint(&model.data.catalog).filter(is_told) {
+        Some((Field::Submit, _)) => (Role::Muted, tr!(language, "No preview.", "Keine Vorschau.")),
+        Some((field, _)) => {
+            let label = field.label(language);
+            (
+                Role::Muted,
+                tr!(
+                    language,
+                    "The preview waits for \"{label}\".",
+                    "Die Vorschau wartet auf „{label}“."
+                ),
+            )
         }
-        Purpose::EditTimer(..) => {
-            form.timer_edit().err().or_else(|| form.preview.as_ref()?.as_ref().err().cloned())
-        }
-        Purpose::Run => form.run_request().err(),
-        Purpose::NewRecord | Purpose::EditRecord(_) => form.record_changes().err(),
-    }
+        None => (Role::Warning, problem.message.get(language).to_owned()),
+    })
 }
 
 /// Says so if the preview starts elsewhere than the timer will, as that field may be out of view.
@@ -44,8 +55,8 @@ pub fn other_start(form: &Form, language: Language) -> Line {
 
 /// Gives the preview in one line, for a narrow window.
 pub fn headline(model: &Model, form: &Form) -> Line {
-    match (problem(form), &form.preview) {
-        (Some(error), _) => line(Role::Warning, error.message.get(model.language())),
+    match (obstacle(model, form), &form.preview) {
+        (Some((role, text)), _) => line(role, text),
         (None, Some(Ok(preview))) => {
             let due = preview.explanation.due;
             let zone = model.zone_for(preview.explanation.setup.zone);
@@ -58,8 +69,8 @@ pub fn headline(model: &Model, form: &Form) -> Line {
 }
 
 pub fn lines(model: &Model, form: &Form, room: usize, height: usize) -> Vec<Line> {
-    if let Some(error) = problem(form) {
-        return wrap(Role::Warning, error.message.get(model.language()), room);
+    if let Some((role, text)) = obstacle(model, form) {
+        return wrap(role, &text, room);
     }
     match (&form.purpose, &form.preview) {
         (Purpose::Run, _) => workflow(model, form, room),
@@ -115,14 +126,29 @@ fn due_time(
     if parts[..3].iter().map(Vec::len).sum::<usize>() + 2 > height {
         parts.swap(1, 2);
     }
-    paragraphs(parts)
+    let lines = paragraphs(parts);
+    let spare = height.saturating_sub(lines.len() + 2);
+    paragraphs([lines, picture(model, explanation, room, spare)])
+}
+
+/// Draws the days up to the due time, if the words have left room for that.
+fn picture(model: &Model, explanation: &Explanation, room: usize, height: usize) -> Vec<Line> {
+    const HEADINGS: usize = 2;
+    let Explanation { setup, spec, due, pauses, .. } = explanation;
+    let has_room = room >= 50 && height >= HEADINGS + 3;
+    if !has_room || setup.schedule.is_none() || spec.series().is_some() {
+        return Vec::new();
+    }
+    let start = explanation.start;
+    let timeline =
+        Timeline { start, reached: model.now.clamp(start.min(*due), *due), due: *due, pauses };
+    why::grid(model, setup, timeline, height - HEADINGS, room)
 }
 
 fn workflow(model: &Model, form: &Form, room: usize) -> Vec<Line> {
     let language = model.language();
-    let workflow = match model.data.catalog.workflow(&form.text(Field::Workflow)) {
-        Ok(workflow) => workflow,
-        Err(error) => return wrap(Role::Warning, error.message.get(language), room),
+    let Ok(workflow) = model.data.catalog.workflow(&form.text(Field::Workflow)) else {
+        return Vec::new();
     };
     let about = workflow.description.as_ref().map(|text| wrap(Role::Plain, text, room));
     let record = form.record_fields();

@@ -28,6 +28,10 @@ pub fn render(template: &BodyTemplate, payload: &str) -> Result<String, String> 
     Ok(body)
 }
 
+pub fn escaped_for_url(text: &str) -> String {
+    utf8_percent_encode(text, ESCAPED_IN_URL).collect()
+}
+
 fn check_size(size: usize) -> Result<(), String> {
     if size > LONGEST_BODY {
         return Err(format!("the body is over the limit of {LONGEST_BODY} bytes"));
@@ -89,7 +93,7 @@ impl Filler {
         let text = self.payload.get(placeholder.path).map(value_text).unwrap_or_default();
         let in_words = match placeholder.format {
             Some(ValueFormat::Exact) => return text,
-            Some(ValueFormat::Url) => return utf8_percent_encode(&text, ESCAPED_IN_URL).collect(),
+            Some(ValueFormat::Url) => return escaped_for_url(&text),
             Some(ValueFormat::Time) => self.time_in_words(&text),
             Some(ValueFormat::Duration) => duration_in_words(&text),
             None => None,

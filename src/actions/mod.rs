@@ -15,6 +15,7 @@ mod trust;
 mod webhook;
 
 pub use attempt::attempt;
+pub(crate) use body::escaped_for_url;
 pub use body::render as render_body;
 pub use client::Client;
 pub use environment::missing_variable;

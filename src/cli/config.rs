@@ -121,13 +121,14 @@ pub fn load_status(file: &Path) -> Text {
 /// The mistakes that let the config load, but fail when it is used.
 pub fn errors(context: &Context) -> Result<Vec<Text>> {
     let scripts = context.scratch_service()?.check_scripts();
-    let errors = scripts.into_iter().chain(tui::check_settings(&context.config.console).err());
+    let errors = scripts.into_iter().chain(tui::check_settings(&context.config).err());
     Ok(errors.map(|error| error.message).collect())
 }
 
 fn check(file: &Path, strict: bool, context: &Context) -> Outcome {
     let errors = errors(context)?;
     let mut warnings = context.config.warnings.clone();
+    warnings.extend(tui::check_settings(&context.config).unwrap_or_default());
     // A config can be checked where its store is out of reach.
     warnings.extend(missing_definitions(context).unwrap_or_default());
     let english = |texts: &[Text]| texts.iter().map(Text::to_string).collect::<Vec<_>>();

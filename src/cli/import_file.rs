@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::context::Context;
 use super::failure::{Outcome, cannot_read};
 use super::help::say;
-use crate::text::{Language, excerpt};
+use crate::text::Language;
 use crate::transfer::{self, BadRow, ColumnUnit, DateOrder, Format, ReadOptions, Source};
 use crate::{Error, Result, text, tr};
 
@@ -117,21 +117,8 @@ pub fn progress_bar(size: Option<u64>, language: Language) -> ProgressBar {
 
 /// Reports the bad rows. `counts` is the rest of the answer in JSON.
 pub fn refuse(rows: &[BadRow], mut counts: Value, context: &Context) -> Outcome {
-    for BadRow { line, column, message, more_rows } in rows {
-        let position = match column.as_deref().map(excerpt) {
-            Some(column) => {
-                text!("Line {line}, column \"{column}\":", "Zeile {line}, Spalte „{column}“:")
-            }
-            None => text!("Line {line}:", "Zeile {line}:"),
-        };
-        let mut complaint = position.then(message);
-        if *more_rows > 0 {
-            complaint = complaint.then(&text!(
-                "Later rows with the same fault: {more_rows}.",
-                "Weitere Zeilen mit demselben Fehler: {more_rows}."
-            ));
-        }
-        context.complain(&complaint);
+    for row in rows {
+        context.complain(&row.complaint());
     }
     counts["bad_rows"] = json!(rows);
     // The refusal matters more than whether its JSON reached a reader.

@@ -1,6 +1,7 @@
 //! `[actions.NAME]`. No message here quotes a URL or a header's value: it may hold a secret.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use reqwest::header::{HeaderName, HeaderValue};
@@ -65,7 +66,7 @@ fn read(node: Node, language: Language) -> Result<Action> {
     })
 }
 
-fn command(node: Node, table: &Table) -> Result<Target> {
+pub fn arguments(node: Node) -> Result<Vec<String>> {
     let items = node.list().unwrap_or_default().into_iter();
     let arguments: Vec<_> =
         items.map(|node| node.scalar().map(str::to_owned)).collect::<Result<_>>()?;
@@ -75,10 +76,18 @@ fn command(node: Node, table: &Table) -> Result<Target> {
             "eine Liste aus Programm und Argumenten wie [\"sh\", \"-c\", \"cat >> fired.jsonl\"]"
         )));
     }
+    Ok(arguments)
+}
+
+pub fn folder_of(node: Node) -> PathBuf {
     let beside_file = node.file.folder().join(".");
+    std::path::absolute(&beside_file).unwrap_or(beside_file)
+}
+
+fn command(node: Node, table: &Table) -> Result<Target> {
     Ok(Target::Command {
-        arguments,
-        folder: std::path::absolute(&beside_file).unwrap_or(beside_file),
+        arguments: arguments(node)?,
+        folder: folder_of(node),
         own_secrets: table.read("pass_env", |node| node.each(Node::variable))?.unwrap_or_default(),
         other_secrets: Vec::new(),
     })

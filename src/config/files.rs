@@ -20,6 +20,8 @@ pub struct Sources {
     pub(super) stamps: Stamps,
     /// The file and line of each schedule.
     pub(super) schedules: Named<(PathBuf, usize)>,
+    /// The file of each view.
+    pub(super) views: Named<PathBuf>,
     /// The content of each feed, by its path.
     pub(super) feeds: Contents,
     /// The files of a config that was sent. With these, the disk is never touched.

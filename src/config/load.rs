@@ -148,13 +148,18 @@ fn assemble(roots: &Roots, folder: &Path, sources: &mut Sources) -> Result<Confi
     for node in action_nodes {
         bodies::warn_of_unsent_parts(node, &catalog, &mut warnings)?;
     }
+    let mut saved_views = Vec::new();
+    for node in roots.named("views")? {
+        sources.views.insert(node.key.to_owned(), node.file.path.clone());
+        saved_views.push(views::read(node)?);
+    }
     catalog.properties = roots.properties()?;
     catalog.policy = roots.single("engine", settings::policy)?.unwrap_or_default();
     Ok(Config {
         catalog: Arc::new(catalog),
         language,
         console: roots.single("console", settings::console)?.unwrap_or_default(),
-        views: roots.named("views")?.into_iter().map(views::read).collect::<Result<_>>()?,
+        views: saved_views,
         tokens,
         warnings,
         sources: sources.clone(),

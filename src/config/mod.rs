@@ -7,9 +7,11 @@ mod files;
 mod load;
 mod loaded;
 mod node;
+mod own_commands;
 mod relatives;
 mod routes;
 mod rules;
+mod save_view;
 mod schedules;
 mod settings;
 mod slas;
@@ -20,6 +22,8 @@ mod workflows;
 
 pub use files::Sources;
 pub use loaded::Config;
+pub use own_commands::OwnCommand;
+pub(crate) use save_view::save_view;
 pub use settings::{ConsoleSettings, TokenSetting};
 pub use watcher::Watcher;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::node::Node;
+use super::own_commands::{self, OwnCommand};
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::Policy;
@@ -22,6 +23,7 @@ pub struct ConsoleSettings {
     pub colors: BTreeMap<String, String>,
     /// Keys by command; an empty list unbinds it.
     pub keys: BTreeMap<String, Vec<String>>,
+    pub commands: Vec<OwnCommand>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,7 +64,8 @@ pub(super) fn policy(node: Node) -> Result<Policy> {
 }
 
 pub(super) fn console(node: Node) -> Result<ConsoleSettings> {
-    let table = node.table(&["zone", "ascii", "mouse", "bell", "theme", "colors", "keys"])?;
+    let table =
+        node.table(&["zone", "ascii", "mouse", "bell", "theme", "colors", "keys", "commands"])?;
     let word = |node: Node| node.scalar().map(str::to_owned);
     let mut colors = BTreeMap::new();
     for entry in table.entries_of("colors")? {
@@ -72,6 +75,7 @@ pub(super) fn console(node: Node) -> Result<ConsoleSettings> {
     for entry in table.entries_of("keys")? {
         keys.insert(entry.key.to_owned(), entry.each(word)?);
     }
+    let commands = table.entries_of("commands")?.into_iter().map(own_commands::read);
     Ok(ConsoleSettings {
         zone: table.read("zone", |node| node.parse(Zone::parse))?,
         ascii: table.flag("ascii")?,
@@ -80,6 +84,7 @@ pub(super) fn console(node: Node) -> Result<ConsoleSettings> {
         theme: table.read("theme", Node::name)?,
         colors,
         keys,
+        commands: commands.collect::<Result<_>>()?,
     })
 }
 

@@ -3,7 +3,8 @@
 use super::node::Node;
 use crate::Result;
 use crate::calendar::Zone;
-use crate::model::{Filter, ListColumn, SavedView, ViewedList};
+use crate::clock::Timestamp;
+use crate::model::{Filter, ListColumn, Order, SavedView, ViewedList, field_path};
 
 pub(super) fn read(node: Node) -> Result<SavedView> {
     let table = node.table(&["list", "filter", "columns", "sort", "group", "key"])?;
@@ -12,13 +13,17 @@ pub(super) fn read(node: Node) -> Result<SavedView> {
         node.parse(|text| Filter::parse(text, list.subject(), Zone::UTC).map(|_| text.to_owned()))
     })?;
     let column = |node: Node| node.parse(|name| ListColumn::parse(name, list));
+    let sort = table.read("sort", |node| {
+        let check = |text| Order::parse(text, list.subject(), Timestamp::default());
+        node.parse(|text| check(text).map(|_| text.to_owned()))
+    })?;
     Ok(SavedView {
         name: node.key.to_owned(),
         list,
         filter: filter.unwrap_or_default(),
         columns: table.read("columns", |node| node.each(column))?.unwrap_or_default(),
-        sort: table.read("sort", Node::name)?,
-        group: table.read("group", Node::name)?,
+        sort,
+        group: table.read("group", |node| node.parse(field_path))?,
         key: table.read("key", |node| node.scalar().map(str::to_owned))?,
     })
 }

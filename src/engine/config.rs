@@ -39,6 +39,8 @@ struct OwnConfig {
     /// It has not been offered to the store yet. After that, a difference means that another
     /// process has published a newer one.
     is_new: bool,
+    /// It defines nothing, like a file that only keeps someone's views.
+    is_blank: bool,
 }
 
 impl OwnConfig {
@@ -46,8 +48,9 @@ impl OwnConfig {
     fn of(catalog: Arc<Catalog>) -> Option<Self> {
         static DEFAULTS: LazyLock<Vec<u8>> = LazyLock::new(|| config_digest(&Catalog::default()));
         let digest = config_digest(&catalog);
-        let is_given = catalog.file.is_some() || digest != *DEFAULTS;
-        is_given.then(|| Self { catalog, digest: digest.into(), is_new: true })
+        let is_blank = digest == *DEFAULTS;
+        let is_given = catalog.file.is_some() || !is_blank;
+        is_given.then(|| Self { catalog, digest: digest.into(), is_new: true, is_blank })
     }
 
     fn is_file_of(&self, stored: &StoredConfig) -> bool {
@@ -306,6 +309,9 @@ impl Configs {
         if own.is_new && own.has_moved_from(stored) {
             return Ok(true);
         }
+        if own.is_blank && !own.has_definitions_of(stored) {
+            return Ok(false);
+        }
         // A server counts as live work: its callers rely on its definitions.
         Ok(for_change && !view.has_live_work()? && !self.store.has_server())
     }
@@ -329,7 +335,8 @@ impl Configs {
                 (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Guest)
             }
             (Some(stored), Some(own)) => {
-                let is_owner = state.is_server || own.is_file_of(stored);
+                let would_erase = own.is_blank && !own.has_definitions_of(stored);
+                let is_owner = (state.is_server && !would_erase) || own.is_file_of(stored);
                 match (own.has_definitions_of(stored), is_owner) {
                     (true, true) => (own.catalog.clone(), ConfigRole::Owner),
                     (true, false) => (own.catalog.clone(), ConfigRole::Guest),
@@ -337,7 +344,9 @@ impl Configs {
                         (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Owner)
                     }
                     (false, false) => {
-                        (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Stranger)
+                        let role =
+                            if would_erase { ConfigRole::Guest } else { ConfigRole::Stranger };
+                        (Arc::new(view.catalog(stored.version.version)?), role)
                     }
                 }
             }

@@ -218,7 +218,7 @@ fn parse_whole_number<T: FromStr>(text: &str) -> Option<T> {
 
 fn parse_day_number(text: &str, cycle: Cycle) -> Result<i32> {
     let most = cycle.most_days();
-    let number = match text.trim().to_lowercase().as_str() {
+    let number: Option<i32> = match text.trim().to_lowercase().as_str() {
         "first" | "erster" => Some(1),
         "last" | "letzter" => Some(-1),
         number => parse_whole_number(number),

@@ -3,7 +3,7 @@
 use super::Service;
 use crate::Result;
 use crate::model::{
-    Cursor, Filter, Flag, Listed, NextRun, Order, Page, Record, SlaClock, Subject, Timer,
+    Cursor, Fields, Filter, Flag, Listed, NextRun, Order, Page, Record, SlaClock, Subject, Timer,
     TypedField, ValueCount, ValueCounts, ValueTally, check_path,
 };
 use crate::store::{FilterContext, View};
@@ -229,16 +229,43 @@ impl Service {
         self.read(|view| view.find_records(filter, after.unwrap_or_default(), limit))
     }
 
+    /// Visits the records of [`Service::find_records`] for as long as `visit` returns true.
+    pub(crate) fn each_record(
+        &self,
+        filter: &Filter,
+        mut visit: impl FnMut(Record) -> Result<bool>,
+    ) -> Result<()> {
+        let mut after = None;
+        loop {
+            let records = self.find_records(filter, after.as_deref(), BATCH)?;
+            after = records.get(BATCH - 1).map(|last| last.key.clone());
+            for record in records {
+                if !visit(record)? {
+                    return Ok(());
+                }
+            }
+            if after.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    pub(crate) fn each_sampled_record(
+        &self,
+        subject: Subject,
+        visit: impl FnMut(&Fields),
+    ) -> Result<()> {
+        self.read(|view| view.each_sampled_record(subject, visit))
+    }
+
     /// Lists up to 200 field paths, the most used first. It reads a sample of the subject's
     /// records, from its live rows and its newest, and so is fast on any store.
     pub fn field_paths(&self, subject: Subject) -> Result<Vec<String>> {
         let mut tally = ValueTally::default();
-        self.read(|view| {
-            view.each_sampled_record(subject, |fields| {
-                for (path, _) in fields.leaves() {
-                    tally.add(&path, 1);
-                }
-            })
+        self.each_sampled_record(subject, |fields| {
+            for (path, _) in fields.leaves() {
+                tally.add(&path, 1);
+            }
         })?;
         Ok(tally.into_spellings().into_iter().take(MOST_PATHS).map(|path| path.value).collect())
     }
@@ -254,15 +281,13 @@ impl Service {
     ) -> Result<Vec<ValueCount>> {
         let prefix = fold_case(prefix);
         let mut tally = ValueTally::default();
-        self.read(|view| {
-            view.each_sampled_record(subject, |fields| {
-                let value = fields.listed_text(path);
-                if (1..=LONGEST_OFFERED_VALUE).contains(&value.len())
-                    && fold_case(&value).starts_with(&prefix)
-                {
-                    tally.add(&value, 1);
-                }
-            })
+        self.each_sampled_record(subject, |fields| {
+            let value = fields.listed_text(path);
+            if (1..=LONGEST_OFFERED_VALUE).contains(&value.len())
+                && fold_case(&value).starts_with(&prefix)
+            {
+                tally.add(&value, 1);
+            }
         })?;
         Ok(tally.into_groups(limit).values)
     }

@@ -9,8 +9,8 @@ use super::listing::Listing;
 use super::stuck_entries::Examiner;
 use crate::model::{
     Cursor, Delivery, DeliveryId, DeliveryState, Drift, Event, EventId, Filter, FilterKey,
-    Operation, Order, Page, Record, Run, RunId, Stuck, Subject, Test, Timer, TimerId, Version,
-    limits, outcome,
+    NextMove, Operation, Order, Page, Record, Run, RunId, State, Stuck, Subject, Test, Timer,
+    TimerId, Version, limits, outcome,
 };
 use crate::store::{FilterContext, View};
 use crate::{Error, ErrorKind, Result};
@@ -44,6 +44,19 @@ pub struct RunInspection {
     pub deliveries: Vec<Delivery>,
     pub record: Option<Record>,
     pub stuck: Vec<Stuck>,
+}
+
+impl RunInspection {
+    /// Tells when the run moves next, as a list of runs does.
+    pub fn next_move(&self) -> NextMove {
+        let waiting = self.timers.iter().filter(|timer| timer.state == State::Waiting);
+        match waiting.filter_map(|timer| timer.due).min() {
+            _ if !self.run.is_live() => NextMove::Ended,
+            _ if !self.stuck.is_empty() => NextMove::Problem,
+            Some(due) => NextMove::At(due),
+            None => NextMove::Unknown,
+        }
+    }
 }
 
 /// What else a cancellation would take with it.

@@ -4,8 +4,8 @@ use super::Service;
 use crate::Result;
 use crate::engine::NewAnswers;
 use crate::model::{
-    AnyOperation, ArgumentValues, Catalog, DeliveryId, DeliveryState, Filter, FilterKey, Flag,
-    Mending, Operation, OperationSpec, RunId, Scope, State, TargetKind, Test,
+    AnyOperation, ArgumentValues, Catalog, DeliveryId, DeliveryState, Filter, FilterKey, Mending,
+    Operation, OperationSpec, Scope, State, TargetKind, Test,
 };
 use crate::store::View;
 
@@ -86,13 +86,6 @@ impl Service {
             }
             _ => Ok(NewAnswers::new()),
         }
-    }
-
-    /// Lists those of `runs` that are stuck.
-    pub(crate) fn stuck_among(&self, runs: &[RunId]) -> Result<Vec<RunId>> {
-        let filter = Filter::of(Test::Is(vec![Flag::Stuck]));
-        let context = self.context_for(&filter)?;
-        self.read(|view| view.run_ids(&filter, &context, Some(runs)))
     }
 }
 

@@ -208,6 +208,21 @@ impl Service {
         self.write(Write::Record(key.to_owned(), changes.clone()))?.into_record()
     }
 
+    /// Makes the same change to each of the records, in shared commits. Each fails alone.
+    pub fn set_records(&self, keys: &[String], changes: &Fields) -> Vec<Result<()>> {
+        // A larger commit would keep other writers waiting.
+        const AT_ONCE: usize = 100;
+        let mut results = Vec::with_capacity(keys.len());
+        for keys in keys.chunks(AT_ONCE) {
+            let writes: Vec<_> =
+                keys.iter().map(|key| Write::Record(key.clone(), changes.clone())).collect();
+            for accepted in self.accept(&writes) {
+                results.push(accepted.and_then(|accepted| self.finish(accepted)).map(drop));
+            }
+        }
+        results
+    }
+
     /// Reports what a record's values were at an earlier time. Its SLA clocks are worked out again
     /// with that version, and its timers and runs see what it does to the present values.
     pub fn set_record_at(&self, key: &str, change: &DatedChange) -> Result<Record> {

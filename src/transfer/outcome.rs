@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::table::{DateOrder, Unit};
 use crate::model::TimerRequest;
 use crate::service::Imported;
-use crate::text::Text;
+use crate::text;
+use crate::text::{Text, excerpt};
 
 #[derive(Debug)]
 pub enum Verdict {
@@ -104,4 +105,25 @@ pub struct BadRow {
     pub message: Text,
     /// How many later rows have the same fault, which one option mends for them all.
     pub more_rows: u64,
+}
+
+impl BadRow {
+    /// Says where the fault is, what it is, and how many more rows have it.
+    pub fn complaint(&self) -> Text {
+        let Self { line, column, message, more_rows } = self;
+        let position = match column.as_deref().map(excerpt) {
+            Some(column) => {
+                text!("Line {line}, column \"{column}\":", "Zeile {line}, Spalte „{column}“:")
+            }
+            None => text!("Line {line}:", "Zeile {line}:"),
+        };
+        let complaint = position.then(message);
+        if *more_rows == 0 {
+            return complaint;
+        }
+        complaint.then(&text!(
+            "Later rows with the same fault: {more_rows}.",
+            "Weitere Zeilen mit demselben Fehler: {more_rows}."
+        ))
+    }
 }

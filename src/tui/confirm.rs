@@ -14,7 +14,7 @@ use crate::text::{Language, excerpt};
 use crate::{Error, Result, tr};
 
 /// Above this many targets the operator types their number.
-const MOST_WITHOUT_COUNT: usize = 10;
+pub const MOST_WITHOUT_COUNT: usize = 10;
 /// The dialog names this many of its targets.
 pub const NAMED: usize = 3;
 

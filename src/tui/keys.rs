@@ -6,8 +6,8 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::command::Command;
 use super::screen::Screen;
-use crate::config::ConsoleSettings;
-use crate::text::excerpt;
+use crate::config::Config;
+use crate::text::{Text, excerpt};
 use crate::{Error, Result, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,65 +82,85 @@ impl fmt::Display for Key {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Keymap(Vec<(Key, Command)>);
+#[derive(Clone, Debug, Default)]
+pub struct Keymap {
+    bindings: Vec<(Key, Command)>,
+    /// Each tells of a default key that the config has given to another command.
+    pub warnings: Vec<Text>,
+}
 
 impl Keymap {
-    /// Binds the default keys, with those of the config in place of them.
-    pub fn new(settings: &ConsoleSettings) -> Result<Self> {
-        Self::build(settings).map_err(|error| {
-            error.at("console.keys").within(text!("In [console.keys]:", "In [console.keys]:"))
-        })
-    }
-
-    fn build(settings: &ConsoleSettings) -> Result<Self> {
+    /// Binds the config's keys, and then the default ones that are still free. A new default key
+    /// thus never breaks a config.
+    pub fn new(config: &Config) -> Result<Self> {
+        let chosen = &config.console.keys;
         let names = || Command::all().map(Command::name);
-        if let Some(name) = settings.keys.keys().find(|name| !names().any(|known| known == *name)) {
-            return Err(Error::unknown(&text!("command", "Befehl"), name, names()));
+        if let Some(name) = chosen.keys().find(|name| !names().any(|known| known == *name)) {
+            let error = Error::unknown(&text!("command", "Befehl"), name, names());
+            return Err(in_table(error, "console.keys"));
         }
-        let mut keymap = Self(Vec::new());
-        for command in Command::all() {
-            let keys = match settings.keys.get(command.name()) {
-                Some(keys) => keys.iter().map(String::as_str).collect(),
-                None => command.default_keys(),
-            };
+        let mut keymap = Self::default();
+        for command in Command::all_with(config) {
+            let (table, keys) = configured_keys(command, config);
             for key in keys {
-                keymap.bind(Key::parse(key)?, command)?;
+                keymap.bind(key, command, config).map_err(|error| in_table(error, &table))?;
+            }
+        }
+        for command in Command::all().filter(|command| !chosen.contains_key(command.name())) {
+            for key in command.default_keys() {
+                keymap.bind_if_free(Key::parse(key)?, command, config);
             }
         }
         Ok(keymap)
     }
 
-    fn bind(&mut self, key: Key, command: Command) -> Result<()> {
-        let screens = || Screen::all().filter(|screen| command.works_on(*screen));
-        let mut bound = screens().filter_map(|screen| self.command(key, screen));
-        if let Some(other) = bound.find(|other| *other != command) {
+    fn bind(&mut self, key: &str, command: Command, config: &Config) -> Result<()> {
+        let key = Key::parse(key)?;
+        if let Some(other) = self.rival(key, command) {
             return Err(Error::invalid(text!(
-                "The key \"{key}\" is bound to both {} and {}. Give one of them another key, or [] for none.",
-                "Die Taste „{key}“ gehört zu {} und zu {}. Geben Sie einem davon eine andere Taste oder [] für keine.",
-                other.name(),
-                command.name()
+                "The key \"{key}\" is bound to both {} and {}. Give one of them another key.",
+                "Die Taste „{key}“ gehört zu {} und zu {}. Geben Sie einem davon eine andere Taste.",
+                other.name_in(config),
+                command.name_in(config)
             )));
         }
-        if screens().eq([Screen::Form]) && key.letter().is_some() {
+        let screens = Screen::all().filter(|screen| command.works_on(*screen));
+        if screens.eq([Screen::Form]) && key.letter().is_some() {
             return Err(Error::invalid(text!(
                 "In a form \"{key}\" is text. Give {} a key with ctrl or alt, or a function key.",
                 "In Formularen ist „{key}“ Text. Geben Sie {} eine Taste mit ctrl oder alt oder eine Funktionstaste.",
                 command.name()
             )));
         }
-        self.0.push((key, command));
+        self.bindings.push((key, command));
         Ok(())
+    }
+
+    fn bind_if_free(&mut self, key: Key, command: Command, config: &Config) {
+        let Some(other) = self.rival(key, command) else {
+            return self.bindings.push((key, command));
+        };
+        let (other, name) = (other.name_in(config), command.name());
+        self.warnings.push(text!(
+            "The key \"{key}\" is bound to {other}, and so no longer to {name}. Give {name} another key in [console.keys], or [] for none.",
+            "Die Taste „{key}“ gehört zu {other} und damit nicht mehr zu {name}. Geben Sie {name} in [console.keys] eine andere Taste oder [] für keine."
+        ));
+    }
+
+    /// Finds another command that has the key on a screen where this one works.
+    pub fn rival(&self, key: Key, command: Command) -> Option<Command> {
+        let screens = Screen::all().filter(|screen| command.works_on(*screen));
+        screens.filter_map(|screen| self.command(key, screen)).find(|other| *other != command)
     }
 
     pub fn command(&self, key: Key, screen: Screen) -> Option<Command> {
         let binding =
-            self.0.iter().find(|(bound, command)| *bound == key && command.works_on(screen));
+            self.bindings.iter().find(|(bound, command)| *bound == key && command.works_on(screen));
         binding.map(|(_, command)| *command)
     }
 
     pub fn keys(&self, command: Command) -> impl Iterator<Item = Key> {
-        self.0.iter().filter(move |(_, bound)| *bound == command).map(|(key, _)| *key)
+        self.bindings.iter().filter(move |(_, bound)| *bound == command).map(|(key, _)| *key)
     }
 
     pub fn is_bound(&self, command: Command) -> bool {
@@ -160,4 +180,20 @@ impl Keymap {
             format!(":{}", command.name())
         }
     }
+}
+
+/// Gives the keys that the config has for a command, and the table that they stand in.
+fn configured_keys(command: Command, config: &Config) -> (String, &[String]) {
+    let name = command.name_in(config);
+    match command {
+        Command::View(index) => (format!("views.{name}"), config.views[index].key.as_slice()),
+        Command::Own(index) => {
+            (format!("console.commands.{name}"), config.console.commands[index].key.as_slice())
+        }
+        _ => ("console.keys".to_owned(), config.console.keys.get(name).map_or(&[], |keys| keys)),
+    }
+}
+
+fn in_table(error: Error, table: &str) -> Error {
+    error.at(table).within(text!("In [{table}]:", "In [{table}]:"))
 }

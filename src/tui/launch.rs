@@ -8,9 +8,9 @@ use super::list::ListKind;
 use super::theme::Theme;
 use crate::Result;
 use crate::calendar::Zone;
-use crate::config::{Config, ConsoleSettings};
+use crate::config::Config;
 use crate::service::Service;
-use crate::text::Language;
+use crate::text::{Language, Text};
 
 pub struct Launch {
     /// The service has its actor set, and is read-only if the console is to be.
@@ -36,8 +36,10 @@ impl Launch {
     }
 }
 
-/// Refuses unknown commands, keys and colours, and keys that are bound twice.
-pub fn check_settings(settings: &ConsoleSettings) -> Result<()> {
-    Keymap::new(settings)?;
-    Theme::new(settings).map(drop)
+/// Refuses unknown commands, keys and colours, and keys that are bound twice. Warns of each default
+/// key that the config gives to another command.
+pub fn check_settings(config: &Config) -> Result<Vec<Text>> {
+    let keymap = Keymap::new(config)?;
+    Theme::new(&config.console)?;
+    Ok(keymap.warnings)
 }

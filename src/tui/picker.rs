@@ -1,15 +1,41 @@
 //! A list to choose from, narrowed by typing.
 
+use std::path::PathBuf;
+
+use serde_json::Value;
+
 use super::command::Command;
 use super::entry::Entry;
 use super::form::{Choice, Field};
 use super::report::Period;
-use crate::model::{HoldScope, RunId, SortKey};
+use crate::model::{HoldScope, ListColumn, OrderKey, RunId, field_path, typed_value, value_text};
+use crate::text::Language;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pick {
     Command(Command),
-    Sort(SortKey),
+    Sort(OrderKey),
+    /// The list shows this column as well, or no longer.
+    Column(ListColumn),
+    UsualColumns,
+    /// The list is grouped by the field with this path, or by none.
+    GroupRows(Option<String>),
+    UsualList,
+    SaveView,
+    ViewName(String),
+    ViewKey {
+        name: String,
+        key: Option<String>,
+    },
+    /// The field with this path gets the value.
+    Set(String, Value),
+    Folder(String),
+    FileToImport(String),
+    KeyColumn {
+        file: PathBuf,
+        heading: String,
+    },
+    FileToExport(String),
     Period(Period),
     /// The report is grouped by this as well, or no longer.
     Group(String),
@@ -26,11 +52,66 @@ pub enum Pick {
     Nothing,
 }
 
+/// What a picker asks for, where that may be more than its first offers.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Asking {
+    /// The choice goes into this field of the form.
+    FormField(Field),
+    Sort,
+    Columns,
+    Group,
+    ViewName,
+    /// It holds the view's name.
+    ViewKey(String),
+    Assignment,
+    FileToImport,
+    KeyColumn(PathBuf),
+    FileToExport,
+}
+
+impl Asking {
+    /// Makes an offer of the typed text itself, with its rank among the others.
+    fn offer_typed(&self, text: &str, language: Language) -> Option<(u8, Offer)> {
+        let path = || field_path(text).ok().filter(|_| text.starts_with('.'));
+        let (rank, pick) = match self {
+            Self::FormField(_) | Self::KeyColumn(_) => return None,
+            Self::Sort => (TYPED_LAST, Pick::Sort(OrderKey::Field(path()?))),
+            Self::Columns => (TYPED_LAST, Pick::Column(ListColumn::Field(path()?))),
+            Self::Group => (TYPED_LAST, Pick::GroupRows(Some(path()?))),
+            Self::ViewName => (TYPED_FIRST, Pick::ViewName(text.to_owned())),
+            Self::ViewKey(name) => {
+                (TYPED_FIRST, Pick::ViewKey { name: name.clone(), key: Some(text.to_owned()) })
+            }
+            Self::FileToImport => (TYPED_LAST, Pick::FileToImport(text.to_owned())),
+            Self::FileToExport => (TYPED_FIRST, Pick::FileToExport(text.to_owned())),
+            Self::Assignment => {
+                let (path, value) = text.split_once('=')?;
+                let value = typed_value(value.trim());
+                // 1 is not the start of 10, as "wait" is of "waiting".
+                let rank = if value.is_number() { TYPED_FIRST } else { TYPED_AFTER_PREFIXES };
+                let offer = Offer::assignment(&field_path(path.trim()).ok()?, value);
+                let note = language.pick("as typed", "wie eingegeben").to_owned();
+                return Some((rank, Offer { note, ..offer }));
+            }
+        };
+        Some((rank, Offer::new(text, "", pick)))
+    }
+}
+
+// These are the ranks of offers, from the best to the worst.
+const SAME: u8 = 0;
+const TYPED_FIRST: u8 = 1;
+const PREFIX: u8 = 2;
+const TYPED_AFTER_PREFIXES: u8 = 3;
+const WORDS_IN_NAME: u8 = 4;
+const WORDS_IN_NOTE: u8 = 5;
+const TYPED_LAST: u8 = 6;
+
 #[derive(Clone, Debug)]
 pub struct Offer {
     pub label: String,
     pub note: String,
-    /// The offer is a record's field, and its value has the type that is asked for.
+    /// It has a tick: a column that is shown, or a field whose value has the type asked for.
     pub fits: bool,
     pub pick: Pick,
 }
@@ -40,25 +121,32 @@ impl Offer {
         Self { label: label.into(), note: note.into(), fits: false, pick }
     }
 
-    /// A lower rank is a better match. An offer that does not match has none.
+    pub fn assignment(path: &str, value: Value) -> Self {
+        Self::new(format!("{path} = {}", value_text(&value)), "", Pick::Set(path.to_owned(), value))
+    }
+
+    /// An offer that does not match has no rank.
     fn rank(&self, typed: &str) -> Option<u8> {
-        let value = match &self.pick {
-            Pick::Text(_, value) => value.as_str(),
-            Pick::Command(command) => command.name(),
-            _ => "",
+        let other_name = match &self.pick {
+            Pick::Text(_, value) => value.clone(),
+            Pick::Command(command) => command.name().to_owned(),
+            Pick::Set(path, value) => format!("{path}={}", value_text(value)),
+            _ => self.label.trim_start_matches('.').to_owned(),
         };
-        let names = [self.label.to_lowercase(), value.to_lowercase()];
+        let names = [self.label.to_lowercase(), other_name.to_lowercase()];
         let all = format!("{} {} {}", names[0], names[1], self.note.to_lowercase());
         let holds_every_word =
             |text: &str| typed.split_whitespace().all(|word| text.contains(word));
-        if !typed.is_empty() && names.iter().any(|name| name == typed) {
-            Some(0)
+        let is_value =
+            matches!(&self.pick, Pick::Set(_, value) if value_text(value).to_lowercase() == typed);
+        if !typed.is_empty() && (is_value || names.iter().any(|name| name == typed)) {
+            Some(SAME)
         } else if names.iter().any(|name| name.starts_with(typed)) {
-            Some(1)
+            Some(PREFIX)
         } else if names.iter().any(|name| holds_every_word(name)) {
-            Some(2)
+            Some(WORDS_IN_NAME)
         } else {
-            holds_every_word(&all).then_some(3)
+            holds_every_word(&all).then_some(WORDS_IN_NOTE)
         }
     }
 }
@@ -70,32 +158,45 @@ pub struct Picker {
     pub offers: Vec<Offer>,
     /// The cursor is an index into the matches.
     pub cursor: usize,
-    /// The choice goes into this field of the form.
-    pub field: Option<Field>,
+    pub asking: Option<Asking>,
 }
 
 impl Picker {
     pub fn new(title: impl Into<String>, offers: Vec<Offer>, current: Option<&Pick>) -> Self {
         let cursor = offers.iter().position(|offer| Some(&offer.pick) == current);
         let cursor = cursor.or_else(|| offers.iter().position(|offer| offer.fits)).unwrap_or(0);
-        Self { title: title.into(), entry: Entry::default(), offers, cursor, field: None }
+        Self { title: title.into(), entry: Entry::default(), offers, cursor, asking: None }
     }
 
-    pub fn matches(&self) -> Vec<&Offer> {
-        let typed = self.entry.text().trim().to_lowercase();
-        let ranked = self.offers.iter().filter_map(|offer| Some((offer.rank(&typed)?, offer)));
-        let mut ranked: Vec<_> = ranked.collect();
+    pub fn asking(self, asking: Asking) -> Self {
+        Self { asking: Some(asking), ..self }
+    }
+
+    pub fn matches(&self, language: Language) -> Vec<Offer> {
+        let text = self.entry.text().trim();
+        let typed = text.to_lowercase();
+        let mut ranked = Vec::new();
+        for offer in &self.offers {
+            ranked.extend(offer.rank(&typed).map(|rank| (rank, offer.clone())));
+        }
+        let asking = self.asking.as_ref().filter(|_| !text.is_empty());
+        if let Some((rank, own)) = asking.and_then(|asking| asking.offer_typed(text, language)) {
+            match ranked.iter_mut().find(|(_, offer)| offer.label == own.label) {
+                Some((known, _)) => *known = SAME,
+                None => ranked.push((rank, own)),
+            }
+        }
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, offer)| offer).collect()
     }
 
     pub fn step(&mut self, by: isize) {
-        let last = self.matches().len().saturating_sub(1);
+        let last = self.matches(Language::English).len().saturating_sub(1);
         self.cursor = self.cursor.saturating_add_signed(by).min(last);
     }
 
     pub fn chosen(&self) -> Option<Pick> {
-        let pick = self.matches().get(self.cursor).map(|offer| offer.pick.clone());
-        pick.filter(|pick| *pick != Pick::Nothing)
+        let offer = self.matches(Language::English).into_iter().nth(self.cursor)?;
+        Some(offer.pick).filter(|pick| *pick != Pick::Nothing)
     }
 }

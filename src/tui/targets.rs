@@ -7,8 +7,8 @@ use super::list::{Item, List, ListKind, Row};
 use super::model::{Inspected, Model};
 use super::picker::{Offer, Pick};
 use crate::model::{
-    Delivery, DeliveryState, OperationSpec, Remedy, Run, RunId, State, StepKind, Stuck, TargetKind,
-    Timer, Verb,
+    Delivery, DeliveryState, NextMove, OperationSpec, Remedy, Run, RunId, State, StepKind, Stuck,
+    TargetKind, Timer, Verb,
 };
 use crate::text;
 use crate::text::Text;
@@ -45,6 +45,10 @@ pub fn applies(model: &Model, command: Command) -> bool {
                 || model.timer().is_some_and(|timer| timer.record.is_some())
                 || model.clock().is_some()
         }
+        C::SetField => model.has_marks() || record_key(model).is_some(),
+        C::Own(_) => model.selected().is_some() || !model.shows_list(),
+        C::Export | C::GroupBy if model.shows_list() && model.selected().is_none() => false,
+        C::GroupBy if model.shows_list() => !model.list().fields.known.is_empty(),
         C::ShowClocks => model.has_slas() && model.record().is_some(),
         C::ShowRun => run_id(model).is_some(),
         C::MarkAll if source.kind.is_paged() && source.is_default() => model.has_marks(),
@@ -104,8 +108,9 @@ pub fn editable_timer(model: &Model) -> Option<&Timer> {
 /// A marked timer's run is not known once it has scrolled away, so that tool takes the selection.
 pub fn acts_on_marks(model: &Model, command: Command) -> bool {
     let takes_marks = command != Command::CancelWorkflow || model.shows(ListKind::Stuck);
-    // The form edits one timer.
-    let takes_marks = takes_marks && command != Command::Operate(&Verb::EDIT);
+    // The form edits one timer, and records are deleted one by one.
+    let is_for_one = matches!(command, Command::Operate(&Verb::EDIT) | Command::Delete);
+    let takes_marks = takes_marks && !is_for_one;
     model.has_marks() && command.is_tool() && takes_marks
 }
 
@@ -143,7 +148,7 @@ pub fn of_row(list: ListKind, row: &Row, command: Command) -> Option<Planned> {
             return Some((Change::DeleteRecord { key: record.key.clone() }, row.key.id));
         }
         Item::Timer(timer, _) => operation?.fits_timer(timer),
-        Item::Run(run, is_stuck) => operation?.applies_to_run(run, *is_stuck),
+        Item::Run(run, next) => operation?.applies_to_run(run, *next == NextMove::Problem),
         Item::Delivery(delivery) => operation?.applies_to_delivery(delivery.state),
         Item::Drift(_) | Item::Clock(_) => true,
         Item::Schedule(..) | Item::Event(_) | Item::Record(_) => false,
@@ -277,6 +282,12 @@ pub fn batches(planned: impl IntoIterator<Item = Planned>) -> Vec<Batch> {
         batch.ids.dedup();
     }
     plan
+}
+
+/// The row knows its record's key before the details have come.
+fn record_key(model: &Model) -> Option<&str> {
+    let of_row = model.selected_in_view().and_then(Item::record_key);
+    of_row.or(model.record().map(|record| record.key.as_str()))
 }
 
 pub fn run_id(model: &Model) -> Option<RunId> {

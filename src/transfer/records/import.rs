@@ -10,7 +10,7 @@ use super::trial::Trial;
 use crate::service::{RecordImport, RecordImportOptions, RecordOutcome, RecordsImported, Service};
 use crate::transfer::bad_rows::BadRows;
 use crate::transfer::headings::{self, gist};
-use crate::transfer::table::{Content, Source, Table};
+use crate::transfer::table::{Content, ReadOptions, Source, Table};
 use crate::{ErrorKind, Result};
 
 /// Imports a file, or nothing if a row is bad. `on_record` is called for each record that is done.
@@ -109,12 +109,19 @@ fn open(source: Source, settings: &Settings) -> Result<Option<Table>> {
         Ok(table) => return Ok(table),
         Err(error) => error,
     };
-    // The key is mostly misspelt. The fullest row then tells which columns there are.
-    let is_filled = |heading: &str| !heading.trim().is_empty();
-    if let Some(table) = Table::open(Content::of(source, reading)?, reading, &is_filled)? {
-        headings::find(&table.headings, &settings.key).map_err(|error| error.at("key"))?;
+    // The key is mostly misspelt.
+    let columns = likely_headings(source, reading)?;
+    if !columns.is_empty() {
+        headings::find(&columns, &settings.key).map_err(|error| error.at("key"))?;
     }
     Err(error)
+}
+
+/// Gives the cells of the fullest row near the top, which is the header in most files.
+pub fn likely_headings(source: Source, reading: &ReadOptions) -> Result<Vec<String>> {
+    let is_filled = |heading: &str| !heading.trim().is_empty();
+    let table = Table::open(Content::of(source, reading)?, reading, &is_filled)?;
+    Ok(table.map(|table| table.headings).unwrap_or_default())
 }
 
 /// The paths of the fields that the SLAs count from.

@@ -11,5 +11,6 @@ mod trial;
 pub use clocks::{ClockExample, ClockSummary};
 pub use fields::{clock_field, group_by_fields};
 pub use import::import;
+pub(crate) use import::likely_headings;
 pub use outcome::{Example, Layout, Summary, Verdict};
 pub use settings::Settings;

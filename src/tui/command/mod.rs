@@ -6,16 +6,18 @@ use std::sync::LazyLock;
 
 use strum::IntoEnumIterator;
 pub use table::Command;
-use table::{OWN_COMMANDS, listed_before, spec};
+use table::{FIXED_COMMANDS, listed_before, spec};
 
 use super::list::ListKind;
 use super::screen::Screen;
+use crate::config::Config;
 use crate::model::OPERATIONS;
 use crate::text::Language;
+use crate::tr;
 
 static ALL: LazyLock<Vec<Command>> = LazyLock::new(|| {
     let mut all = Vec::new();
-    for &command in OWN_COMMANDS {
+    for &command in FIXED_COMMANDS {
         for verb in OPERATIONS.iter().map(|operation| operation.verb) {
             if listed_before(verb) == command && !all.contains(&Command::Operate(verb)) {
                 all.push(Command::Operate(verb));
@@ -33,6 +35,32 @@ impl Command {
     /// Returns the console's own commands, one for each list, and one for each verb.
     pub fn all() -> impl Iterator<Item = Self> {
         ALL.iter().copied()
+    }
+
+    /// Returns the user's own commands, then those of `all`, and then one for each saved view.
+    pub fn all_with(config: &Config) -> impl Iterator<Item = Self> {
+        let own = (0..config.console.commands.len()).map(Self::Own);
+        own.chain(Self::all()).chain((0..config.views.len()).map(Self::View))
+    }
+
+    /// Gives the name of any command, also of one that the config defines.
+    pub fn name_in(self, config: &Config) -> &str {
+        match self {
+            Self::View(index) => config.views.get(index).map_or("", |view| &view.name),
+            Self::Own(index) => config.console.commands.get(index).map_or("", |own| &own.name),
+            _ => self.name(),
+        }
+    }
+
+    pub fn about_in(self, config: &Config, language: Language) -> String {
+        let name = self.name_in(config);
+        match self {
+            Self::View(_) => tr!(language, "Open the view \"{name}\"", "Ansicht „{name}“ öffnen"),
+            Self::Own(_) => {
+                tr!(language, "Run your command \"{name}\"", "Ihren Befehl „{name}“ ausführen")
+            }
+            _ => self.about(language).to_owned(),
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -68,17 +96,20 @@ impl Command {
 
     /// Whether it leads away from the help, and so from a form below that.
     pub fn opens_screen(self) -> bool {
-        use Command::{Forecast, New, NextTab, PreviousTab, Report, Show, StartRun};
-        matches!(self, Show(_) | NextTab | PreviousTab | New | StartRun | Forecast | Report)
+        use Command::{Forecast, New, NextTab, PreviousTab, Report, Show, StartRun, View, Views};
+        matches!(
+            self,
+            Show(_) | View(_) | Views | NextTab | PreviousTab | New | StartRun | Forecast | Report
+        )
     }
 
     /// Whether it exists only to change something.
     pub fn changes(self) -> bool {
-        use Command::{Choose, Duplicate, Edit, Hold, New, StartRun, SubmitAndAdd, Undo};
+        use Command as C;
+        // A command of the user's may do anything.
         self.is_tool()
-            || matches!(
-                self,
-                New | Choose | Edit | Duplicate | StartRun | SubmitAndAdd | Undo | Hold
-            )
+            || matches!(self, C::New | C::Choose | C::Edit | C::Duplicate | C::StartRun)
+            || matches!(self, C::SubmitAndAdd | C::Undo | C::Hold)
+            || matches!(self, C::SetField | C::Import | C::Own(_))
     }
 }

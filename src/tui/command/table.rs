@@ -22,6 +22,7 @@ const REPORT: Screens = Only(Screen::Report);
 const FORECAST: Screens = Only(Screen::Forecast);
 const FORM: Screens = Only(Screen::Form);
 const CONFIRM: Screens = Only(Screen::Confirm);
+const WITH_RECORD: &[Screens] = &[TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK, RECORDS];
 
 pub struct Spec {
     /// This is the command's key in `[console.keys]`, and its name in the palette.
@@ -45,15 +46,21 @@ macro_rules! commands {
             Operate(&'static Verb),
             /// Goes to a list.
             Show(ListKind),
+            /// Opens the config's view with this index.
+            View(usize),
+            /// Runs the config's command with this index.
+            Own(usize),
             $($variant,)*
         }
 
-        pub const OWN_COMMANDS: &[Command] = &[$(Command::$variant,)*];
+        pub const FIXED_COMMANDS: &[Command] = &[$(Command::$variant,)*];
 
         pub fn spec(command: Command) -> Spec {
             match command {
                 Command::Operate(verb) => verb_spec(verb),
                 Command::Show(kind) => list_spec(kind),
+                Command::View(_) => spec_from_config(&[Browsing], &[]),
+                Command::Own(_) => spec_from_config(WITH_RECORD, WITH_RECORD),
                 $(Command::$variant => Spec {
                     name: $name,
                     keys: &$keys,
@@ -68,14 +75,18 @@ macro_rules! commands {
 }
 
 commands! {
-    New "new" ["n"] [Browsing] [TIMERS, RUNS, RECORDS] "new" "neu"
-        "New timer (a run under Workflows, a record under SLAs and Records)"
-        "Neuer Timer (unter Workflows ein Lauf, unter SLAs und Datensätze ein Datensatz)";
+    New "new" ["n"] [Browsing] [TIMERS, RUNS, RECORDS, SCHEDULES] "new" "neu"
+        "New timer, or what the list holds: a run, a schedule or a record"
+        "Neuer Timer, oder was die Liste enthält: Lauf, Zeitplan oder Datensatz";
     Mend "mend" ["m"] [STUCK] [STUCK] "mend" "beheben"
         "Apply the remedy that the stuck list names" "Die genannte Abhilfe anwenden";
     Open "open" ["enter"] [Lists, TIMER, RUN, FORECAST, REPORT] [Lists, FORECAST, REPORT] "inspect" "ansehen"
         "Inspect the row, or list the timers or clocks behind it"
         "Zeile ansehen oder ihre Timer oder Uhren auflisten";
+    SetField "set-field" ["."] [TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK, RECORDS]
+        [TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK, RECORDS] "set a field" "Feld setzen"
+        "Set a field of the record, for the row or the marked rows"
+        "Ein Feld des Datensatzes setzen, für die Zeile oder die markierten";
     Report "report" ["r"] [CLOCKS, CLOCK] [CLOCKS] "report" "Bericht"
         "Report how well the SLAs were met" "Bericht über die Einhaltung der SLAs";
     PreviousPeriod "previous-period" [",", "<"] [REPORT] [REPORT] "earlier" "früher"
@@ -83,9 +94,9 @@ commands! {
     NextPeriod "next-period" [".", ">"] [REPORT] [REPORT] "later" "später"
         "Report on the month after, then the quarter, the year and all time"
         "Bericht für den Monat danach, dann Quartal, Jahr und gesamte Zeit";
-    GroupBy "group-by" ["b"] [REPORT] [REPORT] "group by" "gruppieren"
-        "Add or remove a field to group the report by"
-        "Feld zur Gruppierung hinzufügen oder entfernen";
+    GroupBy "group-by" ["b"] [TIMERS, RUNS, CLOCKS, REPORT] [REPORT] "group by" "gruppieren"
+        "Group the list or the report by a field"
+        "Liste oder Bericht nach einem Feld gruppieren";
     Period "period" ["p"] [REPORT] [REPORT] "period" "Zeitraum"
         "Choose the report's period" "Zeitraum des Berichts wählen";
     Choose "choose" ["o"] [RUNS, RUN, STUCK] [RUNS, RUN] "choose outcome" "Ergebnis wählen"
@@ -134,7 +145,7 @@ commands! {
         "Find a command by name" "Befehl nach Namen suchen";
     Duplicate "duplicate" ["d"] [TIMERS, TIMER] [TIMER] "duplicate" "duplizieren"
         "Start a new timer from this one" "Neuen Timer nach diesem Vorbild anlegen";
-    Copy "copy" ["y"] [TIMERS, TIMER, RUNS, RUN, EVENTS, RECORDS, DELIVERIES, CLOCKS, CLOCK]
+    Copy "copy" ["Y"] [TIMERS, TIMER, RUNS, RUN, EVENTS, RECORDS, DELIVERIES, CLOCKS, CLOCK]
         [TIMER, RUN, CLOCK] "copy" "kopieren"
         "Copy a timer as a command, anything else as JSON"
         "Timer als Befehl kopieren, sonst als JSON";
@@ -147,10 +158,19 @@ commands! {
     ShowEnded "show-ended" ["a"] [TIMERS, RUNS, CLOCKS] [TIMERS, RUNS, CLOCKS]
         "show ended" "auch beendete"
         "Show or hide what has ended" "Beendetes zeigen oder verbergen";
-    Sort "sort" ["s"] [TIMERS] [TIMERS] "sort" "sortieren"
-        "Sort by a column" "Nach einer Spalte sortieren";
-    Reverse "reverse" ["S"] [TIMERS] [] "reverse" "umkehren"
+    Sort "sort" ["s"] [TIMERS, RUNS, CLOCKS] [TIMERS, RUNS, CLOCKS] "sort" "sortieren"
+        "Sort by a column or a field" "Nach einer Spalte oder einem Feld sortieren";
+    Reverse "reverse" ["S"] [TIMERS, RUNS, CLOCKS] [] "reverse" "umkehren"
         "Reverse the order" "Reihenfolge umkehren";
+    Columns "columns" ["L"] [TIMERS, RUNS, CLOCKS] [] "columns" "Spalten"
+        "Pick the list's columns" "Die Spalten der Liste wählen";
+    Views "views" ["V"] [Browsing] [] "views" "Ansichten"
+        "Open a saved view, or save the list as one"
+        "Gespeicherte Ansicht öffnen oder die Liste als Ansicht speichern";
+    Import "import" ["I"] [CLOCKS, RECORDS] [] "import" "importieren"
+        "Import records from a file" "Datensätze aus einer Datei importieren";
+    Export "export" ["ctrl-e"] [TIMERS, RUNS, CLOCKS, RECORDS] [] "export" "exportieren"
+        "Write every row of the list to a CSV file" "Alle Zeilen der Liste in eine CSV-Datei schreiben";
     Zoom "zoom" ["+"] [Lists] [] "zoom" "vergrößern"
         "Give the window to each pane in turn, then to the list"
         "Reihum jedem Bereich das Fenster geben, dann der Liste";
@@ -180,17 +200,21 @@ commands! {
         "Jump to the start" "Zum Anfang";
     Bottom "bottom" ["G", "end"] [Browsing] [] "bottom" "Ende"
         "Jump to the end" "Zum Ende";
-    Right "right" ["l", "right"] [TIMER, RUN, CLOCK, SCHEDULES, FORECAST, REPORT] [] "right" "rechts"
-        "Next section, week, bar or figure" "Nächster Abschnitt, nächste Woche, Säule oder Zahl";
-    Left "left" ["h", "left"] [TIMER, RUN, CLOCK, SCHEDULES, FORECAST, REPORT] [] "left" "links"
-        "Previous section, week, bar or figure" "Voriger Abschnitt, vorige Woche, Säule oder Zahl";
+    Right "right" ["l", "right"]
+        [TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK, SCHEDULES, FORECAST, REPORT] [] "right" "rechts"
+        "Next group, section, week, bar or figure"
+        "Zur nächsten Gruppe, Woche, Säule oder Zahl, oder zum nächsten Abschnitt";
+    Left "left" ["h", "left"]
+        [TIMERS, TIMER, RUNS, RUN, CLOCKS, CLOCK, SCHEDULES, FORECAST, REPORT] [] "left" "links"
+        "Previous group, section, week, bar or figure"
+        "Zur vorigen Gruppe, Woche, Säule oder Zahl, oder zum vorigen Abschnitt";
     NextTab "next-tab" ["tab"] [Browsing] [] "next tab" "nächster Reiter"
         "Next tab or section" "Nächster Reiter oder Abschnitt";
     PreviousTab "previous-tab" ["backtab"] [Browsing] [] "previous tab" "voriger Reiter"
         "Previous tab or section" "Voriger Reiter oder Abschnitt";
     Back "back" ["esc"] [Browsing, FORM] [] "back" "zurück"
-        "Go back; in a list, clear the marks, then the filter"
-        "Zurück; in Listen erst Markierungen, dann Filter löschen";
+        "Go back; in a list, clear the marks, then the view or filter, then the groups"
+        "Zurück; in Listen erst Markierungen, dann Ansicht oder Filter, dann Gruppen aufheben";
     Help "help" ["?", "f1"] [Browsing, FORM] [] "help" "Hilfe"
         "Show the keys" "Tasten anzeigen";
     Redraw "redraw" ["ctrl-l"] [Anywhere] [] "redraw" "neu zeichnen"
@@ -199,6 +223,11 @@ commands! {
         "Suspend to the shell" "Unterbrechen und zur Shell wechseln";
     Quit "quit" ["q", "ctrl-c"] [Anywhere] [] "quit" "beenden"
         "Quit" "Beenden";
+}
+
+/// Its name, its words and its key are the config's.
+fn spec_from_config(works_on: &'static [Screens], hinted_on: &'static [Screens]) -> Spec {
+    Spec { name: "", keys: &[], works_on, hinted_on, hint: Wording("", ""), about: Wording("", "") }
 }
 
 fn list_spec(kind: ListKind) -> Spec {
@@ -229,12 +258,10 @@ fn list_spec(kind: ListKind) -> Spec {
             "Timer, die eine geänderte Definition verschiebt",
         ),
         ListKind::Records => Spec {
-            hinted_on: &[RUNS],
             hint: Wording("records", "Datensätze"),
             ..show("records", &["R"], "List the records", "Datensätze auflisten")
         },
         ListKind::Deliveries => Spec {
-            hinted_on: &[RUNS, EVENTS],
             hint: Wording("deliveries", "Zustellungen"),
             ..show(
                 "deliveries",

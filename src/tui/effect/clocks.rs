@@ -2,28 +2,11 @@
 
 use super::ClockDetails;
 use crate::Result;
-use crate::model::{ClockCounts, ClockId, Cursor, Filter, FilterKey, Page, ReportRequest, Test};
+use crate::model::{ClockCounts, ClockId, Filter, FilterKey, Page, ReportRequest, Test};
 use crate::service::Service;
-use crate::tui::list::{ClockRow, Item, Row, field_paths};
 
 /// A timeline has room for fewer clocks than this.
 const MOST_OF_RECORD: usize = 100;
-/// The fields to group by are those of this many clocks from each end of the list.
-const SAMPLE: usize = 100;
-
-pub fn rows(
-    service: &Service,
-    filter: &Filter,
-    page: &Page<Cursor>,
-    limit: usize,
-) -> Result<Vec<Row>> {
-    let rows = service.sla_clocks(filter, page, limit)?.into_iter().map(|clock| {
-        let fields = service.sla_clock_fields(&clock)?;
-        let key = clock.position();
-        Ok(Row { key, item: Item::Clock(Box::new(ClockRow::new(clock, &fields))) })
-    });
-    rows.collect()
-}
 
 pub fn details(service: &Service, id: ClockId) -> Result<ClockDetails> {
     let found = service.inspect_sla_clock(id)?;
@@ -53,10 +36,4 @@ pub fn counts(service: &Service) -> Result<ClockCounts> {
 pub fn attainment(service: &Service, request: &ReportRequest) -> Result<(u64, u64)> {
     let rows = service.report(request)?.rows;
     Ok((rows.iter().map(|row| row.met).sum(), rows.iter().map(|row| row.breached).sum()))
-}
-
-pub fn fields(service: &Service) -> Result<Vec<String>> {
-    let mut sample = rows(service, &Filter::default(), &Page::First, SAMPLE)?;
-    sample.extend(rows(service, &Filter::default(), &Page::Last, SAMPLE)?);
-    Ok(field_paths(&sample).into_iter().map(str::to_owned).collect())
 }

@@ -1,13 +1,13 @@
 //! Carries out jobs on the service. Calls block.
 
 use super::{Job, Outcome, Selection, config_file, rows};
-use crate::Result;
 use crate::model::{AnyOperation, ArgumentValues};
 use crate::model::{OperationSpec, TargetKind};
 use crate::service::{Report, Service, Targets};
 use crate::tui::confirm::NAMED;
 use crate::tui::confirm::{Batch, Change};
 use crate::tui::list::{Marks, Source};
+use crate::{Result, config};
 
 impl Job {
     pub fn perform(&self, service: &Service) -> Result<Outcome> {
@@ -35,7 +35,28 @@ impl Job {
                 Outcome::Released(service.release(scope, *options, Some(reason))?)
             }
             Self::SetRecord(key, changes, at) => {
-                Outcome::RecordSet(service.set_record_watching_clocks(key, changes, *at, None)?)
+                let changed = service.set_record_watching_clocks(key, changes, *at, None)?;
+                Outcome::RecordSet(changed, changes.clone())
+            }
+            Self::FindMarkedRecords { source, marks, changes } => Outcome::MarkedRecords(
+                rows::marked_records(service, source, marks)?,
+                changes.clone(),
+            ),
+            Self::SetRecords(keys, changes) => {
+                let results = keys.iter().zip(service.set_records(keys, changes));
+                let refused =
+                    results.filter_map(|(key, result)| Some((key.clone(), result.err()?)));
+                let refused: Vec<_> = refused.collect();
+                Outcome::RecordsSet { done: keys.len() - refused.len(), refused }
+            }
+            Self::Import(import) => Outcome::Imported(import.clone(), import.perform(service)?),
+            Self::Export(export) => {
+                let (rows, file) = export.perform(service)?;
+                Outcome::Exported { rows, file }
+            }
+            Self::SaveView(file, view) => {
+                config::save_view(file, view)?;
+                Outcome::ViewSaved(view.clone())
             }
             Self::Operate { plan, values, filter, reason } => {
                 let mut reports = Vec::new();

@@ -2,18 +2,21 @@
 
 mod clocks;
 mod config_file;
+mod files;
 mod future;
 mod history;
 mod jobs;
 mod queries;
 mod rows;
 mod trial;
+mod values;
 
 use std::mem::Discriminant;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use config_file::ConfigFile;
+pub use files::{Export, Import, path_of};
 pub use future::{FutureBasis, FutureOfRun};
 pub use history::History;
 
@@ -22,21 +25,23 @@ use super::list::{Anchor, ListKind, Marks, NamedEvent, Source, Window};
 use super::picker::Offer;
 use super::run_counts::RunCounts;
 use super::trial::{TrialAnswer, TrialRequest};
-use crate::Result;
 use crate::calendar::Zone;
 use crate::clock::Timestamp;
+use crate::config::OwnCommand;
 use crate::model::{
     ActId, Activity, ArgumentValues, Catalog, ClockCounts, ClockId, ConfigPlan, Cursor, Fields,
     Filter, Held, HoldBacklog, HoldScope, OperationSpec, Record, ReleaseOptions, Released,
-    ReportRequest, RunId, RunRequest, RunsByStep, SlaClock, SlaReport, Summary, Timer, TimerEdit,
-    TimerId, TimerRequest,
+    ReportRequest, RunId, RunRequest, RunsByStep, SavedView, SlaClock, SlaReport, Subject, Summary,
+    Timer, TimerEdit, TimerId, TimerRequest, ValueCounts,
 };
 use crate::service::{
     ClockInspection, Consequences, Inspection, Preview, RecordChange, RecordClocks, Report,
     RunInspection, Started, Undo,
 };
 use crate::text::Text;
+use crate::transfer::records::Verdict;
 use crate::views::Chart;
+use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
@@ -53,11 +58,19 @@ pub enum Effect {
         path: PathBuf,
         line: Option<usize>,
     },
+    Run(Program),
     Mouse(bool),
     Bell,
     Redraw,
     Suspend,
     Quit,
+}
+
+/// One of the user's own commands, with the row's values filled in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    pub command: OwnCommand,
+    pub stdin: String,
 }
 
 /// The reason for loading something decides how soon it is loaded.
@@ -77,6 +90,15 @@ pub enum Query {
         reach: usize,
     },
     Count(Source),
+    /// Counts the rows that match by the field with this path.
+    Groups(Subject, Filter, String),
+    /// Completes the field term at the end of this filter.
+    Completions(ListKind, String),
+    /// Finds the values that the list's records have, and those that the SLAs look for.
+    Values(ListKind),
+    /// Lists the folder in which this path is being typed.
+    Files(String),
+    Headings(PathBuf),
     Timer(TimerId),
     Run(RunId),
     /// Plays a copy of a run, to find what it will do.
@@ -148,6 +170,10 @@ impl Query {
             (
                 Self::Coverage { .. }
                 | Self::ClockFields
+                | Self::Completions(..)
+                | Self::Values(_)
+                | Self::Files(_)
+                | Self::Headings(_)
                 | Self::Future(_)
                 | Self::ConfigPlan(..)
                 | Self::EditPreview(..)
@@ -162,6 +188,7 @@ impl Query {
             _ => matches!(
                 self,
                 Self::Summary
+                    | Self::Groups(..)
                     | Self::Preview(_)
                     | Self::RunCounts
                     | Self::ClockCounts
@@ -178,6 +205,7 @@ impl Query {
         matches!(
             self,
             Self::Count(_)
+                | Self::Groups(..)
                 | Self::RunCounts
                 | Self::ClockCounts
                 | Self::Outdated
@@ -186,6 +214,12 @@ impl Query {
                 | Self::Forecast(_)
                 | Self::Consequences { .. }
         )
+    }
+
+    /// Whether a picker waits for it.
+    pub fn finds_offers(&self) -> bool {
+        use Query::{Files, FindRecords, FindRuns, Headings, Values};
+        matches!(self, FindRecords(_) | FindRuns(_) | Values(_) | Files(_) | Headings(_))
     }
 
     /// Whether it reads every clock of a period, which can take most of a second.
@@ -198,6 +232,10 @@ impl Query {
 pub enum Answer {
     Rows(Window),
     Count(Option<u64>),
+    Groups(ValueCounts),
+    Completions(Vec<String>),
+    /// Each path comes with its values, the most used first.
+    Values(Vec<(String, Vec<serde_json::Value>)>),
     Timer(Box<Inspection>),
     Run(Box<RunInspection>),
     Future(Box<FutureOfRun>),
@@ -256,6 +294,17 @@ pub enum Job {
     StartRun(RunRequest),
     /// The time is that of a correction of the past.
     SetRecord(String, Fields, Option<Timestamp>),
+    /// Finds the records of the marked rows, which are to get these changes.
+    FindMarkedRecords {
+        source: Source,
+        marks: Marks,
+        changes: Fields,
+    },
+    SetRecords(Vec<String>, Fields),
+    Import(Import),
+    Export(Box<Export>),
+    /// Writes the view into this config file, or into the one of its includes that has it.
+    SaveView(PathBuf, Box<SavedView>),
     Hold {
         scope: HoldScope,
         reason: String,
@@ -294,12 +343,17 @@ pub enum Job {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub enum Outcome {
     Created(Box<Timer>),
     Started(Box<Started>),
     ConfigFound(ConfigFile),
-    RecordSet(RecordChange),
+    RecordSet(RecordChange, Fields),
+    MarkedRecords(Vec<String>, Fields),
+    RecordsSet { done: usize, refused: Vec<(String, Error)> },
+    Imported(Import, Verdict),
+    Exported { rows: u64, file: PathBuf },
+    ViewSaved(Box<SavedView>),
     Held(Held),
     Released(Released),
     Operated { reports: Vec<(Change, Report)>, can_undo: bool },

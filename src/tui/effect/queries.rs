@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{Answer, History, Query, clocks, config_file, rows, trial};
+use super::{Answer, History, Query, clocks, config_file, files, rows, trial, values};
 use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::{DeliveryState, Filter, Page, Subject};
@@ -16,6 +16,7 @@ use crate::views::Chart;
 use crate::{ErrorKind, Result};
 
 const FEED_LENGTH: usize = 16;
+const MOST_GROUPS: usize = 200;
 const MOST_OFFERS: usize = 200;
 
 impl Query {
@@ -25,6 +26,13 @@ impl Query {
                 Answer::Rows(rows::window(service, source, anchor, *reach)?)
             }
             Self::Count(source) => Answer::Count(count(service, source)?),
+            Self::Groups(subject, filter, path) => {
+                Answer::Groups(service.group_by_field(*subject, filter, path, MOST_GROUPS)?)
+            }
+            Self::Completions(kind, text) => Answer::Completions(complete(service, *kind, text)?),
+            Self::Values(kind) => Answer::Values(values::in_use(service, *kind)?),
+            Self::Files(folder) => Answer::Offers(files::in_folder(folder)),
+            Self::Headings(file) => Answer::Offers(files::headings(file)?),
             Self::Timer(id) => Answer::Timer(Box::new(service.inspect(*id)?)),
             Self::Run(id) => Answer::Run(Box::new(service.inspect_run(*id)?)),
             Self::Future(basis) => {
@@ -44,7 +52,7 @@ impl Query {
                 Answer::Attainment { met, breached }
             }
             Self::Report(request) => Answer::Report(request.clone(), service.report(request)?),
-            Self::ClockFields => Answer::ClockFields(clocks::fields(service)?),
+            Self::ClockFields => Answer::ClockFields(service.field_paths(Subject::Clocks)?),
             Self::History { key, limit } => {
                 Answer::History(Box::new(History::read(service, key, *limit)?))
             }
@@ -104,6 +112,20 @@ impl Query {
             }
         })
     }
+}
+
+/// The list of records takes the fields of whatever refers to them.
+fn complete(service: &Service, kind: ListKind, text: &str) -> Result<Vec<String>> {
+    if let Some(subject) = kind.subject() {
+        return service.complete_filter(text, subject);
+    }
+    let mut all = Vec::new();
+    for subject in [Subject::Clocks, Subject::Runs, Subject::Timers] {
+        let mut completions = service.complete_filter(text, subject)?;
+        completions.retain(|completion| !all.contains(completion));
+        all.extend(completions);
+    }
+    Ok(all)
 }
 
 fn find_records(service: &Service, text: &str) -> Result<Vec<Offer>> {

@@ -3,11 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::clocks;
 use crate::Result;
-use crate::model::{Cursor, Event, Page, Stuck};
+use crate::model::{Cursor, Event, Filter, FilterKey, Page, Stuck, Term, Test};
 use crate::service::Service;
-use crate::tui::list::{Anchor, Item, ListKind, Loading, NamedEvent, Row, Source, Window};
+use crate::tui::list::{Anchor, Item, ListKind, Loading, Marks, NamedEvent, Row, Source, Window};
 
 pub fn window(service: &Service, source: &Source, anchor: &Anchor, reach: usize) -> Result<Window> {
     if let Loading::Whole(limit) = source.kind.loading() {
@@ -52,6 +51,27 @@ pub fn ids_between(
     }
 }
 
+/// Finds the keys of the marked rows' records. Marks reach beyond the rows that are loaded.
+pub fn marked_records(service: &Service, source: &Source, marks: &Marks) -> Result<Vec<String>> {
+    let listed: Vec<_> = marks.ids.iter().copied().collect();
+    let Some(subject) = source.kind.subject() else {
+        let mut keys = Vec::new();
+        service.each_record(&source.filter, |record| {
+            keys.extend(marks.contains(identity(&record.key)).then_some(record.key));
+            Ok(marks.all || keys.len() < listed.len())
+        })?;
+        return Ok(keys);
+    };
+    if !marks.all {
+        return service.record_keys(subject, &Filter::default(), Some(&listed));
+    }
+    let mut filter = source.filter.clone();
+    if !listed.is_empty() {
+        filter.terms.push(Term { negated: true, test: Test::Number(FilterKey::Id, listed) });
+    }
+    service.record_keys(subject, &filter, None)
+}
+
 pub fn named(service: &Service, event: Event) -> NamedEvent {
     // A name is a courtesy: its timer or run may have been pruned.
     let name = match (event.timer, event.run) {
@@ -63,36 +83,37 @@ pub fn named(service: &Service, event: Event) -> NamedEvent {
 }
 
 fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -> Result<Vec<Row>> {
-    let (by_id, from_the_other_end) = match page {
-        Page::First => (Page::First, Page::Last),
-        Page::Last => (Page::Last, Page::First),
-        Page::After(key) => (Page::After(key.id), Page::Before(key.id)),
-        Page::Before(key) => (Page::Before(key.id), Page::After(key.id)),
+    let from_the_other_end = match page {
+        Page::First => Page::Last,
+        Page::Last => Page::First,
+        Page::After(key) => Page::Before(key.id),
+        Page::Before(key) => Page::After(key.id),
     };
-    let row = |id, item| Row { key: Cursor { id, ..Cursor::default() }, item };
+    let Source { filter, order, .. } = source;
+    let row = |id, item| Row::new(Cursor { id, ..Cursor::default() }, item);
     let wanted = source.text.to_lowercase();
     let matches = |texts: &[&str]| texts.iter().any(|text| text.to_lowercase().contains(&wanted));
     Ok(match source.kind {
         ListKind::Timers => {
-            let timers = service.timers(&source.filter, source.sort, page, limit)?.into_iter();
-            let rows = timers.map(|timer| {
-                let key = Cursor::of(&timer, source.sort);
-                let drift = service.drift_of(&timer);
-                Row { key, item: Item::Timer(Box::new(timer), drift) }
+            let rows = service.list_timers(filter, order, page, limit)?.into_iter().map(|it| {
+                let drift = service.drift_of(&it.item);
+                Row::new(it.cursor, Item::Timer(Box::new(it.item), drift)).with_fields(&it.fields)
             });
             rows.collect()
         }
         ListKind::Runs => {
-            let runs = service.runs(&source.filter, &by_id, limit)?;
-            let ids: Vec<_> = runs.iter().map(|run| run.id).collect();
-            let stuck = service.stuck_among(&ids)?;
-            let rows = runs.into_iter().map(|run| {
-                let is_stuck = stuck.contains(&run.id);
-                row(run.id, Item::Run(Box::new(run), is_stuck))
+            let rows = service.list_runs(filter, order, page, limit)?.into_iter().map(|it| {
+                let item = Item::Run(Box::new(it.item.run), it.item.next);
+                Row::new(it.cursor, item).with_fields(&it.fields)
             });
             rows.collect()
         }
-        ListKind::Clocks => clocks::rows(service, &source.filter, page, limit)?,
+        ListKind::Clocks => {
+            let rows = service.list_clocks(filter, order, page, limit)?.into_iter().map(|it| {
+                Row::new(it.cursor, Item::Clock(Box::new(it.item))).with_fields(&it.fields)
+            });
+            rows.collect()
+        }
         ListKind::Events => {
             let events = service.events(&source.filter, &from_the_other_end, limit)?.into_iter();
             events.rev().map(|event| row(event.id, Item::Event(named(service, event)))).collect()
@@ -128,8 +149,11 @@ fn read(service: &Service, source: &Source, page: &Page<Cursor>, limit: usize) -
             drifts.into_iter().map(|drift| row(drift.timer, Item::Drift(drift))).collect()
         }
         ListKind::Records => {
-            let records = service.records(&source.text, None, limit)?.into_iter();
-            records.map(|record| row(identity(&record.key), Item::Record(record))).collect()
+            let rows = service.find_records(filter, None, limit)?.into_iter().map(|record| {
+                let fields = record.fields.clone();
+                row(identity(&record.key), Item::Record(record)).with_fields(&fields)
+            });
+            rows.collect()
         }
     })
 }

@@ -9,7 +9,7 @@ use crate::calendar::{TimeValue, Zone};
 use crate::clock::Timestamp;
 use crate::model::{Catalog, NameOf, Target, ValueKind, value_text};
 use crate::text::{Language, excerpt};
-use crate::tui::picker::{Offer, Pick, Picker};
+use crate::tui::picker::{Asking, Offer, Pick, Picker};
 
 impl Form {
     /// The picker for the field in focus. Records and runs are added once the store has found them.
@@ -39,7 +39,7 @@ impl Form {
             Control::Choice => Pick::Choice(field, self.choice(field)),
             _ => Pick::Text(field, self.text(field)),
         };
-        Picker { field: Some(field), ..Picker::new(field.label(language), offers, Some(&current)) }
+        Picker::new(field.label(language), offers, Some(&current)).asking(Asking::FormField(field))
     }
 
     /// The definitions of one kind, each with a few words on it.

@@ -1,22 +1,24 @@
-//! Chooses which of the records' own fields the list of clocks shows.
+//! Chooses the records' own fields that tell a list's rows apart.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::row::{ClockRow, Item, Row};
-use crate::model::{Catalog, Fields, SlaClock, value_text};
+use super::row::Row;
+use crate::model::Catalog;
 use crate::service::ClockInspection;
 
-/// A row keeps this many fields, and this many letters of each. A record can hold a megabyte.
-const MOST_FIELDS: usize = 200;
-const MOST_LETTERS: usize = 200;
-const MOST_COLUMNS: usize = 4;
+const MOST_SHORT: usize = 4;
+const MOST_EXTRA: usize = 8;
+/// A field whose values are longer than this on average is prose, and no column of its own.
+const MOST_LETTERS: usize = 26;
 
-/// Ticket systems have these names for a ticket's priority, its team and its owner.
-const USUAL_NAMES: [&[&str]; 3] = [
+/// Ticket systems have these names for a ticket's priority, its owner, its team and its state.
+const USUAL_NAMES: [&[&str]; 4] = [
     &["priority", "severity", "urgency", "priorität"],
-    &["team", "assignment_group", "group", "queue", "gruppe"],
     &["owner", "assignee", "assigned_to", "agent", "bearbeiter"],
+    &["team", "assignment_group", "group", "queue", "gruppe"],
+    STATE_NAMES,
 ];
+const STATE_NAMES: &[&str] = &["state", "status"];
 const SUMMARY_NAMES: &[&str] =
     &["summary", "short_description", "title", "subject", "betreff", "titel", "description"];
 
@@ -26,55 +28,110 @@ pub struct FieldColumns {
     /// The most telling comes first.
     pub short: Vec<String>,
     pub summary: Option<String>,
+    /// These only take width that is spare.
+    pub extra: Vec<String>,
+    /// These are the paths of all fields that the choice was made among.
+    pub known: BTreeSet<String>,
 }
 
-impl ClockRow {
-    /// `fields` are the values that the clock goes by.
-    pub fn new(clock: SlaClock, fields: &Fields) -> Self {
-        let leaves = fields.leaves().into_iter().take(MOST_FIELDS);
-        let shortened = |value| value_text(value).chars().take(MOST_LETTERS).collect();
-        let fields = leaves.map(|(path, value)| (path, shortened(value)));
-        Self { fields: fields.collect(), clock }
+/// How the rows use one field.
+#[derive(Default)]
+struct Usage<'a> {
+    rows: usize,
+    letters: usize,
+    phrases: usize,
+    values: BTreeSet<&'a str>,
+}
+
+fn usage(rows: &[Row]) -> BTreeMap<&str, Usage<'_>> {
+    let mut all: BTreeMap<&str, Usage> = BTreeMap::new();
+    for row in rows {
+        // A field that repeats the record's key tells nothing new.
+        let fields = row.fields.iter().filter(|(_, text)| row.item.record_key() != Some(text));
+        for (path, text) in fields {
+            let usage = all.entry(path).or_default();
+            usage.rows += 1;
+            usage.letters += text.chars().count();
+            // A date with a space in it is no phrase.
+            usage.phrases +=
+                usize::from(text.contains(' ') && text.starts_with(char::is_alphabetic));
+            usage.values.insert(text);
+        }
     }
-}
-
-pub fn clock_rows(rows: &[Row]) -> impl Iterator<Item = &ClockRow> {
-    rows.iter().filter_map(|row| match &row.item {
-        Item::Clock(row) => Some(&**row),
-        _ => None,
-    })
+    all
 }
 
 pub fn field_paths(rows: &[Row]) -> BTreeSet<&str> {
-    clock_rows(rows).flat_map(|row| row.fields.keys()).map(String::as_str).collect()
+    rows.iter().flat_map(|row| row.fields.keys()).map(String::as_str).collect()
+}
+
+fn find_named<'a>(paths: impl Iterator<Item = &'a str> + Clone, names: &[&str]) -> Option<&'a str> {
+    let has_name = |path: &str, name: &str| {
+        path.rsplit('.').next().is_some_and(|last| last.to_lowercase().replace(' ', "_") == name)
+    };
+    names.iter().find_map(|name| paths.clone().find(|path| has_name(path, name)))
 }
 
 impl FieldColumns {
-    /// Takes the fields that decide the targets, and then those that usually tell most.
+    /// Takes the fields that decide SLAs' targets, those that usually tell most, and then those
+    /// that sort the rows into the fewest kinds.
     pub fn choose(rows: &[Row], catalog: &Catalog) -> Self {
-        let paths = field_paths(rows);
-        let named = |names: &[&str]| {
-            let has_name = |path: &&str, name: &str| {
-                path.rsplit('.').next().is_some_and(|last| last.to_lowercase() == name)
-            };
-            names.iter().find_map(|name| paths.iter().copied().find(|path| has_name(path, name)))
-        };
+        let mut usage = usage(rows);
+        // A column that is mostly empty is not worth its width.
+        usage.retain(|_, field| field.rows * 4 >= rows.len());
+        let paths = || usage.keys().copied();
         let targets = || catalog.slas.iter().flat_map(|(_, sla)| &sla.targets);
         let mut wanted: Vec<&str> = Vec::new();
         for condition in targets().filter_map(|target| target.when.as_deref()) {
-            wanted.extend(paths.iter().filter(|path| is_read_by(condition, path)));
+            wanted.extend(paths().filter(|path| is_read_by(condition, path)));
         }
+        let usual = USUAL_NAMES.map(|names| find_named(paths(), names));
+        wanted.extend(usual[..2].iter().flatten());
         wanted.extend(targets().filter_map(|target| target.spec.schedule.field()));
-        wanted.extend(USUAL_NAMES.iter().filter_map(|names| named(names)));
-        let summary = named(SUMMARY_NAMES).or_else(|| wordiest(rows, &paths));
-        let mut short: Vec<String> = Vec::new();
-        for path in wanted {
-            let is_new = short.iter().all(|chosen| chosen != path) && Some(path) != summary;
-            if is_new && paths.contains(path) && short.len() < MOST_COLUMNS {
-                short.push(path.to_owned());
+        wanted.extend(usual[2..].iter().flatten());
+        wanted.retain(|path| usage.contains_key(path));
+
+        let wordy = paths().filter(|path| usage[path].phrases > 0 && !wanted.contains(path));
+        let wordiest = wordy.max_by_key(|path| (usage[path].phrases, usage[path].letters));
+        let summary = find_named(paths(), SUMMARY_NAMES).or(wordiest);
+
+        let varies =
+            |field: &Usage| field.values.len() > 1 && field.letters <= MOST_LETTERS * field.rows;
+        let mut others: Vec<_> = paths().filter(|path| varies(&usage[path])).collect();
+        others.sort_by_key(|path| usage[path].values.len());
+
+        let mut chosen = Self { summary: summary.map(str::to_owned), ..Self::default() };
+        for path in &wanted {
+            if chosen.short.len() < MOST_SHORT && !chosen.has(path) {
+                chosen.short.push((*path).to_owned());
             }
         }
-        Self { short, summary: summary.map(str::to_owned) }
+        for path in wanted.into_iter().chain(others) {
+            if chosen.extra.len() < MOST_EXTRA && !chosen.has(path) {
+                chosen.extra.push(path.to_owned());
+            }
+        }
+        chosen.known = field_paths(rows).into_iter().map(str::to_owned).collect();
+        chosen
+    }
+
+    /// Gives the chosen paths, the most telling first.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.short.iter().chain(&self.summary).chain(&self.extra)
+    }
+
+    /// Gives the chosen paths, and then the others.
+    pub fn all_paths(&self) -> impl Iterator<Item = &String> {
+        self.paths().chain(self.known.iter().filter(|path| !self.has(path)))
+    }
+
+    /// Finds the field that holds a ticket's state, which is the one that changes most.
+    pub fn state(&self) -> Option<&str> {
+        find_named(self.known.iter().map(String::as_str), STATE_NAMES)
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.paths().any(|chosen| chosen == path)
     }
 }
 
@@ -94,13 +151,4 @@ fn is_read_by(condition: &str, path: &str) -> bool {
     let goes_on = |rest: &str| rest.starts_with(|next: char| next.is_alphanumeric() || next == '_');
     let mut after_current = condition.split("current.").skip(1);
     after_current.any(|text| text.strip_prefix(path).is_some_and(|rest| !goes_on(rest)))
-}
-
-/// Finds the field that most often holds a phrase. A date with a space in it is no phrase.
-fn wordiest<'a>(rows: &[Row], paths: &BTreeSet<&'a str>) -> Option<&'a str> {
-    let is_phrase = |text: &&String| text.contains(' ') && text.starts_with(char::is_alphabetic);
-    let phrases = |path: &str| {
-        clock_rows(rows).filter_map(|row| row.fields.get(path)).filter(is_phrase).count()
-    };
-    paths.iter().copied().filter(|path| phrases(path) > 0).max_by_key(|path| phrases(path))
 }

@@ -3,7 +3,7 @@
 
 use strum::EnumIter;
 
-use crate::model::{Subject, TargetKind};
+use crate::model::{Subject, TargetKind, ViewedList};
 use crate::text::Wording;
 
 /// Tabs stand in this order.
@@ -63,7 +63,7 @@ impl ListKind {
     }
 
     pub fn is_markable(self) -> bool {
-        self.target().is_some() || self == Self::Stuck
+        self.target().is_some() || matches!(self, Self::Stuck | Self::Records)
     }
 
     /// Returns what the list's filter is about, if it is in the grammar that the CLI shares.
@@ -77,17 +77,32 @@ impl ListKind {
         }
     }
 
-    /// Such a list hides what has ended, but keeps the selected row when that ends.
-    pub fn hides_ended(self) -> bool {
+    /// Returns its name in a view, if its columns, order and groups can be chosen.
+    pub fn viewed(self) -> Option<ViewedList> {
         match self {
-            Self::Timers | Self::Runs | Self::Clocks => true,
+            Self::Timers => Some(ViewedList::Timers),
+            Self::Runs => Some(ViewedList::Workflows),
+            Self::Clocks => Some(ViewedList::Slas),
             Self::Schedules
             | Self::Events
             | Self::Stuck
             | Self::Drift
             | Self::Records
-            | Self::Deliveries => false,
+            | Self::Deliveries => None,
         }
+    }
+
+    pub fn of_view(list: ViewedList) -> Self {
+        match list {
+            ViewedList::Timers => Self::Timers,
+            ViewedList::Workflows => Self::Runs,
+            ViewedList::Slas => Self::Clocks,
+        }
+    }
+
+    /// Such a list hides what has ended, but keeps the selected row when that ends.
+    pub fn hides_ended(self) -> bool {
+        self.viewed().is_some()
     }
 
     pub fn loading(self) -> Loading {

@@ -1,5 +1,6 @@
 //! A live list of which only the rows around the cursor are loaded. Selection and marks go by id.
 
+pub mod columns;
 mod fields;
 mod kind;
 mod row;
@@ -7,12 +8,20 @@ mod source;
 
 use std::collections::BTreeSet;
 
-pub use fields::{FieldColumns, clock_rows, field_paths, field_to_edit};
+use fields::field_paths;
+pub use fields::{FieldColumns, field_to_edit};
 pub use kind::{ListKind, Loading};
-pub use row::{ClockEvent, ClockRow, Item, NamedEvent, Row};
-pub use source::{Source, sort_label};
+pub use row::{ClockEvent, Item, NamedEvent, Row};
+pub use source::{Group, Source, order_label};
 
-use crate::model::Cursor;
+use crate::clock::{Duration, Timestamp};
+use crate::model::{
+    Catalog, Cursor, Fields, ListColumn, OrderKey, SavedView, ValueCount, ValueCounts, ViewedList,
+};
+use crate::text::fold_case;
+
+/// A selected row that has ended stays this long, unless the cursor moves before.
+const STAYS_AFTER_END: Duration = Duration::minutes(2);
 
 /// The anchor is the place that the loaded rows surround.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +90,13 @@ impl Zoom {
 pub struct List {
     pub source: Source,
     pub zoom: Zoom,
+    /// This is the name of the saved view that was opened last.
+    pub view: Option<String>,
+    /// The operator has picked these. Without any, the list has its usual ones.
+    pub columns: Vec<ListColumn>,
+    pub fields: FieldColumns,
+    /// These are the counts of the source's groups, once they are known.
+    pub groups: Option<ValueCounts>,
     pub anchor: Anchor,
     pub window: Window,
     pub marks: Marks,
@@ -103,6 +119,10 @@ impl List {
         Self {
             source,
             zoom: Zoom::None,
+            view: None,
+            columns: Vec::new(),
+            fields: FieldColumns::default(),
+            groups: None,
             anchor: Anchor::Start,
             window: Window::default(),
             marks: Marks::default(),
@@ -135,7 +155,11 @@ impl List {
         if source == self.source {
             return;
         }
-        if source.text != self.source.text {
+        let path = |source: &Source| source.group.as_ref().map(|group| group.path.clone());
+        if path(&source) != path(&self.source) {
+            self.groups = None;
+        }
+        if source.text != self.source.text || source.filter != self.source.filter {
             self.marks = Marks::default();
             self.total = None;
         }
@@ -189,10 +213,80 @@ impl List {
     }
 
     /// Replaces the selected row's content, and leaves the row in its place.
-    pub fn refresh_selected(&mut self, id: i64, item: Item) {
+    pub fn refresh_selected(&mut self, id: i64, item: Item, fields: Option<&Fields>) {
         if let Some(row) = self.window.rows.get_mut(self.cursor).filter(|row| row.key.id == id) {
-            row.item = item;
+            *row =
+                Row::new(row.key.clone(), item).with_fields(fields.unwrap_or(&Fields::default()));
         }
+    }
+
+    /// Lets go of a selected row that ended a while ago.
+    pub fn let_go_of_ended(&mut self, now: Timestamp) {
+        let ended = self.selected().and_then(|row| row.item.ended());
+        if ended.is_some_and(|ended| now - ended > STAYS_AFTER_END) && self.drop_pinned() {
+            self.cursor = self.cursor.min(self.window.rows.len().saturating_sub(1));
+        }
+    }
+
+    /// The columns stand still while the operator scrolls, unless rows bring other fields.
+    pub fn choose_fields(&mut self, catalog: &Catalog) {
+        let rows = &self.window.rows;
+        let is_known = |path: &&str| self.fields.known.contains(*path);
+        let is_all_known = field_paths(rows).iter().all(is_known);
+        if !rows.is_empty() && (self.window.at_start || !is_all_known) {
+            self.fields = FieldColumns::choose(rows, catalog);
+        }
+    }
+
+    /// Takes the counts in the order of their values, in which they stand still as they change.
+    pub fn receive_groups(&mut self, mut counts: ValueCounts) {
+        let chosen = self.source.group.as_ref().and_then(|group| group.value.clone());
+        // The chosen group stays when its last row has gone.
+        if let Some(value) = chosen
+            && !counts.values.iter().any(|it| fold_case(&it.value) == fold_case(&value))
+        {
+            counts.values.push(ValueCount { value, count: 0 });
+        }
+        counts.values.sort_by_cached_key(|it| {
+            let number = it.value.parse::<i64>().ok();
+            (it.value.is_empty(), number.is_none(), number, fold_case(&it.value))
+        });
+        self.groups = Some(counts);
+    }
+
+    /// Gives the place of the chosen group among the counts, from 1. Zero stands for all rows.
+    pub fn group_index(&self) -> usize {
+        let chosen = self.source.group.as_ref().and_then(|group| group.value.as_deref());
+        let Some((chosen, counts)) = chosen.zip(self.groups.as_ref()) else { return 0 };
+        let index = counts.values.iter().position(|it| fold_case(&it.value) == fold_case(chosen));
+        index.map_or(0, |index| index + 1)
+    }
+
+    /// Gives the columns of a list of timers, runs or clocks.
+    pub fn ranked_columns(&self) -> Vec<columns::Ranked> {
+        match self.source.kind.viewed() {
+            Some(_) if !self.columns.is_empty() => columns::picked(&self.columns),
+            Some(list) => columns::usual(list, &self.source, &self.fields, &self.window.rows),
+            None => Vec::new(),
+        }
+    }
+
+    /// Describes the list as it is now. A list that cannot have views gives none.
+    pub fn as_view(&self, name: String, key: Option<String>) -> Option<SavedView> {
+        let list = self.source.kind.viewed()?;
+        let Source { text, order, group, .. } = &self.source;
+        let is_usual = order.key == OrderKey::Due && !order.descending;
+        // A run's usual order in the CLI is another than in the console.
+        let needs_sort = !is_usual || list == ViewedList::Workflows;
+        Some(SavedView {
+            name,
+            list,
+            filter: text.clone(),
+            columns: self.columns.clone(),
+            sort: needs_sort.then(|| order.text(list.subject())),
+            group: group.as_ref().map(|group| group.path.clone()),
+            key,
+        })
     }
 
     pub fn receive(&mut self, window: Window, page: usize) {
@@ -219,8 +313,8 @@ impl List {
     fn find_again(&mut self, old: Row, last: usize) {
         let found = self.window.rows.iter().enumerate().find(|(_, row)| row.key.id == old.key.id);
         match found {
-            Some((_, new)) if new.item.has_ended() && new.key != old.key => {
-                self.pin(Row { key: old.key, item: new.item.clone() });
+            Some((_, new)) if new.item.ended().is_some() && new.key != old.key => {
+                self.pin(Row { key: old.key, ..new.clone() });
             }
             Some((index, _)) => self.cursor = index,
             None if self.source.kind.hides_ended() => self.pin(old),

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::calendar::Schedule;
+use crate::clock::Timestamp;
 use crate::model::{
-    ClockId, Cursor, Delivery, Drift, Event, EventKind, Record, Run, RunId, SlaClock, Stuck,
-    StuckGroup, Timer, TimerId,
+    ClockId, Cursor, Delivery, Drift, Event, EventKind, Fields, NextMove, Record, Run, RunId,
+    SlaClock, Stuck, StuckGroup, Timer, TimerId, value_text,
 };
 use crate::text::Language;
 
@@ -47,22 +48,14 @@ impl<'a> ClockEvent<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub struct ClockRow {
-    pub clock: SlaClock,
-    /// These are the record's values as short texts, by their paths.
-    pub fields: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug)]
 pub enum Item {
     /// A timer comes with where it would move to, if its schedule has changed.
     Timer(Box<Timer>, Option<Drift>),
-    /// The flag says whether the run is stuck.
-    Run(Box<Run>, bool),
+    Run(Box<Run>, NextMove),
     /// The number counts the live timers that use the schedule.
     Schedule(Arc<Schedule>, u64),
     Event(NamedEvent),
-    Clock(Box<ClockRow>),
+    Clock(Box<SlaClock>),
     Stuck(Box<Stuck>),
     /// A group has at least two members.
     StuckGroup(Arc<StuckGroup>),
@@ -113,32 +106,61 @@ impl Item {
 
     pub fn clock_id(&self) -> Option<ClockId> {
         match self {
-            Self::Clock(row) => Some(row.clock.id),
+            Self::Clock(clock) => Some(clock.id),
             Self::Stuck(stuck) => stuck.clock,
             Self::Event(named) => Some(ClockEvent::of(&named.event, Language::English)?.clock),
             _ => None,
         }
     }
 
-    pub fn has_ended(&self) -> bool {
+    pub fn record_key(&self) -> Option<&str> {
         match self {
-            Self::Timer(timer, _) => timer.state.has_ended(),
-            Self::Run(run, _) => !run.is_live(),
-            Self::Clock(row) => row.clock.ended().is_some(),
+            Self::Timer(timer, _) => timer.record.as_deref(),
+            Self::Run(run, _) => Some(&run.record),
+            Self::Clock(clock) => Some(&clock.record),
+            Self::Record(record) => Some(&record.key),
+            _ => None,
+        }
+    }
+
+    pub fn ended(&self) -> Option<Timestamp> {
+        match self {
+            Self::Timer(timer, _) => timer.state.has_ended().then_some(timer.since),
+            Self::Run(run, _) => run.ended,
+            Self::Clock(clock) => clock.ended(),
             Self::Schedule(..)
             | Self::Event(_)
             | Self::Stuck(_)
             | Self::StuckGroup(_)
             | Self::Drift(_)
             | Self::Record(_)
-            | Self::Delivery(_) => false,
+            | Self::Delivery(_) => None,
         }
     }
 }
+
+/// A row keeps this many fields, and this many letters of each. A record can hold a megabyte.
+const MOST_FIELDS: usize = 1000;
+const MOST_LETTERS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct Row {
     /// The key gives the row's place in the order, and its `id` identifies the row.
     pub key: Cursor,
     pub item: Item,
+    /// These are its record's values as short texts, by their paths. Empty ones are left out.
+    pub fields: Arc<BTreeMap<String, String>>,
+}
+
+impl Row {
+    pub fn new(key: Cursor, item: Item) -> Self {
+        Self { key, item, fields: Arc::default() }
+    }
+
+    pub fn with_fields(self, fields: &Fields) -> Self {
+        let leaves = fields.leaves().into_iter().take(MOST_FIELDS);
+        let shortened = |value| value_text(value).chars().take(MOST_LETTERS).collect::<String>();
+        let fields = leaves.map(|(path, value)| (path, shortened(value)));
+        Self { fields: Arc::new(fields.filter(|(_, text)| !text.is_empty()).collect()), ..self }
+    }
 }

@@ -3,7 +3,6 @@
 use crate::model::ClockCounts;
 use crate::service::RecordClocks;
 use crate::tui::effect::ClockDetails;
-use crate::tui::list::{FieldColumns, Row};
 
 #[derive(Default)]
 pub struct ClockData {
@@ -14,7 +13,4 @@ pub struct ClockData {
     pub has_any: bool,
     /// This many clocks were met this month, and this many breached.
     pub month: Option<(u64, u64)>,
-    pub columns: FieldColumns,
-    /// The filter completes from these rows. They stay while a half-typed filter matches nothing.
-    pub sample: Vec<Row>,
 }

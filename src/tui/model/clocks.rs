@@ -18,8 +18,8 @@ impl Model {
     pub fn clock(&self) -> Option<&SlaClock> {
         match (self.clock_details(), self.selected()) {
             (Some(details), _) => Some(&details.found.clock),
-            (_, Some(Item::Clock(row))) if self.inspected() == Inspected::Clock(row.clock.id) => {
-                Some(&row.clock)
+            (_, Some(Item::Clock(clock))) if self.inspected() == Inspected::Clock(clock.id) => {
+                Some(clock)
             }
             _ => None,
         }

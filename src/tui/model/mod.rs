@@ -175,6 +175,10 @@ pub struct InFlight {
     pub unwatched_config: Option<PathBuf>,
     /// That file once it has been edited, until its plan has been shown.
     pub config_to_plan: Option<PathBuf>,
+    /// The next reload of the config comes from saving a view, and is no news.
+    pub is_saving_view: bool,
+    /// The picker of values was opened for the record with this key.
+    pub record_to_set: Option<String>,
 }
 
 impl Model {
@@ -193,7 +197,7 @@ impl Model {
             size,
             settings: Settings {
                 language: launch.language,
-                keymap: Keymap::new(console)?,
+                keymap: Keymap::new(&launch.config)?,
                 theme: if no_color { Theme::default() } else { theme },
                 no_color,
                 ascii: launch.ascii || console.ascii,
@@ -241,6 +245,11 @@ impl Model {
             _ => None,
         });
         opened.unwrap_or(&mut self.tabs[self.tab])
+    }
+
+    /// Returns the list of a tab, whatever is on screen.
+    pub fn tab_of(&self, kind: ListKind) -> Option<&List> {
+        self.tabs.iter().find(|tab| tab.source.kind == kind)
     }
 
     pub fn selected(&self) -> Option<&Item> {

@@ -2,6 +2,7 @@
 
 mod editor;
 mod lanes;
+mod program;
 mod terminal;
 
 use std::collections::VecDeque;
@@ -196,7 +197,7 @@ impl Runtime {
             let Some(mut watcher) = watcher.try_lock() else { return };
             let Some(config) = watcher.poll() else { return };
             let config = config.and_then(|config| {
-                check_settings(&config.console)?;
+                check_settings(&config)?;
                 service.set_catalog(config.catalog.clone());
                 Ok(Box::new(config))
             });
@@ -236,17 +237,27 @@ impl Runtime {
                 Effect::Quit => self.has_quit = true,
                 Effect::Suspend => self.suspend().await?,
                 Effect::EditText { text, suffix } => {
-                    let editing = async { editor::edit_text(&text, suffix).await.map(Some) };
+                    let editing =
+                        async { Message::Edited(editor::edit_text(&text, suffix).await.map(Some)) };
                     self.hand_over(editing, signals).await?;
                 }
                 Effect::EditConfig { path, line } => {
                     let check = self.config_check();
                     let editing = async {
-                        editor::edit_config(&path, line).await?;
+                        let edited = editor::edit_config(&path, line).await;
                         check();
-                        Ok(None)
+                        Message::Edited(edited.map(|()| None))
                     };
                     self.hand_over(editing, signals).await?;
+                }
+                Effect::Run(program) if program.command.takes_terminal => {
+                    self.hand_over(program::run(program), signals).await?;
+                }
+                Effect::Run(program) => {
+                    let sender = self.sender.clone();
+                    tokio::spawn(async move {
+                        let _ = sender.send(Arrival::Message(program::run(program).await));
+                    });
                 }
             }
         }
@@ -283,25 +294,25 @@ impl Runtime {
         }
     }
 
-    /// Leaves the terminal to an editor. The engine runs on.
+    /// Leaves the terminal to another program. The engine runs on.
     async fn hand_over(
         &mut self,
-        editing: impl Future<Output = Result<Option<String>>>,
+        program: impl Future<Output = Message>,
         signals: &mut impl AsyncFnMut() -> ConsoleSignal,
     ) -> io::Result<()> {
         let paused = self.input.pause().await;
         terminal::give_back();
-        let edited = tokio::select! {
+        let ended = tokio::select! {
             biased;
             () = async { while signals().await == ConsoleSignal::Interrupt {} } => None,
-            edited = editing => Some(edited),
+            ended = program => Some(ended),
         };
-        self.has_quit = edited.is_none();
+        self.has_quit = ended.is_none();
         self.terminal.take_again()?;
         drop(paused);
         self.measure();
-        if let Some(edited) = edited {
-            self.send(Message::Edited(edited));
+        if let Some(message) = ended {
+            self.send(message);
         }
         Ok(())
     }

@@ -40,7 +40,8 @@ fn every_option_survives_the_form() {
     // A key is for programs that repeat a request, so the form does not ask for one.
     for option in TimerOption::all().filter(|option| *option != TimerOption::Key) {
         let request = request_with(option);
-        let form = Form::of_request(&request, Zone::parse("UTC").unwrap());
+        let form =
+            Form::of_request(&request, Zone::parse("UTC").unwrap(), crate::text::Language::English);
         assert_eq!(form.timer_request().unwrap(), request, "{option:?}");
     }
 }
@@ -137,7 +138,7 @@ fn the_preview_start_moves_only_the_preview() {
 #[test]
 fn create_and_add_another_keeps_all_but_the_name() {
     let mut console = Console::empty();
-    console.press("none").go_to(Field::Duration).type_ahead("5m<ctrl-n>two<ctrl-s>");
+    console.press("none").go_to(Field::When).type_ahead("5m<ctrl-n>two<ctrl-s>");
     console.run_pending();
     assert_eq!(
         (console.due(2), console.service.timer(2).unwrap().name),
@@ -268,7 +269,7 @@ fn a_preview_from_another_start_says_so_wherever_the_focus_is() {
 #[test]
 fn a_short_wait_is_previewed_with_its_unit() {
     let mut console = Console::empty();
-    console.press("n").go_to(Field::Duration).press("35m").shows("after 35m");
+    console.press("n").go_to(Field::When).press("35m").shows("after 35m");
     console.press("<ctrl-u>0s").shows("│ at once");
 }
 

@@ -51,7 +51,8 @@ fn keys_can_be_rebound_and_unbound() {
 #[test]
 fn bad_settings_are_named() {
     let cases = [
-        ("keys = { cancel = [\"n\"] }", "\"n\" is bound to both new and cancel"),
+        ("keys = { cancel = ['n'], new = ['n'] }", "\"n\" is bound to both new and cancel"),
+        ("commands.open = { key = '6', command = ['x'] }\n[views.mine]\nkey = 6", "open and mine"),
         ("keys = { cancle = [\"x\"] }", "Did you mean \"cancel\"?"),
         ("keys = { cancel = [\"hyper-x\"] }", "\"hyper-x\" is not a key"),
         ("keys = { submit = [\"s\"] }", "In a form \"s\" is text"),
@@ -60,7 +61,7 @@ fn bad_settings_are_named() {
         ("colors = { error = \"reddish\" }", "\"reddish\" is not a colour"),
     ];
     for (setting, complaint) in cases {
-        let error = check_settings(&config(&format!("[console]\n{setting}")).console).unwrap_err();
+        let error = check_settings(&config(&format!("[console]\n{setting}"))).unwrap_err();
         assert!(error.to_string().contains(complaint), "{error}");
     }
 }
@@ -94,7 +95,7 @@ fn colours_are_the_terminals_own_unless_a_theme_or_no_color_says_otherwise() {
 
 #[test]
 fn every_operation_has_its_key_wherever_its_targets_are() {
-    let keymap = Keymap::new(&config("").console).unwrap();
+    let keymap = Keymap::new(&config("")).unwrap();
     for operation in OPERATIONS {
         let key = Key::parse(operation.verb.key).unwrap();
         let screens: Vec<_> =
@@ -111,4 +112,18 @@ fn no_two_commands_share_a_name() {
     for name in Command::all().map(Command::name) {
         assert_eq!(Command::all().filter(|other| other.name() == name).count(), 1, "{name}");
     }
+}
+
+#[test]
+fn a_key_of_the_config_wins_over_a_default_one_with_a_warning() {
+    assert_eq!(check_settings(&config("")), Ok(Vec::new()));
+    let settings = "[console.keys]\ncancel = ['L']";
+    let warnings = check_settings(&config(settings)).unwrap();
+    assert!(
+        warnings[0].en.contains("bound to cancel, and so no longer to columns"),
+        "{warnings:?}"
+    );
+    let mut console = Console::with(settings, |_| {});
+    console.press("none<ctrl-s>Ly:columns<enter>").shows("Pick the list's columns");
+    assert_eq!(console.state(1), State::Cancelled);
 }

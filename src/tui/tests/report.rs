@@ -5,7 +5,6 @@ use serde_json::json;
 use super::Console;
 use crate::clock::Duration;
 use crate::tui::effect::{Effect, Query};
-use crate::tui::list::clock_rows;
 use crate::tui::report::FIGURES;
 
 #[test]
@@ -82,6 +81,6 @@ fn a_figure_opens_its_clocks_although_their_value_has_a_quotation_mark() {
     }
     console.refresh();
     console.press("5rbowner<enter>j<enter>");
-    let found = clock_rows(&console.model.list().window.rows).map(|row| row.clock.record.as_str());
+    let found = console.model.list().window.rows.iter().filter_map(|row| row.item.record_key());
     assert_eq!(found.collect::<Vec<_>>(), ["INC-1"]);
 }

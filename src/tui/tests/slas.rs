@@ -10,7 +10,6 @@ use crate::clock::Duration;
 use crate::model::{ClockState, DatedChange, Filter, Page, SlaClock};
 use crate::text::Language;
 use crate::tui::effect::Effect;
-use crate::tui::list::clock_rows;
 use crate::tui::theme::Role;
 
 const SLAS: &str = r#"
@@ -343,7 +342,7 @@ fn an_ended_clock_shows_just_the_fields_of_its_end() {
     // The inspector renews the row.
     for keys in ["", "<enter><esc>"] {
         console.press(keys);
-        let fields = &clock_rows(&console.model.list().window.rows).next().unwrap().fields;
+        let fields = &console.model.list().window.rows[0].fields;
         let shown = ["owner", "summary", "vendor"].map(|path| fields.get(path).map(String::as_str));
         assert_eq!(shown, [Some("desk"), Some("Mouse is broken"), None]);
     }

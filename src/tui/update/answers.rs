@@ -2,14 +2,16 @@
 
 use strum::VariantArray;
 
-use super::{config_file, forms, holds, loading, navigate, slas, tools, undo};
-use crate::model::{Cursor, Sort, State};
+use super::{
+    config_file, files, filter, forms, holds, loading, navigate, set_field, slas, tools, undo,
+};
+use crate::model::{Fields, NextMove, Order, State};
 use crate::service::{Report, Started};
 use crate::text::{Language, excerpt};
 use crate::tui::confirm::Change;
 use crate::tui::effect::{Answer, Effect, Outcome, Query};
 use crate::tui::form::{Field, Then};
-use crate::tui::list::{ClockRow, Item, ListKind, Loading, NamedEvent, Row};
+use crate::tui::list::{Item, ListKind, Loading, NamedEvent, Row};
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::theme::Role;
 use crate::{Error, ErrorKind, Result, tr, views, words};
@@ -41,8 +43,8 @@ pub fn answered(model: &mut Model, query: &Query, answer: Result<Answer>) {
             model.pages.pop();
             model.complain(&error);
         }
-        // Someone else has lifted the hold.
-        (Err(error), Query::HoldBacklog(_)) => {
+        // Someone else has lifted the hold, or the file is no table.
+        (Err(error), Query::HoldBacklog(_) | Query::Headings(_)) => {
             model.dialog = None;
             model.complain(&error);
         }
@@ -63,20 +65,25 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Rows(window) => {
             model.list_mut().receive(window, page);
             count_unpaged(model);
-            slas::choose_columns(model);
+            choose_fields(model);
         }
         Answer::Count(count) => model.list_mut().total = count,
+        Answer::Groups(counts) => model.list_mut().receive_groups(counts),
+        Answer::Completions(completions) => filter::take_completions(model, completions),
+        Answer::Values(fields) => set_field::offer(model, fields),
         Answer::Timer(details) => {
             if model.list().source.kind == ListKind::Timers {
                 let item = Item::Timer(Box::new(details.timer.clone()), details.drift.clone());
-                model.list_mut().refresh_selected(details.timer.id, item);
+                let fields = details.record.as_ref().map(|record| &record.fields);
+                model.list_mut().refresh_selected(details.timer.id, item, fields);
             }
             model.data.timer = Some(details);
         }
         Answer::Run(details) => {
             if model.list().source.kind == ListKind::Runs {
-                let item = Item::Run(Box::new(details.run.clone()), !details.stuck.is_empty());
-                model.list_mut().refresh_selected(details.run.id, item);
+                let item = Item::Run(Box::new(details.run.clone()), details.next_move());
+                let fields = details.record.as_ref().map(|record| &record.fields);
+                model.list_mut().refresh_selected(details.run.id, item, fields);
             }
             model.data.run = Some(details);
         }
@@ -84,8 +91,8 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Clock(details) => {
             if model.list().source.kind == ListKind::Clocks {
                 let found = &details.found;
-                let row = ClockRow::new(found.clock.clone(), &found.fields);
-                model.list_mut().refresh_selected(found.clock.id, Item::Clock(Box::new(row)));
+                let item = Item::Clock(Box::new(found.clock.clone()));
+                model.list_mut().refresh_selected(found.clock.id, item, Some(&found.fields));
             }
             model.data.clocks.details = Some(details);
         }
@@ -112,7 +119,7 @@ fn take(model: &mut Model, answer: Answer) {
             model.data.config_version = config_version;
             model.data.summary = Some(*summary);
             model.data.has_pending_deliveries = has_pending_deliveries;
-            slas::choose_columns(model);
+            choose_fields(model);
         }
         Answer::Activity { today, recent } => {
             model.data.today = today;
@@ -155,6 +162,14 @@ fn take(model: &mut Model, answer: Answer) {
                 confirm.consequences = Some(consequences);
             }
         }
+    }
+}
+
+/// The columns stand still while a filter is typed.
+fn choose_fields(model: &mut Model) {
+    if !matches!(model.dialog, Some(Dialog::Filter(_))) || model.list().fields.known.is_empty() {
+        let catalog = model.data.catalog.clone();
+        model.list_mut().choose_fields(&catalog);
     }
 }
 
@@ -214,6 +229,11 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
         Ok(Outcome::Selected(selection)) => return tools::selected(model, selection),
         Ok(Outcome::ConfigFound(file)) => return config_file::open(model, file),
         Ok(Outcome::UndoPreview(preview)) => return undo::previewed(model, preview),
+        Ok(Outcome::MarkedRecords(keys, changes)) => return set_field::ask(model, keys, changes),
+        Ok(Outcome::Exported { rows, file }) => return files::exported(model, rows, &file),
+        Ok(Outcome::ViewSaved(view)) => return super::views::saved(model, *view),
+        Ok(Outcome::RecordsSet { done, refused }) => set_field::done(model, done, &refused),
+        Ok(Outcome::Imported(import, verdict)) => files::imported(model, import, &verdict),
         Ok(Outcome::Undone(undone)) => undo::done(model, &undone),
         Ok(Outcome::Range(ids)) => {
             for id in ids {
@@ -226,9 +246,8 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
             let name = excerpt(&timer.name);
             let text = tr!(language, "Created #{} {name}.", "#{} {name} angelegt.", timer.id);
             model.tell(Role::Good, text);
-            select_created(model, ListKind::Timers, |sort| Row {
-                key: Cursor::of(&timer, sort),
-                item: Item::Timer(timer, None),
+            select_created(model, ListKind::Timers, |order| {
+                Row::new(order.timer_cursor(&timer, &Fields::default()), Item::Timer(timer, None))
             });
         }
         Ok(Outcome::Started(started)) => {
@@ -244,17 +263,18 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
                 );
                 model.tell(Role::Warning, text);
             }
-            let key = Cursor { id, ..Cursor::default() };
-            let row = Row { key, item: Item::Run(Box::new(run), false) };
-            select_created(model, ListKind::Runs, |_| row);
+            select_created(model, ListKind::Runs, |order| {
+                let key = order.run_cursor(&run, NextMove::Unknown, &Fields::default());
+                Row::new(key, Item::Run(Box::new(run), NextMove::Unknown))
+            });
         }
         Ok(Outcome::Held(held)) => holds::tell_held(model, &held),
         Ok(Outcome::Released(released)) => holds::tell_released(model, &released),
-        Ok(Outcome::RecordSet(changed)) => {
+        Ok(Outcome::RecordSet(changed, changes)) => {
             if model.form().is_some_and(|form| form.submitting.is_some()) {
                 model.pages.pop();
             }
-            slas::tell_of_saved_record(model, &changed);
+            slas::tell_of_saved_record(model, &changed, &changes);
         }
         Ok(Outcome::Operated { reports, can_undo }) => {
             if model.form().is_some_and(|form| form.submitting.is_some()) {
@@ -277,7 +297,7 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
 }
 
 /// Selects a new row in its tab, and goes there unless the form stays open.
-fn select_created(model: &mut Model, kind: ListKind, row: impl FnOnce(Sort) -> Row) {
+fn select_created(model: &mut Model, kind: ListKind, row: impl FnOnce(&Order) -> Row) {
     let Some(form) = model.form_mut() else { return };
     match form.submitting.take() {
         None => return,
@@ -289,7 +309,7 @@ fn select_created(model: &mut Model, kind: ListKind, row: impl FnOnce(Sort) -> R
         }
     }
     if let Some(tab) = model.tabs.iter_mut().find(|tab| tab.source.kind == kind) {
-        tab.select_new(row(tab.source.sort));
+        tab.select_new(row(&tab.source.order));
     }
 }
 
@@ -300,7 +320,8 @@ fn failed(model: &mut Model, error: Error) {
     model
         .dialog
         .take_if(|dialog| matches!(dialog, Dialog::Confirm(confirm) if confirm.is_selecting));
-    model.dialog.take_if(|dialog| matches!(dialog, Dialog::Undo(None)));
+    model.dialog.take_if(|dialog| matches!(dialog, Dialog::Undo(None) | Dialog::Question(None)));
+    model.in_flight.is_saving_view = false;
     match model.form_mut().filter(|form| form.submitting.is_some()) {
         Some(form) => {
             form.submitting = None;

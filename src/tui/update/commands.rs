@@ -1,14 +1,15 @@
 //! Carries out a command.
 
-use strum::VariantArray;
-
-use super::{dialogs, filter, forms, holds, leaving, navigate, slas, tools, undo};
-use crate::model::{Filter, Remedy, SortKey, Verb, command_line};
+use super::{
+    arrange, dialogs, files, filter, forms, holds, leaving, navigate, own_commands, set_field,
+    slas, tools, undo, views,
+};
+use crate::model::{Filter, Remedy, Verb, command_line};
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
 use crate::tui::form::{Form, Then};
-use crate::tui::list::{Anchor, Item, ListKind, Marks, Zoom, sort_label};
+use crate::tui::list::{Anchor, Item, ListKind, Marks, Zoom};
 use crate::tui::model::{
     Dialog, Inspected, Inspector, Model, Page, Section, TimesIn, VERSIONS_AT_A_TIME,
 };
@@ -54,7 +55,15 @@ pub fn run(model: &mut Model, command: Command) {
         C::PreviousPeriod => slas::change_period(model, Period::previous),
         C::NextPeriod => slas::change_period(model, Period::next),
         C::Period => slas::pick_period(model),
-        C::GroupBy => slas::pick_group(model),
+        C::GroupBy if model.screen() == Screen::Report => slas::pick_group(model),
+        C::GroupBy => arrange::pick_group(model),
+        C::Columns => arrange::pick_columns(model, None),
+        C::Views => views::pick(model),
+        C::View(index) => views::open(model, index),
+        C::Own(index) => own_commands::run(model, index),
+        C::SetField => set_field::begin(model),
+        C::Import => files::pick_file(model, ""),
+        C::Export => files::ask_for_export_file(model),
         C::ShowRun => match targets::run_id(model) {
             Some(id) => inspect(model, Inspected::Run(id)),
             None => tools::not_here(model, command),
@@ -72,8 +81,8 @@ pub fn run(model: &mut Model, command: Command) {
         }
         C::Copy => copy(model),
         C::Palette => palette(model),
-        C::Sort => pick_sort(model),
-        C::Reverse => navigate::sort(model, model.list().source.sort.key),
+        C::Sort => arrange::pick_sort(model),
+        C::Reverse => arrange::sort(model, model.list().source.order.key.clone()),
         C::Zoom => {
             let panes = model.drawn.panes;
             let list = model.list_mut();
@@ -93,6 +102,9 @@ pub fn run(model: &mut Model, command: Command) {
         C::PageUp => navigate::by_page(model, -1),
         C::Top => navigate::to_edge(model, Anchor::Start),
         C::Bottom => navigate::to_edge(model, Anchor::End),
+        C::Right | C::Left if model.shows_list() && model.list().source.kind.viewed().is_some() => {
+            arrange::step_group(model, if command == C::Right { 1 } else { -1 });
+        }
         C::Right => navigate::sideways(model, 1),
         C::Left => navigate::sideways(model, -1),
         C::NextTab => navigate::across_tabs(model, 1),
@@ -124,22 +136,11 @@ fn mend(model: &mut Model) {
     }
 }
 
-fn pick_sort(model: &mut Model) {
-    let language = model.language();
-    let offer = |key: &SortKey| Offer::new(sort_label(*key, language), "", Pick::Sort(*key));
-    let offers = SortKey::VARIANTS.iter().map(offer).collect();
-    let current = Pick::Sort(model.list().source.sort.key);
-    let picker = Picker::new(Command::Sort.about(language), offers, Some(&current));
-    model.dialog = Some(Dialog::Picker(picker));
-}
-
 fn toggle_ended(model: &mut Model) {
     let source = &model.list().source;
-    let live = source.kind.default_filter();
-    let text = if source.text.contains(live) {
-        source.text.replace(live, "")
-    } else {
-        format!("{live} {}", source.text)
+    let text = match source.without_live() {
+        Some(rest) => rest,
+        None => format!("{} {}", source.kind.default_filter(), source.text),
     };
     navigate::set_filter(model, &text);
 }
@@ -194,7 +195,7 @@ fn back(model: &mut Model) {
     } else if model.pages.pop().is_none() {
         model.notice = None;
         model.alert = None;
-        navigate::set_filter(model, model.list().source.kind.default_filter());
+        arrange::undo_last_layer(model);
     }
 }
 
@@ -254,15 +255,16 @@ fn palette(model: &mut Model) {
             || *command == Command::Hold
             || (*command == Command::Operate(&Verb::MIGRATE) && model.shows(ListKind::Stuck))
     };
-    for command in Command::all().filter(is_offered) {
+    let config = &model.config;
+    for command in Command::all_with(config).filter(is_offered) {
         if command == Command::Palette || (model.settings.read_only && command.changes()) {
             continue;
         }
         let keymap = &model.settings.keymap;
         let key =
             if command.works_on(screen) { keymap.first_key_name(command) } else { String::new() };
-        let note = format!("{key:<9}{}", command.about(language));
-        offers.push(Offer::new(command.name(), note, Pick::Command(command)));
+        let note = format!("{key:<9}{}", command.about_in(config, language));
+        offers.push(Offer::new(command.name_in(config), note, Pick::Command(command)));
     }
     let picker = Picker::new(language.pick("Commands", "Befehle"), offers, None);
     model.dialog = Some(Dialog::Picker(picker));

@@ -2,7 +2,7 @@
 
 use crossterm::event::{Event, KeyCode};
 
-use super::{filter, holds, leaving, undo};
+use super::{arrange, filter, holds, leaving, undo};
 use crate::tr;
 use crate::tui::confirm::{Confirm, Focus};
 use crate::tui::effect::{Effect, Job};
@@ -10,7 +10,8 @@ use crate::tui::entry::Entry;
 use crate::tui::form::neighbour;
 use crate::tui::keys::Key;
 use crate::tui::list::Marks;
-use crate::tui::model::{Dialog, Model, Page};
+use crate::tui::model::{Dialog, Model, Page, Question};
+use crate::tui::picker::Asking;
 use crate::tui::theme::Role;
 
 /// The lines by which the preview in a dialog scrolls.
@@ -24,6 +25,17 @@ pub fn press(model: &mut Model, key: Key) {
         (Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_), _) => press_at_question(model, key),
         (_, KeyCode::Esc) => model.dialog = None,
         (Dialog::Hold(dialog), _) => holds::press(dialog, key),
+        (Dialog::Question(_), KeyCode::Char('n')) => model.dialog = None,
+        (Dialog::Question(question), _) => {
+            if let Some((_, entry)) = question.as_mut().and_then(|it| it.count.as_mut()) {
+                entry.press(key);
+            }
+        }
+        (Dialog::Picker(picker), KeyCode::Left | KeyCode::Right)
+            if picker.asking == Some(Asking::Columns) =>
+        {
+            arrange::move_column(model, if key.code == KeyCode::Left { -1 } else { 1 });
+        }
         (Dialog::Picker(picker), KeyCode::Down | KeyCode::Tab) => picker.step(1),
         (Dialog::Picker(picker), KeyCode::Up | KeyCode::BackTab) => picker.step(-1),
         (Dialog::Picker(picker), KeyCode::PageDown) => picker.step(10),
@@ -109,7 +121,8 @@ pub fn paste(model: &mut Model, text: &str) {
             prompt.entry.paste(text);
             filter::apply(model, true);
         }
-        Some(Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_)) | None => {}
+        Some(Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_) | Dialog::Question(_)) | None => {
+        }
     }
 }
 
@@ -123,6 +136,7 @@ pub fn confirm(model: &mut Model) {
             return leaving::leave(model, question.command);
         }
         Some(Dialog::Undo(Some(preview))) => return undo::confirm(model, &preview),
+        Some(Dialog::Question(Some(question))) => return answer(model, question),
         other => return model.dialog = other,
     };
     if let Some(trial) = confirm.trial.as_mut().filter(|it| !matches!(it.preview, Some(Ok(_)))) {
@@ -143,10 +157,8 @@ pub fn confirm(model: &mut Model) {
         }
         Ok(_) if confirm.is_selecting => {}
         Ok(_) if !confirm.is_counted() => {
-            let size = confirm.size();
             confirm.count = Entry::default();
-            let text = tr!(model.language(), "Type {size} first.", "Geben Sie zuerst {size} ein.");
-            model.tell(Role::Warning, text);
+            ask_for_count(model, confirm.size());
         }
         Ok(values) => {
             if model.shows_list() {
@@ -161,4 +173,25 @@ pub fn confirm(model: &mut Model) {
         }
     }
     model.dialog = Some(Dialog::Confirm(confirm));
+}
+
+fn ask_for_count(model: &mut Model, count: usize) {
+    let text = tr!(model.language(), "Type {count} first.", "Geben Sie zuerst {count} ein.");
+    model.tell(Role::Warning, text);
+}
+
+fn answer(model: &mut Model, mut question: Box<Question>) {
+    if let Some((count, entry)) = &mut question.count
+        && entry.text().trim() != count.to_string()
+    {
+        *entry = Entry::default();
+        ask_for_count(model, *count);
+        return model.dialog = Some(Dialog::Question(Some(question)));
+    }
+    let Some(job) = question.job else { return };
+    if matches!(job, Job::SetRecords(..)) {
+        model.list_mut().marks = Marks::default();
+    }
+    model.tell(Role::Accent, model.language().pick("Saving…", "Speichere…"));
+    model.emit(Effect::Do(job));
 }

@@ -1,22 +1,41 @@
 //! The prompt in which a list's filter is typed.
 
-use std::collections::BTreeSet;
-
 use crossterm::event::KeyCode;
 
 use super::navigate;
-use crate::model::{DeliveryState, Filter, names};
+use crate::model::{DeliveryState, Filter, TypedField, names};
 use crate::tui::entry::Entry;
 use crate::tui::keys::Key;
-use crate::tui::list::{ListKind, Row, clock_rows, field_paths};
+use crate::tui::list::ListKind;
 use crate::tui::model::{Dialog, FilterPrompt, Model};
 
+/// What is typed replaces the last search, but narrows a view.
 pub fn open(model: &mut Model) {
-    let before = model.list().source.clone();
-    let entry = Entry::selected(&before.text);
-    let completions = completions(model, "");
-    let prompt = FilterPrompt { entry, before, error: None, completions, completed: None };
-    model.dialog = Some(Dialog::Filter(Box::new(prompt)));
+    let list = model.list();
+    let before = list.source.clone();
+    let without_live = before.without_live();
+    let keeps_live = without_live.is_some();
+    let text = without_live.unwrap_or_else(|| before.text.clone());
+    let entry = match &list.view {
+        Some(_) if !text.is_empty() => Entry::new(format!("{text} ")),
+        _ => Entry::selected(text),
+    };
+    let completions = completions(model, if entry.is_selected { "" } else { entry.text() });
+    model.dialog = Some(Dialog::Filter(Box::new(FilterPrompt {
+        entry,
+        keeps_live,
+        before,
+        error: None,
+        completions,
+        completed: None,
+        to_complete: None,
+    })));
+}
+
+fn whole_text(model: &Model) -> String {
+    let Some(Dialog::Filter(prompt)) = &model.dialog else { return String::new() };
+    let live = if prompt.adds_live() { prompt.before.kind.default_filter() } else { "" };
+    format!("{live} {}", prompt.entry.text().trim())
 }
 
 pub fn press(model: &mut Model, key: Key) {
@@ -28,7 +47,7 @@ pub fn press(model: &mut Model, key: Key) {
             model.dialog = None;
         }
         KeyCode::Enter => {
-            let text = prompt.entry.text().to_owned();
+            let text = whole_text(model);
             if navigate::set_filter(model, &text) {
                 model.dialog = None;
             }
@@ -37,6 +56,10 @@ pub fn press(model: &mut Model, key: Key) {
             complete(prompt, key.code == KeyCode::Tab);
             let was_only_choice = prompt.completions.len() == 1;
             apply(model, was_only_choice);
+        }
+        KeyCode::Backspace if prompt.entry.text().is_empty() => {
+            prompt.keeps_live = false;
+            apply(model, true);
         }
         KeyCode::Down => navigate::step(model, 1),
         KeyCode::Up => navigate::step(model, -1),
@@ -63,14 +86,17 @@ fn complete(prompt: &mut FilterPrompt, forwards: bool) {
 pub fn apply(model: &mut Model, completes_anew: bool) {
     let Some(Dialog::Filter(prompt)) = &model.dialog else { return };
     let text = prompt.entry.text();
+    let field = TypedField::at_end_of(text).filter(|_| has_fields(model));
+    let to_complete = field.is_some().then(|| text.to_owned());
     let completions = completes_anew.then(|| completions(model, text));
-    let source = model.list().source.filtered(text, model.zone());
+    let source = model.list().source.filtered(&whole_text(model), model.zone());
     // On the way to `state:`, searching for "s" and "st" would scan the store for nothing.
     let begins_key = completions.iter().flatten().any(|completion| completion.ends_with(':'))
         && !text.is_empty()
         && !text.ends_with(' ');
-    let is_unfinished = begins_key || text.ends_with([':', ',', '-']);
-    let error = source.as_ref().err().cloned();
+    let begins_field = matches!(field, Some(TypedField::Path { .. }));
+    let is_unfinished = begins_key || begins_field || text.ends_with([':', ',', '-']);
+    let error = source.as_ref().err().cloned().filter(|_| !is_unfinished);
     if !is_unfinished && let Ok(source) = source {
         model.list_mut().set_source(source);
     }
@@ -79,46 +105,42 @@ pub fn apply(model: &mut Model, completes_anew: bool) {
     if let Some(completions) = completions {
         prompt.completions = completions;
         prompt.completed = None;
+        prompt.to_complete = to_complete;
     }
 }
 
-fn completions(model: &Model, text: &str) -> Vec<String> {
+/// Takes the store's completions of a field term.
+pub fn take_completions(model: &mut Model, mut completions: Vec<String>) {
+    if let Some(Dialog::Filter(prompt)) = &mut model.dialog
+        && prompt.completed.is_none()
+    {
+        completions.retain(|completion| completion != prompt.entry.text());
+        prompt.completions = completions;
+    }
+}
+
+fn has_fields(model: &Model) -> bool {
     let kind = model.list().source.kind;
-    let mut completions = match kind.subject() {
-        Some(subject) => Filter::complete(text, subject, &model.data.catalog),
+    kind.viewed().is_some() || kind == ListKind::Records
+}
+
+/// Gives the completions that need nothing from the store.
+fn completions(model: &Model, text: &str) -> Vec<String> {
+    let list = model.list();
+    let kind = list.source.kind;
+    let mut completions = Vec::new();
+    if text.is_empty() || text.ends_with(' ') {
+        let telling = list.fields.short.iter();
+        completions.extend(telling.map(|path| format!("{text}.{}:", Filter::quote(path))));
+    }
+    match kind.subject() {
+        Some(subject) => completions.extend(Filter::complete(text, subject, &model.data.catalog)),
         None if kind == ListKind::Deliveries => {
             let states = names::<DeliveryState>().into_iter().map(|name| format!("state:{name}"));
-            states.filter(|state| state.contains(text)).collect()
+            completions.extend(states.filter(|state| state.contains(text)));
         }
-        None => Vec::new(),
-    };
-    if kind == ListKind::Clocks {
-        completions.extend(field_completions(text, &model.data.clocks.sample));
+        None => {}
     }
     completions.retain(|completion| completion != text);
     completions
-}
-
-/// Completes `.field:value` from the records of the clocks that were listed.
-fn field_completions(text: &str, rows: &[Row]) -> Vec<String> {
-    let term = text.rsplit(char::is_whitespace).next().unwrap_or_default().trim_start_matches('-');
-    let (typed, candidates): (&str, BTreeSet<String>) = match term.split_once(':') {
-        None => (
-            term,
-            field_paths(rows)
-                .into_iter()
-                .map(|path| format!(".{}:", Filter::quote(path)))
-                .collect(),
-        ),
-        Some((key, values)) => {
-            let Some(path) = key.strip_prefix('.') else { return Vec::new() };
-            let known = clock_rows(rows).filter_map(|row| row.fields.get(path));
-            let typed = values.rsplit(',').next().unwrap_or_default();
-            (typed, known.map(|value| Filter::quote(value)).collect())
-        }
-    };
-    let kept = &text[..text.len() - typed.len()];
-    let bare = |text: &str| text.trim_start_matches('"').to_lowercase();
-    let fitting = candidates.into_iter().filter(|name| bare(name).starts_with(&bare(typed)));
-    fitting.map(|name| format!("{kept}{name}")).collect()
 }

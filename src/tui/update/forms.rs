@@ -52,6 +52,9 @@ pub fn open(model: &mut Model, command: Command) {
         {
             Some(Form::new(Purpose::NewRecord))
         }
+        (Command::New, _) if place == Screen::List(ListKind::Schedules) => {
+            return model.emit(Effect::Do(Job::FindConfig { schedule: None }));
+        }
         (Command::StartRun, _) => Some(run_form(model)),
         (Command::New, _) if place == Screen::List(ListKind::Runs) => Some(run_form(model)),
         _ => {

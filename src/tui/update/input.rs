@@ -6,7 +6,7 @@ use crossterm::event::{
 };
 use ratatui::layout::{Position, Size};
 
-use super::{commands, dialogs, forms, navigate, picks, slas};
+use super::{arrange, commands, dialogs, forms, navigate, picks, slas};
 use crate::clock::Duration;
 use crate::tui::command::Command;
 use crate::tui::confirm::Focus;
@@ -125,7 +125,9 @@ fn focus(model: &Model) -> (Screen, bool) {
     match &model.dialog {
         Some(Dialog::Confirm(confirm)) if confirm.focus == Focus::Answer => (Screen::Confirm, true),
         Some(Dialog::Hold(dialog)) if !dialog.is_at_reason => (Screen::Confirm, true),
-        Some(Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_)) => (Screen::Confirm, true),
+        Some(Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_) | Dialog::Question(_)) => {
+            (Screen::Confirm, true)
+        }
         Some(_) => (Screen::Prompt, true),
         None => (model.screen(), model.screen() == Screen::Form),
     }
@@ -171,11 +173,15 @@ fn must_wait(model: &Model, event: &Event) -> bool {
             (confirm.is_selecting || awaits_trial) && key != ESCAPE
         }
         (_, Some(Dialog::Undo(preview))) => preview.is_none() && key != ESCAPE,
+        (_, Some(Dialog::Question(question))) => question.is_none() && key != ESCAPE,
         // The job before it may be the one to undo.
         (Some(C::Undo), _) => model.in_flight.jobs > 0,
         (_, Some(Dialog::Picker(_))) => {
-            key.code == KeyCode::Enter
-                && awaits(|query| matches!(query, Query::FindRecords(_) | Query::FindRuns(_)))
+            let moves = matches!(key.code, KeyCode::Enter | KeyCode::Down | KeyCode::Tab);
+            moves && awaits(Query::finds_offers)
+        }
+        (_, Some(Dialog::Filter(_))) => {
+            key.code == KeyCode::Tab && awaits(|query| matches!(query, Query::Completions(..)))
         }
         _ if is_submitting => true,
         // The record or the run may name the schedule, and so decide the zone.
@@ -197,10 +203,16 @@ fn must_wait(model: &Model, event: &Event) -> bool {
             let report = model.report_page().and_then(|page| page.report(model.now, model.zone()));
             report.is_none() && awaits(|query| matches!(query, Query::Report(_)))
         }
-        (Some(C::GroupBy), _) => awaits(|query| matches!(query, Query::ClockFields)),
-        (Some(C::Report | C::Open | C::Mark | C::MarkRange | C::WhatIf), _) => {
-            !model.list().has_caught_up()
+        (Some(C::GroupBy), _) if model.screen() == Screen::Report => {
+            awaits(|query| matches!(query, Query::ClockFields))
         }
+        (Some(C::Left | C::Right), _) if model.shows_list() => {
+            model.list().groups.is_none() && awaits(|query| matches!(query, Query::Groups(..)))
+        }
+        // The view that is being saved may be the next to open.
+        (Some(C::Views), _) => model.in_flight.jobs > 0,
+        (Some(C::Report | C::Open | C::Mark | C::MarkRange | C::WhatIf), _)
+        | (Some(C::Sort | C::Columns | C::GroupBy | C::Export), _) => !model.list().has_caught_up(),
         (Some(command), _)
             if command.is_tool()
                 || matches!(
@@ -212,6 +224,8 @@ fn must_wait(model: &Model, event: &Event) -> bool {
                         | C::ShowRun
                         | C::ShowClocks
                         | C::History
+                        | C::SetField
+                        | C::Own(_)
                 ) =>
         {
             lacks_row
@@ -271,7 +285,8 @@ fn point(model: &mut Model, mouse: MouseEvent) {
 fn click(model: &mut Model, target: Target) {
     match (target, model.pages.last_mut()) {
         (Target::Command(command), _) => commands::run(model, command),
-        (Target::Sort(key), _) => navigate::sort(model, key),
+        (Target::Column(index), _) => arrange::sort_by_column(model, index),
+        (Target::Group(index), _) => arrange::show_group(model, index),
         (Target::Field(field), _) => forms::click(model, field),
         (Target::Choice(field, choice), _) => forms::click_choice(model, field, choice),
         (Target::Offer(index), _) => picks::choose(model, Some(index)),

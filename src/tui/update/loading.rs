@@ -1,12 +1,15 @@
 //! Derives from the model what has to be loaded, so that no command needs to ask.
 
+use std::path::is_separator;
+
 use crate::clock::Duration;
-use crate::model::{Operation, RunOperation, Sort, SortKey};
+use crate::model::{Operation, Order, OrderKey, RunOperation};
 use crate::tui::effect::{Effect, FutureBasis, Query, Urgency};
 use crate::tui::forecast::{CHARTS, RECENT_MINUTES};
 use crate::tui::form::{Field, Purpose};
 use crate::tui::list::{Anchor, Item, ListKind, Source};
 use crate::tui::model::{Dialog, Inspected, Model, Page};
+use crate::tui::picker::Asking;
 use crate::tui::report::Period;
 use crate::views::round_down;
 
@@ -92,8 +95,12 @@ fn wanted(model: &Model) -> Vec<Query> {
         }
         if kind.is_paged() {
             // One order stands for all, so that sorting does not count again.
-            let sort = Sort { descending: true, ..Sort::by(SortKey::Id) };
-            wanted.push(Query::Count(Source { sort, ..list.source.clone() }));
+            let order = Order::by(OrderKey::Id);
+            wanted.push(Query::Count(Source { order, ..list.source.clone() }));
+        }
+        if let (Some(subject), Some(group)) = (kind.subject(), &list.source.group) {
+            let filter = list.source.filter_of_all_groups();
+            wanted.push(Query::Groups(subject, filter, group.path.clone()));
         }
     }
     wanted
@@ -155,11 +162,20 @@ fn of_dialog(model: &Model) -> Option<Query> {
     match model.dialog.as_ref()? {
         Dialog::Picker(picker) => {
             let typed = picker.entry.text().trim().to_owned();
-            match picker.field? {
-                Field::Record => Some(Query::FindRecords(typed)),
-                Field::Run => Some(Query::FindRuns(typed)),
+            match picker.asking.as_ref()? {
+                Asking::FormField(Field::Record) => Some(Query::FindRecords(typed)),
+                Asking::FormField(Field::Run) => Some(Query::FindRuns(typed)),
+                Asking::Assignment => Some(Query::Values(model.list().source.kind)),
+                Asking::FileToImport => {
+                    let folder = typed.trim_end_matches(|letter| !is_separator(letter));
+                    Some(Query::Files(folder.to_owned()))
+                }
+                Asking::KeyColumn(file) => Some(Query::Headings(file.clone())),
                 _ => None,
             }
+        }
+        Dialog::Filter(prompt) => {
+            Some(Query::Completions(model.list().source.kind, prompt.to_complete.clone()?))
         }
         Dialog::Hold(dialog) if dialog.is_release => Some(Query::HoldBacklog(dialog.scope.clone())),
         Dialog::Confirm(confirm) if confirm.consequences.is_none() => {

@@ -1,9 +1,11 @@
 //! Turns messages into changes of the model, and into effects. No I/O and no clock.
 
 mod answers;
+mod arrange;
 mod commands;
 mod config_file;
 mod dialogs;
+mod files;
 mod filter;
 mod forms;
 mod holds;
@@ -11,17 +13,20 @@ mod input;
 mod leaving;
 mod loading;
 mod navigate;
+mod own_commands;
 mod picks;
+mod set_field;
 mod slas;
 mod tools;
 mod undo;
+mod views;
 
 use crossterm::event::Event;
 pub use input::awaits_next_letter;
 
 use super::effect::{Answer, Effect, Outcome, Query, Urgency};
 use super::keys::Keymap;
-use super::model::{Drawn, Model};
+use super::model::{Dialog, Drawn, Model};
 use super::theme::{Role, Theme};
 use crate::Result;
 use crate::clock::{Duration, Timestamp};
@@ -39,6 +44,8 @@ pub enum Message {
     Config(Result<Box<Config>>),
     /// The editor has closed, with the text if it was given one.
     Edited(Result<Option<String>>),
+    /// The user's command with this name has ended, and printed this line first.
+    Ran(String, Result<String>),
     Engine(Option<EngineStatus>),
     Drawn(Drawn),
 }
@@ -61,6 +68,7 @@ pub fn update(model: &mut Model, now: Timestamp, message: Message) -> Vec<Effect
             model.in_flight.unwatched_config = None;
             model.complain(&error);
         }
+        Message::Ran(name, output) => own_commands::ended(model, &name, output),
         Message::Engine(status) => model.health.engine = status,
         Message::Drawn(drawn) => {
             if model.shows_rows() {
@@ -84,6 +92,10 @@ fn tick(model: &mut Model) {
     let now = model.now;
     model.notice.take_if(|toast| toast.until <= now);
     model.alert.take_if(|toast| toast.until <= now);
+    // A dialog may be about the selected row.
+    if model.shows_list() && model.dialog.is_none() {
+        model.list_mut().let_go_of_ended(now);
+    }
     if (now - model.in_flight.last_tick).abs() >= RELOAD_INTERVAL {
         model.in_flight.last_tick = now;
         loading::reload(model, Urgency::TimePassed);
@@ -91,13 +103,17 @@ fn tick(model: &mut Model) {
 }
 
 fn reconfigure(model: &mut Model, config: Result<Box<Config>>) {
-    let loaded = config.and_then(|config| {
-        Ok((Keymap::new(&config.console)?, Theme::new(&config.console)?, config))
-    });
+    let loaded =
+        config.and_then(|config| Ok((Keymap::new(&config)?, Theme::new(&config.console)?, config)));
     let (keymap, theme, config) = match loaded {
         Ok(loaded) => loaded,
         Err(error) => return model.health.config_error = Some(error),
     };
+    // Its offers go by their place in the config.
+    let has_moved = config.views != model.config.views || config.console != model.config.console;
+    if has_moved && !model.in_flight.is_saving_view {
+        model.dialog.take_if(|it| matches!(it, Dialog::Picker(picker) if picker.asking.is_none()));
+    }
     let old = std::mem::replace(&mut model.config, *config);
     let settings = &mut model.settings;
     let new = &model.config;
@@ -112,7 +128,10 @@ fn reconfigure(model: &mut Model, config: Result<Box<Config>>) {
     follow(&mut settings.mouse, Some(old.console.mouse), Some(new.console.mouse));
     model.emit(Effect::Mouse(model.settings.mouse));
     model.health.config_error = None;
-    model.tell(Role::Good, model.language().pick("Config reloaded.", "Konfiguration neu geladen."));
+    if !std::mem::take(&mut model.in_flight.is_saving_view) {
+        let text = model.language().pick("Config reloaded.", "Konfiguration neu geladen.");
+        model.tell(Role::Good, text);
+    }
     loading::forget(model);
 }
 

@@ -1,7 +1,6 @@
 //! Moves within the page on screen, and from one list to another.
 
 use super::loading;
-use crate::model::{Sort, SortKey};
 use crate::tui::forecast::CHARTS;
 use crate::tui::form::neighbour;
 use crate::tui::list::{Anchor, List, ListKind, Source, Zoom};
@@ -129,12 +128,4 @@ pub fn set_filter(model: &mut Model, text: &str) -> bool {
             false
         }
     }
-}
-
-/// Sorting by the same key again reverses the order.
-pub fn sort(model: &mut Model, key: SortKey) {
-    let as_of = model.now;
-    let list = model.list_mut();
-    let descending = list.source.sort.key == key && !list.source.sort.descending;
-    list.set_source(Source { sort: Sort { key, descending, as_of }, ..list.source.clone() });
 }

@@ -2,7 +2,7 @@
 
 use crossterm::event::Event;
 
-use super::{commands, holds, navigate, slas, tools};
+use super::{arrange, commands, files, holds, set_field, slas, tools, views};
 use crate::tui::model::{Dialog, Model};
 use crate::tui::picker::Pick;
 
@@ -23,7 +23,19 @@ pub fn choose(model: &mut Model, index: Option<usize>) {
         }
         (Pick::Hold(scope), _) => holds::ask(model, scope, false),
         (Pick::Release(scope), _) => holds::ask(model, scope, true),
-        (Pick::Sort(key), _) => navigate::sort(model, key),
+        (Pick::Sort(key), _) => arrange::sort(model, key),
+        (Pick::Column(column), _) => arrange::toggle_column(model, column),
+        (Pick::UsualColumns, _) => model.list_mut().columns.clear(),
+        (Pick::GroupRows(path), _) => arrange::group(model, path),
+        (Pick::UsualList, _) => arrange::reset(model),
+        (Pick::SaveView, _) => views::ask_for_name(model),
+        (Pick::ViewName(name), _) => views::ask_for_key(model, &name),
+        (Pick::ViewKey { name, key }, _) => views::save(model, name, key),
+        (Pick::Set(path, value), _) => set_field::chosen(model, path, value),
+        (Pick::Folder(folder), _) => files::pick_file(model, &folder),
+        (Pick::FileToImport(file), _) => files::pick_key_column(model, &file),
+        (Pick::KeyColumn { file, heading }, _) => files::try_import(model, file, heading),
+        (Pick::FileToExport(file), _) => files::export(model, &file),
         (Pick::Period(period), _) => slas::change_period(model, |_| period),
         (Pick::Group(group), _) => slas::toggle_group(model, group),
         (Pick::Text(field, text), Some(form)) => {

@@ -1,19 +1,19 @@
 //! Leads to a record's clocks, tells what moves them, and steers the report.
 
-use super::{navigate, tools};
+use super::{navigate, set_field, tools};
 use crate::clock::Duration;
-use crate::model::{ClockStatus, Filter, ReportRequest, limits};
+use crate::model::{ClockStatus, Fields, Filter, ReportRequest, limits};
 use crate::service::{ClockChange, ClockEffect, RecordChange};
 use crate::text::excerpt;
 use crate::tui::command::Command;
 use crate::tui::keys::Key;
-use crate::tui::list::{FieldColumns, ListKind};
+use crate::tui::list::ListKind;
 use crate::tui::model::{Dialog, Model, Page};
 use crate::tui::picker::{Offer, Pick, Picker};
 use crate::tui::report::{FIGURES, Period, ReportPage};
 use crate::tui::screen::Screen;
 use crate::tui::theme::Role;
-use crate::{tr, views};
+use crate::{tr, views, words};
 
 /// The picker offers this many months. The keys reach further back.
 const OFFERED_MONTHS: u32 = 24;
@@ -22,10 +22,15 @@ const OFFERED_MONTHS: u32 = 24;
 const READING_TIME: Duration = Duration::seconds(12);
 
 /// Says that a record was saved, and what that did to its clocks.
-pub fn tell_of_saved_record(model: &mut Model, changed: &RecordChange) {
+pub fn tell_of_saved_record(model: &mut Model, changed: &RecordChange, changes: &Fields) {
     let language = model.language();
-    let key = excerpt(&changed.record.key);
-    let mut sentences = vec![tr!(language, "Saved record {key}.", "Datensatz {key} gespeichert.")];
+    let key = excerpt(&words::record_label(&changed.record.key, language));
+    let what = match changes.leaves().len() {
+        1 => format!(": {}", set_field::describe(changes)),
+        _ => String::new(),
+    };
+    let saved = tr!(language, "Saved record {key}{what}.", "Datensatz {key} gespeichert{what}.");
+    let mut sentences = vec![saved];
     if model.has_slas() || !changed.clocks.is_empty() {
         sentences.extend(views::clock_changes(changed, model.now, model.zone(), language));
     }
@@ -55,9 +60,9 @@ pub fn explain_timer_key(model: &mut Model, key: Key) {
         "A clock follows its record: it pauses, stops and moves as the fields change.",
         "Eine Uhr folgt ihrem Datensatz: Seine Felder halten sie an, stoppen und verschieben sie."
     );
-    let edit = model.settings.keymap.first_key_name(Command::Edit);
+    let edit = model.settings.keymap.first_key_name(Command::SetField);
     if !model.settings.read_only && !edit.is_empty() {
-        text += &tr!(language, " Press {edit} to edit the record.", " Mit {edit} ändern Sie ihn.");
+        text += &tr!(language, " Press \"{edit}\" to set one.", " Mit „{edit}“ setzen Sie eines.");
     }
     model.tell(Role::Warning, text);
 }
@@ -69,25 +74,14 @@ pub fn show_clocks_of_record(model: &mut Model) {
     navigate::open_list(model, ListKind::Clocks, &format!("record:{}", Filter::quote(&key)));
 }
 
-/// The columns stand still while a filter is typed.
-pub fn choose_columns(model: &mut Model) {
-    let list = model.list();
-    let is_typing = matches!(model.dialog, Some(Dialog::Filter(_)));
-    let has_sample = !model.data.clocks.sample.is_empty();
-    if list.source.kind != ListKind::Clocks
-        || list.window.rows.is_empty()
-        || (is_typing && has_sample)
-    {
-        return;
-    }
-    let sample = list.window.rows.clone();
-    model.data.clocks.columns = FieldColumns::choose(&sample, &model.data.catalog);
-    model.data.clocks.sample = sample;
+fn telling_fields(model: &Model) -> &[String] {
+    let list = Some(model.list()).filter(|list| list.source.kind == ListKind::Clocks);
+    list.or(model.tab_of(ListKind::Clocks)).map_or(&[], |list| &list.fields.short)
 }
 
 /// The report starts out grouped by the list's most telling field.
 pub fn open_report(model: &mut Model) {
-    let first = model.data.clocks.columns.short.iter().take(1);
+    let first = telling_fields(model).iter().take(1);
     let page = ReportPage::new(first.map(|path| group_of(path)).collect());
     model.pages.push(Page::Report(Box::new(page)));
 }
@@ -119,7 +113,7 @@ pub fn pick_period(model: &mut Model) {
 pub fn pick_group(model: &mut Model) {
     let Some(page) = model.report_page() else { return };
     let language = model.language();
-    let telling = model.data.clocks.columns.short.iter();
+    let telling = telling_fields(model).iter();
     let mut groups = page.by.clone();
     let fields = telling.chain(&page.fields).map(|path| group_of(path));
     for group in [ReportRequest::MONTH.to_owned()].into_iter().chain(fields) {

@@ -170,7 +170,7 @@ fn name_of(item: &Item) -> Option<String> {
     match item {
         Item::Timer(timer, _) => Some(timer.name.clone()),
         Item::Run(run, _) => Some(run.title()),
-        Item::Clock(row) => Some(row.clock.name()),
+        Item::Clock(clock) => Some(clock.name()),
         Item::Stuck(stuck) => Some(stuck.name.clone()),
         Item::StuckGroup(group) => Some(group.first.name.clone()),
         Item::Drift(drift) => Some(drift.name.clone()),

@@ -4,22 +4,16 @@ use super::line::{
     Line, first_fitting, flagged, labelled_rows, line, muted, paragraphs, plain, strong, wrap,
 };
 use super::panes::{Pane, Space};
-use super::parts::{StateStyle, command_hint, in_zone, number, progress_bar, short_time};
-use super::table::Column;
+use super::parts::{StateStyle, command_hint, number, progress_bar, short_time};
 use super::timeline;
-use crate::model::{ClockStatus, Remedy, Sla, SlaClock, Verb};
+use crate::model::{ClockStatus, OwnColumn, Remedy, Sla, SlaClock, Verb};
 use crate::tui::command::Command;
-use crate::tui::list::{ClockRow, Item, ListKind};
+use crate::tui::list::ListKind;
 use crate::tui::model::Model;
 use crate::tui::targets::applies;
 use crate::tui::theme::Role;
 use crate::views::{self, ClockAccount};
 use crate::{tr, words};
-
-/// A record's field is cut to this width, unless it is the summary.
-const FIELD_WIDTH: usize = 18;
-/// In a narrow list, a long name such as `assignment_group` must not crowd out its values.
-const SHORT_TITLE: usize = 8;
 
 /// Draws the share used. Near its end it warns, however late the SLA puts a clock at risk.
 pub fn bar(model: &Model, clock: &SlaClock, cells: usize) -> Line {
@@ -73,85 +67,36 @@ fn this_month(model: &Model) -> Vec<Line> {
     vec![whole, worded, brief, muted(language.pick("Month: ", "Monat: ")).then(strong(share))]
 }
 
-/// A narrow list has one column for the state and the countdown, so that the SLA still fits.
-fn is_narrow(model: &Model) -> bool {
-    model.size.width < 46
-}
-
-fn bar_cells(model: &Model) -> usize {
-    match model.size.width {
-        ..96 => 4,
-        96..150 => 6,
-        150..180 => 16,
-        _ => 40,
-    }
-}
-
-/// The columns with the highest numbers give way first.
-pub fn columns(model: &Model) -> Vec<Column> {
-    let language = model.language();
-    let chosen = &model.data.clocks.columns;
-    let mut columns = vec![Column::new(language.pick("RECORD", "DATENSATZ"), 6, 0)];
-    for (path, drop_order) in chosen.short.iter().zip([3, 4, 6, 7]) {
-        let longest = if model.size.width < 120 { SHORT_TITLE } else { FIELD_WIDTH };
-        let title = plain(path.to_uppercase()).cut(longest).text();
-        // The first field is mostly a priority, whose title is wider than its values.
-        let is_abridged = drop_order == 3 && model.size.width < 96;
-        let title = if is_abridged { title.chars().take(4).collect() } else { title };
-        columns.push(Column::new(title, 2, drop_order));
-    }
-    if let Some(path) = &chosen.summary {
-        let least = usize::from(model.size.width / 6).clamp(10, 30);
-        columns.push(Column::new(path.to_uppercase(), least, 5).stretching());
-    }
-    columns.extend([
-        Column::new("SLA", 3, 1),
-        Column::new(language.pick("STATE", "STATUS"), 10, 0),
-        Column::new(language.pick("DUE IN", "FÄLLIG"), 7, if is_narrow(model) { 2 } else { 0 })
-            .right(),
-        Column::new(in_zone(model, language.pick("DUE AT", "FÄLLIG AM")), 14, 8),
-        Column::new(language.pick("USED", "VERBRAUCH"), bar_cells(model) + 5, 2),
-        Column::new(language.pick("TIME USED", "VERBRAUCHTE ZEIT"), 16, 9).stretching(),
-    ]);
-    columns
-}
-
-pub fn cells(model: &Model, ClockRow { clock, fields }: &ClockRow) -> Vec<Line> {
-    let language = model.language();
-    let chosen = &model.data.clocks.columns;
+pub fn cell(model: &Model, clock: &SlaClock, column: OwnColumn, bar_cells: usize) -> Option<Line> {
     let style = StateStyle::of_clock(model, clock);
     let has_ended = clock.ended().is_some();
     let text = |text: &str| line(if has_ended { Role::Muted } else { Role::Plain }, text);
-    let field = |path: &String| text(fields.get(path).map_or("", String::as_str));
-    let or_dash = |cell: Option<Line>| cell.unwrap_or_else(|| muted("-"));
-    let mut cells = vec![text(&clock.record).cut(usize::from(model.size.width / 4).max(10))];
-    cells.extend(chosen.short.iter().map(|path| field(path).cut(FIELD_WIDTH)));
-    cells.extend(chosen.summary.iter().map(field));
-    let urgency = if style.role == Role::Accent { Role::Strong } else { style.role };
-    let due_in = match views::clock_due_in(clock, model.now) {
-        Some(left) => line(urgency, left),
-        None if has_ended => muted(language.pick("ended", "beendet")),
-        None => muted("-"),
-    };
-    let state = match views::clock_due_in(clock, model.now) {
-        Some(left) if is_narrow(model) => line(style.role, format!("{} {left}", style.glyph)),
-        _ => style.line(),
-    };
-    let share = views::clock_share(clock, model.now)
-        .map(|percent| bar(model, clock, bar_cells(model)).then(text(&format!(" {percent:>4}"))));
-    let usage = clock.allowed().filter(|_| clock.fault.is_none()).map(|allowed| {
-        let used = words::working_time(clock.used(model.now));
-        muted(format!("{used} / {}", words::working_time(allowed)))
-    });
-    cells.extend([
-        text(&clock.sla).cut(FIELD_WIDTH),
-        state,
-        due_in,
-        or_dash(clock.figures.due.map(|due| text(&short_time(model, due, model.zone())))),
-        or_dash(share),
-        or_dash(usage),
-    ]);
-    cells
+    let due_in = || views::clock_due_in(clock, model.now);
+    Some(match column {
+        OwnColumn::Name => text(&clock.sla).cut(18),
+        // A narrow list has one column for the state and the countdown, so that the SLA still fits.
+        OwnColumn::State => match due_in().filter(|_| model.size.width < 46) {
+            Some(left) => line(style.role, format!("{} {left}", style.glyph)),
+            None => style.line(),
+        },
+        OwnColumn::DueIn => match due_in() {
+            Some(left) if style.role == Role::Accent => strong(left),
+            Some(left) => line(style.role, left),
+            None if has_ended => muted(model.language().pick("ended", "beendet")),
+            None => return None,
+        },
+        OwnColumn::Due => text(&short_time(model, clock.figures.due?, model.zone())),
+        OwnColumn::Progress => {
+            let percent = views::clock_share(clock, model.now)?;
+            bar(model, clock, bar_cells).then(text(&format!(" {percent:>4}")))
+        }
+        OwnColumn::Used => {
+            let allowed = clock.allowed().filter(|_| clock.fault.is_none())?;
+            let used = words::working_time(clock.used(model.now));
+            muted(format!("{used} / {}", words::working_time(allowed)))
+        }
+        _ => return None,
+    })
 }
 
 /// Gives the record's timeline, and how the clock's figures come about.
@@ -169,7 +114,7 @@ pub fn panes(model: &Model, clock: &SlaClock, space: Space) -> Vec<Pane> {
     let title =
         Line::join([strong(&clock.record), plain(&clock.sla), plain(usage), summary], " · ");
     let title = title.cut(room.saturating_sub(aside.width() + 5));
-    let pane = |lines: Vec<Line>| Pane { least: lines.len(), lines, title, aside, focus: 0 };
+    let pane = |lines: Vec<Line>| Pane { least: lines.len(), lines, title, aside };
     let most_clocks = space.rows.saturating_sub(timeline::OTHER_LINES).max(1);
     let Some(details) = details else {
         // The list stands still while the details come.
@@ -193,9 +138,9 @@ pub fn panes(model: &Model, clock: &SlaClock, space: Space) -> Vec<Pane> {
 
 /// A narrow list may have no column for the summary, so the pane gives the selected row's.
 fn summary_for_title(model: &Model) -> Option<&str> {
-    let path = model.data.clocks.columns.summary.as_ref().filter(|_| model.size.width < 96)?;
-    let Item::Clock(row) = model.selected()? else { return None };
-    row.fields.get(path).map(String::as_str)
+    let list = model.list();
+    let path = list.fields.summary.as_ref().filter(|_| model.size.width < 96)?;
+    list.selected()?.fields.get(path).map(String::as_str)
 }
 
 pub fn steps(account: &ClockAccount, room: usize) -> Vec<Line> {
@@ -240,16 +185,15 @@ pub fn why_empty(model: &Model, room: usize) -> Vec<Line> {
     } else if !source.is_default() && !source.text.is_empty() {
         let sentence =
             language.pick("Nothing matches this filter.", "Nichts passt zu diesem Filter.");
-        (sentence.to_owned(), vec![Command::Filter])
+        let ended = source.without_live().map(|_| Command::ShowEnded);
+        (sentence.to_owned(), ended.into_iter().chain([Command::Filter]).collect())
     } else if model.data.clocks.has_any {
         let sentence = language.pick("No clock is live.", "Keine Uhr läuft.");
         (sentence.to_owned(), vec![Command::ShowEnded, Command::Report])
     } else {
-        let sentence = language.pick(
-            "No ticket has a clock yet. Bring tickets in with \"waitdeck record import FILE --key FIELD\".",
-            "Noch hat kein Ticket eine Uhr. „waitdeck record import DATEI --key FELD“ liest Tickets ein.",
-        );
-        (sentence.to_owned(), vec![Command::New, records])
+        let sentence =
+            language.pick("No ticket has a clock yet.", "Noch hat kein Ticket eine Uhr.");
+        (sentence.to_owned(), vec![Command::Import, Command::New, records])
     };
     let hints = commands.into_iter().filter(|command| applies(model, *command)).map(|command| {
         let about = match command {

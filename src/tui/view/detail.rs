@@ -2,7 +2,7 @@
 
 use super::line::{Line, muted, plain, strong, wrap};
 use super::panes::{Pane, Space};
-use super::parts::{key_of, number, short_time_in_zone, sparkline};
+use super::parts::{key_of, number, record_label, short_time_in_zone, sparkline};
 use super::stuck::Shown;
 use super::{clocks, events, history, schedules, sections, steps, strip};
 use crate::model::{Drift, State, Timer, Verb};
@@ -48,7 +48,7 @@ fn of_item(model: &Model, item: &Item, space: Space) -> Vec<Pane> {
         }
         Item::Stuck(stuck) => return Shown::of_entry(model, stuck).panes(model, space),
         Item::StuckGroup(group) => return Shown::of_group(model, group).panes(model, space),
-        Item::Clock(row) => return clocks::panes(model, &row.clock, space),
+        Item::Clock(clock) => return clocks::panes(model, clock, space),
         Item::Record(record) => return history::panes(model, record, space),
         Item::Delivery(delivery) => {
             (strong(&delivery.action), sections::delivery(model, delivery, room))
@@ -60,7 +60,10 @@ fn of_item(model: &Model, item: &Item, space: Space) -> Vec<Pane> {
 
 fn of_record(model: &Model, space: Space) -> Option<Pane> {
     let record = model.record().filter(|record| !record.fields.0.is_empty())?;
-    Some(Pane::new(strong(&record.key), sections::fields(&record.fields, space.width)))
+    Some(Pane::new(
+        strong(record_label(model, &record.key)),
+        sections::fields(&record.fields, space.width),
+    ))
 }
 
 fn transitions(model: &Model, space: Space) -> Pane {
@@ -109,7 +112,8 @@ fn timer_title(model: &Model, timer: &Timer) -> Line {
 fn of_timer(model: &Model, timer: &Timer, drift: Option<&Drift>, space: Space) -> Vec<Line> {
     let room = space.width;
     let language = model.language();
-    let Some(account) = views::timer_account(timer, model.run_of_timer(), language) else {
+    let zone = model.zone_for(timer.setup.zone);
+    let Some(account) = views::timer_account_in(timer, model.run_of_timer(), zone, language) else {
         return sections::fault(model, timer, room);
     };
     let summary = account.summary;

@@ -14,7 +14,8 @@ use crate::tui::theme::Role;
 
 /// These examples of filters come with their meaning in English and German.
 const FILTERS: [(&str, &str, &str); 8] = [
-    ("invoice", "words in the name", "Wörter im Namen"),
+    ("invoice", "words in the name or the record", "Wörter im Namen oder im Datensatz"),
+    (".priority:P1,P2", "a field of the record", "ein Feld des Datensatzes"),
     ("state:waiting,error", "a comma means or", "ein Komma heißt oder"),
     ("-schedule:office", "a minus negates", "ein Minus verneint"),
     (
@@ -32,8 +33,7 @@ const FILTERS: [(&str, &str, &str); 8] = [
         "under SLAs; also breached, met, paused",
         "unter SLAs; auch breached, met, paused",
     ),
-    (".team:desk", "under SLAs, a field of the record", "unter SLAs ein Feld des Datensatzes"),
-    ("tab", "completes keys and values", "ergänzt Schlüssel und Werte"),
+    ("tab", "completes keys, fields and values", "ergänzt Schlüssel, Felder und Werte"),
 ];
 
 /// The keys of the screen that the help is `about` come first.
@@ -46,7 +46,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, about: Screen, scroll: usize, ar
     let section = |english, german, lines: Vec<Line>| {
         [vec![strong(language.pick(english, german))], lines].concat()
     };
-    let (general, special): (Vec<_>, Vec<_>) = Command::all()
+    let (general, special): (Vec<_>, Vec<_>) = Command::all_with(&model.config)
         .partition(|command| command.works_on(Screen::Help) && !command.is_hinted_on(about));
     let (here, elsewhere): (Vec<_>, Vec<_>) =
         special.into_iter().partition(|command| command.works_on(about));
@@ -83,8 +83,15 @@ fn keys(model: &Model, commands: &[Command], room: usize) -> Vec<Line> {
     let keymap = &model.settings.keymap;
     let rows = commands.iter().map(|&command| {
         let keys: Vec<_> = keymap.keys(command).take(2).map(|key| key.to_string()).collect();
-        let keys = if keys.is_empty() { keymap.label(command) } else { keys.join(" ") };
-        (line(Role::Title, format!("{keys:<15}")), command.about(model.language()).to_owned())
+        let keys = if keys.is_empty() {
+            format!(":{}", command.name_in(&model.config))
+        } else {
+            keys.join(" ")
+        };
+        (
+            line(Role::Title, format!("{keys:<15}")),
+            command.about_in(&model.config, model.language()),
+        )
     });
     labelled_rows(rows, room)
 }

@@ -13,6 +13,7 @@ use crate::tui::confirm::Focus;
 use crate::tui::form::{Control, Form};
 use crate::tui::list::{Item, ListKind};
 use crate::tui::model::{Dialog, FilterPrompt, Model, Target};
+use crate::tui::picker::{Asking, Picker};
 use crate::tui::screen::Screen;
 use crate::tui::targets::{acts_on_marks, applies, hint_place, skips_occurrence, skips_step};
 use crate::tui::theme::Role;
@@ -54,11 +55,10 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
     }
     match (&model.dialog, model.form()) {
         (Some(Dialog::Filter(prompt)), _) => (of_filter(model, prompt), Vec::new()),
-        (Some(Dialog::Picker(_)), _) => {
-            let mut hints =
-                vec![fixed("enter", "choose", "wählen"), fixed("↑↓", "move", "bewegen")];
-            hints.push((muted(language.pick("type to narrow", "Tippen grenzt ein")), None));
-            (hints, close())
+        (Some(Dialog::Picker(picker)), _) => (of_picker(model, picker), close()),
+        (Some(Dialog::Question(question)), _) => {
+            let can_go_ahead = question.as_ref().is_some_and(|it| it.job.is_some());
+            (can_go_ahead.then(|| hint(model, Command::Confirm)).into_iter().collect(), close())
         }
         (Some(Dialog::Confirm(confirm)), _) if confirm.focus != Focus::Answer => {
             (vec![fixed("enter", "done", "fertig")], close())
@@ -91,6 +91,9 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
         (None, None) => {
             let mut hints = match model.screen() {
                 Screen::List(ListKind::Schedules) => vec![fixed("←→", "week", "Woche")],
+                Screen::List(_) if model.list().source.group.is_some() => {
+                    vec![fixed("←→", "group", "Gruppe")]
+                }
                 Screen::Forecast => {
                     vec![fixed("←→", "bar", "Säule"), fixed("↑↓", "chart", "Diagramm")]
                 }
@@ -101,7 +104,9 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
             hints.extend(of_table(model));
             let list = model.list();
             let mut lasting = vec![hint(model, Command::Help)];
-            if !model.pages.is_empty() || !list.marks.is_empty() || !list.source.is_default() {
+            let is_arranged =
+                !list.source.is_default() || list.view.is_some() || list.source.group.is_some();
+            if !model.pages.is_empty() || !list.marks.is_empty() || is_arranged {
                 lasting.insert(0, hint(model, Command::Back));
             }
             (hints, lasting)
@@ -110,11 +115,38 @@ fn hints(model: &Model) -> (Vec<Hint>, Vec<Hint>) {
 }
 
 fn of_table(model: &Model) -> Vec<Hint> {
-    let mut commands: Vec<_> =
-        Command::all().filter(|command| command.is_hinted_on(model.screen())).collect();
+    let mut commands: Vec<_> = Command::all_with(&model.config)
+        .filter(|command| command.is_hinted_on(model.screen()))
+        .collect();
     commands.retain(|command| model.settings.keymap.is_bound(*command) && applies(model, *command));
-    commands.sort_by_key(|command| (!acts_on_marks(model, *command), hint_place(model, *command)));
+    let takes_marks = |command| {
+        acts_on_marks(model, command) || (command == Command::SetField && model.has_marks())
+    };
+    commands.sort_by_key(|command| (!takes_marks(*command), hint_place(model, *command)));
     commands.into_iter().map(|command| hint(model, command)).collect()
+}
+
+fn of_picker(model: &Model, picker: &Picker) -> Vec<Hint> {
+    let language = model.language();
+    let key = |key, english, german| key_hint(key, language.pick(english, german));
+    let mut hints = vec![key("enter", "choose", "wählen"), key("↑↓", "move", "bewegen")];
+    let mut typing = language.pick("type to narrow", "Tippen grenzt ein");
+    match picker.asking {
+        Some(Asking::Columns) => {
+            hints = vec![
+                key("enter", "show or hide", "ein- oder ausblenden"),
+                key("←→", "move the column", "Spalte verschieben"),
+            ];
+        }
+        Some(Asking::Assignment) => {
+            typing = language.pick("type to narrow, or field=value", "tippen, auch Feld=Wert");
+        }
+        Some(Asking::ViewName | Asking::FileToExport) => {
+            return vec![(key("enter", "done", "fertig"), None)];
+        }
+        _ => {}
+    }
+    hints.into_iter().chain([muted(typing)]).map(|hint| (hint, None)).collect()
 }
 
 fn of_field(form: &Form) -> Option<(&'static str, &'static str, &'static str)> {
@@ -163,6 +195,10 @@ fn label(model: &Model, command: Command) -> String {
             let verb = command.hint(language);
             return tr!(language, "{verb} {count} marked", "{verb} ({count})");
         }
+        (Command::Own(_), ..) => command.name_in(&model.config),
+        (Command::New, Screen::List(ListKind::Schedules), _) => {
+            language.pick("add in $EDITOR", "in $EDITOR anlegen")
+        }
         (Command::Mend, ..) => stuck::remedy_label(model).unwrap_or(command.hint(language)),
         (Command::Open, _, Some(Item::StuckGroup(_))) => language.pick("list them", "auflisten"),
         (Command::Operate(&Verb::SKIP), ..) if skips_step(model) => {
@@ -192,13 +228,17 @@ fn label(model: &Model, command: Command) -> String {
         (Command::Edit, Screen::List(ListKind::Schedules), _) => {
             language.pick("edit in $EDITOR", "in $EDITOR ändern")
         }
-        (Command::ShowEnded, ..)
-            if !list.source.text.contains(list.source.kind.default_filter()) =>
-        {
+        (Command::ShowEnded, ..) if list.source.without_live().is_none() => {
             language.pick("hide ended", "nur laufende")
         }
         (Command::Back, ..) if model.has_marks() && !model.shows(ListKind::Drift) => {
             language.pick("unmark", "abwählen")
+        }
+        (Command::Back, ..) if model.pages.is_empty() && list.view.is_some() => {
+            language.pick("leave view", "Ansicht verlassen")
+        }
+        (Command::Back, ..) if model.pages.is_empty() && list.source.is_default() => {
+            language.pick("no groups", "keine Gruppen")
         }
         (Command::Back, ..) if model.pages.is_empty() => {
             language.pick("reset filter", "Filter löschen")

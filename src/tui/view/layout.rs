@@ -88,5 +88,6 @@ fn rows_kept(model: &Model, all: usize) -> usize {
         _ => all / 2,
     };
     let is_whole = list.window.at_start && list.window.at_end;
-    if is_whole { share.min(list.window.rows.len().max(3) + 1) } else { share }
+    let headings = 1 + usize::from(list.source.group.is_some());
+    if is_whole { share.min(list.window.rows.len().max(3) + headings) } else { share }
 }

@@ -6,11 +6,11 @@ use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells
 use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest, wrap};
 use super::parts::{StateStyle, command_hint, key_of, number};
 use super::table::Table;
-use super::{clocks, layout, stuck, tables};
+use super::{clocks, groups, layout, stuck, tables};
 use crate::model::State;
 use crate::tr;
 use crate::tui::command::Command;
-use crate::tui::list::{Item, List, ListKind, Loading, sort_label};
+use crate::tui::list::{Item, List, ListKind, Loading, order_label};
 use crate::tui::model::{Dialog, Model, Target};
 use crate::tui::targets::applies;
 use crate::tui::theme::Role;
@@ -18,8 +18,12 @@ use crate::tui::theme::Role;
 pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     let list = model.list();
     let inside = canvas.frame(area, Role::Border, Line::default(), Line::default());
+    ways_on(canvas, model, padded(Rect { y: inside.bottom(), height: 1, ..inside }));
     let Some(mut inside) = layout::draw_panes(canvas, model, inside) else { return };
     title(canvas, model, layout::line_above(inside));
+    if list.source.group.is_some() {
+        groups::draw(canvas, model, list, padded(take_top(&mut inside, 1)));
+    }
     if let Some(Dialog::Filter(prompt)) = &model.dialog
         && let Some(error) = &prompt.error
         && prompt.completions.is_empty()
@@ -39,15 +43,34 @@ pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
     }
 }
 
+/// Writes over the bottom border what else the list offers, and where the other lists are.
+fn ways_on(canvas: &mut Canvas, model: &Model, mut row: Rect) {
+    use Command::{Columns, Export, GroupBy, Import, Show, Views, Zoom};
+    let [records, deliveries] = [Show(ListKind::Records), Show(ListKind::Deliveries)];
+    let ways = [records, deliveries, Views, Columns, GroupBy, Zoom, Import, Export];
+    let screen = model.screen();
+    for command in ways {
+        let is_here = command == Show(model.list().source.kind);
+        let is_offered = command.works_on(screen) && model.settings.keymap.is_bound(command);
+        let hint = command_hint(model, command, command.hint(model.language()));
+        let hint = blank(1).then(hint).then(blank(1));
+        if is_offered && !is_here && applies(model, command) && hint.width() <= columns(row) {
+            canvas.button(&mut row, hint, Some(Target::Command(command)));
+        }
+    }
+}
+
 fn title(canvas: &mut Canvas, model: &Model, row: Rect) {
     let language = model.language();
     let list = model.list();
-    let name =
-        strong(if model.pages.is_empty() { "" } else { list.source.kind.title().get(language) });
+    let of_page = if model.pages.is_empty() { "" } else { list.source.kind.title().get(language) };
+    let name = strong(list.view.as_deref().unwrap_or(of_page));
     let key = key_of(model, Command::Filter);
     let aside = aside(model, list, columns(row) / 2);
     let label = Line::join([name, line(Role::Title, format!("{key} "))], "  ");
     if let Some(Dialog::Filter(prompt)) = &model.dialog {
+        let live = if prompt.adds_live() { list.source.kind.default_filter() } else { "" };
+        let label = label.then(muted(live)).then(blank(live.len().min(1)));
         let room = columns(row).saturating_sub(aside.width() + 8);
         let mut place = canvas.titles(row, label.clone().pad(room), aside);
         take_left(&mut place, label.width());
@@ -84,13 +107,10 @@ fn aside(model: &Model, list: &List, room: usize) -> Line {
         None => tr!(language, "all marked", "alle markiert"),
     };
     let mut parts = vec![plain(count), line(Role::Warning, marked)];
-    if is_timers {
-        let key = sort_label(list.source.sort.key, language);
-        let arrow = if list.source.sort.descending { " ↓" } else { "" };
+    if list.source.kind.viewed().is_some() {
+        let key = order_label(&list.source.order.key, list.source.kind, language);
+        let arrow = if list.source.order.descending { " ↓" } else { "" };
         parts.push(muted(tr!(language, "by {key}{arrow}", "nach {key}{arrow}")));
-    }
-    if list.source.kind == ListKind::Clocks {
-        parts.push(muted(language.pick("by due time", "nach Fälligkeit")));
     }
     let wordings = [&parts[..], &parts[..2], &parts[1..2]];
     first_fitting(room, wordings.map(|parts| Line::join(parts.to_vec(), " · ")))
@@ -101,15 +121,18 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
     let header = take_top(&mut area, has_header.into());
     let top = list.top_for(rows(area));
     let shown = || list.window.rows.iter().enumerate().skip(top).take(rows(area));
-    let cells: Vec<_> = shown().map(|(_, row)| tables::cells(model, &row.item)).collect();
     let gutter = if columns(area) < 54 { 2 } else { 3 };
     let room = columns(area).saturating_sub(gutter + 1);
-    let table = Table::fit(tables::columns(model, list.source.kind), &cells, room);
+    let in_view = &list.window.rows[top..list.window.rows.len().min(top + rows(area))];
+    let cells = tables::cells(model, list, in_view, room);
+    let table = Table::fit(tables::columns(model, list, room), &cells, room);
     canvas.put(header, blank(gutter).then(table.header()));
-    for (key, offset, width) in table.sort_spans() {
+    for (index, (column, _)) in list.ranked_columns().into_iter().enumerate() {
+        let Some((offset, width)) = table.span_of(index) else { continue };
         let place =
             Rect { x: header.x + to_cells(gutter + offset), width: to_cells(width), ..header };
-        canvas.clickable(place, Target::Sort(key));
+        canvas.clickable(place, Target::Column(canvas.drawn.columns.len()));
+        canvas.drawn.columns.push(column);
     }
     for (((index, row), cells), place) in shown().zip(cells).zip(area.rows()) {
         let cursor = line(Role::Title, if index == list.cursor { ">" } else { " " });
@@ -120,7 +143,7 @@ fn table(canvas: &mut Canvas, model: &Model, list: &List, mut area: Rect) {
             // Reverse video has one colour, and a failure must still look like one.
             let role = match &row.item {
                 Item::Timer(timer, _) if timer.state == State::Error => Role::Error,
-                Item::Clock(row) => StateStyle::of_clock(model, &row.clock).role,
+                Item::Clock(clock) => StateStyle::of_clock(model, clock).role,
                 _ => Role::Accent,
             };
             canvas.select(place, role);
@@ -143,6 +166,11 @@ fn why_empty(model: &Model, list: &List, room: usize) -> Vec<Line> {
             "Noch keine Timer.",
             &[New, StartRun, Show(ListKind::Schedules), Help],
         ),
+        _ if !list.source.is_default() && list.source.without_live().is_some() => (
+            "Nothing live matches this filter.",
+            "Nichts Laufendes passt zu diesem Filter.",
+            &[ShowEnded, Filter],
+        ),
         _ if !list.source.is_default() && !list.source.text.is_empty() => {
             ("Nothing matches this filter.", "Nichts passt zu diesem Filter.", &[Filter])
         }
@@ -161,7 +189,8 @@ fn why_empty(model: &Model, list: &List, room: usize) -> Vec<Line> {
             "Alle Timer passen zu den heutigen Zeitplänen.",
             &[],
         ),
-        ListKind::Schedules | ListKind::Events | ListKind::Records | ListKind::Deliveries => {
+        ListKind::Records => ("No records yet.", "Noch keine Datensätze.", &[Command::Import]),
+        ListKind::Schedules | ListKind::Events | ListKind::Deliveries => {
             ("Nothing here yet.", "Hier gibt es noch nichts.", &[])
         }
     };

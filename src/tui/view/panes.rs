@@ -22,8 +22,6 @@ pub struct Pane {
     pub lines: Vec<Line>,
     /// With fewer lines than this, the pane is left out. The first pane never is.
     pub least: usize,
-    /// This line stays in view when the pane is cut.
-    pub focus: usize,
 }
 
 impl Pane {
@@ -37,10 +35,6 @@ impl Pane {
 
     pub fn with_least(self, least: usize) -> Self {
         Self { least, ..self }
-    }
-
-    pub fn with_focus(self, focus: usize) -> Self {
-        Self { focus, ..self }
     }
 }
 
@@ -87,10 +81,9 @@ pub fn draw(canvas: &mut Canvas, panes: Vec<Pane>, heights: &[usize], mut area: 
             canvas.rule(take_top(&mut area, 1), pane.title, pane.aside);
         }
         let place = take_top(&mut area, height);
-        let hidden = pane.lines.len().saturating_sub(rows(place));
-        let first = pane.focus.saturating_sub(rows(place) / 2).min(hidden);
-        canvas.lines(padded(place), pane.lines.into_iter().skip(first));
-        canvas.more(place, first > 0, first < hidden);
+        let is_cut = pane.lines.len() > rows(place);
+        canvas.lines(padded(place), pane.lines);
+        canvas.more(place, false, is_cut);
     }
 }
 

@@ -1,14 +1,14 @@
-//! The questions before something is given up: a form, or the console itself.
+//! The questions that take a yes or a no.
 
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, take_bottom};
-use super::line::{Line, wrap};
+use super::line::{Line, line, muted, wrap};
 use super::parts::{command_hint, key_hint, number};
 use super::popup::open;
 use crate::tr;
 use crate::tui::command::Command;
-use crate::tui::model::{Leaving, Model};
+use crate::tui::model::{Leaving, Model, Question};
 use crate::tui::theme::Role;
 
 pub fn discard(canvas: &mut Canvas, model: &Model, body: Rect) {
@@ -31,6 +31,38 @@ pub fn leave(canvas: &mut Canvas, model: &Model, leaving: &Leaving, body: Rect) 
     let mut inside = open(canvas, body, (room, text.len() + 2), Role::Warning, title);
     let keys = answers(model, leaving.command.hint(language), language.pick("stay", "bleiben"));
     canvas.put(take_bottom(&mut inside, 1), keys);
+    canvas.lines(inside, text);
+}
+
+pub fn ask(canvas: &mut Canvas, model: &Model, question: Option<&Question>, body: Rect) {
+    let language = model.language();
+    let room = columns(body).saturating_sub(4).min(72);
+    let Some(question) = question else {
+        let title = language.pick("One moment", "Einen Moment");
+        let inside = open(canvas, body, (room, 1), Role::Accent, title);
+        canvas.put(
+            inside,
+            muted(language.pick("Working out what changes…", "Prüfe, was sich ändert…")),
+        );
+        return;
+    };
+    let paragraphs = question.paragraphs.iter();
+    let text: Vec<_> = paragraphs.flat_map(|(role, text)| wrap(*role, text, room)).collect();
+    let height = text.len() + usize::from(question.count.is_some()) + 2;
+    let (role, keys) = match question.job {
+        Some(_) => {
+            (Role::Accent, answers(model, language.pick("yes", "ja"), language.pick("no", "nein")))
+        }
+        None => (Role::Error, key_hint("esc", language.pick("close", "schließen"))),
+    };
+    let mut inside = open(canvas, body, (room, height), role, &question.title);
+    canvas.put(take_bottom(&mut inside, 1), keys);
+    if let Some((count, entry)) = &question.count {
+        let mut row = take_bottom(&mut inside, 1);
+        let label = tr!(language, "Type {count}  ", "{count} eingeben  ");
+        canvas.append(&mut row, line(Role::Title, label));
+        canvas.entry(row, entry, true);
+    }
     canvas.lines(inside, text);
 }
 

@@ -1,10 +1,13 @@
 //! Lays out columns, and drops the least needed when the window is narrow.
 
 use super::line::{Line, blank, line, muted, widest, width, wrap};
-use crate::model::SortKey;
 use crate::tui::theme::Role;
 
 const GAP: usize = 2;
+/// A spare column shows only if each stretching one has this much of what it wants.
+const COMFORTABLE: usize = 36;
+/// A column that was measured stretches at most this far beyond its cells.
+const SLACK: usize = 6;
 
 #[derive(Default)]
 pub struct Column {
@@ -16,7 +19,9 @@ pub struct Column {
     is_right: bool,
     /// The column with the highest number is dropped first. One with zero always stays.
     drop_order: u8,
-    sorts_by: Option<SortKey>,
+    is_spare: bool,
+    /// This is the width of its widest cell, of the rows out of view too.
+    measured: Option<usize>,
 }
 
 impl Column {
@@ -32,8 +37,12 @@ impl Column {
         Self { is_right: true, ..self }
     }
 
-    pub fn sorting(self, key: SortKey) -> Self {
-        Self { sorts_by: Some(key), ..self }
+    pub fn spare(self, is_spare: bool) -> Self {
+        Self { is_spare, ..self }
+    }
+
+    pub fn measured(self, width: usize) -> Self {
+        Self { measured: Some(width), ..self }
     }
 }
 
@@ -53,6 +62,7 @@ impl Table {
             let rows =
                 rows.iter().filter(|row| row.len() == columns.len() || index + 1 < row.len());
             let content = widest(rows.filter_map(|row| row.get(index))).max(width(&column.title));
+            let content = content.max(column.measured.unwrap_or(0));
             wanted.push(content);
             widths.push(match content {
                 0 => None,
@@ -61,7 +71,7 @@ impl Table {
             });
         }
         let mut table = Self { columns, widths };
-        table.drop_columns(room);
+        table.drop_columns(&wanted, room);
         table.stretch_columns(&wanted, room);
         table
     }
@@ -71,17 +81,24 @@ impl Table {
         (0..self.columns.len()).filter(|&index| self.widths[index].is_some())
     }
 
-    fn drop_columns(&mut self, room: usize) {
-        while span(&self.widths) > room {
-            match self.shown().max_by_key(|&index| self.columns[index].drop_order) {
-                Some(index) if self.columns[index].drop_order > 0 => self.widths[index] = None,
-                _ => break,
+    fn drop_columns(&mut self, wanted: &[usize], room: usize) {
+        while let Some(last) = self.shown().max_by_key(|&index| self.columns[index].drop_order) {
+            let mut needed = span(&self.widths);
+            if self.columns[last].is_spare {
+                for index in self.shown().filter(|&index| self.columns[index].stretches) {
+                    needed +=
+                        wanted[index].min(COMFORTABLE).saturating_sub(self.columns[index].least);
+                }
             }
+            if needed <= room || self.columns[last].drop_order == 0 {
+                return;
+            }
+            self.widths[last] = None;
         }
     }
 
     /// Spare room goes evenly to the stretching columns whose cells are still cut. The last
-    /// stretching column takes the rest, or gives up what is missing.
+    /// stretching column gives up what is missing. It also takes the rest, as far as it may.
     fn stretch_columns(&mut self, wanted: &[usize], room: usize) {
         let stretching: Vec<_> =
             self.shown().filter(|&index| self.columns[index].stretches).collect();
@@ -89,8 +106,14 @@ impl Table {
         for _ in span(&self.widths)..room {
             let width = |index: usize| self.widths[index].unwrap_or(0);
             let cut = stretching.iter().copied().filter(|&index| width(index) < wanted[index]);
-            let index =
-                cut.min_by_key(|&index| width(index) - self.columns[index].least).unwrap_or(last);
+            let may_grow = |&index: &usize| {
+                self.columns[index].measured.is_none() || width(index) < wanted[index] + SLACK
+            };
+            let shortest = cut.min_by_key(|&index| width(index) - self.columns[index].least);
+            let Some(index) = shortest.or_else(|| stretching.iter().copied().rfind(may_grow))
+            else {
+                break;
+            };
             self.widths[index] = Some(width(index) + 1);
         }
         let excess = span(&self.widths).saturating_sub(room);
@@ -117,18 +140,6 @@ impl Table {
     pub fn span_of(&self, index: usize) -> Option<(usize, usize)> {
         let width = (*self.widths.get(index)?)?;
         Some((span(&self.widths[..=index]) - width, width))
-    }
-
-    /// Returns each shown column that sorts, with its offset and width.
-    pub fn sort_spans(&self) -> Vec<(SortKey, usize, usize)> {
-        let mut spans = Vec::new();
-        let mut offset = 0;
-        for (column, width) in self.columns.iter().zip(&self.widths) {
-            let Some(width) = *width else { continue };
-            spans.extend(column.sorts_by.map(|key| (key, offset, width)));
-            offset += width + GAP;
-        }
-        spans
     }
 }
 

@@ -1,19 +1,20 @@
 //! The columns and cells of each kind of list.
 
 use super::line::{Line, line, muted, plain, strong};
-use super::parts::{StateStyle, in_zone, number, short_time};
+use super::parts::{StateStyle, in_zone, number, record_label, short_time};
 use super::stuck::Shown;
 use super::table::Column;
-use super::{clocks, events, schedules, steps, timers};
-use crate::calendar::format_duration;
+use super::{columns, events, schedules};
 use crate::model::value_text;
 use crate::text::excerpt;
-use crate::tui::list::{Item, ListKind};
+use crate::tui::list::columns::{Ranked, of_fields};
+use crate::tui::list::{Item, List, ListKind, Row};
 use crate::tui::model::Model;
 use crate::tui::theme::Role;
-use crate::views;
+use crate::{views, words};
 
-pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
+/// `room` is the width of the whole list.
+pub fn columns(model: &Model, list: &List, room: usize) -> Vec<Column> {
     let language = model.language();
     let column = |english, german, least, drop_order| {
         Column::new(language.pick(english, german), least, drop_order)
@@ -23,18 +24,12 @@ pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
     };
     let id = || Column::new("ID", 2, 1).right();
     let state = || column("STATE", "STATUS", 9, 0);
-    match kind {
-        ListKind::Timers => timers::columns(model),
-        ListKind::Clocks => clocks::columns(model),
+    let headings = |ranked: Vec<Ranked>| -> Vec<Column> {
+        ranked.iter().map(|column| columns::heading(model, list, column, room)).collect()
+    };
+    match list.source.kind {
+        ListKind::Timers | ListKind::Runs | ListKind::Clocks => headings(list.ranked_columns()),
         ListKind::Events => events::columns(model),
-        ListKind::Runs => vec![
-            id(),
-            column("WORKFLOW", "WORKFLOW", 12, 0).stretching(),
-            column("RECORD", "DATENSATZ", 8, 2),
-            state(),
-            column("AT", "BEI", 14, 3).stretching(),
-            time("STARTED", "GESTARTET", 4),
-        ],
         ListKind::Schedules => vec![
             column("SCHEDULE", "ZEITPLAN", 12, 0).stretching(),
             column("HOURS", "ZEITEN", 16, 2).stretching(),
@@ -56,11 +51,15 @@ pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
             time("NEW", "NEU", 0),
             column("MOVES BY", "DIFFERENZ", 8, 3).right(),
         ],
-        ListKind::Records => vec![
-            column("KEY", "SCHLÜSSEL", 8, 0),
-            column("FIELDS", "FELDER", 12, 0).stretching(),
-            time("CHANGED", "GEÄNDERT", 1),
-        ],
+        ListKind::Records => {
+            let mut columns = vec![column("KEY", "SCHLÜSSEL", 8, 0)];
+            columns.extend(headings(of_fields(&list.fields)));
+            if columns.len() == 1 {
+                columns.push(column("FIELDS", "FELDER", 12, 0).stretching());
+            }
+            columns.push(time("CHANGED", "GEÄNDERT", 10));
+            columns
+        }
         ListKind::Deliveries => vec![
             id(),
             column("ACTION", "AKTION", 10, 0).stretching(),
@@ -72,22 +71,31 @@ pub fn columns(model: &Model, kind: ListKind) -> Vec<Column> {
     }
 }
 
-pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
+/// Gives the cells of each of these rows of the list.
+pub fn cells(model: &Model, list: &List, rows: &[Row], room: usize) -> Vec<Vec<Line>> {
+    let ranked = list.ranked_columns();
+    let of_record = of_fields(&list.fields);
+    let cells = rows.iter().map(|row| match &row.item {
+        Item::Record(record) if !of_record.is_empty() => {
+            let mut cells = vec![plain(record_label(model, &record.key))];
+            cells.extend(columns::cells(model, row, &of_record, room));
+            cells.push(muted(short_time(model, record.updated, model.zone())));
+            cells
+        }
+        item if ranked.is_empty() => fixed_cells(model, item),
+        _ => columns::cells(model, row, &ranked, room),
+    });
+    cells.collect()
+}
+
+/// Gives the cells of a row whose columns cannot be picked.
+fn fixed_cells(model: &Model, item: &Item) -> Vec<Line> {
     let language = model.language();
     let time = |at| short_time(model, at, model.zone());
     let id = |id: i64| muted(id.to_string());
     match item {
-        Item::Timer(timer, drift) => timers::cells(model, timer, drift.as_ref()),
-        Item::Clock(row) => clocks::cells(model, row),
+        Item::Timer(..) | Item::Run(..) | Item::Clock(_) => Vec::new(),
         Item::Event(event) => events::cells(model, event),
-        Item::Run(run, is_stuck) => vec![
-            id(run.id),
-            plain(run.name()),
-            plain(&run.record),
-            StateStyle::of_run(run, *is_stuck, language).line(),
-            steps::current_steps(run, language),
-            muted(time(run.started)),
-        ],
         Item::Schedule(schedule, users) => vec![
             plain(schedule.name()),
             plain(schedule.summary(language)),
@@ -101,7 +109,7 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
         Item::StuckGroup(group) => Shown::of_group(model, group).cells(model),
         Item::Drift(drift) => {
             let sign = if drift.new < drift.old { '-' } else { '+' };
-            let distance = format_duration((drift.new - drift.old).abs());
+            let distance = words::countdown((drift.new - drift.old).abs());
             vec![
                 id(drift.timer),
                 plain(&drift.name),
@@ -116,7 +124,11 @@ pub fn cells(model: &Model, item: &Item) -> Vec<Line> {
             let fields = fields.map(|(path, value)| {
                 muted(format!("{path} ")).and(Role::Plain, excerpt(&value_text(value)))
             });
-            vec![plain(&record.key), Line::join(fields, "  "), muted(time(record.updated))]
+            vec![
+                plain(record_label(model, &record.key)),
+                Line::join(fields, "  "),
+                muted(time(record.updated)),
+            ]
         }
         Item::Delivery(delivery) => vec![
             id(delivery.id),
@@ -136,6 +148,6 @@ fn room_for_stuck_names(model: &Model) -> usize {
         Item::StuckGroup(group) if group.first.clock.is_some() => Some(&row.item),
         _ => None,
     });
-    let widths = widths.filter_map(|item| cells(model, item).first().map(Line::width));
+    let widths = widths.filter_map(|item| fixed_cells(model, item).first().map(Line::width));
     widths.max().unwrap_or_default().clamp(14, 32)
 }

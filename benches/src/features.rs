@@ -68,9 +68,9 @@ fn steps(pairs: &[(&str, &str)]) -> Steps {
     pairs.iter().map(|(keys, text)| (keys.to_string(), text.to_string())).collect()
 }
 
-/// Pasted, so that only the whole filter is looked up.
+/// The backspace takes `is:live` away. The text is pasted, so that only the whole filter is looked up.
 fn filter_keys(text: &str) -> String {
-    format!("/\x15\x1b[200~{text}\x1b[201~\r")
+    format!("/\x7f\x1b[200~{text}\x1b[201~\r")
 }
 
 fn filter(text: &str, subject: Subject) -> Result<Filter> {
@@ -208,7 +208,7 @@ fn none_match(world: &World, text: &str) -> Result<bool> {
     Ok(world.service.count_timers(&filter(text, Subject::Timers)?)? == 0)
 }
 
-/// The console has no import.
+/// The console imports no timers.
 fn importing(name: &str, rows: Vec<Value>) -> Feature {
     let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
     let requests: Vec<TimerRequest> = serde_json::from_value(json!(rows)).unwrap_or_default();

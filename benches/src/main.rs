@@ -5,6 +5,7 @@ mod console;
 mod features;
 mod headline;
 mod lateness;
+mod search;
 mod wide;
 mod working_time;
 mod workload;
@@ -15,6 +16,12 @@ use waitdeck_bench::{Options, Result, client, figures, peers, process, product, 
 
 fn main() -> ExitCode {
     waitdeck_bench::main(|mut options| {
-        if options.take_part("wide") { wide::run(&options) } else { headline::run(&options) }
+        if options.take_part("wide") {
+            wide::run(&options)
+        } else if options.take_part("search") {
+            search::run(&options)
+        } else {
+            headline::run(&options)
+        }
     })
 }

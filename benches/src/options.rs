@@ -9,7 +9,7 @@ use crate::Result;
 #[derive(Parser)]
 #[command(bin_name = "benches/run")]
 pub struct Options {
-    /// `wide`, `tickets` or `slas` for that part; then the measures to take, by the start of their names
+    /// `wide`, `search`, `tickets` or `slas` for that part; then the measures to take, by the start of their names
     pub names: Vec<String>,
     /// Small sizes and one run: shows that each measure works, and not how fast anything is
     #[arg(long)]
@@ -17,10 +17,10 @@ pub struct Options {
     /// Runs for each median
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     pub runs: u8,
-    /// Waiting timers in the stores of the wide part
+    /// Waiting timers in the stores of the wide part. The search part takes the last
     #[arg(long, value_delimiter = ',', default_value = "1000,100000,1000000")]
     pub sizes: Vec<usize>,
-    /// Ended timers for each waiting one, in the wide part
+    /// Ended timers for each waiting one, in those two parts
     #[arg(long, default_value_t = 10)]
     pub history: usize,
     /// Tickets in a run. Their growth is measured from as many to ten times as many

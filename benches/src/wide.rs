@@ -96,6 +96,7 @@ impl World {
         let runs = vec![request("POST /v1/runs", r#"{"workflow": "open"}"#); size / 100];
         send_all(&mut (0..8).map(|_| server.connect()).collect::<Result<Vec<_>>>()?, &runs)?;
         let (service, schedule_is_edited) = (store.library()?, Cell::new(false));
+        service.update_search_index()?;
         let world = Self {
             size,
             server,

@@ -23,6 +23,8 @@ const IDLE_SLEEP: Duration = Duration::from_secs(1);
 /// How long deliveries under way may take to end when the engine stops. The rest are sent again.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 const PRUNE_EVERY: Duration = Duration::from_mins(10);
+/// A store with more events than this within a second is busy.
+const BUSY: i64 = 100;
 
 type Duty = fn(&Duties<'_>);
 
@@ -196,8 +198,25 @@ impl<'a> Duties<'a> {
             self.report("import", self.core.finish_abandoned_import(&|| self.is_over()));
             self.report("config", self.look_at_missing_actions());
             self.report("pruning", self.prune_when_due(&mut last_prune));
-            self.ended.wait(&mut 0, IDLE_SLEEP);
+            if self.report("search index", self.improve_index()) != Some(true) {
+                self.ended.wait(&mut 0, IDLE_SLEEP);
+            }
         }
+    }
+
+    /// Works on the search index for a while, but stops when the store is busy with
+    /// other work. Returns whether to go on at once.
+    fn improve_index(&self) -> Result<bool> {
+        let store = &self.core.store;
+        let began = Instant::now();
+        let last_event = store.read(|view| view.last_event())?;
+        while began.elapsed() < IDLE_SLEEP && !self.is_over() {
+            if !store.improve_index()? || store.read(|view| view.last_event())? > last_event + BUSY
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The search for missing actions is slow, so it is switched off once it finds none.

@@ -10,13 +10,16 @@ use crate::clock::{Duration, Timestamp};
 use crate::due::ambiguous_date;
 use crate::model::{
     Branch, BranchStatus, Catalog, FieldSet, Pinned, Run, RunProgress, RunRequest, RunState,
-    Source, TimerSpec,
+    Source, TimerSpec, UNNAMED,
 };
 use crate::store::StoredRecord;
 use crate::text::Text;
 
 /// Names a run in the event of its start.
 pub fn title(run: &Run) -> Text {
+    if run.record.starts_with(UNNAMED) {
+        return Text::verbatim(run.name());
+    }
     Text::verbatim(format!("{} ({})", run.name(), run.record))
 }
 

@@ -208,8 +208,16 @@ impl Order {
         }
     }
 
+    /// Gives the place of a row in an order by name, record or field, from that text.
+    pub(crate) fn text_cursor(&self, text: &str, id: i64) -> Cursor {
+        match self.key {
+            OrderKey::Field(_) => self.field_cursor(text, id),
+            _ => Cursor::at_text(text, id),
+        }
+    }
+
     /// Gives the place of a row whose field has this value.
-    pub(crate) fn field_cursor(&self, value: &str, id: i64) -> Cursor {
+    fn field_cursor(&self, value: &str, id: i64) -> Cursor {
         let text = match value {
             "" if self.descending => String::new(),
             "" => AFTER_ALL_VALUES.to_owned(),

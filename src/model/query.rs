@@ -101,7 +101,7 @@ impl Cursor {
 }
 
 #[expect(clippy::cast_possible_truncation, reason = "a share too large for it sorts last")]
-pub(super) fn billionths(fraction: f64) -> i64 {
+pub(crate) fn billionths(fraction: f64) -> i64 {
     (fraction * 1e9) as i64
 }
 

@@ -161,8 +161,11 @@ impl Run {
         }
     }
 
-    /// Names it by its workflow and its record.
+    /// Names it by its workflow, and by its record if users gave that a key.
     pub fn title(&self) -> String {
+        if self.record.starts_with(UNNAMED) {
+            return self.name().to_owned();
+        }
         format!("{} · {}", self.name(), self.record)
     }
 

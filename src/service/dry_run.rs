@@ -110,7 +110,9 @@ impl Service {
                 match (edited.explanation(), edited.details.fault) {
                     (Some(explanation), None) => Ok(Preview { explanation, log }),
                     (_, fault) => {
-                        Err(Error::invalid(fault.map_or_else(no_figures, |it| it.message)))
+                        let field = fault.as_ref().and_then(|it| it.line).map(|_| "script".into());
+                        let message = fault.map_or_else(no_figures, |it| it.message);
+                        Err(Error { field, ..Error::invalid(message) })
                     }
                 }
             })

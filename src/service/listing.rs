@@ -62,7 +62,8 @@ impl Service {
     /// let service = Service::in_memory(Options::default())?;
     /// for priority in ["priority=P3", "priority=P2", "priority=P1"] {
     ///     let set = Fields::from_assignments([priority])?;
-    ///     service.create(&TimerRequest { duration: Some("1h".into()), set, ..Default::default() })?;
+    ///     let (name, duration) = (Some("Call back".into()), Some("1h".into()));
+    ///     service.create(&TimerRequest { name, duration, set, ..Default::default() })?;
     /// }
     ///
     /// let filter = Filter::parse(".priority:p1,p2", Subject::Timers, Zone::GMT)?;

@@ -39,6 +39,14 @@ impl Service {
         self.config_version()
     }
 
+    /// Brings the search index up to date. A running engine does that by itself, and filters give
+    /// the same results without it, only more slowly.
+    pub fn update_search_index(&self) -> Result<()> {
+        self.named_actor(None)?;
+        while self.core.store.improve_index()? {}
+        Ok(())
+    }
+
     /// Tells which config the store has. It is None until the store has been given one.
     pub fn config_version(&self) -> Result<Option<ConfigVersion>> {
         Ok(self.read(|view| view.config())?.map(|config| config.version))

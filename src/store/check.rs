@@ -243,6 +243,6 @@ impl Tx<'_> {
              INSERT OR IGNORE INTO backlog (record, timer) {UNFINISHED};"
         ))?;
         self.is_urgent = true;
-        Ok(())
+        self.clear_index()
     }
 }

@@ -10,17 +10,23 @@ use super::columns::sql_count;
 use super::condition::{Where, any};
 use super::fields::{FIELDS_OF_CLOCK, Table};
 use super::filters::{FilterContext, codes, numbers, within};
+use super::index::Found;
 use super::ranking::{Walk, direction};
 use super::tx::{array, from_json};
 use crate::Result;
 use crate::clock::Timestamp;
 use crate::model::{
-    ClockCounts, ClockId, CountedClock, Fields, Filter, FilterKey, Flag, OrderKey, ReportFigure,
+    ClockCounts, ClockId, CountedClock, Fields, Filter, FilterKey, Flag, ReportFigure,
     ReportRequest, SlaClock, Test,
 };
 
 const STUCK: i64 = SlaClock::RANK_OF_STUCK;
 const ENDED: i64 = SlaClock::RANK_OF_ENDED;
+/// Only a stuck clock's row has to be read for this.
+pub const IS_LIVE: &str =
+    formatcp!("rank < {ENDED} AND (rank > {STUCK} OR state < {CLOCK_STOPPED})");
+/// Up to this many of the search index's clocks are read at once, whatever their order.
+const FEW: usize = 3000;
 
 fn is_breached(now: Timestamp) -> String {
     format!("(breached OR (state = {CLOCK_RUNNING} AND due < {}) IS TRUE)", now.as_millis())
@@ -30,7 +36,7 @@ fn has_flag(flag: Flag, context: &FilterContext, condition: &mut Where) -> Strin
     let breached = is_breached(context.now);
     match flag {
         Flag::Stuck => format!("rank = {STUCK}"),
-        Flag::Live => format!("rank < {ENDED} AND state < {CLOCK_STOPPED}"),
+        Flag::Live => IS_LIVE.to_owned(),
         Flag::Ended => format!("state >= {CLOCK_STOPPED}"),
         Flag::Paused => format!("rank < {ENDED} AND state = {CLOCK_PAUSED}"),
         Flag::Breached => format!("NOT stuck AND state != {CLOCK_CANCELLED} AND {breached}"),
@@ -69,26 +75,32 @@ pub fn for_clocks(filter: &Filter, context: &FilterContext) -> Where {
 }
 
 impl View<'_> {
-    pub(super) fn sorted_clock_ids(
+    pub(super) fn clocks_by_due(
         &self,
         filter: &Filter,
         context: &FilterContext,
         walk: Walk,
     ) -> Result<Vec<ClockId>> {
-        let condition = for_clocks(filter, context);
-        match walk.order.key {
-            OrderKey::Due => self.clock_ids_by_position(condition, walk),
-            OrderKey::Progress => {
-                self.ranked(Table::Clocks, column::LIST, &condition, walk, |row| {
-                    Ok(walk.order.clock_cursor(&self.read_clock(row)?, &Fields::default()))
-                })
-            }
-            _ => self.sorted_by_column(Table::Clocks, condition, walk),
-        }
+        let Some(Found { ids, rest }) = self.search(Table::Clocks, filter, context)? else {
+            return self.clocks_by_position(for_clocks(filter, context), walk);
+        };
+        let mut condition = for_clocks(&rest, context);
+        condition.within(ids, FEW);
+        self.clocks_by_position(condition, walk)
+    }
+
+    pub(super) fn clocks_by_share(&self, condition: &Where, walk: Walk) -> Result<Vec<ClockId>> {
+        self.ranked(Table::Clocks, column::LIST, condition, walk, |row| {
+            Ok(walk.order.clock_cursor(&self.read_clock(row)?, &Fields::default()))
+        })
     }
 
     /// Reads the order of [`SlaClock::position`] from its index.
-    fn clock_ids_by_position(&self, mut condition: Where, walk: Walk) -> Result<Vec<ClockId>> {
+    pub(super) fn clocks_by_position(
+        &self,
+        mut condition: Where,
+        walk: Walk,
+    ) -> Result<Vec<ClockId>> {
         let (beyond, order) = direction(walk.descending);
         if let Some(at) = walk.bound {
             let bound = [at.major, at.minor, at.id].map(|value| condition.bind(value)).join(", ");
@@ -103,7 +115,7 @@ impl View<'_> {
     }
 
     pub fn count_clocks(&self, filter: &Filter, context: &FilterContext) -> Result<u64> {
-        let condition = for_clocks(filter, context);
+        let condition = self.selection(Table::Clocks, filter, context, None)?;
         self.count(&format!("SELECT count(*) FROM clocks WHERE {condition}"), condition.params())
     }
 
@@ -114,10 +126,7 @@ impl View<'_> {
         context: &FilterContext,
         among: Option<&[ClockId]>,
     ) -> Result<Vec<ClockId>> {
-        let mut condition = for_clocks(filter, context);
-        if let Some(ids) = among {
-            condition.among(ids.iter().copied());
-        }
+        let condition = self.selection(Table::Clocks, filter, context, among)?;
         self.column(
             &format!("SELECT id FROM clocks WHERE {condition} ORDER BY id"),
             condition.params(),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::codes::Code;
 use super::columns::columns;
+use super::fields::Table;
 use super::tx::{from_json, to_json};
 use super::{Tx, View, failure};
 use crate::clock::{Duration, Timestamp};
@@ -192,6 +193,12 @@ impl Tx<'_> {
         };
         let ClockFigures { used, paused, due, was_breached, at_risk } = clock.figures;
         let position = clock.position();
+        // An ended clock has fields of its own.
+        if clock.ended().is_some() {
+            self.note_changed_row(Table::Clocks, clock.id)?;
+        } else {
+            self.note_if_ended(Table::Clocks, clock.id)?;
+        }
         self.execute(
             "INSERT INTO clocks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
              ON CONFLICT DO UPDATE SET config = ?4, is_latest = ?5, state = ?6, stuck = ?7, rank = ?8, position = ?9,
@@ -228,6 +235,7 @@ impl Tx<'_> {
 
     pub fn delete_clock(&mut self, id: ClockId) -> Result<()> {
         self.keep_ids_used("clocks")?;
+        self.renew_blocks_of(Table::Clocks, &[id])?;
         self.update(1, "DELETE FROM clocks WHERE id = ?", [id])
     }
 

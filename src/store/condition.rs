@@ -55,6 +55,11 @@ impl Where {
         self.clauses.push(clause);
     }
 
+    /// Adds a cheap clause that spares most rows the others.
+    pub fn and_first(&mut self, clause: String) {
+        self.clauses.insert(0, clause);
+    }
+
     /// Adds a parameter, and returns its placeholder.
     pub fn bind(&mut self, value: impl ToSql + 'static) -> String {
         self.params.push(Box::new(value));

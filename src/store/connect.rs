@@ -47,6 +47,7 @@ fn configure(mut db: Connection) -> Result<Connection> {
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.create_collation("folded", compare_folded)?;
     rusqlite::vtab::array::load_module(&db)?;
+    super::index::add_sql_function(&db)?;
     Ok(db)
 }
 

@@ -6,10 +6,8 @@ use std::sync::Arc;
 use const_format::formatcp;
 
 use super::View;
-use super::clock_lists::for_clocks;
 use super::codes::{FINISHED, RUNNING};
 use super::columns::sql_count;
-use super::condition::Where;
 use super::fields::Table;
 use super::filters::FilterContext;
 use super::orders::text_in;
@@ -28,6 +26,15 @@ const SAMPLE_BYTES: usize = 8 << 20;
 
 fn without_fields() -> Error {
     Error::invalid(text!("Events have no record fields.", "Ereignisse haben keine Felder."))
+}
+
+fn table_of(subject: Subject) -> Result<Table> {
+    match subject {
+        Subject::Timers => Ok(Table::Timers),
+        Subject::Runs => Ok(Table::Runs),
+        Subject::Clocks => Ok(Table::Clocks),
+        Subject::Events => Err(without_fields()),
+    }
 }
 
 /// Reads each record once, however many rows of a page share it.
@@ -75,13 +82,9 @@ impl View<'_> {
     ) -> Result<Vec<i64>> {
         order.key.check(subject)?;
         let walk = Walk::new(order, page, limit);
-        let mut ids = match subject {
-            _ if limit == 0 => Vec::new(),
-            Subject::Timers => self.sorted_timer_ids(filter, context, walk)?,
-            Subject::Runs => self.sorted_run_ids(filter, context, walk)?,
-            Subject::Clocks => self.sorted_clock_ids(filter, context, walk)?,
-            Subject::Events => return Err(without_fields()),
-        };
+        let table = table_of(subject)?;
+        let mut ids =
+            if limit == 0 { Vec::new() } else { self.sorted_ids(table, filter, context, walk)? };
         if page.is_backwards() {
             ids.reverse();
         }
@@ -96,7 +99,8 @@ impl View<'_> {
         context: &FilterContext,
         ids: &[i64],
     ) -> Result<Vec<i64>> {
-        let (table, condition) = self.selection(subject, filter, context, Some(ids))?;
+        let table = table_of(subject)?;
+        let condition = self.selection(table, filter, context, Some(ids))?;
         let sql = format!("SELECT id FROM {} WHERE {condition} ORDER BY id", table.name());
         let matching: Vec<i64> = self.column(&sql, condition.params())?;
         Ok(ids.iter().copied().filter(|id| matching.binary_search(id).is_ok()).collect())
@@ -153,7 +157,8 @@ impl View<'_> {
         path: &str,
         limit: usize,
     ) -> Result<ValueCounts> {
-        let (table, mut condition) = self.selection(subject, filter, context, None)?;
+        let table = table_of(subject)?;
+        let mut condition = self.selection(table, filter, context, None)?;
         let value = condition.field_text(table, path);
         let sql = format!("SELECT {value} FROM {} WHERE {condition}", table.name());
         let mut tally = ValueTally::default();
@@ -173,7 +178,8 @@ impl View<'_> {
         context: &FilterContext,
         among: Option<&[i64]>,
     ) -> Result<Vec<String>> {
-        let (table, condition) = self.selection(subject, filter, context, among)?;
+        let table = table_of(subject)?;
+        let condition = self.selection(table, filter, context, among)?;
         let sql = format!(
             "SELECT DISTINCT +record FROM {} WHERE {condition} AND +record IS NOT NULL ORDER BY 1",
             table.name()
@@ -210,29 +216,5 @@ impl View<'_> {
             Ok(bytes < SAMPLE_BYTES)
         })?;
         Ok(())
-    }
-
-    /// Gives the subject's table, and the condition for its rows that match. With `among`, no other
-    /// rows meet it.
-    fn selection(
-        &self,
-        subject: Subject,
-        filter: &Filter,
-        context: &FilterContext,
-        among: Option<&[i64]>,
-    ) -> Result<(Table, Where)> {
-        let (table, mut condition) = match (subject, among) {
-            (Subject::Timers, None) => (Table::Timers, self.narrowed(filter, context, true)?),
-            (Subject::Timers, Some(ids)) => {
-                (Table::Timers, self.timer_condition(filter, &context.among(ids))?)
-            }
-            (Subject::Runs, _) => (Table::Runs, Where::for_runs(filter, context)),
-            (Subject::Clocks, _) => (Table::Clocks, for_clocks(filter, context)),
-            (Subject::Events, _) => return Err(without_fields()),
-        };
-        if let Some(ids) = among {
-            condition.among(ids.iter().copied());
-        }
-        Ok((table, condition))
     }
 }

@@ -2,20 +2,22 @@
 
 use rusqlite::Row;
 
-use super::codes::Code;
+use super::codes::{Code, FINISHED};
 use super::columns::sql_count;
 use super::condition::Where;
 use super::fields::Table;
 use super::filters::FilterContext;
+use super::index::Found;
 use super::ranking::{Walk, direction};
-use super::search::{Access, access, is_indexed, possible_states};
-use super::timers::COLUMNS;
+use super::search::{Access, access, possible_states};
 use super::{StoredTimer, View};
 use crate::Result;
-use crate::model::{Cursor, Fields, Filter, OrderKey, Page, Timer, TimerId};
+use crate::model::{Cursor, Filter, Flag, Page, Term, Test, Timer, TimerId};
 
-/// How many timers are tried before a filter falls back on a scan.
-const NEARBY: usize = 2000;
+/// Up to this many of the search index's timers are read at once, whatever their order.
+const FEW: usize = 1000;
+/// Reading a timer costs about as much as passing this many in the index on state and due time.
+const PASSED_PER_READ: usize = 25;
 
 /// Takes the id of each timer that is found, and returns whether to go on.
 type Visit<'a> = &'a mut dyn FnMut(TimerId) -> Result<bool>;
@@ -39,52 +41,72 @@ impl View<'_> {
         Ok(timers)
     }
 
-    pub(super) fn sorted_timer_ids(
+    /// Gives the ids of a walk in the default order.
+    pub(super) fn timers_by_due(
         &self,
         filter: &Filter,
         context: &FilterContext,
         walk: Walk,
     ) -> Result<Vec<TimerId>> {
-        match (&walk.order.key, access(filter)) {
-            (OrderKey::Due, Access::Indexed) => return self.next_ids(filter, context, walk),
-            (OrderKey::Due, Access::Scan) if walk.limit < NEARBY => {
-                let page = self.nearby(filter, context, walk)?;
-                if page.len() == walk.limit {
-                    return Ok(page);
-                }
-            }
-            _ => {}
+        if access(filter) == Access::Indexed {
+            return self.next_ids(filter, context, walk);
         }
-        let needs_rows = !matches!(walk.order.key, OrderKey::Due | OrderKey::Id | OrderKey::State);
-        self.sorted(self.narrowed(filter, context, needs_rows)?, walk)
-    }
-
-    /// Gives the matches among the next few timers. For a filter that many pass they fill the page,
-    /// which spares the scan.
-    fn nearby(&self, filter: &Filter, context: &FilterContext, walk: Walk) -> Result<Vec<TimerId>> {
-        let by_index = Filter {
-            terms: filter.terms.iter().filter(|term| is_indexed(term)).cloned().collect(),
+        // The live timers mostly fill the page, which spares a search of the ended ones.
+        let is_bound_live = walk.bound.map(|bound| bound.major < FINISHED);
+        let stages: &[Flag] = match (walk.descending, is_bound_live) {
+            (false, Some(false)) => &[Flag::Ended],
+            (false, _) => &[Flag::Live, Flag::Ended],
+            (true, Some(true)) => &[Flag::Live],
+            (true, _) => &[Flag::Ended, Flag::Live],
         };
-        let mut condition = self.timer_condition(filter, context)?;
-        condition.among(self.next_ids(&by_index, context, Walk { limit: NEARBY, ..walk })?);
-        self.sorted(condition, walk)
+        let mut ids = Vec::new();
+        for flag in stages {
+            let mut staged = filter.clone();
+            staged.terms.push(Term { negated: false, test: Test::Is(vec![*flag]) });
+            if ids.len() == walk.limit || possible_states(&staged).is_empty() {
+                continue;
+            }
+            let Some(found) = self.search(Table::Timers, &staged, context)? else {
+                return self.sorted(
+                    Table::Timers,
+                    self.narrowed(filter, context, false)?,
+                    context,
+                    walk,
+                );
+            };
+            let rest = Walk { limit: walk.limit - ids.len(), ..walk };
+            ids.extend(self.found_by_due(found, context, rest)?);
+        }
+        Ok(ids)
     }
 
-    /// Sorts the timers that meet `condition`.
-    fn sorted(&self, condition: Where, walk: Walk) -> Result<Vec<TimerId>> {
-        match walk.order.key {
-            OrderKey::Due => {
-                self.ranked(Table::Timers, "id, state, due", &condition, walk, |row| {
-                    Ok(Cursor::at(row.get(1)?, row.get(2)?, row.get(0)?))
-                })
+    /// Where many were found, the page is mostly near. It is looked for until that has cost as much
+    /// as reading them all.
+    fn found_by_due(
+        &self,
+        found: Found,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Vec<TimerId>> {
+        let count = found.ids.count();
+        if count > FEW && count > walk.limit && access(&found.rest) == Access::Indexed {
+            let mut ids = Vec::new();
+            let mut budget = count * PASSED_PER_READ;
+            self.walk_index(&found.rest, context, walk, &mut |id| {
+                ids.extend(found.ids.contains(id).then_some(id));
+                budget -= 1;
+                Ok(ids.len() < walk.limit && budget > 0)
+            })?;
+            if budget > 0 {
+                return Ok(ids);
             }
-            OrderKey::Left | OrderKey::Progress => {
-                self.ranked(Table::Timers, COLUMNS, &condition, walk, |row| {
-                    Ok(walk.order.timer_cursor(&self.read_timer(row)?.timer, &Fields::default()))
-                })
-            }
-            _ => self.sorted_by_column(Table::Timers, condition, walk),
         }
+        self.sorted(
+            Table::Timers,
+            self.among_found(Table::Timers, found, context, false)?,
+            context,
+            walk,
+        )
     }
 
     /// Gives the ids of a walk in the default order, for a filter that the index answers.

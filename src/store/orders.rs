@@ -1,4 +1,4 @@
-//! Sorts the rows of any list that meet a condition.
+//! Sorts the rows of any list that match a filter.
 
 use rusqlite::Row;
 
@@ -6,9 +6,17 @@ use super::View;
 use super::columns::sql_count;
 use super::condition::Where;
 use super::fields::Table;
+use super::filters::FilterContext;
+use super::index::IdSet;
 use super::ranking::{Ranking, Walk, direction};
+use super::search::{Access, access, is_indexed};
+use super::selection::is_only_for_live;
 use crate::Result;
-use crate::model::{Cursor, OrderKey};
+use crate::model::{Cursor, Filter, OrderKey, Term, Test};
+
+/// This many rows are tried for each row of a page, before an index or a scan is asked.
+const NEARBY_PER_ROW: usize = 10;
+const MOST_NEARBY: usize = 4000;
 
 /// Reads text that may be missing or damaged as empty, as the rows themselves do.
 pub fn text_in<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
@@ -16,34 +24,129 @@ pub fn text_in<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
 }
 
 impl View<'_> {
-    /// Gives the ids of a walk whose key is a stored column or a record field. Each table sorts by
-    /// its due times, and by what only the calendar can tell, in a way of its own.
-    pub(super) fn sorted_by_column(
+    /// Gives the ids of a walk over the rows that match.
+    pub(super) fn sorted_ids(
+        &self,
+        table: Table,
+        filter: &Filter,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Vec<i64>> {
+        if let Some(page) = self.nearby(table, filter, context, walk)? {
+            return Ok(page);
+        }
+        if access(filter) != Access::Named {
+            let find_rows = |set: &mut IdSet| {
+                let condition = self.matching(table, filter, context, false)?;
+                let sql = format!("SELECT id FROM {} WHERE {condition}", table.name());
+                let add = |row: &Row| Ok(row.get(0).map(|id| set.set(id, true)).is_ok());
+                self.each(&sql, condition.params(), add).map(drop)
+            };
+            let only_live = is_only_for_live(table, filter);
+            if let Some(page) = self.sorted_by_index(table, walk, only_live, find_rows)? {
+                return Ok(page);
+            }
+        }
+        match (table, &walk.order.key) {
+            (Table::Timers, OrderKey::Due) => self.timers_by_due(filter, context, walk),
+            (Table::Runs, OrderKey::Due) => self.runs_by_next_move(filter, context, walk),
+            (Table::Clocks, OrderKey::Due) => self.clocks_by_due(filter, context, walk),
+            (_, key) => {
+                let needs_rows = !matches!(key, OrderKey::Id | OrderKey::State);
+                self.sorted(
+                    table,
+                    self.matching(table, filter, context, needs_rows)?,
+                    context,
+                    walk,
+                )
+            }
+        }
+    }
+
+    /// Tries only the next few rows, in an order that gives them without a scan. For a filter that
+    /// many pass they fill the page.
+    fn nearby(
+        &self,
+        table: Table,
+        filter: &Filter,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Option<Vec<i64>>> {
+        let is_cheap = |term: &&Term| match table {
+            Table::Timers => is_indexed(term),
+            _ => !matches!(term.test, Test::Word(_) | Test::Field(..)),
+        };
+        let cheap = Filter { terms: filter.terms.iter().filter(is_cheap).cloned().collect() };
+        let is_worth_trying = matches!(walk.order.key, OrderKey::Due | OrderKey::Id)
+            && cheap.terms.len() < filter.terms.len()
+            && access(filter) != Access::Named
+            && walk.limit <= MOST_NEARBY / 2;
+        if !is_worth_trying {
+            return Ok(None);
+        }
+        let limit = (walk.limit * NEARBY_PER_ROW).min(MOST_NEARBY);
+        let next = self.sorted_ids(table, &cheap, context, Walk { limit, ..walk })?;
+        let page = self.sorted(
+            table,
+            self.selection(table, filter, context, Some(&next))?,
+            context,
+            walk,
+        )?;
+        Ok((page.len() == walk.limit || next.len() < limit).then_some(page))
+    }
+
+    /// Sorts the rows that meet `condition`, by reading them all.
+    pub(super) fn sorted(
+        &self,
+        table: Table,
+        condition: Where,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Vec<i64>> {
+        let by_number = |row: &Row| Ok(Cursor::at(row.get(1)?, 0, row.get(0)?));
+        match (&walk.order.key, table) {
+            (OrderKey::Id, _) => self.sorted_by_id(table, condition, walk),
+            (OrderKey::State, _) => self.ranked(table, "id, state", &condition, walk, by_number),
+            (OrderKey::Started, _) => {
+                self.ranked(table, "id, started", &condition, walk, by_number)
+            }
+            (OrderKey::Name | OrderKey::Record | OrderKey::Field(_), _) => {
+                let mut ranking = Ranking::new(walk);
+                self.rank_by_text(table, condition, &mut ranking)?;
+                Ok(ranking.into_ids())
+            }
+            (OrderKey::Due, Table::Timers) => {
+                self.ranked(table, "id, state, due", &condition, walk, |row| {
+                    Ok(Cursor::at(row.get(1)?, row.get(2)?, row.get(0)?))
+                })
+            }
+            (_, Table::Timers) => self.timers_by_progress(&condition, walk),
+            (_, Table::Runs) => Ok(self.ranked_runs(&condition, context, walk)?.into_ids()),
+            (OrderKey::Due, _) => self.clocks_by_position(condition, walk),
+            (OrderKey::Left | OrderKey::Progress, _) => self.clocks_by_share(&condition, walk),
+        }
+    }
+
+    /// Offers the rows that meet `condition` to a ranking by name, record or field.
+    pub(super) fn rank_by_text(
         &self,
         table: Table,
         mut condition: Where,
-        walk: Walk,
-    ) -> Result<Vec<i64>> {
-        let by_text = |row: &Row| Ok(Cursor::at_text(text_in(row, 1)?, row.get(0)?));
-        let by_number = |row: &Row| Ok(Cursor::at(row.get(1)?, 0, row.get(0)?));
-        match &walk.order.key {
-            OrderKey::Name if table == Table::Clocks => {
-                self.ranked(table, "id, sla", &condition, walk, by_text)
-            }
-            OrderKey::Name => self.ranked(table, "id, name", &condition, walk, by_text),
-            OrderKey::Record => self.ranked(table, "id, record", &condition, walk, by_text),
-            OrderKey::State => self.ranked(table, "id, state", &condition, walk, by_number),
-            OrderKey::Started => self.ranked(table, "id, started", &condition, walk, by_number),
-            OrderKey::Field(path) => {
-                let columns = format!("id, {}", condition.field_text(table, path));
-                self.ranked(table, &columns, &condition, walk, |row| {
-                    Ok(walk.order.field_cursor(text_in(row, 1)?, row.get(0)?))
-                })
-            }
-            OrderKey::Id | OrderKey::Due | OrderKey::Left | OrderKey::Progress => {
-                self.sorted_by_id(table, condition, walk)
-            }
-        }
+        ranking: &mut Ranking,
+    ) -> Result<()> {
+        let order = ranking.walk().order;
+        let text = match &order.key {
+            OrderKey::Field(path) => condition.field_text(table, path),
+            OrderKey::Name if table == Table::Clocks => "sla".to_owned(),
+            OrderKey::Name => "name".to_owned(),
+            _ => "record".to_owned(),
+        };
+        let sql = format!("SELECT id, {text} FROM {} WHERE {condition}", table.name());
+        self.each(&sql, condition.params(), |row| {
+            ranking.offer(order.text_cursor(text_in(row, 1)?, row.get(0)?));
+            Ok(true)
+        })?;
+        Ok(())
     }
 
     fn sorted_by_id(&self, table: Table, mut condition: Where, walk: Walk) -> Result<Vec<i64>> {

@@ -7,6 +7,7 @@ use rusqlite::params;
 
 use super::codes::{Code, FAILED, FINISHED, PENDING, RUNNING};
 use super::columns::sql_count;
+use super::fields::Table;
 use super::tx::array;
 use super::tx::to_json;
 use super::{Tx, View};
@@ -77,7 +78,9 @@ impl Tx<'_> {
         let mut clocks = 0;
         if !slas.is_empty() {
             self.keep_ids_used("clocks")?;
-            clocks = self.execute("DELETE FROM clocks WHERE record = ?", [key])?;
+            let ids = self.column("DELETE FROM clocks WHERE record = ? RETURNING id", [key])?;
+            self.renew_blocks_of(Table::Clocks, &ids)?;
+            clocks = ids.len();
             let sql = "INSERT INTO meta VALUES ('clocks_pruned_before', ?1) ON CONFLICT DO UPDATE SET value = max(value, ?1)";
             self.execute(sql, [before])?;
         }
@@ -98,6 +101,7 @@ impl Tx<'_> {
     pub fn prune_runs(&mut self, ids: &[RunId], before: Timestamp) -> Result<(usize, usize)> {
         let sql = format!("SELECT id FROM runs WHERE {OLD_RUN} AND id IN rarray(?2)");
         let old: Vec<RunId> = self.column(&sql, params![before, array(ids.iter().copied())])?;
+        self.renew_blocks_of(Table::Runs, &old)?;
         let ids = array(old);
         let timers = self.column("SELECT id FROM timers WHERE run IN rarray(?)", [&ids])?;
         self.delete_timers(&timers)?;
@@ -137,6 +141,7 @@ impl Tx<'_> {
 
     fn delete_timers(&mut self, ids: &[TimerId]) -> Result<()> {
         self.keep_ids_used("timers")?;
+        self.renew_blocks_of(Table::Timers, ids)?;
         let list = array(ids.iter().copied());
         self.execute(
             "REPLACE INTO pruned_keys SELECT 'timer', key, id, fingerprint FROM timers WHERE id IN rarray(?) AND +key IS NOT NULL",

@@ -21,7 +21,7 @@ impl<'a> Walk<'a> {
         Self { order, descending, bound: page.bound(), limit }
     }
 
-    fn compare(&self, one: &Cursor, other: &Cursor) -> Ordering {
+    pub fn compare(&self, one: &Cursor, other: &Cursor) -> Ordering {
         if self.descending { other.cmp(one) } else { one.cmp(other) }
     }
 }
@@ -45,13 +45,28 @@ impl<'a> Ranking<'a> {
         Self { walk, kept: Vec::new(), cutoff: None }
     }
 
-    pub fn offer(&mut self, cursor: Cursor) {
+    pub fn walk(&self) -> Walk<'a> {
+        self.walk
+    }
+
+    /// Tells whether the row can be in the page, as far as is known.
+    pub fn wants(&self, cursor: &Cursor) -> bool {
         let walk = self.walk;
-        if self.cutoff.as_ref().is_some_and(|cutoff| walk.compare(&cursor, cutoff).is_ge())
-            || walk.bound.is_some_and(|bound| walk.compare(&cursor, bound).is_le())
-        {
+        self.cutoff.as_ref().is_none_or(|cutoff| walk.compare(cursor, cutoff).is_lt())
+            && walk.bound.is_none_or(|bound| walk.compare(cursor, bound).is_gt())
+    }
+
+    /// Tells whether the page is known to end before every row that sorts by this text.
+    pub fn ends_before_text(&self, text: &str) -> bool {
+        let Some(cutoff) = &self.cutoff else { return false };
+        if self.walk.descending { *text < *cutoff.text } else { *text > *cutoff.text }
+    }
+
+    pub fn offer(&mut self, cursor: Cursor) {
+        if !self.wants(&cursor) {
             return;
         }
+        let walk = self.walk;
         self.kept.push(cursor);
         if self.kept.len() > walk.limit.saturating_mul(2) {
             self.kept.select_nth_unstable_by(walk.limit, |a, b| walk.compare(a, b));
@@ -60,8 +75,13 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    pub fn into_ids(mut self) -> Vec<i64> {
+    pub fn into_cursors(mut self) -> Vec<Cursor> {
         self.kept.sort_unstable_by(|a, b| self.walk.compare(a, b));
-        self.kept.iter().take(self.walk.limit).map(|cursor| cursor.id).collect()
+        self.kept.truncate(self.walk.limit);
+        self.kept
+    }
+
+    pub fn into_ids(self) -> Vec<i64> {
+        self.into_cursors().iter().map(|cursor| cursor.id).collect()
     }
 }

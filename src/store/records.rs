@@ -415,6 +415,9 @@ impl Tx<'_> {
                 source.is_history
             ],
         )?;
+        if fields.is_some() && *saved_version > 0 {
+            self.note_changed_record(key, false)?;
+        }
         record.saved_version = record.version;
         Ok(())
     }
@@ -424,6 +427,7 @@ impl Tx<'_> {
     pub fn salvage_record(&mut self, key: &str) -> Result<()> {
         let sql = "SELECT CAST(fields AS BLOB) FROM records WHERE key = ?";
         let bytes: Vec<u8> = self.value(sql, [key])?.unwrap_or_default();
+        self.note_changed_record(key, false)?;
         let fields = serde_json::json!({ "unreadable": String::from_utf8_lossy(&bytes) });
         self.update(
             1,
@@ -435,6 +439,7 @@ impl Tx<'_> {
     /// Deletes a record with its versions and its queued changes.
     pub fn delete_record(&mut self, mut record: StoredRecord) -> Result<()> {
         self.delete_versions(&mut record, 1)?;
+        self.note_changed_record(&record.key, true)?;
         self.execute("DELETE FROM queued_changes WHERE record = ?", [&record.key])?;
         self.execute("DELETE FROM records WHERE key = ?", [&record.key]).map(drop)
     }

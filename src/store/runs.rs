@@ -8,6 +8,7 @@ use rusqlite::{Row, params};
 use super::codes::{CHECK, Code, NO_MOVE, RUN_FINISHED, RUNNING};
 use super::columns::{columns, sql_count};
 use super::condition::Where;
+use super::fields::Table;
 use super::filters::{DEFINITIONS_OF_RUN, FilterContext};
 use super::tx::{from_json, to_json};
 use super::{Task, Tx, View};
@@ -177,10 +178,7 @@ impl View<'_> {
         context: &FilterContext,
         among: Option<&[RunId]>,
     ) -> Result<Vec<RunId>> {
-        let mut condition = Where::for_runs(filter, context);
-        if let Some(ids) = among {
-            condition.among(ids.iter().copied());
-        }
+        let condition = self.selection(Table::Runs, filter, context, among)?;
         let sql = format!("SELECT id FROM runs WHERE {condition} ORDER BY id");
         self.column(&sql, condition.params())
     }
@@ -195,7 +193,7 @@ impl View<'_> {
     }
 
     pub fn count_runs(&self, filter: &Filter, context: &FilterContext) -> Result<u64> {
-        let condition = Where::for_runs(filter, context);
+        let condition = self.selection(Table::Runs, filter, context, None)?;
         self.count(&format!("SELECT count(*) FROM runs WHERE {condition}"), condition.params())
     }
 }
@@ -228,6 +226,9 @@ impl Tx<'_> {
 
     /// Fails if the run has been saved through another copy since this one was read.
     pub fn save_run(&mut self, run: &mut Run) -> Result<()> {
+        if run.is_live() {
+            self.note_if_ended(Table::Runs, run.id)?;
+        }
         self.put_run(
             "UPDATE runs SET revision = ?2 + 1, state = ?3, next_move = ?4, clock = ?5, paused = ?6, failed = ?7,
                  idle_since = ?8, ended = ?9, watched = ?10, progress = ifnull(?11, progress)
@@ -251,6 +252,7 @@ impl Tx<'_> {
         let workflow = self.pin_workflow(&run.workflow)?;
         let sql = "UPDATE runs SET workflow = ?, name = ?, zone = ? WHERE id = ?";
         self.update(1, sql, params![workflow, run.name(), run.zone.map(Zone::name), run.id])?;
+        self.note_changed_row(Table::Runs, run.id)?;
         self.save_run_definitions(run)
     }
 

@@ -7,6 +7,7 @@ use super::View;
 use super::codes::{Code, FINISHED};
 use super::columns::sql_count;
 use super::condition::Where;
+use super::fields::Table;
 use super::filters::{FilterContext, numbers, within};
 use super::timers::COLUMNS;
 use super::tx::array;
@@ -150,7 +151,7 @@ impl View<'_> {
             let counts = self.state_counts()?;
             return Ok(possible_states(filter).into_iter().map(|state| counts.of(state)).sum());
         }
-        let condition = self.narrowed(filter, context, false)?;
+        let condition = self.matching(Table::Timers, filter, context, false)?;
         self.count(&format!("SELECT count(*) FROM timers WHERE {condition}"), condition.params())
     }
 
@@ -163,12 +164,8 @@ impl View<'_> {
         among: Option<&[TimerId]>,
     ) -> Result<Vec<TimerId>> {
         let mut condition = match among {
-            None => self.narrowed(filter, context, without_rescheduled)?,
-            Some(ids) => {
-                let mut condition = self.timer_condition(filter, &context.among(ids))?;
-                condition.among(ids.iter().copied());
-                condition
-            }
+            None => self.matching(Table::Timers, filter, context, without_rescheduled)?,
+            Some(_) => self.selection(Table::Timers, filter, context, among)?,
         };
         if without_rescheduled {
             condition.and(

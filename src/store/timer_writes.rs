@@ -7,6 +7,7 @@ use rusqlite::{Statement, params};
 
 use super::caches::PlanIds;
 use super::codes::Code;
+use super::fields::Table;
 use super::figures::{Figures, with_given};
 use super::timers::{Saved, StoredTimer, TimerRow};
 use super::tx::to_json;
@@ -152,15 +153,23 @@ impl Tx<'_> {
         } else {
             let sql = "UPDATE timers SET state = ?2, due = ?3, since = ?4, event = ?5, plan = ?6, name = ?8, started = ?9,
                            given = ?10, date = ?11, whole = ?12, amount = ?13, calculated = ?14, fingerprint = ?16, details = ?18
-                       WHERE id = ?1 AND +state = ?20 AND event = ?21";
+                       WHERE id = ?1 AND +state = ?20 AND event = ?21 AND (name = ?8 OR ?22)";
             let mut statement = self.db.prepare_cached(sql)?;
             let ids = self.pin_plan_of(timer)?;
             bind(&mut statement, 0, timer, ids.plan, DetailsWriter::default().json_of(timer)?)?;
             statement.raw_bind_parameter(WIDTH + 1, saved.state.code())?;
             statement.raw_bind_parameter(WIDTH + 2, saved.last_event)?;
-            failure::check_changed(statement.raw_execute()?, 1)?;
+            // A name seldom changes, so only a second try finds that it has.
+            if statement.raw_execute()? == 0 {
+                statement.raw_bind_parameter(WIDTH + 3, true)?;
+                failure::check_changed(statement.raw_execute()?, 1)?;
+                self.note_changed_row(Table::Timers, timer.id)?;
+            }
             ids.setup
         };
+        if saved.state.has_ended() && !timer.state.has_ended() {
+            self.note_changed_row(Table::Timers, timer.id)?;
+        }
         self.tally.count((saved.setup, saved.state), -1);
         timer.saved = Saved::of(timer, setup);
         self.count_saved(timer);
@@ -195,6 +204,7 @@ impl Tx<'_> {
         if timer.key.is_some() {
             let sql = "UPDATE timers SET key = NULL, fingerprint = NULL WHERE id = ?";
             self.update(1, sql, [timer.id])?;
+            self.note_changed_row(Table::Timers, timer.id)?;
             timer.fingerprint = None;
         }
         Ok(timer.key.take())
@@ -203,7 +213,7 @@ impl Tx<'_> {
     pub fn rebind_record(&mut self, timer: &mut StoredTimer, record: String) -> Result<()> {
         self.update(1, "UPDATE timers SET record = ? WHERE id = ?", params![record, timer.id])?;
         timer.record = Some(record);
-        Ok(())
+        self.note_changed_row(Table::Timers, timer.id)
     }
 
     /// Pins its plan, and gives the row that `View::unpack` reads back.

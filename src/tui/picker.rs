@@ -10,6 +10,7 @@ use super::form::{Choice, Field};
 use super::report::Period;
 use crate::model::{HoldScope, ListColumn, OrderKey, RunId, field_path, typed_value, value_text};
 use crate::text::Language;
+use crate::tr;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pick {
@@ -89,8 +90,12 @@ impl Asking {
                 let value = typed_value(value.trim());
                 // 1 is not the start of 10, as "wait" is of "waiting".
                 let rank = if value.is_number() { TYPED_FIRST } else { TYPED_AFTER_PREFIXES };
+                let note = if value == "" {
+                    tr!(language, "removes the field", "entfernt das Feld")
+                } else {
+                    tr!(language, "as typed", "wie eingegeben")
+                };
                 let offer = Offer::assignment(&field_path(path.trim()).ok()?, value);
-                let note = language.pick("as typed", "wie eingegeben").to_owned();
                 return Some((rank, Offer { note, ..offer }));
             }
         };

@@ -16,8 +16,8 @@ const COLUMNS: NonZero<u16> = NonZero::new(100).unwrap();
 const ROWS: NonZero<u16> = NonZero::new(30).unwrap();
 const SUBMIT: &str = "\x13";
 const RIGHT: &str = "\x1b[C";
-/// From the name to the choice of source.
-const TO_SOURCE: &str = "\t\t\t\t";
+/// From the name to a script: opens "More options", and picks the script as the source.
+const TO_SCRIPT: &str = "\t\t\t\t\r\t\rscript\r\t";
 
 #[derive(Default)]
 struct Clipboard(Option<Vec<u8>>);
@@ -125,7 +125,7 @@ fn from_the_form_to_a_firing_to_a_cancellation() {
     let sandbox = Sandbox::new("");
     let mut console = Console::open(&sandbox, &[]);
     console.expect("No timers yet.").expect("engine running");
-    console.press(&format!("nSoon{TO_SOURCE}\t1s")).expect("--duration 1s").press(SUBMIT);
+    console.press("nSoon\t1s").expect("after 1s").press(SUBMIT);
     console
         .expect("#1 Soon fired")
         .press("\r")
@@ -181,13 +181,12 @@ fn a_script_goes_through_the_editor_and_its_copied_command_gives_the_same_timer(
         "printf 'editor> '; read key; [ \"$key\" = ok ] && cp script.js \"$1\"",
     );
     let mut console = Console::open(&sandbox, &[]);
+    console.press(&format!("nScripted{TO_SCRIPT}\x0f")).expect("editor>").press("ok\r");
     console
-        .press(&format!("nScripted\tR-1\thours = 2\t\t{RIGHT}{RIGHT}{RIGHT}\t\x0f"))
-        .expect("editor>")
-        .press("ok\r");
-    console
+        .expect("current.hours * 3600")
+        .press("\tR-1\thours = 2")
         .expect("answer = 7200")
-        .press(&format!("\t{RIGHT}\t2030-01-01 10:00\x07{SUBMIT}"))
+        .press(&format!("\t\t{RIGHT}\t2030-01-01 10:00\x07{SUBMIT}"))
         .expect("Created #1");
     sandbox.write("copied", console.parser.lock().callbacks().0.clone().unwrap());
     let mut shell = std::process::Command::new("sh");
@@ -209,10 +208,8 @@ fn a_script_goes_through_the_editor_and_its_copied_command_gives_the_same_timer(
 fn a_spinning_script_is_an_error_at_its_field_and_keys_go_on() {
     let sandbox = Sandbox::new("");
     let mut console = Console::open(&sandbox, &[]);
-    console.press(&format!(
-        "nSpin{TO_SOURCE}{RIGHT}{RIGHT}{RIGHT}\t\x1b[200~for (;;) {{}}\x1b[201~\t"
-    ));
-    console.expect("> Counts from").expect("│  × ");
+    console.press(&format!("nSpin{TO_SCRIPT}\x1b[200~for (;;) {{}}\x1b[201~\t"));
+    console.expect("> Record").expect("│  × ");
 }
 
 #[test]
@@ -319,6 +316,28 @@ fn a_ticket_goes_from_the_tab_of_slas_into_the_report() {
     console.expect("▸ running").expect("Running 1").expect("^created");
     set("state=done");
     console.expect("✓ met").press("r...").expect("All time").expect("100% met (1 of 1)");
-    console.press("\r").expect("sla:resolve is:met").expect("INC-1");
+    console.press("\r").expect("sla:resolve .state:done is:met").expect("INC-1");
     console.press("q").ends();
+}
+
+#[test]
+fn own_commands_get_the_row_on_stdin_and_their_arguments_untouched() {
+    let sandbox = Sandbox::new(
+        r#"
+        [console.commands]
+        keep = { key = "6", command = ["tee", "row ${record.key}.json"] }
+        fail = { key = "7", command = ["cat", "absent"] }
+        page = { key = "8", command = ["sh", "page.sh"], terminal = true }
+        "#,
+    );
+    sandbox.write("page.sh", "printf 'page> '; read key < /dev/tty; cat > paged");
+    sandbox.json(&["add", "Call", "--duration", "1h", "--record", "$(A; B)", "--set", "team=desk"]);
+    let mut console = Console::open(&sandbox, &[]);
+    console.expect("6 keep").press("6").expect("keep: {");
+    let row: Value =
+        serde_json::from_slice(&std::fs::read(sandbox.path("row $(A; B).json")).unwrap()).unwrap();
+    assert_eq!([&row["timer"]["name"], &row["record"]["fields"]["team"]], ["Call", "desk"]);
+    console.press("7").expect("fail failed: exit status: 1. cat: absent");
+    console.press("8").expect("page>").press("\r").expect("page is done.");
+    assert!(std::fs::read_to_string(sandbox.path("paged")).unwrap().contains("Call"));
 }

@@ -192,6 +192,7 @@ fn each_group_has_the_rows_that_its_term_selects() {
 fn an_ended_clock_goes_by_the_values_of_its_end() {
     let desk = with_tickets();
     set(&desk, "T-1", json!({ "state": "closed" }));
+    desk.clock.advance(Duration::minutes(1));
     set(&desk, "T-1", json!({ "priority": "P9" }));
     assert_eq!(ids(&desk, Subject::Runs, ".priority:P9", "id"), [1]);
     let then = filter(".priority:P2", Subject::Clocks);

@@ -32,6 +32,7 @@ mod script_gaps;
 mod script_setting;
 mod script_workers;
 mod scripts;
+mod search_index;
 mod series;
 mod servicenow;
 mod servicenow_scripts;

@@ -100,7 +100,7 @@ fn each_kind_of_bad_usage_is_explained_in_german() {
         ("when --count 0", "Erlaubt ist 1 bis 10000."),
         ("schedule show office --year 5", "Erlaubt ist 1900 bis 2399."),
         ("serve --log loud", "Zur Auswahl stehen: off, error"),
-        ("list --sort dew", "Meinten Sie „due“?"),
+        ("list --sort naem", "Meinten Sie „name“?"),
         ("status --json=yes", "Der Wert „yes“ ist für „--json“ zu viel."),
         ("status --json --json", "„--json“ darf nur einmal vorkommen."),
         ("stuck --each --groups", "„--each“ und „--groups“ schließen einander aus."),

@@ -235,3 +235,49 @@ CREATE TABLE act_rows (
     earlier  BLOB NOT NULL,
     PRIMARY KEY (act, position)
 ) STRICT, WITHOUT ROWID;
+
+-- The search index, which `index/mod.rs` describes. All of it can be made anew from the other tables.
+-- A list is 0 for timers, 1 for runs and 2 for clocks. One without a row here has no index.
+CREATE TABLE search_lists (
+    list   INTEGER PRIMARY KEY,
+    -- The rows up to this id are in the index.
+    until  INTEGER NOT NULL,
+    -- Changes with each write to the index, so that two writers notice each other.
+    stamp  INTEGER NOT NULL,
+    -- The last event when the live rows were last counted.
+    event  INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE search_parts (
+    id       INTEGER PRIMARY KEY,
+    -- A bit for each id of its block: the rows that it holds, and those that it could not take.
+    members  BLOB NOT NULL,
+    left_out BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE search_columns (
+    part  INTEGER NOT NULL,
+    name  TEXT NOT NULL,
+    sizes BLOB NOT NULL,
+    rows  BLOB NOT NULL,
+    text  BLOB NOT NULL
+) STRICT;
+
+CREATE UNIQUE INDEX search_columns_by_part ON search_columns (part, name);
+
+CREATE TABLE search_grams (
+    id   INTEGER PRIMARY KEY,
+    bits BLOB NOT NULL
+) STRICT;
+
+-- What the index does not know yet: a record, or a row of a list.
+CREATE TABLE search_changes (
+    id          INTEGER PRIMARY KEY,
+    record      TEXT,
+    list        INTEGER,
+    row         INTEGER,
+    -- Its block is built anew without waiting for more changes.
+    is_pressing INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX search_changes_by_row ON search_changes (list, row) WHERE row IS NOT NULL;

@@ -136,7 +136,7 @@ fn each_missing_action_is_a_row_whose_remedy_opens_the_config() {
     let mut console = owner.console(Config::default());
     console.press("!j").refresh();
     insta::assert_snapshot!("missing_actions", console.screen());
-    console.press("<enter>").shows("for mail").hides("for chat").press("<esc>");
+    console.press("<enter>").shows("1 of 2").shows(">   2  for mail").press("<esc>");
     console.press(" ").shows("1 marked").press("*");
     for tool in ["m", "c", "C", "f", "t", "x"] {
         console.press(tool).shows("applies to none of the marked rows");

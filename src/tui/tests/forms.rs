@@ -8,12 +8,16 @@ use crate::calendar::Zone;
 use crate::clock::Duration;
 use crate::model::option_examples::request_with;
 use crate::model::{Source, State, TimerOption, TimerRequest, command_line};
+use crate::text::Language;
 use crate::tui::effect::Effect;
 use crate::tui::form::{Field, Form};
 use crate::tui::update::Message;
 
 impl Console {
     pub(super) fn go_to(&mut self, field: Field) -> &mut Self {
+        if !self.model.form().unwrap().fields().contains(&field) && field != Field::More {
+            self.go_to(Field::More).press("<enter>");
+        }
         assert!(self.model.form().unwrap().fields().contains(&field), "{field:?} is hidden");
         while self.model.form().unwrap().focus != field {
             self.press("<tab>");
@@ -40,22 +44,21 @@ fn every_option_survives_the_form() {
     // A key is for programs that repeat a request, so the form does not ask for one.
     for option in TimerOption::all().filter(|option| *option != TimerOption::Key) {
         let request = request_with(option);
-        let form =
-            Form::of_request(&request, Zone::parse("UTC").unwrap(), crate::text::Language::English);
+        let form = Form::of_request(&request, Zone::parse("UTC").unwrap(), Language::English);
         assert_eq!(form.timer_request().unwrap(), request, "{option:?}");
     }
 }
 
-/// A form for a timer at 10:00 on 1 April 2027, with the focus on the choice of schedule.
+/// A form for a timer at 10:00 on 1 April 2027, with the focus on the schedule.
 fn at_ten(console: &mut Console) -> &mut Console {
-    console.go_to(Field::BasedOn).press("<left><tab>2027-04-01 10:00").go_to(Field::ScheduleFrom)
+    console.go_to(Field::When).press("2027-04-01 10:00<tab>")
 }
 
 #[test]
 fn the_zone_follows_the_schedule_until_it_is_set() {
     let mut console = Console::empty();
     let zone = |console: &Console| console.model.form().unwrap().text(Field::Zone);
-    at_ten(console.press("nx")).press("<right><tab>").type_ahead("tokyo<ctrl-n>");
+    at_ten(console.press("nx")).type_ahead("tokyo<ctrl-n>");
     assert_eq!(console.press("").due(1), "2027-04-01T01:00:00Z");
     assert_eq!(zone(console.go_to(Field::Schedule).press("office")), "Europe/Berlin");
     console.go_to(Field::Zone).press("<enter>Europe/Berlin<enter>");
@@ -74,11 +77,14 @@ fn the_zone_follows_a_schedule_that_a_record_or_a_run_names() {
     let run = json!({ "workflow": "approval", "record": "R", "set": { "team": "tokyo" }, "schedule": "tokyo" });
     console.service.start_run(&serde_json::from_value(run).unwrap()).unwrap();
     at_ten(console.press("nx"))
-        .press("<left><tab>team")
+        .go_to(Field::ScheduleFrom)
+        .press("<enter>field<enter><tab>team")
         .go_to(Field::Record)
         .type_ahead("R<ctrl-s>");
     assert_eq!(console.press("").due(1), "2027-04-01T01:00:00Z");
-    at_ten(console.press("nx").go_to(Field::Run).press("1")).press("<right><ctrl-s>");
+    at_ten(console.press("nx").go_to(Field::Run).press("1"))
+        .go_to(Field::ScheduleFrom)
+        .press("<enter>workflow<enter><ctrl-s>");
     assert_eq!(console.due(2), "2027-04-01T01:00:00Z");
 }
 
@@ -109,7 +115,7 @@ fn hidden_values_are_kept_but_not_submitted() {
 #[test]
 fn an_error_shows_under_its_field_and_nothing_is_stored() {
     let mut console = Console::empty();
-    console.press("nx").go_to(Field::ScheduleFrom).press("<right><tab>ofice-de<up><up><ctrl-s>");
+    console.press("nx").go_to(Field::Schedule).press("ofice-de<up><up><ctrl-s>");
     let screen = console.screen();
     let below = screen.lines().skip_while(|line| !line.contains("> Schedule ")).nth(1).unwrap();
     assert!(below.contains("× Unknown schedule"), "{screen}");
@@ -166,7 +172,7 @@ fn a_timer_attached_to_a_run_can_take_its_schedule() {
     console
         .press("")
         .go_to(Field::ScheduleFrom)
-        .press("<right>")
+        .press("<enter>workflow<enter>")
         .shows("This workflow's schedule")
         .press("<ctrl-s>");
     let timer = console.service.timer(10).unwrap();
@@ -255,7 +261,7 @@ fn a_long_line_leaves_the_rest_of_a_script_in_view_and_numbered() {
 #[test]
 fn the_exact_name_comes_first_in_a_picker() {
     let mut console = Console::empty();
-    console.press("n").go_to(Field::BasedOn).press("<enter>a date<enter>").shows("‹ A date ›");
+    console.press("n").go_to(Field::BasedOn).press("<enter>a script<enter>").shows("● A script");
 }
 
 #[test]
@@ -283,4 +289,12 @@ fn a_field_that_has_half_scrolled_away_leaves_no_blank_lines() {
         let screen = console.screen();
         assert!(screen.lines().nth(2).unwrap().contains(char::is_alphabetic), "{screen}");
     }
+}
+
+#[test]
+fn two_hours_on_the_last_schedule_take_a_name_a_tab_and_the_duration() {
+    let mut console = Console::empty();
+    console.press("nFirst<tab>1h<tab>office-de<ctrl-s>nSecond<tab>2h").hides("Based on");
+    console.press("<ctrl-s>");
+    assert_eq!(console.due(2), "2027-03-30T07:00:00Z");
 }

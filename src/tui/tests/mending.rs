@@ -36,7 +36,7 @@ fn mend_config(console: &mut Console, name: &str) {
 fn a_retry_says_that_it_failed_again_and_a_migration_takes_few_keys() {
     let mut console = stuck_on_a_typo(12);
     console.press("2").hides("migrate").press("m").shows("has today's definition already");
-    console.press("ty").shows("Run 12 has failed again. Step route failed");
+    console.press("ty").shows("Run 1 has failed again. Step route failed");
     console.press("*t12y").shows("12 failed again. Step route failed").hides("retried");
     mend_config(&mut console, "route");
     console.press("").shows("m migrate").press("*m").shows("Migrate 12 runs?");
@@ -75,7 +75,7 @@ fn a_small_window_still_shows_the_warning_about_a_join() {
 #[test]
 fn the_outcome_of_a_manual_step_must_be_picked() {
     let mut console = Console::busy();
-    console.press("2x").shows("approve").shows("reject").shows("Pick one with");
+    console.press("2jx").shows("approve").shows("reject").shows("Pick one with");
     console.press("<down>").shows("decide → book").press("y").shows("Skipped a step of run 2.");
 }
 

@@ -2,6 +2,8 @@
 
 mod configs;
 mod crash;
+mod desk;
+mod files;
 mod forms;
 mod future;
 mod holds;
@@ -9,6 +11,7 @@ mod keys;
 mod leaving;
 mod lists;
 mod mending;
+mod own_commands;
 mod records;
 mod report;
 mod runs;
@@ -18,6 +21,7 @@ mod slas;
 mod stuck;
 mod tools;
 mod undo;
+mod views;
 
 use std::collections::VecDeque;
 use std::path::Path;

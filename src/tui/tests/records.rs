@@ -55,7 +55,7 @@ fn deleting_asks_first_and_keeps_the_reason() {
     set(&console, "A", json!({ "state": "open" }));
     console.press("Rx").shows("Delete record A?").shows("any SLA clocks go with it").press("<esc>");
     assert!(console.service.record("A").is_ok());
-    console.press("xentered twice<enter>y").shows("Deleted record A.").shows("Nothing here yet.");
+    console.press("xentered twice<enter>y").shows("Deleted record A.").shows("No records yet.");
     assert_eq!(console.service.record("A").unwrap_err().kind, ErrorKind::NotFound);
     let event = console.service.events(&Filter::default(), &Page::Last, 1).unwrap().remove(0);
     assert!(event.reason.unwrap().en.contains("entered twice"));

@@ -112,7 +112,7 @@ impl Console {
 fn a_run_is_a_tree_with_its_loop_its_outcomes_and_its_place() {
     let mut console = Console::with_examples();
     console.start("purchase", "REQ-1", &json!({ "approval": "open" }));
-    console.pass(Duration::hours(30));
+    console.pass(Duration::days(6));
     console.press("2").shows("remind  ↺ await decision").shows("round 2");
     let english = console.screen();
     console.model.settings.language = Language::German;

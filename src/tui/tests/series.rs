@@ -20,10 +20,10 @@ fn daily() -> Console {
 fn the_form_offers_what_fits_the_rule_and_previews_ten() {
     let mut console = Console::empty();
     console.resize(120, 40);
-    console.press("nBooks").go_to(Field::BasedOn).press("<left><left><left>");
+    console.press("nBooks").go_to(Field::BasedOn).press("<enter>repeating<enter>");
     console.shows("A repeating rule").shows("Time of day").hides("Working day");
     console.press("<tab>month<tab>-1<tab>15:00");
-    console.go_to(Field::ScheduleFrom).press("<right><tab>office-de");
+    console.go_to(Field::Schedule).press("office-de");
     console.shows("Next firings").shows("Fri 30 Jul 15:00 CEST, since Sat 31 Jul is");
     assert_eq!(console.screen().matches("15:00 CE").count(), 12, "ten, and two for the due time");
     console.press("<ctrl-s>").shows("↻ Books");

@@ -211,7 +211,7 @@ fn the_cursor_stays_on_its_clock_when_the_list_reorders_and_when_it_ends() {
 #[test]
 fn the_filter_completes_slas_fields_and_values() {
     let mut console = Console::desk();
-    console.press("5/sla:resp<tab> .own<tab>").shows("sla:respond .owner:");
+    console.press("5/sla:reso<tab> .own<tab>").shows("sla:resolve .owner:");
     console.press("ne<tab><enter>").shows(".owner:network").shows("INC-2190").hides("INC-2207");
 }
 
@@ -225,7 +225,7 @@ fn the_record_is_edited_and_its_history_shown_from_its_clock() {
         .shows("priority = P2")
         .press("<esc><tab><tab>")
         .shows("Version 5");
-    console.press("<tab>").shows("\"status\": \"at_risk\"").press("y");
+    console.press("<tab>").shows("\"status\": \"at_risk\"").press("Y");
     let is_copied =
         |effect: &Effect| matches!(effect, Effect::Copy(text) if text.contains("INC-2207"));
     assert!(console.effects.iter().any(is_copied));
@@ -234,7 +234,10 @@ fn the_record_is_edited_and_its_history_shown_from_its_clock() {
 #[test]
 fn editing_starts_at_the_field_that_stops_the_clock() {
     let mut console = Console::desk();
-    console.press("5jjewaiting<ctrl-s>").shows("Saved record INC-2207.").pass(Duration::ZERO);
+    console
+        .press("5jjewaiting<ctrl-s>")
+        .shows("Saved record INC-2207: state = waiting.")
+        .pass(Duration::ZERO);
     assert_eq!(console.selected_clock().state(), ClockState::Paused);
 }
 
@@ -262,7 +265,10 @@ fn a_read_only_console_shows_everything_and_offers_no_change() {
 #[test]
 fn an_empty_tab_says_what_to_do() {
     Console::empty().press("5").shows("The config has no SLA.");
-    Console::without_tickets().press("5").shows("waitdeck record import").shows("Create a ticket");
+    Console::without_tickets()
+        .press("5")
+        .shows("Import records from a file")
+        .shows("Create a ticket");
     Console::desk().press("5/nothing<enter>").shows("Nothing matches this filter.");
     let mut console = Console::without_tickets();
     console.set("A", json!({ "state": "open", "priority": "P1" }));
@@ -338,7 +344,7 @@ fn a_pause_counts_from_its_beginning_although_the_target_changes() {
 fn an_ended_clock_shows_just_the_fields_of_its_end() {
     let mut console = Console::desk();
     console.set("INC-2", json!({ "owner": null, "summary": "Mouse works", "vendor": "later" }));
-    console.press("5/record:INC-2 sla:resolve<enter>");
+    console.press("5a/record:INC-2 sla:resolve<enter>");
     // The inspector renews the row.
     for keys in ["", "<enter><esc>"] {
         console.press(keys);
@@ -358,7 +364,7 @@ fn saving_a_record_says_what_became_of_its_clock() {
 #[test]
 fn a_timers_keys_say_that_a_clock_follows_its_record() {
     for keys in ["5p", "5c", "5<enter>p"] {
-        Console::desk().press(keys).shows("A clock follows its record").shows("Press e to");
+        Console::desk().press(keys).shows("A clock follows its record").shows("Press \".\" to");
     }
     Console::desk().press("3p").hides("A clock follows");
 }

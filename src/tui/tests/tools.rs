@@ -184,7 +184,7 @@ fn a_failed_delivery_can_be_skipped() {
 #[test]
 fn an_operator_chooses_the_outcome_of_a_manual_step() {
     let mut console = Console::busy();
-    console.press("2orej<enter>").shows("decide → reject").press("y");
+    console.press("2jorej<enter>").shows("decide → reject").press("y");
     assert_eq!(console.service.run(2).unwrap().state, RunState::Finished);
 }
 
@@ -252,7 +252,7 @@ fn a_selected_delivery_permits_what_a_marked_one_does() {
 #[test]
 fn a_run_refuses_in_the_words_of_the_service() {
     let mut console = Console::busy();
-    console.press("2u").shows("Run 2 is not paused.");
+    console.press("2ju").shows("Run 2 is not paused.");
     console.press("t").shows("Nothing in run 2 has failed.");
 }
 

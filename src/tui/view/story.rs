@@ -130,7 +130,10 @@ fn of_timer<'a>(model: &Model, name: &str, timer: &Timer, events: &'a [Event]) -
         let entry = Entry::new(event.at, turn, style, &subject, &what)
             .noting(due.map(|due| tr!(language, "due {due}", "fällig {due}")).unwrap_or_default())
             .noting(event.reason.as_ref().map_or("", |reason| reason.get(language)));
-        entries.push(Entry { actor: &event.actor, ..entry });
+        // The engine only works out the due time of a timer that somebody else has created.
+        let creation = events.first().filter(|first| first.from.is_none() && first.at == event.at);
+        let cause = creation.filter(|_| event.from == Some(State::Executing)).unwrap_or(event);
+        entries.push(Entry { actor: &cause.actor, ..entry });
     }
     if let (State::Waiting, Some(due)) = (timer.state, timer.due) {
         let sends = timer.spec.action.as_ref().map(|it| tr!(language, "sends {it}", "sendet {it}"));

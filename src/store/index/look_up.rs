@@ -1,0 +1,158 @@
+//! Finds the rows that pass a filter's words and field terms.
+
+use const_format::formatcp;
+use memchr::memmem::Finder;
+use rusqlite::params;
+
+use super::column::{Column, NESTED};
+use super::id_set::IdSet;
+use super::part::{self, NO_ROWS, Part, Rows, StoredPart};
+use crate::Result;
+use crate::model::{Filter, Term, Test};
+use crate::store::View;
+use crate::store::fields::Table;
+use crate::store::filters::FilterContext;
+use crate::store::selection::is_only_for_live;
+use crate::text::fold_case;
+
+/// A row matches the filter if it is among `ids` and matches `rest`.
+pub struct Found {
+    pub ids: IdSet,
+    pub rest: Filter,
+}
+
+/// Whether the index, which has all text in lower case, gives what SQL would.
+fn is_answered(term: &Term) -> bool {
+    let folds_alike = |letter: char| {
+        let upper: String = letter.to_uppercase().collect();
+        let lower: String = letter.to_lowercase().collect();
+        let comes_back = upper.chars().count() > 1 || fold_case(&upper) == lower;
+        // A capital sigma has two lower cases, by its place in a word.
+        !letter.is_control() && comes_back && lower.chars().count() == 1 && lower != "σ"
+    };
+    match &term.test {
+        Test::Word(word) => !word.is_empty() && word.chars().all(folds_alike),
+        Test::Field(_, values) => values.iter().all(|value| {
+            !value.starts_with(['[', '{']) && value != NESTED && !value.contains('\0')
+        }),
+        _ => false,
+    }
+}
+
+impl View<'_> {
+    /// Gives None if the index has nothing to say about this filter.
+    pub(in crate::store) fn look_up(
+        &self,
+        table: Table,
+        filter: &Filter,
+        context: &FilterContext,
+    ) -> Result<Option<Found>> {
+        let (mut terms, rest): (Vec<_>, _) = filter.terms.iter().cloned().partition(is_answered);
+        if terms.is_empty() {
+            return Ok(None);
+        }
+        let Some(coverage) = self.coverage(table)? else { return Ok(None) };
+        // A field has one column to read, and may leave nothing to search for words.
+        terms.sort_by_key(|term| (term.negated, matches!(term.test, Test::Word(_))));
+        let mut ids = IdSet::up_to(coverage.last_row.max(coverage.until));
+        let mut unknown = coverage.changed;
+        for stored in self.parts(table, is_only_for_live(table, filter))? {
+            let first = stored.part.first_row();
+            ids.add_block(first, &self.rows_passing(&stored, &terms)?);
+            if stored.left_out != NO_ROWS {
+                unknown.extend(part::offsets(&stored.left_out).map(|at| first + i64::from(at)));
+            }
+        }
+        // A word that is a number also finds the row with that id.
+        unknown.extend(terms.iter().filter_map(|term| match &term.test {
+            Test::Word(word) => word.parse::<i64>().ok(),
+            _ => None,
+        }));
+        unknown.extend(coverage.until + 1..=coverage.last_row);
+        for id in &unknown {
+            ids.set(*id, false);
+        }
+        let mut condition = self.condition(table, &Filter { terms }, context)?;
+        condition.among(unknown);
+        let sql = format!("SELECT id FROM {} WHERE {condition}", table.name());
+        for id in self.column(&sql, condition.params())? {
+            ids.set(id, true);
+        }
+        Ok(Some(Found { ids, rest: Filter { terms: rest } }))
+    }
+
+    fn rows_passing(&self, stored: &StoredPart, terms: &[Term]) -> Result<Rows> {
+        let mut passing = stored.members;
+        for term in terms {
+            if passing == NO_ROWS {
+                break;
+            }
+            let found = match &term.test {
+                Test::Word(word) => self.rows_with_word(stored.part, &fold_case(word))?,
+                Test::Field(path, values) => self.rows_with_value(stored.part, path, values)?,
+                _ => continue,
+            };
+            for (passing, found) in passing.iter_mut().zip(found) {
+                *passing &= if term.negated { !found } else { found };
+            }
+        }
+        Ok(passing)
+    }
+
+    fn rows_with_word(&self, part: Part, word: &str) -> Result<Rows> {
+        let mut found = NO_ROWS;
+        if !self.may_contain(part, word)? {
+            return Ok(found);
+        }
+        let finder = Finder::new(word);
+        self.each(formatcp!("{} WHERE part = ?", Column::SELECT), [part.id()], |row| {
+            let column = Column::read(row)?;
+            column.each_containing(&finder, |index| {
+                column.rows_of(index).for_each(|offset| part::add(&mut found, offset));
+            });
+            Ok(true)
+        })?;
+        Ok(found)
+    }
+
+    /// The result may have bits for ids that are not in the part.
+    fn rows_with_value(&self, part: Part, path: &str, values: &[String]) -> Result<Rows> {
+        let mut possible = Vec::new();
+        for value in values.iter().filter(|value| !value.is_empty()).map(|value| fold_case(value)) {
+            if self.may_contain(part, &value)? {
+                possible.push(value);
+            }
+        }
+        let wants_missing = values.iter().any(String::is_empty);
+        let (mut found, mut with_any) = (NO_ROWS, NO_ROWS);
+        if wants_missing || !possible.is_empty() {
+            self.with_column(part, &format!(".{path}"), |column| {
+                for value in &possible {
+                    column.each_containing(&Finder::new(value), |index| {
+                        if column.value(index) == value {
+                            column.rows_of(index).for_each(|offset| part::add(&mut found, offset));
+                        }
+                    });
+                }
+                if wants_missing {
+                    column.all_rows().for_each(|offset| part::add(&mut with_any, offset));
+                }
+            })?;
+        }
+        if wants_missing {
+            found.iter_mut().zip(with_any).for_each(|(found, with_any)| *found |= !with_any);
+        }
+        Ok(found)
+    }
+
+    /// Visits the column, unless no row of the part has a value in it.
+    pub(super) fn with_column(
+        &self,
+        part: Part,
+        name: &str,
+        visit: impl FnOnce(Column),
+    ) -> Result<()> {
+        const SQL: &str = formatcp!("{} WHERE part = ? AND name = ?", Column::SELECT);
+        self.first(SQL, params![part.id(), name], |row| Column::read(row).map(visit)).map(drop)
+    }
+}

@@ -31,7 +31,7 @@ fn with_view(text: &str, name: &str, view: &SavedView) -> Result<String, String>
     let is_first = !document.contains_key("views");
     let mut ending = String::new();
     if is_first {
-        ending = document.trailing().as_str().unwrap_or_default().to_owned();
+        ending += document.trailing().as_str().unwrap_or_default();
         document.set_trailing("");
     }
     let mut no_heading = Table::new();

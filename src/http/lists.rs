@@ -33,7 +33,7 @@ list_query!(RowQuery {
 
 /// One page of a list, and the columns whose fields its items get.
 pub struct Rows<T> {
-    rows: Vec<Listed<T>>,
+    listed: Vec<Listed<T>>,
     columns: Vec<ListColumn>,
     pub next: Option<String>,
 }
@@ -43,7 +43,7 @@ impl<T> Rows<T> {
         &'a self,
         json: impl Fn(&'a T, Option<ChosenFields<'a>>) -> J,
     ) -> Vec<J> {
-        let rows = self.rows.iter();
+        let rows = self.listed.iter();
         rows.map(|row| json(&row.item, ChosenFields::of(&self.columns, &row.fields))).collect()
     }
 }
@@ -77,9 +77,9 @@ impl RowQuery {
         let cursor_of = |last: &Listed<T>| {
             format!("{tag}.{}.{}", order.as_of.as_millis(), last.cursor.encode())
         };
-        let (rows, next) =
+        let (listed, next) =
             read_page(self.limit, |size| read(&filter, &order, &page, size), cursor_of)?;
-        Ok(Rows { rows, columns, next })
+        Ok(Rows { listed, columns, next })
     }
 }
 

@@ -111,13 +111,10 @@ impl ListColumn {
         };
         let column = if is_name { Some(OwnColumn::Name) } else { name.parse().ok() };
         let known = list.own_columns();
-        match column.filter(|column| known.contains(column)) {
-            Some(column) => Ok(Self::Own(column)),
-            None => {
-                let names = known.iter().map(<&str>::from).chain([".FIELD"]);
-                Err(Error::unknown(&text!("column", "Spalte"), name, names))
-            }
-        }
+        column.filter(|column| known.contains(column)).map(Self::Own).ok_or_else(|| {
+            let names = known.iter().map(<&str>::from).chain([".FIELD"]);
+            Error::unknown(&text!("column", "Spalte"), name, names)
+        })
     }
 
     pub fn field(&self) -> Option<&str> {

@@ -16,12 +16,14 @@ const MOST_COMPLETED_VALUES: usize = 50;
 /// Nobody picks a longer value from a list.
 const LONGEST_OFFERED_VALUE: usize = 200;
 
+type ReadRows<T> = fn(View, &[i64], &FilterContext, &Order) -> Result<Vec<T>>;
+
 /// A list, and the way from its ids to its rows.
 pub(super) struct Listing<'a, T> {
     pub subject: Subject,
     pub filter: &'a Filter,
     pub order: &'a Order,
-    pub read: fn(View, &[i64], &FilterContext, &Order) -> Result<Vec<T>>,
+    pub read: ReadRows<T>,
 }
 
 fn timers<'a>(filter: &'a Filter, order: &'a Order) -> Listing<'a, Listed<Timer>> {

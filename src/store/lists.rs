@@ -61,12 +61,12 @@ impl View<'_> {
         };
         let mut ids = Vec::new();
         for flag in stages {
-            let mut staged = filter.clone();
-            staged.terms.push(Term { negated: false, test: Test::Is(vec![*flag]) });
-            if ids.len() == walk.limit || possible_states(&staged).is_empty() {
+            let mut narrower = filter.clone();
+            narrower.terms.push(Term { negated: false, test: Test::Is(vec![*flag]) });
+            if ids.len() == walk.limit || possible_states(&narrower).is_empty() {
                 continue;
             }
-            let Some(found) = self.search(Table::Timers, &staged, context)? else {
+            let Some(found) = self.search(Table::Timers, &narrower, context)? else {
                 return self.sorted(
                     Table::Timers,
                     self.narrowed(filter, context, false)?,

@@ -15,8 +15,8 @@ use crate::model::{Cursor, Fields, OrderKey, Progress, Setup, TimerId, billionth
 
 /// The last column is NULL for a timer that does not simply count from its start to its due time.
 const COLUMNS: &str = const_format::formatcp!(
-    r#"id, started, due, iif(state = {WAITING} AND (details IS NULL
-        OR NOT (instr(details, '"pauses"') OR instr(details, '"carried"'))), plan, NULL)"#
+    "id, started, due, iif(state = {WAITING} AND (details IS NULL
+        OR NOT (instr(details, 'pauses') OR instr(details, 'carried'))), plan, NULL)"
 );
 
 impl View<'_> {

@@ -46,14 +46,13 @@ pub fn applies(model: &Model, command: Command) -> bool {
                 || model.clock().is_some()
         }
         C::SetField => model.has_marks() || record_key(model).is_some(),
-        C::Own(_) => model.selected().is_some() || !model.shows_list(),
         C::Export | C::GroupBy if model.shows_list() && model.selected().is_none() => false,
         C::GroupBy if model.shows_list() => !model.list().fields.known.is_empty(),
         C::ShowClocks => model.has_slas() && model.record().is_some(),
         C::ShowRun => run_id(model).is_some(),
         C::MarkAll if source.kind.is_paged() && source.is_default() => model.has_marks(),
         C::MarkAll => model.selected().is_some(),
-        C::Open | C::Mark => model.selected().is_some() || !model.shows_list(),
+        C::Open | C::Mark | C::Own(_) => model.selected().is_some() || !model.shows_list(),
         C::NextRow | C::PreviousRow => {
             model.inspector().is_some_and(|inspector| inspector.of == Inspected::Selection)
         }

@@ -22,7 +22,7 @@ stop_when = "current.state == 'closed'"
 targets = [{ duration = "400h" }]
 "#;
 /// This is more than a block of the index.
-const TICKETS: i64 = 4300;
+const TICKETS: i64 = 4700;
 const FILTERS: [&str; 22] = [
     "",
     "is:live",

@@ -16,9 +16,10 @@ const TIMERS: &str = "SELECT id FROM timers INDEXED BY timers_by_record
 impl View<'_> {
     /// Gives a record's timers in one state: the live ones that come first, or the latest ended ones.
     pub fn timers_of_record(&self, record: &str, state: State, limit: usize) -> Result<Vec<Timer>> {
-        let sql = match state.has_ended() {
-            true => formatcp!("{TIMERS} DESC LIMIT ?"),
-            false => formatcp!("{TIMERS} LIMIT ?"),
+        let sql = if state.has_ended() {
+            formatcp!("{TIMERS} DESC LIMIT ?")
+        } else {
+            formatcp!("{TIMERS} LIMIT ?")
         };
         self.timers_by_id(&self.column(sql, params![record, state.code(), sql_count(limit)])?)
     }

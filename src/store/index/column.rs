@@ -44,13 +44,13 @@ impl NewColumn {
 /// A column as it is stored. One that is damaged gives wrong values, but never panics.
 #[derive(Clone, Copy)]
 pub struct Column<'a> {
-    sizes: &'a [[u8; 8]],
+    sizes: &'a [[[u8; 4]; 2]],
     rows: &'a [[u8; 2]],
     text: &'a [u8],
 }
 
-fn ends(&[a, b, c, d, e, f, g, h]: &[u8; 8]) -> (usize, usize) {
-    (u32::from_le_bytes([a, b, c, d]) as usize, u32::from_le_bytes([e, f, g, h]) as usize)
+fn ends(sizes: [[u8; 4]; 2]) -> (usize, usize) {
+    sizes.map(|bytes| u32::from_le_bytes(bytes) as usize).into()
 }
 
 impl<'a> Column<'a> {
@@ -58,7 +58,11 @@ impl<'a> Column<'a> {
 
     pub fn read(row: &'a Row) -> Result<Self> {
         let blob = |column| row.get_ref(column)?.as_blob().map_err(failure::bad_row);
-        Ok(Self { sizes: blob(0)?.as_chunks().0, rows: blob(1)?.as_chunks().0, text: blob(2)? })
+        Ok(Self {
+            sizes: blob(0)?.as_chunks().0.as_chunks().0,
+            rows: blob(1)?.as_chunks().0,
+            text: blob(2)?,
+        })
     }
 
     pub fn count(self) -> usize {
@@ -66,16 +70,16 @@ impl<'a> Column<'a> {
     }
 
     fn starts(self, index: usize) -> (usize, usize) {
-        index.checked_sub(1).map_or((0, 0), |before| ends(&self.sizes[before]))
+        index.checked_sub(1).map_or((0, 0), |before| ends(self.sizes[before]))
     }
 
     pub fn value(self, index: usize) -> &'a str {
-        let text = self.starts(index).0..ends(&self.sizes[index]).0.saturating_sub(1);
+        let text = self.starts(index).0..ends(self.sizes[index]).0.saturating_sub(1);
         self.text.get(text).and_then(|text| str::from_utf8(text).ok()).unwrap_or_default()
     }
 
     pub fn rows_of(self, index: usize) -> impl DoubleEndedIterator<Item = u16> {
-        let rows = self.rows.get(self.starts(index).1..ends(&self.sizes[index]).1);
+        let rows = self.rows.get(self.starts(index).1..ends(self.sizes[index]).1);
         rows.unwrap_or_default().iter().map(|bytes| u16::from_le_bytes(*bytes))
     }
 
@@ -87,10 +91,10 @@ impl<'a> Column<'a> {
     pub fn each_containing(self, word: &Finder, mut visit: impl FnMut(usize)) {
         let mut from = 0;
         while let Some(at) = self.text.get(from..).and_then(|rest| word.find(rest)) {
-            let index = self.sizes.partition_point(|sizes| ends(sizes).0 <= from + at);
+            let index = self.sizes.partition_point(|sizes| ends(*sizes).0 <= from + at);
             let Some(sizes) = self.sizes.get(index) else { return };
             visit(index);
-            from = ends(sizes).0.max(from + at + 1);
+            from = ends(*sizes).0.max(from + at + 1);
         }
     }
 

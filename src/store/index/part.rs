@@ -12,7 +12,7 @@ pub const BLOCK: i64 = 4096;
 pub const LISTS: [Table; 3] = [Table::Timers, Table::Runs, Table::Clocks];
 
 /// A bit for each id of a block.
-pub type Rows = [u8; BLOCK as usize / 8];
+pub type Rows = [u8; 4096 / 8];
 pub const NO_ROWS: Rows = [0; _];
 
 /// The live or the ended rows of one block, as they were when it was built.

@@ -37,10 +37,13 @@ impl Command {
         ALL.iter().copied()
     }
 
-    /// Returns the user's own commands, then those of `all`, and then one for each saved view.
+    /// Returns those of `all`, the user's own, and one for each saved view.
     pub fn all_with(config: &Config) -> impl Iterator<Item = Self> {
+        // Hints come in this order, and a narrow window has room for the first few.
+        let early = Self::all().take_while(|command| *command != Self::Report);
+        let late = Self::all().skip_while(|command| *command != Self::Report);
         let own = (0..config.console.commands.len()).map(Self::Own);
-        own.chain(Self::all()).chain((0..config.views.len()).map(Self::View))
+        early.chain(own).chain(late).chain((0..config.views.len()).map(Self::View))
     }
 
     /// Gives the name of any command, also of one that the config defines.

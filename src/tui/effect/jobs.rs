@@ -35,8 +35,8 @@ impl Job {
                 Outcome::Released(service.release(scope, *options, Some(reason))?)
             }
             Self::SetRecord(key, changes, at) => {
-                let changed = service.set_record_watching_clocks(key, changes, *at, None)?;
-                Outcome::RecordSet(changed, changes.clone())
+                let saved = service.set_record_watching_clocks(key, changes, *at, None)?;
+                Outcome::RecordSet(saved, changes.clone())
             }
             Self::FindMarkedRecords { source, marks, changes } => Outcome::MarkedRecords(
                 rows::marked_records(service, source, marks)?,

@@ -15,7 +15,7 @@ use crate::tui::run_counts::RunCounts;
 use crate::views::Chart;
 use crate::{ErrorKind, Result};
 
-const FEED_LENGTH: usize = 16;
+const FEED_LENGTH: usize = 32;
 const MOST_GROUPS: usize = 200;
 const MOST_OFFERS: usize = 200;
 

@@ -27,12 +27,11 @@ pub fn in_use(service: &Service, kind: ListKind) -> Result<Vec<(String, Vec<Valu
             add(&mut tally, path, value, 1);
         }
     };
-    match kind.subject() {
-        Some(subject) => service.each_sampled_record(subject, count)?,
-        None => {
-            let records = service.find_records(&Filter::default(), None, SAMPLE)?;
-            records.iter().map(|record| &record.fields).for_each(count);
-        }
+    if let Some(subject) = kind.subject() {
+        service.each_sampled_record(subject, count)?;
+    } else {
+        let records = service.find_records(&Filter::default(), None, SAMPLE)?;
+        records.iter().map(|record| &record.fields).for_each(count);
     }
     tally.retain(|_, values| values.len() <= 12 || values.values().any(|(_, count)| *count > 2));
     // The first ticket to wait needs a value that none has yet.

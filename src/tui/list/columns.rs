@@ -60,7 +60,7 @@ pub fn usual(
         if fields.short.is_empty() && fields.summary.is_none() { SPARE - 2 } else { SPARE };
     let (before, after): (&[_], &[_]) = match list {
         ViewedList::Timers => (
-            &[(Id, 1), (Name, 0), (Record, 2)],
+            &[(Id, 2), (Name, 0), (Record, 1)],
             &[
                 (Schedule, SPARE + 2),
                 (Action, SPARE + 3),
@@ -96,7 +96,7 @@ pub fn usual(
 }
 
 pub fn of_fields(fields: &FieldColumns) -> Vec<Ranked> {
-    let short = fields.short.iter().zip([3, 4, 8, 9]);
+    let short = fields.short.iter().zip([3, 4, 8, SPARE]);
     let extra = fields.extra.iter().zip(SPARE + 4..);
     let all = short.chain(fields.summary.iter().zip([5])).chain(extra);
     all.map(|(path, rank)| (ListColumn::Field(path.clone()), rank)).collect()
@@ -107,7 +107,7 @@ fn tells(column: OwnColumn, rows: &[Row]) -> bool {
     let tells_of = |row: &&Row| match (column, &row.item) {
         (OwnColumn::Record, Item::Timer(timer, _)) => {
             let key = timer.record.as_deref();
-            key.is_some_and(|key| !key.starts_with(UNNAMED) && !timer.name.contains(key))
+            key.is_some_and(|key| !key.starts_with(UNNAMED) && timer.name != key)
         }
         (OwnColumn::Record, Item::Run(run, _)) => !run.record.starts_with(UNNAMED),
         (OwnColumn::Schedule, Item::Timer(timer, _)) => timer.setup.schedule.is_some(),

@@ -65,11 +65,12 @@ pub fn field_paths(rows: &[Row]) -> BTreeSet<&str> {
     rows.iter().flat_map(|row| row.fields.keys()).map(String::as_str).collect()
 }
 
-fn find_named<'a>(paths: impl Iterator<Item = &'a str> + Clone, names: &[&str]) -> Option<&'a str> {
+fn find_named<'a>(paths: impl Iterator<Item = &'a str>, names: &[&str]) -> Option<&'a str> {
+    let paths: Vec<_> = paths.collect();
     let has_name = |path: &str, name: &str| {
         path.rsplit('.').next().is_some_and(|last| last.to_lowercase().replace(' ', "_") == name)
     };
-    names.iter().find_map(|name| paths.clone().find(|path| has_name(path, name)))
+    names.iter().find_map(|name| paths.iter().copied().find(|path| has_name(path, name)))
 }
 
 impl FieldColumns {

@@ -29,11 +29,16 @@ use crate::clock::{Duration, Timestamp};
 use crate::config::Config;
 use crate::model::{
     Activity, Catalog, Delivery, Hold, LogLine, Record, Run, RunsByStep, Stuck, Summary, Timer,
+    UNNAMED,
 };
 use crate::service::{EngineStatus, Inspection, RunInspection};
 use crate::text::{Language, Text, excerpt};
 use crate::views::Chart;
 use crate::{Error, Result, tr};
+
+/// From this width of the window on, the panes stand beside the list.
+const SIDE_BY_SIDE: u16 = 160;
+const TALL: u16 = 36;
 
 pub struct Model {
     pub now: Timestamp,
@@ -381,6 +386,17 @@ impl Model {
             (Some(Item::Record(record)), _) => Some(record),
             _ => self.related().record,
         }
+    }
+
+    pub fn has_panes_beside(&self) -> bool {
+        self.size.width >= SIDE_BY_SIDE
+    }
+
+    /// Returns the selected row's record, if the window has room for its timeline beside the list.
+    pub fn record_beside_list(&self) -> Option<&Record> {
+        let has_room = self.has_panes_beside() && self.size.height >= TALL;
+        let is_shown = has_room && self.shows_list() && self.list().source.kind.viewed().is_some();
+        self.record().filter(|record| is_shown && !record.key.starts_with(UNNAMED))
     }
 
     /// Returns the record's history, once it has been loaded.

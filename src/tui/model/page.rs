@@ -135,8 +135,11 @@ impl FilterPrompt {
                 true
             }
             Test::Is(flags) => !negated && flags.contains(&Flag::Met),
-            Test::State(..) | Test::RunState(_) | Test::ClockState(_) => !negated,
-            Test::Time(FilterKey::Ended, ..) | Test::Number(FilterKey::Id, _) => !negated,
+            Test::State(..)
+            | Test::RunState(_)
+            | Test::ClockState(_)
+            | Test::Time(FilterKey::Ended, ..)
+            | Test::Number(FilterKey::Id, _) => !negated,
             _ => false,
         };
         let typed = self.before.grouped(None).filtered(self.entry.text(), Zone::UTC);

@@ -186,3 +186,13 @@ fn an_edit_of_the_stores_file_is_summed_up_before_it_is_applied() {
     edit(&mut console, "holydays = []");
     console.shows("Unknown").hides("Definitions that differ");
 }
+
+#[test]
+fn a_config_with_only_views_never_takes_the_place_of_the_stores() {
+    let owner = Owner::new(CONFIG);
+    let mut console = owner.console(owner.write("mine.toml", "[views.mine]\nkey = 6"));
+    console.press("6nTea<tab>1h<tab>office-de<ctrl-s>").shows("Created #1");
+    console.press("cynMore<ctrl-s>").shows("Created #2");
+    let file = owner.service.config_version().unwrap().unwrap().file.unwrap();
+    assert!(file.ends_with("store.toml"), "{file}");
+}

@@ -84,7 +84,9 @@ fn one_key_sets_a_field_to_a_value_in_use_or_to_a_typed_one() {
         .hides("summary = Printer 9");
     console.press("<enter>");
     assert_eq!(console.field("T-1", "state"), "open");
-    console.type_ahead(".ann<enter>j.state=on hold<enter>.floor=0<enter>.priority=<down><down><down><enter>");
+    console.type_ahead(
+        ".ann<enter>j.state=on hold<enter>.floor=0<enter>.priority=<down><down><down><enter>",
+    );
     console.press("").shows("Saved record T-2: priority =");
     let set = [("T-1", "owner"), ("T-2", "state"), ("T-2", "floor"), ("T-2", "priority")];
     assert_eq!(

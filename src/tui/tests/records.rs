@@ -85,7 +85,7 @@ fn with_an_invoice() -> Console {
 #[test]
 fn the_timeline_has_timers_pauses_changes_and_deliveries_and_what_comes_next() {
     let mut console = with_an_invoice();
-    let pane = console.press("R").shows("14 days overdue").screen();
+    let brief = console.press("R").shows("14 days overdue").screen();
     console.resize(120, 35);
     console.press("H").shows("fires in").shows("paused").shows("→ send-letter");
     let page = console.screen();
@@ -93,7 +93,7 @@ fn the_timeline_has_timers_pauses_changes_and_deliveries_and_what_comes_next() {
     console.resize(80, 24);
     let german = console.screen();
     console.resize(40, 10);
-    insta::assert_snapshot!("timeline", [pane, page, german, console.screen()].join("\n\n"));
+    insta::assert_snapshot!("timeline", [brief, page, german, console.screen()].join("\n\n"));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_record_with_many_timers_is_read_in_part_and_shows_no_older_changes() {
     let history = History::read(&console.service, "A", 20).unwrap();
     let mut ids: Vec<_> = history.timers.iter().map(|(timer, _)| timer.id).collect();
     ids.sort_unstable();
-    assert_eq!(ids, Vec::from_iter(281..=320));
+    assert_eq!(ids, (281..=320).collect::<Vec<_>>());
     assert!(history.has_earlier && !history.covers(history.versions[0].at));
 
     console.press("RH").shows("#301 poll").shows("More follows later").shows("#300 poll");

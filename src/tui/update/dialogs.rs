@@ -23,9 +23,8 @@ pub fn press(model: &mut Model, key: Key) {
     match (dialog, key.code) {
         (Dialog::Filter(_), _) => filter::press(model, key),
         (Dialog::Discard | Dialog::Leave(_) | Dialog::Undo(_), _) => press_at_question(model, key),
-        (_, KeyCode::Esc) => model.dialog = None,
+        (_, KeyCode::Esc) | (Dialog::Question(_), KeyCode::Char('n')) => model.dialog = None,
         (Dialog::Hold(dialog), _) => holds::press(dialog, key),
-        (Dialog::Question(_), KeyCode::Char('n')) => model.dialog = None,
         (Dialog::Question(question), _) => {
             if let Some((_, entry)) = question.as_mut().and_then(|it| it.count.as_mut()) {
                 entry.press(key);

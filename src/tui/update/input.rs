@@ -211,8 +211,20 @@ fn must_wait(model: &Model, event: &Event) -> bool {
         }
         // The view that is being saved may be the next to open.
         (Some(C::Views), _) => model.in_flight.jobs > 0,
-        (Some(C::Report | C::Open | C::Mark | C::MarkRange | C::WhatIf), _)
-        | (Some(C::Sort | C::Columns | C::GroupBy | C::Export), _) => !model.list().has_caught_up(),
+        (
+            Some(
+                C::Report
+                | C::Open
+                | C::Mark
+                | C::MarkRange
+                | C::WhatIf
+                | C::Sort
+                | C::Columns
+                | C::GroupBy
+                | C::Export,
+            ),
+            _,
+        ) => !model.list().has_caught_up(),
         (Some(command), _)
             if command.is_tool()
                 || matches!(

@@ -66,6 +66,9 @@ fn wanted(model: &Model) -> Vec<Query> {
     wanted.extend(model.record_of_list().map(|key| Query::RecordClocks(key.to_owned())));
     wanted.extend(config_to_plan(model));
     wanted.extend(of_page(model));
+    if let Some(record) = model.record_beside_list() {
+        wanted.push(Query::History { key: record.key.clone(), limit: model.most_rows() });
+    }
     wanted.extend(of_dialog(model));
     if let Some(Dialog::Confirm(confirm)) = &model.dialog {
         wanted.extend(confirm.trial_request().map(Query::Trial));

@@ -13,6 +13,7 @@ mod input;
 mod leaving;
 mod loading;
 mod navigate;
+mod outcomes;
 mod own_commands;
 mod picks;
 mod set_field;
@@ -60,7 +61,7 @@ pub fn update(model: &mut Model, now: Timestamp, message: Message) -> Vec<Effect
         Message::Tick => tick(model),
         Message::StoreChanged => loading::reload(model, Urgency::StoreChanged),
         Message::Answered(query, answer) => answers::answered(model, &query, answer),
-        Message::Done(outcome) => answers::done(model, outcome),
+        Message::Done(outcome) => outcomes::done(model, outcome),
         Message::Config(config) => reconfigure(model, config),
         Message::Edited(Ok(Some(text))) => forms::edited(model, &text),
         Message::Edited(Ok(None)) => config_file::edited(model),

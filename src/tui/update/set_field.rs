@@ -98,8 +98,8 @@ pub fn ask(model: &mut Model, keys: Vec<String>, changes: Fields) {
     }
     let language = model.language();
     let (count, change) = (keys.len(), describe(&changes));
-    let named = keys.iter().take(NAMED).map(|key| excerpt(&words::record_label(key, language)));
-    let mut names = named.collect::<Vec<_>>().join(", ");
+    let first = keys.iter().take(NAMED).map(|key| excerpt(&words::record_label(key, language)));
+    let mut names = first.collect::<Vec<_>>().join(", ");
     if let more @ 1.. = count.saturating_sub(NAMED) {
         names += &tr!(language, " and {more} more", " und {more} weitere");
     }

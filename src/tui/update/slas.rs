@@ -22,11 +22,11 @@ const OFFERED_MONTHS: u32 = 24;
 const READING_TIME: Duration = Duration::seconds(12);
 
 /// Says that a record was saved, and what that did to its clocks.
-pub fn tell_of_saved_record(model: &mut Model, changed: &RecordChange, changes: &Fields) {
+pub fn tell_of_saved_record(model: &mut Model, changed: &RecordChange, fields: &Fields) {
     let language = model.language();
     let key = excerpt(&words::record_label(&changed.record.key, language));
-    let what = match changes.leaves().len() {
-        1 => format!(": {}", set_field::describe(changes)),
+    let what = match fields.leaves().len() {
+        1 => format!(": {}", set_field::describe(fields)),
         _ => String::new(),
     };
     let saved = tr!(language, "Saved record {key}{what}.", "Datensatz {key} gespeichert{what}.");

@@ -14,16 +14,28 @@ use crate::tui::theme::Role;
 const SHORT_FIELD: usize = 20;
 /// In a narrow list, a long name such as `assignment_group` must not crowd out its values.
 const SHORT_TITLE: usize = 8;
+/// From this width on, the column of records is never dropped.
+const ROOM_FOR_RECORD: usize = 66;
 /// A field with one of these names is headed with its dot, to tell it from the list's own column.
 const OWN_TITLES: [&str; 6] = ["id", "state", "status", "record", "schedule", "action"];
 
 /// `room` is the width of the whole list.
-pub fn heading(model: &Model, list: &List, (column, rank): &Ranked, room: usize) -> Column {
+pub fn headings(model: &Model, list: &List, all: &[Ranked], room: usize) -> Vec<Column> {
+    all.iter().map(|column| heading(model, list, column, all, room)).collect()
+}
+
+fn heading(
+    model: &Model,
+    list: &List,
+    (column, rank): &Ranked,
+    all: &[Ranked],
+    room: usize,
+) -> Column {
     let language = model.language();
     let kind = list.source.kind;
     let new = |title: &str, least| Column::new(title, least, *rank).spare(*rank >= SPARE);
     let measure = || {
-        let cells = list.window.rows.iter().map(|row| cell(model, row, column, room));
+        let cells = list.window.rows.iter().map(|row| cell(model, row, column, all, room));
         widest(&cells.collect::<Vec<_>>())
     };
     let own = match column {
@@ -45,7 +57,13 @@ pub fn heading(model: &Model, list: &List, (column, rank): &Ranked, room: usize)
         OwnColumn::Name if kind == ListKind::Clocks => new(&title, 3).measured(measure()),
         OwnColumn::Name | OwnColumn::Step => {
             let width = measure();
-            let least = if room < 52 { 10 } else { 16 };
+            let least = if room < 52 {
+                10
+            } else if room < 92 {
+                13
+            } else {
+                16
+            };
             new(&title, least.min(width.max(8))).stretching().measured(width)
         }
         OwnColumn::Record | OwnColumn::Schedule | OwnColumn::Action => {
@@ -96,7 +114,7 @@ fn field_title(path: &str, width: usize, room: usize) -> String {
         return format!(".{title}");
     }
     // A priority's title is far wider than its values.
-    if room < 92 && width <= 2 && title.starts_with("PRIO") {
+    if room < 140 && width <= 2 && title.starts_with("PRIO") {
         return "PRIO".to_owned();
     }
     let longest = if room < 116 { SHORT_TITLE } else { SHORT_FIELD };
@@ -112,7 +130,8 @@ pub fn bar_cells(room: usize) -> usize {
 }
 
 pub fn cells(model: &Model, row: &Row, columns: &[Ranked], room: usize) -> Vec<Line> {
-    let mut cells: Vec<_> = columns.iter().map(|(it, _)| cell(model, row, it, room)).collect();
+    let mut cells: Vec<_> =
+        columns.iter().map(|(it, _)| cell(model, row, it, columns, room)).collect();
     // A failed timer has no times, so its cause gets their columns.
     if let Item::Timer(timer, _) = &row.item
         && let Some(cause) = timers::cause(model, timer).filter(|_| room >= 52)
@@ -129,7 +148,7 @@ pub fn cells(model: &Model, row: &Row, columns: &[Ranked], room: usize) -> Vec<L
     cells
 }
 
-fn cell(model: &Model, row: &Row, column: &ListColumn, room: usize) -> Line {
+fn cell(model: &Model, row: &Row, column: &ListColumn, all: &[Ranked], room: usize) -> Line {
     let role = if row.item.ended().is_some() { Role::Muted } else { Role::Plain };
     let own = match column {
         ListColumn::Field(path) => return line(role, row.fields.get(path).map_or("", |it| it)),
@@ -145,9 +164,11 @@ fn cell(model: &Model, row: &Row, column: &ListColumn, room: usize) -> Line {
         (OwnColumn::Started, Item::Timer(timer, _)) => started(timer.started),
         (OwnColumn::Started, Item::Run(run, _)) => started(run.started),
         (OwnColumn::Started, Item::Clock(clock)) => started(clock.started()),
-        (_, Item::Timer(timer, drift)) => {
-            timers::cell(model, timer, drift.is_some(), own, bar_cells(room))
+        (OwnColumn::Name, Item::Timer(timer, drift)) => {
+            let has_record = all.iter().any(|(it, _)| *it == ListColumn::Own(OwnColumn::Record));
+            Some(timers::name(timer, drift.is_some(), has_record && room >= ROOM_FOR_RECORD))
         }
+        (_, Item::Timer(timer, _)) => timers::cell(model, timer, own, bar_cells(room)),
         (_, Item::Run(run, next)) => runs::cell(model, run, *next, own),
         (_, Item::Clock(clock)) => clocks::cell(model, clock, own, bar_cells(room)),
         _ => None,

@@ -26,6 +26,16 @@ pub fn panes(model: &Model, space: Space) -> Vec<Pane> {
     if list.source.kind.hides_ended() && space.rows >= ROWS_FOR_RECORD {
         panes.extend(of_record(model, space));
     }
+    if let Some(record) = model.record_beside_list() {
+        // A clock's own pane has a picture of its record already.
+        let picture_rows = if list.source.kind == ListKind::Clocks { 0 } else { space.rows / 5 };
+        panes.push(history::pane(
+            model,
+            record,
+            Space { rows: space.rows / 2, ..space },
+            picture_rows,
+        ));
+    }
     if list.source.kind == ListKind::Timers {
         panes.push(transitions(model, space));
     }

@@ -21,7 +21,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, body: Rect) {
         Some(Dialog::Leave(leaving)) => questions::leave(canvas, model, leaving, body),
         Some(Dialog::Undo(preview)) => undo::draw(canvas, model, preview.as_deref(), body),
         Some(Dialog::Question(question)) => {
-            questions::ask(canvas, model, question.as_deref(), body)
+            questions::ask(canvas, model, question.as_deref(), body);
         }
         Some(Dialog::Filter(_)) | None => {}
     }

@@ -30,11 +30,15 @@ pub fn cells(model: &Model, NamedEvent { event, name }: &NamedEvent) -> Vec<Line
 }
 
 pub fn feed(model: &Model, events: &[NamedEvent], room: usize) -> Vec<Line> {
+    // In a narrow pane, the timer's name matters more than the detail and the actor.
+    let kept = if room < 76 { 3 } else { usize::MAX };
     let mut columns = columns(model);
+    columns.truncate(kept);
     for column in &mut columns {
         column.title.clear();
     }
-    aligned(columns, events.iter().map(|event| cells(model, event)).collect(), room)
+    let rows = events.iter().map(|event| cells(model, event).into_iter().take(kept).collect());
+    aligned(columns, rows.collect(), room)
 }
 
 /// Shows one event a line. `of_several` names each event's timer, to tell apart those of a run.

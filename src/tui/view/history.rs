@@ -25,16 +25,26 @@ const ROOM_FOR_ACTORS: usize = 72;
 
 /// The timeline comes before the fields, since the list has those too.
 pub fn panes(model: &Model, record: &Record, space: Space) -> Vec<Pane> {
-    let language = model.language();
     let fields = sections::fields(&record.fields, space.width);
-    let fields = Pane::new(strong(language.pick("Fields", "Felder")), fields).with_least(4);
+    let fields = Pane::new(strong(model.language().pick("Fields", "Felder")), fields).with_least(4);
+    vec![pane(model, record, space, space.rows * 3 / 5), fields]
+}
+
+/// The picture above the entries takes up to `picture_rows`.
+pub fn pane(model: &Model, record: &Record, space: Space, picture_rows: usize) -> Pane {
+    let language = model.language();
     let hint = command_hint(model, Command::History, language.pick("in full", "vollständig"));
+    let has_key = Command::History.works_on(model.screen());
+    let hint = if has_key { hint } else { Line::default() };
     let pane = |lines| Pane::new(title(model, &record.key), lines).with_aside(hint);
     let Some(history) = model.history_of(&record.key) else {
-        return vec![pane(vec![muted("…")]), fields];
+        return pane(vec![muted("…")]);
     };
     let story = Story::of(model, history);
-    let mut lines = story_picture::draw(model, history, &story, space.width, space.rows * 3 / 5);
+    let mut lines = match picture_rows {
+        0 => Vec::new(),
+        _ => story_picture::draw(model, history, &story, space.width, picture_rows),
+    };
     if !lines.is_empty() && space.rows > lines.len() + 6 {
         lines.push(Line::default());
     }
@@ -44,7 +54,7 @@ pub fn panes(model: &Model, record: &Record, space: Space) -> Vec<Pane> {
     let past = &story.past[..story.past.len().min(history.limit)];
     let layout = Layout::of(model, ahead.iter().chain(past), space.width);
     lines.extend(ahead.iter().rev().chain(past).map(|entry| layout.in_brief(entry)));
-    vec![pane(lines).with_least(least), fields]
+    pane(lines).with_least(least)
 }
 
 fn title(model: &Model, key: &str) -> Line {

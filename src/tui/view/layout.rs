@@ -11,8 +11,6 @@ use crate::tui::command::Command;
 use crate::tui::list::{ListKind, Zoom};
 use crate::tui::model::Model;
 
-/// From this width of the window on, the panes stand beside the list.
-const SIDE_BY_SIDE: u16 = 160;
 /// A list with fewer rows than this has no panes.
 const LEAST_ROWS: usize = 11;
 
@@ -36,7 +34,7 @@ pub fn draw_panes(canvas: &mut Canvas, model: &Model, inside: Rect) -> Option<Re
             canvas.drawn.panes = detail::panes(model, all_rows).len();
             Some(inside)
         }
-        Zoom::None if model.size.width >= SIDE_BY_SIDE => Some(beside(canvas, model, inside)),
+        Zoom::None if model.has_panes_beside() => Some(beside(canvas, model, inside)),
         Zoom::None => Some(below(canvas, model, inside)),
     }
 }
@@ -46,7 +44,7 @@ pub fn line_above(area: Rect) -> Rect {
 }
 
 fn beside(canvas: &mut Canvas, model: &Model, mut inside: Rect) -> Rect {
-    let width = (columns(inside) * 38 / 100).clamp(60, 100);
+    let width = (columns(inside) * 36 / 100).clamp(60, 100);
     let panes = detail::panes(model, Space { width: width - 2, rows: rows(inside) });
     canvas.drawn.panes = panes.len();
     if panes.is_empty() {
@@ -63,11 +61,11 @@ fn below(canvas: &mut Canvas, model: &Model, mut inside: Rect) -> Rect {
     if rows(inside) < LEAST_ROWS {
         return inside;
     }
-    let spare = rows(inside).saturating_sub(rows_kept(model, rows(inside)));
-    let space = Space { width: columns(padded(inside)), rows: spare.saturating_sub(1) };
+    let free = rows(inside).saturating_sub(rows_kept(model, rows(inside)));
+    let space = Space { width: columns(padded(inside)), rows: free.saturating_sub(1) };
     let panes = detail::panes(model, space);
     canvas.drawn.panes = panes.len();
-    let heights = panes::heights(&panes, spare);
+    let heights = panes::heights(&panes, free);
     let height = heights.iter().copied().map(panes::with_title).sum();
     if height > 0 {
         let mut area = take_bottom(&mut inside, height);

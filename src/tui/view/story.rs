@@ -69,9 +69,10 @@ impl Entry<'_> {
     fn ahead(model: &Model, at: Timestamp, subject: &str, what: &str) -> Self {
         let style = StateStyle { role: Role::Warning, glyph: "◆", word: "" };
         let mut entry = Self::new(at, Turn::Ahead, style, subject, "");
-        entry.what = match at > model.now {
-            true => plain(format!("{what} in ")).then(countdown(at - model.now)),
-            false => line(Role::Warning, model.language().pick("overdue", "überfällig")),
+        entry.what = if at > model.now {
+            plain(format!("{what} in ")).then(countdown(at - model.now))
+        } else {
+            line(Role::Warning, model.language().pick("overdue", "überfällig"))
         };
         entry
     }

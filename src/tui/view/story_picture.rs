@@ -175,9 +175,10 @@ fn strip(model: &Model, lane: &Lane, axis: &Axis) -> Line {
             Member::Clock(_) => continue,
         };
         let Some(last) = axis.cell_of(life.end) else { continue };
-        for cell in axis.cell_of(life.start).unwrap_or(0)..=last {
-            let time = axis.time_of(cell).overlap(life).unwrap_or(life);
-            cells[cell] = cell_in(model, time, style.role, pauses, calendar);
+        let first = axis.cell_of(life.start).unwrap_or(0);
+        for (index, cell) in cells.iter_mut().enumerate().take(last + 1).skip(first) {
+            let time = axis.time_of(index).overlap(life).unwrap_or(life);
+            *cell = cell_in(model, time, style.role, pauses, calendar);
         }
         ends.push(match member {
             Member::Timer(timer) if timer.state == State::Waiting => (last, Role::Warning, DUE),

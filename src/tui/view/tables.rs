@@ -24,9 +24,7 @@ pub fn columns(model: &Model, list: &List, room: usize) -> Vec<Column> {
     };
     let id = || Column::new("ID", 2, 1).right();
     let state = || column("STATE", "STATUS", 9, 0);
-    let headings = |ranked: Vec<Ranked>| -> Vec<Column> {
-        ranked.iter().map(|column| columns::heading(model, list, column, room)).collect()
-    };
+    let headings = |ranked: Vec<Ranked>| columns::headings(model, list, &ranked, room);
     match list.source.kind {
         ListKind::Timers | ListKind::Runs | ListKind::Clocks => headings(list.ranked_columns()),
         ListKind::Events => events::columns(model),

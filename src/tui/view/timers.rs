@@ -19,13 +19,17 @@ pub fn cause(model: &Model, timer: &Timer) -> Option<Line> {
     Some(line(Role::Error, fault.message.get(model.language())))
 }
 
-pub fn cell(
-    model: &Model,
-    timer: &Timer,
-    is_outdated: bool,
-    column: OwnColumn,
-    bar_cells: usize,
-) -> Option<Line> {
+/// A step's or an alert's name ends in its record's key, which need not be said twice.
+pub fn name(timer: &Timer, is_outdated: bool, is_beside_record: bool) -> Line {
+    let key = timer.record.as_deref().filter(|_| is_beside_record);
+    let short = key.and_then(|key| timer.name.strip_suffix(key)?.strip_suffix(' '));
+    let role = if timer.state.has_ended() { Role::Muted } else { Role::Plain };
+    line(Role::Warning, if is_outdated { "~ " } else { "" })
+        .and(Role::Accent, if timer.series().is_some() { "↻ " } else { "" })
+        .and(role, short.unwrap_or(&timer.name))
+}
+
+pub fn cell(model: &Model, timer: &Timer, column: OwnColumn, bar_cells: usize) -> Option<Line> {
     let time = |at| match model.settings.times_in {
         TimesIn::Timer => short_time_in_zone(model, at, timer.setup.zone),
         _ => short_time(model, at, model.zone()),
@@ -33,9 +37,6 @@ pub fn cell(
     let due = timer.due.filter(|_| timer.state == State::Waiting);
     let progress = || timer.progress(model.now).filter(|_| timer.state != State::Error);
     Some(match column {
-        OwnColumn::Name => line(Role::Warning, if is_outdated { "~ " } else { "" })
-            .and(Role::Accent, if timer.series().is_some() { "↻ " } else { "" })
-            .and(if timer.state.has_ended() { Role::Muted } else { Role::Plain }, &timer.name),
         OwnColumn::Schedule => plain(timer.setup.schedule_name()?).cut(20),
         OwnColumn::Action => plain(timer.spec.action.as_ref()?).cut(20),
         OwnColumn::State => StateStyle::of_timer(model, timer).line(),

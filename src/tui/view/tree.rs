@@ -289,7 +289,7 @@ pub mod tests {
             let tree = Tree::of(&steps);
             let mut placed: Vec<_> = tree.rows.iter().map(|row| row.step).collect();
             placed.sort_unstable();
-            assert_eq!(placed, Vec::from_iter(0..steps.len()), "seed {seed}");
+            assert_eq!(placed, (0..steps.len()).collect::<Vec<_>>(), "seed {seed}");
 
             for (index, row) in tree.rows.iter().enumerate() {
                 assert_eq!(tree.row_of[row.step], index, "seed {seed}");
@@ -299,7 +299,7 @@ pub mod tests {
                 };
                 let mut drawn: Vec<_> = row.sources.iter().copied().chain(row.parent).collect();
                 drawn.sort_unstable();
-                assert_eq!(drawn, Vec::from_iter((0..index).filter(leads_here)), "seed {seed}");
+                assert_eq!(drawn, (0..index).filter(leads_here).collect::<Vec<_>>(), "seed {seed}");
             }
         }
     }

@@ -35,9 +35,8 @@ impl Wires {
         let lanes = rows.iter().filter_map(|row| row.lane).max().map_or(0, |last| last + 1);
         let mut wires = Self { cells: vec![vec![Cell::default(); first_lane + lanes]; rows.len()] };
         for (to, row) in rows.iter().enumerate() {
-            let ink = |from: usize| match is_taken(rows[from].step, row.step) {
-                true => Ink::Bright,
-                false => Ink::Faint,
+            let ink = |from: usize| {
+                if is_taken(rows[from].step, row.step) { Ink::Bright } else { Ink::Faint }
             };
             if let Some(from) = row.parent {
                 let rail = rows[from].column;
@@ -85,9 +84,10 @@ impl Wires {
         for (index, cell) in self.cells[row].iter().enumerate() {
             let ink =
                 if cell.up.max(cell.down) == Ink::None { left } else { cell.up.max(cell.down) };
-            line = match index == column {
-                true => line.then(glyph.clone()),
-                false => line.and(role(ink), cell.symbol(left, is_ascii)),
+            line = if index == column {
+                line.then(glyph.clone())
+            } else {
+                line.and(role(ink), cell.symbol(left, is_ascii))
             };
             line = line.and(role(cell.right), if cell.right == Ink::None { " " } else { "─" });
             left = cell.right;

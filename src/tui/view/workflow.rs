@@ -94,9 +94,10 @@ fn stuck(model: &Model, at: &RunsAtStep) -> Line {
 
 fn next(model: &Model, at: &RunsAtStep, is_timeout: bool) -> Line {
     let language = model.language();
-    let words = match is_timeout {
-        true => language.pick("next timeout in ", "nächstes Zeitlimit in "),
-        false => language.pick("next in ", "nächster in "),
+    let words = if is_timeout {
+        language.pick("next timeout in ", "nächstes Zeitlimit in ")
+    } else {
+        language.pick("next in ", "nächster in ")
     };
     at.next_due.map(|due| muted(words).then(countdown(due - model.now))).unwrap_or_default()
 }

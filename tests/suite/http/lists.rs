@@ -63,7 +63,7 @@ fn views_are_those_of_the_servers_present_config() {
     assert_eq!(client.column("/v1/timers?view=urgent", "fields")[0], json!({"owner": "Bob"}));
     assert_eq!(client.get("/v1/timers/groups?view=urgent&by=.priority").json(200)["total"], 3);
 
-    desk.write("config.toml", &DESK.replace(".priority:P1", ".priority:P2"));
+    desk.write("config.toml", DESK.replace(".priority:P1", ".priority:P2"));
     serve.signal(Signal::HUP);
     serve.logged("reloaded the config", 1);
     assert_eq!(records(&client, "/v1/timers?view=urgent"), "B");

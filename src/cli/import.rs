@@ -166,7 +166,7 @@ fn note_surprises(summary: &Summary, context: &Context) {
             &notable.left_waiting,
             text!(
                 "Of those, rows whose timer keeps its old due time until you cancel it:",
-                "Davon Zeilen, deren Timer seine alte Fälligkeit behält, bis Sie ihn abbrechen:"
+                "Davon Zeilen, deren Timer seine alte Fälligkeit behält, bis Sie ihn stornieren:"
             ),
         ),
         (

@@ -26,9 +26,13 @@ pub struct Config {
 impl Config {
     /// Finds a view by its name, in any letter case.
     pub fn view(&self, name: &str) -> Result<&SavedView> {
-        let found = self.views.iter().find(|view| fold_case(&view.name) == fold_case(name));
+        let found = self.view_index(name).map(|index| &self.views[index]);
         let names = self.views.iter().map(|view| view.name.as_str());
         found.ok_or_else(|| Error::unknown(&text!("view", "Ansicht"), name, names))
+    }
+
+    pub(crate) fn view_index(&self, name: &str) -> Option<usize> {
+        self.views.iter().position(|view| fold_case(&view.name) == fold_case(name))
     }
 
     /// The file and line that define a schedule. A built-in schedule has none.

@@ -9,20 +9,7 @@ use crate::text::excerpt;
 use crate::{Error, Result, text};
 
 /// These would read a value in their arguments as code.
-const SHELLS: &[&str] = &[
-    "sh",
-    "bash",
-    "dash",
-    "zsh",
-    "ksh",
-    "fish",
-    "csh",
-    "tcsh",
-    "cmd",
-    "powershell",
-    "pwsh",
-    "ssh",
-];
+const SHELLS: &str = "sh bash rbash ash dash zsh ksh mksh fish nu csh tcsh cmd powershell pwsh ssh su watch tmux screen";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OwnCommand {
@@ -65,8 +52,10 @@ fn check_placeholders(arguments: &[String]) -> Result<()> {
                 Piece::Placeholder(inside) => check_placeholder(inside)?,
             }
         }
-        let program = Path::new(argument).file_stem().and_then(|name| name.to_str());
-        follows_shell |= program.is_some_and(|name| SHELLS.contains(&&*name.to_lowercase()));
+        let first_word = argument.split_whitespace().next().filter(|word| !word.contains("://"));
+        let program = first_word.and_then(|word| Path::new(word).file_stem()?.to_str());
+        follows_shell |=
+            SHELLS.split(' ').any(|shell| program.is_some_and(|it| it.eq_ignore_ascii_case(shell)));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, Item, RawString, Table, TableLike, Value};
 
 use super::files::shown;
 use super::loaded::Config;
@@ -38,28 +38,58 @@ fn with_view(text: &str, name: &str, view: &SavedView) -> Result<String, String>
     no_heading.set_implicit(true);
     let views = document.entry("views").or_insert(Item::Table(no_heading));
     let mut new = Table::new();
+    if is_first {
+        new.set_position(Some(isize::MAX));
+    }
     if !text.is_empty() {
         new.decor_mut().set_prefix(format!("{ending}\n"));
     }
     let new =
         if views.is_inline_table() { new.into_inline_table().into() } else { Item::Table(new) };
     let table = views.as_table_like_mut().map(|views| views.entry(name).or_insert(new));
-    let table = table.and_then(Item::as_table_like_mut).ok_or("views is not a table")?;
+    let table = table.and_then(Item::as_table_like_mut).ok_or("[views]")?;
 
     let list = (view.list != ViewedList::Timers).then(|| view.list.to_string());
     let columns: Array = view.columns.iter().map(ToString::to_string).collect();
-    set(table, "list", list.map(Value::from));
-    set(table, "filter", Some(Value::from(&view.filter)));
-    set(table, "columns", (!columns.is_empty()).then(|| columns.into()));
-    set(table, "sort", view.sort.as_ref().map(Value::from));
-    set(table, "group", view.group.as_ref().map(|path| format!(".{path}").into()));
-    set(table, "key", view.key.as_ref().map(Value::from));
+    let values = [
+        ("list", list.map(Value::from)),
+        ("filter", Some(Value::from(&view.filter))),
+        ("columns", (!columns.is_empty()).then(|| columns.into())),
+        ("sort", view.sort.as_ref().map(Value::from)),
+        ("group", view.group.as_ref().map(|path| format!(".{path}").into())),
+        ("key", view.key.as_ref().map(Value::from)),
+    ];
+    let mut homeless = String::new();
+    for (key, value) in values {
+        if value.is_none() {
+            homeless += &comments_of(table, key);
+        }
+        set(table, key, value);
+    }
+    // The comments of a key that has gone move to the one key that is always there.
+    if let Some(mut filter) = table.key_mut("filter").filter(|_| !homeless.is_empty()) {
+        let own = text_of(filter.leaf_decor().prefix()).to_owned();
+        filter.leaf_decor_mut().set_prefix(homeless + &own);
+    }
 
     let written = document.to_string();
     if text.contains("\r\n") {
         return Ok(written.replace("\r\n", "\n").replace('\n', "\r\n"));
     }
     Ok(written)
+}
+
+fn text_of(decor: Option<&RawString>) -> &str {
+    decor.and_then(RawString::as_str).unwrap_or_default()
+}
+
+/// Gives the comments above a key and beside its value, each on a line.
+fn comments_of(table: &dyn TableLike, key: &str) -> String {
+    let Some((key, item)) = table.get_key_value(key) else { return String::new() };
+    let above = text_of(key.leaf_decor().prefix());
+    let beside = text_of(item.as_value().and_then(|value| value.decor().suffix()));
+    let lines = above.lines().chain(beside.lines()).map(str::trim);
+    lines.filter(|line| line.starts_with('#')).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// A value that changes keeps the comments around it.
@@ -131,6 +161,7 @@ mod tests {
             "",
             "# only a comment",
             "# top\nlanguage = 'de'  # beside\n\n[console]\n# bell = true\n",
+            "[console]\n[properties]\na = 1\n[console.keys]\nfire = []\n# last\n",
             "[console]\r\nbell = true # loud\r\n",
             "[views.other] # mine\nfilter = 'x'\n\n[console]\nbell = true\n",
         ];
@@ -152,11 +183,14 @@ mod tests {
         let main = folder.path().join("config.toml");
         let included = folder.path().join("views.toml");
         std::fs::write(&main, "include = ['views.toml']").unwrap();
-        std::fs::write(&included, "[views.Mine]\n# why\nfilter = 'a' # beside\nsort = 'id'\n")
-            .unwrap();
+        std::fs::write(
+            &included,
+            "[views.Mine]\n# why\nfilter = 'a' # beside\n# agreed\nsort = 'id' # keep\n",
+        )
+        .unwrap();
         let view = SavedView { name: "mine".into(), filter: "b".into(), ..SavedView::default() };
         save_view(&main, &view).unwrap();
         let text = std::fs::read_to_string(&included).unwrap();
-        assert_eq!(text, "[views.Mine]\n# why\nfilter = \"b\" # beside\n");
+        assert_eq!(text, "[views.Mine]\n# agreed\n# keep\n# why\nfilter = \"b\" # beside\n");
     }
 }

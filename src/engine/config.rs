@@ -53,6 +53,10 @@ impl OwnConfig {
         is_given.then(|| Self { catalog, digest: digest.into(), is_new: true, is_blank })
     }
 
+    fn would_erase(&self, stored: &StoredConfig) -> bool {
+        self.is_blank && !self.has_definitions_of(stored)
+    }
+
     fn is_file_of(&self, stored: &StoredConfig) -> bool {
         match (&self.catalog.file, stored.version.file.as_deref().map(Path::new)) {
             (Some(own), Some(stored)) if own == stored => true,
@@ -192,7 +196,8 @@ impl Configs {
         let seen = self.seen_in(view)?;
         let own = self.state.read().own.clone();
         let Some(own) = own else { return Ok(seen.stored.is_none()) };
-        Ok(seen.role == ConfigRole::Owner || self.would_take(view, &own, &seen, true)?)
+        let is_free = seen.stored.is_none() || seen.role == ConfigRole::Owner;
+        Ok(is_free || self.would_take(view, &own, &seen, true)?)
     }
 
     /// Why this process may change nothing.
@@ -302,14 +307,14 @@ impl Configs {
         seen: &ConfigInForce,
         for_change: bool,
     ) -> Result<bool> {
-        let Some(stored) = &seen.stored else { return Ok(true) };
+        let Some(stored) = &seen.stored else { return Ok(!own.is_blank) };
         if seen.role == ConfigRole::Owner {
             return Ok(own.is_new && !(own.has_definitions_of(stored) && own.is_file_of(stored)));
         }
         if own.is_new && own.has_moved_from(stored) {
             return Ok(true);
         }
-        if own.is_blank && !own.has_definitions_of(stored) {
+        if own.would_erase(stored) {
             return Ok(false);
         }
         // A server counts as live work: its callers rely on its definitions.
@@ -335,7 +340,7 @@ impl Configs {
                 (Arc::new(view.catalog(stored.version.version)?), ConfigRole::Guest)
             }
             (Some(stored), Some(own)) => {
-                let would_erase = own.is_blank && !own.has_definitions_of(stored);
+                let would_erase = own.would_erase(stored);
                 let is_owner = (state.is_server && !would_erase) || own.is_file_of(stored);
                 match (own.has_definitions_of(stored), is_owner) {
                     (true, true) => (own.catalog.clone(), ConfigRole::Owner),

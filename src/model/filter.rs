@@ -232,6 +232,10 @@ impl Filter {
         candidates.into_iter().filter(fits).map(|name| format!("{kept}{name}")).collect()
     }
 
+    pub(crate) fn last_term(text: &str) -> &str {
+        last_part(text.trim_end(), char::is_whitespace)
+    }
+
     /// A value as it must be written after a key.
     pub fn quote(value: &str) -> String {
         let is_plain =
@@ -414,18 +418,17 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
     let Some(key) = name.parse::<FilterKey>().ok().filter(|key| subject.keys().contains(key))
     else {
         let keys = subject.keys().iter().map(|key| key.into_str());
-        return Err(Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys));
+        let error = Error::unknown(&text!("filter key", "Filterschlüssel"), name, keys);
+        return Err(or_field(error, name, subject));
     };
     let values = parse_values(name, value)?;
     let choices = subject.choices(key);
     let is_choice =
         |value: &String| choices.iter().any(|choice| choice.eq_ignore_ascii_case(value));
     if let Some(wrong) = values.iter().find(|value| !choices.is_empty() && !is_choice(value)) {
-        return Err(Error::unknown(
-            &text!("value for {name}:", "Der Wert für {name}:"),
-            wrong,
-            choices,
-        ));
+        let error =
+            Error::unknown(&text!("value for {name}:", "Der Wert für {name}:"), wrong, choices);
+        return Err(if key == Key::State { or_field(error, name, subject) } else { error });
     }
     Ok(match key {
         Key::State if subject == Subject::Runs => Test::RunState(parse_each(&values)),
@@ -443,6 +446,19 @@ fn parse_test(name: &str, value: &str, subject: Subject, zone: Zone) -> Result<T
         }
         _ => Test::Name(key, values),
     })
+}
+
+/// People often forget the dot of a record's field.
+fn or_field(error: Error, name: &str, subject: Subject) -> Error {
+    if subject == Subject::Events {
+        return error;
+    }
+    let name = excerpt(name);
+    let hint = text!(
+        "For a record's field, write .{name}: with a dot.",
+        "Ein Feld des Datensatzes hat einen Punkt davor: .{name}:"
+    );
+    Error { message: error.message.then(&hint), ..error }
 }
 
 /// The values have been checked against their choices.

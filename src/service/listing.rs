@@ -273,8 +273,8 @@ impl Service {
         Ok(tally.into_spellings().into_iter().take(MOST_PATHS).map(|path| path.value).collect())
     }
 
-    /// Lists up to `limit` values of a field that begin with `prefix` in any letter case, the most
-    /// used first. The counts are those of the sample of [`Service::field_paths`].
+    /// Lists up to `limit` values of a field that have a word beginning with `prefix`, in any letter
+    /// case, the most used first. The counts are those of the sample of [`Service::field_paths`].
     pub fn field_values(
         &self,
         subject: Subject,
@@ -282,12 +282,12 @@ impl Service {
         prefix: &str,
         limit: usize,
     ) -> Result<Vec<ValueCount>> {
-        let prefix = fold_case(prefix);
+        let prefix = format!(" {}", fold_case(prefix));
         let mut tally = ValueTally::default();
         self.each_sampled_record(subject, |fields| {
             let value = fields.listed_text(path);
             if (1..=LONGEST_OFFERED_VALUE).contains(&value.len())
-                && fold_case(&value).starts_with(&prefix)
+                && format!(" {}", fold_case(&value)).contains(&prefix)
             {
                 tally.add(&value, 1);
             }

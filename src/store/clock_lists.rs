@@ -136,7 +136,7 @@ impl View<'_> {
     /// Whether a filter would find the record field at `path` on any clock.
     pub fn any_clock_has_field(&self, path: &str) -> Result<bool> {
         let mut condition = Where::default();
-        let json = condition.field_json(Table::Clocks, path);
+        let json = Table::Clocks.on_fields(&condition.field_json(path));
         let sql =
             format!("SELECT count(*) FROM (SELECT 1 FROM clocks WHERE {json} NOT NULL LIMIT 1)");
         Ok(self.count(&sql, condition.params())? > 0)
@@ -196,7 +196,8 @@ impl View<'_> {
             "sla, state, stuck, breached, used, paused, started, ended, due".to_owned();
         let paths: Vec<_> = request.by.iter().filter_map(|by| ReportRequest::field(by)).collect();
         for path in &paths {
-            selected = format!("{selected}, {}", condition.field_json(Table::Clocks, path));
+            selected =
+                format!("{selected}, {}", Table::Clocks.on_fields(&condition.field_json(path)));
         }
         let from = request.from.unwrap_or(Timestamp::MIN).as_millis();
         let to = request.to.unwrap_or(Timestamp::MAX).as_millis();

@@ -5,6 +5,7 @@ use std::fmt;
 use rusqlite::{Params, ToSql, params_from_iter};
 
 use super::tx::array;
+use super::words::searchable;
 
 /// Clauses that must all hold, with their parameters. It displays as SQL.
 #[derive(Default)]
@@ -25,21 +26,6 @@ impl fmt::Display for Where {
 
 pub fn any(clauses: impl IntoIterator<Item = String>) -> String {
     format!("({})", clauses.into_iter().collect::<Vec<_>>().join(") OR ("))
-}
-
-/// Gives a GLOB pattern for this character in either case. The brackets also make `*` and `?` plain.
-fn glob_for_any_case(letter: char) -> String {
-    // First in brackets it would negate them, and outside them it means nothing.
-    if letter == '^' {
-        return letter.to_string();
-    }
-    let mut pattern = format!("[{letter}");
-    for other in [letter.to_lowercase().to_string(), letter.to_uppercase().to_string()] {
-        if other.chars().count() == 1 && !other.contains(letter) {
-            pattern.push_str(&other);
-        }
-    }
-    pattern + "]"
 }
 
 impl Where {
@@ -72,15 +58,8 @@ impl Where {
 
     /// Gives a clause that holds if any of `columns` contains `word`, in any letter case.
     pub fn contains(&mut self, columns: &[&str], word: &str) -> String {
-        // LIKE is the faster, but knows the cases of ASCII letters only.
-        let test = if word.is_ascii() {
-            let escaped = word.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
-            format!("LIKE {} ESCAPE '\\'", self.bind(format!("%{escaped}%")))
-        } else {
-            let pattern: String = word.chars().map(glob_for_any_case).collect();
-            format!("GLOB {}", self.bind(format!("*{pattern}*")))
-        };
-        format!("({})", any(columns.iter().map(|column| format!("{column} {test}"))))
+        let word = self.bind(searchable(word));
+        format!("({})", any(columns.iter().map(|column| format!("contains({column}, {word})"))))
     }
 
     pub fn one_of(&mut self, column: &str, names: &[String]) -> String {

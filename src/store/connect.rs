@@ -7,6 +7,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
+use super::{index, words};
 use crate::Result;
 
 /// Connects to a file that exists. It never creates one.
@@ -47,7 +48,8 @@ fn configure(mut db: Connection) -> Result<Connection> {
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.create_collation("folded", compare_folded)?;
     rusqlite::vtab::array::load_module(&db)?;
-    super::index::add_sql_function(&db)?;
+    index::add_sql_function(&db)?;
+    words::add_sql_functions(&db)?;
     Ok(db)
 }
 

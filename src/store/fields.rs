@@ -3,13 +3,11 @@
 use serde_json::Value;
 
 use super::condition::Where;
+use super::words::searchable;
 
 /// An ended clock goes by the values that its record had then, and a live one by today's.
 pub const FIELDS_OF_CLOCK: &str =
     "ifnull(clocks.fields, (SELECT fields FROM records WHERE key = clocks.record))";
-
-/// The text of a row of `json_tree`, in which words are searched. SQLite would give `true` as 1.
-pub const TEXT_OF_NODE: &str = "iif(type IN ('true', 'false'), type, atom)";
 
 /// A table whose rows have record fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +15,6 @@ pub enum Table {
     Timers,
     Runs,
     Clocks,
-    Records,
 }
 
 impl Table {
@@ -26,14 +23,11 @@ impl Table {
             Self::Timers => "timers",
             Self::Runs => "runs",
             Self::Clocks => "clocks",
-            Self::Records => "records",
         }
     }
 
-    /// Gives an expression on a row, from one on its `fields`. It is NULL without a readable
-    /// record, so that one damaged record does not fail the whole query.
-    fn on_fields(self, expression: &str) -> String {
-        let value = format!("iif(json_valid(fields), {expression}, NULL)");
+    /// Gives an expression on a row, from one on its record's `fields`. It is NULL without a record.
+    pub fn on_fields(self, value: &str) -> String {
         match self {
             // The test spares the subquery for the many timers that have no record.
             Self::Timers => format!(
@@ -41,7 +35,6 @@ impl Table {
             ),
             Self::Runs => format!("(SELECT {value} FROM records WHERE key = runs.record)"),
             Self::Clocks => format!("(SELECT {value} FROM (SELECT {FIELDS_OF_CLOCK} AS fields))"),
-            Self::Records => value,
         }
     }
 }
@@ -52,44 +45,45 @@ impl Where {
         self.bind(format!("${}", names.collect::<String>()))
     }
 
-    /// Gives an expression for a field as JSON text. It is NULL if the field is not there.
-    pub fn field_json(&mut self, table: Table, path: &str) -> String {
-        table.on_fields(&format!("fields -> {}", self.bind_path(path)))
+    // These three give expressions on a record's `fields`. A damaged record has no values, so that
+    // it does not fail the whole query.
+
+    /// Gives a field as JSON text. It is NULL if the field is not there.
+    pub fn field_json(&mut self, path: &str) -> String {
+        format!("iif(json_valid(fields), fields -> {}, NULL)", self.bind_path(path))
     }
 
-    /// Gives an expression for what `Fields::listed_text` gives.
-    pub fn field_text(&mut self, table: Table, path: &str) -> String {
+    /// Gives what `Fields::listed_text` gives, or NULL in place of an empty text.
+    pub fn field_text(&mut self, path: &str) -> String {
         let path = self.bind_path(path);
         // Text loses its quotes, and `true` stays a word.
-        let text = format!(
-            "CASE json_type(fields, {path}) WHEN 'text' THEN fields ->> {path} WHEN 'null' THEN '' ELSE fields -> {path} END"
-        );
-        format!("ifnull({}, '')", table.on_fields(&text))
+        format!(
+            "CASE iif(json_valid(fields), json_type(fields, {path}), 'null')
+                 WHEN 'text' THEN fields ->> {path} WHEN 'null' THEN NULL ELSE fields -> {path} END"
+        )
     }
 
-    /// Gives a clause that holds if a field has one of `values`, in any letter case.
+    /// Holds if one of the record's values contains `word`, at any depth.
+    pub fn has_value_with(&mut self, word: &str) -> String {
+        format!("has_value_with(fields, {})", self.bind(searchable(word)))
+    }
+
+    /// Gives a clause that holds if `text` is one of `values`, in any letter case.
+    pub fn is_one_of(&mut self, text: &str, values: &[String]) -> String {
+        self.one_of(&format!("ifnull({text}, '') COLLATE folded"), values)
+    }
+
+    /// Gives the clause for a field term.
     pub fn has_field(&mut self, table: Table, path: &str, values: &[String]) -> String {
-        let text = self.field_text(table, path);
-        self.one_of(&format!("{text} COLLATE folded"), values)
-    }
-
-    /// Gives a clause that holds if one of the record's values contains `word`, at any depth.
-    pub fn has_value_with(&mut self, table: Table, word: &str) -> String {
-        let in_node = self.contains(&[TEXT_OF_NODE], word);
-        let in_value = format!("EXISTS (SELECT 1 FROM json_tree(fields) WHERE {in_node})");
-        let is_escaped_in_json = word.contains(|c: char| c.is_control() || "\"\\".contains(c));
-        if is_escaped_in_json {
-            return table.on_fields(&in_value);
-        }
-        // Searching the JSON as text is much faster, and rules out most records.
-        let in_json = self.contains(&["fields"], word);
-        table.on_fields(&format!("iif({in_json}, {in_value}, 0)"))
+        let text = table.on_fields(&self.field_text(path));
+        self.is_one_of(&text, values)
     }
 
     /// Gives the clause for a bare word of a filter: it is the id, or one of `columns` or of the
     /// record's values contains it.
     pub fn word(&mut self, table: Table, columns: &[&str], word: &str) -> String {
         let id = word.parse::<i64>().map(|id| format!(" OR +id = {id}")).unwrap_or_default();
-        format!("{}{id} OR {}", self.contains(columns, word), self.has_value_with(table, word))
+        let in_record = table.on_fields(&self.has_value_with(word));
+        format!("{}{id} OR {in_record}", self.contains(columns, word))
     }
 }

@@ -123,7 +123,7 @@ impl Where {
         let mut condition = Self::default();
         for term in &filter.terms {
             let clause = match &term.test {
-                Test::Word(word) => condition.word(Table::Runs, &["name", "record"], word),
+                Test::Word(word) => condition.word(Table::Runs, &["name", "key", "record"], word),
                 Test::Field(path, values) => condition.has_field(Table::Runs, path, values),
                 Test::Number(_, ids) => format!("id IN ({})", numbers(ids.iter().copied())),
                 Test::Name(FilterKey::Cause, ids) => condition.has_cause(ids, context, |it| it.run),

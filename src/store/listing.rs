@@ -159,7 +159,7 @@ impl View<'_> {
     ) -> Result<ValueCounts> {
         let table = table_of(subject)?;
         let mut condition = self.selection(table, filter, context, None)?;
-        let value = condition.field_text(table, path);
+        let value = table.on_fields(&condition.field_text(path));
         let sql = format!("SELECT {value} FROM {} WHERE {condition}", table.name());
         let mut tally = ValueTally::default();
         self.each(&sql, condition.params(), |row| {

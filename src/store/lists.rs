@@ -12,7 +12,9 @@ use super::ranking::{Walk, direction};
 use super::search::{Access, access, possible_states};
 use super::{StoredTimer, View};
 use crate::Result;
-use crate::model::{Cursor, Filter, Flag, Page, Term, Test, Timer, TimerId};
+use crate::model::{
+    Cursor, Filter, FilterKey, Flag, Order, OrderKey, Page, Term, Test, Timer, TimerId,
+};
 
 /// Up to this many of the search index's timers are read at once, whatever their order.
 const FEW: usize = 1000;
@@ -107,6 +109,41 @@ impl View<'_> {
             context,
             walk,
         )
+    }
+
+    /// Gives the ids of a walk by state, one state after another, so that a long history is not read.
+    pub(super) fn timers_by_state(
+        &self,
+        filter: &Filter,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Vec<TimerId>> {
+        let mut states = possible_states(filter);
+        if walk.descending {
+            states.reverse();
+        }
+        let by_id = Order::by(OrderKey::Id);
+        let mut ids = Vec::new();
+        for state in states {
+            let bound = walk.bound.filter(|bound| bound.major == state.code());
+            let is_passed =
+                walk.bound.is_some_and(|it| (state.code() < it.major) != walk.descending);
+            if ids.len() == walk.limit || (is_passed && bound.is_none()) {
+                continue;
+            }
+            let mut narrower = filter.clone();
+            narrower
+                .terms
+                .push(Term { negated: false, test: Test::State(FilterKey::State, vec![state]) });
+            let rest = Walk { order: &by_id, bound, limit: walk.limit - ids.len(), ..walk };
+            ids.extend(self.sorted(
+                Table::Timers,
+                self.narrowed(&narrower, context, true)?,
+                context,
+                rest,
+            )?);
+        }
+        Ok(ids)
     }
 
     /// Gives the ids of a walk in the default order, for a filter that the index answers.

@@ -59,6 +59,7 @@ mod timer_writes;
 mod timers;
 mod tx;
 mod versions;
+mod words;
 mod write_connection;
 mod writer;
 

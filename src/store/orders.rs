@@ -7,10 +7,8 @@ use super::columns::sql_count;
 use super::condition::Where;
 use super::fields::Table;
 use super::filters::FilterContext;
-use super::index::IdSet;
 use super::ranking::{Ranking, Walk, direction};
 use super::search::{Access, access, is_indexed};
-use super::selection::is_only_for_live;
 use crate::Result;
 use crate::model::{Cursor, Filter, OrderKey, Term, Test};
 
@@ -35,24 +33,20 @@ impl View<'_> {
         if let Some(page) = self.nearby(table, filter, context, walk)? {
             return Ok(page);
         }
-        if access(filter) != Access::Named {
-            let find_rows = |set: &mut IdSet| {
-                let condition = self.matching(table, filter, context, false)?;
-                let sql = format!("SELECT id FROM {} WHERE {condition}", table.name());
-                let add = |row: &Row| Ok(row.get(0).map(|id| set.set(id, true)).is_ok());
-                self.each(&sql, condition.params(), add).map(drop)
-            };
-            let only_live = is_only_for_live(table, filter);
-            if let Some(page) = self.sorted_by_index(table, walk, only_live, find_rows)? {
-                return Ok(page);
-            }
+        if access(filter) != Access::Named
+            && let Some(page) = self.sorted_by_index(table, filter, context, walk)?
+        {
+            return Ok(page);
         }
         match (table, &walk.order.key) {
             (Table::Timers, OrderKey::Due) => self.timers_by_due(filter, context, walk),
+            (Table::Timers, OrderKey::State) if access(filter) == Access::Indexed => {
+                self.timers_by_state(filter, context, walk)
+            }
             (Table::Runs, OrderKey::Due) => self.runs_by_next_move(filter, context, walk),
             (Table::Clocks, OrderKey::Due) => self.clocks_by_due(filter, context, walk),
             (_, key) => {
-                let needs_rows = !matches!(key, OrderKey::Id | OrderKey::State);
+                let needs_rows = *key != OrderKey::State;
                 self.sorted(
                     table,
                     self.matching(table, filter, context, needs_rows)?,
@@ -136,7 +130,7 @@ impl View<'_> {
     ) -> Result<()> {
         let order = ranking.walk().order;
         let text = match &order.key {
-            OrderKey::Field(path) => condition.field_text(table, path),
+            OrderKey::Field(path) => table.on_fields(&condition.field_text(path)),
             OrderKey::Name if table == Table::Clocks => "sla".to_owned(),
             OrderKey::Name => "name".to_owned(),
             _ => "record".to_owned(),

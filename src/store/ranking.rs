@@ -22,7 +22,13 @@ impl<'a> Walk<'a> {
     }
 
     pub fn compare(&self, one: &Cursor, other: &Cursor) -> Ordering {
-        if self.descending { other.cmp(one) } else { one.cmp(other) }
+        // The C library is slow to compare two empty texts, which most orders have.
+        let rising = if one.text.is_empty() && other.text.is_empty() {
+            (one.major, one.minor, one.id).cmp(&(other.major, other.minor, other.id))
+        } else {
+            one.cmp(other)
+        };
+        if self.descending { rising.reverse() } else { rising }
     }
 }
 
@@ -52,8 +58,12 @@ impl<'a> Ranking<'a> {
     /// Tells whether the row can be in the page, as far as is known.
     pub fn wants(&self, cursor: &Cursor) -> bool {
         let walk = self.walk;
-        self.cutoff.as_ref().is_none_or(|cutoff| walk.compare(cursor, cutoff).is_lt())
+        !self.ends_before(cursor)
             && walk.bound.is_none_or(|bound| walk.compare(cursor, bound).is_gt())
+    }
+
+    pub fn ends_before(&self, cursor: &Cursor) -> bool {
+        self.cutoff.as_ref().is_some_and(|cutoff| self.walk.compare(cursor, cutoff).is_ge())
     }
 
     /// Tells whether the page is known to end before every row that sorts by this text.

@@ -7,7 +7,6 @@ use rusqlite::{Row, params};
 
 use super::columns::sql_count;
 use super::condition::{Where, any};
-use super::fields::Table;
 use super::tx::{from_json, to_json};
 use super::{Task, Tx, View};
 use crate::clock::Timestamp;
@@ -282,11 +281,13 @@ impl View<'_> {
         let mut condition = Where::default();
         for term in &filter.terms {
             let clause = match &term.test {
-                Test::Word(word) => any([
-                    condition.contains(&["key"], word),
-                    condition.has_value_with(Table::Records, word),
-                ]),
-                Test::Field(path, values) => condition.has_field(Table::Records, path, values),
+                Test::Word(word) => {
+                    any([condition.contains(&["key"], word), condition.has_value_with(word)])
+                }
+                Test::Field(path, values) => {
+                    let text = condition.field_text(path);
+                    condition.is_one_of(&text, values)
+                }
                 _ => "0".to_owned(),
             };
             condition.add_term(term.negated, clause);

@@ -129,20 +129,27 @@ impl View<'_> {
         if access(filter) == Access::Named || (due.is_none() && in_states * 2 > counts.total()) {
             return Ok(condition);
         }
+        let is_only_live = states.iter().all(|state| !state.has_ended());
         let states = numbers(states.iter().map(|state| state.code()));
         let candidates = format!("state IN ({states}) AND {}", due.as_deref().unwrap_or("1"));
         let count = || {
+            if due.is_none() {
+                return Ok(in_states);
+            }
             let first = format!("SELECT 1 FROM timers WHERE {candidates} LIMIT {MOST_LISTED}");
             self.count(&format!("SELECT count(*) FROM ({first})"), [])
         };
-        condition.and(if access(filter) == Access::Indexed && !needs_rows {
+        let narrower = if access(filter) == Access::Indexed && !needs_rows {
             candidates
         } else if count()? < MOST_LISTED.min(counts.total() / 8) {
             format!("id IN (SELECT id FROM timers WHERE {candidates})")
+        } else if is_only_live && let Some(first) = self.before_live_rows(Table::Timers)? {
+            format!("id >= {}", condition.bind(first))
         } else {
             // Live timers are mostly recent, so this passes over old history.
             format!("id >= (SELECT min(+id) FROM timers WHERE {candidates})")
-        });
+        };
+        condition.and(narrower);
         Ok(condition)
     }
 

@@ -33,7 +33,7 @@ impl View<'_> {
         match table {
             Table::Timers => self.timer_condition(filter, context),
             Table::Runs => Ok(Where::for_runs(filter, context)),
-            Table::Clocks | Table::Records => Ok(for_clocks(filter, context)),
+            Table::Clocks => Ok(for_clocks(filter, context)),
         }
     }
 

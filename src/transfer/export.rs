@@ -43,7 +43,8 @@ impl<W: Write> CsvExport<W> {
     pub fn new(out: W, columns: &[impl AsRef<str>], delimiter: u8) -> io::Result<Self> {
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
         let columns: Vec<_> = columns.iter().map(|name| name.as_ref().to_owned()).collect();
-        writer.write_record(&columns).map_err(io_error)?;
+        let headings = columns.iter().map(|name| as_inert(name).into_owned());
+        writer.write_record(headings).map_err(io_error)?;
         Ok(Self { writer, columns })
     }
 

@@ -88,15 +88,13 @@ impl Asking {
             Self::Assignment => {
                 let (path, value) = text.split_once('=')?;
                 let value = typed_value(value.trim());
-                // 1 is not the start of 10, as "wait" is of "waiting".
-                let rank = if value.is_number() { TYPED_FIRST } else { TYPED_AFTER_PREFIXES };
                 let note = if value == "" {
                     tr!(language, "removes the field", "entfernt das Feld")
                 } else {
                     tr!(language, "as typed", "wie eingegeben")
                 };
                 let offer = Offer::assignment(&field_path(path.trim()).ok()?, value);
-                return Some((rank, Offer { note, ..offer }));
+                return Some((TYPED_AFTER_PREFIXES, Offer { note, ..offer }));
             }
         };
         Some((rank, Offer::new(text, "", pick)))
@@ -108,9 +106,10 @@ const SAME: u8 = 0;
 const TYPED_FIRST: u8 = 1;
 const PREFIX: u8 = 2;
 const TYPED_AFTER_PREFIXES: u8 = 3;
-const WORDS_IN_NAME: u8 = 4;
-const WORDS_IN_NOTE: u8 = 5;
-const TYPED_LAST: u8 = 6;
+const STARTS_OF_WORDS: u8 = 4;
+const WORDS_IN_NAME: u8 = 5;
+const WORDS_IN_NOTE: u8 = 6;
+const TYPED_LAST: u8 = 7;
 
 #[derive(Clone, Debug)]
 pub struct Offer {
@@ -142,12 +141,23 @@ impl Offer {
         let all = format!("{} {} {}", names[0], names[1], self.note.to_lowercase());
         let holds_every_word =
             |text: &str| typed.split_whitespace().all(|word| text.contains(word));
-        let is_value =
-            matches!(&self.pick, Pick::Set(_, value) if value_text(value).to_lowercase() == typed);
-        if !typed.is_empty() && (is_value || names.iter().any(|name| name == typed)) {
+        let starts_a_word = |word: &str| {
+            let mut starts = names[0].match_indices(word).map(|(at, _)| &names[0][..at]);
+            starts.any(|before| !before.ends_with(char::is_alphanumeric))
+        };
+        let (value, is_number) = match &self.pick {
+            Pick::Set(_, value) => (Some(value_text(value).to_lowercase()), value.is_number()),
+            _ => (None, false),
+        };
+        let mut whole = names.iter().chain(&value);
+        // 1 is not the start of 10, as "wait" is of "waiting".
+        let is_other_number = is_number && typed.ends_with(|last: char| last.is_ascii_digit());
+        if !typed.is_empty() && whole.clone().any(|name| name == typed) {
             Some(SAME)
-        } else if names.iter().any(|name| name.starts_with(typed)) {
+        } else if !is_other_number && whole.any(|name| name.starts_with(typed)) {
             Some(PREFIX)
+        } else if typed.split_whitespace().all(starts_a_word) {
+            Some(STARTS_OF_WORDS)
         } else if names.iter().any(|name| holds_every_word(name)) {
             Some(WORDS_IN_NAME)
         } else {

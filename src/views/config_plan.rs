@@ -216,7 +216,7 @@ fn migration_effects(effects: &MigrationEffects, language: Language) -> Vec<Stri
         sentences.push(tr!(
             language,
             "Runs that the migration would cancel at once: {cancelled}.",
-            "Läufe, die die Migration sofort abbrechen würde: {cancelled}."
+            "Läufe, die die Migration sofort stornieren würde: {cancelled}."
         ));
     }
     if *finished > 0 {

@@ -263,6 +263,14 @@ pub fn changes(changes: &[FieldChange]) -> String {
         text => text,
     };
     let describe = |change: &FieldChange| {
+        // Only the type has changed, as from the text "5" to the number.
+        if !change.old.is_null()
+            && !change.new.is_null()
+            && value_text(&change.old) == value_text(&change.new)
+        {
+            let [old, new] = [&change.old, &change.new].map(|value| excerpt(&value.to_string()));
+            return format!("{} {old} → {new}", excerpt(&change.path));
+        }
         format!("{} {} → {}", excerpt(&change.path), shown(&change.old), shown(&change.new))
     };
     changes.iter().map(describe).collect::<Vec<_>>().join(", ")

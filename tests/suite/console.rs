@@ -337,7 +337,7 @@ fn own_commands_get_the_row_on_stdin_and_their_arguments_untouched() {
     let row: Value =
         serde_json::from_slice(&std::fs::read(sandbox.path("row $(A; B).json")).unwrap()).unwrap();
     assert_eq!([&row["timer"]["name"], &row["record"]["fields"]["team"]], ["Call", "desk"]);
-    console.press("7").expect("fail failed: exit status: 1. cat: absent");
+    console.press("7").expect("fail failed: Status 1. cat: absent");
     console.press("8").expect("page>").press("\r").expect("page is done.");
     assert!(std::fs::read_to_string(sandbox.path("paged")).unwrap().contains("Call"));
 }

@@ -23,8 +23,10 @@ targets = [{ duration = "400h" }]
 "#;
 /// This is more than a block of the index.
 const TICKETS: i64 = 4700;
-const FILTERS: [&str; 22] = [
+const FILTERS: [&str; 24] = [
     "",
+    "ali",
+    "0.00001",
     "is:live",
     "printer",
     "is:live RÜCKRUF",
@@ -47,7 +49,8 @@ const FILTERS: [&str; 22] = [
     ".priority:P9",
     ".priority:p1 started:<1d",
 ];
-const ORDERS: [&str; 8] = ["due", "-due", "-id", "name", "-record", ".cost", "-.owner", ".tags"];
+const ORDERS: [&str; 9] =
+    ["started", "due", "-due", "-id", "name", "-record", ".cost", "-.owner", ".tags"];
 
 fn ticket(random: &mut Rng) -> Value {
     let mut pick = |values: Value| values[random.usize(..values.as_array().unwrap().len())].clone();
@@ -55,8 +58,8 @@ fn ticket(random: &mut Rng) -> Value {
         "state": "open",
         "priority": pick(json!(["P1", "p1", "P2", "P3", "P3", "P3"])),
         "owner": pick(json!(["Ann", "bob", "Änne", "", null])),
-        "summary": pick(json!(["Printer jam", "Rückruf", "οδος 5", "50% off", "VPN", "Mail", "Disk"])),
-        "cost": pick(json!([7, "7", 10, -2.5, "free", true, null])),
+        "summary": pick(json!(["Printer jam", "Rückruf", "οδος 5", "50% off", "VPN", "ALİ", "Disk"])),
+        "cost": pick(json!([7, "7", 10, -2.5, 0.000_012, "free", true, null])),
         "tags": pick(json!([["toner"], [{ "a": "later" }], "none", null, null])),
         "caller": pick(json!([{ "site": "Köln" }, "nobody", null])),
     });
@@ -103,7 +106,8 @@ fn answers(service: &Service) -> Vec<String> {
             let filter = Filter::parse(text, subject, Zone::UTC).unwrap();
             let keys = service.record_keys(subject, &filter, None).unwrap();
             answers.push(format!("{subject:?} {text}: {keys:?}"));
-            for sort in ["due", orders.next().unwrap()] {
+            let other = if text.is_empty() { "-.owner" } else { orders.next().unwrap() };
+            for sort in ["due", other] {
                 let order = Order::parse(sort, subject, service.now()).unwrap();
                 let list = (subject, &filter, &order);
                 let first = page(service, list, &Page::First);
@@ -195,9 +199,12 @@ fn every_order_is_that_of_the_rows_own_cursors() {
     desk.clock.advance(Duration::hours(3));
     service.operate_runs(RunOperation::Pause, &[5, 50, 150], None).unwrap();
     service.tick().unwrap();
-    for (subject, sort) in
-        [(Subject::Runs, "next"), (Subject::Timers, "left"), (Subject::Timers, "progress")]
-    {
+    for (subject, sort) in [
+        (Subject::Runs, "next"),
+        (Subject::Timers, "state"),
+        (Subject::Timers, "left"),
+        (Subject::Timers, "progress"),
+    ] {
         let order = Order::parse(sort, subject, service.now()).unwrap();
         let list = (subject, &Filter::default(), &order);
         let mut all = page(service, list, &Page::First);

@@ -12,6 +12,7 @@ use super::part::{self, BLOCK, NO_ROWS, Part, Rows};
 use crate::Result;
 use crate::model::{sortable, value_text};
 use crate::store::fields::{FIELDS_OF_CLOCK, Table};
+use crate::store::words::each_text;
 use crate::store::{Tx, View};
 use crate::text::fold_case;
 
@@ -89,11 +90,7 @@ impl Gathering {
     }
 
     fn add_items(&mut self, value: &Value, offset: u16) {
-        match value {
-            Value::Array(items) => items.iter().for_each(|item| self.add_items(item, offset)),
-            Value::Object(inner) => inner.values().for_each(|item| self.add_items(item, offset)),
-            _ => self.add(OTHER, &value_text(value), offset),
-        }
+        each_text(value, &mut |text| self.add(OTHER, text, offset));
     }
 
     fn add(&mut self, column: &str, value: &str, offset: u16) {
@@ -135,7 +132,7 @@ fn rows_sql(table: Table) -> String {
     let of_record = format!("(SELECT fields FROM records WHERE key = {name}.record)");
     let texts = match table {
         Table::Timers => format!("name, key, record, iif(record IS NULL, NULL, {of_record})"),
-        Table::Runs | Table::Records => format!("name, NULL, record, {of_record}"),
+        Table::Runs => format!("name, key, record, {of_record}"),
         Table::Clocks => format!("sla, NULL, record, {FIELDS_OF_CLOCK}"),
     };
     format!(
@@ -175,10 +172,14 @@ impl Tx<'_> {
             return Ok(());
         }
         let sql = "INSERT INTO search_parts VALUES (?, ?, ?)";
-        self.execute(sql, params![id, new.members, new.left_out])?;
+        self.execute(
+            sql,
+            params![id, new.members, Some(new.left_out).filter(|rows| *rows != NO_ROWS)],
+        )?;
         for (name, column) in &new.columns {
-            let sql = "INSERT INTO search_columns VALUES (?, ?, ?, ?, ?)";
-            self.execute(sql, params![id, name, column.sizes, column.rows, column.text])?;
+            let sql = "INSERT INTO search_columns VALUES (?, ?, ?, ?, ?, ?)";
+            let NewColumn { sizes, rows, text, letters } = column;
+            self.execute(sql, params![id, name, letters, sizes, rows, text])?;
         }
         for (slice, bits) in (0..).zip(&new.slices) {
             let sql = "INSERT INTO search_grams VALUES (?, ?)";

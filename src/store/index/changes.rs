@@ -43,8 +43,22 @@ impl View<'_> {
         Ok(Some(Coverage { until, last_row, changed: self.column(&sql, [list])? }))
     }
 
+    /// Gives an id that no live row is below, if the list has an index.
+    pub(in crate::store) fn before_live_rows(&self, table: Table) -> Result<Option<i64>> {
+        let first_part = Part { table, is_ended: false, block: 0 }.id();
+        let sql = "SELECT min(until,
+                       ifnull((SELECT (min(id) - ?2) * ?4 FROM search_parts WHERE id >= ?2 AND id < ?2 + ?3), until),
+                       ifnull((SELECT min(row) FROM search_changes WHERE list = ?1 AND row IS NOT NULL), until))
+                   FROM search_lists WHERE list = ?1";
+        self.value(sql, [table.list(), first_part, Part::MOST_BLOCKS, BLOCK])
+    }
+
     pub(super) fn last_row(&self, table: Table) -> Result<i64> {
         Ok(self.value(&format!("SELECT max(id) FROM {}", table.name()), [])?.unwrap_or(0))
+    }
+
+    pub(super) fn may_hold_deleted_rows(&self, table: Table) -> Result<bool> {
+        self.exists("SELECT 1 FROM search_changes WHERE +list = ? AND is_pressing", [table.list()])
     }
 
     fn has_index(&self, table: Table) -> Result<bool> {

@@ -17,6 +17,17 @@ pub const RECORD: &str = "record";
 /// It has the text that is only searched, such as keys and the items of lists.
 pub const OTHER: &str = "other";
 
+/// Gives a bit for each letter and digit in the text. Other bytes share the remaining bits.
+/// A column that lacks one of a word's bits need not be read.
+pub fn letters_in(text: &[u8]) -> i64 {
+    let bit = |byte: u8| match byte {
+        b'a'..=b'z' => byte - b'a',
+        b'0'..=b'9' => byte - b'0' + 26,
+        _ => byte % 27 + 36,
+    };
+    text.iter().fold(0, |bits, byte| bits | 1 << bit(*byte))
+}
+
 #[derive(Default)]
 pub struct NewColumn {
     /// For each value, where its text and its rows end, as two numbers of four bytes.
@@ -24,11 +35,13 @@ pub struct NewColumn {
     /// Each row's offset in the block, in two bytes.
     pub rows: Vec<u8>,
     pub text: Vec<u8>,
+    pub letters: i64,
 }
 
 impl NewColumn {
     /// Values must come in the order of the list, and each one's rows in rising order.
     pub fn push(&mut self, value: &str, rows: &[u16]) {
+        self.letters |= letters_in(value.as_bytes());
         self.text.extend(value.bytes().chain([END]));
         self.rows.extend(rows.iter().flat_map(|offset| offset.to_le_bytes()));
         for end in [self.text.len(), self.rows.len() / 2] {

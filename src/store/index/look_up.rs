@@ -4,7 +4,7 @@ use const_format::formatcp;
 use memchr::memmem::Finder;
 use rusqlite::params;
 
-use super::column::{Column, NESTED};
+use super::column::{Column, NESTED, letters_in};
 use super::id_set::IdSet;
 use super::part::{self, NO_ROWS, Part, Rows, StoredPart};
 use crate::Result;
@@ -23,15 +23,12 @@ pub struct Found {
 
 /// Whether the index, which has all text in lower case, gives what SQL would.
 fn is_answered(term: &Term) -> bool {
-    let folds_alike = |letter: char| {
-        let upper: String = letter.to_uppercase().collect();
-        let lower: String = letter.to_lowercase().collect();
-        let comes_back = upper.chars().count() > 1 || fold_case(&upper) == lower;
-        // A capital sigma has two lower cases, by its place in a word.
-        !letter.is_control() && comes_back && lower.chars().count() == 1 && lower != "σ"
-    };
     match &term.test {
-        Test::Word(word) => !word.is_empty() && word.chars().all(folds_alike),
+        Test::Word(word) => {
+            // The index keeps the two lower cases of a sigma apart.
+            let is_unclear = |letter: char| letter.is_control() || "Σσς".contains(letter);
+            !word.is_empty() && !word.contains(is_unclear)
+        }
         Test::Field(_, values) => values.iter().all(|value| {
             !value.starts_with(['[', '{']) && value != NESTED && !value.contains('\0')
         }),
@@ -105,7 +102,8 @@ impl View<'_> {
             return Ok(found);
         }
         let finder = Finder::new(word);
-        self.each(formatcp!("{} WHERE part = ?", Column::SELECT), [part.id()], |row| {
+        let sql = formatcp!("{} WHERE part = ?1 AND letters & ?2 = ?2", Column::SELECT);
+        self.each(sql, [part.id(), letters_in(word.as_bytes())], |row| {
             let column = Column::read(row)?;
             column.each_containing(&finder, |index| {
                 column.rows_of(index).for_each(|offset| part::add(&mut found, offset));

@@ -18,5 +18,5 @@ mod part;
 mod sort;
 mod upkeep;
 
-pub use id_set::{IdSet, add_sql_function};
+pub use id_set::add_sql_function;
 pub use look_up::Found;

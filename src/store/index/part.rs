@@ -50,7 +50,6 @@ impl Table {
             Self::Timers => 0,
             Self::Runs => 1,
             Self::Clocks => 2,
-            Self::Records => 3,
         }
     }
 
@@ -60,7 +59,6 @@ impl Table {
             Self::Timers => formatcp!("state < {FINISHED}"),
             Self::Runs => formatcp!("state = {RUNNING}"),
             Self::Clocks => crate::store::clock_lists::IS_LIVE,
-            Self::Records => "1",
         }
     }
 }
@@ -86,10 +84,10 @@ impl View<'_> {
         let end = first + Part::MOST_BLOCKS * if only_live { 1 } else { 2 };
         let sql = "SELECT id - ?1, members, left_out FROM search_parts WHERE id >= ?1 AND id < ?2";
         let mut parts = self.all(sql, [first, end], |row| {
-            let (number, members, left_out): (i64, _, _) = row.try_into()?;
+            let (number, members, left_out): (i64, _, Option<Rows>) = row.try_into()?;
             let is_ended = number >= Part::MOST_BLOCKS;
             let part = Part { table, is_ended, block: number % Part::MOST_BLOCKS };
-            Ok(StoredPart { part, members, left_out })
+            Ok(StoredPart { part, members, left_out: left_out.unwrap_or(NO_ROWS) })
         })?;
         parts.sort_by_key(|stored| stored.part.block);
         Ok(parts)

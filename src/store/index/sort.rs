@@ -4,11 +4,13 @@ use super::column::{Column, NAME, NESTED, RECORD};
 use super::id_set::IdSet;
 use super::part::{self, NO_ROWS, StoredPart};
 use crate::Result;
-use crate::model::OrderKey;
+use crate::model::{Filter, OrderKey};
 use crate::store::View;
 use crate::store::condition::Where;
 use crate::store::fields::Table;
+use crate::store::filters::FilterContext;
 use crate::store::ranking::{Ranking, Walk};
+use crate::store::selection::is_only_for_live;
 
 /// The rows of one walk, as they are found in one part after another.
 struct Sorting<'a> {
@@ -42,6 +44,9 @@ impl Sorting<'_> {
         let mut ids = rows.map(|offset| first + i64::from(offset));
         while let Some(id) = if self.walk.descending { ids.next_back() } else { ids.next() } {
             cursor.id = id;
+            if self.ranking.ends_before(&cursor) {
+                break;
+            }
             if self.known.contains(id) && self.ranking.wants(&cursor) {
                 self.ranking.offer(cursor.clone());
             }
@@ -73,14 +78,13 @@ impl Sorting<'_> {
 }
 
 impl View<'_> {
-    /// Gives the ids of a walk over the rows that `find_rows` puts into a set. It gives None, and
-    /// does not call that, if the index has nothing to say about this order.
+    /// Gives the ids of a walk, or None if the index has nothing to say about its order.
     pub(in crate::store) fn sorted_by_index(
         &self,
         table: Table,
+        filter: &Filter,
+        context: &FilterContext,
         walk: Walk,
-        only_live: bool,
-        find_rows: impl FnOnce(&mut IdSet) -> Result<()>,
     ) -> Result<Option<Vec<i64>>> {
         let name = match &walk.order.key {
             OrderKey::Name => NAME.to_owned(),
@@ -89,13 +93,26 @@ impl View<'_> {
             _ => return Ok(None),
         };
         let Some(coverage) = self.coverage(table)? else { return Ok(None) };
+        let mut parts = self.parts(table, is_only_for_live(table, filter))?;
         let mut known = IdSet::up_to(coverage.last_row);
-        find_rows(&mut known)?;
+        if filter.is_empty() && !self.may_hold_deleted_rows(table)? {
+            for stored in &parts {
+                known.add_block(stored.part.first_row(), &stored.members);
+                known.add_block(stored.part.first_row(), &stored.left_out);
+            }
+            (coverage.until + 1..=coverage.last_row).for_each(|id| known.set(id, true));
+        } else {
+            let condition = self.matching(table, filter, context, false)?;
+            let sql = format!("SELECT id FROM {} WHERE {condition}", table.name());
+            self.each(&sql, condition.params(), |row| {
+                known.set(row.get(0)?, true);
+                Ok(true)
+            })?;
+        }
         let mut sorting = Sorting { walk, ranking: Ranking::new(walk), known, unknown: Vec::new() };
         for id in coverage.changed.into_iter().chain(coverage.until + 1..=coverage.last_row) {
             sorting.leave_to_sql(id);
         }
-        let mut parts = self.parts(table, only_live)?;
         // Keys and ties mostly rise with the id, so that the page is known early.
         if walk.descending {
             parts.reverse();

@@ -252,15 +252,16 @@ CREATE TABLE search_parts (
     id       INTEGER PRIMARY KEY,
     -- A bit for each id of its block: the rows that it holds, and those that it could not take.
     members  BLOB NOT NULL,
-    left_out BLOB NOT NULL
+    left_out BLOB
 ) STRICT;
 
 CREATE TABLE search_columns (
-    part  INTEGER NOT NULL,
-    name  TEXT NOT NULL,
-    sizes BLOB NOT NULL,
-    rows  BLOB NOT NULL,
-    text  BLOB NOT NULL
+    part    INTEGER NOT NULL,
+    name    TEXT NOT NULL,
+    letters INTEGER NOT NULL,
+    sizes   BLOB NOT NULL,
+    rows    BLOB NOT NULL,
+    text    BLOB NOT NULL
 ) STRICT;
 
 CREATE UNIQUE INDEX search_columns_by_part ON search_columns (part, name);
@@ -272,7 +273,7 @@ CREATE TABLE search_grams (
 
 -- What the index does not know yet: a record, or a row of a list.
 CREATE TABLE search_changes (
-    id          INTEGER PRIMARY KEY,
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
     record      TEXT,
     list        INTEGER,
     row         INTEGER,

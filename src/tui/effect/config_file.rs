@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::calendar::Zone;
-use crate::config::Config;
-use crate::model::{ConfigPlan, PlanRequest};
+use crate::config::{self, Config};
+use crate::model::{ConfigPlan, PlanRequest, SavedView};
 use crate::service::Service;
 use crate::{Error, Result, text};
 
@@ -46,4 +46,20 @@ pub fn find(service: &Service, schedule: Option<&str>) -> Result<ConfigFile> {
 pub fn plan(service: &Service, file: &Path, zone: Zone) -> Result<ConfigPlan> {
     let config = Config::load_existing(file)?;
     service.plan_config(&config.catalog, &PlanRequest { zone, limit: 0, ..PlanRequest::default() })
+}
+
+/// A new file at the place of the store's own would be taken for an edit that removes everything.
+pub fn save_view(service: &Service, file: &Path, view: &SavedView) -> Result<()> {
+    let of_store = service.config_version()?.and_then(|version| version.file);
+    let is_same_name = |other: &String| Path::new(other).file_name() == file.file_name();
+    let is_lost = |other: &String| is_same_name(other) && !Path::new(other).exists();
+    if !file.exists()
+        && let Some(lost) = of_store.filter(is_lost)
+    {
+        return Err(Error::conflict(text!(
+            "The store's config {lost} is missing. Put it back, or start the console with --config and another name for your views.",
+            "Die Konfiguration des Speichers, {lost}, fehlt. Stellen Sie sie wieder her, oder starten Sie die Konsole mit --config und einem anderen Namen für Ihre Ansichten."
+        )));
+    }
+    config::save_view(file, view)
 }

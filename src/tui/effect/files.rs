@@ -29,8 +29,8 @@ pub struct Import {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Export {
     pub source: Source,
-    /// The records' fields with these paths become columns.
-    pub paths: Vec<String>,
+    /// The records' fields with these paths become columns. Without any, all that the rows have do.
+    pub paths: Option<Vec<String>>,
     pub file: PathBuf,
     pub delimiter: u8,
 }
@@ -120,6 +120,10 @@ impl Export {
                 "{name} exists already. Choose another name.",
                 "{name} gibt es schon. Wählen Sie einen anderen Namen."
             )),
+            io::ErrorKind::NotFound => Error::not_found(text!(
+                "The folder of {name} does not exist.",
+                "Den Ordner von {name} gibt es nicht."
+            )),
             kind => Error::invalid(text!(
                 "{name} cannot be written: {kind}.",
                 "{name} lässt sich nicht schreiben: {kind}."
@@ -135,7 +139,9 @@ impl Export {
         file.write_all("\u{feff}".as_bytes()).map_err(failed)?;
         let export = ListExport { service, filter: &self.source.filter, delimiter: self.delimiter };
         let rows = match self.source.kind.viewed() {
-            Some(list) => export.rows(list, &self.source.order, &self.paths, &mut file)?,
+            Some(list) => {
+                export.rows(list, &self.source.order, self.paths.as_deref(), &mut file)?
+            }
             None => export.records(&mut file)?,
         };
         file.persist_noclobber(&path).map_err(|error| failed(error.into()))?;

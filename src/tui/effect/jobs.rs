@@ -1,13 +1,13 @@
 //! Carries out jobs on the service. Calls block.
 
-use super::{Job, Outcome, Selection, config_file, rows};
+use super::{Job, Outcome, Selection, Setting, config_file, rows};
+use crate::Result;
 use crate::model::{AnyOperation, ArgumentValues};
 use crate::model::{OperationSpec, TargetKind};
 use crate::service::{Report, Service, Targets};
 use crate::tui::confirm::NAMED;
 use crate::tui::confirm::{Batch, Change};
 use crate::tui::list::{Marks, Source};
-use crate::{Result, config};
 
 impl Job {
     pub fn perform(&self, service: &Service) -> Result<Outcome> {
@@ -38,24 +38,18 @@ impl Job {
                 let saved = service.set_record_watching_clocks(key, changes, *at, None)?;
                 Outcome::RecordSet(saved, changes.clone())
             }
-            Self::FindMarkedRecords { source, marks, changes } => Outcome::MarkedRecords(
-                rows::marked_records(service, source, marks)?,
-                changes.clone(),
-            ),
-            Self::SetRecords(keys, changes) => {
-                let results = keys.iter().zip(service.set_records(keys, changes));
-                let refused =
-                    results.filter_map(|(key, result)| Some((key.clone(), result.err()?)));
-                let refused: Vec<_> = refused.collect();
-                Outcome::RecordsSet { done: keys.len() - refused.len(), refused }
+            Self::FindMarkedRecords(setting) => {
+                let keys = rows::marked_records(service, &setting.source, &setting.marks)?;
+                Outcome::MarkedRecords(setting.clone(), keys)
             }
+            Self::SetRecords(setting, keys) => set_records(service, setting, keys)?,
             Self::Import(import) => Outcome::Imported(import.clone(), import.perform(service)?),
             Self::Export(export) => {
                 let (rows, file) = export.perform(service)?;
                 Outcome::Exported { rows, file }
             }
             Self::SaveView(file, view) => {
-                config::save_view(file, view)?;
+                config_file::save_view(service, file, view)?;
                 Outcome::ViewSaved(view.clone())
             }
             Self::Operate { plan, values, filter, reason } => {
@@ -81,6 +75,20 @@ impl Job {
             }
         })
     }
+}
+
+/// After marking all matches, a record whose rows no longer match is spared.
+fn set_records(service: &Service, setting: &Setting, confirmed: &[String]) -> Result<Outcome> {
+    let mut keys = confirmed.to_vec();
+    if setting.marks.all {
+        let matching = rows::marked_records(service, &setting.source, &setting.marks)?;
+        keys.retain(|key| matching.binary_search(key).is_ok());
+    }
+    let results = keys.iter().zip(service.set_records(&keys, &setting.changes));
+    let refused = results.filter_map(|(key, result)| Some((key.clone(), result.err()?)));
+    let refused: Vec<_> = refused.collect();
+    let (done, spared) = (keys.len() - refused.len(), confirmed.len() - keys.len());
+    Ok(Outcome::RecordsSet { done, spared, refused })
 }
 
 fn carry_out(

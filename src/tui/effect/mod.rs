@@ -294,13 +294,9 @@ pub enum Job {
     StartRun(RunRequest),
     /// The time is that of a correction of the past.
     SetRecord(String, Fields, Option<Timestamp>),
-    /// Finds the records of the marked rows, which are to get these changes.
-    FindMarkedRecords {
-        source: Source,
-        marks: Marks,
-        changes: Fields,
-    },
-    SetRecords(Vec<String>, Fields),
+    FindMarkedRecords(Box<Setting>),
+    /// Sets the fields of the records with these keys.
+    SetRecords(Box<Setting>, Vec<String>),
     Import(Import),
     Export(Box<Export>),
     /// Writes the view into this config file, or into the one of its includes that has it.
@@ -343,14 +339,24 @@ pub enum Job {
     },
 }
 
+/// The records of the marked rows are to get these changes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub source: Source,
+    pub marks: Marks,
+    pub changes: Fields,
+    /// It says why the changes may be a slip.
+    pub doubt: Option<String>,
+}
+
 #[derive(Debug)]
 pub enum Outcome {
     Created(Box<Timer>),
     Started(Box<Started>),
     ConfigFound(ConfigFile),
     RecordSet(RecordChange, Fields),
-    MarkedRecords(Vec<String>, Fields),
-    RecordsSet { done: usize, refused: Vec<(String, Error)> },
+    MarkedRecords(Box<Setting>, Vec<String>),
+    RecordsSet { done: usize, spared: usize, refused: Vec<(String, Error)> },
     Imported(Import, Verdict),
     Exported { rows: u64, file: PathBuf },
     ViewSaved(Box<SavedView>),

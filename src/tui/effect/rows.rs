@@ -51,7 +51,7 @@ pub fn ids_between(
     }
 }
 
-/// Finds the keys of the marked rows' records. Marks reach beyond the rows that are loaded.
+/// Finds the keys of the marked rows' records, in rising order. Marks reach beyond the rows that are loaded.
 pub fn marked_records(service: &Service, source: &Source, marks: &Marks) -> Result<Vec<String>> {
     let listed: Vec<_> = marks.ids.iter().copied().collect();
     let Some(subject) = source.kind.subject() else {

@@ -17,8 +17,21 @@ pub fn read(typed: &str) -> Result<(TimerOption, &str)> {
     match TimeValue::parse(length) {
         Ok(_) => Ok((TimerOption::Duration, length)),
         Err(_) if is_time_of_day(typed) => Err(needs_a_day(typed)),
+        Err(_) if sounds_repeating(typed) => Err(is_under_more_options()),
         Err(error) => Err(error),
     }
+}
+
+fn sounds_repeating(typed: &str) -> bool {
+    let starts = ["each", "every", "daily", "weekly", "monthly", "jede", "alle ", "täglich"];
+    starts.iter().any(|start| typed.to_lowercase().starts_with(start))
+}
+
+fn is_under_more_options() -> Error {
+    Error::invalid(text!(
+        "For a timer that repeats, open \"More options\" and choose \"A repeating rule\".",
+        "Für einen Timer, der sich wiederholt, öffnen Sie „Weitere Optionen“ und wählen „Eine Wiederholung“."
+    ))
 }
 
 /// A bare number is rather a duration that lacks its unit.
@@ -58,6 +71,7 @@ mod tests {
             ("tomorrow", "needs a time of day"),
             ("03/04/2027", "ambiguous"),
             ("0wd", "working days"),
+            ("each working day at 16:30", "A repeating rule"),
             ("soon", "neither a date nor a duration"),
         ];
         for (typed, cause) in refusals {

@@ -3,7 +3,7 @@
 use super::fields::FieldColumns;
 use super::row::{Item, Row};
 use super::source::Source;
-use crate::model::{ListColumn, OrderKey, OwnColumn, UNNAMED, ViewedList};
+use crate::model::{ListColumn, OrderKey, OwnColumn, Test, UNNAMED, ViewedList};
 use crate::text::Wording;
 
 /// From this rank on, a column only takes width that names and summaries can spare.
@@ -85,6 +85,13 @@ pub fn usual(
         telling.map(|(column, rank)| (ListColumn::Own(*column), *rank)).collect()
     };
     let mut of_fields = of_fields(fields);
+    // A word is most likely found in the summary.
+    if source.filter.required().any(|test| matches!(test, Test::Word(_))) {
+        let is_summary = |column: &ListColumn| column.field() == fields.summary.as_deref();
+        for (_, rank) in of_fields.iter_mut().filter(|(column, _)| is_summary(column)) {
+            *rank = 1;
+        }
+    }
     // What the list is sorted by must be seen.
     if let OrderKey::Field(path) = &source.order.key {
         match of_fields.iter_mut().find(|(column, _)| column.field() == Some(path)) {

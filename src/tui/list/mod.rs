@@ -16,7 +16,8 @@ pub use source::{Group, Source, order_label};
 
 use crate::clock::{Duration, Timestamp};
 use crate::model::{
-    Catalog, Cursor, Fields, ListColumn, OrderKey, SavedView, ValueCount, ValueCounts, ViewedList,
+    Catalog, Cursor, Fields, Filter, ListColumn, OrderKey, SavedView, ValueCount, ValueCounts,
+    ViewedList,
 };
 use crate::text::fold_case;
 
@@ -278,13 +279,20 @@ impl List {
         let is_usual = order.key == OrderKey::Due && !order.descending;
         // A run's usual order in the CLI is another than in the console.
         let needs_sort = !is_usual || list == ViewedList::Workflows;
+        // The one group that is shown becomes a term of the filter.
+        let (filter, group) = match group {
+            Some(Group { path, value: Some(value) }) => {
+                (format!("{text} {}", Filter::field_term(path, value)).trim().to_owned(), None)
+            }
+            _ => (text.clone(), group.as_ref().map(|group| group.path.clone())),
+        };
         Some(SavedView {
             name,
             list,
-            filter: text.clone(),
+            filter,
             columns: self.columns.clone(),
             sort: needs_sort.then(|| order.text(list.subject())),
-            group: group.as_ref().map(|group| group.path.clone()),
+            group,
             key,
         })
     }

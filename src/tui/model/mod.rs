@@ -63,6 +63,8 @@ pub struct Model {
     pub alert: Option<Toast>,
     /// These are the operations of the last change that was made in this console.
     pub last_operations: Vec<crate::model::ActId>,
+    /// A record has been changed since those operations.
+    pub has_set_field: bool,
     pub drawn: Drawn,
     pub in_flight: InFlight,
 }
@@ -226,6 +228,7 @@ impl Model {
             notice: None,
             alert: None,
             last_operations: Vec::new(),
+            has_set_field: false,
             drawn: Drawn::default(),
             in_flight: InFlight::default(),
         })

@@ -15,7 +15,10 @@ pub async fn run(program: Program) -> Message {
     let name = program.command.name.clone();
     let cause = match start_and_wait(&program).await {
         Ok((status, line)) if status.success() => return Message::Ran(name, Ok(line)),
-        Ok((status, line)) => format!("{status}. {line}"),
+        Ok((status, line)) => match status.code() {
+            Some(code) => format!("Status {code}. {line}"),
+            None => format!("{status}. {line}"),
+        },
         Err(error) => format!("{}: {error}.", program.command.arguments[0]),
     };
     let cause = cause.trim_end();

@@ -196,3 +196,25 @@ fn a_config_with_only_views_never_takes_the_place_of_the_stores() {
     let file = owner.service.config_version().unwrap().unwrap().file.unwrap();
     assert!(file.ends_with("store.toml"), "{file}");
 }
+
+#[test]
+fn a_view_is_not_saved_in_place_of_the_stores_missing_file() {
+    let owner = Owner::new(CONFIG);
+    let path = owner.path("store.toml");
+    std::fs::remove_file(&path).unwrap();
+    let mut console = owner.console(Config::default());
+    console.model.settings.config_path.clone_from(&path);
+    console.press("Vsave<enter>Mine<enter><enter>").shows("is missing");
+    assert!(!path.exists());
+}
+
+#[test]
+fn a_config_with_only_views_does_not_keep_the_first_real_one_out() {
+    let owner = Owner::new("[views.mine]");
+    let mut console = owner.console(owner.write("real.toml", CONFIG));
+    owner
+        .service
+        .create(&serde_json::from_value(json!({ "name": "a", "duration": "1h" })).unwrap())
+        .unwrap();
+    console.press("nTea<tab>1h<tab>office-de<ctrl-s>").shows("Created #2");
+}

@@ -84,9 +84,8 @@ fn one_key_sets_a_field_to_a_value_in_use_or_to_a_typed_one() {
         .hides("summary = Printer 9");
     console.press("<enter>");
     assert_eq!(console.field("T-1", "state"), "open");
-    console.type_ahead(
-        ".ann<enter>j.state=on hold<enter>.floor=0<enter>.priority=<down><down><down><enter>",
-    );
+    console
+        .type_ahead(".ann<enter>j.state=on hold<enter>.floor=0<enter>.priority=<pagedown><enter>");
     console.press("").shows("Saved record T-2: priority =");
     let set = [("T-1", "owner"), ("T-2", "state"), ("T-2", "floor"), ("T-2", "priority")];
     assert_eq!(
@@ -124,4 +123,52 @@ fn a_second_y_copies_nothing_and_n_under_schedules_opens_the_config() {
     assert_eq!(console.press("cyy").effects, []);
     console.press("3n").hides("New timer");
     assert!(matches!(console.effects[..], [crate::tui::effect::Effect::EditConfig { .. }]));
+}
+
+#[test]
+fn a_match_that_has_left_the_filter_is_spared_and_a_stray_enter_sets_nothing() {
+    let mut console = Console::empty().with_tickets(4);
+    console.press("/.owner:bob<enter>*.floor=9<enter>");
+    let changes = serde_json::from_value(json!({ "owner": "ann", "state": null })).unwrap();
+    console.service.set_record("T-1", &changes).unwrap();
+    console.press("y").shows("No longer matching: 1.");
+    assert_eq!([console.field("T-1", "floor"), console.field("T-3", "floor")], [1, 9]);
+    console.press("<esc>g.<enter>").shows("not set");
+    assert_eq!(console.field("T-1", "state"), Value::Null);
+}
+
+#[test]
+fn the_start_of_a_value_wins_and_a_likely_slip_is_questioned() {
+    let mut console = Console::empty();
+    for (key, state, priority, floor) in
+        [("A", "In Progress", "1 - Low", 10), ("B", "Resolved", "2 - High", 12)]
+    {
+        let set = json!({ "state": state, "priority": priority, "floor": floor });
+        console.add(json!({ "name": "Call", "duration": "1h", "record": key, "set": set }));
+    }
+    console.press(".res<enter>.priority=2<enter>.floor=1<enter>");
+    let fields = ["state", "priority", "floor"].map(|path| console.field("A", path));
+    assert_eq!(json!(fields), json!(["Resolved", "2 - High", 1]));
+    console
+        .press(".state=Resloved<enter>")
+        .shows("Did you mean \"Resolved\"?")
+        .press("<enter><esc>");
+    assert_eq!(console.field("A", "state"), "Resolved");
+    console.press(".priorty=x<enter>").shows("Did you mean priority?").press("y");
+    assert_eq!(console.field("A", "priorty"), "x");
+    console.press("U").shows("cannot be undone");
+    console.press("/.priority:hi").shows("tab  \"2 - High\"");
+}
+
+#[test]
+fn a_filter_that_matches_nothing_names_its_likely_slip() {
+    let mut console = Console::empty().with_tickets(3);
+    for (filter, hint) in [
+        (".ownr:ann", "Did you mean .owner?"),
+        (".owner:ann lee", "needs quotes"),
+        (".floor:>1", "not with < or >"),
+        ("owner:ann", ".owner: with a dot"),
+    ] {
+        console.press(&format!("/{filter}")).shows(hint).press("<esc>");
+    }
 }

@@ -57,7 +57,18 @@ fn exported_records_import_again_unchanged() {
         let file = folder.path().join("out.csv").display().to_string();
         let mut console = Console::empty().with_tickets(5);
         console.model.settings.language = language;
-        console.press(&format!("R.owner==Jörg;,<enter><ctrl-e>{file}<enter>I{file}<enter><enter>"));
+        console.add(serde_json::json!({ "name": "No key", "duration": "1h", "set": { "a": 1 } }));
+        console
+            .press(&format!("Rj.owner==Jörg;,<enter><ctrl-e>{file}<enter>I{file}<enter><enter>"));
         console.shows(language.pick("0 changed, 5 unchanged", "0 geändert, 5 unverändert"));
     }
+}
+
+#[test]
+fn a_fields_name_is_no_formula_in_the_heading() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("out.csv");
+    let mut console = Console::empty().with_tickets(1);
+    console.press(&format!("R.+cmd=1<enter><ctrl-e>{}<enter>", file.display()));
+    assert!(fs::read_to_string(&file).unwrap().contains("key,'+cmd,"));
 }

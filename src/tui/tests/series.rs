@@ -44,7 +44,11 @@ fn the_inspector_shows_past_and_next_firings() {
 fn cancelling_asks_whether_to_end_the_series_or_to_skip_one() {
     let mut console = daily();
     console.press("c").shows("● End the series").shows("○ Skip this occurrence");
-    console.press("<down>").shows("Skip one occurrence of timer #1?").press("y");
+    console
+        .press("<down>")
+        .shows("Skip one occurrence of timer #1?")
+        .shows("Next: Tue 16:30 CEST")
+        .press("y");
     assert_eq!(console.service.timer(1).unwrap().due.unwrap().to_string(), "2027-03-30T14:30:00Z");
     console.press("cy");
     assert_eq!(console.state(1), State::Cancelled);

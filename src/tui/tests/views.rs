@@ -45,3 +45,12 @@ fn a_view_that_cannot_be_saved_says_why_and_gets_no_key() {
     assert!(console.model.config.views.is_empty());
     assert_eq!(std::fs::read_to_string(&path).unwrap(), "broken [");
 }
+
+#[test]
+fn a_view_of_one_group_keeps_to_that_group() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut console = Console::with("", |launch| launch.config_path = folder.path().join("c.toml"))
+        .with_tickets(4);
+    console.press("bowner<enter><right>Vsave<enter>Ann<enter><enter><esc>");
+    assert_eq!(console.press("6").shows("is:live .owner:ann").listed(), [2, 4]);
+}

@@ -1,6 +1,6 @@
 //! Takes in what the store has answered.
 
-use super::{config_file, filter, holds, navigate, set_field};
+use super::{config_file, filter, holds, navigate, picks, set_field};
 use crate::model::State;
 use crate::service::{Inspection, RunInspection};
 use crate::text::excerpt;
@@ -59,7 +59,7 @@ fn take(model: &mut Model, answer: Answer) {
         Answer::Rows(window) => {
             model.list_mut().receive(window, page);
             count_unpaged(model);
-            choose_fields(model);
+            filter::choose_fields(model);
         }
         Answer::Count(count) => model.list_mut().total = count,
         Answer::Groups(counts) => model.list_mut().receive_groups(counts),
@@ -92,7 +92,7 @@ fn take(model: &mut Model, answer: Answer) {
             model.data.config_version = config_version;
             model.data.summary = Some(*summary);
             model.data.has_pending_deliveries = has_pending_deliveries;
-            choose_fields(model);
+            filter::choose_fields(model);
         }
         Answer::Activity { today, recent } => {
             model.data.today = today;
@@ -124,12 +124,7 @@ fn take(model: &mut Model, answer: Answer) {
                 form.run_schedule_zone = run_schedule_zone;
             }
         }
-        Answer::Offers(offers) => {
-            if let Some(Dialog::Picker(picker)) = &mut model.dialog {
-                picker.offers = offers;
-                picker.step(0);
-            }
-        }
+        Answer::Offers(offers) => picks::replace_offers(model, offers),
         Answer::Consequences(consequences) => {
             if let Some(Dialog::Confirm(confirm)) = &mut model.dialog {
                 confirm.consequences = Some(consequences);
@@ -164,14 +159,6 @@ fn take_clock(model: &mut Model, details: Box<ClockDetails>) {
         model.list_mut().refresh_selected(found.clock.id, item, Some(&found.fields));
     }
     model.data.clocks.details = Some(details);
-}
-
-/// The columns stand still while a filter is typed.
-fn choose_fields(model: &mut Model) {
-    if !matches!(model.dialog, Some(Dialog::Filter(_))) || model.list().fields.known.is_empty() {
-        let catalog = model.data.catalog.clone();
-        model.list_mut().choose_fields(&catalog);
-    }
 }
 
 fn take_outdated(model: &mut Model, count: u64) {

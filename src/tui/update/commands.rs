@@ -33,6 +33,10 @@ pub fn run(model: &mut Model, command: Command) {
         model.dialog = Some(Dialog::Discard);
         return;
     }
+    // A message of several lines would cover the next screen.
+    if command.opens_screen() || matches!(command, C::History | C::Open) {
+        model.notice = None;
+    }
     match command {
         C::Mend => mend(model),
         C::Hold => holds::pick(model),

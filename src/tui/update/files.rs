@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::set_field::describe_refusals;
 use crate::model::ListColumn;
 use crate::service::RecordsImported;
 use crate::text::{Language, excerpt};
@@ -10,7 +11,6 @@ use crate::transfer::records::{Example, Summary, Verdict};
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Export, Import, Job, path_of};
 use crate::tui::entry::Entry;
-use crate::tui::list::ListKind;
 use crate::tui::model::{Dialog, Model, Question};
 use crate::tui::picker::{Asking, Picker};
 use crate::tui::theme::Role;
@@ -118,12 +118,7 @@ fn preview(summary: &Summary, import: &Import, language: Language) -> Vec<(Role,
 fn problems(summary: &Summary, language: Language) -> Vec<String> {
     let mut problems = Vec::new();
     if let Some(Example { key, error: Some(error), .. }) = summary.first.refused.first() {
-        let (count, key, cause) = (summary.counts.refused, excerpt(key), error.get(language));
-        problems.push(tr!(
-            language,
-            "Refused: {count}, such as {key}: {cause}",
-            "Abgelehnt: {count}, etwa {key}: {cause}"
-        ));
+        problems.push(describe_refusals(summary.counts.refused, key, error, language));
     }
     if let Some(count @ 1..) = summary.clocks.as_ref().map(|clocks| clocks.stuck) {
         problems.push(tr!(language, "Stuck clocks: {count}.", "Blockierte Uhren: {count}."));
@@ -141,22 +136,19 @@ fn problems(summary: &Summary, language: Language) -> Vec<String> {
 }
 
 pub fn ask_for_export_file(model: &mut Model) {
-    let today = model.zone().local(model.now).date();
+    let time = model.zone().local(model.now).format("%Y-%m-%d-%H%M%S");
     let list = Command::Show(model.list().source.kind).name();
     let title = model.language().pick("Export the list to", "Liste exportieren nach");
     let mut picker = Picker::new(title, Vec::new(), None).asking(Asking::FileToExport);
-    picker.entry = Entry::selected(format!("{list}-{today}.csv"));
+    picker.entry = Entry::selected(format!("{list}-{time}.csv"));
     model.dialog = Some(Dialog::Picker(picker));
 }
 
-/// The file gets the fields that were picked as columns, or else all that the list has seen.
+/// The file gets the fields that were picked as columns, or else those that are in use.
 pub fn export(model: &mut Model, file: &str) {
     let list = model.list();
-    let paths = if list.columns.is_empty() || list.source.kind == ListKind::Records {
-        list.fields.all_paths().cloned().collect()
-    } else {
-        list.columns.iter().filter_map(ListColumn::field).map(str::to_owned).collect()
-    };
+    let picked = list.columns.iter().filter_map(ListColumn::field).map(str::to_owned);
+    let paths = (!list.columns.is_empty()).then(|| picked.collect());
     // A German spreadsheet has commas in its numbers, and so semicolons between its cells.
     let delimiter = model.language().pick(b',', b';');
     let export = Export { source: list.source.clone(), paths, file: path_of(file), delimiter };

@@ -50,6 +50,7 @@ pub fn press(model: &mut Model, key: Key) {
             let text = whole_text(model);
             if navigate::set_filter(model, &text) {
                 model.dialog = None;
+                choose_fields(model);
             }
         }
         KeyCode::Tab | KeyCode::BackTab => {
@@ -116,6 +117,14 @@ pub fn take_completions(model: &mut Model, mut completions: Vec<String>) {
     {
         completions.retain(|completion| completion != prompt.entry.text());
         prompt.completions = completions;
+    }
+}
+
+/// The columns stand still while a filter is typed.
+pub fn choose_fields(model: &mut Model) {
+    if !matches!(model.dialog, Some(Dialog::Filter(_))) || model.list().fields.known.is_empty() {
+        let catalog = model.data.catalog.clone();
+        model.list_mut().choose_fields(&catalog);
     }
 }
 

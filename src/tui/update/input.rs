@@ -207,7 +207,7 @@ fn must_wait(model: &Model, event: &Event) -> bool {
             awaits(|query| matches!(query, Query::ClockFields))
         }
         (Some(C::Left | C::Right), _) if model.shows_list() => {
-            model.list().groups.is_none() && awaits(|query| matches!(query, Query::Groups(..)))
+            awaits(|query| matches!(query, Query::Groups(..)))
         }
         // The view that is being saved may be the next to open.
         (Some(C::Views), _) => model.in_flight.jobs > 0,

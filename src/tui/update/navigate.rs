@@ -92,6 +92,7 @@ pub fn show(model: &mut Model, kind: ListKind) {
     match model.tabs.iter().position(|tab| tab.source.kind == kind) {
         Some(tab) => {
             model.pages.clear();
+            model.drawn.columns.clear();
             model.tab = tab;
         }
         None => open_list(model, kind, ""),

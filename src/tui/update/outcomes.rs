@@ -22,10 +22,12 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
         Ok(Outcome::Selected(selection)) => return tools::selected(model, selection),
         Ok(Outcome::ConfigFound(file)) => return config_file::open(model, file),
         Ok(Outcome::UndoPreview(preview)) => return undo::previewed(model, preview),
-        Ok(Outcome::MarkedRecords(keys, changes)) => return set_field::ask(model, keys, changes),
+        Ok(Outcome::MarkedRecords(setting, keys)) => return set_field::ask(model, setting, keys),
         Ok(Outcome::Exported { rows, file }) => return files::exported(model, rows, &file),
         Ok(Outcome::ViewSaved(view)) => return super::views::saved(model, *view),
-        Ok(Outcome::RecordsSet { done, refused }) => set_field::done(model, done, &refused),
+        Ok(Outcome::RecordsSet { done, spared, refused }) => {
+            set_field::done(model, done, spared, &refused)
+        }
         Ok(Outcome::Imported(import, verdict)) => files::imported(model, import, &verdict),
         Ok(Outcome::Undone(undone)) => undo::done(model, &undone),
         Ok(Outcome::Range(ids)) => {

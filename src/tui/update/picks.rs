@@ -4,13 +4,14 @@ use crossterm::event::Event;
 
 use super::{arrange, commands, files, holds, set_field, slas, tools, views};
 use crate::tui::model::{Dialog, Model};
-use crate::tui::picker::Pick;
+use crate::tui::picker::{Offer, Pick};
 
 /// Takes the picker's offer at `index`, or at its cursor.
 pub fn choose(model: &mut Model, index: Option<usize>) {
     let Some(Dialog::Picker(picker)) = &mut model.dialog else { return };
     picker.cursor = index.unwrap_or(picker.cursor);
     let Some(pick) = picker.chosen() else { return };
+    let offers = std::mem::take(&mut picker.offers);
     model.dialog = None;
     match (pick, model.form_mut()) {
         (Pick::Command(command), _) => {
@@ -31,7 +32,7 @@ pub fn choose(model: &mut Model, index: Option<usize>) {
         (Pick::SaveView, _) => views::ask_for_name(model),
         (Pick::ViewName(name), _) => views::ask_for_key(model, &name),
         (Pick::ViewKey { name, key }, _) => views::save(model, name, key),
-        (Pick::Set(path, value), _) => set_field::chosen(model, path, value),
+        (Pick::Set(path, value), _) => set_field::chosen(model, path, value, &offers),
         (Pick::Folder(folder), _) => files::pick_file(model, &folder),
         (Pick::FileToImport(file), _) => files::pick_key_column(model, &file),
         (Pick::KeyColumn { file, heading }, _) => files::try_import(model, file, heading),
@@ -50,5 +51,12 @@ pub fn choose(model: &mut Model, index: Option<usize>) {
             tools::confirm_outcome(model, run, step, outcome);
         }
         (Pick::Text(..) | Pick::Choice(..) | Pick::Nothing, _) => {}
+    }
+}
+
+pub fn replace_offers(model: &mut Model, offers: Vec<Offer>) {
+    if let Some(Dialog::Picker(picker)) = &mut model.dialog {
+        picker.offers = offers;
+        picker.step(0);
     }
 }

@@ -2,17 +2,17 @@
 
 use serde_json::{Map, Value};
 
-use super::tools;
+use super::{picks, tools};
 use crate::calendar::DateInput;
 use crate::model::{Fields, value_text};
 use crate::service::pin_dates;
-use crate::text::excerpt;
+use crate::text::{Language, Text, excerpt, nearest};
 use crate::tui::command::Command;
 use crate::tui::confirm::{MOST_WITHOUT_COUNT, NAMED};
-use crate::tui::effect::{Effect, Job};
+use crate::tui::effect::{Effect, Job, Setting};
 use crate::tui::entry::Entry;
 use crate::tui::model::{Dialog, Model, Question};
-use crate::tui::picker::{Asking, Offer, Picker};
+use crate::tui::picker::{Asking, Offer, Pick, Picker};
 use crate::tui::theme::Role;
 use crate::{Error, tr, words};
 
@@ -45,21 +45,58 @@ pub fn offer(model: &mut Model, mut fields: Vec<(String, Vec<Value>)>) {
     let mut offers = Vec::new();
     for (path, values) in fields {
         let present = record.and_then(|record| record.fields.get(&path));
-        offers.extend(present.map(|value| Offer {
-            note: model.language().pick("as it is now", "wie bisher").to_owned(),
-            ..Offer::assignment(&path, value.clone())
-        }));
+        let first = |value, english: &str, german: &str| Offer {
+            note: model.language().pick(english, german).to_owned(),
+            ..Offer::assignment(&path, value)
+        };
+        match present {
+            Some(value) => offers.push(first(value.clone(), "as it is now", "wie bisher")),
+            None if record.is_some() => {
+                offers.push(Offer {
+                    pick: Pick::Nothing,
+                    ..first(Value::Null, "not set", "nicht gesetzt")
+                });
+            }
+            None => {}
+        }
         let others = values.into_iter().filter(|value| Some(value) != present);
         offers.extend(others.map(|value| Offer::assignment(&path, value)));
     }
-    if let Some(Dialog::Picker(picker)) = &mut model.dialog {
-        picker.offers = offers;
-        picker.step(0);
+    picks::replace_offers(model, offers);
+}
+
+/// Says why a typed field or value is probably a slip. A wrong state can stop a clock for good.
+fn doubt(model: &Model, path: &str, value: &Value, offers: &[Offer]) -> Option<String> {
+    let language = model.language();
+    let offered = offers.iter().filter_map(|offer| match &offer.pick {
+        Pick::Set(path, value) => Some((path.as_str(), value_text(value))),
+        _ => None,
+    });
+    let offered: Vec<_> = offered.collect();
+    let listed = model.list().fields.known.iter().map(String::as_str);
+    let paths: Vec<_> = offered.iter().map(|(path, _)| *path).chain(listed).collect();
+    let is_in_record = model.record().is_some_and(|record| record.fields.get(path).is_some());
+    if !is_in_record && !paths.contains(&path) {
+        let meant = nearest(path, paths)?;
+        return Some(tr!(
+            language,
+            "This is a new field. Did you mean {meant}?",
+            "Das ist ein neues Feld. Meinten Sie {meant}?"
+        ));
     }
+    let text = value.as_str().filter(|text| !text.is_empty())?;
+    let in_use = offered.iter().filter(|(other, _)| *other == path).map(|(_, value)| value);
+    let meant = nearest(text, in_use.clone()).filter(|_| in_use.clone().all(|it| it != text))?;
+    Some(tr!(
+        language,
+        "This is a new value. Did you mean \"{meant}\"?",
+        "Das ist ein neuer Wert. Meinten Sie „{meant}“?"
+    ))
 }
 
 /// `path =` with nothing after it removes the field.
-pub fn chosen(model: &mut Model, path: String, value: Value) {
+pub fn chosen(model: &mut Model, path: String, value: Value, offers: &[Offer]) {
+    let doubt = doubt(model, &path, &value, offers);
     let value = if value == "" { Value::Null } else { value };
     let mut changes = Fields(Map::from_iter([(path, value)]));
     let zone = model.zone();
@@ -70,10 +107,23 @@ pub fn chosen(model: &mut Model, path: String, value: Value) {
     if model.has_marks() {
         let list = model.list();
         let (source, marks) = (list.source.clone(), list.marks.clone());
-        model.emit(Effect::Do(Job::FindMarkedRecords { source, marks, changes }));
+        model.emit(Effect::Do(Job::FindMarkedRecords(Box::new(Setting {
+            source,
+            marks,
+            changes,
+            doubt,
+        }))));
         model.dialog = Some(Dialog::Question(None));
     } else if let Some(key) = model.in_flight.record_to_set.take() {
-        model.emit(Effect::Do(Job::SetRecord(key, changes, None)));
+        let assignment = (Role::Strong, describe(&changes));
+        let job = Job::SetRecord(key, changes, None);
+        let Some(doubt) = doubt else { return model.emit(Effect::Do(job)) };
+        model.dialog = Some(Dialog::Question(Some(Box::new(Question {
+            title: tr!(model.language(), "Save it as typed?", "So speichern wie eingegeben?"),
+            paragraphs: vec![assignment, (Role::Warning, doubt)],
+            count: None,
+            job: Some(job),
+        }))));
     }
 }
 
@@ -85,7 +135,7 @@ pub fn describe(changes: &Fields) -> String {
 }
 
 /// Completes the question that was waiting for the marked rows' records.
-pub fn ask(model: &mut Model, keys: Vec<String>, changes: Fields) {
+pub fn ask(model: &mut Model, setting: Box<Setting>, keys: Vec<String>) {
     if !matches!(model.dialog, Some(Dialog::Question(None))) {
         return;
     }
@@ -97,7 +147,7 @@ pub fn ask(model: &mut Model, keys: Vec<String>, changes: Fields) {
         );
     }
     let language = model.language();
-    let (count, change) = (keys.len(), describe(&changes));
+    let (count, change) = (keys.len(), describe(&setting.changes));
     let first = keys.iter().take(NAMED).map(|key| excerpt(&words::record_label(key, language)));
     let mut names = first.collect::<Vec<_>>().join(", ");
     if let more @ 1.. = count.saturating_sub(NAMED) {
@@ -108,6 +158,8 @@ pub fn ask(model: &mut Model, keys: Vec<String>, changes: Fields) {
         "Their SLA clocks and workflows follow the change. It cannot be undone in one step.",
         "Ihre SLA-Uhren und Workflows folgen der Änderung. Sie lässt sich nicht in einem Schritt zurücknehmen."
     );
+    let mut paragraphs = vec![(Role::Strong, change), (Role::Plain, names), (Role::Plain, follows)];
+    paragraphs.extend(setting.doubt.clone().map(|doubt| (Role::Warning, doubt)));
     model.dialog = Some(Dialog::Question(Some(Box::new(Question {
         title: match count {
             1 => tr!(language, "Set a field of 1 record?", "Feld in 1 Datensatz setzen?"),
@@ -117,21 +169,30 @@ pub fn ask(model: &mut Model, keys: Vec<String>, changes: Fields) {
                 "Feld in {count} Datensätzen setzen?"
             ),
         },
-        paragraphs: vec![(Role::Strong, change), (Role::Plain, names), (Role::Plain, follows)],
+        paragraphs,
         count: (count > MOST_WITHOUT_COUNT).then(|| (count, Entry::default())),
-        job: Some(Job::SetRecords(keys, changes)),
+        job: Some(Job::SetRecords(setting, keys)),
     }))));
 }
 
-pub fn done(model: &mut Model, done: usize, refused: &[(String, Error)]) {
+pub fn done(model: &mut Model, done: usize, spared: usize, refused: &[(String, Error)]) {
     let language = model.language();
-    let saved = tr!(language, "Records saved: {done}.", "Gespeicherte Datensätze: {done}.");
-    let Some((key, error)) = refused.first() else { return model.tell(Role::Good, saved) };
-    let (count, key, cause) = (refused.len(), excerpt(key), error.message.get(language));
-    let text = tr!(
+    model.has_set_field = true;
+    let mut text = tr!(language, "Records saved: {done}.", "Gespeicherte Datensätze: {done}.");
+    if spared > 0 {
+        text += &tr!(language, " No longer matching: {spared}.", " Nicht mehr passend: {spared}.");
+    }
+    let Some((key, error)) = refused.first() else { return model.tell(Role::Good, text) };
+    let refusals = describe_refusals(refused.len() as u64, key, &error.message, language);
+    model.tell(Role::Error, format!("{text} {refusals}"));
+}
+
+/// Counts the records that were refused, and gives the first one's cause.
+pub fn describe_refusals(count: u64, key: &str, cause: &Text, language: Language) -> String {
+    let (key, cause) = (excerpt(key), cause.get(language));
+    tr!(
         language,
-        "{saved} Refused: {count}, such as {key}: {cause}",
-        "{saved} Abgelehnt: {count}, etwa {key}: {cause}"
-    );
-    model.tell(Role::Error, text);
+        "Refused: {count}, such as {key}: {cause}",
+        "Abgelehnt: {count}, etwa {key}: {cause}"
+    )
 }

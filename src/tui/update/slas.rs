@@ -24,6 +24,7 @@ const READING_TIME: Duration = Duration::seconds(12);
 /// Says that a record was saved, and what that did to its clocks.
 pub fn tell_of_saved_record(model: &mut Model, changed: &RecordChange, fields: &Fields) {
     let language = model.language();
+    model.has_set_field = true;
     let key = excerpt(&words::record_label(&changed.record.key, language));
     let what = match fields.leaves().len() {
         1 => format!(": {}", set_field::describe(fields)),

@@ -15,6 +15,7 @@ pub fn offer(
     can_undo: bool,
     toast: String,
 ) -> String {
+    model.has_set_field = false;
     let (mut reversible, mut others) = (Vec::new(), Vec::new());
     for (change, report) in reports {
         match change {
@@ -39,6 +40,12 @@ pub fn offer(
 
 /// Opens the dialog. In a console that has done nothing yet, it is about the user's last operation.
 pub fn begin(model: &mut Model) {
+    if std::mem::take(&mut model.has_set_field) {
+        return model.warn(
+            "A change of a record cannot be undone. Its history has the old value, to set again. The same key now goes on to your last operation.",
+            "Eine Änderung eines Datensatzes lässt sich nicht zurücknehmen. Sein Verlauf nennt den alten Wert, den Sie wieder setzen können. Dieselbe Taste führt jetzt zu Ihrem letzten Vorgang.",
+        );
+    }
     model.dialog = Some(Dialog::Undo(None));
     model.emit(Effect::Do(Job::PreviewUndo(model.last_operations.last().copied())));
 }

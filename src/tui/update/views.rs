@@ -3,7 +3,7 @@
 use super::navigate;
 use crate::Result;
 use crate::model::{Order, SavedView, limits};
-use crate::text::{excerpt, fold_case};
+use crate::text::excerpt;
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::effect::{Effect, Job};
@@ -34,10 +34,10 @@ pub fn pick(model: &mut Model) {
             "mit Filter, Spalten, Reihenfolge und Gruppen",
         );
         let usual = language.pick("the usual list", "die übliche Liste");
-        offers.extend([
-            Offer::new(save, saved, Pick::SaveView),
-            Offer::new(usual, "", Pick::UsualList),
-        ]);
+        if !model.settings.read_only {
+            offers.push(Offer::new(save, saved, Pick::SaveView));
+        }
+        offers.push(Offer::new(usual, "", Pick::UsualList));
     }
     if offers.is_empty() {
         return model.warn(
@@ -84,9 +84,7 @@ pub fn ask_for_name(model: &mut Model) {
 
 /// The command that the view has, or will have once it is saved.
 fn command_of(model: &Model, name: &str) -> Command {
-    let views = &model.config.views;
-    let index = views.iter().position(|view| fold_case(&view.name) == fold_case(name));
-    Command::View(index.unwrap_or(views.len()))
+    Command::View(model.config.view_index(name).unwrap_or(model.config.views.len()))
 }
 
 pub fn ask_for_key(model: &mut Model, name: &str) {
@@ -144,11 +142,15 @@ pub fn saved(model: &mut Model, view: SavedView) {
     model.tell(Role::Good, text);
     if model.list().source.kind == ListKind::of_view(view.list) {
         model.list_mut().view = Some(view.name.clone());
+        if model.list().source.group.as_ref().is_some_and(|group| group.value.is_some())
+            && let Ok(source) = source_of(model, &view)
+        {
+            model.list_mut().set_source(source);
+        }
     }
-    let views = &mut model.config.views;
-    match views.iter_mut().find(|known| fold_case(&known.name) == fold_case(&view.name)) {
-        Some(known) => *known = view,
-        None => views.push(view),
+    match model.config.view_index(&view.name) {
+        Some(index) => model.config.views[index] = view,
+        None => model.config.views.push(view),
     }
     if let Ok(keymap) = Keymap::new(&model.config) {
         model.settings.keymap = keymap;

@@ -195,6 +195,14 @@ fn consequences(model: &Model, confirm: &Confirm) -> Vec<String> {
             [drift.old, drift.new].map(|at| short_time_in_zone(model, at, confirm.zone));
         sentences.push(format!("{old} → {new}"));
     }
+    if let Some(timer) = model.timer().filter(|it| confirm.ids_of(Operation::Skip) == [it.id])
+        && let Some(explanation) = timer.explanation()
+    {
+        let mut times =
+            explanation.occurrences().map(|at| short_time_in_zone(model, at, confirm.zone));
+        sentences.extend(times.next().map(|at| tr!(language, "Skipped: {at}.", "Entfällt: {at}.")));
+        sentences.extend(times.next().map(|at| tr!(language, "Next: {at}.", "Danach: {at}.")));
+    }
     if let Some(also) = &confirm.consequences {
         let mut tell = |count, english, german| {
             if count > 0 {

@@ -79,7 +79,11 @@ fn picker(canvas: &mut Canvas, model: &Model, picker: &Picker, body: Rect) {
             picker.asking,
             Some(Asking::Assignment | Asking::FileToImport | Asking::FileToExport)
         );
-    let width = if is_wide { columns(body).saturating_sub(10).clamp(44, 86) } else { 44 };
+    let width = if is_wide {
+        columns(body).saturating_sub(10).clamp(44, 86)
+    } else {
+        (plain(&picker.title).width() + 2).max(44)
+    };
     let mut inside = open(canvas, body, (width, height), Role::Accent, &picker.title);
     let mut prompt = take_top(&mut inside, 1);
     canvas.append(&mut prompt, line(Role::Title, "› "));

@@ -47,6 +47,7 @@ pub fn draw(canvas: &mut Canvas, model: &Model, about: Screen, scroll: usize, ar
         [vec![strong(language.pick(english, german))], lines].concat()
     };
     let (general, special): (Vec<_>, Vec<_>) = Command::all_with(&model.config)
+        .filter(|command| !(model.settings.read_only && command.changes()))
         .partition(|command| command.works_on(Screen::Help) && !command.is_hinted_on(about));
     let (here, elsewhere): (Vec<_>, Vec<_>) =
         special.into_iter().partition(|command| command.works_on(about));

@@ -6,7 +6,7 @@ use super::canvas::{Canvas, columns, padded, take_left};
 use super::line::{Line, line, muted};
 use super::parts::{command_hint, key_hint, number};
 use super::stuck;
-use crate::model::{Remedy, Verb};
+use crate::model::{Filter, Remedy, Verb};
 use crate::tr;
 use crate::tui::command::Command;
 use crate::tui::confirm::Focus;
@@ -171,7 +171,13 @@ fn of_filter(model: &Model, prompt: &FilterPrompt) -> Vec<Hint> {
     let shown =
         prompt.completions.iter().enumerate().skip(prompt.completed.unwrap_or(0).saturating_sub(1));
     hints.extend(shown.map(|(index, text)| {
-        let term = text.trim_end().rsplit(' ').next().unwrap_or_default();
+        let term = Filter::last_term(text);
+        // Values share their key, which the prompt shows already.
+        let term = term
+            .split_once(':')
+            .map(|(_, value)| value)
+            .filter(|it| !it.is_empty())
+            .unwrap_or(term);
         line(if prompt.completed == Some(index) { Role::Strong } else { Role::Muted }, term)
     }));
     hints.into_iter().map(|hint| (hint, None)).collect()

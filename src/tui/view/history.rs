@@ -58,6 +58,7 @@ pub fn pane(model: &Model, record: &Record, space: Space, picture_rows: usize) -
 }
 
 fn title(model: &Model, key: &str) -> Line {
+    let key = words::record_label(key, model.language());
     strong(tr!(model.language(), "History of {key}", "Verlauf von {key}"))
 }
 

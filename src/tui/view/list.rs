@@ -3,10 +3,12 @@
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, columns, padded, rows, take_left, take_top, to_cells};
-use super::line::{Line, blank, first_fitting, line, muted, plain, strong, widest, wrap};
+use super::line::{
+    Line, blank, first_fitting, line, muted, paragraphs, plain, strong, widest, wrap,
+};
 use super::parts::{StateStyle, command_hint, key_of, number};
 use super::table::Table;
-use super::{clocks, groups, layout, stuck, tables};
+use super::{clocks, groups, layout, slips, stuck, tables};
 use crate::model::State;
 use crate::tr;
 use crate::tui::command::Command;
@@ -36,7 +38,8 @@ pub fn draw(canvas: &mut Canvas, model: &Model, area: Rect) {
         table(canvas, model, list, inside);
     } else if list.has_caught_up() {
         let mut place = padded(inside);
-        let lines = why_empty(model, list, columns(place));
+        let slips = slips::lines(list, model.language(), columns(place));
+        let lines = paragraphs([why_empty(model, list, columns(place)), slips]);
         take_top(&mut place, rows(inside).saturating_sub(lines.len()) / 3);
         take_left(&mut place, columns(inside).saturating_sub(widest(&lines) + 2) / 2);
         canvas.lines(place, lines);

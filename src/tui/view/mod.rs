@@ -34,6 +34,7 @@ mod report;
 mod runs;
 mod schedules;
 mod sections;
+mod slips;
 mod steps;
 mod story;
 mod story_picture;

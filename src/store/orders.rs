@@ -78,15 +78,20 @@ impl View<'_> {
         if !is_worth_trying {
             return Ok(None);
         }
-        let limit = (walk.limit * NEARBY_PER_ROW).min(MOST_NEARBY);
-        let next = self.sorted_ids(table, &cheap, context, Walk { limit, ..walk })?;
-        let page = self.sorted(
-            table,
-            self.selection(table, filter, context, Some(&next))?,
-            context,
-            walk,
-        )?;
-        Ok((page.len() == walk.limit || next.len() < limit).then_some(page))
+        let mut limit = (walk.limit * NEARBY_PER_ROW).min(MOST_NEARBY);
+        loop {
+            let next = self.sorted_ids(table, &cheap, context, Walk { limit, ..walk })?;
+            let condition = self.selection(table, filter, context, Some(&next))?;
+            let page = self.sorted(table, condition, context, walk)?;
+            if page.len() == walk.limit || next.len() < limit {
+                return Ok(Some(page));
+            }
+            // If they have filled half of the page, three times as many will probably fill it.
+            if page.len() * 2 < walk.limit || limit == MOST_NEARBY {
+                return Ok(None);
+            }
+            limit = (limit * 3).min(MOST_NEARBY);
+        }
     }
 
     /// Sorts the rows that meet `condition`, by reading them all.

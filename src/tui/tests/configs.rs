@@ -61,7 +61,7 @@ fn without_a_config_it_offers_the_stores_definitions_and_follows_them() {
     let mut console = owner.console(Config::default());
     console.press("2").hides("No workflow is defined").press("w").shows("approval");
     console.press("<esc>1n<backtab><backtab><backtab><backtab><enter>").shows("notify-lead");
-    console.press("<esc><esc>/schedule:to").shows("schedule:tokyo");
+    console.press("<esc><esc>/schedule:to").shows("tab  tokyo");
     console.press("<esc>3/tokyo<enter>").hides("Built in").press("/24x7<enter>").shows("Built in");
 
     console.press("w<enter>").hides("later");

@@ -140,6 +140,39 @@ fn command_for(model: &Model, key: Key) -> Option<Command> {
     if is_text { None } else { Some(command) }
 }
 
+fn needs_list(command: Command) -> bool {
+    use Command as C;
+    matches!(
+        command,
+        C::Report
+            | C::Open
+            | C::Mark
+            | C::MarkRange
+            | C::WhatIf
+            | C::Sort
+            | C::Columns
+            | C::GroupBy
+            | C::Export
+    )
+}
+
+fn needs_selected_row(command: Command) -> bool {
+    use Command as C;
+    command.is_tool()
+        || matches!(
+            command,
+            C::Choose
+                | C::Edit
+                | C::Duplicate
+                | C::Copy
+                | C::ShowRun
+                | C::ShowClocks
+                | C::History
+                | C::SetField
+                | C::Own(_)
+        )
+}
+
 fn must_wait(model: &Model, event: &Event) -> bool {
     use Command as C;
     let is_submitting = model.form().is_some_and(|form| form.submitting.is_some());
@@ -177,7 +210,15 @@ fn must_wait(model: &Model, event: &Event) -> bool {
         // The job before it may be the one to undo.
         (Some(C::Undo), _) => model.in_flight.jobs > 0,
         (_, Some(Dialog::Picker(_))) => {
-            let moves = matches!(key.code, KeyCode::Enter | KeyCode::Down | KeyCode::Tab);
+            let moves = matches!(
+                key.code,
+                KeyCode::Enter
+                    | KeyCode::Tab
+                    | KeyCode::Down
+                    | KeyCode::Up
+                    | KeyCode::PageDown
+                    | KeyCode::PageUp
+            );
             moves && awaits(Query::finds_offers)
         }
         (_, Some(Dialog::Filter(_))) => {
@@ -211,35 +252,8 @@ fn must_wait(model: &Model, event: &Event) -> bool {
         }
         // The view that is being saved may be the next to open.
         (Some(C::Views), _) => model.in_flight.jobs > 0,
-        (
-            Some(
-                C::Report
-                | C::Open
-                | C::Mark
-                | C::MarkRange
-                | C::WhatIf
-                | C::Sort
-                | C::Columns
-                | C::GroupBy
-                | C::Export,
-            ),
-            _,
-        ) => !model.list().has_caught_up(),
-        (Some(command), _)
-            if command.is_tool()
-                || matches!(
-                    command,
-                    C::Choose
-                        | C::Edit
-                        | C::Duplicate
-                        | C::Copy
-                        | C::ShowRun
-                        | C::ShowClocks
-                        | C::History
-                        | C::SetField
-                        | C::Own(_)
-                ) =>
-        {
+        (Some(command), _) if needs_list(command) => !model.list().has_caught_up(),
+        (Some(command), _) if needs_selected_row(command) => {
             lacks_row
                 || awaits(|query| {
                     matches!(

@@ -26,7 +26,7 @@ pub fn done(model: &mut Model, outcome: Result<Outcome>) {
         Ok(Outcome::Exported { rows, file }) => return files::exported(model, rows, &file),
         Ok(Outcome::ViewSaved(view)) => return super::views::saved(model, *view),
         Ok(Outcome::RecordsSet { done, spared, refused }) => {
-            set_field::done(model, done, spared, &refused)
+            set_field::done(model, done, spared, &refused);
         }
         Ok(Outcome::Imported(import, verdict)) => files::imported(model, import, &verdict),
         Ok(Outcome::Undone(undone)) => undo::done(model, &undone),

@@ -51,7 +51,10 @@ pub enum Cycle {
 impl Cycle {
     pub(crate) fn named(name: &str) -> Option<Self> {
         const NAMES: [(Cycle, &[&str]); 5] = [
-            (Cycle::Day, &["day", "daily", "tag", "täglich"]),
+            (
+                Cycle::Day,
+                &["day", "daily", "working day", "business day", "tag", "täglich", "arbeitstag"],
+            ),
             (Cycle::Week, &["week", "weekly", "woche", "wöchentlich"]),
             (Cycle::Month, &["month", "monthly", "monat", "monatlich"]),
             (Cycle::Quarter, &["quarter", "quarterly", "quartal"]),

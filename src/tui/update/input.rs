@@ -214,6 +214,7 @@ fn must_wait(model: &Model, event: &Event) -> bool {
                 key.code,
                 KeyCode::Enter
                     | KeyCode::Tab
+                    | KeyCode::BackTab
                     | KeyCode::Down
                     | KeyCode::Up
                     | KeyCode::PageDown

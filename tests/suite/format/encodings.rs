@@ -97,6 +97,20 @@ fn the_stored_json_stays_as_it_is() {
     insta::assert_snapshot!(stored);
 }
 
+#[test]
+fn the_stored_json_of_series_stays_as_it_is() {
+    let desk = TestStore::new(CONFIG);
+    desk.add(json!({ "every": "2h", "times": 9, "missed": "skip" }));
+    desk.add(json!({ "every": "day", "time": "16:30", "schedule": "desk", "action": "note" }));
+    desk.add(json!({ "every": "3wd", "time": "close", "schedule": "desk", "until": "2027-06-30" }));
+    desk.add(json!({ "every": "month", "day": -1, "schedule": "desk", "workflow": "all" }));
+    desk.add(
+        json!({ "cron": "0 9 3 * *", "closed": "previous", "schedule": "desk", "missed": "all" }),
+    );
+    desk.tick_at("2027-03-02T16:00:00Z");
+    insta::assert_snapshot!(stored_json(&desk, &[("plans", "spec"), ("timers", "details")]));
+}
+
 /// The numbers are those that the first release stored.
 #[test]
 fn a_timers_fingerprint_stays_as_it_is() {

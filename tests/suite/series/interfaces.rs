@@ -22,6 +22,10 @@ fn when_lists_and_explains_occurrences() {
     let text = stdout(&sandbox.run(&with(&["when"])));
     assert!(text.contains("Fri 28 May 2066 15:00 EDT, since Mon 31 May is Memorial Day"), "{text}");
     assert_eq!(sandbox.json(&["when", "--duration", "1h"])[0].get("occurrences"), None);
+    for every in ["day", "Working day", "Arbeitstag"] {
+        let options = ["when", "--every", every, "--schedule", "desk", "--start=2066-05-29"];
+        assert!(stdout(&sandbox.run(&options)).contains("Fires Tue 1 Jun 2066"), "{every}");
+    }
 }
 
 #[test]

@@ -8,7 +8,6 @@ import argparse
 import fcntl
 import os
 import pty
-import re
 import select
 import struct
 import termios
@@ -122,28 +121,20 @@ def render(screen, palette):
     return image
 
 
-def select_a_timer_that_spans_days(console):
-    for _ in range(40):
-        if any(len(re.findall(r"\b[A-Z][a-z]{2} \d+\b", line)) >= 6 for line in console.screen.display):
-            return
-        console.press("j", 0.2)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default=ROOT / "target/release/waitdeck")
     parser.add_argument("--out", default=ROOT / "assets/console.png")
     parser.add_argument("--background", choices=PALETTES, default="dark")
-    parser.add_argument("--size", default="110x38")
-    parser.add_argument("--keys", default="", help="pressed in place of selecting a timer")
+    parser.add_argument("--size", default="120x26")
+    parser.add_argument("--keys", default="5jjjjjj", help="pressed before the picture is taken")
     options = parser.parse_args()
     os.environ.update(TZ="Europe/Berlin", LC_ALL="en_GB.UTF-8")
     console = Console([str(options.binary), "demo"], *map(int, options.size.split("x")))
-    console.watch(4)
-    if options.keys:
-        console.press(options.keys)
-    else:
-        select_a_timer_that_spans_days(console)
+    console.watch(1.5)
+    for key in options.keys:
+        console.press(key, 0.15)
+    console.watch(0.5)
     render(console.screen, options.background).save(options.out, optimize=True)
     console.close()
 

@@ -116,7 +116,7 @@ fn queries() -> Vec<Feature> {
         )
         .console(|_| Ok(steps(&[(&filter_keys("absent"), "Nothing matches")]))),
         Feature::new("stuck", "stuck", ("GET /v1/stuck", ""), |it| Ok(it.stuck(100)?))
-            .keys(&[("!", "retry the timer")]),
+            .keys(&[("!", "edit the timer")]),
         Feature::new(
             "forecast",
             "forecast week",

@@ -20,7 +20,7 @@ const TROUBLES: [&str; 8] = [
 ];
 
 /// Each is a title, a filter and an order.
-const QUERIES: [(&str, &str, &str); 20] = [
+const QUERIES: [(&str, &str, &str); 25] = [
     ("A word in no ticket", "absent", "due"),
     ("A word in one ticket of 12", "printer", "due"),
     ("A word in one ticket of 1,000", "is:live site-417", "due"),
@@ -41,6 +41,11 @@ const QUERIES: [(&str, &str, &str); 20] = [
     ("By work left", "is:live", "left"),
     ("By progress", "is:live", "-progress"),
     ("By a field, with the ended", "", ".owner"),
+    ("By start, with the ended", "", "started"),
+    ("By work left, with the ended", "", "-left"),
+    ("By progress, with the ended", "", "progress"),
+    ("The ended by name", "is:ended", "name"),
+    ("One in 20 by start, with the ended", ".priority:P1", "started"),
 ];
 
 /// Gives each timer the record of a ticket, numbered from `first`.

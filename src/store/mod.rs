@@ -36,7 +36,7 @@ mod locks;
 mod migrations;
 mod open;
 mod orders;
-mod progress_order;
+mod places;
 mod prune;
 mod queue;
 mod ranking;

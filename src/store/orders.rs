@@ -7,8 +7,10 @@ use super::columns::sql_count;
 use super::condition::Where;
 use super::fields::Table;
 use super::filters::FilterContext;
+use super::places::Places;
 use super::ranking::{Ranking, Walk, direction};
 use super::search::{Access, access, is_indexed};
+use super::selection::is_only_for_live;
 use crate::Result;
 use crate::model::{Cursor, Filter, OrderKey, Term, Test};
 
@@ -43,6 +45,9 @@ impl View<'_> {
             (Table::Timers, OrderKey::State) if access(filter) == Access::Indexed => {
                 self.timers_by_state(filter, context, walk)
             }
+            (Table::Timers, OrderKey::Started | OrderKey::Left | OrderKey::Progress) => {
+                self.timers_by_place(filter, context, walk)
+            }
             (Table::Runs, OrderKey::Due) => self.runs_by_next_move(filter, context, walk),
             (Table::Clocks, OrderKey::Due) => self.clocks_by_due(filter, context, walk),
             (_, key) => {
@@ -55,6 +60,32 @@ impl View<'_> {
                 )
             }
         }
+    }
+
+    /// Reads all timers that match, unless those are many and the index can pass over ended ones.
+    fn timers_by_place(
+        &self,
+        filter: &Filter,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Vec<i64>> {
+        let found = self.search(Table::Timers, filter, context)?;
+        let are_few = match &found {
+            Some(found) if self.are_few(found.ids.count() as u64)? => true,
+            _ => self.has_few_candidates(filter, context)?,
+        };
+        let reads_history =
+            !are_few && !is_only_for_live(Table::Timers, filter) && access(filter) != Access::Named;
+        if reads_history
+            && let Some(page) = self.timers_by_ranges(filter, found.as_ref(), context, walk)?
+        {
+            return Ok(page);
+        }
+        let condition = match found {
+            Some(found) => self.among_found(Table::Timers, found, context, true)?,
+            None => self.narrowed(filter, context, true)?,
+        };
+        self.sorted(Table::Timers, condition, context, walk)
     }
 
     /// Tries only the next few rows, in an order that gives them without a scan. For a filter that
@@ -106,6 +137,12 @@ impl View<'_> {
         match (&walk.order.key, table) {
             (OrderKey::Id, _) => self.sorted_by_id(table, condition, walk),
             (OrderKey::State, _) => self.ranked(table, "id, state", &condition, walk, by_number),
+            (OrderKey::Started | OrderKey::Left | OrderKey::Progress, Table::Timers) => {
+                let mut ranking = Ranking::new(walk);
+                Places::new(*self, walk.order)
+                    .each("timers", &condition, |it| ranking.offer(it))?;
+                Ok(ranking.into_ids())
+            }
             (OrderKey::Started, _) => {
                 self.ranked(table, "id, started", &condition, walk, by_number)
             }
@@ -119,7 +156,6 @@ impl View<'_> {
                     Ok(Cursor::at(row.get(1)?, row.get(2)?, row.get(0)?))
                 })
             }
-            (_, Table::Timers) => self.timers_by_progress(&condition, walk),
             (_, Table::Runs) => Ok(self.ranked_runs(&condition, context, walk)?.into_ids()),
             (OrderKey::Due, _) => self.clocks_by_position(condition, walk),
             (OrderKey::Left | OrderKey::Progress, _) => self.clocks_by_share(&condition, walk),

@@ -12,7 +12,9 @@ use super::filters::{FilterContext, numbers, within};
 use super::timers::COLUMNS;
 use super::tx::array;
 use crate::Result;
-use crate::model::{Filter, FilterKey, Flag, RunId, State, Term, Test, Timer, TimerId};
+use crate::model::{
+    Filter, FilterKey, Flag, RunId, State, StateCounts, Term, Test, Timer, TimerId,
+};
 
 /// The longest list of ids that is looked up in place of a scan. Looking a row up costs about as
 /// much as passing eight in a scan, and much more once the list outgrows the page cache, as it does
@@ -96,7 +98,58 @@ pub fn access(filter: &Filter) -> Access {
     }
 }
 
+fn due_clause(filter: &Filter, context: &FilterContext) -> Option<String> {
+    filter.required().find_map(|test| match test {
+        Test::Time(FilterKey::Due, from, to) => Some(within("due", *from, *to, context.now)),
+        _ => None,
+    })
+}
+
+/// Gives the clause by which the index on state and due time finds all timers that may match.
+fn candidates(filter: &Filter, context: &FilterContext) -> String {
+    let states = numbers(possible_states(filter).iter().map(|state| state.code()));
+    format!("state IN ({states}) AND {}", due_clause(filter, context).as_deref().unwrap_or("1"))
+}
+
+fn timers_in_states(filter: &Filter, counts: &StateCounts) -> u64 {
+    possible_states(filter).into_iter().map(|state| counts.of(state)).sum()
+}
+
 impl View<'_> {
+    /// Tells whether it pays to look up each timer that the index on state and due time allows.
+    pub(super) fn has_few_candidates(
+        &self,
+        filter: &Filter,
+        context: &FilterContext,
+    ) -> Result<bool> {
+        let count = if due_clause(filter, context).is_some() {
+            let candidates = candidates(filter, context);
+            let first = format!("SELECT 1 FROM timers WHERE {candidates} LIMIT {MOST_LISTED}");
+            self.count(&format!("SELECT count(*) FROM ({first})"), [])?
+        } else {
+            timers_in_states(filter, &self.state_counts()?)
+        };
+        self.are_few(count)
+    }
+
+    /// Tells whether looking up this many timers costs less than a scan.
+    pub(super) fn are_few(&self, timers: u64) -> Result<bool> {
+        Ok(timers < MOST_LISTED.min(self.state_counts()?.total() / 8))
+    }
+
+    /// Lists the timers that a filter about states alone leaves out, if those are the fewer.
+    pub(super) fn few_left_out(&self, filter: &Filter) -> Result<Option<Vec<TimerId>>> {
+        let counts = self.state_counts()?;
+        let is_most = timers_in_states(filter, &counts) * 2 > counts.total();
+        if !is_most || !filter.terms.iter().all(is_about_state_only) {
+            return Ok(None);
+        }
+        let possible = possible_states(filter);
+        let others = State::VARIANTS.iter().filter(|state| !possible.contains(state));
+        let others = numbers(others.map(|state| state.code()));
+        self.column(&format!("SELECT id FROM timers WHERE state IN ({others})"), []).map(Some)
+    }
+
     /// Reads and visits every timer that meets `condition`.
     pub(super) fn scan(&self, condition: &Where, mut visit: impl FnMut(Timer)) -> Result<()> {
         self.each(
@@ -119,29 +172,16 @@ impl View<'_> {
         needs_rows: bool,
     ) -> Result<Where> {
         let mut condition = self.timer_condition(filter, context)?;
-        let states = possible_states(filter);
         let counts = self.state_counts()?;
-        let due = filter.required().find_map(|test| match test {
-            Test::Time(FilterKey::Due, from, to) => Some(within("due", *from, *to, context.now)),
-            _ => None,
-        });
-        let in_states: u64 = states.iter().map(|state| counts.of(*state)).sum();
-        if access(filter) == Access::Named || (due.is_none() && in_states * 2 > counts.total()) {
+        let is_most = timers_in_states(filter, &counts) * 2 > counts.total();
+        if access(filter) == Access::Named || (due_clause(filter, context).is_none() && is_most) {
             return Ok(condition);
         }
-        let is_only_live = states.iter().all(|state| !state.has_ended());
-        let states = numbers(states.iter().map(|state| state.code()));
-        let candidates = format!("state IN ({states}) AND {}", due.as_deref().unwrap_or("1"));
-        let count = || {
-            if due.is_none() {
-                return Ok(in_states);
-            }
-            let first = format!("SELECT 1 FROM timers WHERE {candidates} LIMIT {MOST_LISTED}");
-            self.count(&format!("SELECT count(*) FROM ({first})"), [])
-        };
+        let is_only_live = possible_states(filter).iter().all(|state| !state.has_ended());
+        let candidates = candidates(filter, context);
         let narrower = if access(filter) == Access::Indexed && !needs_rows {
             candidates
-        } else if count()? < MOST_LISTED.min(counts.total() / 8) {
+        } else if self.has_few_candidates(filter, context)? {
             format!("id IN (SELECT id FROM timers WHERE {candidates})")
         } else if is_only_live && let Some(first) = self.before_live_rows(Table::Timers)? {
             format!("id >= {}", condition.bind(first))
@@ -155,8 +195,7 @@ impl View<'_> {
 
     pub fn count_timers(&self, filter: &Filter, context: &FilterContext) -> Result<u64> {
         if filter.terms.iter().all(is_about_state_only) {
-            let counts = self.state_counts()?;
-            return Ok(possible_states(filter).into_iter().map(|state| counts.of(state)).sum());
+            return Ok(timers_in_states(filter, &self.state_counts()?));
         }
         let condition = self.matching(Table::Timers, filter, context, false)?;
         self.count(&format!("SELECT count(*) FROM timers WHERE {condition}"), condition.params())

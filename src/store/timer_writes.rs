@@ -167,7 +167,7 @@ impl Tx<'_> {
             }
             ids.setup
         };
-        if saved.state.has_ended() && !timer.state.has_ended() {
+        if saved.state.has_ended() {
             self.note_changed_row(Table::Timers, timer.id)?;
         }
         self.tally.count((saved.setup, saved.state), -1);

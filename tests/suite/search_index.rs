@@ -176,6 +176,54 @@ fn lists_are_the_same_with_a_fresh_index_a_stale_one_and_none() {
     }
 }
 
+/// Three blocks have mostly ended, and the fourth is mostly live.
+#[test]
+fn a_history_is_sorted_as_if_every_timer_were_read() {
+    let desk = TestStore::new("");
+    let (service, mut random) = (&desk.service, Rng::with_seed(11));
+    let timers = (0..14_000).map(|n| {
+        let is_long = n > 12_300 || random.u32(..50) == 0;
+        let start = service.now() - Duration::seconds(random.i64(0..90_000));
+        let seconds = random.u32(1..900_000) + if is_long { 3_000_000 } else { 0 };
+        let schedule = ["office", "24x7"][n % 2];
+        let name = ["call", "mail", "visit"][n % 3];
+        request(json!({ "name": name, "start": start, "duration": format!("{seconds}s"), "schedule": schedule }))
+    });
+    service.create_all(&timers.collect::<Vec<_>>()).unwrap();
+    let operate = |operation: Operation, filter: &str, every: usize| {
+        let ids: Vec<_> = desk.matching(filter).into_iter().step_by(every).collect();
+        assert!(!service.operate(operation, &ids, None).unwrap().done.is_empty());
+    };
+    operate(Operation::Pause, "is:live", 101);
+    desk.clock.advance(Duration::days(45));
+    service.tick().unwrap();
+    operate(Operation::Cancel, "is:live", 5);
+    service.update_search_index().unwrap();
+    assert_eq!(count(&desk, "search_ranges"), 4 * 3);
+    service.undo(None, None).unwrap();
+    operate(Operation::Cancel, "is:live", 7);
+
+    for text in ["", "is:ended", "-visit", "schedule:office -state:finished"] {
+        let filter = Filter::parse(text, Subject::Timers, Zone::UTC).unwrap();
+        let by_id = Order::parse("id", Subject::Timers, service.now()).unwrap();
+        let all = service.list_timers(&filter, &by_id, &Page::First, 20_000).unwrap();
+        for sort in ["started", "left", "progress", "name"] {
+            let order = Order::parse(sort, Subject::Timers, service.now()).unwrap();
+            let mut places: Vec<_> =
+                all.iter().map(|row| order.timer_cursor(&row.item, &row.fields)).collect();
+            places.sort();
+            let (list, count) = ((Subject::Timers, &filter, &order), places.len());
+            assert_eq!(page(service, list, &Page::First), places[..7], "{text} by {sort}");
+            assert_eq!(page(service, list, &Page::Last), places[count - 7..], "{text} by {sort}");
+            for at in [7, count / 2, count - 200] {
+                let after = page(service, list, &Page::After(places[at].clone()));
+                let before = page(service, list, &Page::Before(places[at].clone()));
+                assert_eq!([before, after], [&places[at - 7..at], &places[at + 1..at + 8]]);
+            }
+        }
+    }
+}
+
 #[test]
 fn the_engine_builds_it_and_takes_out_what_was_deleted() {
     let desk = TestStore::new("");

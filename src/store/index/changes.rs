@@ -76,7 +76,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// Notes a row that has another name or record, or is live again.
+    /// Notes a row that has another name or record, or that changes after it has ended.
     pub(in crate::store) fn note_changed_row(&self, table: Table, id: i64) -> Result<()> {
         if self.has_index(table)? { self.note(table, id, false) } else { Ok(()) }
     }

@@ -21,6 +21,13 @@ pub struct Found {
     pub rest: Filter,
 }
 
+/// A term that is looked for in one part after another.
+struct Sought<'a> {
+    term: &'a Term,
+    /// The part before had it. Then asking the Bloom filter would probably only cost time.
+    is_likely: bool,
+}
+
 /// Whether the index, which has all text in lower case, gives what SQL would.
 fn is_answered(term: &Term) -> bool {
     match &term.test {
@@ -53,9 +60,11 @@ impl View<'_> {
         terms.sort_by_key(|term| (term.negated, matches!(term.test, Test::Word(_))));
         let mut ids = IdSet::up_to(coverage.last_row.max(coverage.until));
         let mut unknown = coverage.changed;
+        let mut sought: Vec<_> =
+            terms.iter().map(|term| Sought { term, is_likely: false }).collect();
         for stored in self.parts(table, is_only_for_live(table, filter))? {
             let first = stored.part.first_row();
-            ids.add_block(first, &self.rows_passing(&stored, &terms)?);
+            ids.add_block(first, &self.rows_passing(&stored, &mut sought)?);
             if stored.left_out != NO_ROWS {
                 unknown.extend(part::offsets(&stored.left_out).map(|at| first + i64::from(at)));
             }
@@ -78,17 +87,24 @@ impl View<'_> {
         Ok(Some(Found { ids, rest: Filter { terms: rest } }))
     }
 
-    fn rows_passing(&self, stored: &StoredPart, terms: &[Term]) -> Result<Rows> {
+    fn rows_passing(&self, stored: &StoredPart, sought: &mut [Sought]) -> Result<Rows> {
         let mut passing = stored.members;
-        for term in terms {
+        for Sought { term, is_likely } in sought {
             if passing == NO_ROWS {
                 break;
             }
+            let is_worth_reading =
+                |text: &str| Ok(*is_likely || self.may_contain(stored.part, text)?);
             let found = match &term.test {
-                Test::Word(word) => self.rows_with_word(stored.part, &fold_case(word))?,
-                Test::Field(path, values) => self.rows_with_value(stored.part, path, values)?,
-                _ => continue,
+                Test::Word(word) if is_worth_reading(&fold_case(word))? => {
+                    self.rows_with_word(stored.part, &fold_case(word))?
+                }
+                Test::Field(path, values) => {
+                    self.rows_with_value(stored.part, path, values, is_worth_reading)?
+                }
+                _ => NO_ROWS,
             };
+            *is_likely = found != NO_ROWS;
             for (passing, found) in passing.iter_mut().zip(found) {
                 *passing &= if term.negated { !found } else { found };
             }
@@ -98,9 +114,6 @@ impl View<'_> {
 
     fn rows_with_word(&self, part: Part, word: &str) -> Result<Rows> {
         let mut found = NO_ROWS;
-        if !self.may_contain(part, word)? {
-            return Ok(found);
-        }
         let finder = Finder::new(word);
         let sql = formatcp!("{} WHERE part = ?1 AND letters & ?2 = ?2", Column::SELECT);
         self.each(sql, [part.id(), letters_in(word.as_bytes())], |row| {
@@ -114,10 +127,16 @@ impl View<'_> {
     }
 
     /// The result may have bits for ids that are not in the part.
-    fn rows_with_value(&self, part: Part, path: &str, values: &[String]) -> Result<Rows> {
+    fn rows_with_value(
+        &self,
+        part: Part,
+        path: &str,
+        values: &[String],
+        is_worth_reading: impl Fn(&str) -> Result<bool>,
+    ) -> Result<Rows> {
         let mut possible = Vec::new();
         for value in values.iter().filter(|value| !value.is_empty()).map(|value| fold_case(value)) {
-            if self.may_contain(part, &value)? {
+            if is_worth_reading(&value)? {
                 possible.push(value);
             }
         }

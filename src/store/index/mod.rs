@@ -15,6 +15,7 @@ mod grams;
 mod id_set;
 mod look_up;
 mod part;
+mod ranges;
 mod sort;
 mod upkeep;
 

@@ -95,12 +95,20 @@ impl View<'_> {
         let Some(coverage) = self.coverage(table)? else { return Ok(None) };
         let mut parts = self.parts(table, is_only_for_live(table, filter))?;
         let mut known = IdSet::up_to(coverage.last_row);
-        if filter.is_empty() && !self.may_hold_deleted_rows(table)? {
+        let left_out = match table {
+            _ if self.may_hold_deleted_rows(table)? => None,
+            Table::Timers => self.few_left_out(filter)?,
+            _ => filter.is_empty().then(Vec::new),
+        };
+        if let Some(left_out) = left_out {
             for stored in &parts {
                 known.add_block(stored.part.first_row(), &stored.members);
                 known.add_block(stored.part.first_row(), &stored.left_out);
             }
             (coverage.until + 1..=coverage.last_row).for_each(|id| known.set(id, true));
+            for id in left_out {
+                known.set(id, false);
+            }
         } else {
             let condition = self.matching(table, filter, context, false)?;
             let sql = format!("SELECT id FROM {} WHERE {condition}", table.name());

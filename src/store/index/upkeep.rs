@@ -75,10 +75,11 @@ impl Store {
 
     fn build(&self, table: Table, block: i64, progress: Progress) -> Result<()> {
         let (first, last) = (block * BLOCK, (block + 1) * BLOCK - 1);
-        let (parts, until, last_change) = self.read(|view| {
+        let (parts, ranges, until, last_change) = self.read(|view| {
             let last_change: Option<i64> = view.value("SELECT max(id) FROM search_changes", [])?;
             let until = progress.until.max(last.min(view.last_row(table)?));
-            Ok((view.read_block(table, block)?, until, last_change))
+            let ranges = (table == Table::Timers).then(|| view.read_ranges(block)).transpose()?;
+            Ok((view.read_block(table, block)?, ranges, until, last_change))
         })?;
         self.write(CommitMode::Bulk, |tx| {
             let sql =
@@ -88,6 +89,9 @@ impl Store {
                 return Ok(());
             }
             parts.iter().try_for_each(|part| tx.save_part(part))?;
+            if let Some(ranges) = &ranges {
+                tx.save_ranges(block, ranges)?;
+            }
             let sql =
                 "DELETE FROM search_changes WHERE list = ? AND row BETWEEN ? AND ? AND +id <= ?";
             tx.execute(sql, params![table.list(), first, last, last_change]).map(drop)
@@ -167,7 +171,7 @@ impl Tx<'_> {
     pub(in crate::store) fn clear_index(&mut self) -> Result<()> {
         Ok(self.db.execute_batch(
             "DELETE FROM search_lists; DELETE FROM search_parts; DELETE FROM search_columns;
-             DELETE FROM search_grams; DELETE FROM search_changes;",
+             DELETE FROM search_grams; DELETE FROM search_ranges; DELETE FROM search_changes;",
         )?)
     }
 }

@@ -271,6 +271,17 @@ CREATE TABLE search_grams (
     bits BLOB NOT NULL
 ) STRICT;
 
+-- The lowest and the highest place of a block's ended timers in one order, each with its timer.
+CREATE TABLE search_ranges (
+    sort     INTEGER NOT NULL,
+    block    INTEGER NOT NULL,
+    low      INTEGER NOT NULL,
+    low_row  INTEGER NOT NULL,
+    high     INTEGER NOT NULL,
+    high_row INTEGER NOT NULL,
+    PRIMARY KEY (sort, block)
+) STRICT, WITHOUT ROWID;
+
 -- What the index does not know yet: a record, or a row of a list.
 CREATE TABLE search_changes (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -23,6 +23,9 @@ pub struct Options {
     /// Ended timers for each waiting one, in those two parts
     #[arg(long, default_value_t = 10)]
     pub history: usize,
+    /// Gives the ended tickets of `search` random starts, in place of rising ones.
+    #[arg(long)]
+    pub shuffled: bool,
     /// Tickets in a run. Their growth is measured from as many to ten times as many
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(100..))]
     pub tickets: u32,

@@ -3,20 +3,40 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 use waitdeck::calendar::Zone;
+use waitdeck::clock::Duration;
 use waitdeck::model::{Filter, Order, Page, Subject};
 
 use crate::figures::{figure, medians, poll, table_head, timed};
+use crate::lateness::now;
 use crate::product::Store;
 use crate::{Options, Result, workload};
 
 const PAGE: usize = 50;
+/// The ended tickets were opened one after another in this time.
+const HISTORY_SECONDS: f64 = 270.0 * 86400.0;
 const THINGS: [&str; 12] = [
-    "Printer", "VPN", "Laptop", "Mailbox", "Badge", "Payroll export", "Wi-Fi", "Drucker",
-    "Calendar", "Phone", "Shared drive", "Invoice run",
+    "Printer",
+    "VPN",
+    "Laptop",
+    "Mailbox",
+    "Badge",
+    "Payroll export",
+    "Wi-Fi",
+    "Drucker",
+    "Calendar",
+    "Phone",
+    "Shared drive",
+    "Invoice run",
 ];
 const TROUBLES: [&str; 8] = [
-    "is slow", "fails after update", "needs replacing", "gives wrong totals", "lässt sich nicht öffnen",
-    "is locked", "asks for a password", "is down",
+    "is slow",
+    "fails after update",
+    "needs replacing",
+    "gives wrong totals",
+    "lässt sich nicht öffnen",
+    "is locked",
+    "asks for a password",
+    "is down",
 ];
 
 /// Each is a title, a filter and an order.
@@ -70,8 +90,16 @@ pub fn run(options: &Options) -> Result<usize> {
     let size = options.sizes.last().copied().unwrap_or_default();
     let store = Store::new(options, &workload::config(0, false))?;
     let server = store.serve()?;
+    let began = now() - Duration::days(300);
     for round in 0..options.history {
-        store.import(with_tickets(workload::ended(size), round * size))?;
+        let history = workload::ended(size).zip(round * size..).map(|(mut timer, number)| {
+            if !options.shuffled {
+                let share = number as f64 / (options.history * size) as f64;
+                timer["start"] = json!(began + Duration::seconds((share * HISTORY_SECONDS) as i64));
+            }
+            timer
+        });
+        store.import(with_tickets(history, round * size))?;
         poll("the history", || Ok(server.expect_timers("finished", (round + 1) * size).is_ok()))?;
     }
     store.import(with_tickets(workload::scattered(size, 1), options.history * size))?;

@@ -68,7 +68,7 @@ impl View<'_> {
             if ids.len() == walk.limit || possible_states(&narrower).is_empty() {
                 continue;
             }
-            let Some(found) = self.search(Table::Timers, &narrower, context)? else {
+            let Some(search) = self.begin_search(Table::Timers, &narrower, context)? else {
                 return self.sorted(
                     Table::Timers,
                     self.narrowed(filter, context, false)?,
@@ -77,14 +77,17 @@ impl View<'_> {
                 );
             };
             let rest = Walk { limit: walk.limit - ids.len(), ..walk };
-            ids.extend(self.found_by_due(found, context, rest)?);
+            ids.extend(match flag {
+                Flag::Ended => self.ended_by_due(search, context, rest)?,
+                _ => self.found_by_due(search.finish()?, context, rest)?,
+            });
         }
         Ok(ids)
     }
 
     /// Where many were found, the page is mostly near. It is looked for until that has cost as much
     /// as reading them all.
-    fn found_by_due(
+    pub(super) fn found_by_due(
         &self,
         found: Found,
         context: &FilterContext,

@@ -137,11 +137,12 @@ impl View<'_> {
         match (&walk.order.key, table) {
             (OrderKey::Id, _) => self.sorted_by_id(table, condition, walk),
             (OrderKey::State, _) => self.ranked(table, "id, state", &condition, walk, by_number),
-            (OrderKey::Started | OrderKey::Left | OrderKey::Progress, Table::Timers) => {
-                let mut ranking = Ranking::new(walk);
-                Places::new(*self, walk.order)
-                    .each("timers", &condition, |it| ranking.offer(it))?;
-                Ok(ranking.into_ids())
+            (
+                OrderKey::Due | OrderKey::Started | OrderKey::Left | OrderKey::Progress,
+                Table::Timers,
+            ) => {
+                let places = Places::new(*self).of("timers", &condition, walk)?;
+                Ok(places.iter().map(|place| place.id).collect())
             }
             (OrderKey::Started, _) => {
                 self.ranked(table, "id, started", &condition, walk, by_number)
@@ -150,11 +151,6 @@ impl View<'_> {
                 let mut ranking = Ranking::new(walk);
                 self.rank_by_text(table, condition, &mut ranking)?;
                 Ok(ranking.into_ids())
-            }
-            (OrderKey::Due, Table::Timers) => {
-                self.ranked(table, "id, state, due", &condition, walk, |row| {
-                    Ok(Cursor::at(row.get(1)?, row.get(2)?, row.get(0)?))
-                })
             }
             (_, Table::Runs) => Ok(self.ranked_runs(&condition, context, walk)?.into_ids()),
             (OrderKey::Due, _) => self.clocks_by_position(condition, walk),

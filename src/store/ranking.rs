@@ -76,16 +76,9 @@ impl<'a> Ranking<'a> {
         if !self.wants(&cursor) {
             return;
         }
-        self.kept.push(cursor);
-        if self.kept.len() > self.walk.limit.saturating_mul(2) {
-            self.cut();
-        }
-    }
-
-    /// Drops the rows that are beyond the page, and so learns where it ends.
-    pub fn cut(&mut self) {
         let walk = self.walk;
-        if self.kept.len() > walk.limit {
+        self.kept.push(cursor);
+        if self.kept.len() > walk.limit.saturating_mul(2) {
             self.kept.select_nth_unstable_by(walk.limit, |a, b| walk.compare(a, b));
             self.kept.truncate(walk.limit + 1);
             self.cutoff = self.kept.pop();

@@ -5,8 +5,8 @@ use super::clock_lists::for_clocks;
 use super::condition::Where;
 use super::fields::Table;
 use super::filters::FilterContext;
-use super::index::Found;
-use super::search::{Access, access, possible_states};
+use super::index::{Found, Search};
+use super::search::possible_states;
 use crate::Result;
 use crate::model::{Filter, Flag, Test};
 
@@ -37,18 +37,14 @@ impl View<'_> {
         }
     }
 
-    /// Asks the search index, unless a term names the rows by itself.
+    /// Gives all that the search index finds, if it can tell.
     pub(super) fn search(
         &self,
         table: Table,
         filter: &Filter,
         context: &FilterContext,
     ) -> Result<Option<Found>> {
-        if access(filter) == Access::Named {
-            Ok(None)
-        } else {
-            self.look_up(table, filter, context)
-        }
+        self.begin_search(table, filter, context)?.map(Search::finish).transpose()
     }
 
     /// Gives the cheapest condition for a query that reads all rows that match. `needs_rows` says

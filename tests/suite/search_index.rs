@@ -183,10 +183,10 @@ fn a_history_is_sorted_as_if_every_timer_were_read() {
     let (service, mut random) = (&desk.service, Rng::with_seed(11));
     let timers = (0..14_000).map(|n| {
         let is_long = n > 12_300 || random.u32(..50) == 0;
-        let start = service.now() - Duration::seconds(random.i64(0..90_000));
-        let seconds = random.u32(1..900_000) + if is_long { 3_000_000 } else { 0 };
+        let start = service.now() + Duration::seconds(i64::try_from(n).unwrap() * 100 - random.i64(0..90_000));
+        let seconds = random.u32(1..100_000) + if is_long { 4_000_000 } else { 0 };
         let schedule = ["office", "24x7"][n % 2];
-        let name = ["call", "mail", "visit"][n % 3];
+        let name = if n % 41 == 0 { "rare" } else { ["call", "mail", "visit"][n % 3] };
         request(json!({ "name": name, "start": start, "duration": format!("{seconds}s"), "schedule": schedule }))
     });
     service.create_all(&timers.collect::<Vec<_>>()).unwrap();
@@ -199,15 +199,15 @@ fn a_history_is_sorted_as_if_every_timer_were_read() {
     service.tick().unwrap();
     operate(Operation::Cancel, "is:live", 5);
     service.update_search_index().unwrap();
-    assert_eq!(count(&desk, "search_ranges"), 4 * 3);
+    assert_eq!(count(&desk, "search_ranges"), 4 * 4);
     service.undo(None, None).unwrap();
     operate(Operation::Cancel, "is:live", 7);
 
-    for text in ["", "is:ended", "-visit", "schedule:office -state:finished"] {
+    for text in ["", "is:ended", "-visit", "rare", "schedule:office -state:finished"] {
         let filter = Filter::parse(text, Subject::Timers, Zone::UTC).unwrap();
         let by_id = Order::parse("id", Subject::Timers, service.now()).unwrap();
         let all = service.list_timers(&filter, &by_id, &Page::First, 20_000).unwrap();
-        for sort in ["started", "left", "progress", "name"] {
+        for sort in ["due", "started", "left", "progress", "name"] {
             let order = Order::parse(sort, Subject::Timers, service.now()).unwrap();
             let mut places: Vec<_> =
                 all.iter().map(|row| order.timer_cursor(&row.item, &row.fields)).collect();

@@ -1,5 +1,7 @@
 //! Finds the rows that pass a filter's words and field terms.
 
+use std::collections::BTreeMap;
+
 use const_format::formatcp;
 use memchr::memmem::Finder;
 use rusqlite::params;
@@ -12,6 +14,7 @@ use crate::model::{Filter, Term, Test};
 use crate::store::View;
 use crate::store::fields::Table;
 use crate::store::filters::FilterContext;
+use crate::store::search::{Access, access};
 use crate::store::selection::is_only_for_live;
 use crate::text::fold_case;
 
@@ -22,10 +25,58 @@ pub struct Found {
 }
 
 /// A term that is looked for in one part after another.
-struct Sought<'a> {
-    term: &'a Term,
+struct Sought {
+    term: Term,
     /// The part before had it. Then asking the Bloom filter would probably only cost time.
     is_likely: bool,
+}
+
+/// A search that reads the index's parts as it is told to.
+pub struct Search<'a> {
+    view: View<'a>,
+    sought: Vec<Sought>,
+    rest: Filter,
+    /// By their ids, which is the order in which they are stored.
+    unread: BTreeMap<i64, Box<StoredPart>>,
+    ids: IdSet,
+    /// The index cannot speak for these rows. SQL has found that those in `passed` pass.
+    unknown: Vec<i64>,
+    passed: Vec<i64>,
+}
+
+impl Search<'_> {
+    pub(super) fn read(&mut self, part: Part) -> Result<()> {
+        if let Some(stored) = self.unread.remove(&part.id()) {
+            let passing = self.view.rows_passing(&stored, &mut self.sought)?;
+            self.ids.add_block(part.first_row(), &passing);
+        }
+        Ok(())
+    }
+
+    pub(super) fn pass_over(&mut self, part: Part) {
+        self.unread.remove(&part.id());
+    }
+
+    /// Counts what the parts that have been read hold.
+    pub(super) fn count(&self) -> usize {
+        self.ids.count()
+    }
+
+    /// Gives what has been found so far.
+    pub(super) fn found(&self) -> Found {
+        let mut ids = self.ids.clone();
+        self.unknown.iter().for_each(|id| ids.set(*id, false));
+        self.passed.iter().for_each(|id| ids.set(*id, true));
+        Found { ids, rest: self.rest.clone() }
+    }
+
+    /// Reads the parts that are left.
+    pub fn finish(mut self) -> Result<Found> {
+        while let Some(part) = self.unread.values().next().map(|stored| stored.part) {
+            self.read(part)?;
+        }
+        Ok(self.found())
+    }
 }
 
 /// Whether the index, which has all text in lower case, gives what SQL would.
@@ -43,31 +94,26 @@ fn is_answered(term: &Term) -> bool {
     }
 }
 
-impl View<'_> {
-    /// Gives None if the index has nothing to say about this filter.
-    pub(in crate::store) fn look_up(
+impl<'a> View<'a> {
+    /// Gives None if the index has nothing to say about this filter, or a term names the rows by itself.
+    pub(in crate::store) fn begin_search(
         &self,
         table: Table,
         filter: &Filter,
         context: &FilterContext,
-    ) -> Result<Option<Found>> {
+    ) -> Result<Option<Search<'a>>> {
         let (mut terms, rest): (Vec<_>, _) = filter.terms.iter().cloned().partition(is_answered);
-        if terms.is_empty() {
+        if terms.is_empty() || access(filter) == Access::Named {
             return Ok(None);
         }
         let Some(coverage) = self.coverage(table)? else { return Ok(None) };
         // A field has one column to read, and may leave nothing to search for words.
         terms.sort_by_key(|term| (term.negated, matches!(term.test, Test::Word(_))));
-        let mut ids = IdSet::up_to(coverage.last_row.max(coverage.until));
+        let unread = self.parts(table, is_only_for_live(table, filter))?;
         let mut unknown = coverage.changed;
-        let mut sought: Vec<_> =
-            terms.iter().map(|term| Sought { term, is_likely: false }).collect();
-        for stored in self.parts(table, is_only_for_live(table, filter))? {
+        for stored in unread.iter().filter(|stored| stored.left_out != NO_ROWS) {
             let first = stored.part.first_row();
-            ids.add_block(first, &self.rows_passing(&stored, &mut sought)?);
-            if stored.left_out != NO_ROWS {
-                unknown.extend(part::offsets(&stored.left_out).map(|at| first + i64::from(at)));
-            }
+            unknown.extend(part::offsets(&stored.left_out).map(|at| first + i64::from(at)));
         }
         // A word that is a number also finds the row with that id.
         unknown.extend(terms.iter().filter_map(|term| match &term.test {
@@ -75,16 +121,19 @@ impl View<'_> {
             _ => None,
         }));
         unknown.extend(coverage.until + 1..=coverage.last_row);
-        for id in &unknown {
-            ids.set(*id, false);
-        }
-        let mut condition = self.condition(table, &Filter { terms }, context)?;
-        condition.among(unknown);
+        let asked = Filter { terms };
+        let mut condition = self.condition(table, &asked, context)?;
+        condition.among(unknown.iter().copied());
         let sql = format!("SELECT id FROM {} WHERE {condition}", table.name());
-        for id in self.column(&sql, condition.params())? {
-            ids.set(id, true);
-        }
-        Ok(Some(Found { ids, rest: Filter { terms: rest } }))
+        Ok(Some(Search {
+            view: *self,
+            sought: asked.terms.into_iter().map(|term| Sought { term, is_likely: false }).collect(),
+            rest: Filter { terms: rest },
+            unread: unread.into_iter().map(|stored| (stored.part.id(), Box::new(stored))).collect(),
+            ids: IdSet::up_to(coverage.last_row.max(coverage.until)),
+            unknown,
+            passed: self.column(&sql, condition.params())?,
+        }))
     }
 
     fn rows_passing(&self, stored: &StoredPart, sought: &mut [Sought]) -> Result<Rows> {

@@ -20,4 +20,4 @@ mod sort;
 mod upkeep;
 
 pub use id_set::add_sql_function;
-pub use look_up::Found;
+pub use look_up::{Found, Search};

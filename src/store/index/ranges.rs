@@ -1,4 +1,4 @@
-//! Sorts a long history by start, work left or progress, without reading most of it.
+//! Sorts a long history by due time, start, work left or progress, without reading most of it.
 //!
 //! An ended timer keeps its place in these orders. So each block notes the lowest and the highest
 //! place of its ended timers, and only the blocks that can reach into the page are read.
@@ -6,23 +6,24 @@
 use rusqlite::params;
 
 use super::changes::Coverage;
-use super::id_set::IdSet;
-use super::look_up::Found;
-use super::part::{self, BLOCK};
+use super::look_up::{Found, Search};
+use super::part::{self, BLOCK, Part};
 use crate::Result;
-use crate::model::{Cursor, Filter, Order, OrderKey};
+use crate::model::{Cursor, Fields, Filter, Order, OrderKey, Page};
 use crate::store::condition::Where;
 use crate::store::fields::Table;
 use crate::store::filters::FilterContext;
 use crate::store::places::Places;
-use crate::store::ranking::{Ranking, Walk};
+use crate::store::ranking::Walk;
 use crate::store::tx::array;
 use crate::store::{Tx, View};
 
 /// An order is stored as its index in this list.
-const ORDERS: [OrderKey; 3] = [OrderKey::Started, OrderKey::Left, OrderKey::Progress];
+const ORDERS: [OrderKey; 4] =
+    [OrderKey::Due, OrderKey::Started, OrderKey::Left, OrderKey::Progress];
 /// A block with this many live timers is read whole, which is faster than looking each one up.
 const MANY_LIVE: usize = 1000;
+/// This many blocks are read at first, and then a quarter more each time.
 const FIRST_BATCH: usize = 8;
 
 /// The lowest and the highest place of a block's ended timers in one order.
@@ -40,17 +41,15 @@ impl View<'_> {
     pub(super) fn read_ranges(&self, block: i64) -> Result<Vec<Range>> {
         let mut condition = Where::of(Some(format!("NOT ({})", Table::Timers.is_live())));
         let source = in_blocks(&mut condition, &[block]);
-        let mut ranges = Vec::new();
+        let (mut places, mut ranges) = (Places::new(*self), Vec::new());
         for (order, key) in (0..).zip(ORDERS) {
-            let mut places = Vec::new();
-            Places::new(*self, &Order::by(key)).each(&source, &condition, |it| places.push(it))?;
-            let place = |cursor: &&Cursor| (cursor.major, cursor.id);
-            let ends = places.iter().min_by_key(place).zip(places.iter().max_by_key(place));
-            ranges.extend(ends.map(|(low, high)| Range {
-                order,
-                low: low.clone(),
-                high: high.clone(),
-            }));
+            let all = places.of(
+                &source,
+                &condition,
+                Walk::new(&Order::by(key), &Page::First, usize::MAX),
+            )?;
+            let ends = all.first().cloned().zip(all.last().cloned());
+            ranges.extend(ends.map(|(low, high)| Range { order, low, high }));
         }
         Ok(ranges)
     }
@@ -72,37 +71,56 @@ impl View<'_> {
             }
             Ok(condition)
         };
-        let mut places = Places::new(*self, walk.order);
-        // A timer may be read twice, by itself and with its block.
-        let mut offered = IdSet::up_to(coverage.last_row);
-        let mut read = |source: &str, condition: &Where, ranking: &mut Ranking| {
-            places.each(source, condition, |place| {
-                if ranking.wants(&place) && !offered.contains(place.id) {
-                    offered.set(place.id, true);
-                    ranking.offer(place);
-                }
-            })
-        };
-
-        let mut ranking = Ranking::new(walk);
+        let mut places = Places::new(*self);
         let (mut blocks, rows) = self.outside_ranges(coverage)?;
         let mut condition = matching()?;
         condition.among(rows);
-        read("timers", &condition, &mut ranking)?;
+        let mut page = places.of("timers", &condition, walk)?;
         let mut waiting = self.blocks_by_first_place(walk)?;
         waiting.retain(|(_, block)| blocks.binary_search(block).is_err());
         let mut batch = FIRST_BATCH;
         loop {
             let mut condition = matching()?;
-            read(&in_blocks(&mut condition, &blocks), &condition, &mut ranking)?;
-            ranking.cut();
-            let useful = waiting.partition_point(|(first, _)| !ranking.ends_before(first));
+            page.extend(places.of(&in_blocks(&mut condition, &blocks), &condition, walk)?);
+            page.sort_unstable_by(|one, other| walk.compare(one, other));
+            // A timer may have been read both by itself and with its block.
+            page.dedup();
+            page.truncate(walk.limit);
+            let useful = count_reaching(&waiting, page.get(walk.limit - 1), walk);
             if useful == 0 {
-                return Ok(Some(ranking.into_ids()));
+                return Ok(Some(page.iter().map(|place| place.id).collect()));
             }
             blocks = waiting.drain(..useful.min(batch)).map(|(_, block)| block).collect();
             batch += batch / 4;
         }
+    }
+
+    /// Gives the ids of a walk by due time over the ended timers that `search` finds. History is
+    /// mostly in that order, so its first blocks are searched first.
+    pub(in crate::store) fn ended_by_due(
+        &self,
+        mut search: Search,
+        context: &FilterContext,
+        walk: Walk,
+    ) -> Result<Vec<i64>> {
+        let blocks = self.blocks_by_first_place(walk)?;
+        let ended = |block| Part { table: Table::Timers, is_ended: true, block };
+        let mut useful = blocks.len();
+        for (_, block) in &blocks {
+            search.read(ended(*block))?;
+            if search.count() >= walk.limit.saturating_mul(2) {
+                // The page ends no later than one that is made of these alone.
+                let ids = self.found_by_due(search.found(), context, walk)?;
+                let last = ids.get(walk.limit - 1).map(|id| self.timer(*id)).transpose()?;
+                let last = last.map(|last| walk.order.timer_cursor(&last, &Fields::default()));
+                useful = count_reaching(&blocks, last.as_ref(), walk);
+                break;
+            }
+        }
+        for (_, block) in &blocks[useful..] {
+            search.pass_over(ended(*block));
+        }
+        self.found_by_due(search.finish()?, context, walk)
     }
 
     /// Lists the timers that no range speaks for: whole blocks in rising order, and single ids.
@@ -122,11 +140,13 @@ impl View<'_> {
 
     /// Lists the blocks that have ended timers after the walk's bound, each with its first place.
     fn blocks_by_first_place(&self, walk: Walk) -> Result<Vec<(Cursor, i64)>> {
-        let sql = "SELECT block, low, low_row, high, high_row FROM search_ranges WHERE sort = ?";
+        let sql = "SELECT block, low, low_minor, low_row, high, high_minor, high_row FROM search_ranges WHERE sort = ?";
         let mut blocks = Vec::new();
         self.each(sql, [number_of(&walk.order.key)], |row| {
-            let (block, low, low_row, high, high_row) = row.try_into()?;
-            let (low, high) = (Cursor::at(low, 0, low_row), Cursor::at(high, 0, high_row));
+            let place = |at: usize| -> Result<_> {
+                Ok(Cursor::at(row.get(at)?, row.get(at + 1)?, row.get(at + 2)?))
+            };
+            let (block, low, high) = (row.get(0)?, place(1)?, place(4)?);
             let (first, last) = if walk.descending { (high, low) } else { (low, high) };
             if walk.bound.is_none_or(|bound| walk.compare(&last, bound).is_gt()) {
                 blocks.push((first, block));
@@ -136,6 +156,11 @@ impl View<'_> {
         blocks.sort_unstable_by(|one, other| walk.compare(&one.0, &other.0));
         Ok(blocks)
     }
+}
+
+/// Counts the blocks that can have a timer before `last`, with which a full page ends.
+fn count_reaching(blocks: &[(Cursor, i64)], last: Option<&Cursor>, walk: Walk) -> usize {
+    blocks.partition_point(|(first, _)| last.is_none_or(|last| walk.compare(first, last).is_lt()))
 }
 
 /// Gives the source of a query that reads the timers of these blocks.
@@ -155,8 +180,11 @@ impl Tx<'_> {
             self.execute(sql, params![order, block])?;
         }
         for Range { order, low, high } in ranges {
-            let sql = "INSERT INTO search_ranges VALUES (?, ?, ?, ?, ?, ?)";
-            self.execute(sql, [*order, block, low.major, low.id, high.major, high.id])?;
+            let sql = "INSERT INTO search_ranges VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+            self.execute(
+                sql,
+                [*order, block, low.major, low.minor, low.id, high.major, high.minor, high.id],
+            )?;
         }
         Ok(())
     }

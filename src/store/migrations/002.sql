@@ -271,14 +271,16 @@ CREATE TABLE search_grams (
     bits BLOB NOT NULL
 ) STRICT;
 
--- The lowest and the highest place of a block's ended timers in one order, each with its timer.
+-- The lowest and the highest place of a block's ended timers in one order, each as in a cursor.
 CREATE TABLE search_ranges (
-    sort     INTEGER NOT NULL,
-    block    INTEGER NOT NULL,
-    low      INTEGER NOT NULL,
-    low_row  INTEGER NOT NULL,
-    high     INTEGER NOT NULL,
-    high_row INTEGER NOT NULL,
+    sort       INTEGER NOT NULL,
+    block      INTEGER NOT NULL,
+    low        INTEGER NOT NULL,
+    low_minor  INTEGER NOT NULL,
+    low_row    INTEGER NOT NULL,
+    high       INTEGER NOT NULL,
+    high_minor INTEGER NOT NULL,
+    high_row   INTEGER NOT NULL,
     PRIMARY KEY (sort, block)
 ) STRICT, WITHOUT ROWID;
 

@@ -9,8 +9,7 @@ use super::fields::Table;
 use super::filters::FilterContext;
 use super::places::Places;
 use super::ranking::{Ranking, Walk, direction};
-use super::search::{Access, access, is_indexed};
-use super::selection::is_only_for_live;
+use super::search::{Access, access, is_indexed, is_only_for_live};
 use crate::Result;
 use crate::model::{Cursor, Filter, OrderKey, Term, Test};
 

@@ -19,9 +19,10 @@ use crate::model::{Cursor, Fields, NO_DUE, OrderKey, Progress, Setup, TimerId, b
 use crate::{Error, Result};
 
 /// Each column that is read adds a tenth to the time, so the first has both the id and the state.
-/// The plan is NULL for a timer that has not simply counted from its start.
+/// The plan is NULL for a timer that has not simply counted from its start, or is damaged.
 const COLUMNS: &str = "id * 8 + state, started, due, since,
-    iif(details IS NULL OR NOT (instr(details, 'pauses') OR instr(details, 'carried')), plan, NULL)";
+    iif(details IS NULL OR (json_valid(details) AND NOT (instr(details, 'pauses') OR instr(details, 'carried'))),
+        plan, NULL)";
 /// A calendar answers several times faster while it is in the processor's cache, so this many
 /// timers are gathered and taken by their setup.
 const GATHERED: usize = 30_000;
@@ -137,12 +138,15 @@ impl<'a> Places<'a> {
         }))
     }
 
-    /// Gives None if the setup cannot be read. There may be thousands of plans, so none is parsed.
+    /// Gives None if the plan is damaged. There may be thousands, so none is read whole.
     fn setup_of(&mut self, plan: i64) -> Option<usize> {
         if let Some(index) = self.by_plan.get(&plan) {
             return Some(*index);
         }
-        let id = self.view.value("SELECT setup FROM plans WHERE id = ?", [plan]).ok()??;
+        let id = self
+            .view
+            .value("SELECT setup FROM plans WHERE id = ? AND json_valid(spec)", [plan])
+            .ok()??;
         if !self.by_setup.contains_key(&id) {
             self.setups.push(self.view.setup(id).ok()?);
             self.by_setup.insert(id, self.setups.len() - 1);

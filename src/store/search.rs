@@ -73,6 +73,15 @@ pub fn possible_states(filter: &Filter) -> Vec<State> {
     states
 }
 
+/// Tells whether no ended row can match.
+pub fn is_only_for_live(table: Table, filter: &Filter) -> bool {
+    if table == Table::Timers {
+        return possible_states(filter).iter().all(|state| !state.has_ended());
+    }
+    let is_live = |flag: &Flag| matches!(flag, Flag::Live | Flag::Paused);
+    filter.required().any(|test| matches!(test, Test::Is(flags) if flags.iter().all(is_live)))
+}
+
 /// Tells whether the index on state and due time holds all that the term asks.
 pub fn is_indexed(term: &Term) -> bool {
     is_about_state_only(term)
@@ -137,11 +146,14 @@ impl View<'_> {
         Ok(timers < MOST_LISTED.min(self.state_counts()?.total() / 8))
     }
 
+    fn are_most_in_states(&self, filter: &Filter) -> Result<bool> {
+        let counts = self.state_counts()?;
+        Ok(timers_in_states(filter, &counts) * 2 > counts.total())
+    }
+
     /// Lists the timers that a filter about states alone leaves out, if those are the fewer.
     pub(super) fn few_left_out(&self, filter: &Filter) -> Result<Option<Vec<TimerId>>> {
-        let counts = self.state_counts()?;
-        let is_most = timers_in_states(filter, &counts) * 2 > counts.total();
-        if !is_most || !filter.terms.iter().all(is_about_state_only) {
+        if !filter.terms.iter().all(is_about_state_only) || !self.are_most_in_states(filter)? {
             return Ok(None);
         }
         let possible = possible_states(filter);
@@ -172,18 +184,19 @@ impl View<'_> {
         needs_rows: bool,
     ) -> Result<Where> {
         let mut condition = self.timer_condition(filter, context)?;
-        let counts = self.state_counts()?;
-        let is_most = timers_in_states(filter, &counts) * 2 > counts.total();
-        if access(filter) == Access::Named || (due_clause(filter, context).is_none() && is_most) {
+        if access(filter) == Access::Named
+            || (due_clause(filter, context).is_none() && self.are_most_in_states(filter)?)
+        {
             return Ok(condition);
         }
-        let is_only_live = possible_states(filter).iter().all(|state| !state.has_ended());
         let candidates = candidates(filter, context);
         let narrower = if access(filter) == Access::Indexed && !needs_rows {
             candidates
         } else if self.has_few_candidates(filter, context)? {
             format!("id IN (SELECT id FROM timers WHERE {candidates})")
-        } else if is_only_live && let Some(first) = self.before_live_rows(Table::Timers)? {
+        } else if is_only_for_live(Table::Timers, filter)
+            && let Some(first) = self.before_live_rows(Table::Timers)?
+        {
             format!("id >= {}", condition.bind(first))
         } else {
             // Live timers are mostly recent, so this passes over old history.

@@ -6,21 +6,11 @@ use super::condition::Where;
 use super::fields::Table;
 use super::filters::FilterContext;
 use super::index::{Found, Search};
-use super::search::possible_states;
 use crate::Result;
-use crate::model::{Filter, Flag, Test};
+use crate::model::Filter;
 
 /// The most rows of the search index that are looked up one by one, in place of a scan.
 const MOST_LOOKED_UP: usize = 50_000;
-
-/// Tells whether no ended row can match.
-pub fn is_only_for_live(table: Table, filter: &Filter) -> bool {
-    if table == Table::Timers {
-        return possible_states(filter).iter().all(|state| !state.has_ended());
-    }
-    let is_live = |flag: &Flag| matches!(flag, Flag::Live | Flag::Paused);
-    filter.required().any(|test| matches!(test, Test::Is(flags) if flags.iter().all(is_live)))
-}
 
 impl View<'_> {
     /// Gives the condition that tests each row for all that the filter asks.

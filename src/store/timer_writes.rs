@@ -167,7 +167,9 @@ impl Tx<'_> {
             }
             ids.setup
         };
-        if saved.state.has_ended() {
+        if saved.state.has_ended()
+            && (timer.state, timer.last_event) != (saved.state, saved.last_event)
+        {
             self.note_changed_row(Table::Timers, timer.id)?;
         }
         self.tally.count((saved.setup, saved.state), -1);

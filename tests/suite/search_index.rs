@@ -202,6 +202,10 @@ fn a_history_is_sorted_as_if_every_timer_were_read() {
     assert_eq!(count(&desk, "search_ranges"), 4 * 4);
     service.undo(None, None).unwrap();
     operate(Operation::Cancel, "is:live", 7);
+    // These are ranges as another build might have found them.
+    let other_rules =
+        "UPDATE search_ranges SET tzdb = 'old', low = 5, high = 5 WHERE sort > 1 AND block = 0";
+    assert_eq!(desk.sandbox.database().execute(other_rules, []), Ok(2));
 
     for text in ["", "is:ended", "-visit", "rare", "schedule:office -state:finished"] {
         let filter = Filter::parse(text, Subject::Timers, Zone::UTC).unwrap();
@@ -221,6 +225,28 @@ fn a_history_is_sorted_as_if_every_timer_were_read() {
                 assert_eq!([before, after], [&places[at - 7..at], &places[at + 1..at + 8]]);
             }
         }
+    }
+}
+
+#[test]
+fn a_timer_that_is_live_again_is_in_each_order_of_the_live_ones() {
+    let desk = TestStore::new("");
+    let service = &desk.service;
+    let first =
+        desk.add(json!({ "name": "a", "duration": "1m", "record": "A", "set": { "n": 1 } }));
+    let other = request(json!({ "name": "b", "duration": "1h" }));
+    service.create_all(&vec![other; 5000]).unwrap();
+    desk.operate(Operation::Cancel, first);
+    service.update_search_index().unwrap();
+    service.undo(None, None).unwrap();
+    let live = Filter::parse("is:live", Subject::Timers, Zone::UTC).unwrap();
+    for sort in ["name", "-record", ".n", "started", "left", "due"] {
+        let order = Order::parse(sort, Subject::Timers, service.now()).unwrap();
+        assert_eq!(
+            page(service, (Subject::Timers, &live, &order), &Page::First)[0].id,
+            first,
+            "{sort}"
+        );
     }
 }
 

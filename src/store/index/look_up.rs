@@ -14,8 +14,7 @@ use crate::model::{Filter, Term, Test};
 use crate::store::View;
 use crate::store::fields::Table;
 use crate::store::filters::FilterContext;
-use crate::store::search::{Access, access};
-use crate::store::selection::is_only_for_live;
+use crate::store::search::{Access, access, is_only_for_live};
 use crate::text::fold_case;
 
 /// A row matches the filter if it is among `ids` and matches `rest`.
@@ -53,8 +52,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    pub(super) fn pass_over(&mut self, part: Part) {
-        self.unread.remove(&part.id());
+    pub(super) fn pass_over(&mut self, is_useless: impl Fn(Part) -> bool) {
+        self.unread.retain(|_, stored| !is_useless(stored.part));
     }
 
     /// Counts what the parts that have been read hold.

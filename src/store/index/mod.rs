@@ -1,8 +1,8 @@
-//! The search index, for words, field terms and the orders that go by text.
+//! The search index, for words, field terms and orders.
 //!
 //! A list's ids are cut into blocks. Each block has two parts, one for its live rows and one for its
 //! ended ones. A part keeps each field as a column of distinct values, and a Bloom filter that rules
-//! out most words without reading those.
+//! out most words without reading those. `ranges.rs` lets the orders of timers pass over most of history.
 //!
 //! Creating a row costs nothing here, because the engine builds the blocks afterwards. Rows that are
 //! newer than the index, or noted as changed, are tested in SQL. So a result never depends on how

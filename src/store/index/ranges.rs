@@ -3,12 +3,15 @@
 //! An ended timer keeps its place in these orders. So each block notes the lowest and the highest
 //! place of its ended timers, and only the blocks that can reach into the page are read.
 
+use std::collections::HashSet;
+
 use rusqlite::params;
 
 use super::changes::Coverage;
 use super::look_up::{Found, Search};
 use super::part::{self, BLOCK, Part};
 use crate::Result;
+use crate::calendar::tzdb_version;
 use crate::model::{Cursor, Fields, Filter, Order, OrderKey, Page};
 use crate::store::condition::Where;
 use crate::store::fields::Table;
@@ -105,22 +108,31 @@ impl View<'_> {
     ) -> Result<Vec<i64>> {
         let blocks = self.blocks_by_first_place(walk)?;
         let ended = |block| Part { table: Table::Timers, is_ended: true, block };
-        let mut useful = blocks.len();
+        let (mut useful, mut enough) = (blocks.len(), walk.limit.saturating_mul(2));
         for (_, block) in &blocks {
             search.read(ended(*block))?;
-            if search.count() >= walk.limit.saturating_mul(2) {
-                // The page ends no later than one that is made of these alone.
-                let ids = self.found_by_due(search.found(), context, walk)?;
-                let last = ids.get(walk.limit - 1).map(|id| self.timer(*id)).transpose()?;
-                let last = last.map(|last| walk.order.timer_cursor(&last, &Fields::default()));
-                useful = count_reaching(&blocks, last.as_ref(), walk);
+            if search.count() < enough {
+                continue;
+            }
+            // The page ends no later than one that is made of these alone.
+            if let Some(last) =
+                self.found_by_due(search.found(), context, walk)?.get(walk.limit - 1)
+            {
+                let last = walk.order.timer_cursor(&self.timer(*last)?.timer, &Fields::default());
+                useful = count_reaching(&blocks, Some(&last), walk);
                 break;
             }
+            enough = search.count() * 4;
         }
-        for (_, block) in &blocks[useful..] {
-            search.pass_over(ended(*block));
-        }
+        let useful: HashSet<_> = blocks[..useful].iter().map(|(_, block)| *block).collect();
+        search.pass_over(|part| part.is_ended && !useful.contains(&part.block));
         self.found_by_due(search.finish()?, context, walk)
+    }
+
+    /// Gives the first id of each block whose ranges were found with other zone rules.
+    pub(super) fn blocks_of_other_zone_rules(&self) -> Result<Vec<i64>> {
+        let sql = "SELECT DISTINCT block * ? FROM search_ranges WHERE tzdb != ?";
+        self.column(sql, params![BLOCK, tzdb_version()])
     }
 
     /// Lists the timers that no range speaks for: whole blocks in rising order, and single ids.
@@ -140,13 +152,18 @@ impl View<'_> {
 
     /// Lists the blocks that have ended timers after the walk's bound, each with its first place.
     fn blocks_by_first_place(&self, walk: Walk) -> Result<Vec<(Cursor, i64)>> {
-        let sql = "SELECT block, low, low_minor, low_row, high, high_minor, high_row FROM search_ranges WHERE sort = ?";
+        let sql = "SELECT block, low, low_minor, low_row, high, high_minor, high_row, tzdb != ?2
+                   FROM search_ranges WHERE sort = ?1";
         let mut blocks = Vec::new();
-        self.each(sql, [number_of(&walk.order.key)], |row| {
+        self.each(sql, params![number_of(&walk.order.key), tzdb_version()], |row| {
             let place = |at: usize| -> Result<_> {
                 Ok(Cursor::at(row.get(at)?, row.get(at + 1)?, row.get(at + 2)?))
             };
-            let (block, low, high) = (row.get(0)?, place(1)?, place(4)?);
+            let (block, mut low, mut high) = (row.get(0)?, place(1)?, place(4)?);
+            // Other zone rules may have given other working time.
+            if row.get(7)? && matches!(walk.order.key, OrderKey::Left | OrderKey::Progress) {
+                (low, high) = (Cursor::at(i64::MIN, 0, 0), Cursor::at(i64::MAX, 0, i64::MAX));
+            }
             let (first, last) = if walk.descending { (high, low) } else { (low, high) };
             if walk.bound.is_none_or(|bound| walk.compare(&last, bound).is_gt()) {
                 blocks.push((first, block));
@@ -180,10 +197,20 @@ impl Tx<'_> {
             self.execute(sql, params![order, block])?;
         }
         for Range { order, low, high } in ranges {
-            let sql = "INSERT INTO search_ranges VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+            let sql = "INSERT INTO search_ranges VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
             self.execute(
                 sql,
-                [*order, block, low.major, low.minor, low.id, high.major, high.minor, high.id],
+                params![
+                    order,
+                    block,
+                    low.major,
+                    low.minor,
+                    low.id,
+                    high.major,
+                    high.minor,
+                    high.id,
+                    tzdb_version()
+                ],
             )?;
         }
         Ok(())

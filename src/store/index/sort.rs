@@ -10,7 +10,7 @@ use crate::store::condition::Where;
 use crate::store::fields::Table;
 use crate::store::filters::FilterContext;
 use crate::store::ranking::{Ranking, Walk};
-use crate::store::selection::is_only_for_live;
+use crate::store::search::is_only_for_live;
 
 /// The rows of one walk, as they are found in one part after another.
 struct Sorting<'a> {
@@ -106,6 +106,8 @@ impl View<'_> {
                 known.add_block(stored.part.first_row(), &stored.left_out);
             }
             (coverage.until + 1..=coverage.last_row).for_each(|id| known.set(id, true));
+            // A timer that is live again is still in an ended part.
+            coverage.changed.iter().for_each(|id| known.set(*id, true));
             for id in left_out {
                 known.set(id, false);
             }

@@ -53,7 +53,10 @@ impl Store {
         if event - progress.event < EVENTS_BETWEEN_COUNTS {
             return Ok(false);
         }
-        let worn = self.read(|view| view.worn_blocks(table))?;
+        let mut worn = self.read(|view| view.worn_blocks(table))?;
+        if table == Table::Timers {
+            worn.extend(self.read(|view| view.blocks_of_other_zone_rules())?);
+        }
         self.write(CommitMode::Bulk, |tx| {
             tx.execute("UPDATE search_lists SET event = ? WHERE list = ?", [event, table.list()])?;
             tx.renew_blocks_of(table, &worn)

@@ -281,6 +281,8 @@ CREATE TABLE search_ranges (
     high       INTEGER NOT NULL,
     high_minor INTEGER NOT NULL,
     high_row   INTEGER NOT NULL,
+    -- The version of the zone rules by which working time was counted.
+    tzdb       TEXT NOT NULL,
     PRIMARY KEY (sort, block)
 ) STRICT, WITHOUT ROWID;
 
